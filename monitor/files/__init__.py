@@ -1,0 +1,1 @@
+"""Reading files: text, YAML with line numbers, and what ships beside the package."""

@@ -1,0 +1,62 @@
+"""A judged query set."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+FieldValue = str | tuple[str, ...]
+NO_GROUP = "(none)"
+
+
+class Query(NamedTuple):
+    """A query. Its text is empty when the file holds only ids, as TREC qrels do."""
+
+    id: str
+    text: str
+    fields: Mapping[str, FieldValue] = {}
+
+    def groups(self, name: str) -> tuple[str, ...]:
+        """The groups that the field `name` puts this query in."""
+        value = self.fields.get(name) or NO_GROUP
+        return (value,) if isinstance(value, str) else tuple(dict.fromkeys(value))
+
+
+def is_relevant(grade: float, relevant_from: float | None) -> bool:
+    return grade > 0 if relevant_from is None else grade >= relevant_from
+
+
+@dataclass(frozen=True, eq=False)
+class Judgments:
+    """Queries and their grades. Per-query arrays everywhere follow the order of `queries`.
+
+    `grades` has an entry, perhaps empty, for each query. Instances compare by identity, so
+    work prepared from one can be cached against it.
+    """
+
+    queries: tuple[Query, ...]
+    grades: Mapping[str, Mapping[str, float]]
+    relevant_from: float | None = None
+
+    @cached_property
+    def query_ids(self) -> tuple[str, ...]:
+        return tuple(query.id for query in self.queries)
+
+    @cached_property
+    def positions(self) -> Mapping[str, int]:
+        return {query_id: position for position, query_id in enumerate(self.query_ids)}
+
+    def query(self, query_id: str) -> Query:
+        return self.queries[self.positions[query_id]]
+
+    def relevant(self, query_id: str) -> list[str]:
+        grades = self.grades[query_id]
+        return [doc for doc, grade in grades.items() if is_relevant(grade, self.relevant_from)]
+
+
+@dataclass(frozen=True)
+class Document:
+    """What a retriever told us about a document, kept for display and judging."""
+
+    title: str = ""
+    text: str = ""

@@ -1,0 +1,92 @@
+"""The present state of monitors and of the daemon, as metrics and pages show it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from monitor.model.alerts import Alert
+from monitor.model.assessment import GroupResult, QueryCounts
+from monitor.model.rules import Budget, Rule, Verdict
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Per-query values in brief. `under` gives the share of queries below each of a few floors."""
+
+    mean: float
+    quantiles: Mapping[float, float]
+    under: Mapping[float, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class RuleStatus:
+    verdict: Verdict
+    value: float | None
+    groups: tuple[GroupResult, ...] = ()
+    reason: str = ""
+    budget: Budget | None = None
+
+
+@dataclass(frozen=True)
+class LatestRun:
+    """A monitor's last stored run.
+
+    `scores` are keyed by measure name, `latencies` by stage and `rules` by `Rule.key`. `partial`
+    is the part of the failed count that was answered in part. `last_success_at` is the last time
+    that a run found the retriever available.
+    """
+
+    run_id: int
+    started_at: datetime
+    duration: float
+    counts: QueryCounts
+    partial: int
+    scores: Mapping[str, Distribution]
+    latencies: Mapping[str, Distribution]
+    rules: Mapping[str, RuleStatus]
+    last_success_at: datetime | None
+    judgments_digest: str
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class MonitorStatus:
+    """A configured monitor. Past `stale_at`, its latest run no longer speaks for the present.
+
+    `held` are the fingerprints of the firing alerts that a window or a silence covers.
+    """
+
+    name: str
+    rules: tuple[Rule, ...]
+    latest: LatestRun | None
+    stale_at: datetime
+    firing: tuple[Alert, ...] = ()
+    held: frozenset[str] = frozenset()
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ReceiverStatus:
+    """A receiver's backlog, from the database, and this process's attempts to send to it."""
+
+    name: str
+    pending: int = 0
+    oldest_pending_at: datetime | None = None
+    sent: int = 0
+    failures: int = 0
+
+
+@dataclass(frozen=True)
+class Status:
+    """All that `/metrics` serves. Counts are this process's, keyed by monitor name."""
+
+    monitors: tuple[MonitorStatus, ...] = ()
+    receivers: tuple[ReceiverStatus, ...] = ()
+    database_ok: bool = True
+    database_errors: int = 0
+    reload_ok: bool = True
+    reloaded_at: datetime | None = None
+    runs_stored: Mapping[str, int] = field(default_factory=dict)
+    runs_failed: Mapping[str, int] = field(default_factory=dict)
+    runs_missed: Mapping[str, int] = field(default_factory=dict)
+    heartbeat_failures: int = 0

@@ -1,0 +1,17 @@
+import pytest
+from hypothesis import settings
+
+from tests.support.needs import DATA, missing
+
+pytest_plugins = ["tests.support.servers"]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public test data."""
+    if not DATA.is_dir():
+        missing("the test data (RETRIEVAL_MONITOR_TEST_DATA)")
+    return DATA

@@ -1,0 +1,23 @@
+"""Outside things that tests need: skipped when missing locally, but a failure in CI."""
+
+import importlib
+import os
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).resolve().parents[2]
+DATA = Path(os.environ.get("RETRIEVAL_MONITOR_TEST_DATA", PROJECT.parent / "shared" / "data"))
+
+
+def missing(what):
+    if os.environ.get("CI") == "true":
+        pytest.fail(f"{what} is missing")
+    pytest.skip(f"{what} is missing")
+
+
+def need_module(name):
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        missing(f"the Python package {name}")
