@@ -22,7 +22,7 @@ def format_duration(duration: timedelta) -> str:
     seconds = round(duration.total_seconds())
     if abs(duration) < timedelta(seconds=1):
         return f"{duration.total_seconds() * 1000:.0f}ms"
-    parts = []
+    parts: list[str] = []
     for unit, size in (("d", 86400), ("h", 3600), ("m", 60), ("s", 1)):
         count, seconds = divmod(seconds, size)
         if count or parts:

@@ -38,7 +38,7 @@ class Bound(NamedTuple):
 
 @dataclass(frozen=True)
 class Expectation:
-    """A parsed rule expression. Only `no_regression` lacks a threshold; only `share` has a floor."""
+    """A parsed expression. Only `no_regression` lacks a threshold; only `share` has a floor."""
 
     statistic: Statistic
     measure: Measure

@@ -1,0 +1,83 @@
+"""What each monitor carries from one run to the next."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sqlalchemy import Connection, select, update
+
+from monitor.alerting.state import AlertState
+from monitor.model.alerts import Alert
+from monitor.model.answers import Memo
+from monitor.model.status import LatestRun
+from monitor.store.columns import from_json, to_json
+from monitor.store.database import upsert
+from monitor.store.schema import monitors
+
+
+@dataclass(frozen=True)
+class MonitorState:
+    """`memos` and `baselines` are by `Rule.key`; a baseline is the good run to compare with.
+
+    `config_name` is the name of the config file under which the monitor last ran.
+    """
+
+    latest: LatestRun | None = None
+    last_slot: datetime | None = None
+    recheck_at: datetime | None = None
+    alerts: Mapping[str, AlertState] = field(default_factory=dict)
+    failure_runs: Mapping[str, int] = field(default_factory=dict)
+    memos: Mapping[str, Memo] = field(default_factory=dict)
+    baselines: Mapping[str, int] = field(default_factory=dict)
+    config_name: str = ""
+
+    @property
+    def firing(self) -> tuple[Alert, ...]:
+        return tuple(state.alert for state in self.alerts.values() if state.alert)
+
+
+@dataclass(frozen=True)
+class StoredMonitor:
+    """`revision` rises with every change of state."""
+
+    id: int
+    name: str
+    revision: int
+    state: MonitorState
+
+
+def find(connection: Connection, name: str, *, locking: bool = False) -> StoredMonitor | None:
+    query = select(monitors).where(monitors.c.name == name)
+    row = connection.execute(query.with_for_update(key_share=True) if locking else query).first()
+    if row is None:
+        return None
+    return StoredMonitor(row.id, name, row.revision, from_json(MonitorState, row.state))
+
+
+def lock(connection: Connection, name: str) -> StoredMonitor:
+    """The monitor, created if new. No one else changes it until this transaction ends."""
+    while (stored := find(connection, name, locking=True)) is None:
+        new = upsert(connection, monitors).values(name=name, revision=0, state="{}")
+        connection.execute(new.on_conflict_do_nothing())
+    return stored
+
+
+def save(connection: Connection, stored: StoredMonitor, state: MonitorState) -> StoredMonitor:
+    revision = stored.revision + 1
+    change = update(monitors).where(monitors.c.id == stored.id)
+    connection.execute(change, {"revision": revision, "state": to_json(state)})
+    return StoredMonitor(stored.id, stored.name, revision, state)
+
+
+def find_all(
+    connection: Connection, known: Mapping[str, StoredMonitor] | None = None
+) -> dict[str, StoredMonitor]:
+    """Every stored monitor by name, reusing the known ones that have not changed."""
+    found = {}
+    for name, revision in connection.execute(select(monitors.c.name, monitors.c.revision)).all():
+        stored = known.get(name) if known else None
+        if stored is None or stored.revision != revision:
+            stored = find(connection, name)
+        if stored:
+            found[name] = stored
+    return found

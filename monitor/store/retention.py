@@ -1,0 +1,74 @@
+"""Deleting old history, while keeping whatever is still in force."""
+
+from datetime import datetime
+
+from sqlalchemy import Connection, delete, exists, select
+
+from monitor.store import schema
+from monitor.store.monitors import StoredMonitor
+
+# Small enough that a first clean-up of years never holds the database for long.
+_RUNS_PER_BATCH = 200
+
+
+def prune_runs(connection: Connection, monitor: StoredMonitor, cutoff: datetime) -> int:
+    """Delete a batch of the locked monitor's runs from before the cutoff, and say how many."""
+    runs, incidents, queries = schema.runs, schema.incidents, schema.queries
+    ours = incidents.c.monitor_id == monitor.id
+    connection.execute(delete(incidents).where(ours, incidents.c.ended_at < cutoff))
+    needed = _needed_runs(connection, monitor)
+    old = select(runs.c.id).where(
+        runs.c.monitor_id == monitor.id, runs.c.started_at < cutoff, runs.c.id.not_in(needed)
+    )
+    doomed = connection.scalars(old.order_by(runs.c.started_at).limit(_RUNS_PER_BATCH)).all()
+    if not doomed:
+        return 0
+
+    our_series = select(schema.series.c.id).where(schema.series.c.monitor_id == monitor.id)
+    our_queries = select(queries.c.id).where(queries.c.monitor_id == monitor.id)
+    for table in (schema.means, schema.verdicts, schema.latencies):
+        connection.execute(
+            delete(table).where(table.c.series_id.in_(our_series), table.c.run_id.in_(doomed))
+        )
+    connection.execute(delete(runs).where(runs.c.id.in_(doomed)))
+    for table in (schema.answers, schema.scores):
+        still_covers_a_run = exists().where(
+            runs.c.monitor_id == monitor.id,
+            runs.c.id >= table.c.since_run,
+            runs.c.id < table.c.until_run,
+        )
+        connection.execute(
+            delete(table).where(
+                table.c.series_id.in_(our_series),
+                table.c.query_key.in_(our_queries),
+                table.c.since_run <= max(doomed),
+                table.c.until_run.is_not(None),
+                ~still_covers_a_run,
+            )
+        )
+    return len(doomed)
+
+
+def prune_rest(connection: Connection, cutoff: datetime) -> None:
+    """Delete what belongs to no one monitor."""
+    for column in (
+        schema.outbox.c.finished_at,
+        schema.silences.c.ends_at,
+        schema.deploys.c.deployed_at,
+    ):
+        connection.execute(delete(column.table).where(column < cutoff))
+    sets = schema.judgment_sets
+    connection.execute(delete(sets).where(sets.c.id.not_in(select(schema.runs.c.judgment_set_id))))
+
+
+def _needed_runs(connection: Connection, monitor: StoredMonitor) -> set[int]:
+    """The latest run, those that rules compare with, and those that incidents show."""
+    state, incidents = monitor.state, schema.incidents
+    shown = select(incidents.c.run_id, incidents.c.baseline_run)
+    rows = connection.execute(shown.where(incidents.c.monitor_id == monitor.id))
+    return {
+        *([state.latest.run_id] if state.latest else []),
+        *state.baselines.values(),
+        *(run_id for memo in state.memos.values() for run_id in memo.runs),
+        *(run_id for row in rows for run_id in row if run_id is not None),
+    }

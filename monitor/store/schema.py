@@ -1,0 +1,219 @@
+"""The tables as they are now. `migrations/` builds them, and a test keeps the two equal."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
+
+from monitor.store.columns import Id, Moment, UserText
+
+REVISION = "0001"
+
+metadata = MetaData()
+
+
+def _id() -> Column[int]:
+    return Column("id", Id, primary_key=True)
+
+
+def _required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _monitor_id(*, primary_key: bool = False) -> Column[int]:
+    target = ForeignKey("monitors.id")
+    return Column("monitor_id", Id, target, nullable=False, primary_key=primary_key)
+
+
+def _key(*names: str) -> list[Column[int]]:
+    """Parts of the key of a bulk table. They have no foreign keys, which would slow every run."""
+    return [Column(name, Id, primary_key=True, autoincrement=False) for name in names]
+
+
+monitors = Table(
+    "monitors",
+    metadata,
+    _id(),
+    Column("name", Text, nullable=False, unique=True),
+    _required("revision", BigInteger),
+    _required("state", Text),
+)
+
+judgment_sets = Table(
+    "judgment_sets",
+    metadata,
+    _id(),
+    Column("digest", Text, nullable=False, unique=True),
+    _required("content", LargeBinary),
+)
+
+queries = Table(
+    "queries",
+    metadata,
+    _id(),
+    _monitor_id(),
+    _required("query_id", UserText),
+    _required("text", UserText),
+    Index("queries_by_monitor", "monitor_id"),
+)
+
+series = Table(
+    "series",
+    metadata,
+    _id(),
+    _monitor_id(),
+    _required("kind", Text),
+    _required("name", UserText),
+    Index("series_by_name", "monitor_id", "kind", "name", unique=True),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    _id(),
+    _monitor_id(),
+    _required("trigger", Text),
+    Column("slot_ms", BigInteger),
+    _required("started_at", Moment),
+    _required("duration", Double),
+    Column("judgment_set_id", Id, ForeignKey("judgment_sets.id"), nullable=False),
+    _required("stages", Text),
+    _required("scored", Integer),
+    _required("failed", Integer),
+    _required("skipped", Integer),
+    Index("runs_in_order", "monitor_id", "id"),
+    Index("runs_by_time", "monitor_id", "started_at"),
+    Index("runs_by_slot", "monitor_id", "slot_ms", unique=True),
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    *_key("series_id", "query_key", "since_run"),
+    Column("until_run", Id),
+    _required("outcome", Text),
+    _required("ids", Text),
+    _required("reason", UserText),
+)
+
+scores = Table(
+    "scores",
+    metadata,
+    *_key("series_id", "query_key", "since_run"),
+    Column("until_run", Id),
+    _required("value", Double),
+    sqlite_with_rowid=False,
+)
+
+means = Table(
+    "means",
+    metadata,
+    *_key("series_id", "run_id"),
+    _required("value", Double),
+    sqlite_with_rowid=False,
+)
+
+verdicts = Table(
+    "verdicts",
+    metadata,
+    *_key("series_id", "run_id"),
+    _required("verdict", Text),
+    Column("value", Double),
+    Column("by_group", Text),
+)
+
+latencies = Table(
+    "latencies", metadata, *_key("series_id", "run_id"), _required("packed", LargeBinary)
+)
+
+spans = Table(
+    "spans",
+    metadata,
+    _id(),
+    Column("series_id", Id, ForeignKey("series.id"), nullable=False),
+    _required("started_at", Moment),
+    _required("ended_at", Moment),
+    _required("verdict", Text),
+    Index("spans_by_end", "series_id", "ended_at"),
+)
+
+documents = Table(
+    "documents",
+    metadata,
+    _monitor_id(primary_key=True),
+    Column("id_hash", Text, primary_key=True),
+    _required("doc_id", UserText),
+    _required("title", UserText),
+    _required("text", UserText),
+)
+
+incidents = Table(
+    "incidents",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _monitor_id(),
+    _required("started_at", Moment),
+    Column("ended_at", Moment),
+    _required("run_id", Id),
+    Column("baseline_run", Id),
+    Column("measure", Text),
+    _required("alert", Text),
+    _required("resolution", UserText),
+    Index("incidents_by_end", "monitor_id", "ended_at"),
+)
+
+_PENDING = text("finished_at IS NULL")
+outbox = Table(
+    "outbox",
+    metadata,
+    _id(),
+    _required("receiver", Text),
+    _required("created_at", Moment),
+    _required("notification", Text),
+    _required("rejected", Boolean),
+    Column("last_error", UserText),
+    Column("finished_at", Moment),
+    Index("outbox_pending", "receiver", "id", sqlite_where=_PENDING, postgresql_where=_PENDING),
+)
+
+leases = Table(
+    "leases",
+    metadata,
+    Column("name", Text, primary_key=True),
+    _required("owner", Text),
+    _required("expires", Double),
+    _required("note", Text),
+)
+
+silences = Table(
+    "silences",
+    metadata,
+    _id(),
+    _required("starts_at", Moment),
+    _required("ends_at", Moment),
+    _required("matchers", Text),
+    _required("reason", UserText),
+    Index("silences_by_end", "ends_at"),
+)
+
+deploys = Table(
+    "deploys",
+    metadata,
+    _id(),
+    Column("monitor", Text),
+    _required("deployed_at", Moment),
+    _required("label", UserText),
+    Index("deploys_by_time", "deployed_at"),
+)

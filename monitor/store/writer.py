@@ -1,0 +1,178 @@
+"""Writing a run as its differences from the one before."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import orjson
+from sqlalchemy import Connection, Table, insert
+
+from monitor.model.answers import Answer, Answers, Floats, Replay, Snapshot
+from monitor.model.assessment import Assessment, RuleResult
+from monitor.model.judgments import Judgments
+from monitor.model.runs import RunStart
+from monitor.store import documents, judgment_sets, schema
+from monitor.store.runs import slot_ms
+from monitor.store.series import Kind, register_queries, register_series
+from monitor.store.snapshots import PACKED_LATENCY
+from monitor.store.versions import ANSWERS, SCORES
+
+
+@dataclass(frozen=True)
+class NewRun:
+    start: RunStart
+    duration: float
+    judgments: Judgments
+    replay: Replay
+    assessment: Assessment
+
+
+@dataclass
+class _Keys:
+    """The database's keys for one version of the judgments."""
+
+    judgments: Judgments
+    judgment_set_id: int
+    by_query: Mapping[str, int]
+    in_order: list[int] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.in_order = [self.by_query[query_id] for query_id in self.judgments.query_ids]
+
+
+class RunWriter:
+    """Writes one monitor's runs, remembering what it wrote. Discard it after a rollback."""
+
+    def __init__(self, monitor_id: int) -> None:
+        self._monitor_id = monitor_id
+        self._series: dict[Kind, dict[str, int]] = {}
+        self._keys: _Keys | None = None
+        self._last_run: int | None = None
+        self._scores: dict[str, Floats] = {}
+        self._documents: dict[str, int] = {}
+
+    def write(self, connection: Connection, run: NewRun, previous: Snapshot | None) -> int:
+        """Store the run, which follows `previous`, and give its id."""
+        last_run = previous.run_id if previous else None
+        if self._keys is None or self._keys.judgments is not run.judgments:
+            self._last_run = None
+        if last_run is None or last_run != self._last_run:
+            self._start_afresh(connection, run.judgments)
+        assert self._keys is not None
+        run_id = self._add_run(connection, run, self._keys)
+        self._write_answers(connection, run_id, run.replay.answers, previous, self._keys)
+        self._write_scores(connection, run_id, run.assessment, last_run, self._keys)
+        self._write_summaries(connection, run_id, run)
+        self._write_documents(connection, run.replay)
+        self._last_run = run_id
+        return run_id
+
+    def series(self, connection: Connection, kind: Kind, names: list[str]) -> Mapping[str, int]:
+        """The ids of all series of this kind, among them these."""
+        if kind not in self._series or not self._series[kind].keys() >= set(names):
+            self._series[kind] = register_series(connection, self._monitor_id, kind, names)
+        return self._series[kind]
+
+    def _start_afresh(self, connection: Connection, judgments: Judgments) -> None:
+        """The judgments changed, or another process wrote last: trust only the database."""
+        self._series, self._scores, self._documents, self._last_run = {}, {}, {}, None
+        self._keys = _Keys(
+            judgments,
+            judgment_sets.register(connection, judgments),
+            register_queries(connection, self._monitor_id, judgments.queries),
+        )
+
+    def _add_run(self, connection: Connection, run: NewRun, keys: _Keys) -> int:
+        row = {
+            "monitor_id": self._monitor_id,
+            "trigger": run.start.trigger.value,
+            "slot_ms": run.start.slot and slot_ms(run.start.slot),
+            "started_at": run.start.started_at,
+            "duration": run.duration,
+            "judgment_set_id": keys.judgment_set_id,
+            "stages": orjson.dumps(list(run.replay.answers)).decode(),
+            **run.assessment.counts._asdict(),
+        }
+        new = insert(schema.runs).returning(schema.runs.c.id)
+        return int(connection.execute(new, row).scalar_one())
+
+    def _write_answers(
+        self,
+        connection: Connection,
+        run_id: int,
+        answers: Answers,
+        previous: Snapshot | None,
+        keys: _Keys,
+    ) -> None:
+        before = previous.answers if previous else {}
+        stage_ids = self.series(connection, "stage", [*(before.keys() | answers.keys())])
+        for stage in before.keys() | answers.keys():
+            old, new, stage_id = before.get(stage, {}), answers.get(stage, {}), stage_ids[stage]
+            changed = [query for query, answer in new.items() if old.get(query) != answer]
+            ended = [*(query for query in changed if query in old), *(old.keys() - new.keys())]
+            ANSWERS.close(connection, stage_id, [keys.by_query[q] for q in ended], run_id)
+            rows = [(stage_id, keys.by_query[q], run_id, *_answer_row(new[q])) for q in changed]
+            ANSWERS.add(connection, rows)
+
+    def _write_scores(
+        self,
+        connection: Connection,
+        run_id: int,
+        assessment: Assessment,
+        last_run: int | None,
+        keys: _Keys,
+    ) -> None:
+        scores = {str(measure): values for measure, values in assessment.scores.items()}
+        measure_ids = self.series(connection, "measure", list(scores))
+        if last_run is not None and self._last_run is None:
+            for name, measure_id in measure_ids.items():
+                rows = SCORES.in_force(connection, self._monitor_id, measure_id, last_run)
+                stored = dict(map(tuple, rows))
+                self._scores[name] = np.array(
+                    [stored.pop(query, np.nan) for query in keys.judgments.query_ids]
+                )
+                SCORES.close(connection, measure_id, [keys.by_query[q] for q in stored], run_id)
+        nothing = np.full(len(keys.in_order), np.nan)
+        for name in self._scores.keys() | scores.keys():
+            old, new = self._scores.get(name, nothing), scores.get(name, nothing)
+            ended = np.flatnonzero((old != new) & ~np.isnan(old)).tolist()
+            begun = np.flatnonzero((old != new) & ~np.isnan(new))
+            measure_id = measure_ids[name]
+            SCORES.close(connection, measure_id, [keys.in_order[at] for at in ended], run_id)
+            values = zip(begun.tolist(), new[begun].tolist(), strict=True)
+            SCORES.add(connection, [(measure_id, keys.in_order[at], run_id, v) for at, v in values])
+        self._scores = scores
+
+    def _write_summaries(self, connection: Connection, run_id: int, run: NewRun) -> None:
+        def add(table: Table, kind: Kind, rows: Mapping[str, Mapping[str, Any]]) -> None:
+            if rows:
+                ids = self.series(connection, kind, list(rows))
+                keyed = [{"series_id": ids[n], "run_id": run_id, **row} for n, row in rows.items()]
+                connection.execute(insert(table), keyed)
+
+        means, results = run.assessment.means, run.assessment.results
+        add(schema.means, "measure", {str(m): {"value": mean} for m, mean in means.items()})
+        add(schema.verdicts, "rule", {result.rule.key: _verdict_row(result) for result in results})
+        packed = {
+            stage: {"packed": seconds.astype(PACKED_LATENCY).tobytes()}
+            for stage, seconds in run.replay.latencies.items()
+        }
+        add(schema.latencies, "stage", packed)
+
+    def _write_documents(self, connection: Connection, replay: Replay) -> None:
+        seen = {doc_id: hash(document) for doc_id, document in replay.documents.items()}
+        changed = {d: replay.documents[d] for d in seen if self._documents.get(d) != seen[d]}
+        documents.save(connection, self._monitor_id, changed)
+        self._documents = seen or self._documents
+
+
+def _answer_row(answer: Answer) -> tuple[str, str, str]:
+    return answer.outcome.value, orjson.dumps(answer.ids).decode(), answer.reason.replace("\0", "")
+
+
+def _verdict_row(result: RuleResult) -> dict[str, Any]:
+    groups = {group.group: (group.verdict, group.value) for group in result.groups}
+    options = orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY
+    by_group = orjson.dumps(groups, option=options).decode() if groups else None
+    return {"verdict": result.verdict.value, "value": result.value, "by_group": by_group}
