@@ -1,0 +1,37 @@
+"""Work that is done once for a judged query set."""
+
+from collections.abc import Callable, Hashable
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
+from weakref import WeakKeyDictionary
+
+from monitor.model.judgments import Judgments
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+_MOST_RESULTS = 128
+
+
+def per_judgments(
+    function: Callable[Concatenate[Judgments, _P], _T],
+) -> Callable[Concatenate[Judgments, _P], _T]:
+    """Keeps results for as long as their judgments live.
+
+    The other arguments must be hashable. A result that refers to the judgments would keep them
+    alive for ever.
+    """
+    kept: WeakKeyDictionary[Judgments, dict[Hashable, _T]] = WeakKeyDictionary()
+
+    @wraps(function)
+    def cached(judgments: Judgments, /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
+        results = kept.setdefault(judgments, {})
+        key = (*args, *kwargs.items())
+        try:
+            return results[key]
+        except KeyError:
+            if len(results) >= _MOST_RESULTS:
+                results.clear()
+        results[key] = result = function(judgments, *args, **kwargs)
+        return result
+
+    return cached

@@ -1,0 +1,136 @@
+"""The arithmetic of each measure, for all queries at once. Definitions are trec_eval's."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from monitor.model.answers import Floats
+from monitor.model.measures import Measure
+from monitor.scoring.index import Hits, Index
+
+
+class _Cut:
+    """The top `k` of every ranking, with the counts that several measures share."""
+
+    def __init__(self, index: Index, hits: Hits, k: int | None) -> None:
+        self.index, self.k = index, k
+        self.judged = hits.top(k)
+        self.wanted = index.relevant_count
+
+    @cached_property
+    def relevant(self) -> Hits:
+        return self.judged.only(self.index.relevant[self.judged.entry])
+
+    @cached_property
+    def found(self) -> Floats:
+        return self.relevant.total()
+
+    @cached_property
+    def slots(self) -> Floats:
+        """k, however few hits came back; without k, the length of the ranking."""
+        returned = self.judged.returned
+        return (
+            returned.astype(np.float64) if self.k is None else np.full(len(returned), self.k, "d")
+        )
+
+
+def _ratio(part: Floats, whole: Floats) -> Floats:
+    return np.divide(part, whole, out=np.zeros(len(part)), where=whole > 0)
+
+
+def _precision(cut: _Cut) -> Floats:
+    return _ratio(cut.found, cut.slots)
+
+
+def _recall(cut: _Cut) -> Floats:
+    return _ratio(cut.found, cut.wanted)
+
+
+def _f1(cut: _Cut) -> Floats:
+    return _ratio(2 * cut.found, cut.slots + cut.wanted)
+
+
+def _capped_precision(cut: _Cut) -> Floats:
+    return _ratio(cut.found, np.minimum(cut.slots, cut.wanted))
+
+
+def _hit_rate(cut: _Cut) -> Floats:
+    return np.minimum(cut.found, 1)
+
+
+def _reciprocal_rank(cut: _Cut) -> Floats:
+    best = np.zeros(len(cut.wanted))
+    np.maximum.at(best, cut.relevant.query, 1 / cut.relevant.rank)
+    return best
+
+
+def _average_precision(cut: _Cut) -> Floats:
+    """Over all relevant documents, also when k is smaller than their number."""
+    hits = cut.relevant
+    return _ratio(hits.total(hits.ordinals() / hits.rank), cut.wanted)
+
+
+def _ndcg(cut: _Cut, exponential: bool = False) -> Floats:
+    """The ideal ranking draws on all judgments. Gains do not depend on `relevant_from`."""
+    gain = cut.index.discounted_gain(cut.judged, exponential)
+    return _ratio(gain, cut.index.best_gain(cut.k, exponential))
+
+
+def _judged(cut: _Cut) -> Floats:
+    """Of the hits returned, so that a short answer does not look unjudged."""
+    return _ratio(cut.judged.total(), np.minimum(cut.slots, cut.judged.returned))
+
+
+def _r_precision(cut: _Cut) -> Floats:
+    hits = cut.relevant
+    return _ratio(hits.only(hits.rank <= cut.wanted[hits.query]).total(), cut.wanted)
+
+
+def _bpref(cut: _Cut) -> Floats:
+    """Each relevant hit loses credit for the documents above it that were judged not relevant."""
+    index, hits = cut.index, cut.relevant
+    counted = cut.judged.only((index.relevant | index.rejected)[cut.judged.entry])
+    above = counted.ordinals()[index.relevant[counted.entry]] - hits.ordinals()
+    most = np.minimum(cut.wanted, index.count(index.rejected))[hits.query]
+    return _ratio(hits.total(1 - _ratio(np.minimum(above, most), most)), cut.wanted)
+
+
+FORMULAS: Mapping[str, Callable[[_Cut], Floats]] = {
+    "precision": _precision,
+    "recall": _recall,
+    "f1": _f1,
+    "mrr": _reciprocal_rank,
+    "map": _average_precision,
+    "ndcg": _ndcg,
+    "ndcg_exp": lambda cut: _ndcg(cut, exponential=True),
+    "hit_rate": _hit_rate,
+    "judged": _judged,
+    "capped_precision": _capped_precision,
+    "r_precision": _r_precision,
+    "bpref": _bpref,
+}
+_GRADED = ("ndcg", "ndcg_exp")
+
+
+def score_rankings(
+    index: Index, rankings: Sequence[Sequence[str]], measures: Sequence[Measure]
+) -> dict[Measure, Floats]:
+    """Each measure for each query, given the queries' rankings in the index's order."""
+    depths = {measure.k for measure in measures}
+    hits = index.join(rankings, _deepest(depths))
+    cuts = {k: _Cut(index, hits, k) for k in depths}
+    return {measure: FORMULAS[measure.kind](cuts[measure.k]) for measure in measures}
+
+
+def best_scores(index: Index, measure: Measure) -> Floats:
+    """What a perfect ranking would score on each query."""
+    hits = index.ideal
+    if measure.kind not in _GRADED:
+        relevant = hits.only(index.relevant[hits.entry])
+        hits = relevant._replace(returned=index.relevant_count.astype(np.intp))
+    return FORMULAS[measure.kind](_Cut(index, hits, measure.k))
+
+
+def _deepest(depths: Iterable[int | None]) -> int | None:
+    return max(depths, key=lambda k: np.inf if k is None else k, default=0)

@@ -1,0 +1,1 @@
+"""Rules: their language, verdicts and error budgets."""
