@@ -1,0 +1,1 @@
+"""Getting alerts to people: the outbox loop, and one file per kind of receiver."""
