@@ -1,0 +1,77 @@
+"""The list of commands. Each imports its work when called, which keeps `--help` quick."""
+
+import traceback
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from monitor import __version__
+from monitor.cli.check import check
+from monitor.cli.output import ExitStatus, complain, write
+from monitor.cli.run import run
+from monitor.cli.schema import schema
+from monitor.cli.score import score
+from monitor.cli.validate import validate
+from monitor.model.errors import InputError
+
+
+class _Commands(TyperGroup):
+    """Turns failures into messages and exit statuses, so that status 1 always means a breach."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (typer.Exit, typer.Abort, typer.TyperException):
+            raise
+        except Exception as error:
+            raise typer.Exit(_report(error)) from None
+
+
+def _report(error: Exception) -> ExitStatus:
+    from monitor.store.errors import StoreError
+
+    if isinstance(error, InputError):
+        complain(*error.problems)
+    elif isinstance(error, StoreError):
+        complain(error)
+    else:
+        traceback.print_exception(error)
+        return ExitStatus.UNKNOWN
+    return ExitStatus.BAD_INPUT
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        write(f"retrieval-monitor {__version__}\n")
+        raise typer.Exit
+
+
+app = typer.Typer(
+    cls=_Commands,
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Pages you when search or RAG results go bad, and says what broke.
+
+    Exit status: 0 all pass, 1 a breach, 2 bad config or input, 3 something unknown or unavailable.
+    """
+
+
+app.command()(validate)
+app.command()(check)
+app.command()(run)
+app.command()(score)
+app.command()(schema)

@@ -1,0 +1,53 @@
+"""`check`: one run of each monitor."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
+from monitor.cli.output import print_json, progress_bars, warn, write_file
+from monitor.model.errors import InputError
+
+
+def check(
+    config: ConfigArgument,
+    monitor: MonitorOption = None,
+    as_json: JsonOption = False,
+    record: Annotated[
+        bool, typer.Option("--record", help="Store the run and send alerts, as the daemon does.")
+    ] = False,
+    junit: Annotated[
+        Path | None, typer.Option("--junit", metavar="FILE", help="Also write a JUnit XML report.")
+    ] = None,
+) -> None:
+    """Run each monitor once, and exit by its rules.
+
+    Nothing is stored or sent without --record. Exit status: 0 all pass, 1 a breach, 2 bad config or
+    input, 3 something unknown or unavailable. A rule that is still learning gives 0 with --record
+    and 3 without.
+    """
+    import asyncio
+
+    from monitor import cycle
+    from monitor.cli import check_results
+    from monitor.config.load import load_plan, unreachable
+
+    plan = load_plan(config)
+    warn(*plan.warnings)
+    if problems := unreachable(plan, monitor):
+        raise InputError(*problems)
+    monitors = plan.select(monitor)
+    with progress_bars({m.name: len(m.judgments.queries) for m in monitors}) as progress:
+        reports = asyncio.run(cycle.check(plan, monitors, record=record, progress=progress))
+    if as_json:
+        print_json({"monitors": [check_results.as_json(report) for report in reports]})
+    else:
+        from monitor.cli.check_tables import print_reports
+
+        print_reports(reports, recorded=record)
+    if junit:
+        from monitor.cli.check_junit import junit_report
+
+        write_file(junit, junit_report(reports, recorded=record))
+    raise typer.Exit(check_results.exit_status(reports, recorded=record))

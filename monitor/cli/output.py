@@ -1,0 +1,169 @@
+"""What commands print: results on stdout, complaints and progress on stderr.
+
+Everything passes through `printable`, and nothing is read as markup, so users' text stays text.
+"""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from enum import IntEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from monitor.model.errors import InputError, Problem
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+    from rich.text import Text
+
+# Control characters, the marks that reorder text, and the halves of broken characters.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_PIPE_WIDTH = 1000
+_VERDICT_STYLES = {"pass": "green", "breach": "bold red", "learning": "cyan"}
+NOTHING = "-"
+
+
+class ExitStatus(IntEnum):
+    PASS = 0
+    BREACH = 1
+    BAD_INPUT = 2
+    UNKNOWN = 3
+
+
+class Styled(NamedTuple):
+    """Text with a rich style, such as `bold red`, for a table cell or a part of a line."""
+
+    text: str
+    style: str
+
+
+def verdict(name: str) -> Styled:
+    return Styled(name, _VERDICT_STYLES.get(name, "yellow"))
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    return NOTHING if value is None or value != value else f"{value:.{digits}f}"
+
+
+def counted(count: int, singular: str, plural: str = "") -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def some(items: Sequence[str], most: int = 5) -> str:
+    """The first few items, and a count of the rest."""
+    rest = len(items) - most
+    return ", ".join(items[:most]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def shorten(text: str, width: int = 60) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def printable(text: object) -> str:
+    """One line that a terminal shows and does not obey."""
+    return _UNPRINTABLE.sub(lambda m: " " if m[0] in "\t\r\n" else ascii(m[0])[1:-1], str(text))
+
+
+def write(text: str) -> None:
+    """Writes to stdout as is. When the reader has left, the command goes on to its exit status."""
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def write_file(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(Problem(f"cannot be written: {error.strerror}", path)) from None
+
+
+def print_json(value: object) -> None:
+    """Takes dataclasses, enums, datetimes and numpy values too. NaN becomes null."""
+    import orjson
+
+    options = orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
+    text = orjson.dumps(value, option=options).decode()
+    if not text.isascii():
+        import json
+
+        # Escapes suit every terminal and code page, and keep control characters inert.
+        text = re.sub("[^\x00-\x7e]+", lambda m: json.dumps(m[0])[1:-1], text)
+    write(text)
+
+
+def print_line(*parts: object) -> None:
+    """Prints the parts, some perhaps `Styled`, as one line. With none, an empty line."""
+    if not sys.stdout.isatty():
+        write("".join(printable(p.text if isinstance(p, Styled) else p) for p in parts) + "\n")
+        return
+    from rich.text import Text
+
+    write(_render(Text.assemble(*map(_as_text, parts)), soft_wrap=True))
+
+
+def print_heading(title: str) -> None:
+    print_line()
+    print_line(Styled(title, "bold"))
+
+
+def print_table(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], *, left: Sequence[int] = (0,)
+) -> None:
+    """`left` lists the columns that hold text; the others are set to the right, as numbers."""
+    from rich.table import Table
+
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for position, header in enumerate(headers):
+        justify_left = position in left
+        table.add_column(
+            _as_text(header), justify="left" if justify_left else "right", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*map(_as_text, row))
+    write("".join(line.rstrip() + "\n" for line in _render(table).splitlines()))
+
+
+def complain(*problems: object, label: str = "error") -> None:
+    for problem in problems:
+        print(f"{label}: {printable(problem)}", file=sys.stderr)
+
+
+def warn(*problems: object) -> None:
+    complain(*problems, label="warning")
+
+
+@contextmanager
+def progress_bars(totals: Mapping[str, int]) -> Iterator[Callable[[str, int], None] | None]:
+    """Gives a function that advances the named bar, or None when stderr is no terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
+        tasks = {name: bars.add_task(printable(name), total=n) for name, n in totals.items()}
+        yield lambda name, done: bars.advance(tasks[name], done)
+
+
+def _as_text(part: object) -> "Text":
+    from rich.text import Text
+
+    text, style = part if isinstance(part, Styled) else (part, "")
+    return Text(printable(text), style=style)
+
+
+def _render(renderable: "RenderableType", *, soft_wrap: bool = False) -> str:
+    from rich.console import Console
+
+    console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
+    with console.capture() as capture:
+        console.print(renderable, soft_wrap=soft_wrap)
+    return capture.get()

@@ -1,0 +1,77 @@
+"""Per-query scores as tables and as JSON, for `check` and `score`."""
+
+from collections.abc import Mapping
+from math import isnan
+
+import numpy as np
+
+from monitor.cli.output import NOTHING, number, print_line, print_table, shorten
+from monitor.model.answers import Floats
+from monitor.model.judgments import Judgments
+from monitor.model.measures import Measure
+from monitor.scoring.answers import ceilings
+from monitor.scoring.statistics import distribution
+
+Scores = Mapping[Measure, Floats]
+
+_FLOOR = 0.5
+_WORST_SHOWN = 5
+
+
+def scores_as_json(
+    judgments: Judgments, scores: Scores, means: Mapping[Measure, float]
+) -> dict[str, object]:
+    """A score that was not measured is absent."""
+    names = [str(measure) for measure in scores]
+    rows = zip(judgments.query_ids, *(values.tolist() for values in scores.values()), strict=True)
+    per_query = {
+        query_id: {name: value for name, value in zip(names, row, strict=True) if not isnan(value)}
+        for query_id, *row in rows
+    }
+    return {
+        "measures": {str(measure): mean for measure, mean in means.items()},
+        "per_query": {query_id: row for query_id, row in per_query.items() if row},
+    }
+
+
+def mean_ceilings(judgments: Judgments, measures: tuple[Measure, ...]) -> dict[Measure, float]:
+    return {m: float(np.nanmean(best)) for m, best in ceilings(judgments, measures).items()}
+
+
+def print_measures(judgments: Judgments, scores: Scores) -> None:
+    best = mean_ceilings(judgments, tuple(scores))
+    print_line()
+    print_table(
+        ["measure", "mean", "median", "min", f"under {_FLOOR}", "ceiling"],
+        [[measure, *_figures(values), number(best[measure])] for measure, values in scores.items()],
+    )
+
+
+def _figures(values: Floats) -> list[str]:
+    spread = distribution(values, floors=(_FLOOR,))
+    if spread is None:
+        return [NOTHING] * 4
+    figures = spread.mean, spread.quantiles[0.5], spread.quantiles[0]
+    return [*map(number, figures), f"{spread.under[_FLOOR]:.1%}"]
+
+
+def print_worst_queries(judgments: Judgments, scores: Scores, lead: Measure) -> None:
+    """The queries lowest on `lead`, with ties going to those lowest on the other measures."""
+    shown = [lead, *(measure for measure in scores if measure != lead)][:4]
+    order = np.lexsort([scores[measure] for measure in reversed(shown)])[:_WORST_SHOWN]
+    worst = [position for position in order if scores[lead][position] < 1]
+    if worst:
+        print_line()
+        print_table(
+            ["worst queries", *map(str, shown)],
+            [
+                [query_label(judgments, judgments.query_ids[position])]
+                + [number(scores[measure][position]) for measure in shown]
+                for position in worst
+            ],
+        )
+
+
+def query_label(judgments: Judgments, query_id: str) -> str:
+    text = judgments.query(query_id).text
+    return shorten(query_id if text in ("", query_id) else f"{query_id}: {text}")

@@ -1,0 +1,29 @@
+"""`validate`: all that can be checked with no network."""
+
+from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
+from monitor.cli.output import print_json, warn
+from monitor.model.errors import InputError
+
+
+def validate(
+    config: ConfigArgument, monitor: MonitorOption = None, as_json: JsonOption = False
+) -> None:
+    """Check a config and its judgments, with no network.
+
+    Shows what was read, the best scores that the judgments allow, what makes them weak, and the
+    next run times. Unset environment variables only warn.
+    """
+    from datetime import UTC, datetime
+
+    from monitor.cli.validate_summary import print_summary, summarise
+    from monitor.config.load import load_plan, unreachable
+
+    plan = load_plan(config, strict_secrets=False)
+    warn(*plan.warnings)
+    if problems := unreachable(plan, monitor):
+        raise InputError(*problems)
+    summary = summarise(plan, monitor, datetime.now(UTC))
+    if as_json:
+        print_json(summary)
+    else:
+        print_summary(summary)

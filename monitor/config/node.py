@@ -1,0 +1,199 @@
+"""A place in a YAML file. Reading goes on past a fault, so that all are reported at once."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from monitor.config.environment import Expansion, Location, Unset
+from monitor.config.wording import describe_fault, nearest
+from monitor.files.scalars import Unquoted
+from monitor.files.yaml_file import YamlFile, load_yaml
+from monitor.model.errors import InputError, Problem
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+@dataclass
+class Findings:
+    """What reading a config has turned up so far."""
+
+    strict_secrets: bool = True
+    errors: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
+    secrets: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Node:
+    value: Any
+    path: Path
+    file: YamlFile
+    findings: Findings
+    location: Location = ()
+
+    @classmethod
+    def open(cls, path: Path, findings: Findings) -> "Node":
+        """The top of a file, with its environment references filled in."""
+        findings.files.append(path)
+        file = load_yaml(path)
+        expansion = Expansion(os.environ)
+        top = cls(expansion.expand(file.data), path, file, findings)
+        findings.secrets |= expansion.values
+        for location in expansion.malformed:
+            replace(top, location=location).error(
+                "write an environment variable as ${NAME} or ${NAME:-default}, or $${ for a plain ${"
+            )
+        for location, name in expansion.unset:
+            node = replace(top, location=location)
+            (node.error if findings.strict_secrets else node.warn)(
+                f"the environment variable {name} is unset or empty; "
+                f"set it, or give a default as ${{{name}:-value}}"
+            )
+        return top
+
+    def __getitem__(self, key: str | int) -> "Node":
+        """The part under `key`, whose value is None when it is absent."""
+        value = self.value[key] if _holds(self.value, key) else None
+        return replace(
+            self, value=None if _is_null(value) else value, location=(*self.location, key)
+        )
+
+    @property
+    def given(self) -> bool:
+        return self.value is not None
+
+    @property
+    def folder(self) -> Path:
+        """Where relative paths start."""
+        return self.path.parent
+
+    @property
+    def line(self) -> int:
+        return self.file.line(self.location)
+
+    def error(self, message: str) -> None:
+        self.findings.errors.append(Problem(message, self.path, self.line))
+
+    def warn(self, message: str) -> None:
+        self.findings.warnings.append(Problem(message, self.path, self.line))
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Records an error that leaves the block as a fault of this place, or of a file it names."""
+        try:
+            yield
+        except InputError as error:
+            self.findings.errors += map(self._placed, error.problems)
+        except ValueError as error:
+            self.error(str(error))
+
+    def _placed(self, problem: Problem) -> Problem:
+        if problem.path is None:
+            return Problem(problem.message, self.path, self.line)
+        if problem.line is None:
+            return replace(problem, message=f"{problem.message} (named at {self.path}:{self.line})")
+        return problem
+
+    def one_or_more(self) -> list["Node"]:
+        if isinstance(self.value, list):
+            return [self[index] for index in range(len(self.value))]
+        return [self] if self.given else []
+
+    def items(self, most: int) -> list["Node"]:
+        """The items of a list."""
+        name = self.location[-1] if self.location else "the file"
+        if self.given and not isinstance(self.value, list):
+            self.error(f"`{name}` must be a list; start each item with a dash")
+        elif self.given and len(self.value) > most:
+            self.error(f"`{name}` has {len(self.value):,} items; the limit is {most:,}")
+        else:
+            return self.one_or_more()
+        return []
+
+    def has_misspelt(self, *keys: str) -> bool:
+        """Whether a key that is nearly one of these is there, and so has its own message."""
+        return any(nearest(key, keys) for key in self.value if key not in keys)
+
+    def without(self, *keys: str) -> "Node":
+        return replace(self, value={k: v for k, v in self.value.items() if k not in keys})
+
+    def read(self, model: type[Model], *, also: tuple[str, ...] = ()) -> Model | None:
+        """The value as `model`, or None after reporting why not. `also` are keys read elsewhere."""
+        settings, faults = self._validate(model, self._settings(also))
+        self._report(model, faults, also)
+        return settings
+
+    def read_sound_part(self, model: type[Model], **required: object) -> Model | None:
+        """Like `read`, but a faulty key takes its default, or else its value in `required`."""
+        data = self._settings()
+        settings, faults = self._validate(model, data)
+        self._report(model, faults, ())
+        if settings is not None or not isinstance(data, dict):
+            return settings
+        faulty = {fault["loc"][0] for fault in faults if fault["loc"]}
+        sound = {key: value for key, value in data.items() if key not in faulty}
+        return self._validate(model, required | sound)[0]
+
+    def _settings(self, also: tuple[str, ...] = ()) -> Any:
+        if not isinstance(self.value, dict):
+            return self.value
+        return {k: v for k, v in self.value.items() if not _is_null(v) and k not in also}
+
+    def _validate(self, model: type[Model], data: Any) -> tuple[Model | None, list[ErrorDetails]]:
+        holder = [data]
+        while True:
+            try:
+                return model.model_validate(holder[0], context={"folder": self.folder}), []
+            except ValidationError as error:
+                faults = error.errors(include_url=False)
+            places = {_existing(holder, (0, *fault["loc"])) for fault in faults}
+            if not sum(_try_stand_in(holder, place) for place in places):
+                return None, faults
+
+    def _report(
+        self, model: type[BaseModel], faults: list[ErrorDetails], also: tuple[str, ...]
+    ) -> None:
+        for fault in faults:
+            within = _existing(self.value, fault["loc"])
+            place = replace(self, location=(*self.location, *within))
+            if isinstance(fault["input"], Unset) and fault["type"] != "extra_forbidden":
+                place.warn(f"{fault['input'].typed} cannot be checked until it is set")
+            elif message := describe_fault(fault, faults, model, place.location, also):
+                place.error(message)
+
+
+def _is_null(value: object) -> bool:
+    return value is None or (isinstance(value, Unquoted) and value.lower() in ("null", "~"))
+
+
+def _holds(container: object, key: str | int) -> bool:
+    if isinstance(container, list):
+        return isinstance(key, int) and key < len(container)
+    return isinstance(container, dict) and key in container
+
+
+def _existing(value: Any, location: Location) -> Location:
+    """`location` without the parts that the file lacks, such as the names of a union's members."""
+    found = []
+    for key in location:
+        if _holds(value, key):
+            found.append(key)
+            value = value[key]
+    return tuple(found)
+
+
+def _try_stand_in(container: Any, location: Location) -> bool:
+    *parents, key = location
+    for parent in parents:
+        container = container[parent]
+    stand_in = container[key].next_stand_in() if isinstance(container[key], Unset) else None
+    if stand_in is not None:
+        container[key] = stand_in
+    return stand_in is not None

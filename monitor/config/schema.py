@@ -1,0 +1,50 @@
+"""The config's JSON Schema, as editors need it: for YAML read with its usual types."""
+
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from monitor.config.sections import ConfigFile, StageSection
+from monitor.retrievers.derived import DerivedSettings
+from monitor.retrievers.kinds import RETRIEVERS
+
+_REFERENCE = {"type": "string", "pattern": r"\$\{"}
+
+
+class _ForEditors(GenerateJsonSchema):
+    def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:
+        """Text stays as typed for us, but an editor takes `404` and `true` for other types."""
+        return {**super().str_schema(schema), "type": ["string", "number", "boolean"]}
+
+    def int_schema(self, schema: core_schema.IntSchema) -> JsonSchemaValue:
+        return {"anyOf": [super().int_schema(schema), _REFERENCE]}
+
+    def float_schema(self, schema: core_schema.FloatSchema) -> JsonSchemaValue:
+        return {"anyOf": [super().float_schema(schema), _REFERENCE]}
+
+    def bool_schema(self, schema: core_schema.BoolSchema) -> JsonSchemaValue:
+        return {"anyOf": [super().bool_schema(schema), _REFERENCE]}
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        """Editors insert defaults, so only those that can be typed as they are stay."""
+        result = super().default_schema(schema)
+        if not isinstance(schema.get("default"), str | int | float):
+            result.pop("default", None)
+        return result
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def config_schema() -> JsonSchemaValue:
+    schema = ConfigFile.model_json_schema(schema_generator=_ForEditors)
+    depth = StageSection.model_json_schema(schema_generator=_ForEditors)["properties"]
+    for stage in (*RETRIEVERS.values(), DerivedSettings):
+        schema["$defs"][stage.__name__]["properties"] |= depth
+    return {
+        "$schema": GenerateJsonSchema.schema_dialect,
+        **schema,
+        "title": "retrieval-monitor config",
+        "patternProperties": {"^x-": {"description": "Ignored; a place for YAML anchors."}},
+    }

@@ -1,0 +1,157 @@
+"""The config's keys. The docstrings become the JSON Schema's descriptions."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Annotated, Any
+
+from pydantic import Field, GetJsonSchemaHandler, TypeAdapter
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema
+
+from monitor.config.values import (
+    Address,
+    CronExpression,
+    Labels,
+    Link,
+    Moment,
+    Name,
+    RunCount,
+    Zone,
+)
+from monitor.delivery.heartbeat import HeartbeatSettings
+from monitor.delivery.senders import AnySender
+from monitor.judgments.source import JudgmentSource
+from monitor.model.rules import Severity
+from monitor.retrievers.derived import DerivedSettings
+from monitor.retrievers.kinds import AnyRetriever
+from monitor.settings import Duration, OneOrMore, Ratio, Settings
+
+DEEPEST = 10_000
+Depth = Annotated[int, Field(ge=1, le=DEEPEST)]
+
+
+@dataclass(frozen=True, eq=False)
+class ReadApart:
+    """Marks a key that is read on its own, so that a fault in one part hides none in another."""
+
+    shape: Any
+
+    def __get_pydantic_json_schema__(
+        self, _: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> JsonSchemaValue:
+        return handler(TypeAdapter(self.shape).core_schema)
+
+
+class Labelled(Settings):
+    labels: Labels = {}
+    """Labels for every alert. A rule's override its monitor's, which override the config's."""
+    runbook: Link | None = None
+    """A link that every alert carries. A rule's overrides its monitor's, and so on."""
+
+
+class RuleSection(Labelled):
+    expect: str
+    """What must hold, such as `precision@3 >= 0.9`."""
+    name: Name | None = None
+    """The name in alerts and history. Default: the expression without its threshold."""
+    severity: Severity | None = None
+    """Default: critical, but warning for `no_regression`."""
+    by: Name | None = None
+    """A field of the queries. Each of its groups must pass."""
+    where: dict[str, OneOrMore] = {}
+    """Only the queries whose fields have these values."""
+    fire_after: RunCount | None = None
+    """Breaches in a row that fire the alert. Default: the monitor's."""
+    clear_after: RunCount | None = None
+    """Passes in a row that resolve the alert. Default: the monitor's."""
+    objective: Ratio | None = None
+    """The share of time for which the rule should pass, such as 99%."""
+    window: Duration = timedelta(days=30)
+    """The period that `objective` covers. Default: 30d."""
+
+
+class RuleFile(Settings):
+    rules: Annotated[Any, ReadApart(list[str | RuleSection])]
+    """A list of rules, as in a monitor."""
+
+
+class StageSection(Settings):
+    depth: Depth | None = None
+    """How many results to ask this stage for. Default: the monitor's."""
+
+
+class MonitorSection(Labelled):
+    name: Name
+    """The monitor's name in alerts, metrics and history."""
+    judgments: Annotated[Any, ReadApart(str | JudgmentSource | list[str | JudgmentSource])]
+    """The path of a file of judged queries, or a list of them."""
+    retriever: Annotated[Any, ReadApart(AnyRetriever)] = None
+    """Where to send the queries."""
+    stages: Annotated[Any, ReadApart(dict[str, AnyRetriever | DerivedSettings])] = None
+    """Instead of `retriever`: the stages of a pipeline by name, first to last."""
+    every: Duration = timedelta(minutes=5)
+    """The time between runs. Default: 5m."""
+    cron: CronExpression | None = None
+    """Instead of `every`: five cron fields, or @hourly, @daily, @weekly, @monthly or @yearly."""
+    timezone: Zone | None = None
+    """The time zone of `cron`, such as Europe/Berlin. Default: UTC."""
+    depth: Depth = 10
+    """How many results to ask for; raised to what the measures need."""
+    measures: OneOrMore = ("precision@3", "recall@10", "mrr@10")
+    """What to score. Those that rules name are added."""
+    rules: Annotated[Any, ReadApart(list[str | RuleSection])] = None
+    """What must hold: expressions such as `precision@3 >= 0.9`, or mappings with `expect`."""
+    rule_files: Annotated[Any, ReadApart(str | list[str])] = None
+    """Paths of files that hold more rules, or names of shipped packs such as `rag`."""
+    fire_after: RunCount = 2
+    """Bad runs in a row that fire an alert."""
+    clear_after: RunCount = 2
+    """Good runs in a row that resolve an alert."""
+    recheck: Duration = timedelta(minutes=2)
+    """How soon to run again while an alert is unsettled. Default: 2m."""
+    max_failed: Ratio = 0.05
+    """The share of queries that may fail before the retriever counts as unavailable."""
+    deadline: Duration | None = None
+    """The longest that a run may take. Default: the time between runs, but at least 1m."""
+
+
+class WindowSection(Settings):
+    start: Moment | None = None
+    """When a single window opens, such as 2030-01-31 22:00."""
+    end: Moment | None = None
+    """When a single window closes."""
+    cron: CronExpression | None = None
+    """When a repeating window opens."""
+    duration: Duration | None = None
+    """How long the window stays open."""
+    timezone: Zone | None = None
+    """The time zone of `cron`, and of times that name none. Default: UTC."""
+    monitors: OneOrMore = ()
+    """The monitors whose alerts wait. Default: all."""
+    match: dict[str, OneOrMore] = {}
+    """Only the alerts whose labels have these values."""
+    reason: str = ""
+    """Why paging waits."""
+
+
+class ConfigFile(Labelled):
+    """A retrieval-monitor config."""
+
+    monitors: Annotated[Any, ReadApart(list[MonitorSection])]
+    """A list of what to watch, each with a name, judgments and a retriever."""
+    alerts: Annotated[Any, ReadApart(list[AnySender])] = None
+    """Where alerts go."""
+    database: Annotated[str, Field(min_length=1)] = "sqlite:///monitor.db"
+    """`sqlite:///path`, relative to this file, or `postgresql://user:password@host/name`."""
+    listen: Address = ("127.0.0.1", 9873)
+    """The host:port that serves metrics, health and pages. Default: 127.0.0.1:9873."""
+    external_url: Link | None = None
+    """The address at which people reach the pages, for the links in alerts."""
+    password: Annotated[str, Field(min_length=1)] | None = None
+    """The password for the pages and the API, which need one beyond loopback."""
+    retention: Duration | None = None
+    """How long to keep runs. Default: for ever."""
+    heartbeat: Annotated[Any, ReadApart(str | HeartbeatSettings)] = None
+    """A URL to ping while all runs are stored on time."""
+    maintenance: Annotated[Any, ReadApart(list[WindowSection])] = None
+    """Times in which measuring goes on and paging waits."""

@@ -1,0 +1,109 @@
+"""A monitor's stages, and the measures that they must be deep enough for."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from monitor.config.kinds import read_kind
+from monitor.config.node import Node
+from monitor.config.sections import DEEPEST, StageSection
+from monitor.config.wording import suggest
+from monitor.model.judgments import Judgments
+from monitor.model.measures import FINAL, LATENCY, Measure
+from monitor.replay import Stage
+from monitor.retrievers.base import RetrieverSettings
+from monitor.retrievers.derived import DerivedSettings
+from monitor.retrievers.kinds import RETRIEVERS
+
+_MOST_STAGES = 20
+_STAGE_NAME = re.compile(r"[A-Za-z][\w-]{0,49}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class _Entry:
+    node: Node
+    settings: RetrieverSettings | DerivedSettings | None
+    depth: int
+
+
+class Pipeline:
+    """The stages as the config gives them. Faulty ones keep their names, for rules to use."""
+
+    def __init__(self, monitor: Node, depth: int) -> None:
+        self._depth = depth
+        self._entries: dict[str, _Entry] = {}
+        nodes = _stage_nodes(monitor)
+        self._last = next(reversed(nodes), FINAL)
+        for name, node in nodes.items():
+            entry = _Entry(node, self._read_settings(node), self._read_depth(node))
+            self._entries[FINAL if name == self._last else name] = entry
+
+    def _read_settings(self, node: Node) -> RetrieverSettings | DerivedSettings | None:
+        source = node["from"]
+        if not source.given:
+            return read_kind(node, RETRIEVERS, also=("depth",))
+        if not self._entries:
+            source.error("`from` names an earlier stage, and none comes before this one")
+        elif isinstance(source.value, str) and source.value not in self._entries:
+            source.error(f"`from` names no earlier stage; {suggest(source.value, self._entries)}")
+        return node.read(DerivedSettings, also=("depth",))
+
+    def _read_depth(self, node: Node) -> int:
+        section = replace(node, value={"depth": node["depth"].value}).read(StageSection)
+        return (section and section.depth) or self._depth
+
+    def place(self, measure: Measure) -> Measure:
+        """The measure at its stage, cut at that stage's depth unless it has a cut of its own."""
+        stage = FINAL if measure.stage == self._last else measure.stage
+        if stage != FINAL and self._entries and stage not in self._entries:
+            names = [name or self._last for name in self._entries]
+            mend = (
+                suggest(stage, names) if self._last else "it has one retriever, so drop the prefix"
+            )
+            raise ValueError(f"this monitor has no stage named `{stage}`; {mend}")
+        if measure.kind == LATENCY:
+            return measure._replace(stage=stage)
+        k = measure.k or (self._entries[stage].depth if self._entries else self._depth)
+        if k > DEEPEST:
+            raise ValueError(f"{measure} is too deep; the limit is {DEEPEST:,} results")
+        return Measure(measure.kind, k, stage)
+
+    def check(self, judgments: Judgments) -> None:
+        for entry in self._entries.values():
+            if isinstance(entry.settings, RetrieverSettings):
+                for fault in entry.settings.check(judgments):
+                    entry.node.error(fault)
+
+    def stages(self, measures: Iterable[Measure]) -> tuple[Stage, ...]:
+        depths = {name: entry.depth for name, entry in self._entries.items()}
+        for measure in measures:
+            depths[measure.stage] = max(depths.get(measure.stage, 0), measure.k or 0)
+        # A derived stage can hold only what the request of its source asked for.
+        for name, entry in reversed(self._entries.items()):
+            if isinstance(entry.settings, DerivedSettings):
+                source = entry.settings.source
+                depths[source] = max(depths.get(source, 0), depths[name])
+        return tuple(
+            Stage(name, entry.settings, depths[name])
+            for name, entry in self._entries.items()
+            if entry.settings is not None
+        )
+
+
+def _stage_nodes(monitor: Node) -> dict[str, Node]:
+    retriever, stages = monitor["retriever"], monitor["stages"]
+    if not stages.given:
+        if not retriever.given and not monitor.has_misspelt("retriever", "stages"):
+            retriever.error("add a `retriever`, or `stages` for a pipeline of several")
+        return {FINAL: retriever} if retriever.given else {}
+    if retriever.given:
+        stages.error("give either `retriever` or `stages`; make the retriever the last stage")
+    if not isinstance(stages.value, dict) or not 0 < len(stages.value) <= _MOST_STAGES:
+        stages.error(f"`stages` must map 1 to {_MOST_STAGES} names to retrievers, with no dashes")
+        return {}
+    for name in stages.value:
+        if not _STAGE_NAME.fullmatch(name):
+            stages[name].error(
+                "a stage's name starts with a letter, and takes up to 50 letters, digits, - and _"
+            )
+    return {str(name): stages[name] for name in stages.value}
