@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from monitor import __version__
 from monitor.cli.check import check
 from monitor.cli.output import ExitStatus, complain, write
 from monitor.cli.run import run
@@ -43,7 +42,9 @@ def _report(error: Exception) -> ExitStatus:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        write(f"retrieval-monitor {__version__}\n")
+        from importlib.metadata import version
+
+        write(f"retrieval-monitor {version('retrieval-monitor')}\n")
         raise typer.Exit
 
 

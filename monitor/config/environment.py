@@ -1,4 +1,4 @@
-"""`${NAME}` references. They are filled in after parsing, so a value never changes the structure."""
+"""`${NAME}` references. They are filled in after parsing, so no value changes the structure."""
 
 import re
 from collections.abc import Iterator, Mapping

@@ -48,7 +48,7 @@ class Node:
         findings.secrets |= expansion.values
         for location in expansion.malformed:
             replace(top, location=location).error(
-                "write an environment variable as ${NAME} or ${NAME:-default}, or $${ for a plain ${"
+                "write a variable as ${NAME} or ${NAME:-default}, and a plain ${ as $${"
             )
         for location, name in expansion.unset:
             node = replace(top, location=location)
@@ -86,7 +86,7 @@ class Node:
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
-        """Records an error that leaves the block as a fault of this place, or of a file it names."""
+        """Records an error from the block as a fault of this place, or of a file it names."""
         try:
             yield
         except InputError as error:

@@ -43,7 +43,7 @@ class ReadApart:
 
 
 class Labelled(Settings):
-    labels: Labels = {}
+    labels: Labels = Field(default_factory=dict)
     """Labels for every alert. A rule's override its monitor's, which override the config's."""
     runbook: Link | None = None
     """A link that every alert carries. A rule's overrides its monitor's, and so on."""
@@ -58,7 +58,7 @@ class RuleSection(Labelled):
     """Default: critical, but warning for `no_regression`."""
     by: Name | None = None
     """A field of the queries. Each of its groups must pass."""
-    where: dict[str, OneOrMore] = {}
+    where: dict[str, OneOrMore] = Field(default_factory=dict)
     """Only the queries whose fields have these values."""
     fire_after: RunCount | None = None
     """Breaches in a row that fire the alert. Default: the monitor's."""
@@ -128,7 +128,7 @@ class WindowSection(Settings):
     """The time zone of `cron`, and of times that name none. Default: UTC."""
     monitors: OneOrMore = ()
     """The monitors whose alerts wait. Default: all."""
-    match: dict[str, OneOrMore] = {}
+    match: dict[str, OneOrMore] = Field(default_factory=dict)
     """Only the alerts whose labels have these values."""
     reason: str = ""
     """Why paging waits."""
