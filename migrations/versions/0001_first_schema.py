@@ -137,8 +137,8 @@ def _create_operations() -> None:
     _create(
         "outbox",
         {"id": ID},
-        *_columns(receiver=sa.Text, created_at=MOMENT, notification=sa.Text, rejected=sa.Boolean),
-        *_columns(last_error=sa.Text, finished_at=MOMENT, nullable=True),
+        *_columns(receiver=sa.Text, created_at=MOMENT, notification=sa.Text),
+        *_columns(finished_at=MOMENT, nullable=True),
         sa.Index("outbox_pending", "receiver", "id", sqlite_where=waits, postgresql_where=waits),
     )
     _create("leases", {"name": sa.Text}, *_columns(owner=sa.Text, expires=sa.Double, note=sa.Text))

@@ -1,6 +1,6 @@
 """Messages waiting to be delivered, in the order in which they were written."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -13,14 +13,6 @@ from monitor.store.schema import outbox
 _PENDING = outbox.c.finished_at.is_(None)
 
 
-class Message(NamedTuple):
-    """`rejected` says that the receiver refused it for good, so it is set aside."""
-
-    id: int
-    notification: Notification
-    rejected: bool = False
-
-
 class Backlog(NamedTuple):
     pending: int
     oldest: datetime
@@ -28,34 +20,27 @@ class Backlog(NamedTuple):
 
 def add(connection: Connection, notifications: Sequence[Notification], now: datetime) -> None:
     rows = [
-        {"receiver": n.receiver, "created_at": now, "notification": to_json(n), "rejected": False}
+        {"receiver": n.receiver, "created_at": now, "notification": to_json(n)}
         for n in notifications
     ]
     if rows:
         connection.execute(insert(outbox), rows)
 
 
-def pending(connection: Connection, receiver: str) -> list[Message]:
+def pending(connection: Connection, receiver: str) -> dict[int, Notification]:
     query = select(outbox).where(outbox.c.receiver == receiver, _PENDING).order_by(outbox.c.id)
-    return [
-        Message(row.id, from_json(Notification, row.notification), row.rejected)
-        for row in connection.execute(query)
-    ]
+    return {row.id: from_json(Notification, row.notification) for row in connection.execute(query)}
 
 
-def finish(connection: Connection, message_ids: Sequence[int], now: datetime) -> None:
-    connection.execute(update(outbox).where(outbox.c.id.in_(message_ids)).values(finished_at=now))
+def is_pending(connection: Connection, message_id: int) -> bool:
+    query = select(outbox.c.id).where(outbox.c.id == message_id, _PENDING)
+    return connection.execute(query).first() is not None
 
 
-def note_failure(connection: Connection, message_id: int, error: str, *, rejected: bool) -> None:
-    change = update(outbox).where(outbox.c.id == message_id)
-    connection.execute(change.values(last_error=error, rejected=rejected))
-
-
-def reconsider(connection: Connection, receiver: str) -> None:
-    """Queue the receiver's rejected messages again."""
-    change = update(outbox).where(outbox.c.receiver == receiver, _PENDING, outbox.c.rejected)
-    connection.execute(change.values(rejected=False))
+def finish(connection: Connection, message_ids: Collection[int], now: datetime) -> None:
+    if message_ids:
+        change = update(outbox).where(outbox.c.id.in_(message_ids))
+        connection.execute(change.values(finished_at=now))
 
 
 def backlogs(connection: Connection) -> dict[str, Backlog]:

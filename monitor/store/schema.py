@@ -4,7 +4,6 @@ from typing import Any
 
 from sqlalchemy import (
     BigInteger,
-    Boolean,
     Column,
     Double,
     ForeignKey,
@@ -182,8 +181,6 @@ outbox = Table(
     _required("receiver", Text),
     _required("created_at", Moment),
     _required("notification", Text),
-    _required("rejected", Boolean),
-    Column("last_error", UserText),
     Column("finished_at", Moment),
     Index("outbox_pending", "receiver", "id", sqlite_where=_PENDING, postgresql_where=_PENDING),
 )

@@ -1,0 +1,79 @@
+"""One run of each monitor, outside the daemon."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from monitor.cycle.report import RunReport, diagnose_breaches
+from monitor.model.answers import History, Snapshot
+from monitor.model.clock import Clock, utc_now
+from monitor.plan import Monitor, Plan
+from monitor.replay import Replayer
+from monitor.slo.assess import assess
+from monitor.store.errors import NoDatabaseError
+
+Progress = Callable[[str, int], None]
+# The id of a run that is judged but not stored.
+UNSTORED = 0
+_MONITORS_AT_ONCE = 8
+
+
+async def check(
+    plan: Plan,
+    monitors: Sequence[Monitor],
+    *,
+    record: bool,
+    progress: Progress | None = None,
+    clock: Clock = utc_now,
+) -> list[RunReport]:
+    """Without `record`, nothing is written or sent. With it, this is a cycle of the daemon."""
+    turns = asyncio.Semaphore(_MONITORS_AT_ONCE)
+    if record:
+        from monitor.cycle.once_stored import check_and_record
+
+        return await check_and_record(plan, monitors, turns, progress, clock)
+
+    async def one(monitor: Monitor) -> RunReport:
+        async with turns:
+            return await _check(plan, monitor, progress and partial(progress, monitor.name), clock)
+
+    return await asyncio.gather(*map(one, monitors))
+
+
+async def _check(
+    plan: Plan, monitor: Monitor, progress: Callable[[int], None] | None, clock: Clock
+) -> RunReport:
+    history = History()
+    if any(rule.needs_history for rule in monitor.rules):
+        history = await asyncio.to_thread(_stored_history, plan, monitor)
+    judgments, started_at, began = monitor.judgments, clock(), time.perf_counter()
+    async with Replayer(monitor.stages, plan.secrets) as replayer:
+        replay = await replayer.replay(judgments.queries, monitor.deadline, progress)
+        duration = time.perf_counter() - began
+
+    def judge() -> RunReport:
+        assessment = assess(replay, judgments, history, monitor.rules, monitor.measures)
+        known = {run.run_id: run for run in history.runs}
+        diagnoses = diagnose_breaches(
+            Snapshot(UNSTORED, started_at, judgments, replay.answers),
+            assessment,
+            history.runs,
+            lambda result: known.get(result.baseline_run or UNSTORED),
+        )
+        return RunReport(monitor, replay, assessment, duration, diagnoses)
+
+    return await asyncio.to_thread(judge)
+
+
+def _stored_history(plan: Plan, monitor: Monitor) -> History:
+    from monitor.cycle.history import HistoryReader
+    from monitor.store import monitors
+    from monitor.store.database import Database
+
+    try:
+        with Database(plan.database, read_only=True) as database, database.read() as connection:
+            stored = monitors.find(connection, monitor.name)
+            return HistoryReader(monitor).history(connection, stored) if stored else History()
+    except NoDatabaseError:
+        return History()

@@ -1,0 +1,72 @@
+"""Keeping a courier at work for each receiver."""
+
+import asyncio
+import logging
+from collections.abc import Iterable
+
+from monitor.daemon.board import Board
+from monitor.delivery.courier import Courier
+from monitor.model.alerts import Notification
+from monitor.model.clock import Clock
+from monitor.model.status import ReceiverStatus
+from monitor.plan import Plan
+from monitor.store.access import Access
+
+log = logging.getLogger(__name__)
+
+# Longer than a request's default timeout: a send that is cut short would be repeated.
+_DRAIN_SECONDS = 12
+_PAUSE_AFTER_FAULT = 5
+
+
+class Dispatch:
+    def __init__(self, access: Access, board: Board, clock: Clock) -> None:
+        self._access = access
+        self._board = board
+        self._clock = clock
+        self._couriers: dict[str, Courier] = {}
+        self._rounds: dict[str, asyncio.Task[None]] = {}
+
+    def configure(self, plan: Plan) -> None:
+        before, self._couriers = self._couriers, {}
+        for receiver in plan.receivers:
+            name, settings = receiver.route.receiver, receiver.settings
+            courier = before.get(name)
+            courier = courier or Courier(name, settings, plan.secrets, self._access, self._clock)
+            courier.configure(settings, plan.secrets)
+            self._couriers[name] = courier
+        for name in self._board.backlogs.keys() - self._couriers.keys():
+            log.warning("messages wait for a receiver that is gone", extra={"receiver": name})
+
+    def post_unstored(self, messages: Iterable[Notification]) -> None:
+        for message in messages:
+            self._couriers[message.receiver].post_unstored(message)
+
+    def nudge(self, *, everyone: bool = False) -> None:
+        """Start a round for each idle courier that has work."""
+        for name, courier in self._couriers.items():
+            idle = name not in self._rounds or self._rounds[name].done()
+            if idle and (everyone or name in self._board.backlogs or courier.has_own_work()):
+                self._rounds[name] = asyncio.create_task(self._round(courier))
+
+    def statuses(self) -> tuple[ReceiverStatus, ...]:
+        return tuple(
+            ReceiverStatus(name, *self._board.backlogs.get(name, (0, None)), c.sent, c.failures)
+            for name, c in self._couriers.items()
+        )
+
+    async def drain(self) -> None:
+        """Let sends in progress finish. What is left waits in the outbox."""
+        if self._rounds:
+            _, late = await asyncio.wait(self._rounds.values(), timeout=_DRAIN_SECONDS)
+            for task in late:
+                task.cancel()
+            await asyncio.gather(*late, return_exceptions=True)
+
+    async def _round(self, courier: Courier) -> None:
+        try:
+            await courier.deliver(list(self._board.monitors.values()))
+        except Exception:
+            courier.failures += 1
+            log.exception("delivery failed", extra={"receiver": courier.name})
+            await asyncio.sleep(_PAUSE_AFTER_FAULT)

@@ -1,0 +1,38 @@
+"""Pinging the dead-man URL."""
+
+import asyncio
+import logging
+from datetime import datetime, timedelta
+
+from monitor.delivery.heartbeat import ping
+from monitor.net.errors import RequestError
+from monitor.plan import Plan
+
+log = logging.getLogger(__name__)
+
+# Such services drop pings beyond about five a minute.
+_SHORTEST_GAP = timedelta(seconds=15)
+
+
+class Pulse:
+    def __init__(self) -> None:
+        self.failures = 0
+        self._pinged_at: datetime | None = None
+        self._ping: asyncio.Task[None] | None = None
+
+    def wants_beat(self, plan: Plan, now: datetime) -> bool:
+        if plan.heartbeat is None or (self._ping and not self._ping.done()):
+            return False
+        return self._pinged_at is None or abs(now - self._pinged_at) >= _SHORTEST_GAP
+
+    def beat(self, plan: Plan, now: datetime) -> None:
+        self._pinged_at = now
+        self._ping = asyncio.create_task(self._send(plan))
+
+    async def _send(self, plan: Plan) -> None:
+        assert plan.heartbeat is not None
+        try:
+            await ping(plan.heartbeat)
+        except RequestError as error:
+            self.failures += 1
+            log.warning("the heartbeat failed", extra={"error": str(error)})

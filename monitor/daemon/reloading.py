@@ -1,0 +1,86 @@
+"""Noticing that the config has changed, and loading it again."""
+
+import asyncio
+import logging
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+
+from monitor.config.load import load_plan, unreachable
+from monitor.daemon import logs
+from monitor.model.clock import Clock
+from monitor.model.errors import InputError
+from monitor.plan import Monitor, Plan
+from monitor.store.judgment_sets import digest
+
+log = logging.getLogger(__name__)
+
+_Marks = dict[Path, tuple[int, ...] | None]
+
+
+class Reloader:
+    """`ok` says whether the last attempt worked, and `loaded_at` when one last did."""
+
+    def __init__(self, path: Path, clock: Clock) -> None:
+        self.ok = True
+        self.loaded_at = clock()
+        self._path = path
+        self._clock = clock
+        self._loaded: _Marks = _marks([path])
+        self._last_seen = self._loaded
+
+    def load(self) -> Plan:
+        """Raises `InputError`."""
+        # Taken first, so that an edit during loading is loaded too.
+        before = _marks(self._loaded)
+        try:
+            plan = load_plan(self._path)
+        except InputError as error:
+            self._loaded = _marks(p.path for p in error.problems if p.path) | before
+            raise
+        watched = _marks([self._path, *plan.files])
+        self._loaded = {path: before.get(path, mark) for path, mark in watched.items()}
+        logs.hide(plan.secrets)
+        for problem in (*plan.warnings, *unreachable(plan)):
+            log.warning("config warning", extra={"problem": str(problem)})
+        return plan
+
+    def has_changed(self) -> bool:
+        """Whether a file has changed, and has held still since the last look."""
+        seen, self._last_seen = self._last_seen, _marks(self._loaded)
+        return seen == self._last_seen != self._loaded
+
+    async def reload(self, current: Plan) -> Plan | None:
+        """The new plan, or None if the current one must stay."""
+        try:
+            plan = await asyncio.to_thread(self.load)
+            for setting in ("database", "listen"):
+                if getattr(plan, setting) != getattr(current, setting):
+                    raise InputError(f"{self._path}: a change of `{setting}` needs a restart")
+        except Exception as error:
+            self.ok = False
+            problems = [str(p) for p in error.problems] if isinstance(error, InputError) else None
+            log.error(
+                "reload failed; the old config stays",
+                extra={"problems": problems},
+                exc_info=not problems,
+            )
+            return None
+        self.ok, self.loaded_at = True, self._clock()
+        return plan
+
+
+def is_unchanged(old: Monitor, new: Monitor) -> bool:
+    settings = (field.name for field in fields(Monitor) if field.name != "judgments")
+    same_settings = all(getattr(old, name) == getattr(new, name) for name in settings)
+    return same_settings and digest(new.judgments) == digest(old.judgments)
+
+
+def _marks(paths: Iterable[Path]) -> _Marks:
+    marks: _Marks = dict.fromkeys(paths)
+    for path in marks:
+        with suppress(OSError):
+            status = path.stat()
+            marks[path] = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return marks

@@ -1,0 +1,165 @@
+"""Delivering one receiver's messages. Each has its own courier, so none delays another."""
+
+import logging
+from collections import deque
+from collections.abc import Awaitable, Iterable, Mapping
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from monitor.delivery.backoff import Backoff
+from monitor.delivery.ordering import Held, outdated_by_a_new_firing
+from monitor.delivery.renewals import Renewals, standing_alerts
+from monitor.delivery.sender import Sender, SenderSettings
+from monitor.model.alerts import Alert, Notification
+from monitor.model.clock import Clock
+from monitor.model.secrets import Secrets
+from monitor.net.errors import RequestError
+from monitor.store import leases, monitors, outbox
+from monitor.store.access import Access
+from monitor.store.errors import StoreError
+from monitor.store.monitors import StoredMonitor
+
+log = logging.getLogger(__name__)
+
+
+class Courier:
+    """A message is marked after it is sent, so a crash may repeat one but never loses one.
+
+    The receiver's lease lets one process at a time send to it, which keeps the order.
+    """
+
+    def __init__(
+        self, name: str, settings: SenderSettings, secrets: Secrets, access: Access, clock: Clock
+    ) -> None:
+        self.name = name
+        self.sent = 0
+        self.failures = 0
+        self._access = access
+        self._clock = clock
+        self._lease = f"receiver/{name}"
+        self._renewals = Renewals()
+        self._unstored: deque[Notification] = deque()
+        self._unmarked: set[int] = set()
+        self.configure(settings, secrets)
+
+    def configure(self, settings: SenderSettings, secrets: Secrets) -> None:
+        self._settings, self._secrets, self._backoff = settings, secrets, Backoff()
+
+    def post_unstored(self, message: Notification) -> None:
+        """Queue a message in memory, for when the database cannot take it."""
+        self._unstored.append(message)
+
+    def has_own_work(self) -> bool:
+        """Whether there is work that the outbox does not show."""
+        return bool(self._unstored or self._unmarked) or self._renewals.is_due(self._clock())
+
+    async def deliver(
+        self, last_known: Iterable[StoredMonitor] = (), *, renew_as_of: datetime | None = None
+    ) -> None:
+        """Send what can go now. While the database fails, the last known alerts are renewed."""
+        if self._is_paused():
+            return
+        async with self._settings.open() as sender:
+            if not sender.renews:
+                self._renewals.done(self._clock())
+            await self._send_unstored(sender)
+            try:
+                await self._send_stored(sender, renew_as_of)
+            except StoreError:
+                await self._renew(sender, standing_alerts(last_known, self.name), renew_as_of)
+            finally:
+                # Holding on makes the other replicas respect a Retry-After too.
+                if not (self._backoff.was_asked_to_wait or self._unmarked):
+                    self._access.held.discard(self._lease)
+
+    async def _send_unstored(self, sender: Sender) -> None:
+        while self._unstored:
+            if not await self._send(sender, self._unstored[0], None) and self._is_paused():
+                return
+            self._unstored.popleft()
+
+    async def _send_stored(self, sender: Sender, renew_as_of: datetime | None) -> None:
+        waiting = await self._access.read(outbox.pending, self.name)
+        for message_id in self._backoff.refused & waiting.keys():
+            self._give_up(outdated_by_a_new_firing(waiting, message_id))
+        await self._send_in_order(sender, waiting)
+        if self._renewals.is_due(self._clock()) and not self._is_paused() and await self._settle():
+            await self._renew(sender, await self._access.read(self._standing), renew_as_of)
+        if self._unmarked or self._lease in self._access.held:
+            await self._settle(keep=self._backoff.was_asked_to_wait)
+
+    async def _send_in_order(self, sender: Sender, waiting: Mapping[int, Notification]) -> None:
+        held = Held()
+        done = set(self._unmarked)
+        for message_id, message in waiting.items():
+            if message_id in done:
+                continue
+            if held.blocks(message) or self._backoff.is_set_aside(message_id, self._clock()):
+                held.add(message)
+            elif self._is_paused() or not await self._settle(about_to_send=message_id):
+                return
+            elif await self._send(sender, message, message_id):
+                self._unmarked.add(message_id)
+            else:
+                held.add(message)
+
+    async def _settle(self, *, keep: bool = True, about_to_send: int | None = None) -> bool:
+        """Mark what was sent, and take or free the lease. Says whether we may send next."""
+        sent, holder = set(self._unmarked), self._access.holder
+
+        def settle(connection: Connection) -> tuple[bool, bool]:
+            outbox.finish(connection, sent, self._clock())
+            if not keep:
+                leases.release(connection, self._lease, holder)
+            ours = keep and leases.take(connection, self._lease, holder)
+            return ours, about_to_send is None or outbox.is_pending(connection, about_to_send)
+
+        ours, still_waits = await self._access.write(settle)
+        self._unmarked -= sent
+        (self._access.held.add if ours else self._access.held.discard)(self._lease)
+        return ours and still_waits
+
+    def _standing(self, connection: Connection) -> list[Alert]:
+        """An alert with a message still waiting is left to that message, to keep the order."""
+        waiting = {m.alert.fingerprint for m in outbox.pending(connection, self.name).values()}
+        firing = standing_alerts(monitors.find_all(connection).values(), self.name)
+        return [alert for alert in firing if alert.fingerprint not in waiting]
+
+    async def _renew(self, sender: Sender, standing: list[Alert], as_of: datetime | None) -> None:
+        now = self._clock()
+        if self._is_paused() or not self._renewals.is_due(now):
+            return
+        if alerts := self._renewals.alerts(standing, now):
+            await self._attempt(sender.renew(alerts, as_of or now), None)
+        if not self._is_paused():
+            self._renewals.done(now)
+
+    async def _send(self, sender: Sender, message: Notification, message_id: int | None) -> bool:
+        if not await self._attempt(sender.send(message), message_id):
+            return False
+        self.sent += 1
+        if sender.renews:
+            self._renewals.note_sent(message.alert, stored=message_id is not None)
+        about = {"receiver": self.name, "occasion": message.occasion, "alert": message.alert.labels}
+        log.info("delivered", extra=about)
+        return True
+
+    async def _attempt(self, request: Awaitable[None], message_id: int | None) -> bool:
+        try:
+            await request
+        except RequestError as error:
+            self.failures += 1
+            self._backoff.failed(message_id, error, self._clock())
+            log.warning("could not deliver to %s: %s", self.name, self._secrets.redact(str(error)))
+            return False
+        self._backoff.succeeded(message_id)
+        return True
+
+    def _give_up(self, message_ids: list[int]) -> None:
+        if message_ids:
+            self._unmarked.update(message_ids)
+            log.error("gave up on a past incident whose message %s refuses", self.name)
+
+    def _is_paused(self) -> bool:
+        return self._backoff.is_paused(self._clock())

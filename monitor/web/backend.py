@@ -1,0 +1,28 @@
+"""What the web needs of the daemon."""
+
+from typing import Protocol
+
+from aiohttp import web
+
+from monitor.cycle.report import RunReport
+from monitor.model.clock import Clock
+from monitor.model.status import Status
+from monitor.plan import Plan
+from monitor.store.access import Access
+
+
+class Backend(Protocol):
+    plan: Plan
+    access: Access
+    clock: Clock
+
+    def status(self) -> Status:
+        """The latest snapshot, without I/O."""
+
+    def not_ready_because(self) -> str | None: ...
+
+    async def run_now(self, monitor: str) -> RunReport:
+        """Store a manual run, after any that is in progress. Raises `StoreError`."""
+
+
+BACKEND: web.AppKey[Backend] = web.AppKey("backend")
