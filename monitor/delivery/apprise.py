@@ -110,4 +110,5 @@ def _unmentioned(text: str) -> str:
 def _notify_type(alert: Alert) -> str:
     if alert.ends_at:
         return "success"
-    return {"critical": "failure", "warning": "warning"}.get(alert.labels["severity"], "info")
+    severity = alert.labels["severity"]
+    return severity if severity in ("warning", "info") else "failure"

@@ -20,7 +20,6 @@ _KEY_LENGTH = 32
 _LONGEST_SUMMARY = 1024
 # An event may have 512 KB, and JSON's escapes can multiply a text's size by six.
 _LONGEST_DESCRIPTION = 50_000
-_SEVERITIES = ("critical", "error", "warning", "info")
 _SHOWN_APART = ("summary", "description", "runbook_url")
 _CLIENT = "retrieval-monitor"
 
@@ -85,7 +84,7 @@ def _trigger(alert: Alert) -> dict[str, object]:
         "payload": {
             "summary": clip(summary(alert), _LONGEST_SUMMARY),
             "source": labels.get("monitor", _CLIENT),
-            "severity": labels["severity"] if labels["severity"] in _SEVERITIES else "critical",
+            "severity": labels["severity"],
             "timestamp": timestamp(alert.starts_at),
             "class": labels["alertname"],
             **({"component": labels["rule"]} if labels.get("rule") else {}),

@@ -19,7 +19,7 @@ _LONGEST_TEXT = 3000
 _LONGEST_SUMMARY = 1000
 _FENCE = "```"
 _CUT_ENTITY = re.compile(f"&[a-z]*(?={ELLIPSIS}$)")
-_SIGNS = {"critical": ":red_circle:", "warning": ":warning:"}
+_SIGNS = {"warning": ":warning:", "info": ":information_source:"}
 # Slack has no escape for its marks of style. A zero-width space on each side disarms one.
 _STYLE_MARK = re.compile(r"[*~`]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -42,12 +42,13 @@ class SlackSender(Sender):
     url: str
 
     async def send(self, notification: Notification) -> None:
-        await self.client.request("POST", self.url, json=_message(notification))
+        await self.client.request("POST", self.url, json=message(notification))
 
 
-def _message(notification: Notification) -> dict[str, object]:
+def message(notification: Notification) -> dict[str, object]:
     alert = notification.alert
-    sign = ":white_check_mark:" if alert.ends_at else _SIGNS.get(alert.labels["severity"], ":bell:")
+    firing_sign = _SIGNS.get(alert.labels["severity"], ":red_circle:")
+    sign = ":white_check_mark:" if alert.ends_at else firing_sign
     start = _escaped(opening(notification), _LONGEST_SUMMARY)
     about = _escaped(_STYLE_MARK.sub("\u200b\\g<0>\u200b", summary(alert)), _LONGEST_SUMMARY)
     sections = [f"{sign} *{start}*: {about}"]

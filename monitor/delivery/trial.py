@@ -1,0 +1,55 @@
+"""A test alert through each receiver, past the database, windows and silences."""
+
+import asyncio
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from monitor.delivery.sender import SenderSettings
+from monitor.model.alerts import Alert, AlertName, Notification, Occasion
+from monitor.net.errors import RequestError
+
+_ANNOTATIONS = {
+    "summary": "Test alert from retrieval-monitor: nothing is wrong",
+    "description": "Someone ran `retrieval-monitor alerts test`. This alert resolves by itself.",
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`error` is None when the receiver accepted the alert."""
+
+    receiver: str
+    type: str
+    labels: Mapping[str, str]
+    error: str | None
+
+
+async def try_receivers(
+    receivers: Mapping[str, SenderSettings], labels: Mapping[str, str], link: str = ""
+) -> Sequence[Trial]:
+    """All at once. `labels` are the user's own, by which Alertmanager may route."""
+    return await asyncio.gather(
+        *(
+            _try(name, settings, _alert(settings, labels, link))
+            for name, settings in receivers.items()
+        )
+    )
+
+
+def _alert(settings: SenderSettings, labels: Mapping[str, str], link: str) -> Alert:
+    matched = {name: values[0] for name, values in settings.match.items() if values}
+    # A new identity each time, or a second trial would be taken for a repeat of the first.
+    identity = {"alertname": AlertName.TRIAL.value, "trial": secrets.token_hex(4)}
+    all_labels = {"monitor": "test", "severity": "critical", **labels, **matched, **identity}
+    return Alert(all_labels, _ANNOTATIONS, datetime.now(UTC), link=link)
+
+
+async def _try(name: str, settings: SenderSettings, alert: Alert) -> Trial:
+    try:
+        async with settings.open() as sender:
+            await sender.send_trial(Notification(name, Occasion.FIRED, alert, alert.fingerprint))
+    except RequestError as error:
+        return Trial(name, settings.type, alert.labels, str(error))
+    return Trial(name, settings.type, alert.labels, None)

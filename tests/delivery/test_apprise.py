@@ -1,0 +1,114 @@
+import asyncio
+import io
+import logging
+import sys
+
+import pytest
+from pydantic import ValidationError
+
+from monitor.net.errors import RequestError
+from tests.support.needs import need_module
+from tests.support.notifications import LINK, SUMMARY, firing, resolved, send, settings
+from tests.support.processes import eventually, free_port
+from tests.support.receiver import Reply
+
+TOKEN = "hunter2-token"
+
+
+@pytest.fixture(autouse=True)
+def _apprise():
+    need_module("apprise")
+
+
+@pytest.fixture
+def posted(monkeypatch):
+    """Bodies meant for services whose host cannot be chosen. Nothing leaves the process."""
+    requests, bodies = need_module("requests"), []
+
+    def answer(_adapter, request, **_):
+        bodies.append(request.body)
+        response = requests.Response()
+        response.status_code, response._content, response.request = 200, b"ok", request
+        return response
+
+    monkeypatch.setattr(requests.adapters.HTTPAdapter, "send", answer)
+    return bodies
+
+
+@pytest.fixture
+def log(caplog):
+    """What reaches the root logger, as in the daemon. `caplog` also listens below it."""
+    caplog.set_level(logging.DEBUG, "apprise")
+    handler = logging.StreamHandler(io.StringIO())
+    logging.getLogger().addHandler(handler)
+    yield handler.stream
+    logging.getLogger().removeHandler(handler)
+
+
+def to(url, **keys):
+    address = url.removeprefix("http://")
+    return settings("apprise", url=f"json://bot:{TOKEN}@{address}/path-{TOKEN}", **keys)
+
+
+async def test_a_firing_and_its_recovery_arrive_as_failure_and_success(receiver):
+    fired = firing()
+    await send(to(receiver.url), fired, resolved(fired))
+    first, last = (request.json for request in receiver.requests)
+    assert (first["type"], last["type"]) == ("failure", "success")
+    assert first["title"] == f"Firing (critical): {SUMMARY}"
+    assert '"refund"' in first["message"]
+    assert f"Details: {LINK}" in first["message"]
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ", f"discord://{'1' * 18}/{'t' * 64}"],
+)
+async def test_a_query_pings_nobody(posted, url):
+    query = "<!channel> <@U123> x@everyone @here"
+    await send(settings("apprise", url=url), firing(summary=query, description=query))
+    [body] = posted
+    live = ["<@U123>", "@everyone", "@here", *(["<!channel>"] if "slack" in url else [])]
+    assert "channel" in body
+    assert [mention for mention in live if mention in body] == []
+
+
+@pytest.mark.parametrize("listening", [True, False])
+async def test_a_failure_has_a_reason_and_no_log_or_error_has_the_token(receiver, log, listening):
+    receiver.default = Reply(500, f"bad token {TOKEN}")
+    url = receiver.url if listening else f"127.0.0.1:{free_port()}"
+    with pytest.raises(RequestError, match="500" if listening else "onnection") as caught:
+        await send(to(url), firing())
+    assert caught.value.retryable
+    assert TOKEN not in str(caught.value) + log.getvalue()
+
+
+async def test_a_service_that_hangs_leaves_the_event_loop_free(receiver):
+    receiver.default = Reply(hang=True)
+    sending = asyncio.create_task(send(to(receiver.url), firing()))
+    await eventually(lambda: receiver.requests)
+    assert not sending.done()
+    receiver.release()
+    with pytest.raises(RequestError):
+        await sending
+
+
+@pytest.mark.parametrize(
+    ("url", "message"),
+    [
+        (f"nonesuch://{TOKEN}", "cannot use this URL"),
+        (TOKEN, "cannot use this URL"),
+        (f"pagerduty://{TOKEN}@{TOKEN}", "type: pagerduty"),
+        (f"json://127.0.0.1/{TOKEN}, json://127.0.0.1/b", "receiver of its own"),
+    ],
+)
+def test_a_url_that_would_not_work_is_refused_without_being_shown(url, message, log):
+    with pytest.raises(ValidationError, match=message) as caught:
+        settings("apprise", url=url)
+    assert TOKEN not in str(caught.value) + log.getvalue()
+
+
+def test_without_the_extra_the_config_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "apprise", None)
+    with pytest.raises(ValidationError, match=r"retrieval-monitor\[apprise\]"):
+        settings("apprise", url="json://127.0.0.1")
