@@ -1,0 +1,1 @@
+"""The one HTTP client: TLS, authentication, retries and redaction."""

@@ -1,0 +1,207 @@
+"""The HTTP client that retrievers, senders and judges share."""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cache, partial
+from importlib.metadata import version
+from typing import Any, NamedTuple, Self
+
+import aiohttp
+import orjson
+from multidict import CIMultiDict
+from yarl import URL
+
+from monitor.model.durations import format_duration
+from monitor.model.secrets import Secrets
+from monitor.net.auth import Authenticator, basic_token
+from monitor.net.errors import RequestError
+from monitor.net.failures import body_message, parse_retry_after, status_error, transport_error
+from monitor.net.redaction import Redactor, header_secrets, named_secrets
+from monitor.net.retries import retry
+from monitor.net.routes import proxy_for, tls_context
+from monitor.net.settings import HttpSettings, Url
+
+__all__ = ["HttpClient", "HttpSettings", "Request", "Response", "Url"]
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_MOST_REDIRECTS = 5
+_LONGEST_RETRYING = 120.0
+_SHORTEST_PATH_TOKEN = 20
+
+
+class Request(NamedTuple):
+    """`headers` are all that is sent: see `HttpClient.headers`."""
+
+    method: str
+    url: URL
+    headers: CIMultiDict[str]
+    body: bytes | None = None
+
+
+class Response(NamedTuple):
+    status: int
+    body: bytes
+
+
+class HttpClient:
+    """Every failure is a `RequestError`. Redirects are followed within one origin only."""
+
+    def __init__(self, settings: HttpSettings, secrets: Secrets | None = None) -> None:
+        self._settings = settings
+        self._timeout = aiohttp.ClientTimeout(settings.timeout.total_seconds(), ceil_threshold=1e9)
+        self._proxy_for = cache(proxy_for)
+        self.redactor = Redactor(secrets, header_secrets(settings.headers))
+        self._auth = settings.auth and Authenticator(settings.auth, self.redactor, self._post_form)
+
+    async def __aenter__(self) -> Self:
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=self._timeout,
+        )
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._session.close()
+
+    def headers(self, defaults: Mapping[str, str]) -> CIMultiDict[str]:
+        """Our User-Agent and these, overridden by the user's own."""
+        headers = _own_headers(defaults)
+        headers.update(self._settings.headers)
+        return headers
+
+    async def request(
+        self,
+        method: str,
+        url: str,
+        *,
+        params: Mapping[str, str] | None = None,
+        json: Any = None,
+        body: bytes | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> bytes:
+        """The body of a successful reply, after as many retries as the settings allow."""
+        sent = self.headers({} if json is None else {"Content-Type": "application/json"})
+        sent.update(headers or {})
+        content = body if json is None else orjson.dumps(json)
+        attempt = partial(self.send, Request(method, URL(url).extend_query(params), sent, content))
+        try:
+            return (await attempt()).body
+        except RequestError as error:
+            deadline = asyncio.get_running_loop().time() + _LONGEST_RETRYING
+            return (await retry(attempt, error, self._settings.retries, deadline)).body
+
+    async def send(self, request: Request) -> Response:
+        """One attempt."""
+        if self._auth is None:
+            return await self._exchange(request)
+        credential = await self._auth.header()
+        try:
+            return await self._exchange(_with_header(request, credential))
+        except RequestError as error:
+            if error.status != 401 or not await self._auth.has_newer(credential):
+                raise
+        return await self._exchange(_with_header(request, await self._auth.header()))
+
+    async def _post_form(self, url: str, form: bytes, headers: Mapping[str, str]) -> bytes:
+        # The token endpoint is another party, so it gets none of the user's headers.
+        return (await self._exchange(Request("POST", URL(url), _own_headers(headers), form))).body
+
+    async def _exchange(self, request: Request, redirects: int = 0) -> Response:
+        method, url, headers, body = request
+        tls = self._settings.tls
+        try:
+            response = await self._session.request(
+                method,
+                url,
+                data=body,
+                headers=headers,
+                allow_redirects=False,
+                ssl=tls_context(tls) if tls else True,
+                proxy=self._proxy_for(url.scheme, url.raw_host),
+            )
+            content = await self._read(response)
+        except TimeoutError:
+            waited = format_duration(self._settings.timeout)
+            raise RequestError(f"no answer within {waited}", retryable=True) from None
+        except (
+            aiohttp.ClientError,
+            aiohttp.http.HttpProcessingError,
+            OSError,
+            ValueError,
+        ) as error:
+            raise transport_error(error, url) from None
+        if response.status < 300:
+            return Response(response.status, content)
+        if response.status in _REDIRECTS and "Location" in response.headers:
+            if redirects == _MOST_REDIRECTS:
+                raise RequestError("too many redirects", status=response.status)
+            return await self._exchange(_redirected(request, response), redirects + 1)
+        raise status_error(
+            response.status,
+            self.redactor.excerpt(body_message(content), _secrets_in(request)),
+            parse_retry_after(response.headers.get("Retry-After", ""), datetime.now(UTC)),
+        )
+
+    async def _read(self, response: aiohttp.ClientResponse) -> bytes:
+        chunks, room = [], int(self._settings.max_reply)
+        try:
+            while not response.content.at_eof():
+                chunks.append(await response.content.readany())
+                room -= len(chunks[-1])
+                if room < 0:
+                    limit = self._settings.max_reply.human_readable()
+                    raise RequestError(f"the reply is larger than `max_reply` ({limit})")
+        except BaseException:
+            response.close()
+            raise
+        return b"".join(chunks)
+
+
+@cache
+def _user_agent() -> str:
+    return f"retrieval-monitor/{version('retrieval-monitor')}"
+
+
+def _own_headers(more: Mapping[str, str]) -> CIMultiDict[str]:
+    return CIMultiDict({"User-Agent": _user_agent(), **more})
+
+
+def _with_header(request: Request, header: tuple[str, str]) -> Request:
+    headers = request.headers.copy()
+    headers[header[0]] = header[1]
+    return request._replace(headers=headers)
+
+
+def _redirected(request: Request, response: aiohttp.ClientResponse) -> Request:
+    """Any part of a request may hold a credential, so none of it goes to another origin."""
+    url, status = request.url, response.status
+    try:
+        target = url.join(URL(response.headers["Location"]))
+        origin = (target.scheme, target.host, target.port)
+    except ValueError:
+        raise RequestError(f"HTTP {status} redirects to an invalid URL", status=status) from None
+    if origin != (url.scheme, url.host, url.port):
+        where = "{}://{}:{}".format(*origin)[:100]
+        message = f"HTTP {status} redirects to another origin, {where}; if it is right, use its URL"
+        raise RequestError(message, status=status)
+    target = target.with_user(url.user).with_password(url.password)
+    if status == 303:
+        return request._replace(method="GET", url=target, body=None)
+    # Browsers turn a POST into a GET here, but a search without its body is another search.
+    return request._replace(url=target)
+
+
+def _secrets_in(request: Request) -> Iterator[str]:
+    """What an error page must not repeat. A webhook's path is its password."""
+    url = request.url
+    yield from header_secrets(request.headers)
+    yield from (url.raw_path_qs, url.raw_path, url.path, url.raw_query_string)
+    yield from (part for part in url.parts if len(part) >= _SHORTEST_PATH_TOKEN)
+    yield from named_secrets(url.query)
+    if url.user or url.password:
+        yield from (url.password or "", basic_token(url.user or "", url.password or ""))
+    with suppress(orjson.JSONDecodeError):
+        yield from named_secrets(orjson.loads(request.body or b""))

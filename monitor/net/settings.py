@@ -1,0 +1,117 @@
+"""How to reach a server."""
+
+import re
+from datetime import timedelta
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, ByteSize, Field, model_validator
+from yarl import URL
+
+from monitor.settings import ConfigPath, Duration, Settings
+
+_HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+
+
+def _url(text: str) -> str:
+    text = text.strip()
+    try:
+        url = URL(text)
+        valid = url.scheme in ("http", "https") and url.host and " " not in url.host and url.port
+    except ValueError:
+        valid = False
+    if not valid:
+        raise ValueError("write a URL with http:// or https:// and a host, such as http://host:80")
+    return text
+
+
+def _header_name(name: str) -> str:
+    if not _HEADER_NAME.fullmatch(name):
+        raise ValueError("a header's name takes letters, digits and dashes, such as X-Api-Key")
+    return name
+
+
+def _header_value(value: str) -> str:
+    # A secret that was read from a file often ends in a line break.
+    value = value.strip()
+    if _CONTROL_CHARACTER.search(value):
+        raise ValueError("a header's value must be one line of text")
+    return value
+
+
+Url = Annotated[str, AfterValidator(_url)]
+HeaderName = Annotated[str, AfterValidator(_header_name)]
+HeaderValue = Annotated[str, AfterValidator(_header_value)]
+
+
+class TlsSettings(Settings):
+    ca: ConfigPath | None = None
+    """A PEM file of the authorities to trust, instead of the system's."""
+    cert: ConfigPath | None = None
+    """A PEM file with a client certificate, and its key unless `key` is set."""
+    key: ConfigPath | None = None
+    """A PEM file with the client certificate's key, not encrypted."""
+    verify: bool = True
+    """Whether to check the server's certificate."""
+
+    @model_validator(mode="after")
+    def _key_has_certificate(self) -> Self:
+        if self.key and not self.cert:
+            raise ValueError("`key` needs `cert`, the client certificate that it belongs to")
+        return self
+
+
+_WAYS_TO_AUTHENTICATE = (
+    ({"username", "password"}, set()),
+    ({"token_file"}, {"header", "scheme"}),
+    ({"token_url", "client_id", "client_secret"}, {"scope", "params", "client_auth"}),
+)
+
+
+class AuthSettings(Settings):
+    """Basic authentication, a token in a file, or OAuth2 client credentials."""
+
+    username: str = ""
+    password: str = Field("", repr=False)
+    token_file: ConfigPath | None = None
+    """Read for every request, so the token may rotate."""
+    header: HeaderName = "Authorization"
+    """The header that carries the file's token."""
+    scheme: HeaderValue | None = None
+    """The word before the file's token: by default Bearer in Authorization, and none elsewhere."""
+    token_url: Url | None = Field(None, repr=False)
+    """The OAuth2 token endpoint."""
+    client_id: str = ""
+    client_secret: str = Field("", repr=False)
+    scope: str | None = None
+    """OAuth2 scopes, separated by spaces."""
+    params: dict[str, str] = Field({}, repr=False)
+    """More form fields for the token endpoint, such as `audience`."""
+    client_auth: Literal["basic", "body"] = "basic"
+    """Where the token endpoint wants the client's id and secret."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        given = {name for name in self.model_fields_set if getattr(self, name) is not None}
+        if not any(needed <= given <= needed | extra for needed, extra in _WAYS_TO_AUTHENTICATE):
+            raise ValueError(
+                "give either `username` and `password`, or `token_file`,"
+                " or `token_url`, `client_id` and `client_secret`"
+            )
+        return self
+
+
+class AttemptSettings(Settings):
+    timeout: Duration = timedelta(seconds=10)
+    """For one attempt, from connecting to the last byte."""
+    retries: int = Field(2, ge=0, le=10)
+    """Further attempts after a timeout, a lost connection, or HTTP 408, 429 or 5xx."""
+
+
+class HttpSettings(AttemptSettings):
+    headers: dict[HeaderName, HeaderValue] = Field({}, repr=False)
+    """Sent with every request."""
+    tls: TlsSettings | None = None
+    auth: AuthSettings | None = None
+    max_reply: ByteSize = Field(ByteSize(32 * 2**20), gt=0)
+    """The largest reply to accept, after decompression, such as 64MiB."""
