@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from monitor.diagnosis.diagnose import Diagnosis
+from monitor.diagnosis.findings import Diagnosis
 from monitor.model.assessment import Assessment
 from monitor.model.judgments import Judgments
 from monitor.model.rules import Budget

@@ -61,7 +61,7 @@ def share_unchanged(replay: Replay, previous: Snapshot | None) -> Replay:
             query: before if (before := old.get(query)) == answer else _interned(answer)
             for query, answer in new.items()
         }
-    return replace(replay, answers=answers)  # type: ignore[arg-type]
+    return replace(replay, answers=answers)
 
 
 def _interned(answer: Answer) -> Answer:

@@ -50,10 +50,11 @@ class Dispatch:
                 self._rounds[name] = asyncio.create_task(self._round(courier))
 
     def statuses(self) -> tuple[ReceiverStatus, ...]:
-        return tuple(
-            ReceiverStatus(name, *self._board.backlogs.get(name, (0, None)), c.sent, c.failures)
-            for name, c in self._couriers.items()
-        )
+        statuses = []
+        for name, courier in self._couriers.items():
+            pending, oldest = self._board.backlogs.get(name, (0, None))
+            statuses.append(ReceiverStatus(name, pending, oldest, courier.sent, courier.failures))
+        return tuple(statuses)
 
     async def drain(self) -> None:
         """Let sends in progress finish. What is left waits in the outbox."""

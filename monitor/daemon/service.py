@@ -115,7 +115,7 @@ async def _listening(daemon: Daemon) -> AsyncIterator[None]:
         try:
             await web.TCPSite(runner, host, port).start()
         except OSError as error:
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
             raise InputError(f"cannot listen on {host}:{port}: {cause}; change `listen`") from None
         yield
     finally:

@@ -32,7 +32,7 @@ def save(connection: Connection, monitor_id: int, found: Mapping[str, Document])
 
 def find(connection: Connection, monitor_id: int, doc_ids: Iterable[str]) -> dict[str, Document]:
     hashes = [short_hash(str(doc_id)) for doc_id in set(doc_ids)]
-    found = {}
+    found: dict[str, Document] = {}
     for start in range(0, len(hashes), _IDS_PER_QUERY):
         wanted = documents.c.id_hash.in_(hashes[start : start + _IDS_PER_QUERY])
         query = select(documents).where(documents.c.monitor_id == monitor_id, wanted)

@@ -6,7 +6,7 @@ Every statement seeks the newest row of each query, so none slows as history gro
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import BindParameter, Connection, Row, Table, bindparam, select, tuple_, update
+from sqlalchemy import BindParameter, Connection, Table, bindparam, select, tuple_, update
 
 from monitor.store import schema
 
@@ -47,7 +47,7 @@ class Versions:
 
     def in_force(
         self, connection: Connection, monitor_id: int, series_id: int, run_id: int, after: int = 0
-    ) -> Sequence[Row[Any]]:
+    ) -> Sequence[Sequence[Any]]:
         """Query ids and their values at a run, leaving out those that held already at `after`."""
         bounds = {"monitor": monitor_id, "series": series_id, "first": after + 1, "run": run_id}
         return connection.execute(self._in_force, bounds).all()

@@ -128,7 +128,7 @@ class RunWriter:
         if last_run is not None and self._last_run is None:
             for name, measure_id in measure_ids.items():
                 rows = SCORES.in_force(connection, self._monitor_id, measure_id, last_run)
-                stored = dict(map(tuple, rows))
+                stored = {row[0]: row[1] for row in rows}
                 self._scores[name] = np.array(
                     [stored.pop(query, np.nan) for query in keys.judgments.query_ids]
                 )
