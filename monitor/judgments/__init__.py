@@ -1,0 +1,1 @@
+"""Judged queries and run files, read from the formats that teams already have."""

@@ -1,0 +1,72 @@
+"""Where judgments come from, as the config says it."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, FiniteFloat, model_validator
+
+from monitor.settings import ConfigPath, Settings
+
+Format = Literal[
+    "native",
+    "csv",
+    "xlsx",
+    "trec",
+    "beir",
+    "ranklib",
+    "quepid",
+    "rre",
+    "rank_eval",
+    "workbench",
+    "llamaindex",
+    "ranx",
+    "vertex",
+    "queries",
+]
+_SAME_FORMAT = {"qrels": "trec", "tsv": "csv", "ltr": "ranklib", "_rank_eval": "rank_eval"}
+_SAME_FORMAT |= dict.fromkeys(("yaml", "json", "jsonl", "ragas"), "native")
+
+
+def _format_name(value: object) -> object:
+    return _SAME_FORMAT.get(value.lower(), value.lower()) if isinstance(value, str) else value
+
+
+class Columns(Settings):
+    """The columns or keys to read, where their names are not the usual ones."""
+
+    query: str | None = None
+    """Holds the query's text. In RRE and _rank_eval files, the placeholder or parameter."""
+    doc: str | None = None
+    """Holds a document's id, or a list of them."""
+    grade: str | None = None
+    """Holds the grade. Without one, every listed document has grade 1."""
+    id: str | None = None
+    """Holds the query's id. Without one, a query is known by its text."""
+
+
+class JudgmentSource(Settings):
+    """A file of judgments, or a BEIR folder."""
+
+    path: ConfigPath
+    """The file or folder."""
+    queries: ConfigPath | None = None
+    """A file with the queries' text, for judgments that hold only their ids."""
+    format: Annotated[Format | None, BeforeValidator(_format_name)] = None
+    """Overrides the format that is recognised from the content."""
+    columns: Columns = Columns.model_construct()
+    """The columns or keys to read, where their names are not the usual ones."""
+    relevant_from: FiniteFloat | None = None
+    """The lowest grade that counts as relevant. By default, any grade above 0."""
+    split: str = "test"
+    """The qrels of a BEIR folder to read."""
+    sheet: str | None = None
+    """The sheet of a workbook to read. By default, the first that holds judgments."""
+    separator: str | None = None
+    """What parts the ids in a cell that lists several. An empty text keeps cells whole."""
+    duplicates: Literal["first", "last", "highest", "lowest", "mean"] = "first"
+    """The grade that stands when this file grades one pair in different ways."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_path(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str | Path) else value
