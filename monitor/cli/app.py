@@ -6,7 +6,9 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from monitor.cli.alerts import alerts
 from monitor.cli.check import check
+from monitor.cli.demo import demo
 from monitor.cli.output import ExitStatus, complain, write
 from monitor.cli.run import run
 from monitor.cli.schema import schema
@@ -71,8 +73,10 @@ def _options(
     """
 
 
+app.command()(demo)
 app.command()(validate)
 app.command()(check)
 app.command()(run)
 app.command()(score)
 app.command()(schema)
+app.add_typer(alerts, name="alerts")

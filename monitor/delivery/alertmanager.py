@@ -1,6 +1,7 @@
 """Alertmanager's API v2, in which an alert is a lease that ends unless it is renewed."""
 
 import asyncio
+import logging
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal
@@ -15,6 +16,8 @@ from monitor.delivery.wording import end_of, timestamp
 from monitor.model.alerts import Alert, Notification
 from monitor.net.client import HttpClient, Url
 from monitor.net.errors import RequestError
+
+log = logging.getLogger(__name__)
 
 # As long as Prometheus's own: three renewals, a minute apart, may be missed.
 LEASE = timedelta(minutes=4)
@@ -63,12 +66,8 @@ class AlertmanagerSender(Sender):
         failures = await self._post_to_all(body, GRACE)
         if len(failures) == len(self._peers):
             raise _joined(failures)
-        import structlog  # here, since every command that reads a config imports this file
-
         for failure in failures:
-            structlog.get_logger().warning(
-                "an Alertmanager peer missed an alert", error=str(failure)
-            )
+            log.warning("an Alertmanager peer missed an alert: %s", failure)
 
     async def send_trial(self, trial: Notification) -> None:
         """Left to expire. Every peer must accept it, since one that is mistyped is no spare."""

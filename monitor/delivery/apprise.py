@@ -76,7 +76,7 @@ class AppriseSettings(ChatSettings):
 
 class AppriseSender(Sender):
     def __init__(self, settings: AppriseSettings, thread: ThreadPoolExecutor) -> None:
-        self._services = _load(settings.url)
+        self._url = settings.url
         self._timeout = settings.timeout.total_seconds()
         self._thread = thread
         parts = _PART.findall(settings.url.partition("://")[2])
@@ -88,7 +88,7 @@ class AppriseSender(Sender):
     def _notify(self, notification: Notification) -> None:
         alert = notification.alert
         text = _unmentioned(description(alert) or summary(alert))
-        with self._services.notify(
+        with _load(self._url).notify(
             title=_unmentioned(f"{opening(notification)}: {summary(alert)}"),
             body="\n".join([text, *(f"{title}: {url}" for title, url in links(alert).items())]),
             notify_type=_notify_type(alert),

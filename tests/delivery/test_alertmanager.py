@@ -3,7 +3,6 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from structlog.testing import capture_logs
 
 from monitor.delivery import alertmanager as module
 from monitor.net.errors import RequestError
@@ -78,12 +77,11 @@ async def test_every_peer_gets_the_alert(alertmanager):
         assert len(alertmanager.alerts()) == len(second.alerts()) == 1
 
 
-async def test_one_acceptance_counts_and_the_dead_peer_is_logged(alertmanager):
+async def test_one_acceptance_counts_and_the_dead_peer_is_logged(alertmanager, caplog):
     dead = f"127.0.0.1:{free_port()}"
-    with capture_logs() as logs:
-        await send(peers(f"http://{dead}", alertmanager.url), firing())
+    await send(peers(f"http://{dead}", alertmanager.url), firing())
     assert len(alertmanager.alerts()) == 1
-    assert [dead in entry["error"] for entry in logs] == [True]
+    assert [dead in message for message in caplog.messages] == [True]
 
 
 async def test_a_peer_that_hangs_is_not_waited_for(alertmanager, monkeypatch):

@@ -1,0 +1,90 @@
+"""`demo`: the daemon against a built-in search service."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli.output import Styled, print_line
+from monitor.model.errors import InputError
+
+_LISTEN = "127.0.0.1:9873"
+_HOST = "127.0.0.1"
+_PORT = 8080
+
+_Listen = Annotated[
+    str | None,
+    typer.Option(metavar="HOST:PORT", help=f"Where the pages and metrics are. Default: {_LISTEN}."),
+]
+_Folder = Annotated[
+    Path | None,
+    typer.Option(
+        "--dir",
+        metavar="DIR",
+        help="Keep the config, database and log here, not in a temporary folder.",
+    ),
+]
+_ServiceOnly = Annotated[
+    bool,
+    typer.Option(
+        "--service-only", help="Only the search service, breaking and healing on a timer."
+    ),
+]
+_Host = Annotated[
+    str | None,
+    typer.Option("--host", metavar="HOST", help=f"With --service-only. Default: {_HOST}."),
+]
+_Port = Annotated[
+    int | None,
+    typer.Option(
+        "--port", metavar="PORT", min=0, max=65535, help=f"With --service-only. Default: {_PORT}."
+    ),
+]
+
+
+def demo(
+    listen: _Listen = None,
+    folder: _Folder = None,
+    service_only: _ServiceOnly = False,
+    host: _Host = None,
+    port: _Port = None,
+) -> None:
+    """Watch a built-in search service lose part of its index, page, and recover."""
+    if service_only and (listen or folder):
+        raise InputError("--service-only runs no daemon, so leave out --listen and --dir")
+    if service_only:
+        _serve_search(host or _HOST, _PORT if port is None else port)
+    elif host or port is not None:
+        raise InputError("--host and --port go with --service-only; for the pages, use --listen")
+    else:
+        _play(listen or _LISTEN, folder)
+
+
+def _serve_search(host: str, port: int) -> None:
+    import asyncio
+
+    from monitor.demo.service import serve_search
+
+    asyncio.run(serve_search(host, port, _say))
+
+
+def _play(listen: str, folder: Path | None) -> None:
+    import asyncio
+    from contextlib import nullcontext
+    from tempfile import TemporaryDirectory
+
+    from pydantic import TypeAdapter
+
+    from monitor.config.values import Address
+    from monitor.demo.play import play
+
+    try:
+        address: tuple[str, int] = TypeAdapter(Address).validate_python(listen)
+    except ValueError:
+        raise InputError(f"write --listen as host:port, such as {_LISTEN}") from None
+    with nullcontext(folder) if folder else TemporaryDirectory(prefix="retrieval-demo-") as place:
+        asyncio.run(play(Path(place).absolute(), address, _say))
+
+
+def _say(text: str = "", style: str = "") -> None:
+    print_line(Styled(text, style))
