@@ -3,7 +3,6 @@
 import asyncio
 import math
 import time
-from base64 import b64encode
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from urllib.parse import quote_plus, urlencode
@@ -11,7 +10,7 @@ from urllib.parse import quote_plus, urlencode
 import orjson
 
 from monitor.net.errors import RequestError
-from monitor.net.redaction import Redactor
+from monitor.net.redaction import Redactor, basic_token
 from monitor.net.settings import AuthSettings
 
 Post = Callable[[str, bytes, Mapping[str, str]], Awaitable[bytes]]
@@ -19,10 +18,6 @@ Post = Callable[[str, bytes, Mapping[str, str]], Awaitable[bytes]]
 _RENEW_AT = 0.9  # of a token's life
 # A refusal is reused this long, so that each of many queries does not ask for a token again.
 _QUIET_SECONDS = 5.0
-
-
-def basic_token(username: str, password: str) -> str:
-    return b64encode(f"{username}:{password}".encode()).decode()
 
 
 class Authenticator:

@@ -15,10 +15,10 @@ from yarl import URL
 
 from monitor.model.durations import format_duration
 from monitor.model.secrets import Secrets
-from monitor.net.auth import Authenticator, basic_token
+from monitor.net.auth import Authenticator
 from monitor.net.errors import RequestError
 from monitor.net.failures import body_message, parse_retry_after, status_error, transport_error
-from monitor.net.redaction import Redactor, header_secrets, named_secrets
+from monitor.net.redaction import Redactor, header_secrets, named_secrets, url_secrets
 from monitor.net.retries import retry
 from monitor.net.routes import proxy_for, tls_context
 from monitor.net.settings import HttpSettings, Url
@@ -53,7 +53,8 @@ class HttpClient:
         self._timeout = aiohttp.ClientTimeout(settings.timeout.total_seconds(), ceil_threshold=1e9)
         self._proxy_for = cache(proxy_for)
         self.redactor = Redactor(secrets, header_secrets(settings.headers))
-        self._auth = settings.auth and Authenticator(settings.auth, self.redactor, self._post_form)
+        auth = settings.auth
+        self._auth = Authenticator(auth, self.redactor, self._post_form) if auth else None
 
     async def __aenter__(self) -> Self:
         self._session = aiohttp.ClientSession(
@@ -200,8 +201,6 @@ def _secrets_in(request: Request) -> Iterator[str]:
     yield from header_secrets(request.headers)
     yield from (url.raw_path_qs, url.raw_path, url.path, url.raw_query_string)
     yield from (part for part in url.parts if len(part) >= _SHORTEST_PATH_TOKEN)
-    yield from named_secrets(url.query)
-    if url.user or url.password:
-        yield from (url.password or "", basic_token(url.user or "", url.password or ""))
+    yield from url_secrets(url)
     with suppress(orjson.JSONDecodeError):
         yield from named_secrets(orjson.loads(request.body or b""))

@@ -1,9 +1,12 @@
 """Other people's words, made fit to store and to send in an alert."""
 
 import re
+from base64 import b64encode
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
+
+from yarl import URL
 
 from monitor.model.secrets import Secrets
 
@@ -58,6 +61,17 @@ def header_secrets(headers: Mapping[str, str]) -> Iterator[str]:
             yield value
             yield value.rpartition(" ")[2]
             yield from re.findall(r"=([^;,\s]+)", value)
+
+
+def basic_token(username: str, password: str) -> str:
+    return b64encode(f"{username}:{password}".encode()).decode()
+
+
+def url_secrets(url: URL) -> Iterator[str]:
+    yield from named_secrets(url.query)
+    if url.user or url.password:
+        yield url.password or url.user or ""
+        yield basic_token(url.user or "", url.password or "")
 
 
 def named_secrets(data: Any, name: str = "") -> Iterator[str]:

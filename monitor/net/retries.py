@@ -23,22 +23,25 @@ async def retry(
     attempt: Callable[[], Awaitable[T]], error: RequestError, retries: int, deadline: float
 ) -> T:
     """Follows a first attempt that ended in `error`. `deadline` is on the event loop's clock."""
-    import tenacity  # a healthy run never needs it
-
     if not error.retryable:
         raise error
+    import tenacity  # a healthy run never needs it
+
+    errors = [error]
+
+    async def next_attempt() -> T:
+        if policy.statistics["attempt_number"] > 1:
+            try:
+                return await attempt()
+            except RequestError as latest:
+                errors.append(latest)
+        raise errors[-1]
+
     time_left = deadline - asyncio.get_running_loop().time()
-    async for trial in tenacity.AsyncRetrying(
-        retry=tenacity.retry_if_exception(lambda latest: latest is error and error.retryable),
-        wait=lambda state: pause_after(error, state.attempt_number),
+    policy = tenacity.AsyncRetrying(
+        retry=tenacity.retry_if_exception(lambda e: isinstance(e, RequestError) and e.retryable),
+        wait=lambda _: pause_after(errors[-1], len(errors)),
         stop=tenacity.stop_after_attempt(retries + 1) | tenacity.stop_before_delay(time_left),
         reraise=True,
-    ):
-        with trial:
-            if trial.retry_state.attempt_number > 1:
-                try:
-                    return await attempt()
-                except RequestError as latest:
-                    error = latest
-            raise error
-    raise error
+    )
+    return await policy(next_attempt)

@@ -61,7 +61,8 @@ class TlsSettings(Settings):
         return self
 
 
-_WAYS_TO_AUTHENTICATE = (
+# The keys that each way needs, and those that it allows.
+_WAYS_TO_AUTHENTICATE: tuple[tuple[set[str], set[str]], ...] = (
     ({"username", "password"}, set()),
     ({"token_file"}, {"header", "scheme"}),
     ({"token_url", "client_id", "client_secret"}, {"scope", "params", "client_auth"}),

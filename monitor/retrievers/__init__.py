@@ -1,0 +1,1 @@
+"""Query in, reply out: one file for each kind of retriever."""

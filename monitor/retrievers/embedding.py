@@ -1,0 +1,72 @@
+"""Query vectors from an OpenAI-compatible endpoint."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import orjson
+from pydantic import AfterValidator, Field
+from yarl import URL
+
+from monitor.net.client import HttpClient, Request
+from monitor.net.errors import RequestError
+from monitor.net.settings import HttpSettings, Url
+from monitor.retrievers.placeholders import Ask, compile_text, known_placeholders
+from monitor.retrievers.pool import Pace
+from monitor.retrievers.replies import parse
+from monitor.settings import JsonValue
+
+_ENDPOINT = "/embeddings"
+
+
+class EmbedSettings(HttpSettings, Pace):
+    url: Url = Field(repr=False)
+    """The endpoint, such as https://api.openai.com/v1/embeddings, or its base, ending in /v1."""
+    model: str | None = None
+    input: Annotated[str, AfterValidator(known_placeholders)] = "{{query}}"
+    """The text to embed. Some models want a prefix: "query: {{query}}"."""
+    body: dict[str, JsonValue] = Field({}, repr=False)
+    """More keys for the request, such as `dimensions`."""
+    batch: int = Field(32, ge=1, le=2048)
+    """Texts per request."""
+    concurrency: int = Field(2, ge=1, le=1024)
+    """The most requests under way at once."""
+
+    @property
+    def batch_size(self) -> int:
+        return self.batch
+
+
+class Embedder:
+    """Keeps no vectors, because a changed model is one of the faults to catch."""
+
+    def __init__(self, settings: EmbedSettings, client: HttpClient) -> None:
+        self._client = client
+        url = URL(settings.url)
+        base = url.path.rstrip("/")
+        self._url = (
+            url.with_path(base + _ENDPOINT, keep_query=True) if base.endswith("/v1") else url
+        )
+        self._headers = client.headers({"Content-Type": "application/json"})
+        self._input = compile_text(settings.input)
+        model = {"model": settings.model} if settings.model else {}
+        self._body = {**model, "encoding_format": "float", **settings.body}
+
+    async def fetch(self, asks: Sequence[Ask]) -> list[list[float]]:
+        body = orjson.dumps({**self._body, "input": [self._input(ask) for ask in asks]})
+        response = await self._client.send(Request("POST", self._url, self._headers, body))
+        return _vectors(parse(response.body), len(asks))
+
+
+def _vectors(reply: Any, count: int) -> list[list[float]]:
+    try:
+        items = reply["data"]
+        by_index = {item.get("index", n): item["embedding"] for n, item in enumerate(items)}
+        vectors = [by_index[index] for index in range(count)]
+        if len(items) == count and all(
+            type(v) is list and math.isfinite(sum(v)) and v for v in vectors
+        ):
+            return vectors
+    except (LookupError, TypeError, AttributeError):
+        pass
+    raise RequestError("the reply lacks a list of numbers at `data[].embedding` for each text")

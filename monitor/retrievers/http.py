@@ -1,0 +1,110 @@
+"""Any service that answers a query in JSON over HTTP."""
+
+from abc import abstractmethod
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+from time import perf_counter
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+from yarl import URL
+
+from monitor.net.client import HttpClient
+from monitor.net.errors import RequestError
+from monitor.net.failures import message_in
+from monitor.net.redaction import named_secrets, url_secrets
+from monitor.net.settings import HeaderName, HeaderValue, HttpSettings
+from monitor.retrievers.base import Retriever, RetrieverSettings, Use
+from monitor.retrievers.paths import Expression, JsonPath
+from monitor.retrievers.placeholders import Ask, Template, known_placeholders
+from monitor.retrievers.replies import Reply, parse, parse_exactly
+from monitor.retrievers.requests import Params, RequestTemplate, Shape, UrlTemplate
+
+
+class ServiceSettings(RetrieverSettings, HttpSettings):
+    """A retriever behind HTTP. Each kind says how its request is shaped and its reply read."""
+
+    url: UrlTemplate = Field(repr=False)
+    headers: dict[HeaderName, Annotated[HeaderValue, AfterValidator(known_placeholders)]] = Field(
+        {}, repr=False
+    )
+    """Sent with every request."""
+    params: Params = Field({}, repr=False)
+    """URL parameters. A list repeats its parameter."""
+    fail_if: Expression | None = None
+    """JMESPath that is true for a reply that must not be scored, such as `timed_out`."""
+
+    @abstractmethod
+    def shape(self, use: Use) -> Shape: ...
+
+    def fault(self, data: Any) -> str:
+        """What the engine says is wrong with a reply that came as a success."""
+        return ""
+
+    def tidy(self, data: Any) -> Any:
+        """A sound reply, with its hits as a list."""
+        return data
+
+    def retriever(self, client: HttpClient, use: Use) -> Retriever:
+        return HttpRetriever(self, client, use)
+
+    def templates(self) -> Any:
+        return [self.shape(Use()), self.headers]
+
+    @asynccontextmanager
+    async def open(self, use: Use) -> AsyncIterator[Retriever]:
+        async with HttpClient(self, use.secrets) as client:
+            shape = self.shape(use)
+            client.redactor.keep(named_secrets([shape.params, shape.body]))
+            client.redactor.keep(url_secrets(URL(self.url)))
+            yield self.retriever(client, use)
+
+
+class HttpRetriever(Retriever):
+    def __init__(self, settings: ServiceSettings, client: HttpClient, use: Use) -> None:
+        self.redactor = client.redactor
+        self._settings = settings
+        self._client = client
+        self._template = RequestTemplate(settings.shape(use), client)
+        self._fail_if = JsonPath(settings.fail_if) if settings.fail_if else None
+
+    async def fetch(self, asks: Sequence[Ask]) -> Sequence[Reply | RequestError]:
+        request = self._template.fill(asks[0])
+        started = perf_counter()
+        status, body = await self._client.send(request)
+        seconds = perf_counter() - started
+        reply = self._reply(parse(body), seconds, partial(parse_exactly, body))
+        return [reply._replace(fault="HTTP 206 Partial Content") if status == 206 else reply]
+
+    def _reply(self, data: Any, seconds: float, exact: Callable[[], Any]) -> Reply:
+        fault = self._settings.fault(data)
+        if self._fail_if and not fault and (found := self._fail_if.find(data)):
+            says = message_in(found)
+            fault = f"`{self._fail_if.expression}` is {f'set: {says}' if says else 'true'}"
+        fault = fault and self.redactor.excerpt(fault)
+        return Reply(self._settings.tidy(data), seconds, fault, exact)
+
+
+def _upper(value: object) -> object:
+    return value.upper() if isinstance(value, str) else value
+
+
+def _structured(body: Any) -> Any:
+    if not isinstance(body, dict | list | None):
+        raise ValueError('write the body as a mapping, such as {q: "{{query}}"}, not as text')
+    return body
+
+
+class HttpRetrieverSettings(ServiceSettings):
+    """Any service that answers in JSON."""
+
+    type: Literal["http"] = "http"
+    method: Annotated[Literal["GET", "POST", "PUT"] | None, BeforeValidator(_upper)] = None
+    """By default POST with a `body`, and GET without."""
+    body: Annotated[Template, AfterValidator(_structured)] = Field(None, repr=False)
+    """Sent as JSON."""
+
+    def shape(self, use: Use) -> Shape:
+        method = self.method or ("GET" if self.body is None else "POST")
+        return Shape(method, self.url, self.params, self.body)

@@ -1,0 +1,138 @@
+"""OpenSearch and Elasticsearch, many queries to a request."""
+
+import math
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any, Literal
+
+import orjson
+from pydantic import Field
+
+from monitor.net.client import HttpClient
+from monitor.net.errors import RequestError
+from monitor.net.failures import message_in, status_error
+from monitor.retrievers.base import Retriever, Use
+from monitor.retrievers.http import HttpRetriever, ServiceSettings
+from monitor.retrievers.paths import Expression, JsonPath, dig
+from monitor.retrievers.placeholders import Ask, Template, compile_value, names_in
+from monitor.retrievers.presets import K, Name
+from monitor.retrievers.replies import Reply, parse, parse_exactly
+from monitor.retrievers.requests import Shape, extend_path
+
+_HITS = "hits.hits"
+_USUAL_BATCH = 50
+_HEALTH = ("took", "status", "error", "timed_out", "terminated_early", "_shards", "_clusters")
+# `_msearch` takes these for each search, and refuses them in its URL.
+_PER_SEARCH = {
+    *("preference", "routing", "search_type", "request_cache", "expand_wildcards"),
+    *("ignore_unavailable", "allow_no_indices", "allow_partial_search_results"),
+}
+_PIPELINE = "search_pipeline"
+
+
+class OpenSearchSettings(ServiceSettings):
+    """OpenSearch or Elasticsearch. `url` is the cluster's."""
+
+    type: Literal["opensearch", "elasticsearch"] = "opensearch"
+    index: Name
+    """An index, an alias or a pattern, or several with commas between."""
+    body: dict[str, Template] = Field(repr=False)
+    """The search as your application sends it. `size` is added unless it is there."""
+    batch: int | None = Field(None, ge=1, le=1000)
+    """Queries per `_msearch` request: by default 50, or 1 when `rate` is set."""
+    concurrency: int = Field(2, ge=1, le=1024)
+    """The most requests under way at once."""
+    hits: Expression = _HITS
+    id: Expression = "_id"
+
+    @property
+    def batch_size(self) -> int:
+        differs_by_query = any(names_in([self.url, self.headers, self._url_params]))
+        return 1 if differs_by_query else self.batch or (1 if self.rate else _USUAL_BATCH)
+
+    @property
+    def _url_params(self) -> dict[str, Any]:
+        return {k: v for k, v in self.params.items() if k not in _PER_SEARCH and k != _PIPELINE}
+
+    def shape(self, use: Use) -> Shape:
+        """Its body is the two lines of one search."""
+        target = {"index": self.index} | {k: v for k, v in self.params.items() if k in _PER_SEARCH}
+        search = {"size": K} | {k: v for k, v in self.params.items() if k == _PIPELINE} | self.body
+        params = self._url_params
+        if (fields := self._source_fields(use)) is not None:
+            kept = [*_HEALTH, f"{_HITS}._id", *([f"{_HITS}._source"] if fields else [])]
+            params = {"filter_path": ",".join(f"responses.{part}" for part in kept)} | params
+            # A pipeline's processors, such as a reranker, read the documents themselves.
+            if not search.keys() & {_PIPELINE, "ext"}:
+                search = {"_source": fields or False} | search
+        url = extend_path(self.url, "_msearch")
+        return Shape(
+            "POST", url, params, [target, search], {"Content-Type": "application/x-ndjson"}
+        )
+
+    def _source_fields(self, use: Use) -> list[str] | None:
+        """The fields of `_source` that are read, or None if more than those and `_id` may be."""
+        if not use.readings or self.fail_if or "stored_fields" in self.body:
+            return None
+        if any(reading.hits != _HITS for reading in use.readings):
+            return None
+        paths = {JsonPath(p).keys or () for reading in use.readings for p in reading.hit_paths}
+        paths.discard(("_id",))
+        if any(len(keys) < 2 or keys[0] != "_source" for keys in paths):
+            return None
+        return sorted(".".join(keys[1:]) for keys in paths)
+
+    def fault(self, data: Any) -> str:
+        shards = data.get("_shards", {})
+        total = shards.get("total")
+        if total == 0:
+            return f"no index matches {self.index}"
+        # Older servers do not count an unassigned shard as failed.
+        if total and (lost := shards.get("failed") or total - shards.get("successful", total)):
+            # Not the first: failures are listed in the order in which they happened.
+            why = min(map(message_in, shards.get("failures", ())), default="")
+            return f"{lost} of {total} shards failed" + (f": {why}" if why else "")
+        if any(dig(data, "_clusters", state) for state in ("skipped", "partial", "failed")):
+            return "a remote cluster did not answer in full"
+        if data.get("timed_out"):
+            return "the search timed out in the engine (timed_out)"
+        return "the search ended early (terminated_early)" if data.get("terminated_early") else ""
+
+    def tidy(self, data: Any) -> Any:
+        if dig(data, "_shards", "total"):  # `filter_path` drops an empty list
+            data.setdefault("hits", {"hits": []})
+        return data
+
+    def retriever(self, client: HttpClient, use: Use) -> Retriever:
+        return _MultiSearch(self, client, use)
+
+
+class _MultiSearch(HttpRetriever):
+    def __init__(self, settings: OpenSearchSettings, client: HttpClient, use: Use) -> None:
+        super().__init__(settings, client, use)
+        self._lines = [compile_value(line) for line in settings.shape(use).body]
+
+    async def fetch(self, asks: Sequence[Ask]) -> Sequence[Reply | RequestError]:
+        lines = (line(ask) for ask in asks for line in self._lines)
+        content = b"".join(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE) for line in lines)
+        _, body = await self._client.send(self._template.fill(asks[0])._replace(body=content))
+        items = dig(parse(body), "responses")
+        if not isinstance(items, list) or len(items) != len(asks):
+            raise RequestError("the reply lacks an entry in `responses` for each search")
+        whole = cache(partial(parse_exactly, body))
+
+        def exact(position: int) -> Any:
+            return whole()["responses"][position]
+
+        return [
+            self._refusal(item)
+            if "error" in item
+            else self._reply(item, item.get("took", math.nan) / 1000, partial(exact, position))
+            for position, item in enumerate(items)
+        ]
+
+    def _refusal(self, item: dict[str, Any]) -> RequestError:
+        detail = self.redactor.excerpt(
+            message_in(item["error"]) or dig(item, "error", "type") or ""
+        )
+        return status_error(item.get("status", 500), detail)

@@ -1,0 +1,146 @@
+"""Engines that need no more than the right URL, defaults and checks on the plain HTTP path.
+
+The user's own `params` and `body` go through unchanged, and win over the defaults.
+"""
+
+from datetime import timedelta
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from monitor.net.failures import message_in
+from monitor.retrievers.base import Use
+from monitor.retrievers.http import ServiceSettings
+from monitor.retrievers.paths import Expression, dig
+from monitor.retrievers.placeholders import Template, known_placeholders
+from monitor.retrievers.requests import Shape, extend_path
+from monitor.settings import Duration
+
+QUERY, K, VECTOR = "{{query}}", "{{k}}", "{{vector}}"
+Name = Annotated[str, Field(min_length=1), AfterValidator(known_placeholders)]
+
+
+class Preset(ServiceSettings):
+    body: dict[str, Template] = Field({}, repr=False)
+    """The engine's own request keys, which win over the defaults."""
+
+    def post(self, *path: str, **defaults: Any) -> Shape:
+        return Shape("POST", extend_path(self.url, *path), self.params, defaults | self.body)
+
+
+class SolrSettings(Preset):
+    """Apache Solr. `url` ends in /solr."""
+
+    type: Literal["solr"] = "solr"
+    collection: Name
+    handler: Name = "select"
+    hits: Expression = "response.docs"
+
+    def shape(self, use: Use) -> Shape:
+        params: dict[str, Any] = {"wt": "json"}
+        if "q" not in self.params and "query" not in self.body:
+            # The default parser would read a user's words as Lucene syntax.
+            params |= {"q": QUERY, "defType": "edismax"}
+        if "limit" not in self.body:
+            params["rows"] = K
+        url = extend_path(self.url, self.collection, *self.handler.strip("/").split("/"))
+        return Shape("POST" if self.body else "GET", url, params | self.params, self.body or None)
+
+    def fault(self, data: Any) -> str:
+        if error := dig(data, "error"):
+            return f"Solr reports: {message_in(error)}"
+        for flag in ("partialResults", "segmentTerminatedEarly"):
+            if dig(data, "responseHeader", flag):
+                return f"Solr answered in part ({flag})"
+        return ""
+
+
+class VespaSettings(Preset):
+    """Vespa's query API."""
+
+    type: Literal["vespa"] = "vespa"
+    hits: Expression = "root.children"
+    id: Expression = "fields.id || id"
+
+    def shape(self, use: Use) -> Shape:
+        # Vespa lets the body win over the URL, so a default must not repeat a user's parameter.
+        defaults = {"query": QUERY, "hits": K}
+        return self.post(
+            "search", "", **{k: v for k, v in defaults.items() if k not in self.params}
+        )
+
+    def fault(self, data: Any) -> str:
+        if errors := dig(data, "root", "errors"):
+            return f"Vespa reports: {message_in(errors)}"
+        degraded = dig(data, "root", "coverage", "degraded") or {}
+        causes = sorted(cause for cause, applies in degraded.items() if applies)
+        if causes or dig(data, "root", "coverage", "full") is False:
+            return f"Vespa searched only part of the corpus ({', '.join(causes) or 'coverage'})"
+        return ""
+
+    def tidy(self, data: Any) -> Any:
+        root = dig(data, "root")
+        if isinstance(root, dict) and not root.get("errors"):
+            root.setdefault("children", [])
+        return data
+
+
+class MeilisearchSettings(Preset):
+    """Meilisearch."""
+
+    type: Literal["meilisearch"] = "meilisearch"
+    index: Name
+    cutoff: Duration = timedelta(milliseconds=1500)
+    """The index's `searchCutoffMs`. A search that took this long was cut short."""
+    hits: Expression = "hits"
+
+    def shape(self, use: Use) -> Shape:
+        paged = self.body.keys() & {"page", "hitsPerPage"}
+        size = {"hitsPerPage" if paged else "limit": K}
+        vector = {"vector": VECTOR} if self.embed else {}
+        return self.post("indexes", self.index, "search", q=QUERY, **size, **vector)
+
+    def fault(self, data: Any) -> str:
+        if timedelta(milliseconds=dig(data, "processingTimeMs") or 0) >= self.cutoff:
+            return "Meilisearch reached its search cutoff"
+        only_semantic = dig(self.body, "hybrid", "semanticRatio") == 1
+        if only_semantic and dig(data, "hits") and not dig(data, "semanticHitCount"):
+            return "Meilisearch fell back to keyword search"
+        return ""
+
+
+class QdrantSettings(Preset):
+    """Qdrant's query API."""
+
+    type: Literal["qdrant"] = "qdrant"
+    collection: Name
+    hits: Expression = "result.points"
+
+    def shape(self, use: Use) -> Shape:
+        path = ("collections", self.collection, "points", "query")
+        return self.post(*path, query=VECTOR, limit=K, with_payload=use.reads("payload"))
+
+    def fault(self, data: Any) -> str:
+        error = dig(data, "status", "error")
+        return f"Qdrant reports: {message_in(error)}" if error else ""
+
+
+class PineconeSettings(Preset):
+    """Pinecone. `url` is the index's host. Without `embed`, the index embeds the text itself."""
+
+    type: Literal["pinecone"] = "pinecone"
+    namespace: Name | None = None
+    hits: Expression = "not_null(matches, result.hits)"
+    id: Expression = "id || _id"
+
+    def shape(self, use: Use) -> Shape:
+        if self.embed:
+            where = {"namespace": self.namespace} if self.namespace else {}
+            metadata = use.reads("metadata")
+            shape = self.post("query", vector=VECTOR, topK=K, includeMetadata=metadata, **where)
+        else:
+            shape = self.post("records", "namespaces", self.namespace or "__default__", "search")
+            own = self.body.get("query", {})
+            query = {"inputs": {"text": QUERY}, "top_k": K} | own if isinstance(own, dict) else own
+            shape = shape._replace(body=self.body | {"query": query})
+        return shape._replace(headers={"X-Pinecone-Api-Version": "2025-10"})

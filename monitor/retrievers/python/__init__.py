@@ -1,0 +1,1 @@
+"""A Python function or framework retriever, called in a process of its own."""

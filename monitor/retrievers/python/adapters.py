@@ -1,0 +1,125 @@
+"""Calling functions and framework retrievers in one way. No framework is imported."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+_QUERY_NAMES = ("query", "q", "question", "text", "query_text")
+_VECTOR_NAMES = ("vector", "query_vector", "embedding", "query_embedding")
+_K_NAMES = ("k", "top_k", "topk", "limit", "n", "size", "n_results", "num_results", "max_results")
+_DEPTH_ATTRIBUTES = (
+    "k",
+    "top_k",
+    "top_k_results",
+    "top_n",
+    "similarity_top_k",
+    "_similarity_top_k",
+)
+_INNER_ATTRIBUTES = (
+    *("bound", "retriever", "base_retriever", "base_compressor"),
+    *("retrievers", "_retrievers", "_vector_retriever"),
+)
+_LANGCHAIN_K, _LANGCHAIN_FETCH_K = 4, 20
+
+
+class Call(NamedTuple):
+    query: str
+    k: int
+    vector: list[float] | None
+    args: dict[str, Any]
+
+
+Search = Callable[[Call], Any]
+
+
+def adapt(target: Any) -> Search:
+    if inspect.isclass(target) or (inspect.isfunction(target) and not _parameters(target)):
+        target = target()  # a factory
+    if hasattr(target, "invoke"):
+        return _with_depth(target, lambda call: target.invoke(call.query, **call.args))
+    if hasattr(target, "retrieve"):
+        return _with_depth(target, _function(target.retrieve))
+    if hasattr(target, "run"):
+        return _haystack(target)
+    if callable(target):
+        return _function(target)
+    raise TypeError(f"a {type(target).__name__} is neither a function nor a retriever")
+
+
+def _parameters(function: Any) -> list[inspect.Parameter]:
+    return list(inspect.signature(function).parameters.values())
+
+
+def _function(function: Any) -> Search:
+    """Parameters are known by name. Failing that, the first is the query and the second is k."""
+    parameters = [
+        p for p in _parameters(function) if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+    ]
+    roles = dict.fromkeys(_QUERY_NAMES, "query") | dict.fromkeys(_VECTOR_NAMES, "vector")
+    roles |= dict.fromkeys(_K_NAMES, "k")
+
+    def search(call: Call) -> Any:
+        if not parameters:
+            return function(call.query, **call.args)
+        positional, keywords = [], dict(call.args)
+        for place, parameter in enumerate(parameters):
+            required = parameter.default is parameter.empty
+            by_place = "query" if place == 0 else "k" if place == 1 and required else None
+            role = roles.get(parameter.name, by_place)
+            if role is None or parameter.name in keywords:
+                continue
+            if (value := getattr(call, role)) is None and required:
+                raise TypeError(f"`{parameter.name}` needs a vector; set `embed`")
+            if parameter.kind is parameter.POSITIONAL_ONLY or (
+                place == 0 and role == "query" and parameter.kind is not parameter.KEYWORD_ONLY
+            ):
+                positional.append(value)
+            elif value is not None:
+                keywords[parameter.name] = value
+        return function(*positional, **keywords)
+
+    return search
+
+
+def _haystack(component: Any) -> Search:
+    if hasattr(component, "warm_up"):
+        component.warm_up()
+    run = _function(component.run)
+
+    def search(call: Call) -> Any:
+        result = run(call)
+        return result.get("documents", result) if isinstance(result, dict) else result
+
+    return search
+
+
+def _with_depth(retriever: Any, search: Search) -> Search:
+    """These frameworks keep k on the object, as low as 2, and may ignore a k that is passed."""
+    limits = list(_limits(retriever, set()))
+
+    def deep_search(call: Call) -> Any:
+        for change, own in limits:
+            change(max(own, call.k))
+        return search(call)
+
+    return deep_search
+
+
+def _limits(retriever: Any, seen: set[int]) -> Iterator[tuple[Callable[[int], None], int]]:
+    """Each limit on results, here and in wrapped retrievers: how to change it, and its value."""
+    if id(retriever) in seen:
+        return
+    seen.add(id(retriever))
+    attributes = getattr(retriever, "__dict__", {})
+    if isinstance(options := attributes.get("search_kwargs"), dict):
+        yield partial(options.__setitem__, "k"), options.get("k", _LANGCHAIN_K)
+        if attributes.get("search_type") == "mmr":
+            fetched = options.get("fetch_k", _LANGCHAIN_FETCH_K)
+            yield partial(options.__setitem__, "fetch_k"), fetched
+    for name in _DEPTH_ATTRIBUTES:
+        if type(attributes.get(name)) is int:
+            yield partial(attributes.__setitem__, name), attributes[name]
+    for inner in filter(None, map(attributes.get, _INNER_ATTRIBUTES)):
+        for part in inner if isinstance(inner, list) else [inner]:
+            yield from _limits(part, seen)

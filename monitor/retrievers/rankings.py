@@ -1,0 +1,159 @@
+"""From a reply to ranked ids."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from operator import itemgetter
+from typing import Any
+from uuid import UUID
+
+from monitor.model.answers import Answer, Outcome
+from monitor.model.judgments import Document
+from monitor.net.errors import RequestError
+from monitor.net.failures import message_in
+from monitor.net.redaction import Redactor
+from monitor.retrievers.paths import JsonPath
+from monitor.retrievers.reading import Reading
+from monitor.retrievers.replies import Reply
+
+_LONGEST_TITLE = 300
+_LONGEST_TEXT = 20_000
+# Databases refuse NUL, and a lone surrogate has no UTF-8 form.
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+
+
+class _RoundedIdError(Exception):
+    """An id was parsed as a float, which may have lost digits."""
+
+
+class RankingReader:
+    """Reads one stage's answers, and collects the documents that they show."""
+
+    def __init__(self, reading: Reading, depth: int, redactor: Redactor) -> None:
+        self.documents: dict[str, Document] = {}
+        self._depth = depth
+        self._redactor = redactor
+        self._hits = JsonPath(reading.hits)
+        self._id = JsonPath(reading.id_path)
+        keys = self._id.keys or ()
+        self._quick_id = itemgetter(keys[0]) if len(keys) == 1 else self._id.find
+        self._mapping = reading.document
+        pattern = reading.document and reading.document.pattern
+        self._pattern = re.compile(pattern) if pattern else None
+        self._title = JsonPath(reading.title) if reading.title else None
+        self._text = JsonPath(reading.text) if reading.text else None
+
+    def read(self, reply: Reply) -> Answer:
+        try:
+            try:
+                ids = self._ranking(reply.data)
+            except _RoundedIdError:
+                ids = self._ranking(reply.exact() if reply.exact else reply.data, exact=True)
+        except RequestError as error:
+            return Answer((), Outcome.FAILED, reply.fault or self._redactor.excerpt(str(error)))
+        return Answer(ids, Outcome.PARTIAL, reply.fault) if reply.fault else Answer(ids)
+
+    def first_k(self) -> int:
+        return self._mapping.chunks_to_ask(self._depth) if self._mapping else self._depth
+
+    def next_k(self, reply: Reply, asked: int) -> int:
+        """More than `asked` when chunks used up the reply before it gave enough documents."""
+        if not self._mapping:
+            return asked
+        answer = self.read(reply)
+        if answer.outcome is not Outcome.OK or len(answer.ids) >= self._depth:
+            return asked
+        if len(self._hits.find(reply.data)) < asked:
+            return asked
+        return self._mapping.chunks_to_ask(self._depth, asked)
+
+    def _ranking(self, data: Any, *, exact: bool = False) -> tuple[str, ...]:
+        hits = self._hits.find(data)
+        if type(hits) is not list:
+            raise RequestError(self._no_list(data))
+        if self._mapping:
+            best = self._collapse(hits, exact)
+            ids, hits = tuple(best), list(best.values())
+        else:
+            hits = hits[: self._depth]
+            ids = self._plain_ids(hits) or tuple([self._hit_id(hit, exact) for hit in hits])
+        if self._title or self._text:
+            self.documents.update(self._new_documents(ids, hits))
+        return ids
+
+    def _plain_ids(self, hits: list[Any]) -> tuple[str, ...]:
+        """The usual case, in a few calls: every id is clean text. Otherwise nothing."""
+        try:
+            ids = tuple(hits if hits and type(hits[0]) is str else map(self._quick_id, hits))
+            return ids if "".join(ids).isprintable() and all(ids) else ()
+        except (KeyError, TypeError):
+            return ()
+
+    def _hit_id(self, hit: Any, exact: bool) -> str:
+        value = self._id.find(hit) if isinstance(hit, dict | list) else hit
+        if type(value) is int:
+            return str(value)
+        if isinstance(value, float) and not exact:
+            raise _RoundedIdError
+        if found := _as_id(value):
+            return found
+        there = self._id.describe_miss(hit, "the hit")
+        raise RequestError(f"a hit has no id at `{self._id.expression}`; {there}")
+
+    def _collapse(self, hits: list[Any], exact: bool) -> dict[str, Any]:
+        """Each document's best hit, in order."""
+        best: dict[str, Any] = {}
+        for hit in hits:
+            document = self._hit_id(hit, exact)
+            if self._pattern and (match := self._pattern.search(document)):
+                document = match[1 if self._pattern.groups else 0] or document
+            best.setdefault(document, hit)
+            if len(best) == self._depth:
+                break
+        return best
+
+    def _new_documents(
+        self, ids: tuple[str, ...], hits: list[Any]
+    ) -> Iterator[tuple[str, Document]]:
+        for document, hit in zip(ids, hits, strict=True):
+            if document not in self.documents:
+                title = _display(self._title, hit, _LONGEST_TITLE)
+                text = _display(self._text, hit, _LONGEST_TEXT)
+                if title or text:
+                    yield document, Document(title, text)
+
+    def _no_list(self, data: Any) -> str:
+        path = self._hits.expression
+        where = "the reply is no list, so set `hits`" if path == "@" else f"no list at `{path}`"
+        complaint = isinstance(data, dict) and message_in(data.get("error") or data.get("errors"))
+        says = f"; it says: {complaint}" if complaint else ""
+        return f"{where}; {self._hits.describe_miss(data, 'the reply')}{says}"
+
+
+def _as_id(value: Any) -> str:
+    """Empty when the value cannot be an id."""
+    if isinstance(value, list) and len(value) == 1:  # Solr's fields hold lists by default
+        value = value[0]
+    if isinstance(value, str):
+        return _storable(value)
+    if isinstance(value, bool) or not isinstance(value, int | float | Decimal | UUID):
+        return ""
+    if isinstance(value, float | Decimal) and not Decimal(value).is_finite():
+        return ""
+    whole = _WHOLE_NUMBER.fullmatch(str(value))
+    return whole[1] if whole else str(value)
+
+
+def _display(path: JsonPath | None, hit: Any, longest: int) -> str:
+    """What is only for show never fails a query."""
+    try:
+        value = path.find(hit) if path else None
+    except RequestError:
+        return ""
+    parts = value if isinstance(value, list) else [value]
+    return _storable(" ".join(str(part) for part in parts if part is not None)[:longest])
+
+
+def _storable(text: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", text)

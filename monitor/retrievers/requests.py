@@ -1,0 +1,119 @@
+"""An HTTP request with placeholders in it."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, NamedTuple
+from urllib.parse import quote, urlsplit
+
+import orjson
+from multidict import CIMultiDict
+from pydantic import AfterValidator
+from yarl import URL
+
+from monitor.net.client import HttpClient, Request
+from monitor.net.settings import Url
+from monitor.retrievers.placeholders import (
+    NO_ASK,
+    PLACEHOLDER,
+    Ask,
+    Fill,
+    Template,
+    as_text,
+    compile_text,
+    compile_value,
+    known_placeholders,
+    names_in,
+)
+
+_URL_SIGNS = "%/:@?&=+,;$!*'()[]"
+_NEEDS_NO_ESCAPE = re.compile(r"[\w .~-]*", re.ASCII)
+
+
+class Shape(NamedTuple):
+    """A request as the settings describe it."""
+
+    method: str
+    url: str
+    params: Mapping[str, Any] = {}
+    body: Any = None
+    headers: Mapping[str, str] = {}
+
+
+class RequestTemplate:
+    def __init__(self, shape: Shape, client: HttpClient) -> None:
+        self._method = shape.method
+        self._url = _compile_url(shape.url, shape.params)
+        self._body = None if shape.body is None else compile_value(shape.body)
+        content = {} if shape.body is None else {"Content-Type": "application/json"}
+        self._headers = _compile_headers(
+            client.headers({"Accept": "application/json", **content, **shape.headers})
+        )
+
+    def fill(self, ask: Ask) -> Request:
+        body = orjson.dumps(self._body(ask)) if self._body else None
+        return Request(self._method, self._url(ask), self._headers(ask), body)
+
+
+def extend_path(url: str, *segments: str) -> str:
+    """Keeps the URL's own query. A segment is one name, which may hold placeholders."""
+    base, mark, query = url.partition("?")
+    names = (_outside_placeholders(segment, safe=",*:") for segment in segments)
+    return "/".join([base.rstrip("/"), *names]) + mark + query
+
+
+def _outside_placeholders(template: str, safe: str) -> str:
+    parts = PLACEHOLDER.split(template)
+    return "".join(f"{{{{{p}}}}}" if n % 2 else quote(p, safe) for n, p in enumerate(parts))
+
+
+def _escape(value: str) -> str:
+    if value in (".", ".."):  # as a path segment it would name another folder
+        return value.replace(".", "%2E")
+    return value.replace(" ", "%20") if _NEEDS_NO_ESCAPE.fullmatch(value) else quote(value, safe="")
+
+
+def _compile_url(url: str, params: Mapping[str, Any]) -> Fill[URL]:
+    scheme, host, path, query, _ = urlsplit(url)
+    origin = str(URL(f"{scheme}://{host}")).rstrip("/")
+    target = _outside_placeholders(f"{path or '/'}?{query}" if query else path or "/", _URL_SIGNS)
+    fill_target = compile_text(target, _escape)
+    fill_params = [(_escape(name), compile_value(value)) for name, value in params.items()]
+    joint = "&" if query else "?"
+
+    def fill(ask: Ask) -> URL:
+        pairs = []
+        for name, get in fill_params:
+            value = get(ask)
+            # A list repeats its parameter, but a vector is one value.
+            if isinstance(value, (list, tuple)) and value is not ask.vector:
+                pairs += [f"{name}={_escape(as_text(item))}" for item in value]
+            elif value is not None:
+                pairs.append(f"{name}={_escape(as_text(value))}")
+        text = origin + fill_target(ask)
+        return URL(text + joint + "&".join(pairs) if pairs else text, encoded=True)
+
+    if any(names_in([url, dict(params)])):
+        return fill
+    fixed = fill(NO_ASK)
+    return lambda _: fixed
+
+
+def _compile_headers(headers: CIMultiDict[str]) -> Fill[CIMultiDict[str]]:
+    varying = {name: compile_text(text) for name, text in headers.items() if any(names_in(text))}
+
+    def fill(ask: Ask) -> CIMultiDict[str]:
+        filled = headers.copy()
+        filled.update({name: get(ask) for name, get in varying.items()})
+        return filled
+
+    return fill if varying else lambda _: headers
+
+
+def _fixed_host(url: str) -> str:
+    if "{{" in urlsplit(url).netloc:
+        raise ValueError("a placeholder may stand in a URL's path or query, but not in its host")
+    return known_placeholders(url)
+
+
+UrlTemplate = Annotated[Url, AfterValidator(_fixed_host)]
+Params = dict[str, Template]
