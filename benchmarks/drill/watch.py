@@ -1,0 +1,93 @@
+"""A monitor without a database, and two simpler detectors that watch the same runs."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+
+from monitor.alerting.streak import Streak, advance
+from monitor.diagnosis.diagnose import diagnose
+from monitor.diagnosis.findings import Diagnosis
+from monitor.model.answers import Answers, Floats, History, Replay, Snapshot
+from monitor.model.assessment import RuleResult
+from monitor.model.judgments import Judgments
+from monitor.model.rules import Rule, Verdict
+from monitor.slo.assess import assess
+from monitor.slo.regression import RECENT_RUNS
+
+DETECTORS = ("no_regression", "threshold", "t-test")
+LEARNING_RUNS = 9
+_START = datetime(2026, 1, 1, tzinfo=UTC)
+_EVERY = timedelta(minutes=5)
+_THRESHOLD = 0.95
+# One-sided at 1%. With 100 queries or more, Student's t is within 2% of the normal.
+_T = 2.33
+
+
+@dataclass
+class Rival:
+    """What a threshold and a paired t-test compare with: the runs of the learning period."""
+
+    normal: Floats
+
+    def verdicts(self, scores: Floats) -> tuple[Verdict, Verdict]:
+        falls = self.normal - scores
+        low = scores.mean() < _THRESHOLD * self.normal.mean()
+        significant = falls.mean() > _T * falls.std(ddof=1) / np.sqrt(len(falls)) + 1e-9
+        return _verdict(low), _verdict(significant)
+
+
+def _verdict(breached: bool) -> Verdict:
+    return Verdict.BREACH if breached else Verdict.PASS
+
+
+class Watch:
+    """Keeps the history as the store does: the latest runs, and those that the memo names."""
+
+    def __init__(self, judgments: Judgments, rule: Rule) -> None:
+        self.judgments, self.rule = judgments, rule
+        self.history = History()
+        self.streaks = dict.fromkeys(DETECTORS, Streak())
+        self.result: RuleResult | None = None
+        self._runs = 0
+        self._learning: list[Floats] = []
+        self._before = History()
+
+    def firing(self) -> set[str]:
+        return {name for name, streak in self.streaks.items() if streak.firing}
+
+    def see(self, answers: Answers) -> RuleResult:
+        self._runs += 1
+        rule, now = self.rule, _START + self._runs * _EVERY
+        assessment = assess(Replay(answers), self.judgments, self.history, [rule], [])
+        result = self.result = assessment.results[0]
+        verdicts = (result.verdict, *self._rivals(assessment.scores[rule.expect.measure]))
+        for name, verdict in zip(DETECTORS, verdicts, strict=True):
+            self.streaks[name] = advance(
+                self.streaks[name],
+                verdict,
+                fire_after=rule.fire_after,
+                clear_after=rule.clear_after,
+                now=now,
+            )
+        runs = (*self.history.runs, Snapshot(self._runs, now, self.judgments, answers))
+        assert result.memo is not None
+        named = {*result.memo.runs, *(run.run_id for run in runs[-RECENT_RUNS:])}
+        self._before = self.history
+        self.history = History(
+            tuple(run for run in runs if run.run_id in named), {rule.key: result.memo}
+        )
+        return result
+
+    def diagnosis(self) -> Diagnosis:
+        """Of the latest run, as its alert would have it."""
+        assert self.result is not None
+        recent = self._before.runs
+        before = next(run for run in recent if run.run_id == self.result.baseline_run)
+        return diagnose(before, self.history.runs[-1], self.rule.expect.measure, recent=recent)
+
+    def _rivals(self, scores: Floats) -> tuple[Verdict, Verdict]:
+        if len(self._learning) < LEARNING_RUNS:
+            self._learning.append(scores)
+            return Verdict.LEARNING, Verdict.LEARNING
+        return Rival(np.mean(self._learning, axis=0)).verdicts(scores)

@@ -1,0 +1,218 @@
+"""The likeliest cause of a loss between two runs: the change that explains most of it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+from monitor.diagnosis.details import Unjudged
+from monitor.diagnosis.findings import Cause
+from monitor.diagnosis.moves import Effect, Moves
+from monitor.diagnosis.phrases import counted, listed, shown
+from monitor.diagnosis.shapes import FULL_ANSWER, Shapes
+from monitor.diagnosis.subject import Explanation, Subject
+
+_MOST = 0.6
+_MANY_QUERIES = 3
+_BROKEN = (Cause.IDS_CHANGED, Cause.CROSSED_ANSWERS, Cause.EMPTY_ANSWERS, Cause.SHORT_ANSWERS)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    subject: Subject
+    unjudged: Unjudged
+    unstable: Sequence[str]
+
+    @cached_property
+    def shapes(self) -> Shapes:
+        return Shapes(self.subject)
+
+    @cached_property
+    def moves(self) -> Moves:
+        return Moves(self.subject, self.shapes.queries[None])
+
+    @cached_property
+    def loss(self) -> Effect:
+        return Effect(self.subject.losses)
+
+    def of_all(self, count: int) -> str:
+        return f"{count:,} of {counted(len(self.subject.query_ids), 'query')}"
+
+
+def explain_change(evidence: Evidence) -> Explanation:
+    if found := _broken_answers(evidence) or _shrunken_index(evidence):
+        return found
+    subject, total = evidence.subject, evidence.loss.total
+    changed = [query for query, loss in subject.losses.items() if loss]
+    if evidence.unstable and _is_only_instability(evidence, changed):
+        return Explanation(
+            Cause.UNSTABLE_QUERIES,
+            f"Results flip to and fro between runs for {evidence.of_all(len(evidence.unstable))}, "
+            "as when replicas order ties differently.",
+        )
+    if total <= 0:
+        worse = len(evidence.loss.worse)
+        return Explanation(
+            Cause.NO_LOSS,
+            f"{subject.measure} has not fallen: {counted(worse, 'query')} got worse "
+            f"and {len(changed) - worse:,} better.",
+        )
+    return _one_document(evidence) or _largest_effect(evidence)
+
+
+def _is_only_instability(evidence: Evidence, changed: Sequence[str]) -> bool:
+    unstable, losses = set(evidence.unstable), evidence.subject.losses
+    others = Effect({query: losses[query] for query in changed if query not in unstable})
+    if evidence.loss.total <= 0:
+        return bool(changed) and not others.by_query
+    return others.total < (1 - _MOST) * evidence.loss.total
+
+
+def _broken_answers(evidence: Evidence) -> Explanation | None:
+    subject, queries = evidence.subject, evidence.shapes.queries
+    cause = max(_BROKEN, key=lambda c: (subject.loss_of(queries[c]), len(queries[c])))
+    broken = queries[cause]
+    if not broken:
+        return None
+    # Answers that share nothing with their past are crossed too, if most such answers are.
+    different = queries[Cause.DIFFERENT_RESULTS]
+    rest = [*queries[None], *(different if len(different) > len(broken) else ())]
+    others = Effect({query: subject.losses[query] for query in rest})
+    # Any loss of documents empties some of the shortest answers.
+    full = any(len(subject.old_ranking(query)) >= FULL_ANSWER for query in broken)
+    if not full and evidence.moves.index_shrank:
+        return None
+    doubt = 2 * others.error if len(broken) > 1 and not evidence.moves.index_shrank else 0
+    if subject.loss_of(broken) <= others.total - doubt or (
+        len(broken) < 2 and not evidence.loss.worse
+    ):
+        return None
+    return Explanation(cause, _broken_sentence(evidence, cause, broken))
+
+
+def _broken_sentence(evidence: Evidence, cause: Cause, broken: Sequence[str]) -> str:
+    subject, some = evidence.subject, evidence.of_all(len(broken))
+    if cause is Cause.EMPTY_ANSWERS:
+        return f"Answers went empty for {some}."
+    if cause is Cause.CROSSED_ANSWERS:
+        return (
+            f"Answers are crossed: {some} now get the results of another query, "
+            "as from a wrong cache key."
+        )
+    if cause is Cause.SHORT_ANSWERS:
+        was = fmean(len(subject.old_ranking(query)) for query in broken)
+        now = fmean(len(subject.ranking(query)) for query in broken)
+        return f"Answers got short for {some}: {now:.3g} results on average, down from {was:.3g}."
+    worst = max(broken, key=subject.losses.__getitem__)
+    old, new = subject.old_ranking(worst), subject.ranking(worst)
+    return (
+        f"The ids no longer match for {some}, as after a re-index or a re-chunk: "
+        f"{listed([doc for doc in new if doc not in old][:2])} came back "
+        f"in place of {listed([doc for doc in old if doc not in new][:2])}."
+    )
+
+
+def _shrunken_index(evidence: Evidence) -> Explanation | None:
+    moves = evidence.moves
+    if not moves.index_shrank or not any(moves.gone_counts().values()):
+        return None
+    # Losing documents never reorders those that stay, and a ranker that drops some does.
+    if moves.reordering.total > max(2 * moves.reordering.error, moves.leaving.total / 5):
+        return None
+    return _documents_gone(evidence) if _different_loss(evidence) <= moves.leaving.total else None
+
+
+def _different_loss(evidence: Evidence) -> float:
+    return evidence.subject.loss_of(evidence.shapes.queries[Cause.DIFFERENT_RESULTS])
+
+
+def _documents_gone(evidence: Evidence) -> Explanation:
+    counts = evidence.moves.gone_counts()
+    relevant = [doc for doc, queries in counts.most_common() if queries]
+    are = "is" if len(counts) == 1 else "are"
+    text = f"{counted(len(counts), 'document')} {are} gone from every result"
+    if relevant:
+        text += f", {len(relevant):,} of them relevant" if len(counts) > 1 else ""
+        text += f" ({listed(relevant)})"
+    return Explanation(Cause.DOCUMENTS_GONE, f"{text}, as after a lost shard or a failed ingest.")
+
+
+def _one_document(evidence: Evidence) -> Explanation | None:
+    subject, gone = evidence.subject, evidence.moves.gone
+    blame: dict[tuple[str, bool], float] = defaultdict(float)
+    queries: Counter[tuple[str, bool]] = Counter()
+    for query in filter(gone.__contains__, evidence.loss.worse):
+        old, new = subject.top(subject.old_ranking(query)), subject.top(subject.ranking(query))
+        left = [(doc, True) for doc in old if doc not in new and subject.is_relevant(query, doc)]
+        came = [(new[0], False)] if new[0] not in old else []
+        for suspect in (*left, *came):
+            blame[suspect] += subject.losses[query] / (len(left) if suspect[1] else 1)
+            queries[suspect] += 1
+    if not blame:
+        return None
+    (doc, has_left), loss = max(blame.items(), key=lambda item: item[1])
+    count = queries[doc, has_left]
+    if count < _MANY_QUERIES or loss < _MOST * subject.loss_of(evidence.loss.worse):
+        return None
+    what = "has left the top results of" if has_left else "now comes first for"
+    return Explanation(
+        Cause.ONE_DOCUMENT,
+        f"One document is behind most of the loss: {shown(doc)} {what} {evidence.of_all(count)}.",
+    )
+
+
+def _largest_effect(evidence: Evidence) -> Explanation:
+    subject, moves, worse = evidence.subject, evidence.moves, evidence.loss.worse
+    kept = {query: _kept(subject, query) for query in worse}
+    changed = [query for query in worse if kept[query] < 0.5]
+    in_order = moves.reordering.total <= (1 - _MOST) / 2 * evidence.loss.total
+    if in_order and moves.leaving.total >= _MOST * evidence.loss.total:
+        return _documents_gone(evidence)
+    if in_order and moves.arriving.total >= _MOST * evidence.loss.total:
+        return _newcomers(evidence)
+    if 2 * subject.loss_of(changed) > subject.loss_of(worse):
+        return Explanation(
+            Cause.DIFFERENT_RESULTS,
+            f"Results are mostly different for {evidence.of_all(len(changed))}, "
+            "as after a change of analyser, model or filter.",
+        )
+    if not in_order:
+        return Explanation(
+            Cause.WORSE_ORDER,
+            f"The same documents come in a worse order: {evidence.of_all(len(worse))} rank "
+            f"relevant ones lower, and keep {fmean(kept.values()):.0%} of their results.",
+        )
+    return _unclear(evidence)
+
+
+def _kept(subject: Subject, query: str) -> float:
+    old = set(
+        subject.old_ranking(query)[: max(len(subject.ranking(query)), subject.measure.k or 0)]
+    )
+    return len(old.intersection(subject.ranking(query))) / max(len(old), 1)
+
+
+def _newcomers(evidence: Evidence) -> Explanation:
+    subject, unjudged, arriving = evidence.subject, evidence.unjudged, evidence.moves.arriving
+    struck = [query for query in arriving.worse if query in unjudged.by_query]
+    if sum(arriving.by_query[query] for query in struck) < _MOST * arriving.total:
+        return Explanation(
+            Cause.WORSE_ORDER,
+            "Documents judged not relevant, or less so, now rank above the relevant ones for "
+            f"{evidence.of_all(len(arriving.worse))}.",
+        )
+    docs = [doc for doc, _ in unjudged.counts.most_common()]
+    return Explanation(
+        Cause.UNJUDGED_ON_TOP,
+        f"New unjudged documents rank above relevant ones for {evidence.of_all(len(struck))} "
+        f"({listed(docs)}); if they are relevant, {subject.measure} is {unjudged.best_case:.3g}.",
+    )
+
+
+def _unclear(evidence: Evidence) -> Explanation:
+    return Explanation(
+        Cause.UNKNOWN,
+        f"The cause is not clear: {evidence.of_all(len(evidence.loss.worse))} got worse, "
+        "and no one kind of change explains most of it.",
+    )

@@ -1,0 +1,107 @@
+"""How ordinary answers changed: documents that left, changed order, or arrived on top."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from monitor.diagnosis.subject import Ranking, Subject, ok_ranking, returned
+
+# Results lower than this drift in and out of an answer by chance.
+_PROMINENT = 5
+_WITNESSES = 4
+
+
+class Effect(NamedTuple):
+    """The part of the loss that one kind of change explains, by query."""
+
+    by_query: Mapping[str, float]
+
+    @property
+    def total(self) -> float:
+        return sum(self.by_query.values())
+
+    @property
+    def error(self) -> float:
+        """How large the total would be if gains and losses were equally likely."""
+        return math.sqrt(sum(loss * loss for loss in self.by_query.values()))
+
+    @property
+    def worse(self) -> list[str]:
+        return [query for query, loss in self.by_query.items() if loss > 0]
+
+
+class Moves:
+    """Replays each change one step at a time: take out, reorder, put in; and scores each step.
+
+    `gone` holds, by query, the documents that left its answer and are in no other. The sets hold
+    prominent documents: `vanished` are gone, `strayed` are still returned somewhere, and `arrived`
+    are new to an answer.
+    """
+
+    def __init__(self, subject: Subject, query_ids: Sequence[str]) -> None:
+        self._subject = subject
+        self._returned = returned(subject.after)
+        start = subject.before.run_id if subject.before else 0
+        self._witnesses = [run for run in subject.earlier if run.run_id < start][-_WITNESSES:]
+        self.gone: dict[str, list[str]] = {}
+        self.vanished: set[str] = set()
+        self.strayed: set[str] = set()
+        self.arrived: set[str] = set()
+        thinned, reordered = {}, {}
+        for query in query_ids:
+            thinned[query], reordered[query] = self._steps(query)
+        scores = [subject.was, subject.score(thinned), subject.score(reordered), subject.now]
+        self.leaving, self.reordering, self.arriving = (
+            Effect({query: round(first[query] - then[query], 12) for query in query_ids})
+            for first, then in zip(scores, scores[1:], strict=False)
+        )
+
+    def _steps(self, query: str) -> tuple[Ranking, Ranking]:
+        old, new = self._subject.old_ranking(query), self._subject.ranking(query)
+        in_old, in_new = set(old), set(new)
+        survivors = [doc for doc in new if doc in in_old]
+        last = max((at for at, doc in enumerate(old) if doc in in_new), default=-1)
+        on_top = new.index(survivors[-1]) + 1 - len(survivors) if survivors else 0
+        # Newcomers above the survivors push as many off the end, and a lower depth cuts off more.
+        tail = old[last + 1 :]
+        pushed = (
+            tail if len(new) < len(old) and self._is_shallow(new) else tail[::-1][:on_top][::-1]
+        )
+        missing = {doc for doc in old if doc not in in_new}.difference(pushed)
+        steady = self._steady(query, missing)
+        gone = self.gone[query] = [d for d in old if d in steady and d not in self._returned]
+
+        prominent = steady.intersection(old[: min(last + 1, _PROMINENT)])
+        self.vanished |= prominent - self._returned
+        self.strayed |= prominent & self._returned
+        arrivals = new[: min(len(survivors) + on_top, _PROMINENT)]
+        self.arrived |= self._unseen(query, {doc for doc in arrivals if doc not in in_old})
+        return tuple(doc for doc in old if doc not in gone), (*survivors, *pushed)
+
+    def _is_shallow(self, ranking: Ranking) -> bool:
+        k = self._subject.measure.k
+        return k is not None and len(ranking) >= k
+
+    def _earlier(self, query: str) -> Iterable[Ranking]:
+        stage = self._subject.measure.stage
+        return filter(None, (ok_ranking(run, stage, query) for run in self._witnesses))
+
+    def _steady(self, query: str, docs: set[str]) -> set[str]:
+        return docs.intersection(*self._earlier(query)) if docs else docs
+
+    def _unseen(self, query: str, docs: set[str]) -> set[str]:
+        return docs.difference(*self._earlier(query)) if docs else docs
+
+    @property
+    def index_shrank(self) -> bool:
+        """Whether far more documents vanished than a change of ranking would balance."""
+        vanished, others = len(self.vanished), len(self.arrived) + len(self.strayed)
+        return vanished - others > 2 * math.sqrt(vanished + others)
+
+    def gone_counts(self) -> Counter[str]:
+        """Each gone document, with the number of queries that lost a relevant result by it."""
+        counts: Counter[str] = Counter()
+        for query, docs in self.gone.items():
+            counts.update({doc: int(self._subject.is_relevant(query, doc)) for doc in docs})
+        return counts

@@ -1,0 +1,109 @@
+"""Answers that broke as a whole: empty, cut short, renamed, or meant for another query."""
+
+import re
+from collections import Counter, defaultdict
+from functools import cached_property
+
+from monitor.diagnosis.findings import Cause
+from monitor.diagnosis.subject import Ranking, Subject, returned
+
+# In a shorter answer, ordinary losses can take every result.
+FULL_ANSWER = 3
+_COMPARED = 10
+_ID_PARTS = re.compile(r"[^\W\d_]+|\d+")
+
+
+class Shapes:
+    """`queries` holds the changed queries by the way they broke; None is for ordinary changes."""
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self.queries: dict[Cause | None, list[str]] = defaultdict(list)
+        for query in subject.query_ids:
+            old, new = subject.old_ranking(query), subject.ranking(query)
+            if old != new:
+                self.queries[self._shape(query, old, new)].append(query)
+        self._notice_reindexing()
+
+    def _shape(self, query: str, old: Ranking, new: Ranking) -> Cause | None:
+        subject = self._subject
+        if not new:
+            return Cause.EMPTY_ANSWERS
+        if self._is_renamed(query, old, new):
+            return Cause.IDS_CHANGED
+        if len(old) < FULL_ANSWER:
+            return None
+        if self._is_crossed(query, old, new):
+            return Cause.CROSSED_ANSWERS
+        if set(old).isdisjoint(new):
+            return Cause.DIFFERENT_RESULTS
+        # When documents leave the index the rest close up, and only the end shows a cut.
+        cut = len(new) < len(subject.top(old))
+        if cut and 2 * len(set(old[: len(new)]).intersection(new)) > len(new):
+            missing = len(subject.top(old)) - len(new)
+            full = len(old) >= self._depth
+            return Cause.SHORT_ANSWERS if missing > 1 and (full or missing > len(new)) else None
+        return None
+
+    def _is_renamed(self, query: str, old: Ranking, new: Ranking) -> bool:
+        """Whether a relevant document's place now holds a stranger with a similar id."""
+        subject = self._subject
+        lost = [
+            doc for doc in subject.top(old) if doc not in new and subject.is_relevant(query, doc)
+        ]
+        strangers = [doc for doc in new[:_COMPARED] if doc not in self.known] if lost else []
+        return any(_resembles(doc, other) for doc in lost[:_COMPARED] for other in strangers)
+
+    def _is_crossed(self, query: str, old: Ranking, new: Ranking) -> bool:
+        top = set(new[:_COMPARED])
+        if len(top) < FULL_ANSWER or 5 * len(top.intersection(old)) > len(top):
+            return False
+        # A filler that pads many answers says nothing about whose answer this is.
+        owners = [
+            self._owners[doc] for doc in top if len(self._owners.get(doc, ())) in range(1, 50)
+        ]
+        votes = Counter(owner for found in owners for owner in found if owner != query)
+        return 3 * max(votes.values(), default=0) >= 2 * len(top)
+
+    def _notice_reindexing(self) -> None:
+        """Most answers made wholly of ids never seen before have been given new ones."""
+        subject = self._subject
+        changed = [*self.queries[Cause.DIFFERENT_RESULTS], *self.queries[None]]
+        strange = {query for query in changed if self.known.isdisjoint(subject.ranking(query))}
+        answered = sum(bool(subject.ranking(query)) for query in subject.query_ids)
+        if 2 * (len(strange) + len(self.queries[Cause.IDS_CHANGED])) <= answered:
+            return
+        for shape in (Cause.DIFFERENT_RESULTS, None):
+            self.queries[Cause.IDS_CHANGED] += [q for q in self.queries[shape] if q in strange]
+            self.queries[shape] = [q for q in self.queries[shape] if q not in strange]
+
+    @cached_property
+    def known(self) -> set[str]:
+        """Documents that were returned before, or are judged for any query."""
+        subject = self._subject
+        assert subject.before is not None
+        return returned(subject.before).union(*subject.judgments.grades.values())
+
+    @cached_property
+    def _depth(self) -> int:
+        return max(len(self._subject.old_ranking(query)) for query in self._subject.query_ids)
+
+    @cached_property
+    def _owners(self) -> dict[str, list[str]]:
+        subject, owners = self._subject, defaultdict(list)
+        assert subject.before is not None
+        for query, answer in subject.before.answers[subject.measure.stage].items():
+            for doc in answer.ids[:_COMPARED]:
+                owners[doc].append(query)
+        return owners
+
+
+def _resembles(old: str, new: str) -> bool:
+    """Whether one id holds the other but for case, padding and punctuation: `kb-7`, `KB_007#2`."""
+    shorter, longer = sorted((_parts(old), _parts(new)), key=len)
+    return bool(shorter.strip()) and shorter in longer
+
+
+def _parts(doc: str) -> str:
+    parts = (part.lstrip("0") or "0" for part in _ID_PARTS.findall(doc.casefold()))
+    return f" {' '.join(parts)} "

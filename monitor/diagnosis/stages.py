@@ -1,0 +1,70 @@
+"""Which stage of a pipeline lost the relevant documents."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from monitor.diagnosis.findings import StageFault
+from monitor.diagnosis.phrases import counted, stage_name
+from monitor.diagnosis.subject import Subject, ok_ranking
+
+
+def stage_fault(subject: Subject) -> StageFault | None:
+    names, last = list(subject.after.answers), subject.measure.stage
+    earlier = names[: names.index(last)] if last in names else []
+    if not earlier:
+        return None
+    blame = _blame_losses if subject.before else _blame_misses
+    blamed = Counter(
+        stage for query in subject.query_ids for stage in blame(subject, query, earlier)
+    )
+    if not blamed:
+        return None
+    (stage, count), total = blamed.most_common(1)[0], blamed.total()
+    results = counted(total, "relevant result")
+    share = f"{count:,} of the {results}" if total > 1 else "the relevant result"
+    share += " that left or fell" if subject.before else " still wanted at the top"
+    if stage == last:
+        sentence = f"{stage_name(last)} buried {share}, which stage {earlier[-1]} found"
+    else:
+        sentence = f"stage {stage} did not pass on {share}, so no later stage could return "
+        sentence += "them" if total > 1 else "it"
+    return StageFault(stage, count, total, f"{sentence[0].upper()}{sentence[1:]}.")
+
+
+def _found(subject: Subject, query: str, earlier: Sequence[str]) -> dict[str, set[str]]:
+    rankings = {stage: ok_ranking(subject.after, stage, query) for stage in earlier}
+    return {stage: set(ranking) for stage, ranking in rankings.items() if ranking is not None}
+
+
+def _blame_losses(subject: Subject, query: str, earlier: Sequence[str]) -> Iterator[str]:
+    """A stage for each relevant document that left or fell: the first that has let go of it."""
+    if subject.before is None or subject.losses[query] <= 0:
+        return
+    found, new = _found(subject, query, earlier), subject.top(subject.ranking(query))
+    if not found:
+        return
+    had = {stage: ok_ranking(subject.before, stage, query) for stage in found}
+    for rank, doc in enumerate(subject.top(subject.old_ranking(query))):
+        if not subject.is_relevant(query, doc) or doc in new[: rank + 1]:
+            continue
+        if doc in new or doc in list(found.values())[-1]:
+            yield subject.measure.stage
+            continue
+        dropped = (s for s, docs in found.items() if doc not in docs and doc in (had[s] or (doc,)))
+        yield next(dropped, subject.measure.stage)
+
+
+def _blame_misses(subject: Subject, query: str, earlier: Sequence[str]) -> Iterator[str]:
+    """A stage for each free top place that a relevant document could fill: the one that lost it."""
+    found, top = _found(subject, query, earlier), subject.top(subject.ranking(query))
+    if not found:
+        return
+    relevant = set(subject.judgments.relevant(query))
+    missed = relevant.difference(top)
+    free = (subject.measure.k or len(relevant)) - (len(relevant) - len(missed))
+    stages, held = [*found, subject.measure.stage], list(found.values())
+    reached = [
+        max((at + 1 for at, docs in enumerate(held) if doc in docs), default=0) for doc in missed
+    ]
+    for at in sorted(reached, reverse=True)[:free]:
+        yield stages[at]

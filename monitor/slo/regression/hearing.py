@@ -1,0 +1,188 @@
+"""One run, judged against a rule's memory, group by group."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from monitor.model.answers import Snapshot
+from monitor.model.judgments import Judgments
+from monitor.model.rules import Rule, Verdict
+from monitor.slo.groups import select_groups
+from monitor.slo.regression.baseline import Baseline, Change
+from monitor.slo.regression.limits import FALSE_ALARM, Limits
+from monitor.slo.regression.memory import WHOLE, Incident, Memory
+from monitor.slo.regression.recovery import recovery
+from monitor.slo.regression.runs import Positions, Run, stored_run
+from monitor.slo.regression.slide import Drift, find_slide
+from monitor.slo.regression.sudden import Finding, Trial, find_sudden
+
+WINDOW = 9
+# A query counts towards a verdict once it has been answered in this many runs of the window.
+_SEASONED = 7
+# The default of `max_failed`.
+_OUTAGE = 0.05
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a rule looks at: its queries, and the stored runs under today's judgments."""
+
+    rule: Rule
+    judgments: Judgments
+    snapshots: Mapping[int, Snapshot]
+
+    @cached_property
+    def groups(self) -> Mapping[str, Positions]:
+        """The rule's groups and their whole, which shows a loss spread too thin for any one."""
+        groups = select_groups(self.rule, self.judgments)
+        if self.rule.by is None:
+            return groups
+        return {
+            **groups,
+            WHOLE: np.unique(np.concatenate([np.zeros(0, np.intp), *groups.values()])),
+        }
+
+    def run(self, run_id: int) -> Run:
+        return stored_run(self.snapshots[run_id], self.judgments, self.rule.expect.measure)
+
+    def is_relevant(self, position: int, doc: int) -> bool:
+        return doc in map(hash, self.judgments.relevant(self.judgments.query_ids[position]))
+
+
+class Ruling(NamedTuple):
+    """A group's verdict. An incident stays on the record until the whole rule passes."""
+
+    verdict: Verdict
+    evidence: str = ""
+    incident: Incident | None = None
+
+
+@dataclass
+class Hearing:
+    """`previous` is the run before `run`, good or bad, when it is known."""
+
+    scope: Scope
+    memory: Memory
+    run: Run
+    previous: Run | None
+    _changes: dict[tuple[tuple[int, ...], int], Change] = field(default_factory=dict)
+    _baselines: dict[tuple[int, ...], Baseline] = field(default_factory=dict)
+
+    def change(self, run: Run, against: tuple[int, ...] = ()) -> Change:
+        """A run against the window, or against the runs that a slide was measured from."""
+        if (against, run.id) not in self._changes:
+            if against not in self._baselines:
+                runs = [self.scope.run(run) for run in against or self.memory.baseline_runs]
+                self._baselines[against] = Baseline(runs)
+            baseline = self._baselines[against]
+            change = Change(baseline, run, enough=1) if against else Change(baseline, run)
+            self._changes[against, run.id] = change
+        return self._changes[against, run.id]
+
+    def onset(self, incident: Incident) -> Change:
+        run = self.run if incident.onset == self.run.id else self.scope.run(incident.onset)
+        return self.change(run, incident.against)
+
+    @cached_property
+    def is_outage(self) -> bool:
+        """Whether more queries failed than now and then do, or than always do."""
+        at = self.scope.groups[WHOLE]
+        if self._mostly_failed(at):
+            return True
+        failed = int(self.run.failed[at].sum())
+        if failed <= max(1, _OUTAGE * len(at)) or not self.memory.window:
+            return False
+        usual = np.median([self.scope.run(run).failed[at].sum() for run in self.memory.window])
+        return bool(failed > max(1, _OUTAGE * len(at)) + 2 * usual)
+
+    @cached_property
+    def rulings(self) -> Mapping[str, Ruling]:
+        rulings = {}
+        for group, at in self.scope.groups.items():
+            incident = self.memory.incidents.get(group)
+            if self.is_outage or self._mostly_failed(at):
+                evidence = f"{len(at) - self.run.answered[at].sum()} of {len(at)} queries failed"
+                rulings[group] = Ruling(Verdict.UNKNOWN, evidence, incident)
+            elif len(self.memory.window) < WINDOW and not incident:
+                evidence = f"{len(self.memory.window)} of {WINDOW} runs seen"
+                rulings[group] = Ruling(Verdict.LEARNING, evidence)
+            else:
+                rulings[group] = self._rule_on(group, incident)
+        return rulings
+
+    @cached_property
+    def trials(self) -> Mapping[str, Trial]:
+        change, groups = self.change(self.run), self.scope.groups
+        limits = Limits(FALSE_ALARM / len(groups))
+        return {
+            group: Trial(
+                change=change,
+                at=change.among(at),
+                usual=self.memory.usual.get(group, {}),
+                limits=limits,
+                is_relevant=self.scope.is_relevant,
+                is_whole=group == WHOLE,
+                runs_since=self.memory.missed + 1,
+                turnover=self._turnover(at),
+            )
+            for group, at in groups.items()
+        }
+
+    def _mostly_failed(self, at: Positions) -> bool:
+        answered = int(self.run.answered[at].sum())
+        return not answered or self.run.failed[at].sum() > answered
+
+    def _turnover(self, at: Positions) -> float:
+        if not self.memory.missed:
+            return 0.0
+        if self.previous is None:
+            return 1.0
+        change = self.change(self.previous)
+        steady = change.baseline.steady[:, at]
+        return float((steady & ~change.in_place[:, at]).sum() / max(steady.sum(), 1))
+
+    def _rule_on(self, group: str, incident: Incident | None) -> Ruling:
+        trial = self.trials[group]
+        at = seasoned = trial.at[trial.change.baseline.answers[trial.at] >= _SEASONED]
+        if incident:
+            onset = self.onset(incident)
+            now = self.change(self.run, incident.against)
+            found = recovery(incident, onset, now, replace(trial, at=self.scope.groups[group]))
+            if found.verdict is not Verdict.PASS:
+                return Ruling(found.verdict, found.evidence, incident)
+            # What is still missing of the old fault must not open a new incident.
+            at = np.setdiff1d(at, found.owing)
+        if len(at) < len(trial.at):
+            trial = replace(trial, at=at)
+        if finding := find_sudden(trial) or self._find_slide(trial):
+            return Ruling(Verdict.BREACH, finding.evidence, self._open(finding, group))
+        answered = int(self.run.answered[self.scope.groups[group]].sum())
+        if 2 * len(seasoned) < answered:
+            evidence = f"{answered - len(seasoned)} of {answered} queries are new or reworded"
+            return Ruling(Verdict.LEARNING, evidence, incident)
+        return Ruling(Verdict.PASS, "", incident)
+
+    def _find_slide(self, trial: Trial) -> Finding | None:
+        return next(filter(None, (find_slide(trial, drift) for drift in self._drifts)), None)
+
+    @cached_property
+    def _drifts(self) -> list[Drift]:
+        memory, stored = self.memory, self.scope.run
+        last, since = stored(memory.window[-1]), memory.missed + 1
+        # After a gap the window is itself the past.
+        drifts = [Drift([last], [self.run], since)] if memory.missed else []
+        for first, second, at in () if memory.incidents else reversed(memory.anchors):
+            if second != last.id:
+                age = memory.learned - at + since
+                drifts.append(Drift([stored(first), stored(second)], [last, self.run], age))
+        return drifts
+
+    def _open(self, finding: Finding, group: str) -> Incident:
+        change = self.change(self.run, finding.against)
+        falls = change.falls[change.among(self.scope.groups[group])]
+        # A fall within its own standard error is not one that an edit could be seen to undo.
+        fall = float(falls.mean()) if falls.sum() >= np.sqrt(falls @ falls) else 0.0
+        return Incident(self.run.id, finding.signal, fall, finding.against)

@@ -1,0 +1,58 @@
+"""How far chance and ordinary churn can move a count or a score."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist
+
+from monitor.model.answers import Floats
+
+# The share of a corpus that may leave in any one run, and as much arrive, however quiet its past.
+CHURN = 0.005
+# The chance that one test takes a healthy run for a regression, shared among a rule's groups.
+FALSE_ALARM = 1e-6
+ROUNDING = 1e-9
+
+_EXACT_BELOW = 50
+
+
+@dataclass(frozen=True)
+class Limits:
+    chance: float
+
+    @cached_property
+    def sigmas(self) -> float:
+        return -NormalDist().inv_cdf(self.chance)
+
+    def count(self, expected: float) -> float:
+        """The most that a Poisson count with this mean reaches, but for `chance`."""
+        if expected >= _EXACT_BELOW:
+            return expected + self.sigmas * math.sqrt(expected) + (self.sigmas**2 + 2) / 6
+        count, term = 0, math.exp(-expected)
+        tail = 1 - term
+        while tail > self.chance:
+            count += 1
+            term *= expected / count
+            tail -= term
+        return count
+
+    def is_unusual(self, count: int, expected: float) -> bool:
+        """Beyond chance, and twice the usual, so that a large set does not alert on a trifle."""
+        return count > 2 * expected and count > self.count(expected)
+
+    def is_lopsided(self, more: int, fewer: int) -> bool:
+        """A sign test of two counts that have the same mean when all is well."""
+        return more - fewer - 1 > self.sigmas * math.sqrt(more + fewer)
+
+    def churn_cost(self, scores: Floats, share: float) -> float:
+        """The most that the sum of the scores loses when each is wiped out with chance `share`."""
+        total, squares = float(scores.sum()), float(scores @ scores)
+        if not squares:
+            return 0.0
+        typical = squares / total
+        return typical * self.count(share * total / typical)
+
+
+def compounded(rate: float, runs: int) -> float:
+    """The share gone after some runs that each take `rate` of what is left."""
+    return 1 - (1 - min(rate, 1.0)) ** runs

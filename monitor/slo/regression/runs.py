@@ -1,0 +1,112 @@
+"""A run as arrays: its top documents and its scores, under today's judgments."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from monitor.model.answers import Answer, Floats, Outcome, Snapshot
+from monitor.model.judgments import Judgments
+from monitor.model.measures import Measure
+from monitor.scoring.answers import score_stage
+
+Flags = NDArray[np.bool_]
+Positions = NDArray[np.intp]
+# Both have a row for each rank and a column for each query. A document is the hash of its id.
+Docs = NDArray[np.int64]
+Ranks = NDArray[np.int8]
+
+# Lost documents show at the top of the answers as well as anywhere, and move least there by chance.
+TOP = 10
+NOTHING = 0
+ABSENT = TOP
+RANKS = np.arange(TOP, dtype=np.int8)[:, None]
+# The id of the run being judged, which the store has not numbered yet.
+PRESENT = -1
+
+_UNASKED = Answer()
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A query that failed, was skipped or was not asked has a NaN score and no documents.
+
+    `cut` is the number of top places that the measure looks at.
+    """
+
+    id: int
+    docs: Docs
+    scores: Floats
+    failed: Flags
+    cut: int
+
+    @cached_property
+    def answered(self) -> Flags:
+        return ~np.isnan(self.scores)
+
+
+def encode(
+    run_id: int,
+    judgments: Judgments,
+    measure: Measure,
+    answers: Mapping[str, Answer],
+    scores: Floats,
+) -> Run:
+    ordered, ok = [answers.get(query_id, _UNASKED) for query_id in judgments.query_ids], Outcome.OK
+    tops = [answer.ids[:TOP] for answer in ordered]
+    docs = np.zeros((len(tops), TOP), np.int64)
+    filled = np.fromiter(map(len, tops), np.int8, len(tops))[:, None] > RANKS.T
+    docs[filled] = np.fromiter(map(hash, chain.from_iterable(tops)), np.int64, int(filled.sum()))
+    docs[np.isnan(scores)] = NOTHING
+    failed = np.array([answer.outcome != ok for answer in ordered], np.bool_)
+    return Run(run_id, np.ascontiguousarray(docs.T), scores, failed, min(measure.k or TOP, TOP))
+
+
+def still_asked(snapshot: Snapshot, judgments: Judgments, stage: str) -> Mapping[str, Answer]:
+    """A stored run's answers to the queries that still have the text they had then."""
+    answers = snapshot.answers.get(stage, {})
+    if snapshot.judgments is judgments:
+        return answers
+    texts = {query.id: query.text for query in snapshot.judgments.queries}
+    kept = (query.id for query in judgments.queries if texts.get(query.id) == query.text)
+    return {query_id: answers[query_id] for query_id in kept if query_id in answers}
+
+
+_encoded: WeakKeyDictionary[Snapshot, dict[Measure, tuple[Judgments, Run]]] = WeakKeyDictionary()
+
+
+def stored_run(snapshot: Snapshot, judgments: Judgments, measure: Measure) -> Run:
+    """A stored run, scored again with `judgments`. The result is kept while the snapshot lives."""
+    known = _encoded.setdefault(snapshot, {})
+    if (entry := known.get(measure)) and entry[0] is judgments:
+        return entry[1]
+    answers = still_asked(snapshot, judgments, measure.stage)
+    scores = score_stage(judgments, answers, [measure])[measure]
+    run = encode(snapshot.run_id, judgments, measure, answers, scores)
+    known[measure] = judgments, run
+    return run
+
+
+def ranks_in(docs: Docs, other: Docs) -> Ranks:
+    """Where each document stands in the same query's answer in `other`, or ABSENT."""
+    same = docs[None] == other[:, None]
+    heights: Ranks = (same.view(np.int8) * (TOP - RANKS)[:, None]).max(axis=0)
+    ranks: Ranks = TOP - heights * (docs != NOTHING)
+    return ranks
+
+
+def above(marked: Flags) -> Flags:
+    """The places that have a marked place somewhere below them."""
+    lowest: Ranks = (marked * RANKS).max(axis=0)
+    return lowest > RANKS
+
+
+def distinct(docs: Docs, marked: Flags, at: Positions) -> int:
+    """How many different documents are marked, so that one behind many queries counts once."""
+    found = docs.take(at, axis=1)[marked.take(at, axis=1)]
+    found.sort()
+    return int(np.count_nonzero(found[1:] != found[:-1])) + 1 if len(found) else 0

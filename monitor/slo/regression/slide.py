@@ -1,0 +1,82 @@
+"""The tests for a loss too slow to show between one run and the next."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from monitor.model.answers import Floats
+from monitor.slo.regression.limits import CHURN, ROUNDING, compounded
+from monitor.slo.regression.memory import Signal
+from monitor.slo.regression.runs import ABSENT, NOTHING, Flags, Run, above, distinct, ranks_in
+from monitor.slo.regression.sudden import Finding, Trial
+
+# The share of the top documents that a corpus may shrink by, net of arrivals, before it counts.
+_SHRINKAGE = 0.05
+
+
+class Drift:
+    """The latest runs against some from `age` runs ago, by the same rule in both directions.
+
+    Jitter and balanced churn look the same played backwards, so they make as many documents come
+    as leave. That needs no estimate of their rates, which a slide would itself inflate.
+    """
+
+    def __init__(self, then: Sequence[Run], now: Sequence[Run], age: int) -> None:
+        self.then, self.now, self.age = then, now, age
+        self.level: Floats = np.mean([run.scores for run in then], axis=0)
+        self.falls: Floats = self.level - now[-1].scores
+        self.compared: Flags = np.all([run.answered for run in (*then, *now)], axis=0)
+
+    @cached_property
+    def held(self) -> Flags:
+        return _held(self.then)
+
+    @cached_property
+    def left(self) -> Flags:
+        return self.held & _missing(self.then[-1], self.now)
+
+    @cached_property
+    def came(self) -> Flags:
+        return _held(self.now) & _missing(self.now[-1], self.then)
+
+
+def _held(runs: Sequence[Run]) -> Flags:
+    """The places in the last of the runs whose document is in all of them."""
+    docs = runs[-1].docs
+    held: Flags = docs != NOTHING
+    for run in runs[:-1]:
+        held &= ranks_in(docs, run.docs) < ABSENT
+    return held
+
+
+def _missing(run: Run, others: Sequence[Run]) -> Flags:
+    """The places whose document is in none of `others`, though a lower one is in all of them."""
+    kept = np.array([ranks_in(run.docs, other.docs) < ABSENT for other in others])
+    missing: Flags = ~kept.any(axis=0) & above(np.logical_and.reduce(kept))
+    return missing
+
+
+def find_slide(trial: Trial, drift: Drift) -> Finding | None:
+    at = trial.at[drift.compared[trial.at]]
+    fall, level = float(drift.falls[at].sum()), drift.level[at]
+    if fall <= CHURN * level.sum() + ROUNDING:
+        return None
+    then, now = drift.then[-1].docs, drift.now[-1].docs
+    held, left = distinct(then, drift.held, at), distinct(then, drift.left, at)
+    came = distinct(now, drift.came, at)
+    against = tuple(run.id for run in drift.then)
+    if left - came > _SHRINKAGE * held and trial.limits.is_lopsided(left, came):
+        evidence = f"{left} of {held} top results vanished and only {came} arrived"
+        return Finding(Signal.SHRUNK, f"over {drift.age} runs {evidence}", against)
+
+    turnover = max(left, came) / max(held, 1) + CHURN
+    share = min(turnover, compounded(trial.usual_churn, drift.age))
+    allowed = math.hypot(
+        trial.limits.churn_cost(level, 2 * share), trial.limits.sigmas * trial.noise
+    )
+    if fall <= allowed + ROUNDING:
+        return None
+    evidence = f"noise and churn explain a fall of at most {allowed / len(at):.2g}"
+    return Finding(Signal.SANK, f"over {drift.age} runs {evidence}", against)
