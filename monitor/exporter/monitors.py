@@ -1,5 +1,7 @@
 """The samples of one monitor. They come from the database, so every replica gives the same."""
 
+from functools import cache
+
 from monitor.exporter import names
 from monitor.exporter.lines import Lines, label, labels
 from monitor.exporter.names import Family
@@ -50,14 +52,20 @@ def _add_distributions(lines: Lines, scope: str, run: LatestRun) -> None:
         inner = f"{scope},{label('measure', measure)}"
         lines.add(names.SCORE, inner, scores.mean)
         for quantile, value in scores.quantiles.items():
-            lines.add(names.SCORE_PERCENTILE, f'{inner},percentile="{quantile * 100:g}"', value)
+            lines.add(names.SCORE_PERCENTILE, f"{inner},{_percentile(quantile)}", value)
         for floor, share in scores.under.items():
             lines.add(names.UNDER_FLOOR, f'{inner},floor="{floor:.10g}"', share)
     for stage, latencies in run.latencies.items():
         inner = f"{scope},{label('stage', stage or LAST_STAGE)}"
         lines.add(names.LATENCY_MEAN, inner, latencies.mean)
         for quantile, value in latencies.quantiles.items():
-            lines.add(names.LATENCY, f'{inner},percentile="{quantile * 100:g}"', value)
+            lines.add(names.LATENCY, f"{inner},{_percentile(quantile)}", value)
+
+
+@cache
+def _percentile(quantile: float) -> str:
+    # Prometheus keeps the label `quantile` for summaries.
+    return label("percentile", f"{quantile * 100:g}")
 
 
 def _add_rules(lines: Lines, monitor: MonitorStatus, run: LatestRun | None) -> None:
@@ -68,4 +76,6 @@ def _add_rules(lines: Lines, monitor: MonitorStatus, run: LatestRun | None) -> N
     }
     for rule in monitor.rules:
         status = run.rules.get(rule.key) if run else None
-        add_rule(lines, monitor.name, rule, status, firing=(rule.name, rule.severity) in breaches)
+        # A daemon that has not yet read the stored state cannot say that nothing fires.
+        firing = (rule.name, rule.severity) in breaches if monitor.latest else None
+        add_rule(lines, monitor.name, rule, status, firing=firing)

@@ -17,7 +17,7 @@ _BREACHED = {Verdict.BREACH: 1, Verdict.PASS: 0}
 
 
 def add_rule(
-    lines: Lines, monitor: str, rule: Rule, status: RuleStatus | None, *, firing: bool
+    lines: Lines, monitor: str, rule: Rule, status: RuleStatus | None, *, firing: bool | None
 ) -> None:
     identity = {"monitor": monitor, "rule": rule.name, "severity": rule.severity}
     scope = labels(identity)
