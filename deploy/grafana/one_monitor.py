@@ -1,0 +1,133 @@
+"""One monitor over time."""
+
+import parts
+import promql
+from grafana_foundation_sdk.builders import dashboard, statetimeline, timeseries
+from grafana_foundation_sdk.models import units
+from parts import graph
+from promql import merged, series, trend
+
+from monitor.exporter import names
+from monitor.exporter.names import Family
+
+MONITOR = 'monitor="$monitor"'
+RULES = 'rule=~"$rule"'
+MEASURE = 'measure="$measure"'
+BY_RULE = "{{rule}} ({{severity}})"
+
+
+def build() -> dashboard.Dashboard:
+    url = "/d/retrieval-queries?${monitor:queryparam}&${measure:queryparam}"
+    board = (
+        promql.frame("retrieval-monitor", "Retrieval: one monitor")
+        .link(parts.link("This monitor's queries", url).keep_time(True))
+        .with_variable(promql.choice("monitor", series(names.MONITOR_INFO)))
+        .with_variable(promql.choice("measure", series(names.SCORE, MONITOR)))
+        .with_variable(promql.choices("rule", series(names.RULE_INFO, MONITOR)))
+        .with_panel(_verdicts())
+    )
+    for panel in (*_rules(), *_scores(), *_service()):
+        board.with_panel(panel)
+    return board
+
+
+def _lines(family: Family, by: str, legend: str, *matchers: str) -> parts.Target:
+    return trend(merged(family, by, MONITOR, *matchers), legend)
+
+
+def _verdicts() -> statetimeline.Panel:
+    return (
+        statetimeline.Panel()
+        .title("Verdicts")
+        .description("Each rule's verdict. A gap means that no daemon was scraped.")
+        .unit(units.NoUnit)
+        .mappings(promql.coloured({str(code): state for state, code in promql.CODES.items()}))
+        .with_target(trend(f"max by (rule, severity) ({promql.verdict(MONITOR, RULES)})", BY_RULE))
+        .span(24)
+        .height(7)
+    )
+
+
+def _rules() -> list[timeseries.Panel]:
+    return [
+        graph(
+            "Value against threshold",
+            "With `by`, the value is the worst group's. Latencies are in seconds.",
+            units.NoUnit,
+            _lines(names.RULE_VALUE, "rule, severity", BY_RULE, RULES),
+            _lines(names.RULE_THRESHOLD, "rule, severity", f"{BY_RULE} threshold", RULES),
+        ),
+        graph(
+            "Groups",
+            "The worst groups of each rule that has `by`.",
+            units.NoUnit,
+            _lines(names.GROUP_VALUE, "rule, group", "{{group}}: {{rule}}", RULES),
+        ),
+        graph(
+            "Error budget left",
+            "For rules with an objective. Below zero it is overspent.",
+            units.PercentUnit,
+            _lines(names.BUDGET_LEFT, "rule, severity", BY_RULE, RULES),
+        ),
+        graph(
+            "Burn rate",
+            "At 1, the budget lasts exactly one window.",
+            units.Short,
+            _lines(names.BUDGET_BURN_RATE, "rule, severity", BY_RULE, RULES),
+        ),
+    ]
+
+
+def _scores() -> list[timeseries.Panel]:
+    # Only an earlier stage's measures hold a dot, as in candidates.recall@50.
+    return [
+        graph(
+            "Scores",
+            "Means at the last stage. A gap means that nothing was measured.",
+            units.NoUnit,
+            _lines(names.SCORE, "measure", "{{measure}}", 'measure!~".+[.].+"'),
+        ),
+        graph(
+            "Earlier stages",
+            "Means before the last stage. If these hold while scores fall, suspect the reranker.",
+            units.NoUnit,
+            _lines(names.SCORE, "measure", "{{measure}}", 'measure=~".+[.].+"'),
+        ),
+        graph(
+            "Distribution of $measure",
+            "Percentiles over the queries. The low ones show harm that the mean hides.",
+            units.NoUnit,
+            _lines(names.SCORE_PERCENTILE, "percentile", "p{{percentile}}", MEASURE),
+        ),
+        graph(
+            "Queries under the floor for $measure",
+            "The share of queries that score below each floor.",
+            units.PercentUnit,
+            _lines(names.UNDER_FLOOR, "floor", "below {{floor}}", MEASURE),
+        ),
+    ]
+
+
+def _service() -> list[timeseries.Panel]:
+    return [
+        graph(
+            "Latency",
+            "Percentiles of each stage's time to answer.",
+            units.Seconds,
+            _lines(names.LATENCY, "stage, percentile", "{{stage}} p{{percentile}}"),
+        ).span(8),
+        graph(
+            "Queries by outcome",
+            "Failed queries have no score. Those answered in part count as failed.",
+            units.Short,
+            _lines(names.QUERIES, "outcome", "{{outcome}}"),
+            _lines(names.PARTIAL_QUERIES, "monitor", "answered in part"),
+        ).span(8),
+        graph(
+            "Age and duration of the last run",
+            "The age falls back at each run. A steady climb means that runs have stopped.",
+            units.Seconds,
+            trend(f"time() - {merged(names.LAST_RUN, 'monitor', MONITOR)}", "age"),
+            _lines(names.RUN_DURATION, "monitor", "duration"),
+        ).span(8),
+    ]

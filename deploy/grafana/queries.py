@@ -1,0 +1,112 @@
+"""The drill-down to single queries, which only the database holds."""
+
+from inspect import cleandoc
+
+import parts
+from grafana_foundation_sdk.builders import dashboard, table
+from grafana_foundation_sdk.models import units
+from sql import PLUGIN, Query, text_of
+
+MONITOR, MEASURE = text_of("monitor"), text_of("measure")
+MONITOR_ID = f"(SELECT id FROM monitors WHERE name = {MONITOR})"
+# The variable holds a row's key, because Grafana would expand macros within a query's own text.
+QUERY = (
+    f"(SELECT id FROM queries WHERE monitor_id = {MONITOR_ID} AND id::text = ${{query:sqlstring}})"
+)
+IN_RANGE = f"runs.monitor_id = {MONITOR_ID} AND $__timeFilter(runs.started_at)"
+FIRST_RUN = f"(SELECT min(id) FROM runs WHERE {IN_RANGE})"
+LAST_RUN = f"(SELECT max(id) FROM runs WHERE {IN_RANGE})"
+SCORES = f"query_scores WHERE monitor = {MONITOR} AND measure = {MEASURE}"
+WORDS = "coalesce(nullif(queries.text, ''), queries.query_id)"
+STAGE = "coalesce(nullif(series.name, ''), '(last)')"
+
+MONITORS = "SELECT name FROM monitors WHERE id IN (SELECT monitor_id FROM series) ORDER BY name"
+MEASURES = (
+    f"SELECT name FROM series WHERE monitor_id = {MONITOR_ID} AND kind = 'measure' ORDER BY id"
+)
+QUERIES = f"""
+    SELECT queries.id::text AS __value, {WORDS} AS __text
+    FROM queries
+    LEFT JOIN (SELECT * FROM {SCORES} AND run_id = {LAST_RUN}) AS latest USING (query_id)
+    WHERE queries.monitor_id = {MONITOR_ID}
+    ORDER BY latest.value, queries.id LIMIT 1000
+"""
+MOVES = f"""
+    SELECT queries.id::text AS key, {WORDS} AS query, latest.value AS score,
+           latest.value - earliest.value AS change
+    FROM queries
+    JOIN (SELECT * FROM {SCORES} AND run_id = {LAST_RUN}) AS latest USING (query_id)
+    LEFT JOIN (SELECT * FROM {SCORES} AND run_id = {FIRST_RUN}) AS earliest USING (query_id)
+    WHERE queries.monitor_id = {MONITOR_ID}
+"""
+WORST = f"{MOVES}    ORDER BY score, queries.id LIMIT 100"
+DROPS = f"{MOVES}    AND latest.value < earliest.value ORDER BY change, queries.id LIMIT 100"
+FAILED = f"""
+    SELECT queries.id::text AS key, {WORDS} AS query, {STAGE} AS stage, outcome, reason
+    FROM series
+    JOIN answers ON answers.series_id = series.id
+    JOIN queries ON queries.id = answers.query_key
+    WHERE series.monitor_id = {MONITOR_ID} AND outcome <> 'ok'
+      AND {LAST_RUN} <@ int8range(since_run, until_run)
+    ORDER BY queries.id, series.id LIMIT 100
+"""
+TREND = f"""
+    SELECT runs.started_at AS time, chosen.value AS "this query", means.value AS "all queries"
+    FROM runs
+    LEFT JOIN (
+      SELECT * FROM {SCORES} AND $__timeFilter(started_at)
+        AND query_id = (SELECT query_id FROM queries WHERE id = {QUERY})
+    ) AS chosen ON chosen.run_id = runs.id
+    LEFT JOIN series
+      ON series.monitor_id = runs.monitor_id AND kind = 'measure' AND series.name = {MEASURE}
+    LEFT JOIN means ON means.series_id = series.id AND means.run_id = runs.id
+    WHERE {IN_RANGE}
+    ORDER BY 1
+"""
+ANSWERS = f"""
+    SELECT runs.started_at AS since, since_run::text AS run, {STAGE} AS stage, outcome, ids, reason
+    FROM series
+    JOIN answers ON answers.series_id = series.id AND answers.query_key = {QUERY}
+    LEFT JOIN runs ON runs.id = since_run
+    WHERE series.monitor_id = {MONITOR_ID}
+      AND since_run <= {LAST_RUN} AND (until_run IS NULL OR until_run > {FIRST_RUN})
+    ORDER BY since_run DESC, series.id LIMIT 100
+"""
+
+CHOOSE = parts.link(
+    "Show this query",
+    "/d/retrieval-queries?var-query=${__data.fields.key}&${datasource:queryparam}"
+    "&${monitor:queryparam}&${measure:queryparam}&${__url_time_range}",
+)
+
+
+def build() -> dashboard.Dashboard:
+    board = parts.frame("retrieval-queries", "Retrieval: queries", PLUGIN)
+    for name, query in {"monitor": MONITORS, "measure": MEASURES, "query": QUERIES}.items():
+        board.with_variable(parts.variable(name, cleandoc(query), PLUGIN))
+    panels = [
+        _queries("Worst queries", "The 100 lowest scores of the last run in the range.", WORST),
+        _queries("Biggest drops", "From the first run in the range to the last.", DROPS),
+        parts.graph(
+            "Score of the chosen query",
+            "Beside the mean. A gap is a run in which the query failed or was skipped.",
+            units.NoUnit,
+            Query(TREND, "time_series"),
+        ),
+        _queries(
+            "Failed queries", "Failed or partial answers of the last run in the range.", FAILED
+        ),
+        parts.listing(
+            "Answers to the chosen query",
+            "Each ranking that stood in the range, newest first. `explain --run` takes the run.",
+            units.NoUnit,
+            Query(ANSWERS),
+        ).span(24),
+    ]
+    for panel in panels:
+        board.with_panel(panel)
+    return board
+
+
+def _queries(title: str, description: str, query: str) -> table.Panel:
+    return parts.listing(title, description, units.NoUnit, Query(query)).data_links([CHOOSE])
