@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import repeat
 from typing import Any, TypeVar
 
+import numpy as np
+
 from monitor.model.answers import Floats
 from monitor.model.judgments import is_relevant
 from monitor.model.measures import Measure
@@ -14,6 +16,7 @@ from monitor.scoring.measures import score_rankings
 from monitor.scoring.names import parse_measure
 
 _T = TypeVar("_T")
+_NO_RANKING = (str, bytes, Mapping, Set)
 
 
 class _ByMeasure(dict[str, _T]):
@@ -53,6 +56,9 @@ class Evaluator:
     ) -> None:
         names = [measures] if isinstance(measures, str) else measures
         self._measures = [parse_measure(str(name)) for name in names]
+        self._names = [str(measure) for measure in self._measures]
+        if not self._measures:
+            raise ValueError("name at least one measure, such as precision@3")
         grades = {str(query): _checked(query, judged) for query, judged in judgments.items()}
         kept = {
             query: judged
@@ -67,13 +73,26 @@ class Evaluator:
 
     def evaluate(self, run: Mapping[Any, Sequence[Any]]) -> Scores:
         """Scores `{query_id: [doc_id, ...]}`, best first. An absent query scores 0."""
-        if set(map(type, run)) - {str}:
-            run = {str(query): ranking for query, ranking in run.items()}
-        rankings = _as_text(list(map(run.get, self.query_ids, repeat(()))))
-        scores = score_rankings(self._index, rankings, self._measures)
-        per_query = _ByMeasure((str(measure), values) for measure, values in scores.items())
-        mean = _ByMeasure((name, float(values.mean())) for name, values in per_query.items())
-        return Scores(self.query_ids, mean, per_query)
+        scores = score_rankings(self._index, self._rankings(run), self._measures)
+        per_query = _ByMeasure(
+            zip(self._names, map(scores.__getitem__, self._measures), strict=True)
+        )
+        means = np.add.reduce([*per_query.values()], axis=-1) / len(self.query_ids)
+        return Scores(
+            self.query_ids, _ByMeasure(zip(per_query, means.tolist(), strict=True)), per_query
+        )
+
+    def _rankings(self, run: Mapping[Any, Sequence[Any]]) -> list[Sequence[Any]]:
+        if tuple(run) == self.query_ids:
+            rankings = list(run.values())
+        else:
+            if set(map(type, run)) - {str}:
+                run = {str(query): ranking for query, ranking in run.items()}
+            rankings = list(map(run.get, self.query_ids, repeat(())))
+        for kind in set(map(type, rankings)):
+            if issubclass(kind, _NO_RANKING) or not hasattr(kind, "__len__"):
+                raise TypeError(f"a ranking is a list of ids, best first, not a {kind.__name__}")
+        return rankings
 
 
 def _checked(query: object, judged: Mapping[Any, float]) -> dict[str, float]:
@@ -84,15 +103,3 @@ def _checked(query: object, judged: Mapping[Any, float]) -> dict[str, float]:
     if not all(map(math.isfinite, grades.values())):
         raise ValueError(f"query {query!r} has a grade that is not a finite number")
     return grades
-
-
-def _as_text(rankings: list[Sequence[Any]]) -> Sequence[Sequence[str]]:
-    for kind in set(map(type, rankings)):
-        if issubclass(kind, str | bytes | Mapping | Set) or not hasattr(kind, "__len__"):
-            raise TypeError(f"a ranking is a list of ids, best first, not a {kind.__name__}")
-    try:
-        # The cheapest test that every id is text already.
-        sum(map(len, map("".join, rankings)))
-    except TypeError:
-        return [list(map(str, ranking)) for ranking in rankings]
-    return rankings

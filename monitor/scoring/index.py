@@ -4,6 +4,7 @@ Only the judged hits are kept, end to end with no padding, so the cost follows t
 however unequal the rankings' lengths.
 """
 
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, count, islice, repeat
@@ -32,18 +33,20 @@ class Hits(NamedTuple):
 
     def only(self, keep: Flags) -> "Hits":
         at = keep.nonzero()[0]
+        if len(at) == len(keep):
+            return self
         return Hits(self.query[at], self.rank[at], self.entry[at], self.returned)
 
     def top(self, k: int | None) -> "Hits":
         return self if k is None else self.only(self.rank <= k)
 
-    def total(self, weights: Floats | None = None) -> Floats:
+    def total(self, weights: Floats | Flags | None = None) -> Floats:
         """For each query, the sum of its hits' weights, or their number."""
         return np.bincount(self.query, weights, len(self.returned)).astype(np.float64, copy=False)
 
     def ordinals(self) -> Ints:
         """For each hit, how many of its query's hits stand at its rank or above."""
-        sizes = np.bincount(self.query, minlength=len(self.returned))
+        sizes = np.bincount(self.query)
         return np.arange(1, len(self.query) + 1) - _starts(sizes)[self.query]
 
 
@@ -52,11 +55,12 @@ class Index:
 
     def __init__(self, grades: Sequence[Mapping[str, float]], relevant_from: float | None) -> None:
         sizes = _lengths(grades)
-        self._finders = [dict(zip(judged, count(1))).get for judged in grades]
-        self._starts = _starts(sizes)
+        self._places = [dict(zip(judged, count(1))) for judged in grades]
+        self._before = _starts(sizes) - 1  # Plus a place, this gives an entry.
         self._fits_a_byte = sizes.max(initial=0) <= 255
         self._sizes = sizes
-        self.query = np.repeat(np.arange(len(grades)), sizes)
+        self._numbers = np.arange(len(grades))
+        self.query = self._numbers.repeat(sizes)
         self.grade = np.fromiter(chain.from_iterable(g.values() for g in grades), np.float64)
         levels, level = np.unique(self.grade, return_inverse=True)
         self.relevant = np.array([is_relevant(g, relevant_from) for g in levels], np.bool_)[level]
@@ -74,30 +78,33 @@ class Index:
         read: Iterable[Iterable[str]] = rankings
         if depth is not None and returned.max(initial=0) > depth:
             read, returned = map(islice, rankings, repeat(depth)), np.minimum(returned, depth)
-        # The one step that touches every id. It runs no Python code, and bytes() is the fastest
-        # way to drain it.
-        lookups = chain.from_iterable(map(map, self._finders, read, repeat(repeat(0))))  # type: ignore[arg-type]
-        places = (
-            np.frombuffer(bytes(lookups), np.uint8)
-            if self._fits_a_byte
-            else np.fromiter(lookups, np.int32, returned.sum())
-        )
+        places = self._look_up(read)
         at = (places != 0).nonzero()[0]
-        starts = _starts(returned)
-        query = np.repeat(np.arange(len(starts)), np.diff(at.searchsorted(starts), append=len(at)))
-        entry = self._starts[query] + places[at] - 1
-        return self._without_repeats(Hits(query, at - starts[query] + 1, entry, returned))
+        query = self._numbers.repeat(returned)[at]
+        rank = at - (_starts(returned) - 1)[query]
+        entry = self._before[query] + places[at]
+        # A repeated id keeps its slot and earns nothing.
+        first_rank = np.full(len(self.grade), len(places))
+        np.minimum.at(first_rank, entry, rank)
+        return Hits(query, rank, entry, returned).only(first_rank[entry] == rank)
 
-    def _without_repeats(self, hits: Hits) -> Hits:
-        first_rank = np.full(len(self.grade), np.iinfo(np.intp).max)
-        np.minimum.at(first_rank, hits.entry, hits.rank)
-        first = first_rank[hits.entry] == hits.rank
-        return hits if first.all() else hits.only(first)
+    def _look_up(self, rankings: Iterable[Iterable[object]]) -> NDArray[np.integer]:
+        """Each id's place among its query's judgments, counted from 1; 0 if it has none."""
+        # The one step that touches every id. The f-string costs next to nothing for text, and
+        # lets the number 42 match "42".
+        places = [
+            place_of.get(f"{doc}", 0)
+            for place_of, ranking in zip(self._places, rankings, strict=True)
+            for doc in ranking
+        ]
+        if self._fits_a_byte:
+            return np.frombuffer(bytearray(places), np.uint8)
+        return np.frombuffer(array("I", places), np.intc)
 
     @cached_property
     def ideal(self) -> Hits:
         """Each query's judged documents, from the highest grade down."""
-        rank = np.arange(1, len(self.query) + 1) - self._starts[self.query]
+        rank = np.arange(len(self.query)) - self._before[self.query]
         return Hits(self.query, rank, np.lexsort((-self.grade, self.query)), self._sizes)
 
     @cached_property
@@ -133,4 +140,5 @@ def _lengths(items: Sequence[Mapping[str, float] | Sequence[str]]) -> Ints:
 
 
 def _starts(sizes: Ints) -> Ints:
-    return sizes.cumsum() - sizes
+    starts: Ints = sizes.cumsum() - sizes
+    return starts

@@ -1,42 +1,42 @@
 """The arithmetic of each measure, for all queries at once. Definitions are trec_eval's."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
 
 import numpy as np
 
 from monitor.model.answers import Floats
 from monitor.model.measures import Measure
-from monitor.scoring.index import Hits, Index
+from monitor.scoring.index import Hits, Index, Ints
+
+_TINY = np.finfo(np.float64).tiny
 
 
 class _Cut:
-    """The top `k` of every ranking, with the counts that several measures share."""
+    """The top `k` of every ranking, with the counts that several measures share.
 
-    def __init__(self, index: Index, hits: Hits, k: int | None) -> None:
+    `slots` is k, however few hits came back; without k, it is the length of the ranking.
+    """
+
+    def __init__(self, index: Index, judged: Hits, relevant: Hits, k: int | None) -> None:
         self.index, self.k = index, k
-        self.judged = hits.top(k)
+        self._judged, self._relevant = judged, relevant
+        self.found = relevant.total(None if k is None else relevant.rank <= k)
         self.wanted = index.relevant_count
+        self.slots = judged.returned if k is None else k
 
-    @cached_property
+    @property
+    def judged(self) -> Hits:
+        return self._judged.top(self.k)
+
+    @property
     def relevant(self) -> Hits:
-        return self.judged.only(self.index.relevant[self.judged.entry])
-
-    @cached_property
-    def found(self) -> Floats:
-        return self.relevant.total()
-
-    @cached_property
-    def slots(self) -> Floats:
-        """k, however few hits came back; without k, the length of the ranking."""
-        returned = self.judged.returned
-        return (
-            returned.astype(np.float64) if self.k is None else np.full(len(returned), self.k, "d")
-        )
+        return self._relevant.top(self.k)
 
 
-def _ratio(part: Floats, whole: Floats) -> Floats:
-    return np.divide(part, whole, out=np.zeros(len(part)), where=whole > 0)
+def _ratio(part: Floats, whole: Floats | Ints | int) -> Floats:
+    """Where the whole is 0 so is the part, and the ratio is 0."""
+    ratio: Floats = part / np.maximum(whole, _TINY)
+    return ratio
 
 
 def _precision(cut: _Cut) -> Floats:
@@ -60,8 +60,8 @@ def _hit_rate(cut: _Cut) -> Floats:
 
 
 def _reciprocal_rank(cut: _Cut) -> Floats:
-    best = np.zeros(len(cut.wanted))
-    np.maximum.at(best, cut.relevant.query, 1 / cut.relevant.rank)
+    hits, best = cut.relevant, np.zeros(len(cut.wanted))
+    np.maximum.at(best, hits.query, 1 / hits.rank)
     return best
 
 
@@ -79,7 +79,8 @@ def _ndcg(cut: _Cut, exponential: bool = False) -> Floats:
 
 def _judged(cut: _Cut) -> Floats:
     """Of the hits returned, so that a short answer does not look unjudged."""
-    return _ratio(cut.judged.total(), np.minimum(cut.slots, cut.judged.returned))
+    hits = cut.judged
+    return _ratio(hits.total(), np.minimum(cut.slots, hits.returned))
 
 
 def _r_precision(cut: _Cut) -> Floats:
@@ -89,8 +90,8 @@ def _r_precision(cut: _Cut) -> Floats:
 
 def _bpref(cut: _Cut) -> Floats:
     """Each relevant hit loses credit for the documents above it that were judged not relevant."""
-    index, hits = cut.index, cut.relevant
-    counted = cut.judged.only((index.relevant | index.rejected)[cut.judged.entry])
+    index, judged, hits = cut.index, cut.judged, cut.relevant
+    counted = judged.only(index.relevant[judged.entry] | index.rejected[judged.entry])
     above = counted.ordinals()[index.relevant[counted.entry]] - hits.ordinals()
     most = np.minimum(cut.wanted, index.count(index.rejected))[hits.query]
     return _ratio(hits.total(1 - _ratio(np.minimum(above, most), most)), cut.wanted)
@@ -119,17 +120,17 @@ def score_rankings(
     """Each measure for each query, given the queries' rankings in the index's order."""
     depths = {measure.k for measure in measures}
     hits = index.join(rankings, _deepest(depths))
-    cuts = {k: _Cut(index, hits, k) for k in depths}
+    relevant = hits.only(index.relevant[hits.entry])
+    cuts = {k: _Cut(index, hits, relevant, k) for k in depths}
     return {measure: FORMULAS[measure.kind](cuts[measure.k]) for measure in measures}
 
 
 def best_scores(index: Index, measure: Measure) -> Floats:
     """What a perfect ranking would score on each query."""
-    hits = index.ideal
-    if measure.kind not in _GRADED:
-        relevant = hits.only(index.relevant[hits.entry])
-        hits = relevant._replace(returned=index.relevant_count.astype(np.intp))
-    return FORMULAS[measure.kind](_Cut(index, hits, measure.k))
+    relevant = index.ideal.only(index.relevant[index.ideal.entry])
+    relevant = relevant._replace(returned=index.relevant_count.astype(np.intp))
+    judged = index.ideal if measure.kind in _GRADED else relevant
+    return FORMULAS[measure.kind](_Cut(index, judged, relevant, measure.k))
 
 
 def _deepest(depths: Iterable[int | None]) -> int | None:

@@ -15,13 +15,19 @@ def answer_notes(
     judgments: Judgments, answers: Answers, measures: Sequence[Measure]
 ) -> tuple[str, ...]:
     """A sentence for each caveat, on the stages that are measured."""
-    notes = []
-    for stage, of_stage in answers.items():
-        measured = [measure for measure in measures if measure.stage == stage]
-        if measured:
-            found = (_unmatched(judgments, of_stage), _cut_short(judgments, of_stage, measured))
-            notes += [f"Stage {stage}: {note}" if stage else note for note in found if note]
-    return tuple(notes)
+    return tuple(
+        f"Stage {stage}: {note}" if stage else note
+        for stage, of_stage in answers.items()
+        if (measured := [measure for measure in measures if measure.stage == stage])
+        for note in stage_notes(judgments, of_stage, measured)
+    )
+
+
+def stage_notes(
+    judgments: Judgments, answers: Mapping[str, Answer], measures: Sequence[Measure]
+) -> tuple[str, ...]:
+    found = (_unmatched(judgments, answers), _cut_short(judgments, answers, measures))
+    return tuple(note for note in found if note)
 
 
 def _answered(

@@ -59,7 +59,8 @@ def listed(names: Iterable[str], most: int = _MOST_LISTED) -> str:
 def _selection_problem(judgments: Judgments, scope: Scope) -> str | None:
     fields = {name for query in judgments.queries for name in query.fields}
     named = [("where", field) for field, _ in scope.where]
-    for key, field in [("by", scope.by), *named] if scope.by else named:
+    # A set with no fields at all is one group, so that a shared rule file still fits it.
+    for key, field in [("by", scope.by), *named] if scope.by and fields else named:
         if field not in fields:
             known = f"the fields are {listed(sorted(fields))}" if fields else "they have no fields"
             return f"`{key}` names the field {field!r}, which none of the queries has; {known}"
