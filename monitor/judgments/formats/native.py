@@ -1,0 +1,61 @@
+"""A list of queries in YAML, JSON or JSON Lines. Also RAGAS, RagTune and other golden sets."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from monitor.judgments import names
+from monitor.judgments.draft import Draft, Location, Place
+from monitor.judgments.judged import is_model
+from monitor.judgments.records import read_records
+from monitor.judgments.roles import Records, Row
+from monitor.judgments.values import UnreadableError, listed, mapping_of, shown
+
+_LISTS = ("queries", "questions", "judgments", "judgements", "examples", "cases", "tests", "data")
+
+
+def is_record(data: dict[str, Any]) -> bool:
+    keys = names.matching((*names.QUERY, *names.QUERY_ID, "text"), data)
+    return any(isinstance(data[key], str) for key in keys)
+
+
+def list_key(data: dict[str, Any]) -> str | None:
+    """The key under which a top-level mapping lists its queries."""
+    usual = [key for key in names.matching(_LISTS, data) if isinstance(data[key], list)]
+    others = (key for key, value in data.items() if _lists_records(value))
+    return next(iter(usual), None) or next(others, None)
+
+
+def read_native(draft: Draft, data: Any) -> None:
+    at: Location = ()
+    if isinstance(data, dict) and is_record(data):
+        data = [data]
+    elif isinstance(data, dict):
+        key = list_key(data)
+        if key is None:
+            raise UnreadableError(f"expected a list of queries, but found the keys {listed(data)}")
+        draft.by_model = any(is_model(data[k]) for k in names.matching(names.LABELLED_BY, data))
+        data, at = data[key], (key,)
+    if not isinstance(data, list):
+        raise UnreadableError(f"expected a list of queries, but found {shown(data)}")
+    read_items(draft, [((*at, index), item) for index, item in enumerate(data) if item], at)
+
+
+def read_items(draft: Draft, items: list[tuple[Location, Any]], at: Location) -> None:
+    spellings: dict[str, str] = {}
+    rows: list[tuple[Place, Row]] = []
+    for draft.place, item in items:
+        record = {"query": item} if isinstance(item, str) else mapping_of(item, "each query")
+        # `Query` in one entry and `query` in the next are the same key.
+        row = {spellings.setdefault(key.strip().casefold(), key): v for key, v in record.items()}
+        rows.append((draft.place, row))
+
+    def records() -> Iterator[tuple[Place, Row]]:
+        return iter(rows)
+
+    if rows:
+        draft.place = (*at, 0)
+        read_records(draft, Records(list(spellings.values()), records))
+
+
+def _lists_records(value: object) -> bool:
+    return isinstance(value, list) and any(isinstance(v, dict) and is_record(v) for v in value[:1])

@@ -1,0 +1,156 @@
+"""Rows, or mappings with the same keys, as queries, grades and fields."""
+
+from contextlib import suppress
+from difflib import get_close_matches
+from itertools import islice
+
+from monitor.judgments import names
+from monitor.judgments.draft import Draft, Entry
+from monitor.judgments.judged import add_judged, is_model, merge_raters
+from monitor.judgments.lists import Splitter, is_bracketed, unbracket
+from monitor.judgments.roles import Records, Roles, Row, find_roles
+from monitor.judgments.values import (
+    UnreadableError,
+    fields_of,
+    grade_of,
+    is_null,
+    listed,
+    shown,
+)
+
+_SAMPLE = 2_000
+
+
+def read_records(draft: Draft, records: Records, *, with_fields: bool = True) -> None:
+    roles = find_roles(draft, records)
+    label = next(iter(names.matching(names.LABELLED_BY, records.columns)), None)
+    pooled = bool(names.matching(["bestrank"], records.columns))
+    draft.follow_up = pooled or label is not None
+    fields = _Fields(records, roles) if with_fields and not pooled else None
+    grader = _Grader(draft, records, roles)
+    whole_file_by_model = draft.by_model
+    id_column, query_column = roles.id or "\0", roles.query or "\0"
+    for draft.place, row in records.rows():
+        query_id = row.get(id_column)
+        entry = draft.query(None if is_null(query_id) else query_id, row.get(query_column))
+        if label:
+            draft.by_model = is_model(row[label]) if row.get(label) else whole_file_by_model
+        grader.add(entry, row)
+        if fields and fields.columns:
+            fields.add(entry, row)
+    grader.finish()
+    if fields:
+        fields.finish(draft)
+
+
+class _Grader:
+    def __init__(self, draft: Draft, records: Records, roles: Roles) -> None:
+        self._draft = draft
+        self._roles = roles
+        self._splitter = None if draft.source.separator is not None else _splitter(records, roles)
+        self._split: tuple[str, int] | None = None
+
+    def add(self, entry: Entry, row: Row) -> None:
+        column = self._roles.doc
+        if column is None:
+            return
+        if column not in row:
+            self._refuse_misspelling(column, row)
+        docs, grade = row.get(column), self._grade(row)
+        if type(docs) is str and not self._splitter and self._is_one(docs, grade):
+            if docs or self._roles.grades:
+                self._draft.grade(entry, docs.strip(), grade_of(grade))
+            return
+        docs = self._parts(docs)
+        if isinstance(docs, list) and len(docs) > 1:
+            grade = self._parts(grade)
+        add_judged(self._draft, entry, docs, grade)
+
+    def finish(self) -> None:
+        if self._split:
+            cell, count = self._split
+            self._draft.note(
+                f"cells such as {shown(cell)} are read as lists ({count} ids); `separator` names "
+                'what parts them, and "" keeps cells whole'
+            )
+
+    def _is_one(self, doc: str, grade: object) -> bool:
+        separator = self._draft.source.separator
+        if separator is not None:
+            return not separator or (separator not in doc and not is_bracketed(doc))
+        # Beside a grade of its own, "[1]" is more likely an id than a list.
+        return not is_bracketed(doc) or not ("," in doc or '"' in doc or "'" in doc or grade == "1")
+
+    def _grade(self, row: Row) -> object:
+        columns = self._roles.grades
+        if len(columns) < 2:
+            return row.get(columns[0]) if columns else "1"
+        given = [grade for name in columns if (grade := grade_of(row.get(name))) is not None]
+        merged = merge_raters(given, rounded=all(grade.is_integer() for grade in given))
+        return None if merged is None else f"{merged:f}"
+
+    def _parts(self, cell: object) -> object:
+        if not isinstance(cell, str) or is_null(cell) or is_bracketed(cell):
+            return unbracket(cell)
+        if separator := self._draft.source.separator:
+            parts = [part.strip() for part in cell.split(separator)]
+        else:
+            parts = self._splitter(cell) if self._splitter else [cell]
+            if len(parts) > 1:
+                self._split = self._split or (cell, len(parts))
+        return list(filter(None, parts)) if len(parts) > 1 else cell
+
+    def _refuse_misspelling(self, column: str, row: Row) -> None:
+        others = [key for key in row if key not in self._roles.taken]
+        synonyms = names.matching(names.DOC_LISTS, others)
+        if close := get_close_matches(column, others, 1, 0.8) or synonyms:
+            raise UnreadableError(f"write {shown(column)}, as elsewhere, not {shown(close[0])}")
+
+
+def _splitter(records: Records, roles: Roles) -> Splitter | None:
+    """A splitter, unless the file has a row for each document: then cells are whole ids."""
+    if roles.doc is None:
+        return None
+    rows = [row for _, row in islice(records.rows(), _SAMPLE)]
+    name = names.plain(roles.doc)
+    plural = name in names.DOC_LISTS or name.endswith("s")
+    queries = {str(row.get(roles.id or roles.query or "")) for row in rows}
+    if not plural and (roles.grades or len(queries) < len(rows)):
+        return None
+    cells = (cell for row in rows if isinstance(cell := row.get(roles.doc), str))
+    return Splitter(cells, plural=plural)
+
+
+class _Fields:
+    """The other columns are the query's fields, but for those that differ between its rows."""
+
+    def __init__(self, records: Records, roles: Roles) -> None:
+        taken = roles.taken
+        self.columns = {
+            name
+            for name in records.columns
+            if name not in taken and not names.NOT_FIELD.fullmatch(names.plain(name))
+        }
+        self._varying: dict[str, None] = {}
+
+    def add(self, entry: Entry, row: Row) -> None:
+        for column, value in row.items():
+            if column not in self.columns or entry.fields.get(column, "") == value:
+                continue
+            with suppress(UnreadableError):
+                is_list = isinstance(value, str) and value.startswith("[")
+                value = unbracket(value) if is_list else value
+            for name, text in fields_of(column, value):
+                if entry.fields.setdefault(name, text) != text:
+                    self._varying[name] = None
+                    self.columns.discard(name)
+
+    def finish(self, draft: Draft) -> None:
+        for entry in draft.entries.values() if self._varying else ():
+            entry.fields = {k: v for k, v in entry.fields.items() if k not in self._varying}
+        unclear = [n for n in self._varying if not names.ABOUT_DOCUMENT.fullmatch(names.plain(n))]
+        if unclear:
+            draft.note(
+                f"not read as fields, since they differ within a query: {listed(unclear)}. If they "
+                "tell queries with the same text apart, give those their own ids (`columns.id`)"
+            )

@@ -1,0 +1,228 @@
+"""Which column or key holds the query, its id, the documents and their grades."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from monitor.judgments import names
+from monitor.judgments.draft import Draft, Place
+from monitor.judgments.values import GRADE_WORDS, UnreadableError, could_be_grade, listed, shown
+
+Row = dict[str, Any]
+_SAMPLE = 20_000
+_GRADE_LIKE_NAME = re.compile(r"rating|grade|relevan|judg")
+ONLY_QUERIES = "If it has no judgments yet, set `format: queries`"
+
+
+@dataclass(frozen=True)
+class Records:
+    """Rows of a table, or mappings in a list. `rows` may be called more than once."""
+
+    columns: list[str]
+    rows: Callable[[], Iterator[tuple[Place, Row]]]
+
+
+@dataclass(frozen=True)
+class Roles:
+    query: str | None
+    id: str | None
+    doc: str | None = None
+    grades: tuple[str, ...] = ()
+    unused: tuple[str, ...] = ()
+
+    @property
+    def taken(self) -> set[str | None]:
+        return {self.query, self.id, self.doc, *self.grades, *self.unused}
+
+
+def find_roles(draft: Draft, records: Records) -> Roles:
+    return _Guess(draft, records).roles()
+
+
+class _Guess:
+    """Takes the `columns` setting first, then usual names, checked against the first rows."""
+
+    def __init__(self, draft: Draft, records: Records) -> None:
+        self._draft = draft
+        self._columns = records.columns
+        place = draft.place
+        self._rows = [row for _, row in islice(records.rows(), _SAMPLE)]
+        draft.place = place
+        self._set = {
+            role: self._resolve(role, name)
+            for role, name in draft.source.columns.model_dump(exclude_none=True).items()
+        }
+        self._free = [name for name in self._columns if name not in self._set.values()]
+        self._query = self._pick("query", names.QUERY)
+        self._id = self._pick("id", names.QUERY_ID)
+
+    def roles(self) -> Roles:
+        doc = None if self._draft.queries_only else self._doc()
+        unused = self._settle_bare_id(doc)
+        if doc is None:
+            self._query = self._query or self._pick("query", names.QUERY_AT_A_PINCH)
+        elif not self._query and not self._id:
+            self._query = self._pick("query", ("text",))
+            self._id = self._pick("id", names.QUERY_ID_AT_A_PINCH)
+        if not self._query and not (self._id and doc):
+            raise self._missing("the query", "query")
+        if doc is None:
+            self._check_only_queries()
+            return Roles(self._query, self._id)
+        return Roles(self._query, self._id, doc, self._grades(doc), unused)
+
+    def _resolve(self, role: str, name: str) -> str | None:
+        if not name or name in self._columns:
+            return name or None
+        if found := names.matching([names.plain(name)], self._columns):
+            return found[0]
+        inner = (item for row in self._rows[:100] for item in _inner_mappings(row.values()))
+        # These settings may be meant for the queries file, or for keys inside a list of documents.
+        elsewhere = self._draft.source.queries and role in ("query", "id")
+        if elsewhere or self._draft.queries_only or any(name in item for item in inner):
+            return "\0"
+        found_instead = listed(self._columns, 20)
+        raise UnreadableError(f"`columns.{role}` is {shown(name)}, but there are {found_instead}")
+
+    def _chosen(self, role: str) -> bool:
+        return self._set.get(role, "\0") != "\0"
+
+    def _pick(self, role: str, usual: Iterable[str], *, among: list[str] | None = None) -> Any:
+        if self._chosen(role):
+            return self._set[role]
+        found = names.matching(usual, self._free if among is None else among)
+        if not found:
+            return None
+        if len(found) > 1:
+            self._draft.note(
+                f"{shown(found[0])} is read as the {role} column, rather than "
+                f"{listed(found[1:])}; `columns.{role}` decides"
+            )
+        self._free.remove(found[0])
+        return found[0]
+
+    def _values(self, column: str) -> list[Any]:
+        return [value for row in self._rows if (value := row.get(column)) not in (None, "")]
+
+    def _doc(self) -> str | None:
+        among = [name for name in self._free if not self._is_verdict(name)]
+        doc: str | None = self._pick("doc", names.DOC, among=among)
+        graded = self._chosen("grade") or names.matching(names.GRADE, self._free)
+        if doc is None and graded and self._query and (doc := self._pick("doc", names.ANY_ID)):
+            self._draft.note(f"{shown(doc)} is read as the document's id; `columns.doc` decides")
+        return doc
+
+    def _is_verdict(self, column: str) -> bool:
+        """Whether a column such as `relevant` grades a document, rather than naming one."""
+        if names.plain(column) not in ("relevant", "ratings", "judgments", "judgements"):
+            return False
+        values = self._values(column)
+        if not all(map(could_be_grade, values)):
+            return False
+        words = {str(value).lower() for value in values}
+        others = [name for name in self._free if name != column]
+        binary = len(values) > 1 and words <= {"0", "1", *GRADE_WORDS} and words != {"1"}
+        return binary or bool(values and names.matching(names.DOC, others))
+
+    def _settle_bare_id(self, doc: str | None) -> tuple[str, ...]:
+        """Takes a column called `id` as the query's, unless it only numbers the rows."""
+        if self._id or (column := self._pick("id", names.ANY_ID)) is None:
+            return ()
+        if doc and self._query and names.plain(doc) not in names.DOC_LISTS:
+            ids, texts = (list(map(str, self._values(name))) for name in (column, self._query))
+            single = all(isinstance(value, str) for value in self._values(doc))
+            if single and len(set(ids)) == len(ids) > len(set(texts)):
+                self._draft.note(
+                    f"{shown(column)} differs on every row, so queries are known by their text; "
+                    "`columns.id` decides"
+                )
+                return (column,)
+        self._id = column
+        return ()
+
+    def _check_only_queries(self) -> None:
+        about_query = names.matching(names.ABOUT_QUERY, self._free)
+        others = [name for name in self._free if name and name not in about_query]
+        if self._draft.queries_only:
+            return
+        if others:
+            raise self._missing("document ids", "doc", f". {ONLY_QUERIES}")
+        if self._query and names.plain(self._query) in names.QUERY_AT_A_PINCH:
+            raise not_judgments("queries or documents with their ids")
+
+    def _grades(self, doc: str) -> tuple[str, ...]:
+        docs = self._values(doc)
+        if self._chosen("grade"):
+            return tuple(filter(None, [self._set["grade"]]))
+        if any(isinstance(value, dict) for value in docs):
+            return ()
+        among = self._free
+        if names.plain(doc) in names.DOC_LISTS or any(isinstance(v, list) for v in docs):
+            among = [name for name in among if self._values(name) and self._holds_grades(name)]
+        grade = self._pick("grade", names.GRADE, among=among)
+        ranks = names.matching(names.RANK, self._free)
+        if ranks and not self._chosen("doc") and (not grade or names.plain(grade) == "score"):
+            raise UnreadableError(
+                f"this is a run (ranked results, with {shown(ranks[0])}), not judgments. If it "
+                "does hold judgments, set `columns.doc` and `columns.grade`"
+            )
+        return (grade,) if grade else self._unusual_grades(doc, among)
+
+    def _holds_grades(self, column: str) -> bool:
+        parts = (re.split(r"[\s,;|\[\]']+", str(value)) for value in self._values(column))
+        return all(could_be_grade(part) for cell in parts for part in cell)
+
+    def _unusual_grades(self, doc: str, among: list[str]) -> tuple[str, ...]:
+        others = [name for name in among if not names.NOT_FIELD.fullmatch(names.plain(name))]
+        numeric = [name for name in others if all(map(could_be_grade, self._values(name)))]
+        varying = [name for name in others if self._varies(name)]
+        named = [name for name in numeric if _GRADE_LIKE_NAME.search(names.plain(name))]
+        is_book = self._columns[:2] == ["query", "docid"] and numeric == others and varying
+        if raters := named or (others if is_book else []):
+            merged = ", merged as Quepid merges raters" if len(raters) > 1 else ""
+            self._draft.note(f"grades come from {listed(raters)}{merged}; `columns.grade` decides")
+            return tuple(raters)
+        if suspects := [name for name in varying if self._is_scale(name)]:
+            raise UnreadableError(
+                f"{listed(suspects)} may hold grades. Name their column in `columns.grade`, or set "
+                'it to "" if every listed document is relevant'
+            )
+        if names.plain(doc) not in names.DOC_LISTS and (varying or numeric):
+            self._draft.note("every listed document has grade 1; `columns.grade` names grades")
+        return ()
+
+    def _is_scale(self, column: str) -> bool:
+        values = self._values(column)
+        few = len(set(map(str, values))) <= min(5, len(values) // 2)
+        return few or all(map(could_be_grade, values))
+
+    def _varies(self, column: str) -> bool:
+        first: dict[str, object] = {}
+        key = self._id or self._query
+        return any(
+            first.setdefault(str(row.get(key)), value) != value
+            for row in self._rows
+            if (value := row.get(column)) not in (None, "")
+        )
+
+    def _missing(self, what: str, role: str, more: str = "") -> UnreadableError:
+        return UnreadableError(
+            f"cannot tell which of {listed(self._columns, 20)} holds {what}; "
+            f"name it in `columns.{role}`{more}"
+        )
+
+
+def not_judgments(what: str) -> UnreadableError:
+    return UnreadableError(
+        f"this file holds {what}, not judgments. Give it as `queries`, beside the judgments' "
+        f"`path`. {ONLY_QUERIES}"
+    )
+
+
+def _inner_mappings(values: Iterable[object]) -> Iterator[Row]:
+    for value in values:
+        items = value.values() if isinstance(value, dict) else value
+        if isinstance(value, dict | list) and isinstance(items, Iterable):
+            yield from (item for item in items if isinstance(item, dict))

@@ -1,0 +1,109 @@
+"""JSON, JSON Lines and YAML as one kind of tree, in which numbers stay as they were typed."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from monitor.files.yaml_file import YamlFile, parse_yaml
+from monitor.judgments.values import shown
+from monitor.model.errors import InputError, Problem
+
+_SPACE = re.compile(r"\s*")
+_JSON_START = re.compile(r'[\s\[]*\{?\s*"')
+
+
+class Tree(NamedTuple):
+    data: Any
+    syntax: str
+    line: Callable[[tuple[str | int, ...]], int | None]
+
+
+class _RepeatedKeyError(Exception):
+    pass
+
+
+def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        raise _RepeatedKeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return mapping
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_mapping,
+    parse_int=str,
+    parse_float=str,
+    parse_constant=lambda word: None if word == "NaN" else word,
+    strict=False,
+)
+
+
+def parse_json_or_yaml(text: str, path: Path) -> Tree:
+    """YAML also reads JSON as people type it: with trailing commas, comments or single quotes."""
+    if not text.lstrip().startswith(("{", "[")):
+        return _parse_yaml(text, path)
+    try:
+        return _parse_json(text, path)
+    except json.JSONDecodeError as error:
+        try:
+            return _parse_yaml(text, path)
+        except InputError:
+            if not _JSON_START.match(text):
+                raise
+        message = f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
+        raise InputError(Problem(message, path, error.lineno)) from None
+
+
+def _parse_yaml(text: str, path: Path) -> Tree:
+    file = parse_yaml(text, path)
+    return Tree(file.data, "YAML", file.line)
+
+
+def _parse_json(text: str, path: Path) -> Tree:
+    values, starts = [], []
+    position = _after_space(text, 0)
+    while position < len(text):
+        starts.append(position)
+        try:
+            value, position = _DECODER.raw_decode(text, position)
+        except _RepeatedKeyError as error:
+            raise InputError(_repeated_key(error.args[0], text, position, path)) from None
+        except RecursionError:
+            raise InputError(Problem("values are nested too deep", path)) from None
+        values.append(value)
+        position = _after_space(text, position)
+
+    def line_of_record(location: tuple[str | int, ...]) -> int | None:
+        index = location[0] if location else None
+        return text.count("\n", 0, starts[index]) + 1 if isinstance(index, int) else None
+
+    def line_in_document(location: tuple[str | int, ...]) -> int | None:
+        try:
+            return YamlFile(path, None, text).line(location)
+        except yaml.YAMLError:
+            return None
+
+    if len(values) > 1:
+        return Tree(values, "JSON Lines", line_of_record)
+    return Tree(values[0], "JSON", line_in_document)
+
+
+def _repeated_key(key: str, text: str, start: int, path: Path) -> Problem:
+    line = text.count("\n", 0, start) + 1
+    try:
+        parse_yaml(text[start:], path)
+    except InputError as error:
+        # The JSON parser does not know where the key stands; the YAML parser does.
+        if "repeated" in (problem := error.problems[0]).message:
+            line += (problem.line or 1) - 1
+    return Problem(f"the key {shown(key)} is repeated; keep one", path, line)
+
+
+def _after_space(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position

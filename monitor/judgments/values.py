@@ -1,0 +1,112 @@
+"""Ids, grades and fields, from the values that a cell or a key holds."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+from monitor.files.scalars import Unquoted
+from monitor.model.judgments import FieldValue
+
+GRADE_WORDS = dict.fromkeys(("true", "yes", "y", "relevant"), 1.0) | dict.fromkeys(
+    ("false", "no", "n", "irrelevant", "not relevant", "non-relevant", "nonrelevant"), 0.0
+)
+_NO_GRADE = {"", "-", "\N{EN DASH}", "?", "~", "null", "none", "nan", "na", "n/a", "#n/a"}
+_NUMBER = re.compile(r"([-+]?(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d)?)(?: *[-:(] *[a-z].*)?")
+_THOUSANDS_OR_FRACTION = re.compile(r"[1-9]\d{0,2},(?!000)\d{3}")
+_FIELD_HOLDERS = {"fields", "metadata", "options"}
+_SHOWN_LENGTH = 60
+
+
+class UnreadableError(Exception):
+    """A fault at the place being read. Whoever knows the place adds it."""
+
+
+def is_null(value: object) -> bool:
+    return value is None or (type(value) is Unquoted and value in ("null", "Null", "NULL", "~"))
+
+
+def text_of(value: object, what: str) -> str:
+    if isinstance(value, str):
+        return str(value.strip())
+    if isinstance(value, bool):
+        return str(value).lower()
+    if value is None:
+        return ""
+    raise UnreadableError(f"{what} must be text, not {shown(value)}")
+
+
+def grade_of(value: object) -> float | None:
+    """The grade, or None for a blank one."""
+    return _parse_grade(value if isinstance(value, str) else text_of(value, "a grade"))
+
+
+@lru_cache(maxsize=1024)
+def _parse_grade(typed: str) -> float | None:
+    text = typed.strip().lower().replace("\N{MINUS SIGN}", "-").removeprefix("'")
+    if text in _NO_GRADE:
+        return None
+    if text in GRADE_WORDS:
+        return GRADE_WORDS[text]
+    if _THOUSANDS_OR_FRACTION.fullmatch(text):
+        mend = f"write {text.replace(',', '.')} or {text.replace(',', '')}"
+        raise UnreadableError(f"the grade {text} can be read in two ways; {mend}")
+    if number := _NUMBER.fullmatch(text):
+        return float(number[1].replace(",", "."))
+    raise UnreadableError(
+        f"the grade {shown(typed)} is not a number; write one such as 0, 1 or 2.5, or leave it "
+        "blank. If the grades are in another column, name it in `columns.grade`"
+    )
+
+
+def could_be_grade(value: object) -> bool:
+    """Whether this is blank, yes or no, or a number on a usual scale."""
+    try:
+        return abs(grade_of(value) or 0) <= 10
+    except UnreadableError:
+        return False
+
+
+def fields_of(name: str, value: object) -> Iterator[tuple[str, FieldValue]]:
+    """The fields that a key gives. A mapping gives one for each of its keys."""
+    if isinstance(value, dict):
+        prefix = "" if name in _FIELD_HOLDERS else f"{name}."
+        for key, inner in value.items():
+            yield from fields_of(prefix + key, inner)
+    elif isinstance(value, list):
+        items = (text_of(item, name) for item in value if isinstance(item, str | bool))
+        if texts := tuple(filter(None, items)):
+            yield name, texts
+    elif not is_null(value) and (text := text_of(value, name)):
+        yield name, text
+
+
+def mapping_of(value: object, what: str) -> dict[str, Any]:
+    if not isinstance(value, dict) and not is_null(value):
+        raise UnreadableError(f"{what} must be a mapping, not {shown(value)}")
+    return value if isinstance(value, dict) else {}
+
+
+def list_of(value: object, what: str) -> list[Any]:
+    if not isinstance(value, list) and not is_null(value):
+        raise UnreadableError(f"{what} must be a list, not {shown(value)}")
+    return value if isinstance(value, list) else []
+
+
+def unpadded(query_id: str) -> str:
+    """The id by which topic 051 and query 51 are the same."""
+    return (query_id.lstrip("0") or "0") if query_id.isdecimal() else query_id
+
+
+def shown(value: object) -> str:
+    """A value for a message: quoted, short and free of control characters."""
+    if isinstance(value, dict | list):
+        return "a mapping" if isinstance(value, dict) else "a list"
+    text = "" if value is None else str(value)
+    return repr(text if len(text) <= _SHOWN_LENGTH else f"{text[:_SHOWN_LENGTH]}...")
+
+
+def listed(values: Iterable[object], most: int = 12) -> str:
+    first = [shown(value) for value in islice(values, most + 1)]
+    return ", ".join([*first[:most], "..."] if len(first) > most else first)
