@@ -9,6 +9,7 @@ from typer.core import TyperGroup
 from monitor.cli.alerts import alerts
 from monitor.cli.check import check
 from monitor.cli.demo import demo
+from monitor.cli.init import init
 from monitor.cli.output import ExitStatus, complain, write
 from monitor.cli.run import run
 from monitor.cli.schema import schema
@@ -74,6 +75,7 @@ def _options(
 
 
 app.command()(demo)
+app.command()(init)
 app.command()(validate)
 app.command()(check)
 app.command()(run)

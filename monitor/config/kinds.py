@@ -1,10 +1,16 @@
 """Sections whose `type` decides their other keys."""
 
 from collections.abc import Mapping
+from typing import Any
 
-from monitor.config.environment import Expanded
+from pydantic import ValidationError
+
+from monitor.config.environment import Expanded, Expansion
 from monitor.config.node import Model, Node
-from monitor.config.wording import suggest
+from monitor.config.wording import describe_fault, suggest
+from monitor.model.errors import InputError
+from monitor.retrievers.base import RetrieverSettings
+from monitor.retrievers.kinds import RETRIEVERS
 
 
 def read_kind(
@@ -21,3 +27,14 @@ def read_kind(
     else:
         return node.read(kinds[kind], also=also)
     return None
+
+
+def read_retriever(section: dict[str, Any], expansion: Expansion) -> RetrieverSettings:
+    """A retriever's section that stands in no file yet."""
+    model = RETRIEVERS[section["type"]]
+    try:
+        return model.model_validate(expansion.expand(section))
+    except ValidationError as error:
+        faults = error.errors()
+    messages = (describe_fault(fault, faults, model, fault["loc"][:1], ()) for fault in faults)
+    raise InputError(*filter(None, messages))

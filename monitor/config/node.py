@@ -11,12 +11,15 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from monitor.config.environment import Expansion, Location, Unset
-from monitor.config.wording import describe_fault, nearest
+from monitor.config.wording import describe_fault
 from monitor.files.scalars import Unquoted
-from monitor.files.yaml_file import YamlFile, load_yaml
+from monitor.files.text import MIB, read_text
+from monitor.files.yaml_file import YamlFile, parse_yaml
 from monitor.model.errors import InputError, Problem
 
 Model = TypeVar("Model", bound=BaseModel)
+
+_LARGEST_FILE = 4 * MIB
 
 
 @dataclass
@@ -42,7 +45,7 @@ class Node:
     def open(cls, path: Path, findings: Findings) -> "Node":
         """The top of a file, with its environment references filled in."""
         findings.files.append(path)
-        file = load_yaml(path)
+        file = parse_yaml(read_text(path, limit=_LARGEST_FILE), path)
         expansion = Expansion(os.environ)
         top = cls(expansion.expand(file.data), path, file, findings)
         findings.secrets |= expansion.values
@@ -92,7 +95,13 @@ class Node:
         except InputError as error:
             self.findings.errors += map(self._placed, error.problems)
         except ValueError as error:
-            self.error(str(error))
+            self._reject(self.value, str(error))
+
+    def _reject(self, value: object, message: str) -> None:
+        if isinstance(value, Unset):
+            self.warn(f"{value.typed} cannot be checked until it is set")
+        else:
+            self.error(message)
 
     def _placed(self, problem: Problem) -> Problem:
         if problem.path is None:
@@ -116,10 +125,6 @@ class Node:
         else:
             return self.one_or_more()
         return []
-
-    def has_misspelt(self, *keys: str) -> bool:
-        """Whether a key that is nearly one of these is there, and so has its own message."""
-        return any(nearest(key, keys) for key in self.value if key not in keys)
 
     def without(self, *keys: str) -> "Node":
         return replace(self, value={k: v for k, v in self.value.items() if k not in keys})
@@ -163,10 +168,9 @@ class Node:
         for fault in faults:
             within = _existing(self.value, fault["loc"])
             place = replace(self, location=(*self.location, *within))
-            if isinstance(fault["input"], Unset) and fault["type"] != "extra_forbidden":
-                place.warn(f"{fault['input'].typed} cannot be checked until it is set")
-            elif message := describe_fault(fault, faults, model, place.location, also):
-                place.error(message)
+            if message := describe_fault(fault, faults, model, place.location, also):
+                about_value = fault["type"] != "extra_forbidden"
+                place._reject(fault["input"] if about_value else None, message)
 
 
 def _is_null(value: object) -> bool:

@@ -84,10 +84,11 @@ def _read_rule(node: Node, pipeline: Pipeline, policy: AlertPolicy) -> Rule | No
     if section is None:
         return None
     objective = _objective(node, section)
+    expect = None
     with node["expect"].reporting():
-        expect = parse_expectation(section.expect)
-        expect = replace(expect, measure=pipeline.place(expect.measure))
-    if len(node.findings.errors) > faults:
+        typed = parse_expectation(section.expect)
+        expect = replace(typed, measure=pipeline.place(typed.measure))
+    if expect is None or len(node.findings.errors) > faults:
         return None
     is_regression = expect.statistic is Statistic.NO_REGRESSION
     return Rule(

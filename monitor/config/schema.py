@@ -26,6 +26,13 @@ class _ForEditors(GenerateJsonSchema):
     def bool_schema(self, schema: core_schema.BoolSchema) -> JsonSchemaValue:
         return {"anyOf": [super().bool_schema(schema), _REFERENCE]}
 
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
+        """Nobody means to write null, so editors need not offer it."""
+        return self.generate_inner(schema["schema"])
+
+    def tagged_union_schema(self, schema: core_schema.TaggedUnionSchema) -> JsonSchemaValue:
+        return {"oneOf": super().tagged_union_schema(schema)["oneOf"], "required": ["type"]}
+
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
         """Editors insert defaults, so only those that can be typed as they are stay."""
         result = super().default_schema(schema)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from monitor.config.kinds import read_kind
 from monitor.config.node import Node
-from monitor.config.sections import DEEPEST, StageSection
-from monitor.config.wording import suggest
+from monitor.config.sections import DEEPEST, MonitorSection, StageSection
+from monitor.config.wording import nearest, suggest
 from monitor.model.judgments import Judgments
 from monitor.model.measures import FINAL, LATENCY, Measure
 from monitor.replay import Stage
@@ -93,13 +93,18 @@ class Pipeline:
 def _stage_nodes(monitor: Node) -> dict[str, Node]:
     retriever, stages = monitor["retriever"], monitor["stages"]
     if not stages.given:
-        if not retriever.given and not monitor.has_misspelt("retriever", "stages"):
+        # A misspelt key has a message of its own.
+        unknown = monitor.value.keys() - MonitorSection.model_fields
+        misspelt = any(nearest(key, ("retriever", "stages")) for key in unknown)
+        if not retriever.given and not misspelt:
             retriever.error("add a `retriever`, or `stages` for a pipeline of several")
         return {FINAL: retriever} if retriever.given else {}
     if retriever.given:
         stages.error("give either `retriever` or `stages`; make the retriever the last stage")
     if not isinstance(stages.value, dict) or not 0 < len(stages.value) <= _MOST_STAGES:
-        stages.error(f"`stages` must map 1 to {_MOST_STAGES} names to retrievers, with no dashes")
+        stages.error(
+            f"`stages` must map 1 to {_MOST_STAGES} names to retrievers, as `name: {{...}}`"
+        )
         return {}
     for name in stages.value:
         if not _STAGE_NAME.fullmatch(name):

@@ -22,6 +22,7 @@ _NEEDS = {
     "string_too_short": "must not be empty",
     "string_too_long": "must be at most {max_length} characters long",
     "string_pattern_mismatch": "must match the pattern {pattern}",
+    "byte": "must be a size such as 64MiB",
     "path_type": "must be a path",
     "list": "must be a list",
     "tuple": "must be a list",
@@ -43,7 +44,7 @@ _NEEDS = {
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
     by_folded = {name.lower(): name for name in known}
-    close = difflib.get_close_matches(word.lower(), by_folded, n=1, cutoff=0.7)
+    close = difflib.get_close_matches(word.lower(), by_folded, n=1, cutoff=0.65)
     return by_folded[close[0]] if close else None
 
 
@@ -52,7 +53,9 @@ def suggest(word: str, known: Iterable[str]) -> str:
     choices = list(known)
     if close := nearest(word, choices):
         return f"did you mean `{close}`?"
-    return f"choose from {', '.join(choices)}"
+    if not choices:
+        return "there is none to choose from"
+    return f"choose from {', '.join(sorted(choices))}"
 
 
 def describe_fault(
@@ -118,7 +121,7 @@ def _missing_key(
     if key in misspelt:
         return None
     about = " ".join(keys.get(key, {}).get("description", "").split()).rstrip(".")
-    return f"`{key}` is missing; add it" + (f". {about}" if about else "")
+    return f"`{key}` is missing; add it" + (f" ({about[0].lower()}{about[1:]})" if about else "")
 
 
 def _keys(model: type[BaseModel], location: Location) -> dict[str, _Schema]:

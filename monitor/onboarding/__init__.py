@@ -1,0 +1,1 @@
+"""A first config, worked out from a URL and a file of judgments."""

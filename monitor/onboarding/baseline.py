@@ -1,0 +1,107 @@
+"""Today's scores, and rules that they pass with a little room."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+
+from monitor.model.alerts import AlertPolicy
+from monitor.model.answers import Floats, Outcome
+from monitor.model.errors import InputError
+from monitor.model.measures import FINAL, Measure
+from monitor.onboarding.prober import DEPTH, Prober
+from monitor.onboarding.target import Section
+from monitor.replay import Replayer, Stage
+from monitor.scoring.answers import scorable, score_answers
+from monitor.scoring.notes import answer_notes
+
+PRECISION = Measure("precision", 3)
+RECALL = Measure("recall", DEPTH)
+MRR = Measure("mrr", DEPTH)
+NDCG = Measure("ndcg", DEPTH)
+MEASURES = (PRECISION, RECALL, MRR, NDCG)
+
+_ROOM = 0.05
+# Under a third, precision@3 is 0.
+_FLOOR = 0.3
+_INTERVALS = tuple(timedelta(minutes=minutes) for minutes in (5, 15, 60, 360, 1440))
+# A run should take at most this share of its interval, so that a slow day misses no deadline.
+_DUTY = 0.25
+_MONTH = timedelta(days=30)
+
+
+class Proposal(NamedTuple):
+    expect: str
+    today: str
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """`pessimistic` scores the failed queries as 0, as a rule must allow for."""
+
+    scores: Mapping[Measure, Floats]
+    pessimistic: Mapping[Measure, Floats]
+    notes: tuple[str, ...]
+    every: timedelta
+    queries: int
+    batch_size: int
+
+    @property
+    def searches_per_month(self) -> int:
+        return self.queries * (_MONTH // self.every)
+
+    @property
+    def requests_per_month(self) -> int:
+        return math.ceil(self.queries / self.batch_size) * (_MONTH // self.every)
+
+    def rules(self) -> list[Proposal]:
+        means = {measure: self.pessimistic[measure].mean() for measure in (PRECISION, RECALL)}
+        rules = [
+            Proposal(f"{measure} >= {_just_under(today)}", f"{today:.3f} today")
+            for measure, today in means.items()
+            if today > 0
+        ]
+        low = self.pessimistic[PRECISION] < _FLOOR
+        # Always room for one more query, however few there are.
+        allowed = math.ceil(100 * (low.mean() + max(_ROOM, 1 / len(low))) - 1e-9)
+        if allowed < 100:
+            today_share = f"nothing relevant in the top 3: {low.mean():.0%} today"
+            rules.append(Proposal(f"share({PRECISION} < {_FLOOR}) <= {allowed}%", today_share))
+        return rules
+
+
+def _just_under(value: float) -> str:
+    """Rounded down to two significant digits."""
+    eased = value * (1 - _ROOM)
+    digits = 1 - math.floor(math.log10(eased))
+    return f"{math.floor(eased * 10**digits + 1e-9) / 10**digits:.{digits}f}"
+
+
+async def measure_today(
+    prober: Prober, section: Section, progress: Callable[[int], None] | None
+) -> Baseline:
+    judgments, settings, began = prober.judgments, prober.build(section), perf_counter()
+    async with Replayer([Stage(FINAL, settings, DEPTH)], prober.secrets) as replayer:
+        replay = await replayer.replay(judgments.queries, _INTERVALS[-1] * _DUTY, progress)
+    took = timedelta(seconds=perf_counter() - began)
+    notes = answer_notes(judgments, replay.answers, MEASURES)
+    reasons = Counter(a.reason for a in replay.answers[FINAL].values() if a.outcome != Outcome.OK)
+    if reasons:
+        failed = f"{reasons.total()} of {len(judgments.queries)} queries failed"
+        notes += (f"{failed}, most with: {reasons.most_common(1)[0][0]}",)
+        if reasons.total() > max(1, AlertPolicy().max_failed * len(judgments.queries)):
+            raise InputError(f"{notes[-1]}. Mend that first; these scores would mislead")
+    scores = score_answers(judgments, replay.answers, MEASURES)
+    return Baseline(
+        scores=scores,
+        pessimistic={m: np.nan_to_num(v[scorable(judgments)]) for m, v in scores.items()},
+        notes=notes,
+        every=next((every for every in _INTERVALS if took <= every * _DUTY), _INTERVALS[-1]),
+        queries=len(judgments.queries),
+        batch_size=settings.batch_size,
+    )

@@ -1,0 +1,77 @@
+"""Trial requests to the user's service, through the same retrievers that will monitor it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from monitor.model.errors import InputError
+from monitor.model.judgments import Judgments, Query
+from monitor.model.secrets import Secrets
+from monitor.net.errors import RequestError
+from monitor.onboarding.reply_paths import Sample
+from monitor.onboarding.target import Section
+from monitor.retrievers.base import RetrieverSettings
+from monitor.retrievers.probe import probe
+
+DEPTH = 10
+_SAMPLES = 6
+_BUSY = (429, 503)
+_REFUSED = (401, 403)
+
+
+class Prober:
+    def __init__(
+        self, judgments: Judgments, build: Callable[[Section], RetrieverSettings], secrets: Secrets
+    ) -> None:
+        """`build` reads a section as the config loader would."""
+        self.judgments, self.build, self.secrets = judgments, build, secrets
+        # The more documents a query has judged, the likelier its reply shows one of them.
+        by_judged = sorted(judgments.queries, key=lambda query: -len(judgments.relevant(query.id)))
+        self._queries = by_judged[:_SAMPLES]
+
+    def check(self, section: Section) -> None:
+        if faults := self.build(section).check(self.judgments):
+            raise InputError(*faults)
+
+    async def ask(self, section: Section, query: Query, k: int = DEPTH) -> Sample:
+        """Raises `RequestError` when another request might do better, and else `InputError`."""
+        try:
+            return await self._send(section | {"retries": 0}, query, k)
+        except RequestError as error:
+            if error.status is None and error.retryable:
+                raise InputError(f"{error}; check --url, and that the service runs") from None
+            if error.status not in _BUSY:
+                raise
+        try:
+            return await self._send(section, query, k)
+        except RequestError as error:
+            if error.status in _BUSY:
+                raise InputError(f"the service is busy ({error}); try again later") from None
+            raise
+
+    async def _send(self, section: Section, query: Query, k: int) -> Sample:
+        return Sample(query, (await probe(self.build(section), query, k, self.secrets)).data)
+
+    async def sample(self, section: Section) -> list[Sample]:
+        """Replies to a few queries. Only the first must succeed."""
+        first, *others = self._queries
+        samples = [await self.ask(section, first)]
+        for query in others:
+            with suppress(RequestError):
+                samples.append(await self.ask(section, query))
+        return samples
+
+    async def look_at(self, section: Section, url: str) -> Any:
+        """The JSON at a URL of the service, or None."""
+        access = {key: section[key] for key in ("headers", "auth") if key in section}
+        with suppress(RequestError):
+            return (await self.ask({"type": "http", "url": url, **access}, self._queries[0])).reply
+        return None
+
+
+def refusal(error: RequestError) -> InputError | None:
+    """The error to give up with, if the service wants credentials."""
+    if error.status not in _REFUSED:
+        return None
+    mend = 'give its credential, as in --header "Authorization: Bearer $TOKEN"'
+    return InputError(f"the service answered {error}; {mend}")

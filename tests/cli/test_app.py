@@ -1,0 +1,97 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
+from importlib.metadata import version
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from monitor.cli.output import printable
+from tests.support.commands import COMMAND, command, process
+from tests.support.search_apis import serve_api
+
+ODD_QUERY = "[bold]x[/oops] \x1b]0;title\x07\x9b2J :smile: 検索"
+
+
+@pytest.fixture
+def breaching(tmp_path):
+    (tmp_path / "j.json").write_text(json.dumps([{"query": ODD_QUERY, "relevant": ["a"]}]))
+    with serve_api() as api:
+        (tmp_path / "m.yaml").write_text(
+            "monitors: [{name: '[/help]', judgments: j.json, rules: [mrr > 0.5], retriever: "
+            f"{{type: http, url: '{api.url}', params: {{q: '{{{{query}}}}'}}, hits: results}}}}]"
+        )
+        yield tmp_path / "m.yaml"
+
+
+def test_version_is_the_installed_one():
+    assert command("--version")[:2] == (0, f"retrieval-monitor {version('retrieval-monitor')}\n")
+
+
+def test_help_imports_nothing_heavy():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "monitor", "--help"], capture_output=True
+    )
+    imported = {line.split("|")[-1].strip() for line in done.stderr.decode().splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numpy", "pydantic", "aiohttp", "sqlalchemy", "rich", "yaml", "jinja2"}
+
+
+@pytest.mark.parametrize("name", ["check", "validate", "run"])
+def test_a_missing_config_exits_2_with_one_line(name, tmp_path):
+    done = process(name, "gone.yaml", cwd=tmp_path)
+    assert done == (2, "", "error: gone.yaml: no such file; check the path\n")
+
+
+def test_a_crash_is_never_read_as_a_pass_or_a_breach(monkeypatch):
+    def crash():
+        raise KeyError("ours")
+
+    monkeypatch.setattr("monitor.config.schema.config_schema", crash)
+    done = command("schema")
+    assert done.status == 3
+    assert "KeyError: 'ours'" in done.err
+
+
+def test_a_closed_pipe_is_quiet_and_keeps_the_exit_status(breaching):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*COMMAND, "validate", breaching], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_json_keeps_odd_text_exactly_in_plain_ascii(breaching):
+    done = command("check", breaching, "--json")
+    assert done.out.isascii()
+    assert list(done.json["monitors"][0]["per_query"]) == [ODD_QUERY]
+
+
+def test_a_narrow_encoding_does_not_end_the_command(breaching):
+    done = process("check", breaching, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (done.status, done.err) == (1, "")
+
+
+def test_a_terminal_gets_a_progress_bar_and_users_text_as_text(breaching):
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "150"}
+    shown = b""
+    with subprocess.Popen(
+        [*COMMAND, "check", breaching], stdout=theirs, stderr=theirs, env=environment
+    ):
+        os.close(theirs)
+        with suppress(OSError):
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+    os.close(ours)
+    assert "1/1" in shown.decode()
+    assert r"[bold]x[/oops] \x1b]0;title\x07\x9b2J :smile: 検索" in shown.decode()
+
+
+@given(st.text(st.characters(max_codepoint=0x2FF) | st.just("\ud800")))
+def test_printable_text_holds_no_control_character(text):
+    assert not any(ord(c) < 32 or 127 <= ord(c) < 160 or c == "\ud800" for c in printable(text))

@@ -1,0 +1,99 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from monitor.config.environment import Expansion
+
+BODY = 'retriever: {type: http, url: "http://127.0.0.1:1/", body: {q: "{{query}}", %s}}'
+
+
+@given(st.text(min_size=1).filter(lambda text: text[-1] not in "\r\n"))
+def test_a_value_arrives_whole_and_is_not_expanded_again(value):
+    assert Expansion({"A": value + "${B}", "B": "x"}).expand(["<${A}>"]) == [f"<{value}${{B}}>"]
+
+
+@given(st.text(alphabet="${}A:-"))
+def test_escaped_text_stays_as_it_was(text):
+    assert Expansion({"A": "x"}).expand(text.replace("${", "$${")) == text
+
+
+def test_a_value_from_the_environment_stays_text_in_a_body(folder, monkeypatch):
+    monkeypatch.setenv("TENANT", "0042")
+    monkeypatch.setenv("FLAG", "true")
+    retriever = """\
+retriever:
+  type: http
+  url: http://127.0.0.1:1/
+  body:
+    q: "{{query}}"
+    tenant: ${TENANT}
+    flag: ${FLAG}
+    size: 42"""
+    body = folder.monitor(retriever=retriever).stages[0].settings.body
+    assert body == {"q": "{{query}}", "tenant": "0042", "flag": "true", "size": 42}
+
+
+def test_defaults_fill_in_for_unset_and_empty_variables_and_are_no_secret(folder, monkeypatch):
+    monkeypatch.setenv("RM_EMPTY", "")
+    plan = folder.load("depth: ${RM_UNSET:-25}", "listen: ${RM_EMPTY:-localhost}:80")
+    assert (plan.monitors[0].stages[0].depth, plan.listen) == (25, ("localhost", 80))
+    assert not plan.secrets.values
+
+
+def test_secrets_are_gathered_from_every_place(folder, monkeypatch):
+    monkeypatch.setenv("TOKEN", "from-environment\n")
+    plan = folder.load(
+        retriever=BODY % 'key: "${TOKEN}"',
+        top="""\
+        password: page-password
+        database: postgresql://db/m?password=database-password
+        heartbeat: http://127.0.0.1:1/ping/heartbeat-token
+        alerts: [{type: pagerduty, routing_key: routing-key-value}]
+        """,
+    )
+    secrets = "from-environment page-password database-password routing-key-value"
+    assert plan.secrets.redact(secrets) == "*** *** *** ***"
+    assert "heartbeat-token" not in plan.secrets.redact(plan.heartbeat.url)
+    assert not any(secret in repr(plan) for secret in secrets.split())
+
+
+def test_what_a_label_shows_is_not_hidden(folder, monkeypatch):
+    monkeypatch.setenv("STAGE", "production")
+    plan = folder.load(retriever=BODY % 'index: "docs-${STAGE}"', top="labels:\n  env: ${STAGE}")
+    assert plan.secrets.redact("env=production") == "env=production"
+
+
+@pytest.mark.parametrize(
+    "lines", ["every: ${S}", "depth: ${S}", "rules: ['${S}']", "measures: ${S}", "cron: ${S}"]
+)
+def test_no_message_shows_a_value_from_the_environment(folder, monkeypatch, lines):
+    monkeypatch.setenv("S", "Hunter2Hunter2")
+    folder.compose(lines, "database: mysql://u:${S}@h/d\nalerts: [{type: '${S}'}]\nlisten: ${S}")
+    problems = folder.problems()
+    assert len(problems) == 4
+    assert "hunter2" not in " ".join(problems).lower()
+
+
+UNSET = """\
+database: ${RM_DATABASE}
+listen: ${RM_LISTEN}
+password: ${RM_PASSWORD}
+heartbeat: ${RM_PING}
+alerts:
+  - {type: slack, url: "${RM_SLACK}", timeout: "${RM_TIMEOUT}"}
+  - {type: alertmanager, urls: "${RM_AM}"}
+  - {type: pagerduty, routing_key: "${RM_KEY}"}
+"""
+UNSET_RETRIEVER = 'retriever: {type: http, url: "${RM_URL}", body: {q: "{{query}}"}}'
+
+
+def test_each_unset_variable_is_one_error(folder):
+    folder.compose(top=UNSET, retriever=UNSET_RETRIEVER)
+    problems = folder.problems()
+    assert len(problems) == 9
+    assert all("is unset or empty" in problem for problem in problems)
+
+
+def test_unset_variables_can_be_mere_warnings(folder):
+    plan = folder.load(top=UNSET, retriever=UNSET_RETRIEVER, strict_secrets=False)
+    assert (len(plan.warnings), len(plan.receivers), len(plan.monitors[0].stages)) == (9, 3, 1)
