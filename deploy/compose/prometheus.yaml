@@ -1,0 +1,16 @@
+global:
+  scrape_interval: 15s
+  evaluation_interval: 15s
+
+# Not verdicts.yaml: here the daemon posts its own alerts to Alertmanager.
+rule_files: [../prometheus/health.yaml]
+
+scrape_configs:
+  - job_name: retrieval-monitor
+    static_configs:
+      - targets: ["monitor:9873"]
+
+alerting:
+  alertmanagers:
+    - static_configs:
+        - targets: ["alertmanager:9093"]

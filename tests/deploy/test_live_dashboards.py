@@ -1,0 +1,185 @@
+"""Every dashboard query and Prometheus rule, on real servers fed by two replicas of the daemon."""
+
+import json
+import os
+import time
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import psycopg
+import pytest
+
+from tests.support.deploy import COMMAND, DASHBOARDS, DEPLOY, create_roles
+from tests.support.grafana import PostgresView, PrometheusView
+from tests.support.postgres import run_postgres
+from tests.support.processes import Process, free_port, wait_for
+from tests.support.prometheus import run_prometheus
+from tests.support.receiver import Reply, run_receiver
+
+MONITOR = 'Bob\'s "best" search'
+HARMED = "55\" tv's $__timeFilter(x)"
+FAILING = "broken"
+TEXTS = [HARMED, FAILING, "sofa", "lamp"]
+RULE = (MONITOR, "quality", "critical")
+PASS, BREACH = 0, 4
+
+
+class Shop:
+    """A two-stage search service. Once damaged, it buries one query's results and fails another."""
+
+    damaged = False
+
+    def __call__(self, request):
+        query = request.json["q"]
+        if self.damaged and query == FAILING:
+            return Reply(status=400)
+        candidates = ["a", "b", "x", "y"]
+        final = candidates[::-1] if self.damaged and query == HARMED else candidates
+        return Reply(body=json.dumps({"candidates": candidates, "final": final}))
+
+
+def write_config(folder, database, shop_url, hook_url):
+    judged = [{"query": text, "relevant": ["a", "b"], "aisle": text[:1]} for text in TEXTS]
+    (folder / "judged.json").write_text(json.dumps(judged))
+    first = {"type": "http", "url": shop_url, "body": {"q": "{{query}}"}, "hits": "candidates"}
+    monitor = {
+        "name": MONITOR,
+        "every": "1s",
+        "fire_after": 1,
+        "judgments": "judged.json",
+        "stages": {"candidates": first, "final": {"from": "candidates", "hits": "final"}},
+        "measures": ["precision@2", "candidates.recall@4"],
+        "rules": [
+            {"name": "quality", "expect": "precision@2 >= 0.9", "by": "aisle", "objective": "99%"}
+        ],
+    }
+    config = {
+        "database": database,
+        "listen": "127.0.0.1:${PORT}",
+        "labels": {"team": "search"},
+        "monitors": [monitor],
+        "alerts": [{"type": "webhook", "name": "hook", "url": hook_url}],
+    }
+    (folder / "monitor.yaml").write_text(json.dumps(config))
+    return folder / "monitor.yaml"
+
+
+def look(prometheus, reader_url):
+    choice = {"measure": "precision@2"}
+    return SimpleNamespace(
+        overview=PrometheusView(DASHBOARDS["overview"], prometheus),
+        monitor=PrometheusView(DASHBOARDS["monitor"], prometheus, **choice),
+        queries=PostgresView(DASHBOARDS["queries"], reader_url, query=HARMED, **choice),
+        alerts=[a for a in prometheus.api("alerts")["alerts"] if a["state"] == "firing"],
+        rules=[rule for group in prometheus.api("rules")["groups"] for rule in group["rules"]],
+    )
+
+
+def wait_for_both(prometheus, expression):
+    """Until the expression has held on both replicas for a few scrapes."""
+    wait_for(lambda: len(prometheus.query(expression)) == 2, expression, timeout=60)
+    seen = time.time()
+    scraped_since = f"timestamp(retrieval_build_info) > {seen + 2}"
+    wait_for(lambda: len(prometheus.query(scraped_since)) == 2, "more scrapes")
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    """What the dashboards show in each state, and the URL of Grafana's database role."""
+    shop, ports = Shop(), [free_port(), free_port()]
+    with ExitStack() as servers:
+        start = servers.enter_context
+        owner, reader = create_roles(start(run_postgres()))
+        urls = start(run_receiver(shop)).url, start(run_receiver()).url
+        config = write_config(tmp_path_factory.mktemp("live"), owner, *urls)
+        for port in ports:
+            start(Process([COMMAND, "run", config], env=os.environ | {"PORT": str(port)}))
+        targets = [f"http://127.0.0.1:{port}" for port in ports]
+        rule_files = (DEPLOY / "prometheus").glob("*.yaml")
+        prometheus = start(run_prometheus(targets, rule_files=rule_files))
+
+        wait_for_both(prometheus, "retrieval_budget_burn_rate == 0")
+        healthy = look(prometheus, reader)
+        shop.damaged = True
+        wait_for_both(prometheus, 'retrieval_alert_info{alertname="RetrievalQueriesFailing"}')
+        yield SimpleNamespace(healthy=healthy, breached=look(prometheus, reader), reader=reader)
+
+
+def empty_panels(state):
+    on_prometheus = state.overview.panels | state.monitor.panels
+    empty = {title for title, results in on_prometheus.items() if not all(results)}
+    return empty | {title for title, rows in state.queries.panels.items() if not rows}
+
+
+def test_when_healthy_only_the_lists_of_trouble_are_empty(stack):
+    assert empty_panels(stack.healthy) == {"Alerts", "Biggest drops", "Failed queries"}
+
+
+def test_when_breached_every_query_has_data(stack):
+    assert empty_panels(stack.breached) == set()
+
+
+@pytest.mark.parametrize("state", ["healthy", "breached"])
+def test_every_variable_has_its_options(stack, state):
+    seen = getattr(stack, state)
+    options = seen.monitor.options
+    assert (options["job"], len(options["instance"])) == (["retrieval-monitor"], 2)
+    assert (options["monitor"], options["rule"]) == ([MONITOR], ["quality"])
+    assert set(options["measure"]) == set(seen.queries.options["measure"]) >= {"precision@2"}
+    assert list(seen.queries.options["monitor"]) == [MONITOR]
+    assert sorted(seen.queries.options["query"]) == sorted(TEXTS)
+
+
+def test_the_overview_shows_each_rule_once_for_two_replicas(stack):
+    healthy, breached = stack.healthy.overview.panels, stack.breached.overview.panels
+    assert healthy["Rules"] == [{(*RULE, "pass"): PASS}, {RULE: 1}, {RULE: 0.9}]
+    assert breached["Rules"] == [{(*RULE, "breach"): BREACH}, {RULE: 0}, {RULE: 0.9}]
+    assert (healthy["Breached rules"], breached["Breached rules"]) == ([{(): 0}], [{(): 1}])
+    assert healthy["Firing alerts"] == [{(): 0}]
+    assert breached["Firing alerts"] == [{(): len(breached["Alerts"][0])}]
+    assert breached["Error budgets"][2][RULE] < healthy["Error budgets"][2][RULE] == 1
+
+
+def test_the_monitors_dashboard_points_at_the_stage_and_group(stack):
+    panels = stack.breached.monitor.panels
+    assert panels["Scores"][0][("precision@2",)] == pytest.approx(2 / 3)
+    assert panels["Earlier stages"] == [{("candidates.recall@4",): 1}]
+    assert panels["Groups"][0]["5", "quality"] == 0
+    assert panels["Queries under the floor for $measure"][0][("0.5",)] == pytest.approx(1 / 3)
+    assert panels["Queries by outcome"][0] == {("scored",): 3, ("failed",): 1, ("skipped",): 0}
+
+
+def test_the_drill_down_names_the_queries_and_shows_what_changed(stack):
+    panels = stack.breached.queries.panels
+    [drop] = panels["Biggest drops"]
+    assert (drop["query"], drop["score"], drop["change"]) == (HARMED, 0, -1)
+    assert panels["Worst queries"][0] == drop
+    assert {row["query"] for row in panels["Failed queries"]} == {FAILING}
+    scores = [row["this query"] for row in panels["Score of the chosen query"]]
+    assert (scores[0], scores[-1]) == (1, 0)
+    answers = [row for row in panels["Answers to the chosen query"] if row["stage"] == "(last)"]
+    assert [json.loads(row["ids"])[0] for row in answers] == ["y", "a"]
+
+
+def test_prometheus_raises_the_daemons_breach_once_with_the_users_labels(stack):
+    assert stack.healthy.alerts == []
+    assert {rule["health"] for rule in stack.breached.rules} == {"ok"}
+    [breach] = [a for a in stack.breached.alerts if a["labels"]["severity"] == "critical"]
+    assert breach["labels"] == {
+        "alertname": "RetrievalSLOBreach",
+        "job": "retrieval-monitor",
+        "monitor": MONITOR,
+        "rule": "quality",
+        "severity": "critical",
+        "team": "search",
+    }
+    assert "The value is 0. The rule is precision@2 >= 0.9." in breach["annotations"]["description"]
+
+
+@pytest.mark.parametrize("statement", ["DELETE FROM silences", "CREATE TABLE mine (n int)"])
+def test_grafanas_role_cannot_write(stack, statement):
+    with (
+        psycopg.connect(stack.reader) as connection,
+        pytest.raises(psycopg.errors.InsufficientPrivilege),
+    ):
+        connection.execute(statement)
