@@ -46,8 +46,7 @@ class Hits(NamedTuple):
 
     def ordinals(self) -> Ints:
         """For each hit, how many of its query's hits stand at its rank or above."""
-        sizes = np.bincount(self.query)
-        return np.arange(1, len(self.query) + 1) - _starts(sizes)[self.query]
+        return np.arange(1, len(self.query) + 1) - _starts(np.bincount(self.query))[self.query]
 
 
 class Index:
@@ -127,7 +126,7 @@ class Index:
 
     def discounted_gain(self, hits: Hits, exponential: bool) -> Floats:
         gain = self._exponential_gain if exponential else self._linear_gain
-        return hits.total(gain[hits.entry] / np.log2(hits.rank + 1))
+        return hits.total(gain[hits.entry] / np.log2(hits.rank + 1.0))
 
     def best_gain(self, k: int | None, exponential: bool) -> Floats:
         if (exponential, k) not in self._best_gains:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from monitor.scoring.statistics import TOLERANCE
 _EXACT_UP_TO = 20
 # Fewer draws on very large sets, where each costs most and p-values are seldom borderline.
 _DRAWS, _DRAWS_WHEN_LARGE, _LARGE = 99_999, 9_999, 5_000
-_FLIPS_PER_DRAW = 8
+_SIGNS_OF_BYTE = np.array(list(product((-1.0, 1.0), repeat=8)))
 
 
 def randomisation_p_value(differences: Floats, seed: int = 0) -> float:
@@ -26,11 +27,9 @@ def randomisation_p_value(differences: Floats, seed: int = 0) -> float:
         return float(np.mean(abs(_signed_sums(sizes)) >= observed))
     draws = _DRAWS if len(sizes) <= _LARGE else _DRAWS_WHEN_LARGE
     random, sums = np.random.default_rng(seed), np.zeros(draws)
-    # Tossing for a few queries at once picks one of their signed sums. Memory stays at one
-    # number for each draw.
-    for start in range(0, len(sizes), _FLIPS_PER_DRAW):
-        choices = _signed_sums(sizes[start : start + _FLIPS_PER_DRAW])
-        sums += choices[random.integers(len(choices), size=draws)]
+    # One random byte tosses for eight queries at once. Memory stays at one number for each draw.
+    for eight in np.pad(sizes, (0, -len(sizes) % 8)).reshape(-1, 8):
+        sums += (_SIGNS_OF_BYTE @ eight).take(random.integers(256, size=draws, dtype=np.uint8))
     return (int((abs(sums) >= observed).sum()) + 1) / (draws + 1)
 
 

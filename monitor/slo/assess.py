@@ -54,8 +54,13 @@ def _result(
         return check_regression(rule, judgments, replay.answers, scores[measure], history)
     if measure.kind != LATENCY:
         return judge(rule, threshold, judgments, scores[measure])
-    untimed = np.full(len(judgments.queries), np.nan)
-    return judge(rule, threshold, judgments, replay.latencies.get(measure.stage, untimed))
+    return judge(rule, threshold, judgments, _latencies(judgments, replay, measure.stage))
+
+
+def _latencies(judgments: Judgments, replay: Replay, stage: str) -> Floats:
+    """A partial answer's time says nothing of how long a whole one would have taken."""
+    whole = [a.outcome == Outcome.OK for a in in_order(judgments, replay.answers.get(stage, {}))]
+    return np.where(whole, replay.latencies.get(stage, np.nan), np.nan)
 
 
 def _failures(judgments: Judgments, answers: Answers) -> dict[str, str]:
