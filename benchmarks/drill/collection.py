@@ -18,8 +18,9 @@ from monitor.model.judgments import Judgments, Query
 CANDIDATES = 60
 _K1, _B = 0.9, 0.4
 _WORD = re.compile(r"[a-z0-9]+")
-_STOP_WORDS = frozenset(
-    ["a", "an", "and", "are", "as", "at", "be", "but", "by", "for", "if", "in", "into", "is", "it", "no", "not", "of", "on", "or", "such", "that", "the", "their", "then", "there", "these", "they", "this", "to", "was", "will", "with"]
+_STOP_WORDS = re.compile(
+    r"\b(an?|and|are|as|at|be|but|by|for|if|in|into|is|it|no|not|of|on|or|such|that|the|their"
+    r"|then|there|these|they|this|to|was|will|with)\b"
 )
 _SUFFIX = re.compile(r"(?<=...)(ations?|ities|ity|ings?|ies|ied|ed|es|al|ly|(?<!s)s|e|y)$")
 
@@ -77,7 +78,7 @@ def _read_judgments(folder: Path) -> Judgments:
 
 
 def _words(text: str) -> list[str]:
-    return [word for word in _WORD.findall(text.lower()) if word not in _STOP_WORDS]
+    return _WORD.findall(_STOP_WORDS.sub(" ", text.lower()))
 
 
 @cache

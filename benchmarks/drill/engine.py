@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.drill.collection import Collection
+from benchmarks.drill.collection import CANDIDATES, Collection
 from monitor.model.answers import Answer
 from monitor.model.judgments import Judgments
 
@@ -17,6 +17,7 @@ _RESERVE = 0.15
 class Weather:
     """Healthy change. `churn` of the documents leave, and as many arrive, every `every` runs.
 
+    Churn also shifts term statistics, which moves every score by about as large a share.
     `jitter` is the standard deviation of a factor on each score, drawn anew in each run.
     """
 
@@ -38,7 +39,7 @@ class Engine:
         self._indexed = self.random.random(len(collection.doc_ids)) >= _RESERVE
         self._lost = np.zeros_like(self._indexed)
         self._runs = 0
-        self._boost = 1.0
+        self._boost = self._drift = 1.0
         self.repair()
 
     def repair(self) -> None:
@@ -76,7 +77,7 @@ class Engine:
         if self.weather.churn and self._runs % self.weather.every == 0:
             self._churn()
         docs, scores = (matrix[self._rows] for matrix in self._candidates)
-        scores = scores * (self._indexed & ~self._lost)[docs]
+        scores = scores * (self._indexed & ~self._lost)[docs] * self._drift
         if self._reranking:
             scores *= self._boost
         if self.weather.jitter:
@@ -93,6 +94,8 @@ class Engine:
         return {query: Answer(tuple(row[:length])) for query, row, length in rows}
 
     def _churn(self) -> None:
+        shape = len(self._rows), CANDIDATES
+        self._drift = 1 + self.weather.churn * self.random.standard_normal(shape, np.float32)
         count = self.weather.churn * self._indexed.sum()
         leaving = self._pick(self._indexed, count)
         self._indexed[self._pick(~self._indexed, count)] = True

@@ -118,7 +118,7 @@ def _shrunken_index(evidence: Evidence) -> Explanation | None:
     if not moves.index_shrank or not any(moves.gone_counts().values()):
         return None
     # Losing documents never reorders those that stay, and a ranker that drops some does.
-    if moves.reordering.total > max(2 * moves.reordering.error, moves.leaving.total / 5):
+    if moves.reordering.total > max(2.5 * moves.reordering.error, moves.leaving.total / 3):
         return None
     return _documents_gone(evidence) if _different_loss(evidence) <= moves.leaving.total else None
 
@@ -177,7 +177,7 @@ def _largest_effect(evidence: Evidence) -> Explanation:
             f"Results are mostly different for {evidence.of_all(len(changed))}, "
             "as after a change of analyser, model or filter.",
         )
-    if not in_order:
+    if not in_order or len(moves.strayed) > len(moves.vanished):
         return Explanation(
             Cause.WORSE_ORDER,
             f"The same documents come in a worse order: {evidence.of_all(len(worse))} rank "

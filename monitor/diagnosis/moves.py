@@ -31,8 +31,12 @@ class Effect(NamedTuple):
         return [query for query, loss in self.by_query.items() if loss > 0]
 
 
+def _effect(first: Mapping[str, float], then: Mapping[str, float], ids: Sequence[str]) -> Effect:
+    return Effect({query: round(first[query] - then[query], 12) for query in ids})
+
+
 class Moves:
-    """Replays each change one step at a time: take out, reorder, put in; and scores each step.
+    """Scores each kind of change by itself: documents leaving, reordering, and arriving.
 
     `gone` holds, by query, the documents that left its answer and are in no other. The sets hold
     prominent documents: `vanished` are gone, `strayed` are still returned somewhere, and `arrived`
@@ -48,21 +52,23 @@ class Moves:
         self.vanished: set[str] = set()
         self.strayed: set[str] = set()
         self.arrived: set[str] = set()
-        thinned, reordered = {}, {}
-        for query in query_ids:
-            thinned[query], reordered[query] = self._steps(query)
-        scores = [subject.was, subject.score(thinned), subject.score(reordered), subject.now]
-        self.leaving, self.reordering, self.arriving = (
-            Effect({query: round(first[query] - then[query], 12) for query in query_ids})
-            for first, then in zip(scores, scores[1:], strict=False)
+        steps = {query: self._steps(query) for query in query_ids}
+        thinned, reordered, undisturbed = (
+            subject.score({query: rankings[step] for query, rankings in steps.items()})
+            for step in range(3)
         )
+        self.leaving = _effect(subject.was, thinned, query_ids)
+        self.reordering = _effect(thinned, reordered, query_ids)
+        self.arriving = _effect(undisturbed, subject.now, query_ids)
 
-    def _steps(self, query: str) -> tuple[Ranking, Ranking]:
+    def _steps(self, query: str) -> tuple[Ranking, Ranking, Ranking]:
+        """The old answer less what is gone; that in the new order; the new less what came on top."""
         old, new = self._subject.old_ranking(query), self._subject.ranking(query)
         in_old, in_new = set(old), set(new)
         survivors = [doc for doc in new if doc in in_old]
         last = max((at for at, doc in enumerate(old) if doc in in_new), default=-1)
-        on_top = new.index(survivors[-1]) + 1 - len(survivors) if survivors else 0
+        reach = max((at + 1 for at, doc in enumerate(new) if doc in in_old), default=0)
+        on_top = reach - len(survivors)
         # Newcomers above the survivors push as many off the end, and a lower depth cuts off more.
         tail = old[last + 1 :]
         pushed = (
@@ -75,9 +81,13 @@ class Moves:
         prominent = steady.intersection(old[: min(last + 1, _PROMINENT)])
         self.vanished |= prominent - self._returned
         self.strayed |= prominent & self._returned
-        arrivals = new[: min(len(survivors) + on_top, _PROMINENT)]
+        arrivals = new[: min(reach, _PROMINENT)]
         self.arrived |= self._unseen(query, {doc for doc in arrivals if doc not in in_old})
-        return tuple(doc for doc in old if doc not in gone), (*survivors, *pushed)
+
+        thinned = tuple(doc for doc in dict.fromkeys(old) if doc not in gone)
+        order = iter(dict.fromkeys(survivors))
+        reordered = tuple(next(order) if doc in in_new else doc for doc in thinned)
+        return thinned, reordered, (*survivors, *pushed, *new[reach:])
 
     def _is_shallow(self, ranking: Ranking) -> bool:
         k = self._subject.measure.k

@@ -10,9 +10,11 @@ from monitor.slo.regression.runs import (
     ABSENT,
     NOTHING,
     RANKS,
+    TOP,
     Docs,
     Flags,
     Positions,
+    Ranks,
     Run,
     above,
     ranks_in,
@@ -40,7 +42,7 @@ class Baseline:
         self.docs = _latest(runs)
         self.length = (self.docs != NOTHING).sum(axis=0)
 
-        ranks = np.array([ranks_in(self.docs, run.docs) for run in runs])
+        ranks = self._ranks = np.array([ranks_in(self.docs, run.docs) for run in runs])
         worst = (ranks * answered[:, None]).max(axis=0)
         spread = worst - ranks.min(axis=0)
         self.steady: Flags = (worst < ABSENT) & (worst + spread < self.length.max(initial=0))
@@ -48,6 +50,11 @@ class Baseline:
         self.lowest = worst + spread + 1
         empty = np.array([run.docs[0] == NOTHING for run in runs]) & answered
         self.never_empty: Flags = ~empty.any(axis=0)
+
+    @cached_property
+    def disorder(self) -> Floats:
+        """For each run but the latest, and each query, how far its order is from the latest."""
+        return np.array([_disorder(ranks) for ranks in self._ranks[:-1]])
 
     def noise(self, at: Positions) -> float:
         """The standard deviation of the summed score, whether queries vary apart or together."""
@@ -63,7 +70,7 @@ class Change:
         self.baseline, self.run = baseline, run
         self.compared: Flags = run.answered & (baseline.answers >= enough)
         self.falls: Floats = baseline.level - run.scores
-        ranks = ranks_in(baseline.docs, run.docs)
+        ranks = self._ranks = ranks_in(baseline.docs, run.docs)
         self._sources = ranks_in(run.docs, baseline.docs)
         kept = ranks < ABSENT
         watched = baseline.steady & self.compared
@@ -75,11 +82,18 @@ class Change:
         newcomers = (self._sources == ABSENT).cumsum(axis=0, dtype=np.int8)
         overtaken_by = np.take_along_axis(newcomers, np.minimum(ranks, ABSENT - 1), axis=0)
         self.in_place: Flags = kept & (ranks - overtaken_by <= baseline.lowest)
-        replaced = ~kept.any(axis=0) & ~empty
-        self.displaced: Flags = self.vanished | (watched & ~self.in_place & (kept | replaced))
+        self.replaced: Flags = watched.any(axis=0) & ~kept.any(axis=0) & ~empty
+        fell = watched & ~self.in_place & (kept | self.replaced)
+        self.displaced: Flags = self.vanished | fell
 
     def among(self, at: Positions) -> Positions:
         return at[self.compared[at]]
+
+    @cached_property
+    def extra_disorder(self) -> Floats:
+        """How much further each query's order is from the baseline's than its own runs were."""
+        extra: Floats = _disorder(self._ranks) - self.baseline.disorder.mean(axis=0)
+        return extra
 
     @cached_property
     def arrived(self) -> Flags:
@@ -90,6 +104,16 @@ class Change:
         sources = np.minimum(self._sources, RANKS[-1])
         steady = np.take_along_axis(self.baseline.steady, sources, axis=0)
         return new & above(steady & (self._sources < ABSENT))
+
+
+def _disorder(ranks: Ranks) -> Floats:
+    """The share of pairs of surviving documents that changed places. Churn changes none."""
+    kept = ranks < ABSENT
+    higher = ranks * kept
+    swapped = sum((higher[:at] > ranks[at]).sum(axis=0, dtype=np.int8) for at in range(1, TOP))
+    survivors = kept.sum(axis=0)
+    share: Floats = swapped / np.maximum(survivors * (survivors - 1) / 2, 1)
+    return share
 
 
 def _mean_where(scores: Floats, chosen: Flags) -> Floats:

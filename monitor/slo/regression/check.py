@@ -11,7 +11,7 @@ from monitor.slo.regression.hearing import WINDOW, Hearing, Scope
 from monitor.slo.regression.learning import learn, remember
 from monitor.slo.regression.memory import WHOLE, Memory
 from monitor.slo.regression.report import report
-from monitor.slo.regression.runs import PRESENT, Run, encode
+from monitor.slo.regression.runs import PRESENT, Run, present_run
 
 # Enough to fill the window without a memo, even if a few of the runs were outages.
 RECENT_RUNS = WINDOW + 3
@@ -20,10 +20,9 @@ RECENT_RUNS = WINDOW + 3
 def check_regression(
     rule: Rule, judgments: Judgments, answers: Answers, scores: Floats, history: History
 ) -> RuleResult:
-    measure = rule.expect.measure
     scope = Scope(rule, judgments, {run.run_id: run for run in history.runs})
     memory, previous = _caught_up(scope, history)
-    run = encode(PRESENT, judgments, measure, answers.get(measure.stage, {}), scores)
+    run = present_run(answers, scores, judgments, rule.expect.measure)
     hearing = Hearing(scope, memory, run, previous)
     if _finds_slide(hearing) and _edited(history.runs[-1].judgments, judgments):
         # The edit shows an old change in a new light. The retriever has not got worse since.

@@ -17,7 +17,8 @@ from monitor.slo.regression.memory import WHOLE, Incident, Memory
 from monitor.slo.regression.recovery import recovery
 from monitor.slo.regression.runs import Positions, Run, stored_run
 from monitor.slo.regression.slide import Drift, find_slide
-from monitor.slo.regression.sudden import Finding, Trial, find_sudden
+from monitor.slo.regression.sudden import find_sudden
+from monitor.slo.regression.trial import Finding, Trial
 
 WINDOW = 9
 # A query counts towards a verdict once it has been answered in this many runs of the window.

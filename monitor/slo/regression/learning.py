@@ -20,7 +20,7 @@ from monitor.slo.regression.memory import (
     Witness,
 )
 from monitor.slo.regression.runs import Run
-from monitor.slo.regression.sudden import Trial
+from monitor.slo.regression.trial import Trial
 
 # Anchors are dropped every so many good runs, and so many of each spacing are kept.
 _ANCHORS = {8: 3, 128: 2}

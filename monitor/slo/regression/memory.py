@@ -16,6 +16,7 @@ class Signal(StrEnum):
     EMPTIED = "emptied"
     VANISHED = "vanished"
     DISPLACED = "displaced"
+    SHUFFLED = "shuffled"
     SCORE = "score"
     PLAIN = "plain"
     SHRUNK = "shrunk"

@@ -11,7 +11,7 @@ from monitor.slo.regression.limits import ROUNDING
 from monitor.slo.regression.memory import Incident, Signal
 from monitor.slo.regression.runs import NOTHING, RANKS, Flags, Positions, distinct
 from monitor.slo.regression.slide import Drift
-from monitor.slo.regression.sudden import Trial
+from monitor.slo.regression.trial import Trial
 
 _MOST = 0.6
 # Untouched results show how much churn has taken since the onset. Past this, they show a new fault.
@@ -56,6 +56,9 @@ def _claim(signal: Signal, onset: Change, now: Change, at: Positions) -> _Claim:
         lost = onset.emptied.astype(np.float64)
         what = f"the {lost[at].sum():.0f} answers that went empty are"
         return _Claim(lost, lost * ~now.emptied, 1.0, what)
+    if signal is Signal.SHUFFLED:
+        what = "the usual order is"
+        return _Claim(onset.extra_disorder, onset.extra_disorder - now.extra_disorder, 1.0, what)
     if signal in (Signal.SCORE, Signal.PLAIN, Signal.SANK):
         return _score_claim(onset, now, at)
     named = onset.displaced if signal is Signal.DISPLACED else onset.vanished
@@ -109,6 +112,6 @@ def _is_outgrown(incident: Incident, now: Change, trial: Trial) -> bool:
     falls = now.falls[now.among(trial.at)]
     if len(falls) < len(trial.at):
         return False
-    if incident.signal == Signal.DISPLACED:
-        return bool(falls.sum() <= ROUNDING)
+    if incident.signal in (Signal.DISPLACED, Signal.SHUFFLED):
+        return bool(falls.sum() <= ROUNDING - 2 * trial.noise)
     return bool(-falls.sum() > trial.limits.sigmas * np.sqrt(falls @ falls) + ROUNDING)

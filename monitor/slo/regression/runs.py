@@ -1,7 +1,7 @@
 """A run as arrays: its top documents and its scores, under today's judgments."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from weakref import WeakKeyDictionary
@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.model.answers import Answer, Floats, Outcome, Snapshot
+from monitor.model.answers import Answer, Answers, Floats, Outcome, Snapshot
 from monitor.model.judgments import Judgments
 from monitor.model.measures import Measure
 from monitor.scoring.answers import score_stage
@@ -28,6 +28,7 @@ RANKS = np.arange(TOP, dtype=np.int8)[:, None]
 # The id of the run being judged, which the store has not numbered yet.
 PRESENT = -1
 
+_Stage = Mapping[str, Answer]
 _UNASKED = Answer()
 
 
@@ -49,13 +50,7 @@ class Run:
         return ~np.isnan(self.scores)
 
 
-def encode(
-    run_id: int,
-    judgments: Judgments,
-    measure: Measure,
-    answers: Mapping[str, Answer],
-    scores: Floats,
-) -> Run:
+def _encode(judgments: Judgments, measure: Measure, answers: _Stage, scores: Floats) -> Run:
     ordered, ok = [answers.get(query_id, _UNASKED) for query_id in judgments.query_ids], Outcome.OK
     tops = [answer.ids[:TOP] for answer in ordered]
     docs = np.zeros((len(tops), TOP), np.int64)
@@ -63,10 +58,10 @@ def encode(
     docs[filled] = np.fromiter(map(hash, chain.from_iterable(tops)), np.int64, int(filled.sum()))
     docs[np.isnan(scores)] = NOTHING
     failed = np.array([answer.outcome != ok for answer in ordered], np.bool_)
-    return Run(run_id, np.ascontiguousarray(docs.T), scores, failed, min(measure.k or TOP, TOP))
+    return Run(PRESENT, np.ascontiguousarray(docs.T), scores, failed, min(measure.k or TOP, TOP))
 
 
-def still_asked(snapshot: Snapshot, judgments: Judgments, stage: str) -> Mapping[str, Answer]:
+def _still_asked(snapshot: Snapshot, judgments: Judgments, stage: str) -> _Stage:
     """A stored run's answers to the queries that still have the text they had then."""
     answers = snapshot.answers.get(stage, {})
     if snapshot.judgments is judgments:
@@ -76,19 +71,35 @@ def still_asked(snapshot: Snapshot, judgments: Judgments, stage: str) -> Mapping
     return {query_id: answers[query_id] for query_id in kept if query_id in answers}
 
 
-_encoded: WeakKeyDictionary[Snapshot, dict[Measure, tuple[Judgments, Run]]] = WeakKeyDictionary()
+_stored: WeakKeyDictionary[Snapshot, dict[Measure, tuple[Judgments, Run]]] = WeakKeyDictionary()
+# The run being judged comes back as the latest stored one, and need not be scored twice.
+_judged: WeakKeyDictionary[Judgments, dict[Measure, tuple[_Stage, Run]]] = WeakKeyDictionary()
+
+
+def present_run(answers: Answers, scores: Floats, judgments: Judgments, measure: Measure) -> Run:
+    of_stage = dict(answers.get(measure.stage, {}))
+    run = _as_judged(of_stage, judgments, measure) or _encode(judgments, measure, of_stage, scores)
+    _judged.setdefault(judgments, {})[measure] = of_stage, run
+    return run
 
 
 def stored_run(snapshot: Snapshot, judgments: Judgments, measure: Measure) -> Run:
     """A stored run, scored again with `judgments`. The result is kept while the snapshot lives."""
-    known = _encoded.setdefault(snapshot, {})
+    known = _stored.setdefault(snapshot, {})
     if (entry := known.get(measure)) and entry[0] is judgments:
         return entry[1]
-    answers = still_asked(snapshot, judgments, measure.stage)
-    scores = score_stage(judgments, answers, [measure])[measure]
-    run = encode(snapshot.run_id, judgments, measure, answers, scores)
+    answers = _still_asked(snapshot, judgments, measure.stage)
+    run = _as_judged(answers, judgments, measure) or _encode(
+        judgments, measure, answers, score_stage(judgments, answers, [measure])[measure]
+    )
+    run = replace(run, id=snapshot.run_id)
     known[measure] = judgments, run
     return run
+
+
+def _as_judged(answers: _Stage, judgments: Judgments, measure: Measure) -> Run | None:
+    entry = _judged.get(judgments, {}).get(measure)
+    return entry[1] if entry and entry[0] == answers else None
 
 
 def ranks_in(docs: Docs, other: Docs) -> Ranks:

@@ -10,7 +10,7 @@ from monitor.model.answers import Floats
 from monitor.slo.regression.limits import CHURN, ROUNDING, compounded
 from monitor.slo.regression.memory import Signal
 from monitor.slo.regression.runs import ABSENT, NOTHING, Flags, Run, above, distinct, ranks_in
-from monitor.slo.regression.sudden import Finding, Trial
+from monitor.slo.regression.trial import Finding, Trial
 
 # The share of the top documents that a corpus may shrink by, net of arrivals, before it counts.
 _SHRINKAGE = 0.05
