@@ -37,8 +37,8 @@ class Sender(ABC):
         try:
             await self.send(trial)
         except (RequestError, asyncio.CancelledError) as error:
-            # With no reply, the alert may have arrived all the same.
-            if not isinstance(error, RequestError) or error.status is None:
+            # With no clear refusal, the alert may have arrived all the same.
+            if not isinstance(error, RequestError) or error.retryable:
                 with suppress(RequestError):
                     await self.send(_resolved(trial))
             raise

@@ -2,19 +2,20 @@
 # It is an ordinary config: edit it while the demo runs, and the daemon reloads it.
 database: sqlite:///demo.db
 listen: "$listen"
+external_url: "$pages"  # for the links in alerts
 labels: {team: search}
 
 monitors:
   - name: help-search
-    every: $every                 # the default is 5m
+    every: $every  # the default is 5m
     judgments: demo-judgments.yaml
     retriever:
       type: http
       url: $service/search
       params: {q: "{{query}}", limit: "{{k}}"}
-      hits: results           # where the reply holds its list
-      id: id                  # where each hit holds its id
-      title: title            # these two are kept for display
+      hits: results  # where the reply holds its list
+      id: id  # where each hit holds its id
+      title: title  # these two are kept for display
       text: text
     rules:
       # Nine in ten of the top three results are relevant. The objective adds an error budget.

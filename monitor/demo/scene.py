@@ -1,10 +1,12 @@
 """All that the daemon needs around it: a search service, a webhook, a config and judgments."""
 
+import secrets
 import shutil
 import socket
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass
+from ipaddress import ip_address
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -33,6 +35,7 @@ class Scene:
     search_url: URL
     daemon_url: URL
     alerts: list[WebhookAlert]
+    password: str | None
 
 
 @asynccontextmanager
@@ -56,28 +59,37 @@ async def open_scene(
     async with AsyncExitStack() as stack:
         # Held until the service has its port, so that the two cannot be given the same one.
         with bind(host, port, "--listen, such as --listen 127.0.0.1:0 for any free port") as probe:
-            port = probe.getsockname()[1]
+            bound_to, port = probe.getsockname()[:2]
             centre = stack.enter_context(closing(HelpCentre()))
             routes = [search_route(centre), web.post("/alerts", webhook)]
             listener = socket.create_server(("127.0.0.1", 0))
             url = await stack.enter_async_context(serving(routes, listener))
         address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        daemon_url = URL.build(scheme="http", host=_ANY_ADDRESS.get(host, host), port=port)
+        values = {"listen": address, "pages": daemon_url, "service": url, "every": every}
+        password = None if ip_address(bound_to).is_loopback else secrets.token_hex(8)
         try:
             stack.enter_context(FileLock(folder / "demo.lock", blocking=False))
-            config = _write_files(folder, listen=address, service=str(url), every=every)
+            config = _write_files(folder, _config_text(values, password))
         except OSError as error:
             cause = "another demo is using it" if isinstance(error, Timeout) else error.strerror
             raise InputError(Problem(f"{cause}; choose another --dir", folder)) from None
-        daemon_url = URL.build(scheme="http", host=_ANY_ADDRESS.get(host, host), port=port)
-        yield Scene(centre, config, url / "search", daemon_url, alerts)
+        yield Scene(centre, config, url / "search", daemon_url, alerts, password)
 
 
-def _write_files(folder: Path, **values: str) -> Path:
-    """An earlier demo's database and judgments are kept. Nobody else's file is replaced."""
+def _config_text(values: Mapping[str, object], password: str | None) -> str:
     text = Template((_HERE / "config.yaml").read_text("utf-8")).substitute(values)
+    if password:
+        text += f'\npassword: "{password}"  # the pages need one beyond loopback\n'
+    return text
+
+
+def _write_files(folder: Path, text: str) -> Path:
+    """An earlier demo's database and judgments are kept. Nobody else's file is replaced."""
     config, judgments = folder / "demo.yaml", folder / "demo-judgments.yaml"
     if config.exists() and not config.read_bytes().startswith(text.splitlines()[0].encode()):
         raise InputError(Problem("the demo would replace this file; choose another --dir", config))
+    config.touch(0o600)
     config.write_text(text, "utf-8")
     if not judgments.exists():
         shutil.copyfile(_HERE / "judgments.yaml", judgments)

@@ -41,7 +41,8 @@ def bind(host: str, port: int, option: str) -> socket.socket:
     try:
         return socket.create_server((host, port), family=family)
     except OSError as error:
-        cause = os.strerror(error.errno).lower() if (error.errno or 0) > 0 else "no such host"
+        number = error.errno or 0
+        cause = os.strerror(number).lower() if number > 0 else "no such host"
         raise InputError(
             f"cannot listen on {host}:{port}: {cause}; choose another address with {option}"
         ) from None

@@ -63,13 +63,14 @@ class Story:
 
     def _introduce(self) -> None:
         scene = self._scene
+        password = f"  (password {scene.password})" if scene.password else ""
         self._say("The daemon is watching a real BM25 search service.", "bold")
         self._say(
             f"It has {len(scene.centre.articles)} help articles, and a model-labelled set of "
             "queries is replayed against it."
         )
         self._say()
-        self._say(f"   Pages    {scene.daemon_url}/")
+        self._say(f"   Pages    {scene.daemon_url}/{password}")
         self._say(f"   Metrics  {scene.daemon_url}/metrics")
         self._say(f"   Search   {scene.search_url}?q=refund")
         self._say(f"   Config   {scene.config}")

@@ -63,6 +63,12 @@ async def test_a_trigger_whose_reply_was_lost_is_resolved_too(receiver, service)
     assert (service.incidents, service.open) == (1, set())
 
 
+async def test_a_trigger_behind_a_gateway_that_timed_out_is_resolved_too(receiver, service):
+    receiver.script(lambda request: service(request) and Reply(504))
+    assert "504" in (await try_pager(receiver)).error
+    assert (service.incidents, service.open) == (1, set())
+
+
 async def test_an_interrupted_trial_is_resolved_too(receiver, service):
     receiver.script(taken_without_reply(service))
     trying = asyncio.create_task(try_pager(receiver))

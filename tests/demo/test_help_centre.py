@@ -47,9 +47,9 @@ async def test_every_query_has_three_relevant_articles_that_exist(tmp_path):
     articles = set(ids(scene.centre.articles))
     assert len(articles) == len(scene.centre.articles) >= 100
     assert len(monitor.judgments.queries) >= 30
-    for query in monitor.judgments.queries:
-        assert query.grades.keys() <= articles
-        assert sum(grade > 0 for grade in query.grades.values()) >= 3
+    for grades in monitor.judgments.grades.values():
+        assert grades.keys() <= articles
+        assert sum(grade > 0 for grade in grades.values()) >= 3
 
 
 async def test_the_timer_deletes_articles_and_brings_them_back(centre, monkeypatch):
@@ -85,3 +85,12 @@ async def test_neither_a_running_demos_config_nor_a_users_own_is_replaced(tmp_pa
     with pytest.raises(InputError, match="would replace"):
         await open_scene(tmp_path).__aenter__()
     assert scene.config.read_text() == "mine"
+
+
+async def test_only_beyond_loopback_do_the_pages_get_a_password(tmp_path, monkeypatch):
+    async with open_scene(tmp_path) as scene:
+        assert load_plan(scene.config).password is None
+    monkeypatch.setattr("ipaddress.IPv4Address.is_loopback", False)
+    async with open_scene(tmp_path) as scene:
+        assert scene.password
+        assert load_plan(scene.config).password == scene.password
