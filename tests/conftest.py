@@ -3,7 +3,7 @@ from hypothesis import settings
 
 from tests.support.needs import DATA, missing
 
-pytest_plugins = ["tests.support.servers"]
+pytest_plugins = ["tests.support.servers", "tests.support.databases"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

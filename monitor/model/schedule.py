@@ -1,6 +1,6 @@
 """When monitors run, and when paging waits."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 
@@ -32,12 +32,18 @@ class Cron:
     zone: tzinfo = UTC
 
     def latest(self, moment: datetime) -> datetime:
-        # cronsim searches strictly before its start, in whole seconds.
-        start = (moment + timedelta(seconds=1)).astimezone(self.zone)
-        return next(CronSim(self.expression, start, reverse=True)).astimezone(UTC)
+        slot = next(slot for slot in self._slots(moment, reverse=True) if slot <= moment)
+        while (following := self.after(slot)) <= moment:
+            slot = following
+        return slot
 
     def after(self, moment: datetime) -> datetime:
-        return next(CronSim(self.expression, moment.astimezone(self.zone))).astimezone(UTC)
+        return next(slot for slot in self._slots(moment, reverse=False) if slot > moment)
+
+    def _slots(self, start: datetime, *, reverse: bool) -> Iterator[datetime]:
+        """In the hour that repeats each autumn, cronsim may begin on the wrong side of `start`."""
+        slots = CronSim(self.expression, start.astimezone(self.zone), reverse=reverse)
+        return (slot.astimezone(UTC) for slot in slots)
 
 
 Schedule = Every | Cron

@@ -1,0 +1,219 @@
+"""What on-call is told, from answers through to the outbox."""
+
+from datetime import timedelta
+
+import pytest
+
+from monitor.cycle.retiring import accept, announce, retire_monitors, retire_rules
+from monitor.model.schedule import Window
+from monitor.store import incidents, silences
+from monitor.store.leases import Holder
+from tests.support.watched import NOWHERE, START, bad, down, good, only, write_judgments
+
+BREACH = "RetrievalSLOBreach"
+UNAVAILABLE = "RetrieverUnavailable"
+FIRED_AND_RESOLVED = [("fired", BREACH), ("resolved", BREACH)]
+EVEN = {f"q{n}" for n in range(0, 20, 2)}
+
+
+@pytest.fixture
+def watch(sqlite_timeline):
+    return sqlite_timeline
+
+
+def test_an_outage_and_a_restart_neither_resolve_nor_repeat_a_breach(timeline):
+    timeline.run(bad, bad, down, down)
+    timeline.configure()
+    timeline.run(bad, bad)
+    assert timeline.told() == [("fired", BREACH), ("fired", UNAVAILABLE), ("resolved", UNAVAILABLE)]
+
+
+def test_a_day_of_flapping_is_one_alert(watch):
+    report = watch.run(*[bad, good] * 144)
+    assert watch.told() == [("fired", BREACH)]
+    assert len(report.firing) == 1
+
+
+def test_a_message_gives_value_threshold_recall_worst_queries_and_a_way_to_look(watch):
+    top = {"external_url": "https://monitor.example/", "labels": {"team": "search"}}
+    watch.configure(top, runbook="https://wiki.example/search")
+    watch.run(good, *[only({"q3", "q4", "q5", "q6"}, bad)] * 2)
+    (alert,) = [message.alert for message in watch.messages()]
+    assert alert.labels == {
+        "alertname": BREACH,
+        "monitor": "help",
+        "rule": "precision@3",
+        "severity": "critical",
+        "team": "search",
+    }
+    words = alert.annotations
+    assert words["summary"] == (
+        "help: precision@3 is 0.867, expected >= 0.9 (mean recall@3 is 0.867)"
+    )
+    assert '"about q3" (0.333)' in words["description"]
+    assert "First breached 2030-01-07 12:10:00 UTC" in words["description"]
+    assert f"explain {watch.plan.path} --monitor help --query q3 --live" in words["description"]
+    assert words["cause"] in words["description"]
+    assert words["runbook_url"] == "https://wiki.example/search"
+
+    incident = watch.read(incidents.find, alert.link.split("example/incidents/")[1])
+    assert (incident.baseline_run, incident.run_id, incident.measure) == (1, 3, "precision@3")
+
+
+def test_a_near_miss_shows_enough_digits(watch):
+    watch.configure(rules=["precision@3 >= 0.967"])
+    watch.run(*[only({"q0"}, bad)] * 2)
+    assert "is 0.966667, expected >= 0.967" in watch.messages()[0].alert.annotations["summary"]
+
+
+def test_editing_the_threshold_or_the_labels_keeps_a_firing_alert(watch):
+    watch.run(bad, bad)
+    watch.configure(rules=["precision@3 >= 0.8"], labels={"team": "new"})
+    watch.run(bad, bad, good, good)
+    fired, resolved = watch.messages()
+    assert fired.alert.labels == resolved.alert.labels
+    assert "meets >= 0.8 again" in resolved.alert.annotations["summary"]
+
+
+def test_queries_that_always_fail_are_named_though_the_rule_passes(watch):
+    write_judgments(watch.folder, 100)
+    watch.configure()
+    four_fail = only({"q1", "q2", "q3", "q4"}, down)
+    watch.run(four_fail, four_fail)
+    assert watch.told() == []
+    assert watch.run(four_fail).assessment.results[0].verdict == "pass"
+    (alert,) = [message.alert for message in watch.messages()]
+    assert (alert.labels["alertname"], alert.labels["severity"]) == (
+        "RetrievalQueriesFailing",
+        "warning",
+    )
+    assert '"about q4": HTTP 500' in alert.annotations["description"]
+
+
+def test_different_queries_failing_now_and_then_tell_no_one(watch):
+    watch.run(*(only({f"q{n % 3}"}, down) for n in range(9)))
+    assert watch.told() == []
+
+
+def test_an_outage_mutes_the_warnings_that_it_would_cause(watch):
+    watch.run(*[down] * 6)
+    assert watch.told() == [("fired", UNAVAILABLE)]
+    assert "20 x HTTP 500" in watch.messages()[0].alert.annotations["description"]
+
+
+def test_a_rule_that_stays_unknown_warns(watch):
+    watch.configure(rules=["min(precision@3) >= 0.9"])
+    watch.run(only({"q1"}, down), only({"q2"}, down))
+    assert watch.told() == [("fired", "RetrievalRuleUndecided")]
+
+
+def test_a_newly_breached_group_notifies_again_once(watch):
+    watch.configure(rules=[{"expect": "precision@3 >= 0.9", "by": "template"}])
+    even = only(EVEN, bad)
+    watch.run(even, even, bad, even, bad)
+    assert watch.told() == [("fired", BREACH), ("updated", BREACH)]
+    assert "for template=even" in watch.messages()[0].alert.annotations["summary"]
+
+
+def test_receivers_get_what_they_match_and_a_new_one_hears_what_fires(watch):
+    def receiver(name, **keys):
+        return {"type": "webhook", "url": NOWHERE, "name": name, **keys}
+
+    warnings = receiver("warnings", match={"severity": "warning"})
+    watch.configure({"alerts": [warnings]})
+    watch.run(bad, bad)
+    watch.configure({"alerts": [warnings, receiver("late")]})
+    watch.run(bad, good, good)
+    assert watch.told("warnings") == []
+    assert watch.told("late") == FIRED_AND_RESOLVED
+
+
+def test_chat_is_reminded(watch):
+    watch.configure({"alerts": [{"type": "slack", "url": NOWHERE, "remind": "1h"}]})
+    watch.run(*[bad] * 26)
+    assert [occasion for occasion, _ in watch.told("slack")] == ["fired", "reminder", "reminder"]
+
+
+def test_rules_that_fire_together_share_a_page_and_a_later_one_opens_its_own(watch):
+    watch.configure(rules=["precision@3 >= 0.9", "recall@3 >= 0.9", "mrr@10 >= 0.9"])
+    watch.run(*[bad] * 5, *[lambda _: ["stray"]] * 2, good, good)
+    messages = watch.messages()
+    first, second, later = [m.page_key for m in messages if m.occasion == "fired"]
+    assert first == second != later
+    closings = [(m.page_key, m.page_stays_open) for m in messages if m.occasion == "resolved"]
+    assert closings == [(first, True), (first, False), (later, False)]
+
+
+def open_window(watch, how):
+    if how == "config":
+        window = {"start": "2030-01-07T12:00:00Z", "end": "2030-01-07T12:32:00Z"}
+        watch.configure({"maintenance": [window]})
+    else:
+        watch.write(silences.add, Window(START, timedelta(minutes=32), {"monitor": ("help",)}))
+
+
+@pytest.mark.parametrize("how", ["config", "silence"])
+def test_a_breach_that_outlasts_a_window_pages(watch, how):
+    open_window(watch, how)
+    assert watch.run(*[bad] * 6).firing
+    assert watch.told() == []
+    watch.run(bad)
+    assert watch.told() == [("fired", BREACH)]
+
+
+@pytest.mark.parametrize("how", ["config", "silence"])
+def test_a_breach_that_ends_with_its_window_pages_no_one(watch, how):
+    open_window(watch, how)
+    assert not watch.run(*[bad] * 6, good, good).firing
+    assert watch.told() == []
+
+
+def test_a_window_does_not_hold_back_a_resolve(watch):
+    watch.run(bad, bad)
+    open_window(watch, "silence")
+    watch.run(good, good)
+    assert watch.told() == FIRED_AND_RESOLVED
+
+
+def test_a_spent_budget_warns(watch):
+    rule = {"expect": "precision@3 >= 0.9", "objective": "99%", "window": "1d"}
+    watch.configure(rules=[rule])
+    watch.run(*[good] * 24, *[bad] * 7)
+    assert ("fired", "RetrievalErrorBudgetAtRisk") in watch.told()
+    budget = watch.stored.state.latest.rules["critical:precision@3"].budget
+    assert budget.compliance == pytest.approx(24 / 30)
+
+
+def test_removing_a_rule_resolves_its_alert_without_a_run(timeline):
+    timeline.run(bad, bad)
+    timeline.configure(rules=["recall@3 >= 0.1"])
+    timeline.write(retire_rules, timeline.plan, timeline.monitor, timeline.now)
+    assert timeline.told() == FIRED_AND_RESOLVED
+    assert "removed from the config" in timeline.messages()[1].alert.annotations["summary"]
+
+
+def test_a_removed_monitor_resolves_once_no_replica_watches_it(timeline):
+    timeline.run(bad, bad)
+    old_plan = timeline.plan
+    timeline.configure(name="renamed")
+
+    def retire_while_the_old_replica_has(term):
+        timeline.write(announce, old_plan, Holder("old", term))
+        newcomer = Holder("new", timedelta(0))
+        timeline.write(retire_monitors, timeline.plan, newcomer, ["help"], timeline.now)
+
+    retire_while_the_old_replica_has(timedelta(minutes=1))
+    assert timeline.told() == [("fired", BREACH)]
+    retire_while_the_old_replica_has(timedelta(seconds=-1))
+    assert timeline.told() == FIRED_AND_RESOLVED
+
+
+def test_a_regression_outlasts_restarts_until_it_is_accepted(timeline):
+    timeline.configure(rules=["no_regression(ndcg@10)"])
+    timeline.run(*[good] * 11, bad, bad)
+    timeline.configure(rules=["no_regression(ndcg@10)"])
+    timeline.run(*[bad] * 25)
+    assert timeline.told() == [("fired", BREACH)]
+    timeline.write(accept, timeline.plan, timeline.monitor, timeline.monitor.rules, timeline.now)
+    assert timeline.run(*[bad] * 12).assessment.results[0].verdict == "pass"
+    assert timeline.told() == FIRED_AND_RESOLVED

@@ -1,0 +1,122 @@
+import sqlite3
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+
+from monitor.delivery.courier import Courier
+from monitor.store import leases, outbox
+from monitor.store.access import Access
+from monitor.store.errors import StoreError
+from monitor.store.leases import Holder
+from tests.support.receiver import Reply
+from tests.support.watched import bad, down, good
+
+
+def courier_for(timeline, name="sender"):
+    (receiver,) = timeline.plan.receivers
+    access = Access(timeline.database, Holder(name, timedelta(minutes=1)))
+    route, secrets = receiver.route, timeline.plan.secrets
+    return Courier(route.receiver, receiver.settings, secrets, access, lambda: timeline.now)
+
+
+@pytest.fixture
+def hooked(timeline, receiver):
+    timeline.configure({"alerts": [{"type": "webhook", "url": receiver.url}]})
+    return timeline
+
+
+async def deliver_after(timeline, courier, seconds):
+    timeline.now += timedelta(seconds=seconds)
+    await courier.deliver([timeline.stored])
+
+
+def heard(receiver):
+    return [(alert["status"], alert["labels"]["alertname"][9:]) for alert in receiver.alerts]
+
+
+async def test_a_failing_receiver_gets_everything_later_in_order(hooked, receiver):
+    hooked.run(bad, bad, good, good)
+    receiver.script(Reply(503), Reply(429, retry_after=20))
+    courier = courier_for(hooked)
+    for seconds in (0, 1, 19):
+        await deliver_after(hooked, courier, seconds)
+    await courier_for(hooked, "replica").deliver()
+    assert len(receiver.requests) == 2
+    await deliver_after(hooked, courier, 1)
+    await courier_for(hooked, "replica").deliver()
+    assert heard(receiver) == [("firing", "SLOBreach"), ("resolved", "SLOBreach")]
+    assert hooked.messages() == []
+
+
+async def test_a_refused_message_holds_back_only_its_own_alert(hooked, receiver):
+    hooked.run(bad, bad, good, good, down, down)
+    receiver.script(Reply(400))
+    courier = courier_for(hooked)
+    for _ in range(2):
+        await deliver_after(hooked, courier, 60)
+    assert heard(receiver) == [("firing", "Unavailable")]
+    await deliver_after(hooked, courier, 300)
+    assert heard(receiver)[1:] == [("firing", "SLOBreach"), ("resolved", "SLOBreach")]
+
+
+async def test_a_refused_message_does_not_block_the_next_page(hooked, receiver):
+    hooked.run(bad, bad, good, good, bad, bad)
+    receiver.script(Reply(400))
+    courier = courier_for(hooked)
+    for _ in range(2):
+        await deliver_after(hooked, courier, 1)
+    assert heard(receiver) == [("firing", "SLOBreach")]
+    assert hooked.messages() == []
+
+
+async def test_a_message_that_always_breaks_the_receiver_lets_others_pass(hooked, receiver):
+    hooked.run(bad, bad, down, down)
+    receiver.default = lambda request: Reply(500 if b"SLOBreach" in request.body else 200)
+    courier = courier_for(hooked)
+    for _ in range(10):
+        await deliver_after(hooked, courier, 30)
+    assert heard(receiver) == [("firing", "Unavailable")]
+    assert len(hooked.messages()) == 1
+
+
+async def test_only_the_lease_holder_sends(hooked, receiver):
+    hooked.run(bad, bad)
+    hooked.write(leases.take, "receiver/webhook", Holder("other", timedelta(minutes=1)))
+    await courier_for(hooked).deliver()
+    assert receiver.requests == []
+
+
+async def test_a_message_that_could_not_be_marked_is_not_sent_again(hooked, receiver, monkeypatch):
+    def fail_after_sending(_connection, sent, _now):
+        if sent:
+            raise StoreError("disk full")
+
+    hooked.run(bad, bad)
+    courier = courier_for(hooked)
+    with monkeypatch.context() as patch:
+        patch.setattr(outbox, "finish", fail_after_sending)
+        await courier.deliver()
+        await courier.deliver()
+    await courier.deliver()
+    assert len(receiver.requests) == 1
+    assert hooked.messages() == []
+
+
+async def test_alertmanager_leases_are_renewed_each_minute_even_with_no_database(
+    sqlite_timeline, receiver
+):
+    timeline = sqlite_timeline
+    timeline.configure({"alerts": [{"type": "alertmanager", "urls": [receiver.url]}]})
+    timeline.run(bad, bad)
+    courier = courier_for(timeline)
+    await deliver_after(timeline, courier, 0)
+    posts = len(receiver.requests)
+    await deliver_after(timeline, courier, 59)
+    assert len(receiver.requests) == posts
+    await deliver_after(timeline, courier, 1)
+    with closing(sqlite3.connect(timeline.database.file)) as connection:
+        connection.execute("DROP TABLE outbox")
+    await deliver_after(timeline, courier, 60)
+    ends = [request.json[0]["endsAt"][:19] for request in receiver.requests[posts:]]
+    assert ends == ["2030-01-07T12:15:00", "2030-01-07T12:16:00"]
