@@ -27,13 +27,15 @@ TRIAL_LEASE = timedelta(minutes=10)
 GRACE = 2.0
 _API = "/api/v2/alerts"
 
+
+def _as_peers(value: object) -> object:
+    if not value:
+        raise ValueError("list at least one Alertmanager, such as http://alertmanager:9093")
+    return [value] if isinstance(value, str) else value
+
+
 _Peers = Annotated[
-    tuple[Url, ...],
-    Field(min_length=1),
-    BeforeValidator(
-        lambda value: [value] if isinstance(value, str) else value,
-        json_schema_input_type=str | list[str],
-    ),
+    tuple[Url, ...], BeforeValidator(_as_peers, json_schema_input_type=str | list[str])
 ]
 
 

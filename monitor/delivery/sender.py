@@ -12,6 +12,7 @@ from typing import Annotated, ClassVar
 from pydantic import AfterValidator, BeforeValidator
 
 from monitor.model.alerts import Alert, Notification, Occasion
+from monitor.model.durations import parse_duration
 from monitor.net.errors import RequestError
 from monitor.net.retries import retry
 from monitor.settings import Duration, OneOrMore, Settings
@@ -85,7 +86,12 @@ class SenderSettings(Settings):
 
 
 def _unless_off(value: object) -> object:
-    return None if str(value).lower() in _OFF else value
+    if value is None or str(value).lower() in _OFF:
+        return None
+    try:
+        return parse_duration(str(value))
+    except ValueError as error:
+        raise ValueError(f"{error}; or write off") from None
 
 
 class ChatSettings(SenderSettings):

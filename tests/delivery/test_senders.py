@@ -88,6 +88,20 @@ def test_chat_is_reminded_unless_that_is_turned_off(keys, reminder):
     assert settings("slack", **SLACK, **keys).reminder == reminder
 
 
+@pytest.mark.parametrize(
+    ("kind", "keys", "mend"),
+    [
+        ("slack", {**SLACK, "remind": "sometimes"}, "or write off"),
+        ("alertmanager", {"urls": []}, "at least one"),
+        ("alertmanager", {"urls": ["localhost:9093"]}, "with http://"),
+    ],
+)
+def test_one_mistake_gets_one_message_with_its_mend(kind, keys, mend):
+    with pytest.raises(ValidationError, match=mend) as caught:
+        settings(kind, **keys)
+    assert caught.value.error_count() == 1
+
+
 def test_a_pager_is_never_reminded():
     assert settings("pagerduty", routing_key=ROUTING_KEY).reminder is None
 
