@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from urllib.parse import parse_qs, unquote
 
+from monitor.config.values import beside
+
 _POSTGRES = re.compile(r"postgres(ql)?(\+\w+)?://", re.IGNORECASE)
 _SQLITE = re.compile(r"sqlite3?(\+\w+)?://", re.IGNORECASE)
 _LOGIN = re.compile(r"(?P<user>[^:/]*):(?P<password>.*)@(?P<place>[^@]*)", re.DOTALL)
@@ -30,7 +32,7 @@ def database_url(text: str, folder: Path) -> tuple[str, set[str]]:
 def _sqlite_url(file: str, folder: Path) -> str:
     if not file or ":memory:" in file or "?" in file:
         raise ValueError("`database`: SQLite takes a file and no options: sqlite:///monitor.db")
-    path = str((folder / Path(file).expanduser()).absolute())
+    path = str(beside(folder, file).absolute())
     return "sqlite:///" + path.replace("%", "%25").replace("?", "%3F")
 
 

@@ -11,7 +11,7 @@ _REFERENCE = re.compile(
     r"(?P<escape>\$\$\{)|\$\{(?P<name>[A-Za-z_]\w*)(:-(?P<default>[^}]*))?\}|\$\{", re.ASCII
 )
 # One of these suits nearly every setting.
-_STAND_INS = ("https://unset.invalid/", "unset", "1", "1m", "json://unset.invalid/")
+_STAND_INS = ("https://unset.invalid/", "unset", "1", "1m", "json://unset.invalid/", "0" * 32)
 
 
 class Expanded(str):
@@ -73,10 +73,13 @@ class Expansion:
         return reference[0]
 
 
-def typed_texts(value: Any) -> Iterator[str]:
-    """The scalars within a value, as the file spells them."""
+def texts_within(value: Any, location: Location = ()) -> Iterator[tuple[Location, str]]:
     if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from typed_texts(item)
-    elif value is not None:
-        yield value.typed if isinstance(value, Expanded) else str(value)
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from texts_within(item, (*location, key))
+    elif isinstance(value, str):
+        yield location, value
+
+
+def as_typed(text: str) -> str:
+    return text.typed if isinstance(text, Expanded) else text

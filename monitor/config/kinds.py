@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from monitor.config.environment import Expanded, Expansion
+from monitor.config.environment import Expansion, as_typed
 from monitor.config.node import Model, Node
 from monitor.config.wording import describe_fault, suggest
 from monitor.model.errors import InputError
@@ -22,8 +22,7 @@ def read_kind(
     elif not isinstance(kind, str):
         node["type"].error(f"add a `type`, one of {', '.join(kinds)}")
     elif kind not in kinds:
-        typed = kind.typed if isinstance(kind, Expanded) else kind
-        node["type"].error(f"unknown type `{typed}`; {suggest(kind, kinds)}")
+        node["type"].error(f"unknown type `{as_typed(kind)}`; {suggest(kind, kinds)}")
     else:
         return node.read(kinds[kind], also=also)
     return None

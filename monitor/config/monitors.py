@@ -74,6 +74,8 @@ class MonitorReader:
         if node.value == []:
             node.error("`judgments` is an empty list; name at least one file")
         sources = [source for source in read if source is not None]
+        if len(sources) < len(read) and not node.findings.errors:
+            node.error("the judgments cannot be read until their environment variables are set")
         if not sources or len(sources) < len(read):
             return None
         key = repr(sources)

@@ -4,13 +4,15 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from monitor.config.environment import Expansion, Location, Unset
+from monitor.config.environment import Expansion, Location, Unset, texts_within
 from monitor.config.wording import describe_fault
 from monitor.files.scalars import Unquoted
 from monitor.files.text import MIB, read_text
@@ -96,6 +98,8 @@ class Node:
             self.findings.errors += map(self._placed, error.problems)
         except ValueError as error:
             self._reject(self.value, str(error))
+        except OSError as error:
+            self.error(f"cannot read the file: {error.strerror}; check the path")
 
     def _reject(self, value: object, message: str) -> None:
         if isinstance(value, Unset):
@@ -158,7 +162,7 @@ class Node:
                 return model.model_validate(holder[0], context={"folder": self.folder}), []
             except ValidationError as error:
                 faults = error.errors(include_url=False)
-            places = {_existing(holder, (0, *fault["loc"])) for fault in faults}
+            places = {place for fault in faults for place in _blamed(holder, fault)}
             if not sum(_try_stand_in(holder, place) for place in places):
                 return None, faults
 
@@ -169,7 +173,8 @@ class Node:
             within = _existing(self.value, fault["loc"])
             place = replace(self, location=(*self.location, *within))
             if message := describe_fault(fault, faults, model, place.location, also):
-                about_value = fault["type"] != "extra_forbidden"
+                # No variable's value would mend an unknown key, or text in place of a mapping.
+                about_value = not fault["type"].endswith(("_forbidden", "_type"))
                 place._reject(fault["input"] if about_value else None, message)
 
 
@@ -193,10 +198,20 @@ def _existing(value: Any, location: Location) -> Location:
     return tuple(found)
 
 
+def _at(value: Any, location: Location) -> Any:
+    return reduce(getitem, location, value)
+
+
+def _blamed(holder: list[Any], fault: ErrorDetails) -> list[Location]:
+    """The places whose text may be behind a fault. A section's own check may object to any."""
+    place = _existing(holder, (0, *fault["loc"]))
+    if fault["type"] != "value_error":
+        return [place]
+    return [location for location, _ in texts_within(_at(holder, place), place)]
+
+
 def _try_stand_in(container: Any, location: Location) -> bool:
-    *parents, key = location
-    for parent in parents:
-        container = container[parent]
+    container, key = _at(container, location[:-1]), location[-1]
     stand_in = container[key].next_stand_in() if isinstance(container[key], Unset) else None
     if stand_in is not None:
         container[key] = stand_in

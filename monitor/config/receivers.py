@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from monitor.config.environment import typed_texts
+from monitor.config.environment import as_typed, texts_within
 from monitor.config.kinds import read_kind
 from monitor.config.matching import LabelValues, check_match
 from monitor.config.node import Node
@@ -39,7 +39,9 @@ def _names(senders: list[tuple[Node, SenderSettings]]) -> Iterable[str]:
 
 def _default_names(node: Node, settings: SenderSettings) -> list[str]:
     # As typed, so that rotating the secret behind a ${NAME} changes nothing.
-    destination = sorted(text for key in _DESTINATION for text in typed_texts(node[key].value))
+    destination = sorted(
+        as_typed(t) for _, t in texts_within([node[k].value for k in _DESTINATION])
+    )
     match = sorted((label, sorted(values)) for label, values in settings.match.items())
     suffixes = short_hash(destination)[:6], short_hash(destination, match)[:6]
     return [settings.type, *(f"{settings.type}-{suffix}" for suffix in suffixes)]

@@ -7,6 +7,7 @@ from pathlib import Path
 from monitor.config.node import Node
 from monitor.config.sections import RuleFile, RuleSection
 from monitor.config.stages import Pipeline
+from monitor.config.values import beside
 from monitor.config.wording import suggest
 from monitor.files.shipped import shipped_folder
 from monitor.model.alerts import AlertPolicy
@@ -56,7 +57,7 @@ def _rule_nodes(monitor: Node) -> Iterator[Node]:
 def _rule_file(entry: Node) -> Path:
     if not isinstance(entry.value, str):
         raise ValueError("`rule_files` takes paths of files and names of packs")
-    path = entry.folder / Path(entry.value).expanduser()
+    path = beside(entry.folder, entry.value)
     if not entry.value.replace("-", "_").isidentifier() or path.is_file():
         return path
     packs = {pack.stem: pack for pack in sorted(shipped_folder("rules").glob("*.yaml"))}

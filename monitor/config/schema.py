@@ -47,8 +47,8 @@ class _ForEditors(GenerateJsonSchema):
 def config_schema() -> JsonSchemaValue:
     schema = ConfigFile.model_json_schema(schema_generator=_ForEditors)
     depth = StageSection.model_json_schema(schema_generator=_ForEditors)["properties"]
-    for stage in (*RETRIEVERS.values(), DerivedSettings):
-        schema["$defs"][stage.__name__]["properties"] |= depth
+    for name in (DerivedSettings.__name__, *(kind.__name__ for kind in RETRIEVERS.values())):
+        schema["$defs"][name]["properties"] |= depth
     return {
         "$schema": GenerateJsonSchema.schema_dialect,
         **schema,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from monitor.config.environment import Unset
 from monitor.config.kinds import read_kind
 from monitor.config.node import Node
 from monitor.config.sections import DEEPEST, MonitorSection, StageSection
@@ -70,7 +71,9 @@ class Pipeline:
 
     def check(self, judgments: Judgments) -> None:
         for entry in self._entries.values():
-            if isinstance(entry.settings, RetrieverSettings):
+            # A stand-in for the URL lacks the placeholders that the real one may have.
+            stands_in = isinstance(entry.node["url"].value, Unset)
+            if isinstance(entry.settings, RetrieverSettings) and not stands_in:
                 for fault in entry.settings.check(judgments):
                     entry.node.error(fault)
 

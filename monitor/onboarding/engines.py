@@ -41,9 +41,14 @@ async def recognise(prober: Prober, section: Section) -> str:
     greeting = await prober.look_at(section, section["url"])
     if dig(greeting, "cluster_name") or _mappings(greeting):
         return "elasticsearch" if dig(greeting, "version", "build_flavor") else "opensearch"
-    if "Meilisearch" in str(dig(greeting, "status")) or dig(greeting, "primaryKey"):
-        return "meilisearch"
-    return "meilisearch" if dig(greeting, "processingTimeMs") is not None else "http"
+    if greeting is None and not urlsplit(section["url"]).path.strip("/"):
+        # In development mode, Meilisearch greets with a web page.
+        greeting = await prober.look_at(section, extend_path(section["url"], "version"))
+    says_so = "Meilisearch" in str(dig(greeting, "status")) or dig(greeting, "pkgVersion")
+    is_index = _SEARCH_URLS["meilisearch"].fullmatch(section["url"]) and any(
+        dig(greeting, key) is not None for key in ("primaryKey", "processingTimeMs")
+    )
+    return "meilisearch" if says_so or is_index else "http"
 
 
 async def complete(prober: Prober, section: Section, index: str | None) -> Section:

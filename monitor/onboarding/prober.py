@@ -63,7 +63,7 @@ class Prober:
 
     async def look_at(self, section: Section, url: str) -> Any:
         """The JSON at a URL of the service, or None."""
-        access = {key: section[key] for key in ("headers", "auth") if key in section}
+        access: Section = {key: section[key] for key in ("headers", "auth") if key in section}
         with suppress(RequestError):
             return (await self.ask({"type": "http", "url": url, **access}, self._queries[0])).reply
         return None

@@ -48,10 +48,10 @@ def test_secrets_are_gathered_from_every_place(folder, monkeypatch):
         password: page-password
         database: postgresql://db/m?password=database-password
         heartbeat: http://127.0.0.1:1/ping/heartbeat-token
-        alerts: [{type: pagerduty, routing_key: routing-key-value}]
+        alerts: [{type: pagerduty, routing_key: routing-key-value-of-32-letters0}]
         """,
     )
-    secrets = "from-environment page-password database-password routing-key-value"
+    secrets = "from-environment page-password database-password routing-key-value-of-32-letters0"
     assert plan.secrets.redact(secrets) == "*** *** *** ***"
     assert "heartbeat-token" not in plan.secrets.redact(plan.heartbeat.url)
     assert not any(secret in repr(plan) for secret in secrets.split())
@@ -84,7 +84,7 @@ alerts:
   - {type: alertmanager, urls: "${RM_AM}"}
   - {type: pagerduty, routing_key: "${RM_KEY}"}
 """
-UNSET_RETRIEVER = 'retriever: {type: http, url: "${RM_URL}", body: {q: "{{query}}"}}'
+UNSET_RETRIEVER = 'retriever: {type: http, url: "${RM_URL}/s?q={{query}}"}'
 
 
 def test_each_unset_variable_is_one_error(folder):
