@@ -26,7 +26,7 @@ class DaemonProcess(Process):
         return None
 
     def stored_runs(self, monitor="help"):
-        return self.metric("retrieval_runs_total", monitor=monitor, outcome="stored") or 0
+        return self.metric("retrieval_runs_total", monitor=monitor, result="stored") or 0
 
     def wait_for_runs(self, count, monitor="help"):
         """Waits until this process has stored that many more runs."""
