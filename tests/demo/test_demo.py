@@ -33,9 +33,10 @@ def test_the_demo_passes_pages_recovers_and_keeps_running(tmp_path):
     assert broken.count("WARNING") == 3
     assert rebuilt.count("RESOLVED") == 4
     assert re.search(r'retrieval_score\{.*"precision@3".*\} 0\.938', metrics)
+    assert '"delivered"' in (tmp_path / "demo.log").read_text()
+    assert f"| http://{address}/" in broken
     assert results
     assert [(result.args, result.stderr) for result in results if result.returncode] == []
-    assert '"delivered"' in (tmp_path / "demo.log").read_text()
 
 
 def test_the_service_alone_answers_and_stops_cleanly():
