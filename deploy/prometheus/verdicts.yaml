@@ -4,17 +4,23 @@
 groups:
   - name: retrieval-monitor-verdicts
     rules:
+      # A replica that has lost the database serves an old state. It counts only if all have.
+      - record: instance:retrieval_database_up:best
+        expr: |
+          retrieval_database_up
+          == on (job, namespace) group_left () max by (job, namespace) (retrieval_database_up)
+
       # A maintenance window or silence keeps an alert from starting, but does not resolve it.
       # Nor does losing the daemon or its database: the last state stands, for up to a day.
       - record: alertname:retrieval_alert_paging:max
         expr: |
           (
             max without (instance, pod) (
-              retrieval_alert_info and on (job, instance) retrieval_database_up == 1
+              retrieval_alert_info and on (job, instance) instance:retrieval_database_up:best
             )
             unless (
               max without (instance, pod) (
-                retrieval_alert_held and on (job, instance) retrieval_database_up == 1
+                retrieval_alert_held and on (job, instance) instance:retrieval_database_up:best
               ) == 1
               unless alertname:retrieval_alert_paging:max
             )

@@ -23,6 +23,9 @@ TEXTS = [HARMED, FAILING, "sofa", "lamp"]
 RULE = (MONITOR, "quality", "critical")
 PASS, BREACH = 0, 4
 
+# One worker takes them all, so that the servers start once.
+pytestmark = pytest.mark.xdist_group("live-dashboards")
+
 
 class Shop:
     """A two-stage search service. Once damaged, it buries one query's results and fails another."""

@@ -61,6 +61,14 @@ tests:
     alert_rule_test:
       - {alertname: RetrieverUnavailable, eval_time: 3m}
 
+  - name: a lone daemon that fails to store some runs can still raise an alert
+    interval: 1m
+    input_series:
+      - {series: 'retrieval_database_up{job="rm",instance="a"}', values: 0x10}
+      - {series: 'retrieval_alert_info{job="rm",instance="a",alertname="RetrieverUnavailable",monitor="help",severity="critical"}', values: _ _ 1x8}
+    alert_rule_test:
+      - {alertname: RetrieverUnavailable, eval_time: 3m, exp_alerts: *unavailable}
+
   - name: each warning is passed on
     interval: 1m
     input_series:
