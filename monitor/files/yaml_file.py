@@ -67,7 +67,7 @@ def _child(node: Any, part: str | int) -> tuple[Any, Any] | None:
         return (node.value[part], node.value[part]) if exists else None
     if not isinstance(node, yaml.MappingNode):
         return None
-    merged = []
+    merged: list[Any] = []
     for key, value in node.value:
         if key.value == str(part):
             return key, value

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from monitor.judgments.values import listed
+from monitor.judgments.values import folded, listed
 from monitor.model.judgments import Judgments
 
 FEW_QUERIES = 30
@@ -25,7 +25,7 @@ def weaknesses(judgments: Judgments) -> list[str]:
         _rewritten_numbers(docs),
         _twins(
             dict.fromkeys(query.text for query in judgments.queries),
-            lambda text: " ".join(text.casefold().split()),
+            folded,
             "Queries",
             "spacing or case",
         ),

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from monitor.judgments.source import JudgmentSource
@@ -27,7 +26,7 @@ _SETTLE: dict[str, Callable[[list[float]], float]] = {
     "last": lambda grades: grades[-1],
     "highest": max,
     "lowest": min,
-    "mean": fmean,
+    "mean": lambda grades: sum(grades) / len(grades),
 }
 
 

@@ -11,11 +11,11 @@ from monitor.model.errors import InputError
 _MARKS = re.compile(r"[\n;|]")
 # Inside a URL, a comma parts ids only before a space or another URL.
 _URL_COMMA = re.compile(r",(?=\s|https?://)")
-_NUMBERED_WORDS = re.compile(r"[^\s\d]*\d\S*( +[^\s\d]*\d\S*)+")
+_NUMBERED_WORD = re.compile(r"[^\s\d]*\d\S*")
 
 
 def is_bracketed(cell: str) -> bool:
-    return (cell[:1], cell[-1:]) == ("[", "]") or (cell[:1] + cell[-1:] == "{}" and ":" in cell)
+    return (ends := cell[:1] + cell[-1:]) == "[]" or (ends == "{}" and ":" in cell)
 
 
 def unbracket(cell: object) -> object:
@@ -41,6 +41,12 @@ class Splitter:
         if "," in cell:
             parts = _URL_COMMA.split(cell) if "://" in cell else cell.split(",")
             parts = [part.strip() for part in parts]
-            worded = any(" " in part for part in parts)
-            return [cell] if worded and (self._marked or not self._plural) else parts
-        return cell.split() if self._plural and _NUMBERED_WORDS.fullmatch(cell) else [cell]
+            if not self._plural:
+                return parts if all(map(_NUMBERED_WORD.fullmatch, parts)) else [cell]
+            return [cell] if self._marked and any(" " in part for part in parts) else parts
+        words = cell.split()
+        return (
+            words
+            if self._plural and words and all(map(_NUMBERED_WORD.fullmatch, words))
+            else [cell]
+        )

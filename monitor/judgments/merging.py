@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from monitor.judgments.draft import Draft, Entry
-from monitor.judgments.values import listed, shown, unpadded
+from monitor.judgments.values import folded, listed, shown, unpadded
 from monitor.model.errors import InputError, Problem
 
 
@@ -71,7 +71,7 @@ def _check_texts(draft: Draft, matches: list[tuple[Entry, Entry | None]]) -> Non
 
 
 def _words(entry: Entry) -> set[str]:
-    return set(entry.text.casefold().split())
+    return set(folded(entry.text).split())
 
 
 def _absorb(earlier: Entry, later: Entry) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-_NOT_NAME = re.compile(r"\(.*?\)|[\W_]+")
+_NOT_NAME = re.compile(r"\([^()]*\)|[\W_]")
 
 
 def _names(text: str) -> tuple[str, ...]:

@@ -50,6 +50,7 @@ _TREE = "tree"
 _TREE_SUFFIXES = {".yaml", ".yml", ".json", ".jsonl", ".ndjson"}
 _TREE_START = re.compile(r"[\[{]|---|%YAML|-( |$)|[\w\"' -]+:\s*($|[\[{])|labell?ed_by:")
 _NAMED_AS_QUERIES = re.compile(r"quer|question|searches|keywords", re.IGNORECASE)
+_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
 _HEAD = 1 << 16
 
 
@@ -64,6 +65,7 @@ def read_file(draft: Draft, chosen: str | None) -> None:
             raise UnreadableError("Parquet is not read; save the table as CSV or JSON Lines")
         # Files that were joined with `cat` keep the byte order mark of each.
         text = decode(content, draft.path).replace("\n\ufeff", "\n")
+        text = _FENCE.sub("", text) if text[:_HEAD].lstrip().startswith("```") else text
         del content
         kind = chosen if chosen in _TEXT_READERS else _text_format(draft, text)
         if kind in _TEXT_READERS and (chosen not in _TREE_READERS or chosen == "quepid"):
@@ -82,24 +84,30 @@ def _read_tree(draft: Draft, text: str, chosen: str | None) -> None:
 def _text_format(draft: Draft, text: str) -> str | None:
     """None for a file with nothing in it."""
     head = text[:_HEAD].lstrip()
-    lines = [line for line in head.split("\n") if line.strip() and line.lstrip()[0] != "#"][:5]
+    lines = [line[:1000] for line in head.split("\n") if line.strip() and line.lstrip()[0] != "#"][
+        :5
+    ]
     if not lines:
         return _TREE if len(text) > _HEAD else None
     if head.startswith("<") and topics.TOPIC.search(head):
         return _queries_only(draft, "topics", "TREC topics")
-    is_tree = _TREE_START.match(lines[0].lstrip()) or _TREE_SUFFIXES & set(draft.path.suffixes)
+    like_qrels = [bool(trec.QRELS_LINE.fullmatch(line)) for line in lines]
+    if not draft.queries_only and like_qrels[0] and sum(like_qrels) * 2 > len(lines):
+        return "trec"
     likeness = find_layout(draft, text).likeness
-    if is_tree and (likeness < 2 or lines[0].lstrip()[0] in "[{-" or ":" in lines[0]):
+    suffixes = {suffix.lower() for suffix in draft.path.suffixes}
+    if _TREE_START.match(lines[0].lstrip()) and not (likeness > 1 and suffixes & {".csv", ".tsv"}):
         return _TREE
     if likeness > 1:
         return "csv"
+    if suffixes & _TREE_SUFFIXES:
+        return _TREE
     if draft.queries_only:
         return "csv" if likeness and find_layout(draft, lines[0]).likeness else "lines"
     return _line_format(draft, lines, has_header=bool(likeness))
 
 
 def _line_format(draft: Draft, lines: list[str], *, has_header: bool) -> str:
-    lines = [line[:1000] for line in lines]
     if ranklib.LINE.fullmatch(lines[0]):
         return "ranklib"
     if trec.RUN_LINE.fullmatch(lines[0]):

@@ -12,6 +12,7 @@ from monitor.judgments.roles import Records, Roles, Row, find_roles
 from monitor.judgments.values import (
     UnreadableError,
     fields_of,
+    folded,
     grade_of,
     is_null,
     listed,
@@ -30,9 +31,11 @@ def read_records(draft: Draft, records: Records, *, with_fields: bool = True) ->
     grader = _Grader(draft, records, roles)
     whole_file_by_model = draft.by_model
     id_column, query_column = roles.id or "\0", roles.query or "\0"
+    entry, last = None, None
     for draft.place, row in records.rows():
-        query_id = row.get(id_column)
-        entry = draft.query(None if is_null(query_id) else query_id, row.get(query_column))
+        query_id, text = given = row.get(id_column), row.get(query_column)
+        if entry is None or given != last:
+            entry, last = draft.query(None if is_null(query_id) else query_id, text), given
         if label:
             draft.by_model = is_model(row[label]) if row.get(label) else whole_file_by_model
         grader.add(entry, row)
@@ -47,7 +50,10 @@ class _Grader:
     def __init__(self, draft: Draft, records: Records, roles: Roles) -> None:
         self._draft = draft
         self._roles = roles
-        self._splitter = None if draft.source.separator is not None else _splitter(records, roles)
+        # `pool` and `judge` write one id a row, whatever it looks like.
+        whole = draft.follow_up and roles.doc == "docid"
+        self._separator = "" if whole else draft.source.separator
+        self._splitter = _splitter(records, roles) if self._separator is None else None
         self._split: tuple[str, int] | None = None
 
     def add(self, entry: Entry, row: Row) -> None:
@@ -57,7 +63,7 @@ class _Grader:
         if column not in row:
             self._refuse_misspelling(column, row)
         docs, grade = row.get(column), self._grade(row)
-        if type(docs) is str and not self._splitter and self._is_one(docs, grade):
+        if type(docs) is str and self._is_one(docs):
             if docs or self._roles.grades:
                 self._draft.grade(entry, docs.strip(), grade_of(grade))
             return
@@ -74,12 +80,11 @@ class _Grader:
                 'what parts them, and "" keeps cells whole'
             )
 
-    def _is_one(self, doc: str, grade: object) -> bool:
-        separator = self._draft.source.separator
-        if separator is not None:
-            return not separator or (separator not in doc and not is_bracketed(doc))
-        # Beside a grade of its own, "[1]" is more likely an id than a list.
-        return not is_bracketed(doc) or not ("," in doc or '"' in doc or "'" in doc or grade == "1")
+    def _is_one(self, doc: str) -> bool:
+        if self._separator == "":
+            return True
+        parted = self._separator in doc if self._separator else self._splitter is not None
+        return not parted and not is_bracketed(doc)
 
     def _grade(self, row: Row) -> object:
         columns = self._roles.grades
@@ -92,7 +97,7 @@ class _Grader:
     def _parts(self, cell: object) -> object:
         if not isinstance(cell, str) or is_null(cell) or is_bracketed(cell):
             return unbracket(cell)
-        if separator := self._draft.source.separator:
+        if separator := self._separator:
             parts = [part.strip() for part in cell.split(separator)]
         else:
             parts = self._splitter(cell) if self._splitter else [cell]
@@ -141,7 +146,8 @@ class _Fields:
                 is_list = isinstance(value, str) and value.startswith("[")
                 value = unbracket(value) if is_list else value
             for name, text in fields_of(column, value):
-                if entry.fields.setdefault(name, text) != text:
+                first = entry.fields.setdefault(name, text)
+                if first != text and folded(str(first)) != folded(str(text)):
                     self._varying[name] = None
                     self.columns.discard(name)
 

@@ -3,10 +3,13 @@
 import math
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
-from operator import gt
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import chain, compress, count, groupby
+from operator import eq
 from pathlib import Path
+
+import orjson
 
 from monitor.files.text import read_blocks
 from monitor.judgments.trees import parse_json_or_yaml
@@ -17,32 +20,66 @@ from monitor.model.judgments import Judgments
 # Queries, documents and scores, a row at each index.
 _Columns = tuple[list[str], list[str], "array[float]"]
 _WIDTH = 6
+_BETWEEN = "\0"
+_ALWAYS_NAMED = 10
 
 
-def read_run(path: Path, judgments: Judgments | None = None) -> dict[str, list[str]]:
-    """Documents by falling score, ties by falling id. Queries take the judgments' ids."""
+def read_run(
+    path: Path, judgments: Judgments | None = None, *, only_judged: bool = False
+) -> dict[str, list[str]]:
+    """Documents by falling score, ties by falling id. Queries take the judgments' ids.
+
+    With `only_judged`, unjudged documents below the tenth rank get stand-in ids that all queries
+    share. Every measure stays the same, and a deep run takes a fraction of the memory.
+    """
+    # A string object costs several times its text, so ids wait joined until their query is ranked.
     docs: defaultdict[str, list[str]] = defaultdict(list)
     scores: defaultdict[str, array[float]] = defaultdict(lambda: array("d"))
     for block_queries, block_docs, block_scores in _read_columns(path):
         start = 0
         for query_id, rows in groupby(block_queries):
             end = start + len(list(rows))
-            docs[query_id] += block_docs[start:end]
+            docs[query_id].append(_BETWEEN.join(block_docs[start:end]))
             scores[query_id] += block_scores[start:end]
             start = end
     if not docs:
         raise InputError(Problem("the run holds no results", path))
     names = _judged_names(docs, judgments) if judgments else {}
-    return {names.get(q, q): _ranked(docs.pop(q), scores.pop(q).tolist()) for q in list(docs)}
+    deepest = max(map(len, scores.values())) if only_judged else 0
+    stand_ins = [f"\0{rank}" for rank in range(deepest)]
+    run = {}
+    for query_id in list(docs):
+        name = names.get(query_id, query_id)
+        ids = _BETWEEN.join(docs.pop(query_id)).split(_BETWEEN)
+        ids = _ranked(ids, scores.pop(query_id).tolist())
+        if only_judged and judgments and len(ids) > _ALWAYS_NAMED:
+            ids = _only_judged(ids, judgments.grades.get(name, ()), stand_ins)
+        run[name] = ids
+    return run
 
 
 def _ranked(docs: list[str], scores: list[float]) -> list[str]:
-    if all(map(gt, scores, scores[1:])):
-        return docs
-    return [doc for _, doc in sorted(zip(scores, docs, strict=True), reverse=True)]
+    if scores != sorted(scores, reverse=True):
+        return [doc for _, doc in sorted(zip(scores, docs, strict=True), reverse=True)]
+    # The usual case: the file is in order, but for its ties.
+    end = 0
+    for start in compress(count(), map(eq, scores, scores[1:])):
+        if start >= end:
+            end = start + 2
+            while end < len(scores) and scores[end] == scores[start]:
+                end += 1
+            docs[start:end] = sorted(docs[start:end], reverse=True)
+    return docs
 
 
-def _judged_names(run: dict[str, list[str]], judgments: Judgments) -> dict[str, str]:
+def _only_judged(docs: list[str], judged: Container[str], stand_ins: list[str]) -> list[str]:
+    kept = docs[:_ALWAYS_NAMED] + stand_ins[_ALWAYS_NAMED : len(docs)]
+    for rank in compress(count(), map(judged.__contains__, docs)):
+        kept[rank] = docs[rank]
+    return kept
+
+
+def _judged_names(run: Mapping[str, object], judgments: Judgments) -> dict[str, str]:
     absent = {unpadded(q): q for q in judgments.query_ids if q not in run}
     unjudged = (q for q in run if q not in judgments.grades)
     return {q: absent.pop(unpadded(q)) for q in unjudged if unpadded(q) in absent}
@@ -68,11 +105,13 @@ def _regular_columns(block: str, lines: int) -> _Columns | None:
         return None
     if not words or len(words) != lines * _WIDTH or words[1::_WIDTH].count(words[1]) != lines:
         return None
-    try:
-        scores = array("d", list(map(float, words[4::_WIDTH])))
-    except ValueError:
-        return None
-    return None if math.isnan(sum(scores)) else (words[::_WIDTH], words[2::_WIDTH], scores)
+    # A JSON parser reads numbers three times as fast as float() does, and refuses NaN.
+    numbers = f"[{','.join(words[4::_WIDTH])}]"
+    with suppress(ValueError, TypeError):
+        scores = array("d", orjson.loads(numbers))
+        if len(scores) == lines and "true" not in numbers and "false" not in numbers:
+            return words[::_WIDTH], words[2::_WIDTH], scores
+    return None
 
 
 def _checked_columns(block: str, first_line: int, path: Path) -> _Columns:
@@ -113,7 +152,7 @@ def _json_columns(text: str, path: Path) -> Iterable[_Columns]:
     if not isinstance(tree.data, dict):
         raise InputError(Problem(shape, path))
     for query_id, results in tree.data.items():
-        if not isinstance(results, dict):
+        if not isinstance(results, dict) or _BETWEEN in "".join(results):
             raise InputError(Problem(shape, path, tree.line((query_id,))))
         scores = array("d", [_score(score, path, None) for score in results.values()])
         yield [query_id] * len(results), list(results), scores

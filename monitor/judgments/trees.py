@@ -7,13 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
-
-from monitor.files.yaml_file import YamlFile, parse_yaml
 from monitor.judgments.values import shown
 from monitor.model.errors import InputError, Problem
 
 _SPACE = re.compile(r"\s*")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _JSON_START = re.compile(r'[\s\[]*\{?\s*"')
 
 
@@ -60,6 +58,9 @@ def parse_json_or_yaml(text: str, path: Path) -> Tree:
 
 
 def _parse_yaml(text: str, path: Path) -> Tree:
+    # Imported on use, since scoring TREC files has no need of it.
+    from monitor.files.yaml_file import parse_yaml
+
     file = parse_yaml(text, path)
     return Tree(file.data, "YAML", file.line)
 
@@ -75,6 +76,8 @@ def _parse_json(text: str, path: Path) -> Tree:
             raise InputError(_repeated_key(error.args[0], text, position, path)) from None
         except RecursionError:
             raise InputError(Problem("values are nested too deep", path)) from None
+        if _SURROGATE.search(text, starts[-1], position):
+            _refuse_half_characters(value, text, starts[-1], path)
         values.append(value)
         position = _after_space(text, position)
 
@@ -84,8 +87,8 @@ def _parse_json(text: str, path: Path) -> Tree:
 
     def line_in_document(location: tuple[str | int, ...]) -> int | None:
         try:
-            return YamlFile(path, None, text).line(location)
-        except yaml.YAMLError:
+            return _parse_yaml(text, path).line(location)
+        except InputError:
             return None
 
     if len(values) > 1:
@@ -96,12 +99,24 @@ def _parse_json(text: str, path: Path) -> Tree:
 def _repeated_key(key: str, text: str, start: int, path: Path) -> Problem:
     line = text.count("\n", 0, start) + 1
     try:
-        parse_yaml(text[start:], path)
+        _parse_yaml(text[start:], path)
     except InputError as error:
         # The JSON parser does not know where the key stands; the YAML parser does.
         if "repeated" in (problem := error.problems[0]).message:
             line += (problem.line or 1) - 1
     return Problem(f"the key {shown(key)} is repeated; keep one", path, line)
+
+
+def _refuse_half_characters(value: Any, text: str, start: int, path: Path) -> None:
+    """JSON can spell half of a surrogate pair, which no request or database accepts."""
+    try:
+        json.dumps(value, ensure_ascii=False).encode()
+    except UnicodeEncodeError as error:
+        escape = ascii(error.object[error.start]).strip("'")
+        line = text.count("\n", 0, max(start, text.lower().find(escape, start))) + 1
+        raise InputError(
+            Problem(f"{escape} is half of a character; remove it", path, line)
+        ) from None
 
 
 def _after_space(text: str, position: int) -> int:

@@ -1,6 +1,7 @@
 """Ids, grades and fields, from the values that a cell or a key holds."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
@@ -13,7 +14,7 @@ GRADE_WORDS = dict.fromkeys(("true", "yes", "y", "relevant"), 1.0) | dict.fromke
     ("false", "no", "n", "irrelevant", "not relevant", "non-relevant", "nonrelevant"), 0.0
 )
 _NO_GRADE = {"", "-", "\N{EN DASH}", "?", "~", "null", "none", "nan", "na", "n/a", "#n/a"}
-_NUMBER = re.compile(r"([-+]?(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d)?)(?: *[-:(] *[a-z].*)?")
+_NUMBER = re.compile(r"([-+]?(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?0?\d)?)(?: *[-:(] *[a-z].*)?")
 _THOUSANDS_OR_FRACTION = re.compile(r"[1-9]\d{0,2},(?!000)\d{3}")
 _FIELD_HOLDERS = {"fields", "metadata", "options"}
 _SHOWN_LENGTH = 60
@@ -95,8 +96,14 @@ def list_of(value: object, what: str) -> list[Any]:
 
 
 def unpadded(query_id: str) -> str:
-    """The id by which topic 051 and query 51 are the same."""
-    return (query_id.lstrip("0") or "0") if query_id.isdecimal() else query_id
+    """The id by which topic 051, query 51 and a data frame's 51.0 are the same."""
+    number = query_id.removesuffix(".0")
+    return (number.lstrip("0") or "0") if number.isdecimal() else query_id
+
+
+def folded(text: str) -> str:
+    """Text without the differences that a reader hardly sees: case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def shown(value: object) -> str:

@@ -3,6 +3,8 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from monitor.files.text import MAX_BYTES
@@ -31,16 +33,21 @@ def find_layout(draft: Draft, text: str) -> Layout:
         # Each line is parsed alone, so that a stray quote in a title hides nothing.
         rows = (next(csv.reader([line], delimiter=separator), []) for line in lines)
         layouts.append(Layout(*find_header(draft, enumerate(rows, 1)), separator))
-    return max(layouts, key=lambda it: (it.likeness, it.separator in lines[it.header_at - 1]))
+    # A header with no separator is a single column, whose commas are text: a tab reads it so.
+    return max(
+        layouts,
+        key=lambda it: (it.likeness, it.separator in lines[it.header_at - 1], it.separator == "\t"),
+    )
 
 
 def read_delimited(draft: Draft, text: str) -> None:
     layout = find_layout(draft, text)
     if not layout.likeness:
+        first = text[:_HEAD].lstrip().partition("\n")[0]
         raise UnreadableError(
-            f"found no header, and the file starts with {shown(text.lstrip().partition(chr(10))[0])}"
-            ". Add a first row such as query,docid,rating, or name the columns in `columns`. For "
-            "a list of queries, set `format: queries`"
+            f"found no header, and the file starts with {shown(first)}. Add a first row such as "
+            "query,docid,rating, or name the columns in `columns`. For a list of queries, set "
+            "`format: queries`"
         )
     draft.format = _SEPARATORS[layout.separator]
     quoted = layout.separator != "\t" or _is_well_quoted(text)
@@ -48,10 +55,7 @@ def read_delimited(draft: Draft, text: str) -> None:
 
 
 def _lines(text: str, skipped: int = 0) -> Iterator[str]:
-    lines = (line[0] for line in _LINE.finditer(text))
-    for _ in range(skipped):
-        next(lines)
-    return lines
+    return islice(map(itemgetter(0), _LINE.finditer(text)), skipped, None)
 
 
 def _is_well_quoted(text: str) -> bool:

@@ -15,8 +15,8 @@ def split_parameters(draft: Draft, parameters: dict[str, Any]) -> tuple[str, dic
         found = list(parameters)
     if not found:
         raise UnreadableError(
-            f"cannot tell which parameter holds the query's text (found {listed(parameters) or 'none'}"
-            "); name it in `columns.query`"
+            "cannot tell which parameter holds the query's text "
+            f"(found {listed(parameters) or 'none'}); name it in `columns.query`"
         )
     others = {key.lstrip("$"): value for key, value in parameters.items() if key != found[0]}
     return text_of(parameters[found[0]], "the query"), others

@@ -46,7 +46,7 @@ def read_table(draft: Draft, rows: Callable[[], NumberedRows], header_at: int) -
         for number, cells in rows():
             if number <= header_at or cells == header:
                 continue
-            cells = [unguard(cell).strip() if "'" in cell else cell.strip() for cell in cells]
+            cells = list(map(str.strip, map(unguard, cells) if "'" in "".join(cells) else cells))
             if len(cells) > width and any(cells[width:]) and not from_quepid:
                 draft.place = number
                 raise UnreadableError(

@@ -14,6 +14,8 @@ _ATTRIBUTE = re.compile(r"""\b(\w+)\s*=\s*["']([^"']*)["']""")
 _CDATA = re.compile(r"<!\[CDATA\[((?:(?!<!\[CDATA\[).)*?)\]\]>", re.DOTALL)
 _LABEL = re.compile(r"^(number|topic|description|narrative):\s*", re.IGNORECASE)
 _AFTER_DOCNO = re.compile(r"</docno>", re.IGNORECASE)
+# Before a comma or semicolon, only a word that ends in a digit is taken for an id.
+_ID_AND_TEXT = re.compile(r'"?(?:(?P<name>[^\t"]+)"?\t|(?P<id>[\w.-]*\d)"?[,;])(?P<text>.+)')
 _WORKBENCH_LINE = re.compile(r'query: *"?(.*?)"?, *answer:.*', re.IGNORECASE)
 _SAME_PART = {"desc": "description", "narr": "narrative"}
 
@@ -34,23 +36,31 @@ def read_topics(draft: Draft, text: str) -> None:
 
 
 def read_lines(draft: Draft, text: str) -> None:
-    lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if is_content(line)]
-    with_ids = bool(lines) and "\t" in lines[0][1].strip()
     draft.format = "queries"
-    for draft.place, line in lines:
+    lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if _is_content(line)]
+    numbered = [_ID_AND_TEXT.fullmatch(line) for _, line in lines]
+    with_ids = sum(map(bool, numbered)) * 2 > len(lines)
+    for (draft.place, line), parts in zip(lines, numbered, strict=True):
         if not with_ids:
             with_answer = _WORKBENCH_LINE.fullmatch(line)
             draft.query("", with_answer[1] if with_answer else line)
-        elif "\t" in line:
-            query_id, query = line.split("\t")[:2]
-            draft.query(query_id, query)
-        else:
+        elif parts and parts["name"]:
+            draft.query(parts["name"], _unquoted(parts["text"].split("\t")[0], line))
+        elif parts:
+            draft.query(parts["id"], _unquoted(parts["text"], '"'))
+        elif draft.entries:
             raise UnreadableError(f"expected an id, a tab and a query, but found {shown(line)}")
 
 
-def is_content(line: str) -> bool:
+def _unquoted(cell: str, line: str) -> str:
+    """Between tabs, quotes are part of the query unless the line's id is quoted too."""
+    quoted = line.startswith('"') and cell[:1] + cell[-1:] == '""'
+    return cell[1:-1].replace('""', '"') if quoted else cell
+
+
+def _is_content(line: str) -> bool:
     text = line.strip()
-    return bool(text) and text != "#" and not text.startswith("# ")
+    return bool(text.strip(",;")) and text != "#" and not text.startswith("# ")
 
 
 def _parts(body: str) -> dict[str, str]:

@@ -25,7 +25,11 @@ def read_workbook(draft: Draft, content: bytes) -> None:
     try:
         _check_size(content)
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {name: _cells(book.get_sheet_by_name(name)) for name in _wanted(draft, book)}
+        merges = b"opendocument" not in content[:100]
+        sheets = {
+            name: _cells(book.get_sheet_by_name(name, load_merged_cells=merges))
+            for name in _wanted(draft, book)
+        }
     except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise UnreadableError(f"cannot read this as a workbook ({error}); save it as CSV") from None
     headers = {name: find_header(draft, enumerate(rows, 1)) for name, rows in sheets.items()}
@@ -43,7 +47,7 @@ def read_workbook(draft: Draft, content: bytes) -> None:
 
 def _wanted(draft: Draft, book: Any) -> list[str]:
     chosen, present = draft.source.sheet, list(book.sheet_names)
-    if chosen in present:
+    if chosen is not None and chosen in present:
         return [chosen]
     if chosen is not None and draft.path == draft.source.path:
         raise UnreadableError(f"`sheet` is {shown(chosen)}, but there are {listed(present)}")
