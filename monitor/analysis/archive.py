@@ -1,0 +1,110 @@
+"""One monitor's stored runs, as the commands that only read ask for them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection
+
+from monitor.model.answers import Snapshot
+from monitor.model.errors import InputError
+from monitor.model.judgments import Document
+from monitor.model.runs import StoredRun
+from monitor.model.schedule import EPOCH
+from monitor.plan import Monitor, Plan
+from monitor.store import documents, judgment_sets, monitors, runs, score_history
+from monitor.store.database import Database
+from monitor.store.errors import NoDatabaseError
+from monitor.store.score_history import RunRange
+from monitor.store.snapshots import snapshots
+
+_MEND = "store runs with `run` or `check --record`"
+_END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC)
+_HIGHEST_ID = 2**63 - 1
+
+
+class NoRunsError(InputError):
+    """Nothing is stored for the monitor yet."""
+
+
+@dataclass(frozen=True)
+class Period:
+    """Either end may be open."""
+
+    since: datetime | None = None
+    until: datetime | None = None
+
+
+@contextmanager
+def reading(plan: Plan) -> Iterator[Connection]:
+    """A consistent view of the plan's database, which is neither created nor changed."""
+    try:
+        with Database(plan.database, read_only=True) as database, database.read() as connection:
+            yield connection
+    except NoDatabaseError as error:
+        raise NoRunsError(f"{error}; {_MEND}") from None
+
+
+def owner_of(connection: Connection, run_id: int) -> str:
+    """The name of the monitor that made a run."""
+    name = score_history.monitor_of(connection, run_id) if 0 < run_id <= _HIGHEST_ID else None
+    if name is None:
+        raise InputError(f"no stored run has the id {run_id}; `history` lists the runs")
+    return name
+
+
+class Archive:
+    """Raises `NoRunsError` for a monitor with no stored run."""
+
+    def __init__(self, connection: Connection, monitor: Monitor) -> None:
+        stored = monitors.find(connection, monitor.name)
+        if stored is None or stored.state.latest is None:
+            raise NoRunsError(f"{monitor.name} has no stored run; {_MEND}")
+        judgment_sets.digest(monitor.judgments)  # stored runs then share this object
+        self.connection, self.monitor = connection, monitor
+        self.id, self.state = stored.id, stored.state
+        self.latest_id = stored.state.latest.run_id
+
+    def run(self, run_id: int | None = None) -> StoredRun:
+        """The run with this id, or the latest."""
+        if run_id is None:
+            run_id = self.latest_id
+        elif (owner := owner_of(self.connection, run_id)) != self.monitor.name:
+            raise InputError(f"run {run_id} was made by {owner}, not by {self.monitor.name}")
+        return runs.by_id(self.connection, self.id, [run_id])[0]
+
+    def recent(self, count: int, up_to: int | None = None) -> list[StoredRun]:
+        return runs.latest(self.connection, self.id, count, up_to=up_to)
+
+    def range(self, period: Period, most: int) -> RunRange:
+        """The period's runs. If it has no start, that is the last `most` of them."""
+        found: RunRange | None = RunRange(0, self.latest_id)
+        if period.since or period.until:
+            bounds = period.since or EPOCH, period.until or _END_OF_TIME
+            found = score_history.run_range(self.connection, self.id, *bounds)
+        if found is None:
+            latest = f"{self.run().started_at:%Y-%m-%d %H:%M} UTC"
+            raise NoRunsError(
+                f"{self.monitor.name} has no run in that period; it last ran {latest}"
+            )
+        if period.since:
+            return found
+        return score_history.last_runs(self.connection, self.id, most, found.last)
+
+    def runs_in(self, wanted: RunRange) -> Iterator[StoredRun]:
+        return score_history.runs_in(self.connection, self.id, wanted)
+
+    def snapshots(self, found: Iterable[StoredRun]) -> Iterator[Snapshot]:
+        """Of runs given oldest first."""
+        return snapshots(self.connection, self.id, found)
+
+    def snapshot(self, run_id: int | None = None) -> Snapshot:
+        return next(self.snapshots([self.run(run_id)]))
+
+    def kept_snapshot(self, run_id: int) -> Snapshot | None:
+        """None if retention has deleted the run."""
+        return next(self.snapshots(runs.by_id(self.connection, self.id, [run_id])), None)
+
+    def documents(self, doc_ids: Iterable[str]) -> dict[str, Document]:
+        return documents.find(self.connection, self.id, doc_ids)

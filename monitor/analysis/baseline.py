@@ -1,0 +1,86 @@
+"""Which rule a run is in trouble with, and which earlier run to hold it against."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import get_args
+
+import numpy as np
+
+from monitor.alerting.conditions import breach_key
+from monitor.analysis.archive import Archive
+from monitor.model.answers import Snapshot
+from monitor.model.assessment import RuleResult
+from monitor.model.measures import LATENCY, Measure
+from monitor.model.rules import Rule, Severity, Verdict
+from monitor.model.runs import StoredRun
+from monitor.slo.regression.runs import stored_run
+from monitor.store import incidents, score_history
+
+_SEVERITIES = get_args(Severity)
+
+
+def troubles(archive: Archive, run: StoredRun) -> list[RuleResult]:
+    """The ranking rules that a run breached or, for the latest, that still fire. Gravest first."""
+    verdicts = score_history.verdicts_at(archive.connection, archive.id, run.id)
+    found = [
+        RuleResult(rule, status.verdict, status.value, status.groups)
+        for rule in archive.monitor.rules
+        if (status := verdicts.get(rule.key))
+        and rule.expect.measure.kind != LATENCY
+        and (
+            status.verdict is Verdict.BREACH
+            or (status.verdict is not Verdict.PASS and _fires(archive, rule, run))
+        )
+    ]
+
+    def gravity(result: RuleResult) -> tuple[bool, bool, int]:
+        rule = result.rule
+        # A rule that has never passed has no run to show the difference.
+        has_baseline = rule.key in archive.state.baselines
+        return not has_baseline, not _fires(archive, rule, run), _SEVERITIES.index(rule.severity)
+
+    return sorted(found, key=gravity)
+
+
+def _fires(archive: Archive, rule: Rule, run: StoredRun) -> bool:
+    state = archive.state.alerts.get(breach_key(rule))
+    return run.id == archive.latest_id and state is not None and state.alert is not None
+
+
+def rule_baseline(archive: Archive, rule: Rule, run: StoredRun) -> Snapshot | None:
+    """The good run that the rule's alert compares with, or did at the time."""
+    if run.id == archive.latest_id:
+        run_id = archive.state.baselines.get(rule.key)
+    else:
+        run_id = _incident_baseline(archive, rule, run) or score_history.last_pass(
+            archive.connection, archive.id, rule.key, run
+        )
+    return archive.kept_snapshot(run_id) if run_id else None
+
+
+def _incident_baseline(archive: Archive, rule: Rule, run: StoredRun) -> int | None:
+    for incident in incidents.during(archive.connection, archive.id, *_lifetime(run)):
+        labels = incident.alert.labels
+        if (labels.get("rule"), labels["severity"]) == (rule.name, rule.severity):
+            return incident.baseline_run
+    return None
+
+
+def _lifetime(run: StoredRun) -> tuple[datetime, datetime]:
+    return run.started_at, run.started_at + timedelta(seconds=run.duration)
+
+
+def best_of(earlier: Sequence[Snapshot], after: Snapshot, measure: Measure) -> Snapshot | None:
+    """The run that does best on the queries it shares with `after`; of equals, the latest.
+
+    The run just before would hide a loss that began two runs ago.
+    """
+    now = stored_run(after, after.judgments, measure).scores
+    leads = {}
+    for run in earlier:
+        then = stored_run(run, after.judgments, measure).scores
+        answered = ~np.isnan(then)
+        shared = answered & ~np.isnan(now)
+        if answered.any() and 2 * shared.sum() >= (~np.isnan(now)).sum():
+            leads[run] = round(float((then - now)[shared].sum()), 9), answered.sum(), run.run_id
+    return max(leads, key=leads.__getitem__, default=None)

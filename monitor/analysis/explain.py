@@ -1,0 +1,175 @@
+"""What changed between two runs, why, and how the worst queries' rankings look."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection
+
+from monitor.analysis.archive import Archive
+from monitor.analysis.baseline import best_of, rule_baseline, troubles
+from monitor.analysis.naming import check_stored_depth, find_measure, find_query, lead_measure
+from monitor.analysis.rankings import FindDocuments, SideBySide, side_by_side
+from monitor.cycle.once import UNSTORED
+from monitor.cycle.report import diagnose_breaches
+from monitor.diagnosis.diagnose import diagnose
+from monitor.diagnosis.findings import Diagnosis
+from monitor.model.answers import History, Replay, Snapshot
+from monitor.model.assessment import RuleResult
+from monitor.model.errors import InputError
+from monitor.model.judgments import Document
+from monitor.model.measures import Measure
+from monitor.model.rules import Rule
+from monitor.model.runs import StoredRun
+from monitor.plan import Monitor
+from monitor.slo.assess import assess
+from monitor.slo.groups import Scope, matches
+from monitor.slo.regression import RECENT_RUNS
+
+
+@dataclass(frozen=True)
+class Question:
+    """Whatever is left out is chosen: the latest run, and a breached rule's measure and baseline.
+
+    `query` is an id or a text. Without one, the `worst` few queries are shown.
+    """
+
+    run: int | None = None
+    against: int | None = None
+    query: str | None = None
+    measure: str | Measure | None = None
+    worst: int = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """`rule` is the one in trouble, if any. `basis` says in words why `before` was chosen.
+
+    `diagnosis` covers the whole run, whichever `queries` are shown; a single query asked live has
+    none. `failures` gives the reason for each query that `after` failed.
+    """
+
+    monitor: str
+    measure: Measure
+    rule: Rule | None
+    before: Snapshot | None
+    after: Snapshot
+    basis: str
+    diagnosis: Diagnosis | None
+    queries: tuple[SideBySide, ...]
+    failures: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class _Setting:
+    """What a run is held against."""
+
+    measure: Measure
+    trouble: RuleResult | None = None
+    before: Snapshot | None = None
+    basis: str = ""
+    recent: Sequence[Snapshot] = ()
+
+
+def explain(connection: Connection, monitor: Monitor, question: Question) -> Explanation:
+    """Explains a stored run. Raises InputError if the question names what is not there."""
+    archive = Archive(connection, monitor)
+    run = archive.run(question.run)
+    *recent, after = archive.snapshots(archive.recent(RECENT_RUNS + 1, run.id))
+    if question.query in monitor.judgments.positions.keys() - after.judgments.positions.keys():
+        raise InputError(f"run {run.id} did not ask {question.query!r}; --live asks it now")
+    setting = _setting(archive, question, run, after, recent)
+    check_stored_depth(monitor, setting.measure)
+    if setting.measure.stage not in after.answers:
+        raise InputError(f"run {run.id} has no stage named {setting.measure.stage!r}")
+    return _explain(monitor, question, after, setting, archive.documents)
+
+
+def explain_live(
+    archive: Archive | None,
+    monitor: Monitor,
+    question: Question,
+    after: Snapshot,
+    documents: Mapping[str, Document],
+) -> Explanation:
+    """Explains answers that were just asked for, against the stored runs if there are any."""
+    setting = _Setting(_measure(monitor, question, None))
+    if archive:
+        recent = list(archive.snapshots(archive.recent(RECENT_RUNS)))
+        setting = _setting(archive, question, archive.run(), after, recent)
+
+    def find_documents(doc_ids: Iterable[str]) -> Mapping[str, Document]:
+        return {**(archive.documents(doc_ids) if archive else {}), **documents}
+
+    return _explain(monitor, question, after, setting, find_documents)
+
+
+def _setting(
+    archive: Archive, question: Question, run: StoredRun, after: Snapshot, recent: list[Snapshot]
+) -> _Setting:
+    trouble = _trouble(archive, question, run, after)
+    measure = _measure(archive.monitor, question, trouble)
+    setting = _Setting(measure, trouble, recent=recent)
+    if question.against is not None:
+        return replace(setting, before=archive.snapshot(question.against))
+    if trouble:
+        before = rule_baseline(archive, trouble.rule, run)
+        # A stored breach with no good run is explained by itself, as its alert was.
+        if before or after.run_id != UNSTORED:
+            return replace(setting, before=before, basis=f"the baseline of {trouble.rule.name}")
+    basis = f"the best of the {len(recent)} runs before it" if len(recent) > 1 else "the run before"
+    return replace(setting, before=best_of(recent, after, measure), basis=basis)
+
+
+def _trouble(
+    archive: Archive, question: Question, run: StoredRun, after: Snapshot
+) -> RuleResult | None:
+    found = troubles(archive, run)
+    if question.measure is not None:
+        measure = find_measure(archive.monitor, question.measure)
+        found = [result for result in found if result.rule.expect.measure == measure]
+    if question.query is not None:
+        query = find_query(after.judgments, question.query)
+        found.sort(key=lambda result: not matches(query, Scope.of(result.rule).where))
+    return next(iter(found), None)
+
+
+def _measure(monitor: Monitor, question: Question, trouble: RuleResult | None) -> Measure:
+    if question.measure is not None:
+        return find_measure(monitor, question.measure)
+    return trouble.rule.expect.measure if trouble else lead_measure(monitor)
+
+
+def _explain(
+    monitor: Monitor,
+    question: Question,
+    after: Snapshot,
+    setting: _Setting,
+    find_documents: FindDocuments,
+) -> Explanation:
+    before, measure, trouble = setting.before, setting.measure, setting.trouble
+    if before and measure.stage not in before.answers:
+        before = None
+    assessment = assess(Replay(after.answers), after.judgments, History(), (), ())
+    diagnosis = None
+    # One query's answer cannot tell a lost document from one that other queries still find.
+    if after.run_id != UNSTORED or question.query is None:
+        of_rule = replace(assessment, results=(trouble,) if trouble else ())
+        found = diagnose_breaches(after, of_rule, setting.recent, lambda _: before).values()
+        diagnosis = next(iter(found), None) or diagnose(
+            before, after, measure, recent=setting.recent
+        )
+    if question.query is not None:
+        shown = [find_query(after.judgments, question.query).id]
+    else:
+        shown = [query.query_id for query in diagnosis.queries] if diagnosis else []
+    return Explanation(
+        monitor=monitor.name,
+        measure=measure,
+        rule=trouble.rule if trouble else None,
+        before=before,
+        after=after,
+        basis=setting.basis if before else "",
+        diagnosis=diagnosis,
+        queries=side_by_side(before, after, measure, shown[: question.worst], find_documents),
+        failures=assessment.failures,
+    )

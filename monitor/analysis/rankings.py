@@ -1,0 +1,150 @@
+"""One query's ranking in two runs, side by side. Ranks start at 1; None means "not returned"."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from math import isnan
+
+from monitor.model.answers import Answer, Outcome, Snapshot
+from monitor.model.judgments import Document, Query, is_relevant
+from monitor.model.measures import Measure
+from monitor.slo.regression.runs import stored_run
+
+FindDocuments = Callable[[Iterable[str]], Mapping[str, Document]]
+
+_FEWEST_HITS = 10
+_MOST_HITS = 100
+_MOST_MISSED = 20
+
+
+@dataclass(frozen=True)
+class Hit:
+    """An unjudged document has no grade. `other_rank` is its place in the other run."""
+
+    doc_id: str
+    title: str
+    grade: float | None
+    relevant: bool
+    rank: int | None
+    other_rank: int | None
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The top of an answer that had `returned` results. One that is not `ok` gives a `reason`."""
+
+    score: float | None
+    outcome: Outcome
+    reason: str
+    returned: int
+    hits: tuple[Hit, ...]
+
+
+@dataclass(frozen=True)
+class Missed(Hit):
+    """A relevant document outside the measure's top k, with its rank in each other stage."""
+
+    stage_ranks: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    """Grades are the later run's. `before` is None if the earlier run did not ask this query.
+
+    `missed` starts with those that the earlier run had on top, and is cut short.
+    """
+
+    query_id: str
+    text: str
+    before: Ranking | None
+    after: Ranking
+    missed: tuple[Missed, ...]
+    missed_count: int
+
+
+def side_by_side(
+    before: Snapshot | None,
+    after: Snapshot,
+    measure: Measure,
+    query_ids: Sequence[str],
+    find_documents: FindDocuments,
+) -> tuple[SideBySide, ...]:
+    pairs = [_Pair(before, after, measure, after.judgments.query(q)) for q in query_ids]
+    documents = find_documents({doc for pair in pairs for doc in pair.shown})
+    return tuple(pair.described(documents) for pair in pairs)
+
+
+def asked_alike(run: Snapshot, query: Query) -> bool:
+    """Whether a run asked this query, in these words."""
+    return query.id in run.judgments.positions and run.judgments.query(query.id).text == query.text
+
+
+def _ranks(ids: Sequence[str]) -> dict[str, int]:
+    return {doc: rank for rank, doc in reversed(list(enumerate(ids, 1)))}
+
+
+class _Pair:
+    def __init__(
+        self, before: Snapshot | None, after: Snapshot, measure: Measure, query: Query
+    ) -> None:
+        usable = before and measure.stage in before.answers and asked_alike(before, query)
+        self._before, self._after = before if usable else None, after
+        self._measure, self._query = measure, query
+        self._grades = after.judgments.grades[query.id]
+        self._depth = min(max(measure.k or 0, _FEWEST_HITS), _MOST_HITS)
+        old, new = self._answer(self._before).ids, self._answer(after).ids
+        self._was, self._now = _ranks(old), _ranks(new)
+        top, nowhere = set(new[: measure.k]), len(old) + len(new) + 1
+        answered = self._answer(after).outcome is Outcome.OK
+        self._missed = sorted(
+            (doc for doc in after.judgments.relevant(query.id) if answered and doc not in top),
+            key=lambda d: (self._was.get(d, nowhere), self._now.get(d, nowhere), -self._grades[d]),
+        )
+        self.shown = [*old[: self._depth], *new[: self._depth], *self._missed[:_MOST_MISSED]]
+
+    def described(self, documents: Mapping[str, Document]) -> SideBySide:
+        others = {
+            stage: _ranks(answers[self._query.id].ids)
+            for stage, answers in self._after.answers.items()
+            if stage != self._measure.stage
+        }
+        missed = (
+            Missed(
+                **vars(self._hit(doc, self._now.get(doc), self._was, documents)),
+                stage_ranks={stage: ranks[doc] for stage, ranks in others.items() if doc in ranks},
+            )
+            for doc in self._missed[:_MOST_MISSED]
+        )
+        return SideBySide(
+            self._query.id,
+            self._query.text,
+            self._ranking(self._before, self._now, documents) if self._before else None,
+            self._ranking(self._after, self._was, documents),
+            tuple(missed),
+            len(self._missed),
+        )
+
+    def _answer(self, run: Snapshot | None) -> Answer:
+        return run.answers[self._measure.stage][self._query.id] if run else Answer()
+
+    def _ranking(
+        self, run: Snapshot, other: Mapping[str, int], documents: Mapping[str, Document]
+    ) -> Ranking:
+        judgments, answer = self._after.judgments, self._answer(run)
+        scores = stored_run(run, judgments, self._measure).scores
+        score = float(scores[judgments.positions[self._query.id]])
+        top = enumerate(answer.ids[: self._depth], 1)
+        hits = tuple(self._hit(doc, rank, other, documents) for rank, doc in top)
+        return Ranking(
+            None if isnan(score) else score, answer.outcome, answer.reason, len(answer.ids), hits
+        )
+
+    def _hit(
+        self,
+        doc: str,
+        rank: int | None,
+        other: Mapping[str, int],
+        documents: Mapping[str, Document],
+    ) -> Hit:
+        grade = self._grades.get(doc)
+        relevant = grade is not None and is_relevant(grade, self._after.judgments.relevant_from)
+        return Hit(doc, documents.get(doc, Document()).title, grade, relevant, rank, other.get(doc))
