@@ -10,8 +10,9 @@ from monitor.diagnosis.details import Unjudged
 from monitor.diagnosis.findings import Cause
 from monitor.diagnosis.moves import Effect, Moves
 from monitor.diagnosis.phrases import counted, listed, shown
-from monitor.diagnosis.shapes import FULL_ANSWER, Shapes
+from monitor.diagnosis.shapes import Shapes
 from monitor.diagnosis.subject import Explanation, Subject
+from monitor.slo.regression.trial import FULL_ANSWER
 
 _MOST = 0.6
 _MANY_QUERIES = 3
@@ -103,7 +104,7 @@ def _broken_sentence(evidence: Evidence, cause: Cause, broken: Sequence[str]) ->
     if cause is Cause.SHORT_ANSWERS:
         was = fmean(len(subject.old_ranking(query)) for query in broken)
         now = fmean(len(subject.ranking(query)) for query in broken)
-        return f"Answers got short for {some}: {now:.3g} results on average, down from {was:.3g}."
+        return f"Answers got short for {some}: from {was:.3g} results on average to {now:.3g}."
     worst = max(broken, key=subject.losses.__getitem__)
     old, new = subject.old_ranking(worst), subject.ranking(worst)
     return (
@@ -144,7 +145,7 @@ def _one_document(evidence: Evidence) -> Explanation | None:
     queries: Counter[tuple[str, bool]] = Counter()
     for query in filter(gone.__contains__, evidence.loss.worse):
         old, new = subject.top(subject.old_ranking(query)), subject.top(subject.ranking(query))
-        left = [(doc, True) for doc in old if doc not in new and subject.is_relevant(query, doc)]
+        left = [(doc, True) for doc in old if subject.is_relevant(query, doc) and doc not in new]
         came = [(new[0], False)] if new[0] not in old else []
         for suspect in (*left, *came):
             blame[suspect] += subject.losses[query] / (len(left) if suspect[1] else 1)

@@ -40,9 +40,10 @@ def _query(subject: Subject, query: str) -> QueryLoss:
         return tuple(Move(d, subject.grade(query, d), was.get(d), now.get(d)) for d in shown)
 
     if subject.before:
-        relevant = (doc for doc in subject.top(old) if subject.is_relevant(query, doc))
+        top = subject.top(old)
+        relevant = (doc for doc in top if subject.is_relevant(query, doc))
         fell = [doc for doc in relevant if doc not in now or now[doc] > was[doc]]
-        rose = [doc for doc in subject.top(new) if doc not in was or now[doc] < was[doc]]
+        rose = [doc for doc in subject.top(new) if doc not in top or _overtook(doc, was, now)]
     else:
         top = subject.top(new)
         missed = (doc for doc in subject.judgments.relevant(query) if doc not in top)
@@ -54,6 +55,13 @@ def _query(subject: Subject, query: str) -> QueryLoss:
     return QueryLoss(
         query, text, subject.was.get(query), subject.now[query], moves(fell), moves(rose)
     )
+
+
+def _overtook(doc: str, was: Mapping[str, int], now: Mapping[str, int]) -> bool:
+    """Whether it passed another result, rather than closed a gap."""
+    if now[doc] >= was[doc]:
+        return False
+    return any(was[other] < was[doc] and now[other] > now[doc] for other in was.keys() & now.keys())
 
 
 def _ranks(ranking: Ranking) -> dict[str, int]:

@@ -62,7 +62,7 @@ class Moves:
         self.arriving = _effect(undisturbed, subject.now, query_ids)
 
     def _steps(self, query: str) -> tuple[Ranking, Ranking, Ranking]:
-        """The old answer less what is gone; that in the new order; the new less what came on top."""
+        """The old answer less what is gone; that reordered; the new less what came on top."""
         old, new = self._subject.old_ranking(query), self._subject.ranking(query)
         in_old, in_new = set(old), set(new)
         survivors = [doc for doc in new if doc in in_old]
@@ -76,11 +76,12 @@ class Moves:
         )
         missing = {doc for doc in old if doc not in in_new}.difference(pushed)
         steady = self._steady(query, missing)
-        gone = self.gone[query] = [d for d in old if d in steady and d not in self._returned]
+        gone = {doc for doc in steady if doc not in self._returned}
+        self.gone[query] = [doc for doc in dict.fromkeys(old) if doc in gone]
 
         prominent = steady.intersection(old[: min(last + 1, _PROMINENT)])
-        self.vanished |= prominent - self._returned
-        self.strayed |= prominent & self._returned
+        self.vanished |= prominent & gone
+        self.strayed |= prominent - gone
         arrivals = new[: min(reach, _PROMINENT)]
         self.arrived |= self._unseen(query, {doc for doc in arrivals if doc not in in_old})
 

@@ -6,9 +6,8 @@ from functools import cached_property
 
 from monitor.diagnosis.findings import Cause
 from monitor.diagnosis.subject import Ranking, Subject, returned
+from monitor.slo.regression.trial import FULL_ANSWER
 
-# In a shorter answer, ordinary losses can take every result.
-FULL_ANSWER = 3
 _COMPARED = 10
 _ID_PARTS = re.compile(r"[^\W\d_]+|\d+")
 
@@ -48,11 +47,11 @@ class Shapes:
     def _is_renamed(self, query: str, old: Ranking, new: Ranking) -> bool:
         """Whether a relevant document's place now holds a stranger with a similar id."""
         subject = self._subject
-        lost = [
-            doc for doc in subject.top(old) if doc not in new and subject.is_relevant(query, doc)
-        ]
-        strangers = [doc for doc in new[:_COMPARED] if doc not in self.known] if lost else []
-        return any(_resembles(doc, other) for doc in lost[:_COMPARED] for other in strangers)
+        kept = set(new)
+        lost = [d for d in subject.top(old) if d not in kept and subject.is_relevant(query, d)]
+        strangers = [_parts(doc) for doc in new[:_COMPARED] if lost and doc not in self.known]
+        originals = map(_parts, lost[:_COMPARED] if strangers else ())
+        return any(_resembles(doc, other) for doc in originals for other in strangers)
 
     def _is_crossed(self, query: str, old: Ranking, new: Ranking) -> bool:
         top = set(new[:_COMPARED])
@@ -99,11 +98,10 @@ class Shapes:
 
 
 def _resembles(old: str, new: str) -> bool:
-    """Whether one id holds the other but for case, padding and punctuation: `kb-7`, `KB_007#2`."""
-    shorter, longer = sorted((_parts(old), _parts(new)), key=len)
-    return bool(shorter.strip()) and shorter in longer
+    return bool(old.strip() and new.strip()) and (old in new or new in old)
 
 
 def _parts(doc: str) -> str:
+    """An id without case, padding and punctuation, so that `KB_007#2` holds `kb-7`."""
     parts = (part.lstrip("0") or "0" for part in _ID_PARTS.findall(doc.casefold()))
     return f" {' '.join(parts)} "

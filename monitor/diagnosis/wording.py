@@ -62,8 +62,7 @@ def _query_line(query: QueryLoss) -> str:
     if query.before is not None:
         score = f"{query.before:.2f} -> {score}"
     parts = [_fall(move) for move in query.fell[:_MOVES]]
-    if query.rose:
-        parts.append(f"{'instead' if query.before is None else 'up'}: {_rise(query.rose[0])}")
+    parts += [_rise(move, compared=query.before is not None) for move in query.rose[:1]]
     details = f" ({'; '.join(parts)})" if parts else ""
     return f'"{shown(query.text or query.query_id)}": {score}{details}'
 
@@ -74,6 +73,7 @@ def _fall(move: Move) -> str:
     return f"{shown(move.doc_id)} {was}{now}"
 
 
-def _rise(move: Move) -> str:
+def _rise(move: Move, compared: bool) -> str:
     grade = "unjudged" if move.grade is None else f"grade {move.grade:g}"
-    return f"{shown(move.doc_id)}, {grade}, at rank {move.after}"
+    how = "instead" if not compared else "up" if move.before else "new"
+    return f"{how}: {shown(move.doc_id)}, {grade}, at rank {move.after}"

@@ -1,34 +1,30 @@
 """What a run leaves in a rule's memory. Only good runs shape the baseline."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from monitor.model.rules import Verdict
-from monitor.slo.regression.baseline import ENOUGH_ANSWERS
+from monitor.slo.regression.habits import usual_after
 from monitor.slo.regression.hearing import WINDOW, Hearing
-from monitor.slo.regression.limits import ROUNDING
+from monitor.slo.regression.limits import CHURN, ROUNDING
 from monitor.slo.regression.memory import (
     WHOLE,
     Anchor,
     Incident,
     Memory,
     Signal,
-    Tallies,
-    Tally,
     Witness,
 )
-from monitor.slo.regression.runs import Run
-from monitor.slo.regression.trial import Trial
+from monitor.slo.regression.runs import Run, distinct
+from monitor.slo.regression.slide import Drift
 
-# Anchors are dropped every so many good runs, and so many of each spacing are kept.
+# The good runs between anchors, and how many anchors of that spacing are kept.
 _ANCHORS = {8: 3, 128: 2}
 _WITNESS_RUNS = 30
 _MOST_ONSETS = 3
-# Usual rates follow about the last twenty runs that changed anything.
-_DECAY = 0.95
-_NEGLIGIBLE = 0.05
+# The share of the score that a run must have lost to be dropped from the first window.
+_GLITCH = 0.05
 
 
 def remember(hearing: Hearing) -> Memory:
@@ -46,7 +42,7 @@ def remember(hearing: Hearing) -> Memory:
 def learn(hearing: Hearing) -> Memory:
     """The memory with the run as its latest good one, and every incident closed."""
     memory = hearing.memory
-    window = (*memory.window, hearing.run.id)[-WINDOW:]
+    window = (*_without_glitch(hearing), hearing.run.id)[-WINDOW:]
     # What an incident left unrepaired would read as a slide from any earlier run.
     afresh = bool(memory.incidents) and memory.missed > 1
     learned = 1 if afresh else memory.learned + 1
@@ -57,7 +53,7 @@ def learn(hearing: Hearing) -> Memory:
         missed=0,
         anchors=() if afresh else _anchors(memory.anchors, window, learned),
         witness=_witness(hearing),
-        usual=_usual(hearing),
+        usual=usual_after(hearing),
         incidents={},
     )
 
@@ -90,10 +86,23 @@ def _anchors(anchors: tuple[Anchor, ...], window: tuple[int, ...], at: int) -> t
 
 def _witness(hearing: Hearing) -> Witness | None:
     witness = hearing.memory.witness
+    if witness and witness.age >= _WITNESS_RUNS:
+        witness = None
     dip = _blip(hearing) or _dip(hearing)
-    if witness is None or witness.age >= _WITNESS_RUNS:
+    if dip and (not witness or 2 * dip.depth >= witness.depth) and not _lacked(hearing, dip.run):
         return dip
-    return dip if dip and 2 * dip.depth >= witness.depth else witness._replace(age=witness.age + 1)
+    return witness._replace(age=witness.age + 1) if witness else None
+
+
+def _without_glitch(hearing: Hearing) -> tuple[int, ...]:
+    """The window, less a fault that came and went before there was a baseline to judge it by."""
+    memory = hearing.memory
+    if len(memory.window) == WINDOW or memory.learned != len(memory.window):
+        return memory.window
+    level = float(np.nansum(hearing.run.scores[hearing.scope.groups[WHOLE]]))
+    dip = _dip(hearing)
+    is_glitch = dip and dip.depth > _GLITCH * level and _lacked(hearing, dip.run)
+    return memory.window[:-1] if is_glitch else memory.window
 
 
 def _dip(hearing: Hearing) -> Witness | None:
@@ -109,16 +118,13 @@ def _dip(hearing: Hearing) -> Witness | None:
 
 
 def _blip(hearing: Hearing) -> Witness | None:
-    """A run in which a few queries only changed order, and changed back before any alert."""
+    """A breach that rested on a few queries, and was over before it could fire an alert."""
     incidents = hearing.memory.incidents.values()
     if not incidents or hearing.memory.missed >= hearing.scope.rule.fire_after:
         return None
     if any(incident.signal != Signal.PLAIN for incident in incidents):
         return None
     onset = hearing.scope.run(next(iter(incidents)).onset)
-    change = hearing.change(onset)
-    if change.vanished.any() or change.emptied.any():
-        return None
     return Witness(onset.id, _lead(hearing, hearing.run, onset))
 
 
@@ -126,32 +132,12 @@ def _lead(hearing: Hearing, run: Run, other: Run) -> float:
     return float(np.nansum((run.scores - other.scores)[hearing.scope.groups[WHOLE]]))
 
 
-def _usual(hearing: Hearing) -> Mapping[str, Tallies]:
-    memory = hearing.memory
-    if len(memory.window) < ENOUGH_ANSWERS or memory.missed:
-        return memory.usual
-    # A recheck of an unchanged corpus says nothing about how much a change usually moves.
-    if np.array_equal(hearing.run.docs, hearing.change(hearing.run).baseline.docs):
-        return memory.usual
-    quiet_runs = min(max(memory.learned - ENOUGH_ANSWERS, 0), 1 / (1 - _DECAY))
-    usual = {
-        group: _tallies(trial, quiet_runs, hearing.rulings[group].verdict is Verdict.LEARNING)
-        for group, trial in hearing.trials.items()
-    }
-    return {group: tallies for group, tallies in usual.items() if tallies}
-
-
-def _tallies(trial: Trial, quiet_runs: float, trusting: bool) -> Tallies:
-    """A signal with no tally has not been seen for `quiet_runs`."""
-    tallies = {}
-    for signal, (events, chances) in trial.observed.items():
-        # One upheaval that did no harm, such as a better ranker, must not become the usual rate.
-        if events and not trusting:
-            events = min(events, max(1, trial.limits.count(trial.expected(Signal(signal)))))
-        past = trial.usual.get(signal, Tally(0, chances * quiet_runs))
-        tally = Tally(
-            round(past.events * _DECAY + events, 3), round(past.chances * _DECAY + chances, 1)
-        )
-        if tally.events >= _NEGLIGIBLE:
-            tallies[signal] = tally
-    return tallies
+def _lacked(hearing: Hearing, run_id: int) -> bool:
+    """Whether a run was short of documents that the present one has. A replica only reorders."""
+    run, other = hearing.run, hearing.scope.run(run_id)
+    drift, at = Drift([run], [other], age=0), hearing.scope.groups[WHOLE]
+    at = at[drift.compared[at]]
+    places, filled = (np.count_nonzero(one.docs.take(at, axis=1)) for one in (run, other))
+    left, came = distinct(run.docs, drift.left, at), distinct(other.docs, drift.came, at)
+    allowed = 2 * CHURN * places
+    return bool(places - filled > allowed or left - 2 * came > allowed)

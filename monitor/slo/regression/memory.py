@@ -1,5 +1,6 @@
 """What a regression rule remembers between runs, and its form in a memo."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -24,15 +25,24 @@ class Signal(StrEnum):
 
 
 class Tally(NamedTuple):
-    """Events, and the chances that they had to happen, in good runs. Old runs count for less."""
+    """Events, and the chances that they had to happen, in good runs. Old runs count for less.
+
+    `peak` is the most that one run added to `events`.
+    """
 
     events: float = 0
     chances: float = 0
+    peak: float = 0
+
+    @property
+    def habitual(self) -> float:
+        """The events, of which no one run may make up more than half: once is not a habit."""
+        return max(min(self.events, 2 * (self.events - self.peak)), 0)
 
     @property
     def rate(self) -> float:
         """The usual rate, raised by its standard error so that a short history errs on calm."""
-        return float(self.events + self.events**0.5) / self.chances if self.chances else 0.0
+        return (self.habitual + math.sqrt(self.habitual)) / self.chances if self.chances else 0.0
 
     @property
     def churn(self) -> float:

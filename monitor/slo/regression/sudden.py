@@ -9,14 +9,14 @@ from monitor.slo.regression.memory import Signal
 from monitor.slo.regression.runs import distinct
 from monitor.slo.regression.trial import Finding, Trial
 
-# Churn can empty an answer of one or two results, but not a longer one.
-_FULL_ANSWER = 3
 # A rebuilt index breaks ties anew, and moves a few results to no purpose. Beyond these shares of
 # the steady documents, or of the pairs in an answer, the ranker itself has changed.
 _UPHEAVAL = 0.1
 _SHUFFLE = 0.05
 # Standard errors by which a second measurement must agree, once a change is proved.
 _CONFIRMING = 3
+# Half as many will do for a fall of this share of the score, which few queries may have to carry.
+_STEEP_FALL = 0.05
 # Too few queries prove nothing by their number, so a fall of this share of the score is enough.
 _PLAIN_FALL = 0.2
 # A rule may have many small groups, and churn will strike one of them, so a group needs more.
@@ -31,16 +31,17 @@ def find_sudden(trial: Trial) -> Finding | None:
 
 
 def _emptied(trial: Trial) -> Finding | None:
-    emptied = trial.at[trial.change.emptied[trial.at]]
-    if not _are_several(len(emptied), trial) or _rose(trial):
+    emptied = int(trial.change.emptied[trial.at].sum())
+    if not _are_several(emptied, trial) or _rose(trial):
         return None
-    lengths = trial.change.baseline.length[emptied]
-    by_churn = float(np.sum(trial.share(Signal.VANISHED) ** trial.change.baseline.length[trial.at]))
-    by_habit = trial.expected(Signal.EMPTIED)
-    expected = by_habit if lengths.max() >= _FULL_ANSWER else by_habit + by_churn
-    if not trial.limits.is_unusual(len(emptied), expected):
+    expected = trial.expected(Signal.EMPTIED)
+    if not trial.observed[Signal.EMPTIED].events or trial.turnover:
+        lengths = trial.change.baseline.length[trial.at]
+        expected += float(np.sum(trial.share(Signal.VANISHED) ** lengths[lengths > 0]))
+    if not trial.limits.is_unusual(emptied, expected):
         return None
-    return trial.counted(Signal.EMPTIED, "queries stopped returning results")
+    what = f"{emptied} of {len(trial.at)} queries stopped returning results"
+    return trial.finding(Signal.EMPTIED, what)
 
 
 def _moved(trial: Trial) -> Finding | None:
@@ -50,15 +51,20 @@ def _moved(trial: Trial) -> Finding | None:
         and _one_sided(trial)
         and (trial.fell or (not _rose(trial) and _lost_relevant(trial)))
     ):
-        return trial.counted(Signal.VANISHED, "steady top results vanished")
+        return _moved_documents(trial, Signal.VANISHED, "vanished")
     if not (vanished or trial.is_unusual(Signal.DISPLACED)) or not trial.fell:
         return None
     displaced = trial.observed[Signal.DISPLACED]
     upheaval = displaced.events > _UPHEAVAL * displaced.chances + trial.expected(Signal.DISPLACED)
     replaced = _are_several(int(trial.change.replaced[trial.at].sum()), trial)
     if upheaval or replaced or _fell_throughout(trial):
-        return trial.counted(Signal.DISPLACED, "steady top results left or fell")
+        return _moved_documents(trial, Signal.DISPLACED, "left or fell")
     return None
+
+
+def _moved_documents(trial: Trial, signal: Signal, verb: str) -> Finding:
+    seen = trial.observed[signal]
+    return trial.finding(signal, f"{seen.events} of {seen.chances} steady top results {verb}")
 
 
 def _are_several(queries: int, trial: Trial) -> bool:
@@ -76,7 +82,9 @@ def _rose(trial: Trial) -> bool:
 
 
 def _fell_throughout(trial: Trial) -> bool:
-    return trial.fall - 2 * trial.share(Signal.VANISHED) * trial.level > _CONFIRMING * trial.error
+    fall = trial.fall - 2 * trial.share(Signal.VANISHED) * trial.level
+    is_steep = fall > max(_STEEP_FALL * trial.level, _CONFIRMING * trial.noise)
+    return fall > _CONFIRMING * trial.error / (2 if is_steep else 1)
 
 
 def _lost_relevant(trial: Trial) -> bool:

@@ -13,6 +13,9 @@ from monitor.slo.regression.limits import CHURN, ROUNDING, Limits, compounded
 from monitor.slo.regression.memory import Signal, Tallies, Tally
 from monitor.slo.regression.runs import Positions, distinct
 
+# Churn can empty an answer of one or two results, but not a longer one.
+FULL_ANSWER = 3
+
 
 class Finding(NamedTuple):
     """`evidence` says what was seen against what is usual."""
@@ -66,8 +69,9 @@ class Trial:
     def observed(self) -> Tallies:
         change, docs = self.change, self.change.baseline.docs
         steady = distinct(docs, change.baseline.steady, self.at)
+        collapsed = change.emptied & (change.baseline.length >= FULL_ANSWER)
         return {
-            Signal.EMPTIED: Tally(int(change.emptied[self.at].sum()), len(self.at)),
+            Signal.EMPTIED: Tally(int(collapsed[self.at].sum()), len(self.at)),
             Signal.VANISHED: Tally(distinct(docs, change.vanished, self.at), steady),
             Signal.DISPLACED: Tally(distinct(docs, change.displaced, self.at), steady),
         }
@@ -89,8 +93,8 @@ class Trial:
     def is_unusual(self, signal: Signal) -> bool:
         return self.limits.is_unusual(int(self.observed[signal].events), self.expected(signal))
 
-    def counted(self, signal: Signal, what: str) -> Finding:
-        seen, usual = self.observed[signal], self.usual.get(signal, Tally())
-        mean = seen.chances * usual.events / usual.chances if usual.chances else 0
-        habit = f"about {mean:.0f} would" if mean >= 0.5 else "none would"
-        return Finding(signal, f"{seen.events} of {seen.chances} {what}, where usually {habit}")
+    def finding(self, signal: Signal, seen: str) -> Finding:
+        usual, chances = self.usual.get(signal, Tally()), self.observed[signal].chances
+        mean = chances * usual.habitual / usual.chances if usual.chances else 0
+        habit = f"about {mean:.0f}" if mean >= 0.5 else "none"
+        return Finding(signal, f"{seen}, where usually {habit} would")

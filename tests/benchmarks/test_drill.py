@@ -1,0 +1,57 @@
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from benchmarks.drill.collection import load_collection
+from benchmarks.drill.drill import SHORT, run_drill
+from benchmarks.drill.engine import Engine, Weather
+from benchmarks.drill.reach import targets
+from benchmarks.drill.scenarios import OURS, Trial, lasting
+from benchmarks.drill.tables import results_table
+from monitor import Evaluator
+from tests.support.histories import regression_rule
+
+
+@pytest.fixture(scope="module")
+def nfcorpus(data):
+    return load_collection(data / "nfcorpus")
+
+
+@pytest.fixture(scope="module")
+def results(nfcorpus):
+    return run_drill(nfcorpus, 100, regression_rule(), SHORT, seed=7)
+
+
+def test_the_simulated_bm25_scores_about_as_published(nfcorpus):
+    rankings = {
+        query: nfcorpus.doc_ids[docs[scores > 0]].tolist()
+        for query, docs, scores in zip(nfcorpus.judgments.query_ids, *nfcorpus.bm25, strict=True)
+    }
+    scores = Evaluator(nfcorpus.judgments.grades, ["ndcg@10"]).evaluate(rankings)
+    assert scores.mean["ndcg@10"] == pytest.approx(0.3218, abs=0.01)
+
+
+def test_the_short_drill_catches_more_than_its_rivals_without_a_false_alert(results):
+    faults = results.all_faults
+    assert faults[OURS] >= 0.9 * faults["trials"] > max(faults["threshold"], faults["t-test"])
+    assert faults["right cause"] >= 0.9 * faults[OURS]
+    assert results.slides[OURS] >= 0.9 * results.slides["trials"]
+    assert results.all_healthy[OURS] == results.improvements[OURS] == 0
+    assert "Caught: changed ids" in results_table(results)
+
+
+def test_a_lasting_loss_in_a_churning_corpus_ends_with_its_repair_and_no_sooner(nfcorpus):
+    engine = Engine(nfcorpus, 100, Weather(jitter=0.03, churn=0.005), (7,))
+    tally = lasting(Trial(engine, regression_rule()))
+    assert (tally[OURS], tally[f"{OURS} early"], tally[f"{OURS} stuck"]) == (1, 0, 0)
+
+
+def test_a_target_is_missed_by_a_false_alert_and_not_met_by_too_few_runs(results):
+    def false_alerts(healthy):
+        found = targets([replace(results, healthy={"any": Counter(healthy)})])
+        return next(target.met for target in found if "false alert" in target.name)
+
+    assert false_alerts({"trials": 20_000, OURS: 2}) is True
+    assert false_alerts({"trials": 20_000, OURS: 3}) is False
+    assert false_alerts({"trials": 300}) is None

@@ -1,0 +1,122 @@
+"""Small made-up collections, and a history kept the way the store keeps it."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+from monitor.model.answers import Answer, History, Memo, Outcome, Replay, Snapshot
+from monitor.model.judgments import Judgments, Query
+from monitor.model.measures import FINAL
+from monitor.model.rules import Rule
+from monitor.slo.assess import assess
+from monitor.slo.language import parse_expectation
+from monitor.slo.regression import RECENT_RUNS, accepted
+
+START = datetime(2026, 3, 1, tzinfo=UTC)
+FAILED = None
+
+
+def judged(relevant, fields=lambda query: {}, texts=None):
+    """Judgments from each query's relevant ids, or its grades."""
+    queries = [Query(q, (texts or {}).get(q, f"about {q}"), fields(q)) for q in relevant]
+    grades = {q: d if isinstance(d, dict) else dict.fromkeys(d, 1) for q, d in relevant.items()}
+    return Judgments(tuple(queries), grades)
+
+
+def collection(size, depth=10, teams=3):
+    """Judgments and rankings. Each query has its own documents, relevant at ranks 1, 2 and 4."""
+    rankings = {f"q{n}": [f"d{n}x{rank}" for rank in range(depth)] for n in range(size)}
+    relevant = {query: [f"d{query[1:]}x{rank}" for rank in (0, 1, 3)] for query in rankings}
+    return judged(relevant, lambda query: {"team": f"t{int(query[1:]) % teams}"}), rankings
+
+
+def spread(rankings, every, start=0):
+    """One document in `every`, from all queries and ranks alike."""
+    return {
+        doc
+        for number, ranking in enumerate(rankings.values())
+        for rank, doc in enumerate(ranking)
+        if (number * 7 + rank + number // every) % every == start
+    }
+
+
+def without(rankings, lost):
+    """The rankings once documents are lost: the rest close up, and others fill the end."""
+    return {
+        query: [
+            doc
+            for doc in (*ranking, *(f"s{query}y{n}" for n in range(len(ranking))))
+            if doc not in lost
+        ][: len(ranking)]
+        for query, ranking in rankings.items()
+    }
+
+
+def changed(rankings, queries, change):
+    return rankings | {query: change(rankings[query]) for query in queries}
+
+
+def first(count):
+    return [f"q{n}" for n in range(count)]
+
+
+def backwards(ranking):
+    return ranking[::-1]
+
+
+def answers_of(rankings, **earlier):
+    failure = Answer(outcome=Outcome.FAILED, reason="HTTP 500")
+    return {
+        stage: {q: failure if ids is FAILED else Answer(tuple(ids)) for q, ids in found.items()}
+        for stage, found in {**earlier, FINAL: rankings}.items()
+    }
+
+
+def snapshot(run_id, judgments, rankings, **earlier):
+    moment = START + timedelta(minutes=run_id)
+    return Snapshot(run_id, moment, judgments, answers_of(rankings, **earlier))
+
+
+def regression_rule(measure="ndcg@10", **settings):
+    return Rule("steady", parse_expectation(f"no_regression({measure})"), **settings)
+
+
+class Recorded:
+    """A monitor with one rule. Run ids have gaps, and the memo goes through JSON."""
+
+    def __init__(self, judgments, measure="ndcg@10", **settings):
+        self.judgments, self.rule = judgments, regression_rule(measure, **settings)
+        self.runs, self.memo = [], None
+
+    @property
+    def history(self):
+        named = self.memo.runs if self.memo else ()
+        older = [run for run in self.runs[:-RECENT_RUNS] if run.run_id in named]
+        memos = {self.rule.key: self.memo} if self.memo else {}
+        return History((*older, *self.runs[-RECENT_RUNS:]), memos)
+
+    def check(self, rankings, **earlier):
+        replay = Replay(answers_of(rankings, **earlier))
+        return assess(replay, self.judgments, self.history, [self.rule], []).results[0]
+
+    def store(self, rankings, **earlier):
+        """A run that the rule does not see."""
+        self.runs.append(snapshot(3 * len(self.runs) + 2, self.judgments, rankings, **earlier))
+
+    def run(self, rankings, **earlier):
+        result = self.check(rankings, **earlier)
+        self.store(rankings, **earlier)
+        self._keep(result.memo)
+        return result
+
+    def verdicts(self, rankings, runs=1, **earlier):
+        return {str(self.run(rankings, **earlier).verdict) for _ in range(runs)}
+
+    def learn(self, rankings, **earlier):
+        self.verdicts(rankings, 10, **earlier)
+        return self
+
+    def accept(self):
+        self._keep(accepted(self.rule, self.history))
+
+    def _keep(self, memo):
+        self.memo = Memo(memo.runs, json.loads(json.dumps(memo.state, allow_nan=False)))
