@@ -96,15 +96,23 @@ class HttpClient:
 
     async def send(self, request: Request) -> Response:
         """One attempt."""
-        if self._auth is None:
-            return await self._exchange(request)
-        credential = await self._auth.header()
+        try:
+            if self._auth is None:
+                return await self._exchange(request)
+            return await self._send_as(self._auth, request)
+        except RequestError as error:
+            # Even our own words name a host or a file, which may have come from a secret.
+            error.args = (self.redactor.redact(str(error)),)
+            raise
+
+    async def _send_as(self, auth: Authenticator, request: Request) -> Response:
+        credential = await auth.header()
         try:
             return await self._exchange(_with_header(request, credential))
         except RequestError as error:
-            if error.status != 401 or not await self._auth.has_newer(credential):
+            if error.status != 401 or not await auth.has_newer(credential):
                 raise
-        return await self._exchange(_with_header(request, await self._auth.header()))
+        return await self._exchange(_with_header(request, await auth.header()))
 
     async def _post_form(self, url: str, form: bytes, headers: Mapping[str, str]) -> bytes:
         # The token endpoint is another party, so it gets none of the user's headers.

@@ -16,8 +16,8 @@ from yarl import URL
 from monitor.net.errors import RequestError
 
 _MESSAGE_KEYS = (
-    *("root_cause", "error_description", "errors", "error"),
-    *("reason", "message", "msg", "detail", "summary", "status"),
+    *("root_cause", "error_description", "errors", "message", "error"),
+    *("reason", "msg", "detail", "summary", "status"),
 )
 _DEEPEST_MESSAGE = 6
 _SECONDS = re.compile(r"\d{1,9}(\.\d+)?", re.ASCII)

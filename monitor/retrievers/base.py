@@ -34,6 +34,9 @@ class Retriever(ABC):
     async def start_run(self) -> None:  # noqa: B027 - most kinds have nothing to prepare
         """Called before each run's first query. A `RequestError` fails them all."""
 
+    def end_run(self) -> None:  # noqa: B027
+        """Called after each run, however it ended."""
+
     @abstractmethod
     async def fetch(self, asks: Sequence[Ask]) -> Sequence[Reply | RequestError]:
         """One attempt at up to `batch_size` queries."""

@@ -56,7 +56,7 @@ class OpenSearchSettings(ServiceSettings):
 
     def shape(self, use: Use) -> Shape:
         """Its body is the two lines of one search."""
-        target = {"index": self.index} | {k: v for k, v in self.params.items() if k in _PER_SEARCH}
+        target = {k: v for k, v in self.params.items() if k in _PER_SEARCH}
         search = {"size": K} | {k: v for k, v in self.params.items() if k == _PIPELINE} | self.body
         params = self._url_params
         if (fields := self._source_fields(use)) is not None:
@@ -65,7 +65,9 @@ class OpenSearchSettings(ServiceSettings):
             # A pipeline's processors, such as a reranker, read the documents themselves.
             if not search.keys() & {_PIPELINE, "ext"}:
                 search = {"_source": fields or False} | search
-        url = extend_path(self.url, "_msearch")
+        url = extend_path(self.url, self.index, "_msearch")
+        if any(names_in(self.index)):
+            url, target["index"] = extend_path(self.url, "_msearch"), self.index
         return Shape(
             "POST", url, params, [target, search], {"Content-Type": "application/x-ndjson"}
         )

@@ -38,7 +38,7 @@ class JsonPath:
         if self.keys is None:
             try:
                 return self._compiled.search(data)
-            except (JMESPathError, TypeError):
+            except (ValueError, TypeError, ArithmeticError, RecursionError):
                 raise RequestError(f"`{self.expression}` met a value of the wrong type") from None
         return dig(data, *self.keys)
 

@@ -58,25 +58,29 @@ class Pool(Generic[Item, Result]):
         self._pace = pace
         self._deadline = deadline
         self._limiter = AsyncLimiter(1, 1 / pace.rate) if pace.rate else None
-        self._queue: deque[Sequence[Item]] = deque()
+        # Each batch, with the error that it met earlier as part of a larger one.
+        self._queue: deque[tuple[Sequence[Item], RequestError | None]] = deque()
         self._failures_in_a_row = 0
 
     async def run(self, items: Sequence[Item]) -> None:
         """Settles each item once."""
         size = self._pace.batch_size
-        self._queue.extend(items[start : start + size] for start in range(0, len(items), size))
+        self._queue.extend((items[at : at + size], None) for at in range(0, len(items), size))
         async with asyncio.TaskGroup() as group:
             count = min(self._pace.concurrency, len(items))
             workers = [group.create_task(self._work()) for _ in range(count)]
         for refusal in filter(None, (worker.result() for worker in workers)):
             while self._queue:
-                for item in self._queue.popleft():
+                for item in self._queue.popleft()[0]:
                     self._settle(item, refusal)
 
     async def _work(self) -> RequestError | None:
         """Ends early, with the refusal, when told to stay away until after the deadline."""
         while self._queue:
-            batch = self._queue.popleft()
+            batch, earlier = self._queue.popleft()
+            if earlier and earlier.retryable and not self._retries:
+                self._settle(batch[0], earlier)
+                continue
             error = await (self._send_one(batch) if len(batch) == 1 else self._send_many(batch))
             if error:
                 pause = (error.retry_after or 0) if self._queue else 0
@@ -117,8 +121,8 @@ class Pool(Generic[Item, Result]):
         again, pause = [], 0.0
         for item, result in zip(batch, results, strict=True):
             if isinstance(result, RequestError) and self._may_do_better_alone(result, shared):
-                again.append([item])
-                pause = pause_after(result, 1) if result.retryable else pause
+                again.append(([item], result))
+                pause = max(pause, pause_after(result, 1)) if result.retryable else pause
             else:
                 self._settle(item, result)
         if again:

@@ -152,7 +152,8 @@ def _display(path: JsonPath | None, hit: Any, longest: int) -> str:
     except RequestError:
         return ""
     parts = value if isinstance(value, list) else [value]
-    return _storable(" ".join(str(part) for part in parts if part is not None)[:longest])
+    words = (str(part) for part in parts if not isinstance(part, dict | list | None))
+    return _storable(" ".join(words)[:longest])
 
 
 def _storable(text: str) -> str:

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 
 import orjson
 from multidict import CIMultiDict
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator
 from yarl import URL
 
 from monitor.net.client import HttpClient, Request
@@ -109,6 +109,13 @@ def _compile_headers(headers: CIMultiDict[str]) -> Fill[CIMultiDict[str]]:
     return fill if varying else lambda _: headers
 
 
+def _as_typed(value: Any) -> Any:
+    """A URL holds only text, so `1.10` must not be read as a number on the way."""
+    if isinstance(value, list):
+        return [_as_typed(item) for item in value]
+    return str(value) if isinstance(value, str) else value
+
+
 def _fixed_host(url: str) -> str:
     if "{{" in urlsplit(url).netloc:
         raise ValueError("a placeholder may stand in a URL's path or query, but not in its host")
@@ -116,4 +123,4 @@ def _fixed_host(url: str) -> str:
 
 
 UrlTemplate = Annotated[Url, AfterValidator(_fixed_host)]
-Params = dict[str, Template]
+Params = dict[str, Annotated[Template, BeforeValidator(_as_typed)]]

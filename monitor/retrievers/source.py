@@ -33,7 +33,12 @@ class Source:
         except RequestError as error:
             for ask in asks:
                 settle(ask, error)
-            return
+        else:
+            await self._send_all(asks, settle, deadline)
+        finally:
+            self.retriever.end_run()
+
+    async def _send_all(self, asks: Sequence[Ask], settle: Settle, deadline: float) -> None:
         again: list[Ask] = []
 
         def on_reply(ask: Ask, reply: Reply | RequestError) -> None:

@@ -75,8 +75,4 @@ class SqlSettings(RetrieverSettings):
     async def open(self, use: Use) -> AsyncIterator[Retriever]:
         from monitor.retrievers.sql_client import SqlRetriever  # SQLAlchemy is slow to import
 
-        retriever = SqlRetriever(self, use)
-        try:
-            yield retriever
-        finally:
-            retriever.close()
+        yield SqlRetriever(self, use)

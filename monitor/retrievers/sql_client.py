@@ -4,8 +4,9 @@ import asyncio
 import math
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
 from time import perf_counter
 from typing import Any
 from urllib.parse import quote, unquote
@@ -41,8 +42,6 @@ class SqlRetriever(Retriever):
         self._engine: sa.Engine | None = None
 
     async def start_run(self) -> None:
-        """Connections are made anew, so that none is stale and a replaced file is noticed."""
-        self.close()
         try:
             self._engine = await asyncio.to_thread(self._create_engine)
         except ImportError as error:
@@ -51,9 +50,11 @@ class SqlRetriever(Retriever):
         except (SQLAlchemyError, ValueError, TypeError):
             raise RequestError("SQLAlchemy does not understand the database's `url`") from None
 
-    def close(self) -> None:
-        if self._engine:
-            self._engine.dispose()
+    def end_run(self) -> None:
+        """No connection is held between runs, so none goes stale or uses up the server's."""
+        engine, self._engine = self._engine, None
+        if engine:
+            engine.dispose()
 
     async def fetch(self, asks: Sequence[Ask]) -> Sequence[Reply | RequestError]:
         # A driver that hangs cannot be stopped. Daemon threads let the process end all the same.
@@ -77,10 +78,8 @@ class SqlRetriever(Retriever):
             self._threads.release()
 
     def _run(self, ask: Ask) -> Reply:
-        assert self._engine
         values = {bind: self._bindable(get(ask)) for bind, get in self._values.items()}
-        # Leaving the block rolls back: nothing is ever committed.
-        with self._engine.connect() as connection:
+        with self._connection() as connection:
             self._restrict(connection)
             started = perf_counter()
             with connection.execute(self._statement, values) as result:
@@ -89,6 +88,19 @@ class SqlRetriever(Retriever):
         if len(columns) == 1:
             return Reply([row[0] for row in rows], seconds)
         return Reply([dict(zip(columns, row, strict=True)) for row in rows], seconds)
+
+    @contextmanager
+    def _connection(self) -> Iterator[sa.Connection]:
+        """Leaving it rolls back: nothing is ever committed."""
+        engine = self._engine
+        if engine is None:
+            raise self._too_slow()
+        with engine.connect() as connection:
+            try:
+                yield connection
+            finally:
+                if engine is not self._engine:  # its run is over, and nothing else would close it
+                    connection.invalidate()
 
     def _bindable(self, value: Any) -> Any:
         """A list-valued field is an array in PostgreSQL. A vector is text, which pgvector reads."""

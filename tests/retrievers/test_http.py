@@ -8,6 +8,7 @@ from monitor.model.answers import Answer, Outcome
 from monitor.model.judgments import Query
 from monitor.net.errors import RequestError
 from monitor.retrievers.probe import probe
+from tests.support.processes import free_port
 from tests.support.retrieving import (
     answer,
     answer_to,
@@ -63,11 +64,11 @@ async def test_a_whole_value_keeps_its_type():
 
 
 async def test_parameters_repeat_for_lists_and_headers_take_placeholders():
-    params = {"fq": ["a", "b"], "tag": "{{fields.tags}}", "on": True, "k": "{{k}}"}
+    params = {"fq": ["a", "b"], "tag": "{{fields.tags}}", "v": Unquoted("1.10"), "k": "{{k}}"}
     headers = {"X-Tenant": "{{fields.tenant}}"}
     seen = await sent_for(Query("7", "q", FIELDS), "/café menu", params=params, headers=headers)
     assert (seen.method, seen.headers["X-Tenant"]) == ("GET", "a/b")
-    assert seen.raw_path == "/caf%C3%A9%20menu?fq=a&fq=b&tag=x&tag=y&on=true&k=10"
+    assert seen.raw_path == "/caf%C3%A9%20menu?fq=a&fq=b&tag=x&tag=y&v=1.10&k=10"
 
 
 async def test_a_field_that_a_query_lacks_is_left_out():
@@ -162,3 +163,9 @@ async def test_a_probe_shows_the_reply_without_reading_it():
         with pytest.raises(RequestError, match="HTTP 404"):
             await probe(plain(service.url), Query("1", "q"))
     assert service.seen[0].query["k"] == "3"
+
+
+async def test_a_host_that_is_a_secret_is_not_named():
+    host = f"127.0.0.1:{free_port()}"
+    got = await answer(plain(f"http://{host}", retries=0), secrets=[host])
+    assert got.reason == "cannot connect to ***: connection refused"

@@ -7,7 +7,10 @@ from typing import Any, NamedTuple
 
 _QUERY_NAMES = ("query", "q", "question", "text", "query_text")
 _VECTOR_NAMES = ("vector", "query_vector", "embedding", "query_embedding")
-_K_NAMES = ("k", "top_k", "topk", "limit", "n", "size", "n_results", "num_results", "max_results")
+_K_NAMES = (
+    *("k", "top_k", "topk", "top_n", "top", "similarity_top_k", "limit", "n", "size", "depth"),
+    *("count", "rows", "n_results", "num_results", "max_results", "num_hits"),
+)
 _DEPTH_ATTRIBUTES = (
     "k",
     "top_k",
@@ -118,8 +121,9 @@ def _limits(retriever: Any, seen: set[int]) -> Iterator[tuple[Callable[[int], No
             fetched = options.get("fetch_k", _LANGCHAIN_FETCH_K)
             yield partial(options.__setitem__, "fetch_k"), fetched
     for name in _DEPTH_ATTRIBUTES:
-        if type(attributes.get(name)) is int:
-            yield partial(attributes.__setitem__, name), attributes[name]
+        # Written past any setter, since a model may be frozen.
+        if type(own := getattr(retriever, name, None)) is int:
+            yield partial(attributes.__setitem__, name), own
     for inner in filter(None, map(attributes.get, _INNER_ATTRIBUTES)):
         for part in inner if isinstance(inner, list) else [inner]:
             yield from _limits(part, seen)

@@ -3,9 +3,11 @@
 import asyncio
 import os
 import signal
+import socket
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -22,6 +24,7 @@ from monitor.retrievers.placeholders import Ask, compile_value
 from monitor.retrievers.replies import Reply, parse, parse_exactly
 
 _WORKER = "monitor.retrievers.python.worker"
+_STDERR = 2
 _LONGEST_REPLY = 64 * 2**20
 
 
@@ -32,38 +35,56 @@ class Launch(NamedTuple):
     timeout: timedelta
 
 
+@dataclass
 class _Worker:
     """Takes a line of JSON, and answers with one that holds `result` or `error`."""
 
-    def __init__(self, process: asyncio.subprocess.Process) -> None:
-        self.process = process
+    process: asyncio.subprocess.Process
+    reader: asyncio.StreamReader
+    writer: asyncio.StreamWriter
 
     async def exchange(self, message: bytes, limit: timedelta) -> bytes:
         """Whatever goes wrong, cancellation included, ends the process."""
-        assert self.process.stdin
-        assert self.process.stdout
         try:
             async with asyncio.timeout(limit.total_seconds()):
-                self.process.stdin.write(message)
-                line = await self.process.stdout.readline()
-                if not line.endswith(b"\n"):
-                    raise RequestError(_ending(await self.process.wait()))
-                return line
+                self.writer.write(message)
+                with suppress(asyncio.IncompleteReadError, ConnectionError):
+                    return await self.reader.readuntil()
+                raise RequestError(_ending(await self.process.wait()))
         except BaseException as error:
             await self.end()
             if isinstance(error, TimeoutError):
                 raise RequestError(f"no answer within {format_duration(limit)}") from None
-            if isinstance(error, ValueError):
+            if isinstance(error, asyncio.LimitOverrunError):
                 raise RequestError("the result is larger than 64MiB as JSON") from None
             raise
 
     async def end(self) -> None:
-        if self.process.returncode is None:
-            with suppress(ProcessLookupError):
-                os.killpg(self.process.pid, signal.SIGKILL)
-        assert self.process.stdin
-        self.process.stdin.close()
+        """Also ends any children of the user's code."""
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.writer.close()
         await self.process.wait()
+
+
+async def _spawn(launch: Launch) -> _Worker:
+    # Not pipes: asyncio would wait for them to close, which a stray child can put off for ever.
+    ours, theirs = socket.socketpair()
+    reader, writer = await asyncio.open_unix_connection(sock=ours, limit=_LONGEST_REPLY)
+    arguments = ["-P", "-m", _WORKER, launch.reference, str(launch.folder.absolute())]
+    with theirs:
+        try:
+            process = await asyncio.create_subprocess_exec(
+                sys.executable,
+                *arguments,
+                stdin=theirs.fileno(),
+                stdout=_STDERR,
+                start_new_session=True,
+            )
+        except BaseException:
+            writer.close()
+            raise
+    return _Worker(process, reader, writer)
 
 
 class PythonRetriever(Retriever):
@@ -79,8 +100,8 @@ class PythonRetriever(Retriever):
         self._idle.append(await self._take())
 
     async def close(self) -> None:
-        while self._idle:
-            await self._idle.pop().end()
+        while worker := self._living():
+            await worker.end()
 
     async def fetch(self, asks: Sequence[Ask]) -> Sequence[Reply | RequestError]:
         (ask,) = asks
@@ -93,12 +114,18 @@ class PythonRetriever(Retriever):
         self._idle.append(worker)
         return [Reply(self._result(line), seconds, exact=partial(_exact_result, line))]
 
-    async def _take(self) -> _Worker:
+    def _living(self) -> _Worker | None:
+        """An idle worker. One that died long ago is not signalled: its id may be another's."""
         while self._idle:
             worker = self._idle.pop()
             if worker.process.returncode is None:
                 return worker
-            await worker.end()
+            worker.writer.close()
+        return None
+
+    async def _take(self) -> _Worker:
+        if worker := self._living():
+            return worker
         if not self._start_failure:
             try:
                 return await self._start()
@@ -107,19 +134,11 @@ class PythonRetriever(Retriever):
         raise self._start_failure.during(f"loading {self._launch.reference}")
 
     async def _start(self) -> _Worker:
-        launch = self._launch
         try:
-            process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", _WORKER, launch.reference, launch.folder.absolute()),
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                limit=_LONGEST_REPLY,
-                start_new_session=True,
-            )
+            worker = await _spawn(self._launch)
         except OSError as error:
             raise RequestError(f"cannot start Python: {error.strerror}") from None
-        worker = _Worker(process)
-        line = await worker.exchange(b"", launch.start_timeout)
+        line = await worker.exchange(b"", self._launch.start_timeout)
         try:
             self._result(line)
         except RequestError:

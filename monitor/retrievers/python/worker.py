@@ -20,10 +20,9 @@ _BULKY = {"embedding", "sparse_embedding", "blob"}
 
 
 def main(reference: str, folder: str) -> None:
-    # The user's code gets other streams, so that a `print` cannot garble an answer.
-    calls, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", buffering=1)
+    # Standard input is the socket to the daemon, which the user's code must not read.
+    calls, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(0), "w", buffering=1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
     sys.stdout = sys.stderr
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
     loop = asyncio.new_event_loop()
