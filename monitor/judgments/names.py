@@ -46,7 +46,8 @@ DOC = (
 )
 GRADE = _names(
     "finalrating finalgrade rating grade relevance relevancegrade relevancescore relevancelabel "
-    "relevancy judgment judgement rel gain isrelevant relevant label score target grades"
+    "relevancy judgment judgement rel gain isrelevant relevant label score target grades "
+    "labels scores"
 )
 RANK = _names("rank position docposition prediction")
 LABELLED_BY = _names("labelledby labeledby")
@@ -56,7 +57,9 @@ NOT_FIELD = re.compile(
     r"|iter(ation)?|labell?edby|retrieved.*|referencecontexts|unnamed\d+|"
 )
 # These often differ within a query, and nobody takes them for its fields.
-ABOUT_DOCUMENT = re.compile(r".*(title|name|description|text|url|notes?|comments?|date|rating)")
+ABOUT_DOCUMENT = re.compile(
+    r".*(title|name|description|text|url|notes?|comments?|date|rating|answer|reference|response)"
+)
 # These may stand beside a query in a file that has no judgments.
 ABOUT_QUERY = _names("metadata informationneed notes description narrative referenceanswer")
 

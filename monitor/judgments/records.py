@@ -126,6 +126,10 @@ def _splitter(records: Records, roles: Roles) -> Splitter | None:
     return Splitter(cells, plural=plural)
 
 
+def _is_about_document(column: str) -> bool:
+    return bool(names.ABOUT_DOCUMENT.fullmatch(names.plain(column)))
+
+
 class _Fields:
     """The other columns are the query's fields, but for those that differ between its rows."""
 
@@ -137,6 +141,7 @@ class _Fields:
             if name not in taken and not names.NOT_FIELD.fullmatch(names.plain(name))
         }
         self._varying: dict[str, None] = {}
+        self._row_per_query = names.plain(roles.doc or "") in names.DOC_LISTS and not roles.grades
 
     def add(self, entry: Entry, row: Row) -> None:
         for column, value in row.items():
@@ -148,13 +153,18 @@ class _Fields:
             for name, text in fields_of(column, value):
                 first = entry.fields.setdefault(name, text)
                 if first != text and folded(str(first)) != folded(str(text)):
+                    if self._row_per_query and not entry.id and not _is_about_document(name):
+                        raise UnreadableError(
+                            f"{shown(entry.text)} is listed again with another {shown(name)}; "
+                            "give each entry its own `id`, or make them one"
+                        )
                     self._varying[name] = None
                     self.columns.discard(name)
 
     def finish(self, draft: Draft) -> None:
         for entry in draft.entries.values() if self._varying else ():
             entry.fields = {k: v for k, v in entry.fields.items() if k not in self._varying}
-        unclear = [n for n in self._varying if not names.ABOUT_DOCUMENT.fullmatch(names.plain(n))]
+        unclear = [n for n in self._varying if not _is_about_document(n)]
         if unclear:
             draft.note(
                 f"not read as fields, since they differ within a query: {listed(unclear)}. If they "

@@ -12,7 +12,8 @@ from monitor.judgments.values import GRADE_WORDS, UnreadableError, could_be_grad
 
 Row = dict[str, Any]
 _SAMPLE = 20_000
-_GRADE_LIKE_NAME = re.compile(r"rating|grade|relevan|judg")
+_GRADE_LIKE_NAME = re.compile(r"rating|grade|relevan(ce|cy)|judg|gain$|(labels|scores)$")
+_VERDICT_NAME = re.compile(rf"{_GRADE_LIKE_NAME.pattern}|(label|score|verdict|relevant)$")
 ONLY_QUERIES = "If it has no judgments yet, set `format: queries`"
 
 
@@ -63,9 +64,11 @@ class _Guess:
         unused = self._settle_bare_id(doc)
         if doc is None:
             self._query = self._query or self._pick("query", names.QUERY_AT_A_PINCH)
-        elif not self._query and not self._id:
-            self._query = self._pick("query", ("text",))
-            self._id = self._pick("id", names.QUERY_ID_AT_A_PINCH)
+        elif not self._query:
+            self._id = self._id or self._pick("id", names.QUERY_ID_AT_A_PINCH)
+            # Beside a query's id and a single document, `text` is as likely the document's.
+            if not self._id or self._lists_documents(doc):
+                self._query = self._pick("query", ("text",))
         if not self._query and not (self._id and doc):
             raise self._missing("the query", "query")
         if doc is None:
@@ -159,8 +162,8 @@ class _Guess:
         if any(isinstance(value, dict) for value in docs):
             return ()
         among = self._free
-        if names.plain(doc) in names.DOC_LISTS or any(isinstance(v, list) for v in docs):
-            among = [name for name in among if self._values(name) and self._holds_grades(name)]
+        if self._lists_documents(doc):
+            among = [name for name in among if self._grades_a_list(name)]
         grade = self._pick("grade", names.GRADE, among=among)
         ranks = names.matching(names.RANK, self._free)
         if ranks and not self._chosen("doc") and (not grade or names.plain(grade) == "score"):
@@ -170,21 +173,30 @@ class _Guess:
             )
         return (grade,) if grade else self._unusual_grades(doc, among)
 
-    def _holds_grades(self, column: str) -> bool:
-        parts = (re.split(r"[\s,;|\[\]']+", str(value)) for value in self._values(column))
+    def _lists_documents(self, doc: str) -> bool:
+        is_plural = names.plain(doc) in names.DOC_LISTS
+        return is_plural or any(isinstance(value, list | dict) for value in self._values(doc))
+
+    def _grades_a_list(self, column: str) -> bool:
+        """Beside a list of documents, a `label` or a `score` is a field of the query."""
+        values = self._values(column)
+        if not values or not _GRADE_LIKE_NAME.search(names.plain(column)):
+            return False
+        parts = (re.split(r"[\s,;|\[\]']+", str(value)) for value in values)
         return all(could_be_grade(part) for cell in parts for part in cell)
 
     def _unusual_grades(self, doc: str, among: list[str]) -> tuple[str, ...]:
         others = [name for name in among if not names.NOT_FIELD.fullmatch(names.plain(name))]
         numeric = [name for name in others if all(map(could_be_grade, self._values(name)))]
         varying = [name for name in others if self._varies(name)]
-        named = [name for name in numeric if _GRADE_LIKE_NAME.search(names.plain(name))]
+        hinted = [name for name in others if _VERDICT_NAME.search(names.plain(name))]
+        named = [name for name in numeric if name in hinted]
         is_book = self._columns[:2] == ["query", "docid"] and numeric == others and varying
         if raters := named or (others if is_book else []):
             merged = ", merged as Quepid merges raters" if len(raters) > 1 else ""
             self._draft.note(f"grades come from {listed(raters)}{merged}; `columns.grade` decides")
             return tuple(raters)
-        if suspects := [name for name in varying if self._is_scale(name)]:
+        if suspects := hinted or [name for name in varying if self._is_scale(name)]:
             raise UnreadableError(
                 f"{listed(suspects)} may hold grades. Name their column in `columns.grade`, or set "
                 'it to "" if every listed document is relevant'

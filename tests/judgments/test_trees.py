@@ -27,6 +27,7 @@ SEARCH = {"bool": {"must": {"match": {"title": "tv"}}, "filter": [{"match": {"ki
 SHAPES = {
     "native": [{"query": "tv", "relevant": TV}],
     "one record": {"Question": "tv", "relevant_docs": rated("id", "grade")},
+    "ragtune": {"queries": [{"id": "q", "text": "tv", "relevant_docs": rated("id", "score")}]},
     "by id": {"q1": {"query": "tv", "relevant": TV}},
     "parallel lists": [{"query": "tv", "doc_ids": ["a", 42], "grades": [3, 1]}],
     "row each": [{"query": "tv"} | row for row in rated("doc_id", "rating")],
@@ -54,12 +55,12 @@ def test_each_json_shape_is_recognised_from_its_content(tmp_path, shape):
 
 def test_native_ids_and_fields_stay_as_typed(tmp_path):
     text = (
-        "- {id: 007, query: tv, relevant: [010, no, 1.10, '12:30'], label: billing, tags: [a, b]}\n"
+        "- {id: 007, query: tv, relevant: [010, no, 1.10, '12:30'], label: 0, tags: [a, b]}\n"
         "- {id: 7, Query: tv, relevant: null, metadata: {validated: yes}}\n"
     )
     judgments = load(write(tmp_path, "j.yaml", text)).judgments
     assert judgments.queries == (
-        Query("007", "tv", {"label": "billing", "tags": ("a", "b")}),
+        Query("007", "tv", {"label": "0", "tags": ("a", "b")}),
         Query("7", "tv", {"validated": "yes"}),
     )
     assert judgments.grades == {"007": {"010": 1, "no": 1, "1.10": 1, "12:30": 1}, "7": {}}
@@ -107,6 +108,7 @@ def test_a_template_parameter_is_chosen_by_columns(tmp_path):
         ("- {query: a, relevant: [x]}\n- {query: b, relevant: {x: high}}", 2, "'high'"),
         ("- {query: a, relevant: [x]}\n- {query: b, relevent: [x]}", 2, "not 'relevent'"),
         ("- {query: a, relevant: [x]}\n- {relevant: [x]}", 2, "query is missing"),
+        ("- {query: a, relevant: x, in: en}\n- {query: a, relevant: y, in: de}", 2, "own `id`"),
         ("- {query: a, relevant: [[x]]}", 1, "must be text"),
         ('{"query": "a", "relevant": ["x"]}\n{"query": "b", "relevant": {"x": "z"}}', 2, "'z'"),
         ('{"query": "a", "relevant": ["x"]}\n{"query": "b" "relevant": 1}', 2, "not valid JSON"),

@@ -5,7 +5,8 @@ import re
 from monitor.judgments.draft import Draft
 from monitor.judgments.values import UnreadableError, grade_of, shown
 
-QRELS_LINE = re.compile(r"\s*\S+\s+[Qq]?[\d.]+\s+\S+\s+[-+]?[\d.,]+\s*")
+# The second word is 0 or, after a numbered query, a judging round such as 4.5.
+QRELS_LINE = re.compile(r"\s*(?:\S+\s+[Qq]?0|\S*\d\s+[Qq]?[\d.]+)\s+\S+\s+[-+]?[\d.,]+\s*")
 SHORT_LINE = re.compile(r"\s*\S+\s+\S+\s+[-+]?[\d.]+\s*")
 RUN_LINE = re.compile(r"\s*\S+\s+(?:[Qq]?0|ITER)\s+\S+\s+\d+\s+[-+]?[\d.]\S*(\s.*)?")
 IS_A_RUN = "this is a run file (query Q0 document rank score tag), not judgments"
