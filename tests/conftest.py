@@ -1,7 +1,8 @@
 import pytest
 from hypothesis import settings
 
-from tests.support.needs import DATA, missing
+from tests.support.needs import missing
+from tests.support.processes import DATA
 
 pytest_plugins = ["tests.support.servers", "tests.support.databases"]
 

@@ -53,7 +53,12 @@ class Board:
             self.monitors.get(monitor.name),
             self.state(monitor.name),
         )
-        held = frozenset(alert.fingerprint for alert in state.firing if paging.holds(alert, now))
+        # Held until a run after the window confirms it, as it may have healed meanwhile.
+        held = frozenset(
+            one.alert.fingerprint
+            for one in state.alerts.values()
+            if one.alert and (one.held or paging.holds(one.alert, now))
+        )
         known = self._statuses.get(monitor.name)
         if known and known[0] is monitor and known[1] is stored and known[2].held == held:
             return known[2]

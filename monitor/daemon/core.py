@@ -45,8 +45,11 @@ class Daemon:
         self._loops: list[asyncio.Task[None]] = []
         self._faults: dict[str, str] = {}
 
-    async def start(self) -> None:
+    async def recall(self) -> None:
+        """Read the stored state. Metrics served before this would show no alert as firing."""
         await self._attempt("read", self._board.refresh)
+
+    async def start(self) -> None:
         await self._apply(self.plan, keep_unchanged=False)
         upkeep_seconds = min(_UPKEEP_SECONDS, self.access.holder.term.total_seconds() / 4)
         # Separate loops, so that a database that hangs stalls only what needs it.

@@ -60,6 +60,7 @@ async def running(path: Path, clock: Clock = utc_now) -> AsyncIterator[Daemon]:
         access = Access(database, _holder(plan, database))
         stack.push_async_callback(access.close)
         daemon = Daemon(plan, reloader, access, clock)
+        await daemon.recall()
         await stack.enter_async_context(_listening(daemon))
         await daemon.start()
         stack.push_async_callback(daemon.stop)

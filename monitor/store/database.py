@@ -76,21 +76,26 @@ class Database:
                 raise NoDatabaseError(f"no run is stored yet: {self.file} does not exist")
             with self._transaction(writing=False) as connection:
                 current = migrate.is_current(connection, must_be=self._read_only)
+            if self.file and not self._read_only:
+                self._set_pragma("journal_mode = WAL")  # a restored backup lacks it
             if not current:
                 self._migrate()
             self._prepared = True
 
     def _migrate(self) -> None:
         if self.file:
-            with self._translating(), self._engine.connect() as connection:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-                # Rebuilding a table with these on would delete or refuse its children.
-                connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+            # Rebuilding a table with these on would delete or refuse its children.
+            self._set_pragma("foreign_keys = OFF")
         try:
             with self._transaction(writing=True) as connection:
                 migrate.upgrade(connection)
         finally:
             self._engine.dispose()
+
+    def _set_pragma(self, setting: str) -> None:
+        """Outside a transaction, where SQLite would ignore it. The pool has one connection yet."""
+        with self._translating(), self._engine.connect() as connection:
+            connection.exec_driver_sql(f"PRAGMA {setting}")
 
     @contextmanager
     def _transaction(self, *, writing: bool) -> Iterator[Connection]:

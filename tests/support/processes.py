@@ -28,7 +28,7 @@ class NotInstalledError(Exception):
 
 def find_program(*names):
     """The first of these names on PATH or among the test servers."""
-    search_path = os.pathsep.join([os.environ.get("PATH", ""), str(SERVERS / "bin")])
+    search_path = os.pathsep.join([os.environ.get("PATH", ""), str(SERVERS / "bin"), "/usr/sbin"])
     for name in names:
         if found := shutil.which(name, path=search_path):
             return Path(found)

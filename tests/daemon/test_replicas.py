@@ -1,0 +1,77 @@
+"""Two daemons on one PostgreSQL, behind PgBouncer in transaction mode."""
+
+import os
+import signal
+from contextlib import ExitStack
+
+import pytest
+from sqlalchemy import make_url
+
+from monitor.store.database import Database
+from tests.support.daemon import DaemonProcess
+from tests.support.processes import Process, fetch, find_program, free_port, scratch_folder
+from tests.support.receiver import Reply
+from tests.support.watched import bad, good, write_config
+
+
+@pytest.fixture
+def pooled_url(postgres_url):
+    direct, port = make_url(postgres_url), free_port()
+    with scratch_folder() as folder:
+        folder.chmod(0o755)
+        (folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={direct.port} user=postgres\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 3\n"
+        )
+        user = ["--user", "nobody"] if os.geteuid() == 0 else []
+        with Process([find_program("pgbouncer"), *user, folder / "pgbouncer.ini"]) as pooler:
+            pooler.wait_for(lambda: "process up" in pooler.output)
+            yield str(direct.set(port=port))
+
+
+def start_replicas(stack, setup, url, *monitors):
+    for name in ("one", "two"):
+        folder, port = setup.folder / name, free_port()
+        folder.mkdir()
+        listen = f"127.0.0.1:{port}"
+        config = write_config(folder, *monitors, database=url, listen=listen, **setup.top)
+        yield stack.enter_context(DaemonProcess(config, port))
+
+
+def stored_metrics(daemon):
+    lines = fetch(f"{daemon.url}/metrics").splitlines()
+    return [line for line in lines if line.startswith(("retrieval_score", "retrieval_alert"))]
+
+
+def test_replicas_serve_the_same_state_and_page_once(setup, pooled_url, receiver):
+    with ExitStack() as stack:
+        one, two = start_replicas(stack, setup, pooled_url, setup.monitor())
+        setup.search.ranker = bad
+        receiver.wait_for(1)
+        one.wait_for(lambda: stored_metrics(one) == stored_metrics(two) != [])
+        setup.search.ranker = good
+        receiver.wait_for(2)
+        assert not [line for line in one.log + two.log if line["level"] == "error"]
+    assert [alert["status"] for alert in receiver.alerts] == ["firing", "resolved"]
+
+
+def test_a_run_whose_replica_died_is_taken_over(setup, pooled_url):
+    setup.search.ranker = lambda _: Reply(hang=True)
+    monitor = setup.monitor(every="3650d")
+    monitor["retriever"]["timeout"] = "50s"
+    brisk = setup.monitor(name="brisk")  # leases last half the shortest interval
+    brisk["retriever"]["url"] = "http://127.0.0.1:9"
+    with ExitStack() as stack:
+        replicas = start_replicas(stack, setup, pooled_url, monitor, brisk)
+        one = next(replicas)
+        one.wait_for(lambda: setup.search.server.requests)
+        two = next(replicas)
+        setup.search.ranker = good
+        two.wait_for(two.is_ready)
+        assert two.stored_runs() == 0
+        one.stop(signal.SIGKILL)
+        two.wait_for(lambda: two.stored_runs() == 1)
+    with Database(pooled_url) as database, database.read() as connection:
+        scored = "SELECT count(DISTINCT run_id) FROM query_scores WHERE monitor = 'help'"
+        assert connection.exec_driver_sql(scored).scalar() == 1
