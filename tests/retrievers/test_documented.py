@@ -7,7 +7,7 @@ import pytest
 from monitor.files.yaml_file import load_yaml
 from monitor.model.answers import Answer, Outcome
 from monitor.retrievers.kinds import RETRIEVERS
-from tests.support.needs import PROJECT
+from tests.support.processes import PROJECT
 from tests.support.retrieving import answer, retriever, serving, unjudged
 
 PAGE = (PROJECT / "docs" / "retrievers.md").read_text()

@@ -1,7 +1,6 @@
+import fcntl
 import os
-import re
 import signal
-import subprocess
 import sys
 from datetime import timedelta
 from importlib.util import find_spec
@@ -13,8 +12,8 @@ from monitor.model.answers import Answer, Outcome
 from monitor.model.judgments import Document, Query
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer, Stage
-from tests.support.needs import PROJECT, missing
-from tests.support.processes import Process, wait_for
+from tests.support.needs import missing
+from tests.support.processes import PROJECT, Process, wait_for
 from tests.support.retrieving import (
     MINUTE,
     answer,
@@ -208,13 +207,19 @@ async def test_haystack_retrievers_are_asked_for_k_by_text_or_vector(python):
 
 
 def test_a_call_that_hangs_does_not_outlive_a_killed_daemon(python, tmp_path):
-    python("import os, time\ndef search(q): print('pid', os.getpid(), flush=True); time.sleep(600)")
+    python("""
+        import fcntl, time
+        def search(query):
+            fcntl.flock(held := open("lock", "w"), fcntl.LOCK_EX)
+            print("hanging")
+            time.sleep(600)
+    """)
     daemon = (
         "import asyncio; from tests.support.retrieving import answer, retriever;"
         f"asyncio.run(answer(retriever('python', object='app:search', folder={str(tmp_path)!r})))"
     )
     with Process([sys.executable, "-c", daemon], cwd=PROJECT) as process:
-        worker = process.wait_for(lambda: re.search(r"pid (\d+)\n", process.output))[1]
+        process.wait_for(lambda: "hanging" in process.output)
         process.stop(signal.SIGKILL)
-    state = ["ps", "-o", "stat=", "-p", worker]
-    wait_for(lambda: subprocess.run(state, capture_output=True).stdout[:1] in b"Z", "its end")
+    with (tmp_path / "lock").open() as lock:
+        wait_for(lambda: not fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB), "the worker's end")
