@@ -84,10 +84,10 @@ def _broken_answers(evidence: Evidence) -> Explanation | None:
     full = any(len(subject.old_ranking(query)) >= FULL_ANSWER for query in broken)
     if not full and evidence.moves.index_shrank:
         return None
-    doubt = 2 * others.error if len(broken) > 1 and not evidence.moves.index_shrank else 0
-    if subject.loss_of(broken) <= others.total - doubt or (
-        len(broken) < 2 and not evidence.loss.worse
-    ):
+    loss, is_pattern = subject.loss_of(broken), len(broken) > 1
+    doubt = 2 * others.error if is_pattern and not evidence.moves.index_shrank else 0
+    # Several broken answers are a fault even where they had scored nothing.
+    if loss < max(others.total - doubt, 0) or not (loss or is_pattern):
         return None
     return Explanation(cause, _broken_sentence(evidence, cause, broken))
 
@@ -121,7 +121,11 @@ def _shrunken_index(evidence: Evidence) -> Explanation | None:
     # Losing documents never reorders those that stay, and a ranker that drops some does.
     if moves.reordering.total > max(2.5 * moves.reordering.error, moves.leaving.total / 3):
         return None
-    return _documents_gone(evidence) if _different_loss(evidence) <= moves.leaving.total else None
+    return (
+        _documents_gone(evidence)
+        if _different_loss(evidence) <= max(moves.leaving.total, 0)
+        else None
+    )
 
 
 def _different_loss(evidence: Evidence) -> float:

@@ -58,6 +58,14 @@ def test_the_cause_is_named_with_its_evidence(after, cause, evidence):
     assert evidence in diagnosis.sentence
 
 
+def test_a_fault_is_named_even_where_the_measure_does_not_show_it():
+    top = parse_measure("precision@1")
+    lost = without(GOOD, {f"d{n}x1" for n in range(9)})
+    assert compare(GOOD, lost, measure=top).cause is Cause.DOCUMENTS_GONE
+    emptied = some(lambda _: [], 3)
+    assert compare(some(backwards, 3), emptied, measure=top).cause is Cause.EMPTY_ANSWERS
+
+
 def test_an_improvement_is_no_loss():
     diagnosis = compare(some(backwards), GOOD)
     assert (diagnosis.cause, diagnosis.worse, diagnosis.better) == (Cause.NO_LOSS, 0, 10)

@@ -14,7 +14,7 @@ from monitor.slo.groups import select_groups
 from monitor.slo.regression.baseline import Baseline, Change
 from monitor.slo.regression.limits import FALSE_ALARM, Limits
 from monitor.slo.regression.memory import WHOLE, Incident, Memory
-from monitor.slo.regression.recovery import recovery
+from monitor.slo.regression.recovery import Review
 from monitor.slo.regression.runs import Positions, Run, stored_run
 from monitor.slo.regression.slide import Drift, find_slide
 from monitor.slo.regression.sudden import find_sudden
@@ -151,7 +151,9 @@ class Hearing:
         if incident:
             onset = self.onset(incident)
             now = self.change(self.run, incident.against)
-            found = recovery(incident, onset, now, replace(trial, at=self.scope.groups[group]))
+            found = Review(
+                incident, onset, now, replace(trial, at=self.scope.groups[group])
+            ).recovery()
             if found.verdict is not Verdict.PASS:
                 return Ruling(found.verdict, found.evidence, incident)
             # What is still missing of the old fault must not open a new incident.

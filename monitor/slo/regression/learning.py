@@ -16,7 +16,7 @@ from monitor.slo.regression.memory import (
     Signal,
     Witness,
 )
-from monitor.slo.regression.runs import Run, distinct
+from monitor.slo.regression.runs import Run
 from monitor.slo.regression.slide import Drift
 
 # The good runs between anchors, and how many anchors of that spacing are kept.
@@ -138,6 +138,6 @@ def _lacked(hearing: Hearing, run_id: int) -> bool:
     drift, at = Drift([run], [other], age=0), hearing.scope.groups[WHOLE]
     at = at[drift.compared[at]]
     places, filled = (np.count_nonzero(one.docs.take(at, axis=1)) for one in (run, other))
-    left, came = distinct(run.docs, drift.left, at), distinct(other.docs, drift.came, at)
+    left, came = drift.balance(at)
     allowed = 2 * CHURN * places
     return bool(places - filled > allowed or left - 2 * came > allowed)

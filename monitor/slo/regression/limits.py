@@ -11,6 +11,8 @@ from monitor.model.answers import Floats
 CHURN = 0.005
 # The chance that one test takes a healthy run for a regression, shared among a rule's groups.
 FALSE_ALARM = 1e-6
+# Standard errors by which a second measurement must agree, once a change is proved.
+CONFIRMING = 3
 ROUNDING = 1e-9
 
 _EXACT_BELOW = 50

@@ -1,5 +1,8 @@
 """Whether most of what an incident named is back."""
 
+import math
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +10,7 @@ import numpy as np
 from monitor.model.answers import Floats
 from monitor.model.rules import Verdict
 from monitor.slo.regression.baseline import Change
-from monitor.slo.regression.limits import ROUNDING
+from monitor.slo.regression.limits import CONFIRMING, ROUNDING, compounded
 from monitor.slo.regression.memory import Incident, Signal
 from monitor.slo.regression.runs import NOTHING, RANKS, Flags, Positions, distinct
 from monitor.slo.regression.slide import Drift
@@ -16,6 +19,8 @@ from monitor.slo.regression.trial import Trial
 _MOST = 0.6
 # Untouched results show how much churn has taken since the onset. Past this, they show a new fault.
 _LEAST_SURVIVAL = 1 / 3
+# The usual churn counts for this many untouched results, so that it decides when there are none.
+_PRIOR_WEIGHT = 3
 
 
 class Recovery(NamedTuple):
@@ -31,87 +36,112 @@ class _Claim(NamedTuple):
 
     lost: Floats
     back: Floats
-    attainable: float
     what: str
+    attainable: float = 1.0
 
 
-def recovery(incident: Incident, onset: Change, now: Change, trial: Trial) -> Recovery:
+@dataclass(frozen=True)
+class Review:
     """`onset` and `now` are the incident's first run and the present one, against one baseline."""
-    at = onset.among(trial.at)
-    claim = _claim(Signal(incident.signal), onset, now, at)
-    lost, answered = claim.lost[at], now.compared[at]
-    back = np.where(answered, claim.back[at], 0)
-    owing = at[back < lost - ROUNDING]
-    needed = _MOST * claim.attainable * lost.sum() - ROUNDING
-    if back.sum() >= needed or _is_moot(incident, onset, at) or _is_outgrown(incident, now, trial):
-        return Recovery(Verdict.PASS, "", owing)
-    if back.sum() + lost[~answered].sum() >= needed:
-        return Recovery(Verdict.UNKNOWN, "the queries that had regressed are failing", owing)
-    share = max(back.sum() / lost.sum(), 0)
-    return Recovery(Verdict.BREACH, f"{share:.0%} of {claim.what} back", owing)
 
+    incident: Incident
+    onset: Change
+    now: Change
+    trial: Trial
 
-def _claim(signal: Signal, onset: Change, now: Change, at: Positions) -> _Claim:
-    if signal is Signal.EMPTIED:
-        lost = onset.emptied.astype(np.float64)
-        what = f"the {lost[at].sum():.0f} answers that went empty are"
-        return _Claim(lost, lost * ~now.emptied, 1.0, what)
-    if signal is Signal.SHUFFLED:
-        what = "the usual order is"
-        return _Claim(onset.extra_disorder, onset.extra_disorder - now.extra_disorder, 1.0, what)
-    if signal in (Signal.SCORE, Signal.PLAIN, Signal.SANK):
-        return _score_claim(onset, now, at)
-    named = onset.displaced if signal is Signal.DISPLACED else onset.vanished
-    return _document_claim(named, onset, now, at, _unmatched(signal, onset, at))
+    @cached_property
+    def at(self) -> Positions:
+        return self.onset.among(self.trial.at)
 
+    def recovery(self) -> Recovery:
+        claim, at = self._claim(), self.at
+        lost, answered = claim.lost[at], self.now.compared[at]
+        back = np.where(answered, claim.back[at], 0)
+        owing = at[back < lost - ROUNDING]
+        needed = _MOST * claim.attainable * lost.sum() - ROUNDING
+        if needed <= 0 or self._is_moot() or self._is_outgrown():
+            return Recovery(Verdict.PASS, "", owing)
+        if back.sum() >= needed and not self._is_still_shrunk():
+            return Recovery(Verdict.PASS, "", owing)
+        if back.sum() < needed <= back.sum() + lost[~answered].sum():
+            return Recovery(Verdict.UNKNOWN, "the queries that had regressed are failing", owing)
+        share = max(back.sum() / lost.sum(), 0)
+        return Recovery(Verdict.BREACH, f"{share:.0%} of {claim.what} back", owing)
 
-def _score_claim(onset: Change, now: Change, at: Positions) -> _Claim:
-    level, worse = onset.baseline.level, onset.falls > ROUNDING
-    others = now.among(at[~worse[at]])
-    survival = _survival(now.run.scores[others].sum(), level[others].sum())
-    lost = np.where(worse, onset.falls, 0)
-    back = np.where(worse, now.run.scores / survival - onset.run.scores, 0)
-    return _Claim(lost, back, 1.0, f"the score that {worse[at].sum()} queries lost is")
+    def _claim(self) -> _Claim:
+        onset, now = self.onset, self.now
+        match self.incident.signal:
+            case Signal.EMPTIED:
+                lost = onset.emptied.astype(np.float64)
+                what = f"the {lost[self.at].sum():.0f} answers that went empty are"
+                return _Claim(lost, lost * ~now.emptied, what)
+            case Signal.VANISHED:
+                return self._document_claim(onset.vanished)
+            case Signal.DISPLACED:
+                return self._document_claim(onset.displaced)
+            case Signal.SHUFFLED:
+                extra = onset.extra_disorder
+                return _Claim(extra, extra - now.extra_disorder, "the usual order is")
+            case Signal.SHRUNK:
+                # As many of a slide's losses as there were arrivals were churn, and stay gone.
+                left, came = self._slide.balance(self.at)
+                claim = self._document_claim(self._slide.left & self._slide.compared)
+                return claim._replace(attainable=claim.attainable * (left - came) / max(left, 1))
+        return self._score_claim()
 
+    def _score_claim(self) -> _Claim:
+        onset, now = self.onset, self.now
+        worse = onset.falls > ROUNDING
+        others = now.among(self.at[~worse[self.at]])
+        survival = self._survival(now.run.scores[others].sum(), onset.baseline.level[others].sum())
+        lost = np.where(worse, onset.falls, 0)
+        back = np.where(worse, now.run.scores - onset.run.scores * survival, 0)
+        what = f"the score lost in {worse[self.at].sum()} of {len(self.at)} queries is"
+        return _Claim(lost, back, what, survival)
 
-def _document_claim(
-    named: Flags, onset: Change, now: Change, at: Positions, faulty: float
-) -> _Claim:
-    # A lower `depth` cuts off places for good.
-    depth = (now.run.docs != NOTHING).any(axis=1).sum()
-    visible = (depth if depth >= now.run.cut else len(RANKS)) > RANKS
-    named = named & visible
-    others = onset.baseline.steady & onset.in_place & visible & now.compared
-    survival = _survival((others & now.in_place)[:, at].sum(), others[:, at].sum())
-    what = f"the {distinct(onset.baseline.docs, named, at)} results that it lost are"
-    lost, back = named.sum(axis=0, dtype=float), (named & now.in_place).sum(axis=0, dtype=float)
-    return _Claim(lost, back, survival * faulty, what)
+    def _document_claim(self, named: Flags) -> _Claim:
+        onset, now, at = self.onset, self.now, self.at
+        # A lower `depth` cuts off places for good.
+        depth = int((now.run.docs != NOTHING).any(axis=1).sum())
+        visible = np.less(RANKS, depth if depth >= now.run.cut else len(RANKS))
+        named = named & visible
+        others = onset.baseline.steady & onset.in_place & visible & now.compared
+        survival = self._survival((others & now.in_place)[:, at].sum(), others[:, at].sum())
+        what = f"the {distinct(onset.baseline.docs, named, at)} results that it lost are"
+        lost, back = named.sum(axis=0, dtype=float), (named & now.in_place).sum(axis=0, dtype=float)
+        return _Claim(lost, back, what, survival)
 
+    def _survival(self, now: float, then: float) -> float:
+        usual = 1 - compounded(self.trial.usual_churn, self.trial.runs_since)
+        survival = (now + _PRIOR_WEIGHT * usual) / (then + _PRIOR_WEIGHT)
+        return min(max(survival, _LEAST_SURVIVAL), 1.0)
 
-def _survival(now: float, then: float) -> float:
-    return min(max(now / then, _LEAST_SURVIVAL), 1.0) if then else 1.0
+    @cached_property
+    def _slide(self) -> Drift:
+        """The comparison that found the slide."""
+        then, last_good = self.onset.baseline.runs, self.trial.change.baseline.runs[-1]
+        now = [self.onset.run] if last_good is then[-1] else [last_good, self.onset.run]
+        return Drift(then, now, age=0)
 
+    def _is_still_shrunk(self) -> bool:
+        """Documents that churn took may return by themselves, and must not pass for the repair."""
+        if self.incident.signal != Signal.SHRUNK:
+            return False
+        left, came = Drift(self._slide.then[-1:], [self.now.run], age=0).balance(self.at)
+        left_then, came_then = self._slide.balance(self.at)
+        remainder = (1 - _MOST) * (left_then - came_then)
+        return left - came > max(remainder, CONFIRMING * math.sqrt(left + came))
 
-def _unmatched(signal: Signal, onset: Change, at: Positions) -> float:
-    """The share of a slide's losses that no arrival matched. The rest was churn, and stays gone."""
-    if signal is not Signal.SHRUNK:
-        return 1.0
-    drift = Drift(onset.baseline.runs[-1:], [onset.run], age=0)
-    left = distinct(drift.then[-1].docs, drift.left, at)
-    return _survival(left - distinct(onset.run.docs, drift.came, at), left)
+    def _is_moot(self) -> bool:
+        """Whether edits to the judgments have since undone most of the fall."""
+        fall, recorded = float(self.onset.falls[self.at].mean()), self.incident.fall
+        return recorded > ROUNDING and fall < (1 - _MOST) * recorded
 
-
-def _is_moot(incident: Incident, onset: Change, at: Positions) -> bool:
-    """Whether edits to the judgments have since undone most of the fall."""
-    fall = float(onset.falls[at].mean())
-    return incident.fall > ROUNDING and fall < (1 - _MOST) * incident.fall
-
-
-def _is_outgrown(incident: Incident, now: Change, trial: Trial) -> bool:
-    """Whether the score recovered by other means, such as a new ranker with other results."""
-    falls = now.falls[now.among(trial.at)]
-    if len(falls) < len(trial.at):
-        return False
-    if incident.signal in (Signal.DISPLACED, Signal.SHUFFLED):
-        return bool(falls.sum() <= ROUNDING - 2 * trial.noise)
-    return bool(-falls.sum() > trial.limits.sigmas * np.sqrt(falls @ falls) + ROUNDING)
+    def _is_outgrown(self) -> bool:
+        """Whether the score recovered by other means, such as a new ranker with other results."""
+        if not self.now.compared[self.at].all():
+            return False
+        falls = self.now.falls[self.at]
+        if self.incident.signal in (Signal.DISPLACED, Signal.SHUFFLED):
+            return bool(falls.sum() <= ROUNDING - 2 * self.trial.noise)
+        return bool(-falls.sum() > self.trial.limits.sigmas * np.linalg.norm(falls) + ROUNDING)

@@ -9,7 +9,16 @@ import numpy as np
 from monitor.model.answers import Floats
 from monitor.slo.regression.limits import CHURN, ROUNDING, compounded
 from monitor.slo.regression.memory import Signal
-from monitor.slo.regression.runs import ABSENT, NOTHING, Flags, Run, above, distinct, ranks_in
+from monitor.slo.regression.runs import (
+    ABSENT,
+    NOTHING,
+    Flags,
+    Positions,
+    Run,
+    above,
+    distinct,
+    ranks_in,
+)
 from monitor.slo.regression.trial import Finding, Trial
 
 # The share of the top documents that a corpus may shrink by, net of arrivals, before it counts.
@@ -41,6 +50,13 @@ class Drift:
     def came(self) -> Flags:
         return _held(self.now) & _missing(self.now[-1], self.then)
 
+    def balance(self, at: Positions) -> tuple[int, int]:
+        """How many documents left the answers of some queries, and how many came."""
+        at = at[self.compared[at]]
+        return distinct(self.then[-1].docs, self.left, at), distinct(
+            self.now[-1].docs, self.came, at
+        )
+
 
 def _held(runs: Sequence[Run]) -> Flags:
     """The places in the last of the runs whose document is in all of them."""
@@ -63,9 +79,7 @@ def find_slide(trial: Trial, drift: Drift) -> Finding | None:
     fall, level = float(drift.falls[at].sum()), drift.level[at]
     if fall <= CHURN * level.sum() + ROUNDING:
         return None
-    then, now = drift.then[-1].docs, drift.now[-1].docs
-    held, left = distinct(then, drift.held, at), distinct(then, drift.left, at)
-    came = distinct(now, drift.came, at)
+    held, (left, came) = distinct(drift.then[-1].docs, drift.held, at), drift.balance(at)
     against = tuple(run.id for run in drift.then)
     if left - came > _SHRINKAGE * held and trial.limits.is_lopsided(left, came):
         evidence = f"{left} of {held} top results vanished and only {came} arrived"

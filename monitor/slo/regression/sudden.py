@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from monitor.slo.regression.limits import CHURN, ROUNDING
+from monitor.slo.regression.limits import CHURN, CONFIRMING, ROUNDING
 from monitor.slo.regression.memory import Signal
 from monitor.slo.regression.runs import distinct
 from monitor.slo.regression.trial import Finding, Trial
@@ -13,9 +13,7 @@ from monitor.slo.regression.trial import Finding, Trial
 # the steady documents, or of the pairs in an answer, the ranker itself has changed.
 _UPHEAVAL = 0.1
 _SHUFFLE = 0.05
-# Standard errors by which a second measurement must agree, once a change is proved.
-_CONFIRMING = 3
-# Half as many will do for a fall of this share of the score, which few queries may have to carry.
+# Half of the confirming standard errors will do for a fall of this share of the score.
 _STEEP_FALL = 0.05
 # Too few queries prove nothing by their number, so a fall of this share of the score is enough.
 _PLAIN_FALL = 0.2
@@ -27,7 +25,12 @@ _PLAIN_GROUP_QUERIES = 3
 def find_sudden(trial: Trial) -> Finding | None:
     if not len(trial.at):
         return None
-    return _emptied(trial) or _moved(trial) or _fallen(trial) or _shuffled(trial)
+    # The finding decides what has to come back, so the one that lost more results goes first.
+    change = trial.change
+    lost_by_emptying = change.baseline.length[trial.at[change.emptied[trial.at]]].sum()
+    first = _emptied if lost_by_emptying >= trial.observed[Signal.DISPLACED].events else _moved
+    second = _moved if first is _emptied else _emptied
+    return first(trial) or second(trial) or _fallen(trial) or _shuffled(trial)
 
 
 def _emptied(trial: Trial) -> Finding | None:
@@ -83,8 +86,8 @@ def _rose(trial: Trial) -> bool:
 
 def _fell_throughout(trial: Trial) -> bool:
     fall = trial.fall - 2 * trial.share(Signal.VANISHED) * trial.level
-    is_steep = fall > max(_STEEP_FALL * trial.level, _CONFIRMING * trial.noise)
-    return fall > _CONFIRMING * trial.error / (2 if is_steep else 1)
+    is_steep = fall > max(_STEEP_FALL * trial.level, CONFIRMING * trial.noise)
+    return fall > CONFIRMING * trial.error / (2 if is_steep else 1)
 
 
 def _lost_relevant(trial: Trial) -> bool:
