@@ -53,6 +53,11 @@ def init(
     from monitor.onboarding.target import Vault, read_target
 
     vault = Vault(os.environ)
-    service = Service(read_target(url, header or (), param or (), body, vault), kind, index, vault)
+    service = Service(
+        read_target(url, header or (), param or (), body, vault),
+        kind and kind.lower(),
+        index,
+        vault,
+    )
     source = JudgmentSource(path=judgments, queries=queries, relevant_from=relevant_from)
     write_first_config(source, service, output)

@@ -58,7 +58,9 @@ def write_first_config(source: JudgmentSource, service: Service, output: Path) -
     for note in (*baseline.notes, *weaknesses(loaded.judgments)):
         print_line(Styled("note: ", "yellow"), note)
     _print_cost(baseline)
-    _print_next_steps(output, service.vault)
+    _print_next_steps(
+        output, {n: p for n, p in service.vault.purposes.items() if f"{{{n}}}" in text}
+    )
 
 
 def _judgments_entry(source: JudgmentSource, output: Path) -> object:
@@ -82,9 +84,9 @@ def _print_cost(baseline: Baseline) -> None:
     print_line(f"A run every {format_duration(baseline.every)} makes {cost}. `every` changes that.")
 
 
-def _print_next_steps(output: Path, vault: Vault) -> None:
+def _print_next_steps(output: Path, variables: dict[str, str]) -> None:
     config = shlex.quote(str(output))
-    steps = {f"export {name}=...": purpose for name, purpose in vault.purposes.items()} | {
+    steps = {f"export {name}=...": purpose for name, purpose in variables.items()} | {
         f"retrieval-monitor check {config} --record": "one stored run; exits 0",
         f"retrieval-monitor run {config}": "the daemon",
     }

@@ -15,7 +15,9 @@ _DEFAULT_MEASURES = ["precision@3", "recall@10", "mrr@10"]
 def score(
     judgments: JudgmentsArgument,
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run file, such as a TREC run.")],
-    more_measures: Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)] = None,
+    more_measures: Annotated[
+        list[str] | None, typer.Argument(metavar="MEASURE", hidden=True)
+    ] = None,
     measures: Annotated[
         list[str] | None,
         typer.Option(

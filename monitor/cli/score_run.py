@@ -32,7 +32,7 @@ def score_run(
     loaded = load_judgments([source], need_text=False)
     warn(*loaded.notes)
     judgments = loaded.judgments
-    run = read_run(run_path, judgments)
+    run = read_run(run_path, judgments, only_judged=True)
     absent = [query_id for query_id in judgments.query_ids if query_id not in run]
     if run and len(absent) == len(judgments.queries):
         message = (

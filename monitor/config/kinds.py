@@ -1,6 +1,7 @@
 """Sections whose `type` decides their other keys."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -21,10 +22,11 @@ def read_kind(
         node.error(f"write a mapping here, with `type` set to one of {', '.join(kinds)}")
     elif not isinstance(kind, str):
         node["type"].error(f"add a `type`, one of {', '.join(kinds)}")
-    elif kind not in kinds:
+    elif kind.lower() not in kinds:
         node["type"].error(f"unknown type `{as_typed(kind)}`; {suggest(kind, kinds)}")
     else:
-        return node.read(kinds[kind], also=also)
+        lowered = replace(node, value=node.value | {"type": kind.lower()})
+        return lowered.read(kinds[kind.lower()], also=also)
     return None
 
 

@@ -52,7 +52,8 @@ class MonitorReader:
         measures = _measures(node["measures"], section.measures, pipeline, rules)
         if loaded is None:
             return None
-        pipeline.check(loaded.judgments)
+        deadline = section.deadline or _default_deadline(schedule)
+        pipeline.check(loaded.judgments, deadline)
         self.origins[section.name] = loaded
         for entry in placed:
             self.rule_places[section.name, entry.rule.key] = entry.node.path, entry.node.line
@@ -65,7 +66,7 @@ class MonitorReader:
             rules=rules,
             policy=policy,
             recheck=section.recheck,
-            deadline=section.deadline or _default_deadline(schedule),
+            deadline=deadline,
             judgment_files=tuple(loaded.files),
         )
 

@@ -10,6 +10,7 @@ from pydantic_core import CoreSchema
 
 from monitor.config.values import (
     Address,
+    AnyCaseSeverity,
     CronExpression,
     Labels,
     Link,
@@ -21,7 +22,6 @@ from monitor.config.values import (
 from monitor.delivery.heartbeat import HeartbeatSettings
 from monitor.delivery.senders import AnySender
 from monitor.judgments.source import JudgmentSource
-from monitor.model.rules import Severity
 from monitor.retrievers.derived import DerivedSettings
 from monitor.retrievers.kinds import AnyRetriever
 from monitor.settings import Duration, OneOrMore, Ratio, Settings
@@ -54,7 +54,7 @@ class RuleSection(Labelled):
     """What must hold, such as `precision@3 >= 0.9`."""
     name: Name | None = None
     """The name in alerts and history. Default: the expression without its threshold."""
-    severity: Severity | None = None
+    severity: AnyCaseSeverity | None = None
     """Default: critical, but warning for `no_regression`."""
     by: Name | None = None
     """A field of the queries. Each of its groups must pass."""

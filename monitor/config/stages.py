@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from monitor.config.environment import Unset
 from monitor.config.kinds import read_kind
 from monitor.config.node import Node
 from monitor.config.sections import DEEPEST, MonitorSection, StageSection
 from monitor.config.wording import nearest, suggest
+from monitor.model.durations import format_duration
 from monitor.model.judgments import Judgments
 from monitor.model.measures import FINAL, LATENCY, Measure
 from monitor.replay import Stage
@@ -69,13 +71,10 @@ class Pipeline:
             raise ValueError(f"{measure} is too deep; the limit is {DEEPEST:,} results")
         return Measure(measure.kind, k, stage)
 
-    def check(self, judgments: Judgments) -> None:
+    def check(self, judgments: Judgments, deadline: timedelta) -> None:
         for entry in self._entries.values():
-            # A stand-in for the URL lacks the placeholders that the real one may have.
-            stands_in = isinstance(entry.node["url"].value, Unset)
-            if isinstance(entry.settings, RetrieverSettings) and not stands_in:
-                for fault in entry.settings.check(judgments):
-                    entry.node.error(fault)
+            if isinstance(entry.settings, RetrieverSettings):
+                _check_retriever(entry.node, entry.settings, judgments, deadline)
 
     def stages(self, measures: Iterable[Measure]) -> tuple[Stage, ...]:
         depths = {name: entry.depth for name, entry in self._entries.items()}
@@ -90,6 +89,21 @@ class Pipeline:
             Stage(name, entry.settings, depths[name])
             for name, entry in self._entries.items()
             if entry.settings is not None
+        )
+
+
+def _check_retriever(
+    node: Node, settings: RetrieverSettings, judgments: Judgments, deadline: timedelta
+) -> None:
+    # A stand-in for the URL lacks the placeholders that the real one may have.
+    if not isinstance(node["url"].value, Unset):
+        for fault in settings.check(judgments):
+            node.error(fault)
+    queries = len(judgments.queries)
+    if settings.rate and (in_time := int(settings.rate * deadline.total_seconds()) + 1) < queries:
+        node["rate"].warn(
+            f"at this `rate`, only {in_time:,} of the {queries:,} queries go out before the "
+            f"deadline of {format_duration(deadline)}, and the rest fail; raise `rate` or `every`"
         )
 
 

@@ -8,14 +8,16 @@ from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, Field, PlainValidator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
 from monitor.config.wording import nearest
+from monitor.model.rules import Severity
 from monitor.model.schedule import EPOCH
 
 OWN_LABELS = ("alertname", "monitor", "rule", "severity")
 _LOOPBACK = "127.0.0.1"
 _ADDRESS = re.compile(r"((\[(?P<v6>[\w:.%]+)\]|(?P<host>[\w.-]*)):)?(?P<port>\d{1,5})", re.ASCII)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _CRON_WORDS = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -33,7 +35,7 @@ def beside(folder: Path, typed: str) -> Path:
 
 
 def _name(text: str) -> str:
-    if not text.strip() or not text.isprintable():
+    if not text.strip() or _CONTROL.search(text):
         raise ValueError("write a name of visible characters, on one line")
     return text.strip()
 
@@ -114,4 +116,5 @@ Address = Annotated[tuple[str, int], PlainValidator(_address, json_schema_input_
 CronExpression = Annotated[str, AfterValidator(_cron)]
 Zone = Annotated[tzinfo, PlainValidator(_zone, json_schema_input_type=str)]
 Moment = Annotated[datetime, PlainValidator(_moment, json_schema_input_type=str)]
+AnyCaseSeverity = Annotated[Severity, BeforeValidator(lambda value: str(value).lower())]
 RunCount = Annotated[int, Field(ge=1, le=100)]

@@ -45,7 +45,7 @@ async def _try_engine(prober: Prober, section: Section) -> Found:
     if ids := judged_column(samples, prober.judgments):
         return Found(section, samples, ids)
     raise InputError(
-        mismatch(samples, prober.judgments)
+        prober.secrets.redact(mismatch(samples, prober.judgments) or "")
         or "no query brought any result; check --index, or give your own search with --body"
     )
 

@@ -78,10 +78,10 @@ def _split_url(kind: str, url: str, index: str | None) -> tuple[str, str | None]
 async def _only_index(prober: Prober, section: Section) -> str | None:
     kind, url = section["type"], section["url"]
     if kind in _SEARCH_ENGINES:
-        aliases = await prober.look_at(section, extend_path(url, "_alias"))
+        aliases = await prober.look_at(section, extend_path(url, "_alias"), needed=True)
         names = [name for name in aliases if name[0] != "."] if isinstance(aliases, dict) else []
     elif kind == "meilisearch":
-        listing = await prober.look_at(section, extend_path(url, "indexes"))
+        listing = await prober.look_at(section, extend_path(url, "indexes"), needed=True)
         names = [str(dig(index, "uid")) for index in dig(listing, "results") or ()]
     elif kind == "solr":
         names = []

@@ -16,7 +16,9 @@ from monitor.retrievers.probe import probe
 DEPTH = 10
 _SAMPLES = 6
 _BUSY = (429, 503)
-_REFUSED = (401, 403)
+REFUSED = (401, 403)
+# A dropped connection is not among these: simple servers drop a request that they cannot read.
+_UNREACHABLE = ("cannot connect", "no answer within", "the certificate")
 
 
 class Prober:
@@ -38,7 +40,7 @@ class Prober:
         try:
             return await self._send(section | {"retries": 0}, query, k)
         except RequestError as error:
-            if error.status is None and error.retryable:
+            if str(error).startswith(_UNREACHABLE):
                 raise InputError(f"{error}; check --url, and that the service runs") from None
             if error.status not in _BUSY:
                 raise
@@ -61,17 +63,20 @@ class Prober:
                 samples.append(await self.ask(section, query))
         return samples
 
-    async def look_at(self, section: Section, url: str) -> Any:
-        """The JSON at a URL of the service, or None."""
+    async def look_at(self, section: Section, url: str, *, needed: bool = False) -> Any:
+        """The JSON at a URL of the service, or None. If it is `needed`, a refusal is an error."""
         access: Section = {key: section[key] for key in ("headers", "auth") if key in section}
-        with suppress(RequestError):
+        try:
             return (await self.ask({"type": "http", "url": url, **access}, self._queries[0])).reply
-        return None
+        except RequestError as error:
+            if needed and (refused := refusal(error)):
+                raise refused from None
+            return None
 
 
 def refusal(error: RequestError) -> InputError | None:
     """The error to give up with, if the service wants credentials."""
-    if error.status not in _REFUSED:
+    if error.status not in REFUSED:
         return None
     mend = 'give its credential, as in --header "Authorization: Bearer $TOKEN"'
     return InputError(f"the service answered {error}; {mend}")

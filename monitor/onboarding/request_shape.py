@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from monitor.model.errors import InputError
 from monitor.net.errors import RequestError
-from monitor.onboarding.prober import DEPTH, Prober, refusal
+from monitor.onboarding.prober import DEPTH, REFUSED, Prober, refusal
 from monitor.onboarding.reply_paths import Column, Sample, columns, judged_column, mismatch
 from monitor.onboarding.target import Section
 from monitor.retrievers.placeholders import names_in
@@ -24,7 +24,8 @@ _LIMIT_KEYS = (
 )
 # The key that holds a request's values, by method.
 _PLACES = {"GET": "params", "POST": "body"}
-_NO_SUCH_ROUTE = (404, 405, 501)
+# No other names would help with these. Some gateways refuse a method that they do not route.
+_CLOSED = (404, 405, 501, *REFUSED)
 
 
 class Found(NamedTuple):
@@ -61,13 +62,11 @@ class _Search:
                 yield method, _with(self.given, method, {query_key: QUERY, limit_key: K})
 
     async def _try(self, method: str, section: Section) -> Found | None:
-        if method in self.errors and self.errors[method].status in _NO_SUCH_ROUTE:
+        if method in self.errors and self.errors[method].status in _CLOSED:
             return None
         try:
             samples = await self.prober.sample(section)
         except RequestError as error:
-            if refused := refusal(error):
-                raise refused from None
             self.errors.setdefault(method, error)
             return None
         if ids := judged_column(samples, self.prober.judgments):
@@ -76,10 +75,13 @@ class _Search:
         return None
 
     def _failure(self) -> InputError:
+        if self.unjudged:
+            return InputError(self.prober.secrets.redact(self.unjudged))
+        if refused := next(filter(None, map(refusal, self.errors.values())), None):
+            return refused
         answers = "".join(f" {method} gave: {error}." for method, error in self.errors.items())
         return InputError(
-            self.unjudged
-            or f"no request brought results that depend on the query.{answers} Check --url, or "
+            f"no request brought results that depend on the query.{answers} Check --url, or "
             "show the request with --param 'q={{query}}' or --body '{\"q\": \"{{query}}\"}'"
         )
 

@@ -38,6 +38,21 @@ def test_keys_left_empty_take_their_defaults(folder):
     assert (plan.monitors[0].rules, plan.receivers, plan.retention) == ((), (), None)
 
 
+def test_a_config_as_people_type_and_windows_saves_it_reads_the_same(folder):
+    text = folder.compose("rules: [{expect: mrr ≥ 50%, severity: Warning}]").read_text()
+    typed = text.replace("type: http", "type: HTTP").replace("help", "help 👩\u200d💻")
+    folder.config.write_text(typed, encoding="utf-16", newline="\r\n")
+    (monitor,) = load_plan(folder.config).monitors
+    assert (monitor.stages[0].settings.type, monitor.rules[0].key) == ("http", "warning:mrr@10")
+
+
+def test_a_rate_too_slow_for_the_deadline_warns(folder):
+    slow = 'retriever: {type: http, url: "http://127.0.0.1:1/{{query}}", rate: 1/h}'
+    (warning,) = folder.load(retriever=slow).warnings
+    assert "only 1 of the 2 queries go out before the deadline of 5m" in warning.message
+    assert not folder.load("every: 2h", retriever=slow).warnings
+
+
 def test_rules_add_their_measures_and_deepen_the_request(folder):
     monitor = folder.monitor("measures: [P@5]\nrules: [ndcg@50 >= 0.5, p95(latency) <= 1s]")
     assert names(monitor.measures) == ["precision@5", "ndcg@50", "recall@5"]

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 from monitor.config.load import load_plan
 from monitor.config.sections import ConfigFile, MonitorSection, RuleSection, WindowSection
 from tests.support.commands import command
-from tests.support.needs import PROJECT
+from tests.support.processes import PROJECT
 
 DOCS = PROJECT / "docs"
 PAGE = (DOCS / "configuration.md").read_text()

@@ -125,6 +125,18 @@ def test_a_pasted_url_keeps_its_parameters_but_not_its_sample_query():
         assert checked()["ndcg@10"] == 1
 
 
+@pytest.mark.parametrize("refusal", [None, (403, {}), (500, {})])
+def test_a_service_that_takes_a_wrong_request_badly_is_still_found(refusal):
+    def api(call):
+        if call.method == "GET":
+            return refusal
+        return search(call.body["text"], 10) if "text" in call.body else None
+
+    with serve_api(api) as server:
+        command("init", "judgments.csv", "--url", server.url)
+    assert written()["retriever"]["body"] == {"text": QUERY}
+
+
 def test_a_given_body_is_kept_with_its_types():
     body = {"find": {"words": QUERY, "most": K}, "rerank": True, "tenant": "1e3", "boost": 1.5}
     with serve_api(lambda call: search(*call.body["find"].values())) as server:
@@ -172,6 +184,7 @@ def test_a_variable_that_holds_the_secret_already_is_used(monkeypatch, typed):
     ("api", "flags", "message"),
     [
         (guarded, [], "HTTP 401 Unauthorized: who are you; give its credential"),
+        (guarded, ["--type", "meilisearch"], "give its credential"),
         (lambda _: (404, {}), [], "GET gave: HTTP 404 Not Found. POST gave: HTTP 404"),
         (lambda _: b"<html>", [], "the reply is not JSON"),
         (lambda _: list(ARTICLES), [], "no request brought results that depend on the query"),
@@ -247,3 +260,28 @@ def test_meilisearch_needs_no_edit():
             found = {"type": "meilisearch", "url": url, "index": "help"}
             assert written(f"{n}.yaml")["retriever"] == found | {"id": "slug", "title": "name"}
             assert checked(f"{n}.yaml")["ndcg@10"] == 1
+
+
+def solr_api(call):
+    if call.path != "/solr/help/select":
+        return 404, {}
+    docs = search(call.params.get("q"), call.params["rows"])
+    return {"response": {"docs": [{"id": doc, "title": [ARTICLES[doc]]} for doc in docs]}}
+
+
+def test_a_pasted_solr_url_gives_its_collection():
+    with serve_api(solr_api) as server:
+        url = server.url.replace("/search", "/solr")
+        command("init", "judgments.csv", "--url", f"{url}/help/select", "--type", "Solr")
+        assert written()["retriever"] == {"type": "solr", "url": url, "collection": "help"}
+        assert checked()["ndcg@10"] == 1
+
+
+def test_qrels_keep_their_queries_file_and_relevance_level(tmp_path):
+    (tmp_path / "qrels").write_text("7 0 refund-0x 2\n7 0 refund-1x 1\n8 0 login-0x 2\n")
+    (tmp_path / "topics.tsv").write_text("7\trefund\n8\tlogin\n")
+    with serve_api() as server:
+        flags = "--queries", "topics.tsv", "--relevant-from", 2
+        command("init", "qrels", "--url", server.url, *flags)
+        assert checked()["precision@3"] == pytest.approx(1 / 3)
+    assert written()["judgments"] == {"path": "qrels", "queries": "topics.tsv", "relevant_from": 2}

@@ -46,6 +46,8 @@ class _Handler(BaseHTTPRequestHandler):
         call = Call(self.command, url.path, dict(parse_qsl(url.query)), body, dict(self.headers))
         self.server.calls.append(call)
         reply = self.server.api(call)
+        if reply is None:
+            return
         status, reply = reply if isinstance(reply, tuple) else (200, reply)
         content = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
         self.send_response(status)
@@ -65,7 +67,7 @@ class _Server(ThreadingHTTPServer):
 
 @contextmanager
 def serve_api(api=plain_api):
-    """`api` turns a `Call` into a reply, or into a status and a reply. `.api` may be replaced."""
+    """`api` turns a `Call` into a reply, a status and a reply, or None to drop the connection."""
     with _Server(("127.0.0.1", 0), _Handler) as server:
         server.api, server.calls = api, []
         server.url = f"http://127.0.0.1:{server.server_port}/search"
