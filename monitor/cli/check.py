@@ -20,6 +20,10 @@ def check(
     junit: Annotated[
         Path | None, typer.Option("--junit", metavar="FILE", help="Also write a JUnit XML report.")
     ] = None,
+    html: Annotated[
+        Path | None,
+        typer.Option("--html", metavar="FILE", help="Also write a self-contained HTML report."),
+    ] = None,
 ) -> None:
     """Run each monitor once, and exit by its rules.
 
@@ -50,4 +54,9 @@ def check(
         from monitor.cli.check_junit import junit_report
 
         write_file(junit, junit_report(reports, recorded=record))
+    if html:
+        from monitor.model.clock import utc_now
+        from monitor.web.drawing.pages import check_report
+
+        write_file(html, check_report(plan, reports, utc_now()))
     raise typer.Exit(check_results.exit_status(reports, recorded=record))

@@ -2,8 +2,6 @@
 
 from typing import Protocol
 
-from aiohttp import web
-
 from monitor.cycle.report import RunReport
 from monitor.model.clock import Clock
 from monitor.model.status import Status
@@ -23,6 +21,3 @@ class Backend(Protocol):
 
     async def run_now(self, monitor: str) -> RunReport:
         """Store a manual run, after any that is in progress. Raises `StoreError`."""
-
-
-BACKEND: web.AppKey[Backend] = web.AppKey("backend")

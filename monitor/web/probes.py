@@ -1,4 +1,4 @@
-"""Metrics and health, which are open to whoever can reach the port."""
+"""Metrics and health, which need no password."""
 
 import asyncio
 
@@ -7,12 +7,15 @@ from aiohttp import hdrs, web
 from monitor.exporter.collector import StatusCollector
 from monitor.exporter.exposition import render
 from monitor.web.backend import Backend
+from monitor.web.guards import FOREIGN_HOST, admits_scraper
 
 
 def probe_routes(backend: Backend) -> list[web.RouteDef]:
     collector = StatusCollector(backend.status, backend.clock)
 
     async def metrics(request: web.Request) -> web.Response:
+        if not admits_scraper(request, backend.plan):
+            return web.Response(status=403, text=f"{FOREIGN_HOST}\n")
         accept = request.headers.get(hdrs.ACCEPT, "")
         body, content_type = await asyncio.to_thread(render, collector, accept)
         return web.Response(body=body, headers={hdrs.CONTENT_TYPE: content_type})

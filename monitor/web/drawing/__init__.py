@@ -1,0 +1,1 @@
+"""From views to HTML: figures, chart geometry and the templates."""

@@ -1,0 +1,158 @@
+"""The shapes of the charts, in a square of 100 by 100 that the page stretches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from monitor.analysis.sweep import Sweep
+from monitor.web.drawing.axes import TimeAxis, ValueAxis
+from monitor.web.drawing.figures import figure, moment
+from monitor.web.views.points import Period, Point
+from monitor.web.views.standing import Unit
+from monitor.web.views.trends import Event, Trend
+
+# In percent of the width, so that one bad run in a month can be seen.
+_NARROWEST = 0.6
+_LABEL_ROOM = 9
+
+
+class Band(NamedTuple):
+    """A stretch of the time axis. `kind` is its class in the style sheet."""
+
+    start: float
+    width: float
+    kind: str
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    trend: Trend
+    time: TimeAxis
+    values: ValueAxis
+
+    @classmethod
+    def of(cls, trend: Trend, period: Period) -> "Chart":
+        seen = [v for point in trend.points for v in (point.low, point.high) if v is not None]
+        bounds = [trend.threshold.value] if trend.threshold else []
+        return cls(trend, TimeAxis(period), ValueAxis.around(seen + bounds, trend.unit))
+
+    @property
+    def line(self) -> str:
+        """Steps, through each point's lowest and highest value. A gap lifts the pen."""
+        path, place = [], self.values.place
+        for point in self.trend.points:
+            if point.low is None or point.high is None:
+                continue
+            x = self.time.place(point.start)
+            path.append(
+                f"H{x}V{place(point.high)}" if point.joined else f"M{x} {place(point.high)}"
+            )
+            if point.low != point.high:
+                path.append(f"V{place(point.low)}")
+                if point.last is not None:
+                    path.append(f"V{place(point.last)}")
+            path.append(f"H{x if point.last is None else self.time.place(point.end)}")
+        return "".join(path)
+
+    @property
+    def dots(self) -> list[tuple[float, float]]:
+        """The last value, and each that has no neighbour to be joined to."""
+        points = self.trend.points
+        ends = [not following.joined for following in points[1:]]
+        return [
+            (self.time.place(point.end), self.values.place(point.last))
+            for point, end in zip(points, [*ends, True], strict=False)
+            if point.last is not None and (point is points[-1] or (end and not point.joined))
+        ]
+
+    @property
+    def verdicts(self) -> list[Band]:
+        """Breaches come last, so that nothing is drawn over them."""
+        bands: list[Band] = []
+        for point, start, end in self._extents():
+            last = bands[-1] if bands else None
+            if last and last.kind == point.verdict and start <= last.start + last.width + 0.01:
+                bands[-1] = last._replace(width=round(end - last.start, 2))
+            elif point.verdict:
+                bands.append(Band(start, round(end - start, 2), point.verdict))
+        return sorted(map(_visible, bands), key=lambda b: (b.kind != "pass", b.kind == "breach"))
+
+    @property
+    def readings(self) -> list[Band]:
+        """What the pointer shows over each point."""
+        return [
+            _visible(Band(start, round(end - start, 2), "reading", self._reading(point)))
+            for point, start, end in self._extents()
+        ]
+
+    @property
+    def summary(self) -> str:
+        """The chart in words, for those who do not see it."""
+        trend = self.trend
+        lows = [point.low for point in trend.points if point.low is not None]
+        highs = [point.high for point in trend.points if point.high is not None]
+        if not lows:
+            return f"{trend.title}: nothing was measured in this period"
+        low, high = figure(min(lows), trend.unit), figure(max(highs), trend.unit)
+        return f"{trend.title}: lowest {low}, highest {high}"
+
+    def marks(self, events: Sequence[Event]) -> list[Band]:
+        """A rule's breach is marked on its own chart, and on those that belong to no rule."""
+        bands = []
+        for event in events:
+            start = self.time.place(event.at)
+            if event.kind != "incident":
+                bands.append(Band(start, 0, event.kind, f"{moment(event.at)}\n{event.label}"))
+            elif None in (event.rule, self.trend.rule) or event.rule == self.trend.rule:
+                end = self.time.place(event.ended_at or self.time.period.end)
+                bands.append(_visible(Band(start, round(end - start, 2), event.kind)))
+        return bands
+
+    def _extents(self) -> Iterator[tuple[Point, float, float]]:
+        points = self.trend.points
+        for point, following in zip(points, [*points[1:], None], strict=False):
+            until = following.start if following and not following.after_gap else point.end
+            yield point, self.time.place(point.start), self.time.place(until)
+
+    def _reading(self, point: Point) -> str:
+        value = "not measured" if point.low is None else figure(point.low, self.trend.unit)
+        if point.low != point.high:
+            value += f" to {figure(point.high, self.trend.unit)}"
+        runs = f" in {point.runs:,} runs" if point.runs > 1 else ""
+        return f"{moment(point.start)}\n{value}{runs}"
+
+
+def _visible(band: Band) -> Band:
+    width = max(band.width, _NARROWEST)
+    return band._replace(start=round(min(band.start, 100 - width), 2), width=width)
+
+
+class Depth(NamedTuple):
+    x: float
+    y: float
+    k: int
+    labelled: bool
+    reading: str
+
+
+def curve(depths: Sweep) -> list[Depth]:
+    """Precision against recall, both from 0 to 1. The best k is labelled, and others that fit."""
+    axis = ValueAxis(0, 1, 1, Unit.SCORE)
+    places = {
+        cut.k: (round(100 * cut.recall, 1), axis.place(cut.precision)) for cut in depths.cut_offs
+    }
+    labelled: list[int] = []
+    for k in sorted(places, key=lambda k: k != depths.best_k):
+        (x, y), others = places[k], (places[other] for other in labelled)
+        if all(abs(x - x2) > _LABEL_ROOM or abs(y - y2) > _LABEL_ROOM + 3 for x2, y2 in others):
+            labelled.append(k)
+    return [
+        Depth(
+            *places[cut.k],
+            cut.k,
+            cut.k in labelled,
+            f"k = {cut.k}: precision {cut.precision:.3f}, recall {cut.recall:.3f}, F1 {cut.f1:.3f}",
+        )
+        for cut in depths.cut_offs
+    ]

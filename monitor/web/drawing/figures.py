@@ -1,0 +1,66 @@
+"""Numbers and times as the pages write them. Times are in UTC."""
+
+from datetime import UTC, datetime, timedelta
+
+from monitor.model.durations import format_duration
+from monitor.model.rules import Bound
+from monitor.web.views.standing import Unit
+
+NOTHING = "\N{EM DASH}"
+_MINUS = "\N{MINUS SIGN}"
+_OPERATORS = {">=": "\N{GREATER-THAN OR EQUAL TO}", "<=": "\N{LESS-THAN OR EQUAL TO}"}
+_MOST_EXTRA_DIGITS = 5
+
+
+def figure(value: float | None, unit: Unit = Unit.SCORE, beside: Bound | None = None) -> str:
+    """A value, with enough digits that a near miss does not read as the bound `beside` it."""
+    if value is None:
+        return NOTHING
+    extra = 0
+    while (
+        beside
+        and value != beside.value
+        and extra < _MOST_EXTRA_DIGITS
+        and _fixed(value, unit, extra) == _fixed(beside.value, unit, extra)
+    ):
+        extra += 1
+    return _fixed(value, unit, extra)
+
+
+def _fixed(value: float, unit: Unit, extra: int) -> str:
+    if unit is Unit.SHARE:
+        return f"{value:.{1 + extra}%}"
+    if unit is Unit.SECONDS:
+        return f"{value * 1000:.{extra}f} ms" if value < 1 else f"{value:.{2 + extra}f} s"
+    return f"{value:,.0f}" if unit is Unit.QUERIES else f"{value:.{3 + extra}f}"
+
+
+def round_figure(value: float, unit: Unit) -> str:
+    """A threshold or a tick, without trailing zeros."""
+    if unit is Unit.SHARE:
+        return f"{value * 100:g}%"
+    if unit is Unit.SECONDS:
+        return f"{value * 1000:g} ms" if value < 1 else f"{value:g} s"
+    return f"{value:,g}"
+
+
+def limit(bound: Bound, unit: Unit) -> str:
+    return f"{_OPERATORS.get(bound.operator, bound.operator)} {round_figure(bound.value, unit)}"
+
+
+def change(value: float | None) -> str:
+    if value is None:
+        return NOTHING
+    return f"{value:+.3f}".replace("-", _MINUS) if round(value, 3) else "0"
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}".replace("-", _MINUS)
+
+
+def moment(when: datetime) -> str:
+    return f"{when.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def length(duration: timedelta) -> str:
+    return format_duration(max(duration, timedelta(seconds=1)))

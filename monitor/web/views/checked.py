@@ -1,0 +1,79 @@
+"""A run that has just been made, by `check` or on request, whether or not it was stored."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from monitor.analysis.naming import lead_measure
+from monitor.analysis.rankings import side_by_side
+from monitor.cycle.once import UNSTORED
+from monitor.cycle.report import RunReport
+from monitor.cycle.summary import summarise
+from monitor.model.answers import Snapshot
+from monitor.model.measures import FINAL
+from monitor.model.rules import Verdict
+from monitor.web.views.incident import Evidence
+from monitor.web.views.query_table import QueryTable, ScoredRun, query_table
+from monitor.web.views.spread import Spread, spread
+from monitor.web.views.standing import Standing, standing
+from monitor.web.views.visit import Visit
+
+_QUERIES_SHOWN = 5
+_ROWS_SHOWN = 100
+
+
+@dataclass(frozen=True)
+class Checked:
+    """`evidence` is by `Rule.key`. Of rules that fail for one cause, only the first has any."""
+
+    standing: Standing
+    evidence: Mapping[str, Evidence]
+    spread: Spread
+    table: QueryTable
+
+
+def run_standing(report: RunReport, now: datetime) -> Standing:
+    latest = summarise(replace(report, run_id=report.run_id or UNSTORED), now, {}, None)
+    return replace(standing(report.monitor, latest), run_id=report.run_id)
+
+
+def run_outcome(report: RunReport, now: datetime) -> dict[str, object]:
+    """What a deploy hook needs to know, in the keys of `check --json`."""
+    found = run_standing(report, now)
+    breached = (rule for rule in found.rules if rule.verdict is Verdict.BREACH)
+    diagnoses = [report.diagnoses[rule.key] for rule in breached if rule.key in report.diagnoses]
+    return {
+        **{key: value for key, value in vars(found).items() if key != "started_at"},
+        "alerts": [alert.labels for alert in report.firing],
+        "cause": diagnoses[0].sentence if diagnoses else None,
+    }
+
+
+def checked(visit: Visit, report: RunReport) -> Checked:
+    monitor, replay = report.monitor, report.replay
+    run = ScoredRun(
+        monitor.judgments, replay.answers, report.assessment.scores, replay.latencies.get(FINAL)
+    )
+    measure = lead_measure(monitor)
+    return Checked(
+        run_standing(report, visit.now),
+        _evidence(report, visit.now),
+        spread(visit, run, measure, [rule.by for rule in monitor.rules]),
+        query_table(replace(visit, asked={"limit": str(_ROWS_SHOWN)}), run, measure),
+    )
+
+
+def _evidence(report: RunReport, now: datetime) -> dict[str, Evidence]:
+    run = Snapshot(UNSTORED, now, report.monitor.judgments, report.replay.answers)
+    known, found = report.replay.documents, {}
+    titles = {doc_id: document.title for doc_id, document in known.items()}
+    told: set[str] = set()
+    for rule in report.monitor.rules:
+        diagnosis = report.diagnoses.get(rule.key)
+        if diagnosis is None or diagnosis.sentence in told:
+            continue
+        told.add(diagnosis.sentence)
+        worst = [query.query_id for query in diagnosis.queries[:_QUERIES_SHOWN]]
+        queries = side_by_side(None, run, rule.expect.measure, worst, lambda _: known)
+        found[rule.key] = Evidence(diagnosis, rule.expect.measure.k, titles, None, now, queries)
+    return found

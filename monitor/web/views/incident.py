@@ -1,0 +1,156 @@
+"""One firing of an alert: its cause, its course, and the queries behind it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from monitor.analysis.explain import Question, explain
+from monitor.analysis.naming import lead_measure
+from monitor.analysis.rankings import SideBySide
+from monitor.diagnosis.findings import Diagnosis
+from monitor.model.alerts import Alert, AlertName
+from monitor.model.errors import InputError
+from monitor.model.measures import LATENCY
+from monitor.model.rules import Rule
+from monitor.model.runs import Incident
+from monitor.plan import Monitor
+from monitor.store import documents, incidents, monitors
+from monitor.web.errors import RefusalError
+from monitor.web.views.monitor import scored_run
+from monitor.web.views.points import Period
+from monitor.web.views.query_table import QueryRow, query_table
+from monitor.web.views.standing import Standing, stored_standing
+from monitor.web.views.trends import LONGEST_PERIOD, TrendReader, Trends, interval, since_first_run
+from monitor.web.views.visit import Visit
+
+_QUERIES_COMPARED = 8
+_DOCUMENTS_NAMED = 12
+_RUNS_BEFORE, _RUNS_AFTER = 36, 12
+_UNKNOWN = (
+    "No incident has this id. `retention` may have deleted it, or its alert was about the database "
+    "failing, and so could not be stored."
+)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`k` is the measure's. `titles` are those of the first documents that the diagnosis names."""
+
+    diagnosis: Diagnosis
+    k: int | None
+    titles: dict[str, str]
+    before_at: datetime | None
+    after_at: datetime
+    queries: Sequence[SideBySide]
+
+
+@dataclass(frozen=True)
+class IncidentView:
+    """`alert` has the words that it fired with. `standing` is the monitor's now, if configured.
+
+    A breach of a ranking rule has `evidence`. Other alerts list the failed or slowest `queries`.
+    `missing` says why there is neither, when there should be.
+    """
+
+    id: str
+    monitor: str
+    alert: Alert
+    resolution: str
+    run_id: int
+    held: bool
+    standing: Standing | None = None
+    rule: str | None = None
+    history: Trends | None = None
+    evidence: Evidence | None = None
+    queries: Sequence[QueryRow] = ()
+    missing: str = ""
+
+
+def incident_view(connection: Connection, visit: Visit) -> IncidentView:
+    """With `run=latest`, the evidence is the latest run's instead of the one that fired."""
+    incident = incidents.find(connection, visit.asked["incident"])
+    if incident is None:
+        raise RefusalError(404, _UNKNOWN)
+    alert = incident.alert
+    held = alert.ends_at is None and alert.fingerprint in visit.held
+    view = IncidentView(
+        incident.id, incident.monitor, alert, incident.resolution, incident.run_id, held
+    )
+    monitor, stored = visit.find_monitor(incident.monitor), monitors.find(connection, view.monitor)
+    if monitor is None or stored is None:
+        return replace(view, missing="This monitor is no longer in the config.")
+    if visit.choice("run", ["latest"]) and stored.state.latest:
+        view = replace(view, run_id=stored.state.latest.run_id)
+
+    rule = _rule(monitor, incident)
+    period = since_first_run(connection, stored.id, _period(visit, monitor, alert))
+    reader = TrendReader(connection, monitor, stored.id, period)
+    found = [reader.of_rule(rule)] if rule else []
+    if alert.labels["alertname"] == AlertName.UNDECIDED or "rule" not in alert.labels:
+        found.append(reader.of_failures())
+    view = replace(
+        view,
+        standing=stored_standing(visit, monitor, stored),
+        rule=rule.key if rule else None,
+        history=reader.with_events(found),
+    )
+    if incident.measure is None or incident.measure.endswith(LATENCY):
+        return replace(view, queries=_troubled(connection, visit, monitor, stored.id, view))
+    question = Question(
+        view.run_id, incident.baseline_run, measure=incident.measure, worst=_QUERIES_COMPARED
+    )
+    # Only this alert's rule, so that no graver one chooses the queries to blame.
+    alone = replace(monitor, rules=(rule,) if rule else ())
+    try:
+        return replace(view, evidence=_evidence(connection, alone, stored.id, question))
+    except InputError as error:
+        return replace(view, missing=f"The rankings cannot be shown: {error}.")
+
+
+def _rule(monitor: Monitor, incident: Incident) -> Rule | None:
+    """A warning about a rule has a severity of its own."""
+    labels = incident.alert.labels
+    named = (rule for rule in monitor.rules if rule.name == labels.get("rule"))
+    return next(
+        (r for r in named if not incident.measure or r.severity == labels["severity"]), None
+    )
+
+
+def _period(visit: Visit, monitor: Monitor, alert: Alert) -> Period:
+    step, end = interval(monitor, alert.starts_at), alert.ends_at or visit.now
+    lasted = max(end, alert.starts_at) - alert.starts_at
+    start = alert.starts_at - min(max(lasted, _RUNS_BEFORE * step), LONGEST_PERIOD / 2)
+    end = min(end + max(lasted / 2, _RUNS_AFTER * step), visit.now, start + LONGEST_PERIOD)
+    return Period(start, max(end, alert.starts_at))
+
+
+def _evidence(
+    connection: Connection, monitor: Monitor, monitor_id: int, question: Question
+) -> Evidence:
+    found = explain(connection, monitor, question)
+    diagnosis = found.diagnosis
+    assert diagnosis is not None
+    named = (*diagnosis.gone[:_DOCUMENTS_NAMED], *diagnosis.unjudged[:_DOCUMENTS_NAMED])
+    known = documents.find(connection, monitor_id, (each.doc_id for each in named))
+    return Evidence(
+        diagnosis,
+        found.measure.k,
+        {doc_id: document.title for doc_id, document in known.items()},
+        found.before.started_at if found.before else None,
+        found.after.started_at,
+        found.queries,
+    )
+
+
+def _troubled(
+    connection: Connection, visit: Visit, monitor: Monitor, monitor_id: int, view: IncidentView
+) -> list[QueryRow]:
+    run = scored_run(connection, monitor, monitor_id, view.run_id)
+    if run is None:
+        return []
+    is_slow = view.alert.labels["alertname"] == AlertName.BREACH
+    asked = {"sort": f"-{LATENCY}"} if is_slow else {}
+    rows = query_table(replace(visit, asked=asked), run, lead_measure(monitor)).queries.rows
+    return [row for row in rows if is_slow or row.failure]

@@ -1,0 +1,90 @@
+"""A browser, and the demo's incident on a clock that moves when told. Free of pytest."""
+
+from contextlib import asynccontextmanager
+from datetime import timedelta
+
+from aiohttp import ClientSession
+from playwright.async_api import async_playwright
+
+from monitor.daemon.service import running
+from monitor.demo.scene import open_scene
+from tests.support.processes import eventually, find_program
+from tests.support.watched import START
+
+_QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+DESKTOP = {"width": 1280, "height": 900}
+PHONE = {"width": 375, "height": 800}
+
+
+@asynccontextmanager
+async def chromium():
+    program = find_program("chromium", "chromium-browser", "google-chrome")
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=program, args=_QUIET)
+        try:
+            yield browser
+        finally:
+            await browser.close()
+
+
+class Clock:
+    def __init__(self, now=START):
+        self.now = now
+
+    def __call__(self):
+        return self.now
+
+
+class Demo:
+    """The real daemon, watching the demo's search service every five minutes."""
+
+    def __init__(self, scene, daemon, clock):
+        self.scene, self.daemon, self.clock = scene, daemon, clock
+        self.url = str(scene.daemon_url)
+
+    @property
+    def latest(self):
+        return self.daemon.status().monitors[0].latest
+
+    async def run(self, count=1):
+        for _ in range(count):
+            self.clock.now += timedelta(minutes=5)
+            await self.wait_for_run()
+
+    async def wait_for_run(self):
+        await eventually(lambda: self.latest and self.latest.started_at == self.clock.now, "a run")
+
+    async def learn(self):
+        while any(rule.verdict != "pass" for rule in self.latest.rules.values()):
+            await self.run()
+
+    async def break_the_index(self):
+        """Deploys a bad reindex, runs until it pages, and gives the link in that alert."""
+        deployed = {"label": "reindex-2030.01.07", "at": self.clock.now + timedelta(minutes=2)}
+        async with ClientSession(raise_for_status=True) as client:
+            await client.post(
+                f"{self.url}/api/deploys", data=deployed | {"at": str(deployed["at"])}
+            )
+        self.scene.centre.lose_sections()
+        await self.run(2)
+        return await eventually(self._paged_link, "the page")
+
+    def _paged_link(self):
+        pages = (a for a in self.scene.alerts if a["labels"]["severity"] == "critical")
+        return next((alert["generatorURL"] for alert in pages), None)
+
+
+@asynccontextmanager
+async def run_demo(folder):
+    clock = Clock()
+    async with open_scene(folder, every="5m") as scene, running(scene.config, clock) as daemon:
+        demo = Demo(scene, daemon, clock)
+        await demo.wait_for_run()
+        yield demo
