@@ -92,6 +92,9 @@ class Archive:
             return found
         return score_history.last_runs(self.connection, self.id, most, found.last)
 
+    def count(self, wanted: RunRange) -> int:
+        return score_history.count_runs(self.connection, self.id, wanted)
+
     def runs_in(self, wanted: RunRange) -> Iterator[StoredRun]:
         return score_history.runs_in(self.connection, self.id, wanted)
 

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import get_args
 
 import numpy as np
+from sqlalchemy import Connection
 
 from monitor.alerting.conditions import breach_key
 from monitor.analysis.archive import Archive
@@ -13,8 +14,11 @@ from monitor.model.assessment import RuleResult
 from monitor.model.measures import LATENCY, Measure
 from monitor.model.rules import Rule, Severity, Verdict
 from monitor.model.runs import StoredRun
+from monitor.plan import Monitor
 from monitor.slo.regression.runs import stored_run
 from monitor.store import incidents, score_history
+from monitor.store import monitors as monitor_rows
+from monitor.store.monitors import MonitorState
 
 _SEVERITIES = get_args(Severity)
 
@@ -43,8 +47,19 @@ def troubles(archive: Archive, run: StoredRun) -> list[RuleResult]:
 
 
 def _fires(archive: Archive, rule: Rule, run: StoredRun) -> bool:
-    state = archive.state.alerts.get(breach_key(rule))
-    return run.id == archive.latest_id and state is not None and state.alert is not None
+    return run.id == archive.latest_id and is_firing(archive.state, rule)
+
+
+def is_firing(state: MonitorState, rule: Rule) -> bool:
+    alert_state = state.alerts.get(breach_key(rule))
+    return alert_state is not None and alert_state.alert is not None
+
+
+def only_one_in_trouble(connection: Connection, monitors: Sequence[Monitor]) -> str | None:
+    """The name of the monitor that has a firing alert, if just one has."""
+    stored = monitor_rows.find_all(connection)
+    names = [m.name for m in monitors if m.name in stored and stored[m.name].state.firing]
+    return names[0] if len(names) == 1 else None
 
 
 def rule_baseline(archive: Archive, rule: Rule, run: StoredRun) -> Snapshot | None:

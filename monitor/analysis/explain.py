@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import isnan
 
 from sqlalchemy import Connection
 
@@ -45,7 +46,7 @@ class Explanation:
     """`rule` is the one in trouble, if any. `basis` says in words why `before` was chosen.
 
     `diagnosis` covers the whole run, whichever `queries` are shown; a single query asked live has
-    none. `failures` gives the reason for each query that `after` failed.
+    none, but has the `seconds` it took. `failures` gives the reason for each failed query.
     """
 
     monitor: str
@@ -57,6 +58,7 @@ class Explanation:
     diagnosis: Diagnosis | None
     queries: tuple[SideBySide, ...]
     failures: Mapping[str, str]
+    seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ def explain_live(
     monitor: Monitor,
     question: Question,
     after: Snapshot,
-    documents: Mapping[str, Document],
+    replay: Replay,
 ) -> Explanation:
     """Explains answers that were just asked for, against the stored runs if there are any."""
     setting = _Setting(_measure(monitor, question, None))
@@ -98,9 +100,13 @@ def explain_live(
         setting = _setting(archive, question, archive.run(), after, recent)
 
     def find_documents(doc_ids: Iterable[str]) -> Mapping[str, Document]:
-        return {**(archive.documents(doc_ids) if archive else {}), **documents}
+        return {**(archive.documents(doc_ids) if archive else {}), **replay.documents}
 
-    return _explain(monitor, question, after, setting, find_documents)
+    found = _explain(monitor, question, after, setting, find_documents)
+    if question.query is None or found.failures:
+        return found
+    seconds = float(replay.latencies[setting.measure.stage][0])
+    return replace(found, seconds=None if isnan(seconds) else seconds)
 
 
 def _setting(
@@ -116,7 +122,7 @@ def _setting(
         # A stored breach with no good run is explained by itself, as its alert was.
         if before or after.run_id != UNSTORED:
             return replace(setting, before=before, basis=f"the baseline of {trouble.rule.name}")
-    basis = f"the best of the {len(recent)} runs before it" if len(recent) > 1 else "the run before"
+    basis = f"the best of the {len(recent)} runs before it" if len(recent) > 1 else ""
     return replace(setting, before=best_of(recent, after, measure), basis=basis)
 
 

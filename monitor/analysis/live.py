@@ -1,9 +1,10 @@
 """Asking a monitor's retriever now. Nothing is stored."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
-from monitor.cycle.once import UNSTORED
+from monitor.cycle.once import UNSTORED, Progress
 from monitor.model.answers import Replay, Snapshot
 from monitor.model.clock import utc_now
 from monitor.model.judgments import Judgments, Query
@@ -15,11 +16,11 @@ from monitor.retrievers.derived import DerivedSettings
 
 
 async def ask(
-    monitor: Monitor, secrets: Secrets, progress: Callable[[int], None] | None = None
+    monitor: Monitor, secrets: Secrets, progress: Progress | None = None
 ) -> tuple[Snapshot, Replay]:
-    started_at = utc_now()
+    started_at, counted = utc_now(), progress and partial(progress, monitor.name)
     async with Replayer(monitor.stages, secrets) as replayer:
-        replay = await replayer.replay(monitor.judgments.queries, monitor.deadline, progress)
+        replay = await replayer.replay(monitor.judgments.queries, monitor.deadline, counted)
     return Snapshot(UNSTORED, started_at, monitor.judgments, replay.answers), replay
 
 

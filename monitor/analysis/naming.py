@@ -79,6 +79,12 @@ def rules_named(rules: Iterable[Rule], name: str) -> list[Rule]:
     ]
 
 
+def rule_title(rule: Rule) -> str:
+    """The whole expression, with whatever the rule's name adds to it."""
+    scope = rule.name.removeprefix(rule.expect.subject)
+    return f"{rule.expect}{scope}" if scope != rule.name else f"{rule.name}: {rule.expect}"
+
+
 def no_such_rule(monitors: Sequence[Monitor], name: str) -> InputError:
     names = dict.fromkeys(rule.name for monitor in monitors for rule in monitor.rules)
     owner = monitors[0].name if len(monitors) == 1 else "the config"

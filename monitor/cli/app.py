@@ -6,14 +6,24 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from monitor.cli.accept import accept
 from monitor.cli.alerts import alerts
+from monitor.cli.backtest import backtest
 from monitor.cli.check import check
+from monitor.cli.compare import compare
 from monitor.cli.demo import demo
+from monitor.cli.explain import explain
+from monitor.cli.history import history
 from monitor.cli.init import init
+from monitor.cli.judge import judge
 from monitor.cli.output import ExitStatus, complain, write
+from monitor.cli.pool import pool
+from monitor.cli.report import report
 from monitor.cli.run import run
 from monitor.cli.schema import schema
 from monitor.cli.score import score
+from monitor.cli.silence import silence
+from monitor.cli.sweep import sweep
 from monitor.cli.validate import validate
 from monitor.model.errors import InputError
 
@@ -79,6 +89,16 @@ app.command()(init)
 app.command()(validate)
 app.command()(check)
 app.command()(run)
+app.command()(explain)
+app.command()(accept)
+app.command()(silence)
+app.command()(history)
+app.command()(report)
 app.command()(score)
+app.command()(compare)
+app.command()(sweep)
+app.command()(backtest)
+app.command()(pool)
+app.command()(judge)
 app.command()(schema)
 app.add_typer(alerts, name="alerts")

@@ -52,6 +52,11 @@ def last_runs(connection: Connection, monitor_id: int, count: int, up_to: int) -
     return RunRange(connection.execute(select(func.min(latest.c.id))).scalar_one(), up_to)
 
 
+def count_runs(connection: Connection, monitor_id: int, wanted: RunRange) -> int:
+    query = select(func.count()).where(runs.c.monitor_id == monitor_id, runs.c.id.between(*wanted))
+    return connection.execute(query).scalar_one()
+
+
 def runs_in(connection: Connection, monitor_id: int, wanted: RunRange) -> Iterator[StoredRun]:
     """Oldest first, read a page at a time."""
     ours = select(runs.c.id).where(runs.c.monitor_id == monitor_id).order_by(runs.c.id)
@@ -66,7 +71,7 @@ def runs_in(connection: Connection, monitor_id: int, wanted: RunRange) -> Iterat
 def monitor_of(connection: Connection, run_id: int) -> str | None:
     """The name of the monitor that made a run."""
     query = select(monitors.c.name).join(runs).where(runs.c.id == run_id)
-    return connection.scalar(query)
+    return connection.scalars(query).first()
 
 
 def mean_history(
@@ -167,4 +172,4 @@ def last_pass(connection: Connection, monitor_id: int, rule_key: str, run: Store
     if ended_at is None:
         return None
     before = select(runs.c.id).where(runs.c.monitor_id == monitor_id, runs.c.started_at < ended_at)
-    return connection.scalar(before.order_by(runs.c.started_at.desc()).limit(1))
+    return connection.scalars(before.order_by(runs.c.started_at.desc()).limit(1)).first()

@@ -1,0 +1,188 @@
+"""When would rules have fired? Stored runs go through the daemon's own verdicts and counting."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import tee
+
+from monitor.alerting.streak import Streak, advance
+from monitor.analysis.archive import Archive
+from monitor.cycle.once import Progress
+from monitor.model.answers import History, Memo, Replay, Snapshot
+from monitor.model.assessment import RuleResult
+from monitor.model.measures import LATENCY
+from monitor.model.rules import Rule, Verdict
+from monitor.model.runs import StoredRun
+from monitor.slo.assess import assess
+from monitor.slo.regression import RECENT_RUNS, accepted
+from monitor.store import incidents
+from monitor.store.score_history import RunRange
+from monitor.store.snapshots import read_latencies
+
+_ACCEPTED = "the change was accepted"
+
+
+@dataclass(frozen=True)
+class Firing:
+    """`value` is the rule's when it fired. One that still fires at the last run has no end."""
+
+    run_id: int
+    fired_at: datetime
+    value: float | None
+    resolved_run: int | None = None
+    resolved_at: datetime | None = None
+    accepted: bool = False
+
+
+@dataclass
+class RuleRecord:
+    """How a rule fared: the runs with each verdict, the range of its values, and its alerts."""
+
+    rule: Rule
+    verdicts: dict[Verdict, int] = field(default_factory=lambda: dict.fromkeys(Verdict, 0))
+    lowest: float | None = None
+    highest: float | None = None
+    firings: list[Firing] = field(default_factory=list)
+    _streak: Streak = field(default_factory=Streak)
+
+    def count(self, result: RuleResult, run: StoredRun) -> None:
+        self.verdicts[result.verdict] += 1
+        if (value := result.value) is not None:
+            self.lowest = value if self.lowest is None else min(self.lowest, value)
+            self.highest = value if self.highest is None else max(self.highest, value)
+        was_firing = self._streak.firing
+        self._streak = advance(
+            self._streak,
+            result.verdict,
+            fire_after=self.rule.fire_after,
+            clear_after=self.rule.clear_after,
+            now=run.started_at,
+        )
+        if self._streak.firing and not was_firing:
+            self.firings.append(Firing(run.id, run.started_at, value))
+        elif was_firing and not self._streak.firing:
+            ended = replace(self.firings[-1], resolved_run=run.id, resolved_at=run.started_at)
+            self.firings[-1] = ended
+
+    def accept(self, moment: datetime) -> None:
+        if self._streak.firing:
+            self.firings[-1] = replace(self.firings[-1], resolved_at=moment, accepted=True)
+        self._streak = Streak()
+
+
+@dataclass(frozen=True)
+class Backtest:
+    monitor: str
+    first: StoredRun
+    last: StoredRun
+    runs: int
+    records: tuple[RuleRecord, ...]
+
+    def seconds_firing(self, record: RuleRecord) -> float:
+        return sum(map(self.seconds_of, record.firings))
+
+    def seconds_of(self, firing: Firing) -> float:
+        return ((firing.resolved_at or self.last.started_at) - firing.fired_at).total_seconds()
+
+
+def backtest(
+    archive: Archive,
+    rules: Sequence[Rule],
+    wanted: RunRange,
+    progress: Progress | None = None,
+) -> Backtest:
+    """Each run is judged with the judgments that it had."""
+    first, last = archive.run(wanted.first), archive.run(wanted.last)
+    records = tuple(map(RuleRecord, rules))
+    judge, accepts = _Judge(archive, rules, first), _accepts(archive, rules, first, last)
+    count = 0
+    for run, snapshot in _in_order(archive, wanted):
+        while accepts and accepts[0][0] <= run.started_at:
+            moment, position = accepts.popleft()
+            judge.accept(position)
+            records[position].accept(moment)
+        for record, result in zip(records, judge.results(snapshot), strict=True):
+            record.count(result, run)
+        count += 1
+        if progress:
+            progress(archive.monitor.name, 1)
+    if last.id == archive.latest_id:
+        for moment, position in accepts:
+            records[position].accept(moment)
+    return Backtest(archive.monitor.name, first, last, count, records)
+
+
+def _in_order(archive: Archive, wanted: RunRange) -> Iterator[tuple[StoredRun, Snapshot]]:
+    runs, same_runs = tee(archive.runs_in(wanted))
+    return zip(runs, archive.snapshots(same_runs), strict=True)
+
+
+def _accepts(
+    archive: Archive, rules: Sequence[Rule], first: StoredRun, last: StoredRun
+) -> deque[tuple[datetime, int]]:
+    """When changes were accepted, by rule position. Else one alert would hide all later ones."""
+    ended = {
+        (incident.alert.ends_at, incident.alert.labels.get("rule"))
+        for incident in incidents.during(
+            archive.connection, archive.id, first.started_at, last.started_at
+        )
+        if incident.resolution.endswith(_ACCEPTED)
+    }
+    configured = {rule.name for rule in archive.monitor.rules}
+    found = [
+        (moment, position)
+        for moment, name in ended
+        for position, rule in enumerate(rules)
+        if moment and rule.needs_history and (rule.name == name or rule.name not in configured)
+    ]
+    return deque(sorted(set(found)))
+
+
+class _Judge:
+    """Holds only the runs that the daemon would, so memory does not grow with the period."""
+
+    def __init__(self, archive: Archive, rules: Sequence[Rule], first: StoredRun) -> None:
+        self._archive = archive
+        # Numbered, as two thresholds on one measure would otherwise share a key.
+        self._rules = [replace(rule, name=str(at)) for at, rule in enumerate(rules)]
+        self._timed = any(rule.expect.measure.kind == LATENCY for rule in rules)
+        self._kept = RECENT_RUNS if any(rule.needs_history for rule in rules) else 1
+        # The runs before the period, so that a regression rule does not begin by learning.
+        self._history = History(tuple(archive.snapshots(archive.recent(self._kept, first.id - 1))))
+        self._steady: tuple[RuleResult, ...] = ()
+
+    def results(self, run: Snapshot) -> tuple[RuleResult, ...]:
+        archive, history = self._archive, self._history
+        steady = self._steady if self._repeats_the_last(run) else ()
+        settled = {result.rule.key for result in steady}
+        results = steady
+        if rules := [rule for rule in self._rules if rule.key not in settled]:
+            seconds = (
+                read_latencies(archive.connection, archive.id, run.run_id) if self._timed else {}
+            )
+            replay = Replay(run.answers, seconds)
+            results += assess(replay, run.judgments, history, rules, ()).results
+        self._steady = tuple(result for result in results if _follows_answers(result.rule))
+        memos = {**history.memos, **{r.rule.key: r.memo for r in results if r.memo}}
+        self._remember((*history.runs, run), memos)
+        return tuple(sorted(results, key=lambda result: int(result.rule.name)))
+
+    def accept(self, position: int) -> None:
+        rule = self._rules[position]
+        memos = {**self._history.memos, rule.key: accepted(rule, self._history)}
+        self._remember(self._history.runs, memos)
+
+    def _repeats_the_last(self, run: Snapshot) -> bool:
+        last = self._history.runs[-1] if self._history.runs else None
+        return last is not None and last.judgments is run.judgments and last.answers == run.answers
+
+    def _remember(self, runs: Sequence[Snapshot], memos: dict[str, Memo]) -> None:
+        named = {run_id for memo in memos.values() for run_id in memo.runs}
+        older = (run for run in runs[: -self._kept] if run.run_id in named)
+        self._history = History((*older, *runs[-self._kept :]), memos)
+
+
+def _follows_answers(rule: Rule) -> bool:
+    """Whether the same answers always give the rule the same verdict."""
+    return not rule.needs_history and rule.expect.measure.kind != LATENCY

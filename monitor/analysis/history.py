@@ -1,0 +1,90 @@
+"""A monitor's means, or one query's scores, run by run."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from operator import attrgetter
+
+from monitor.analysis.archive import Archive
+from monitor.analysis.naming import find_measure, find_query
+from monitor.model.errors import InputError
+from monitor.model.judgments import Query
+from monitor.model.runs import Trigger
+from monitor.slo.feasibility import listed
+from monitor.store import score_history
+from monitor.store.score_history import RunRange
+from monitor.store.series import query_keys, series_ids
+
+
+@dataclass(frozen=True)
+class RunScores:
+    """A score that was not measured is absent. `judgments` numbers the version then in force."""
+
+    run_id: int
+    started_at: datetime
+    trigger: Trigger
+    scored: int
+    failed: int
+    judgments: int
+    scores: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class ScoreHistory:
+    """Runs come oldest first. Without a `query_id`, their scores are means."""
+
+    monitor: str
+    query_id: str | None
+    query: str | None
+    measures: tuple[str, ...]
+    runs: tuple[RunScores, ...]
+
+
+def score_history_of(
+    archive: Archive, wanted: RunRange, measures: Sequence[str] = (), query: str | None = None
+) -> ScoreHistory:
+    """By default, of the measures that the monitor has now."""
+    names = _stored_measures(archive, measures)
+    subject = None if query is None else _query(archive, query)
+    readers = {name: _reader(archive, wanted, name, subject) for name in names}
+    runs = tuple(
+        RunScores(
+            run.id,
+            run.started_at,
+            run.trigger,
+            run.counts.scored,
+            run.counts.failed,
+            run.judgment_set_id,
+            {name: value for name in names if (value := readers[name](run.id)) is not None},
+        )
+        for run in archive.runs_in(wanted)
+    )
+    query_id, text = (subject.id, subject.text) if subject else (None, None)
+    return ScoreHistory(archive.monitor.name, query_id, text, names, runs)
+
+
+def _stored_measures(archive: Archive, typed: Sequence[str]) -> tuple[str, ...]:
+    stored = series_ids(archive.connection, archive.id, "measure")
+    names = [name if name in stored else str(find_measure(archive.monitor, name)) for name in typed]
+    if missing := [name for name in names if name not in stored]:
+        raise InputError(f"{missing[0]} was never stored; the runs have {listed(stored)}")
+    current = [str(measure) for measure in archive.monitor.measures if str(measure) in stored]
+    return tuple(dict.fromkeys(names or current or stored))
+
+
+def _query(archive: Archive, name: str) -> Query:
+    """A query that has left the judgments keeps its history, under its id."""
+    judgments = archive.monitor.judgments
+    if name not in judgments.positions and name in query_keys(archive.connection, archive.id):
+        return Query(name, "")
+    return find_query(judgments, name)
+
+
+def _reader(
+    archive: Archive, wanted: RunRange, measure: str, query: Query | None
+) -> Callable[[int], float | None]:
+    if query is None:
+        return score_history.mean_history(archive.connection, archive.id, measure, wanted).get
+    steps = score_history.query_steps(archive.connection, archive.id, query.id, measure, wanted)
+    return lambda run_id: steps[bisect_right(steps, run_id, key=attrgetter("run_id")) - 1].value

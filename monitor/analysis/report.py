@@ -1,0 +1,130 @@
+"""A period's compliance, error budget and incidents, rule by rule."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from monitor.analysis.naming import rule_title
+from monitor.model.alerts import AlertName
+from monitor.model.rules import Rule, Span, Verdict
+from monitor.model.runs import Incident
+from monitor.plan import Monitor
+from monitor.scoring.statistics import TOLERANCE
+from monitor.slo.budget import budget, time_by_verdict
+from monitor.store import incidents, monitors, spans
+from monitor.store.series import series_ids
+
+
+@dataclass(frozen=True)
+class ObjectiveReport:
+    """`met` is by the period's compliance. The budget is that of the window which ends with it."""
+
+    target: float
+    window_seconds: float
+    met: bool | None
+    budget_left: float | None
+
+
+@dataclass(frozen=True)
+class RuleReport:
+    """`coverage` is the share of the period with a pass or a breach; `compliance`, of that time."""
+
+    name: str
+    expect: str
+    title: str
+    severity: str
+    compliance: float | None
+    coverage: float
+    breached_seconds: float
+    incidents: int
+    firing_seconds: float
+    objective: ObjectiveReport | None
+
+
+@dataclass(frozen=True)
+class IncidentReport:
+    """`seconds` counts only the part within the period."""
+
+    id: str
+    alertname: str
+    rule: str | None
+    severity: str
+    started_at: datetime
+    ended_at: datetime | None
+    seconds: float
+    run_id: int
+    summary: str
+    cause: str
+    resolution: str
+
+
+@dataclass(frozen=True)
+class MonitorReport:
+    """`incidents` are of every alert, also those that belong to no rule."""
+
+    name: str
+    rules: tuple[RuleReport, ...]
+    incidents: tuple[IncidentReport, ...]
+
+
+def report(
+    connection: Connection, monitor: Monitor, start: datetime, end: datetime
+) -> MonitorReport:
+    """The period must not reach into the future. A monitor that never ran has no coverage."""
+    stored = monitors.find(connection, monitor.name)
+    rule_ids = series_ids(connection, stored.id, "rule") if stored else {}
+    found = incidents.during(connection, stored.id, start, end) if stored else []
+    listed = tuple(_incident(incident, start, end) for incident in found)
+
+    def of_rule(rule: Rule) -> RuleReport:
+        reach = min(start, end - rule.objective.window) if rule.objective else start
+        stood = spans.during(connection, rule_ids.get(rule.key, 0), reach, end)
+        own = AlertName.BREACH, rule.name, rule.severity
+        fired = [i.seconds for i in listed if (i.alertname, i.rule, i.severity) == own]
+        return _rule(rule, stood, fired, start, end)
+
+    return MonitorReport(monitor.name, tuple(map(of_rule, monitor.rules)), listed)
+
+
+def _rule(
+    rule: Rule, stood: list[Span], fired: list[float], start: datetime, end: datetime
+) -> RuleReport:
+    seconds = time_by_verdict(stood, start, end)
+    measured = seconds[Verdict.PASS] + seconds[Verdict.BREACH]
+    compliance = seconds[Verdict.PASS] / measured if measured else None
+    objective = None
+    if aim := rule.objective:
+        met = None if compliance is None else compliance >= aim.target - TOLERANCE
+        left = budget(stood, aim, end).left
+        objective = ObjectiveReport(aim.target, aim.window.total_seconds(), met, left)
+    return RuleReport(
+        name=rule.name,
+        expect=str(rule.expect),
+        title=rule_title(rule),
+        severity=rule.severity,
+        compliance=compliance,
+        coverage=min(measured / (end - start).total_seconds(), 1.0),
+        breached_seconds=seconds[Verdict.BREACH],
+        incidents=len(fired),
+        firing_seconds=sum(fired),
+        objective=objective,
+    )
+
+
+def _incident(incident: Incident, start: datetime, end: datetime) -> IncidentReport:
+    alert = incident.alert
+    within = min(alert.ends_at or end, end) - max(alert.starts_at, start)
+    return IncidentReport(
+        id=incident.id,
+        alertname=alert.labels["alertname"],
+        rule=alert.labels.get("rule"),
+        severity=alert.labels["severity"],
+        started_at=alert.starts_at,
+        ended_at=alert.ends_at,
+        seconds=within.total_seconds(),
+        run_id=incident.run_id,
+        summary=alert.annotations["summary"],
+        cause=alert.annotations.get("cause", ""),
+        resolution=incident.resolution,
+    )

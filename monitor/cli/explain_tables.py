@@ -1,0 +1,148 @@
+"""An explanation, for people and as JSON."""
+
+from itertools import zip_longest
+
+from monitor.analysis.explain import Explanation
+from monitor.analysis.rankings import Hit, Missed, Ranking, SideBySide
+from monitor.cli.output import (
+    Styled,
+    counted,
+    number,
+    print_json,
+    print_line,
+    print_table,
+    shorten,
+    some,
+)
+from monitor.cli.scores import query_label
+from monitor.cli.times import when
+from monitor.cycle.once import UNSTORED
+from monitor.diagnosis.wording import describe
+from monitor.model.answers import Outcome, Snapshot
+
+_WORST_SHOWN = 10
+_MISSED_SHOWN = 5
+
+
+def print_explanation(found: Explanation, *, whole: bool, as_json: bool) -> None:
+    """`whole` is false when one query was asked for."""
+    if as_json:
+        print_json(_as_json(found))
+        return
+    print_line(Styled(f"{found.monitor}: ", "bold"), f"{found.measure} in {_dated(found.after)}")
+    if found.before:
+        basis = f", {found.basis}" if found.basis else ""
+        print_line(f"against {_dated(found.before)}{basis}")
+    if found.diagnosis:
+        lines = describe(found.diagnosis) if whole else [f"In all: {found.diagnosis.sentence}"]
+        print_line()
+        for line in lines:
+            print_line(line)
+    if whole:
+        _print_failures(found)
+        _print_worst(found)
+    for query in found.queries:
+        _print_query(found, query)
+    if found.queries:
+        print_line()
+        print_line(Styled("+ relevant, x not relevant, ? unjudged; grades follow the mark", "dim"))
+
+
+def _as_json(found: Explanation) -> dict[str, object]:
+    def stamp(run: Snapshot) -> dict[str, object]:
+        return {"id": None if run.run_id == UNSTORED else run.run_id, "started_at": run.started_at}
+
+    return {
+        "monitor": found.monitor,
+        "measure": str(found.measure),
+        "rule": found.rule.name if found.rule else None,
+        "run": stamp(found.after),
+        "against": stamp(found.before) if found.before else None,
+        "diagnosis": found.diagnosis,
+        "queries": found.queries,
+        "failures": found.failures,
+        "seconds": found.seconds,
+    }
+
+
+def _name(run: Snapshot) -> str:
+    return "the live answer" if run.run_id == UNSTORED else f"run {run.run_id}"
+
+
+def _dated(run: Snapshot) -> str:
+    return f"{_name(run)} ({when(run.started_at)})"
+
+
+def _print_failures(found: Explanation) -> None:
+    by_reason: dict[str, list[str]] = {}
+    for query_id, reason in found.failures.items():
+        by_reason.setdefault(reason, []).append(query_id)
+    for reason, ids in sorted(by_reason.items(), key=lambda item: -len(item[1]))[:3]:
+        failed = f"{counted(len(ids), 'query', 'queries')} failed"
+        print_line(Styled(failed, "yellow"), f" ({some(ids, 3)}): {reason}")
+
+
+def _print_worst(found: Explanation) -> None:
+    if found.diagnosis and found.diagnosis.queries:
+        rows = [
+            (query_label(found.after.judgments, q.query_id), number(q.before), number(q.after))
+            for q in found.diagnosis.queries[:_WORST_SHOWN]
+        ]
+        print_line()
+        print_table(["worst queries", "before", "after"], rows)
+
+
+def _print_query(found: Explanation, query: SideBySide) -> None:
+    sides = [(_name(found.after), query.after)]
+    if found.before and query.before:
+        sides.insert(0, (_name(found.before), query.before))
+    print_line()
+    scores = " -> ".join(_score(ranking) for _, ranking in sides)
+    label = query_label(found.after.judgments, query.query_id)
+    took = f", answered in {found.seconds * 1000:,.0f}ms" if found.seconds is not None else ""
+    print_line(Styled(label, "bold"), f"  {found.measure} {scores}{took}")
+    if query.before and query.before.outcome is not Outcome.OK:
+        print_line(Styled(f"{sides[0][0]} failed: ", "yellow"), query.before.reason)
+    if reason := found.failures.get(query.query_id):
+        print_line(Styled(f"{sides[-1][0]} failed: ", "yellow"), reason)
+    elif not query.after.hits:
+        print_line(Styled(f"{sides[-1][0]} has no results", "yellow"))
+    if hits := list(zip_longest(*(ranking.hits for _, ranking in sides))):
+        headers = ["rank", *(name for name, _ in sides), *(["move"] if query.before else [])]
+        rows = [
+            [rank, *map(_cell, row), *([_move(row[-1])] if query.before else [])]
+            for rank, row in enumerate(hits, 1)
+        ]
+        print_table(headers, rows, left=(1, 2, 3))
+    for missed in query.missed[:_MISSED_SHOWN]:
+        print_line("missed: ", _cell(missed), _whereabouts(missed))
+    if query.missed_count > _MISSED_SHOWN:
+        print_line(f"missed: {query.missed_count - _MISSED_SHOWN:,} more relevant documents")
+
+
+def _score(ranking: Ranking) -> str:
+    return "no score" if ranking.score is None else number(ranking.score)
+
+
+def _cell(hit: Hit | None) -> Styled:
+    if hit is None:
+        return Styled("", "")
+    mark, style = ("+", "green") if hit.relevant else ("x", "red")
+    if hit.grade is None:
+        mark, style = "? ", "yellow"
+    else:
+        mark += f"{hit.grade:g}"
+    return Styled(f"{mark} {shorten(hit.doc_id)} {shorten(hit.title, 40)}".rstrip(), style)
+
+
+def _move(hit: Hit | None) -> str:
+    if hit is None or hit.rank == hit.other_rank:
+        return ""
+    return "new" if hit.other_rank is None else f"was {hit.other_rank}"
+
+
+def _whereabouts(missed: Missed) -> str:
+    places = [f"was rank {missed.other_rank}"] if missed.other_rank else []
+    places.append(f"is rank {missed.rank}" if missed.rank else "not returned")
+    places += [f"rank {rank} in {stage or 'the end'}" for stage, rank in missed.stage_ranks.items()]
+    return f" ({', '.join(places)})"

@@ -1,0 +1,147 @@
+"""`judge`: a model grades the pool."""
+
+import math
+import os
+import re
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
+from monitor.cli.output import ExitStatus, complain, progress_bars
+from monitor.cli.pool import RECENT_RUNS, LiveOption
+from monitor.model.errors import InputError
+
+if TYPE_CHECKING:
+    from monitor.labelling.model import Endpoint
+
+_KEY_VARIABLE = "OPENAI_API_KEY"
+
+
+def judge(
+    config: ConfigArgument,
+    url: Annotated[
+        str,
+        typer.Option(
+            "--url",
+            metavar="URL",
+            envvar="OPENAI_BASE_URL",
+            help="The endpoint's base, such as http://127.0.0.1:11434/v1.",
+        ),
+    ],
+    model: Annotated[str, typer.Option("--model", metavar="NAME", help="The model to ask.")],
+    monitor: MonitorOption = None,
+    pool_file: Annotated[
+        Path | None,
+        typer.Option(
+            "--pool", metavar="FILE", help="Grade the unrated rows of a file from `pool`."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="The file of labels. Default: MONITOR.model-labelled.csv beside the config.",
+        ),
+    ] = None,
+    max_calls: Annotated[
+        int, typer.Option("--max-calls", min=1, help="The most requests, sample and retries too.")
+    ] = 200,
+    sample: Annotated[
+        int, typer.Option("--sample", min=0, help="Judged pairs to check the model against.")
+    ] = 20,
+    scale: Annotated[
+        str, typer.Option("--scale", metavar="G,G...", help="The grades. Default: the set's own.")
+    ] = "",
+    key_env: Annotated[
+        str | None,
+        typer.Option(
+            "--key-env", metavar="NAME", help=f"The key's variable. Default: {_KEY_VARIABLE}."
+        ),
+    ] = None,
+    temperature: Annotated[
+        float, typer.Option("--temperature", min=0, max=2, help="Some models take only 1.")
+    ] = 0,
+    concurrency: Annotated[
+        int, typer.Option("--concurrency", min=1, max=256, help="Requests under way at once.")
+    ] = 4,
+    live: LiveOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Have a model grade the pool, into a file of its own. Run it again to go on where it stopped.
+
+    Queries and the results' text are sent to the endpoint. Exit status 3 means a request failed.
+    """
+    import asyncio
+
+    from monitor.cli.judge_tables import Tally, print_outcome
+    from monitor.cli.pool_source import recent_results
+    from monitor.config.load import load_plan
+    from monitor.labelling import judge as judging
+    from monitor.labelling.labels_file import LabelsFile
+    from monitor.labelling.pool import unjudged
+    from monitor.labelling.pool_file import read_pool
+    from monitor.labelling.work import Work, choose_scale, judged_sample, still_open
+
+    endpoint = _endpoint(url, model, key_env, temperature)
+    plan = load_plan(config, strict_secrets=False)
+    chosen = plan.one(monitor)
+    grades = choose_scale(chosen, _grades(scale))
+    stem = re.sub(r"[^\w.-]+", "-", chosen.name)
+    file = LabelsFile(output or config.parent / f"{stem}.model-labelled.csv", endpoint.model)
+    listed = read_pool(pool_file, chosen.judgments) if pool_file else None
+    checks = {}
+    if listed is None or sample:
+        with recent_results(plan, chosen, 0 if live else RECENT_RUNS) as returned:
+            listed = [*unjudged(chosen, returned)] if listed is None else listed
+            checks = judged_sample(chosen, returned, min(sample, max_calls // 2))
+    waiting = still_open(listed, chosen, file)
+    items = [item for item in waiting if item.title or item.text]
+    if waiting and not items:
+        complain("set the retriever's `title` and `text`, so that there is text", label="note")
+    limits = judging.Limits(max_calls, concurrency)
+    with progress_bars({"judging": min(max_calls, len(items) + len(checks))}) as progress:
+        counted = progress and partial(progress, "judging")
+        work = Work(items, checks, grades)
+        outcome = asyncio.run(judging.judge(work, endpoint, file, limits, counted))
+    in_use = any(path.resolve() == file.path.resolve() for path in chosen.judgment_files)
+    tally = Tally(len(listed) - len(waiting), len(waiting) - len(items), in_use)
+    print_outcome(outcome, file, tally, as_json=as_json)
+    if outcome.error:
+        complain(f"the endpoint failed on {outcome.failed:,} of the pairs: {outcome.error}")
+        raise typer.Exit(ExitStatus.UNKNOWN)
+
+
+def _endpoint(url: str, model: str, key_env: str | None, temperature: float) -> "Endpoint":
+    from pydantic import TypeAdapter, ValidationError
+
+    from monitor.labelling.model import Endpoint
+    from monitor.net.settings import Url
+
+    try:
+        url = TypeAdapter(Url).validate_python(url)
+    except ValidationError:
+        raise InputError("--url takes a URL such as https://api.openai.com/v1") from None
+    if not model.strip() or not model.isprintable():
+        raise InputError("--model takes the model's name")
+    key = os.environ.get(key_env or _KEY_VARIABLE, "").strip()
+    if key_env and not key:
+        # Not repeated here, in case it is the key itself.
+        raise InputError("--key-env takes the name of an environment variable, and this is not set")
+    if not key.isprintable():
+        raise InputError(f"the key in {key_env or _KEY_VARIABLE} must be one line of text")
+    return Endpoint(url, model.strip(), key, temperature)
+
+
+def _grades(typed: str) -> list[float]:
+    try:
+        grades = [float(grade) for grade in typed.replace(",", " ").split()]
+        if all(0 <= grade < math.inf for grade in grades):
+            return grades
+    except ValueError:
+        pass
+    raise InputError("--scale takes grades from 0 up, such as 0,1,2,3")

@@ -1,0 +1,118 @@
+"""`pool`: the results that are worth a judgment."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
+from monitor.cli.output import (
+    complain,
+    counted,
+    print_json,
+    print_line,
+    print_table,
+    shorten,
+    write,
+    write_file,
+)
+from monitor.model.errors import InputError, Problem
+
+if TYPE_CHECKING:
+    from monitor.labelling.pool import Candidate
+
+RECENT_RUNS = 20
+_SHOWN = 20
+
+LiveOption = Annotated[
+    bool, typer.Option("--live", help="Ask the retriever now, instead of reading stored runs.")
+]
+
+
+def pool(
+    config: ConfigArgument,
+    monitor: MonitorOption = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write the CSV to this new file."),
+    ] = None,
+    suspect: Annotated[
+        bool,
+        typer.Option("--suspect", help="List results judged not relevant that keep a top place."),
+    ] = False,
+    depth: Annotated[
+        int | None,
+        typer.Option(
+            "--depth",
+            metavar="K",
+            min=1,
+            help="The lowest rank to list. Default: as the measures need, or 3 with --suspect.",
+        ),
+    ] = None,
+    limit: Annotated[
+        int | None, typer.Option("--limit", metavar="ROWS", min=1, help="Only the first rows.")
+    ] = None,
+    runs: Annotated[
+        int, typer.Option("--runs", metavar="N", min=1, max=1000, help="How many runs to look at.")
+    ] = RECENT_RUNS,
+    live: LiveOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """List the unjudged results of recent runs as CSV, to be graded.
+
+    Those that could move a rule most come first. Fill in the ratings, and add the file to the
+    monitor's judgments. A terminal gets a preview.
+    """
+    from monitor.cli.pool_source import recent_results
+    from monitor.config.load import load_plan
+    from monitor.labelling.pool import suspects, unjudged
+    from monitor.labelling.pool_file import pool_csv
+
+    if output and output.exists():
+        raise InputError(Problem("it exists, and may hold ratings; name a new file", output))
+    plan = load_plan(config, strict_secrets=False)
+    chosen = plan.one(monitor)
+    with recent_results(plan, chosen, 0 if live else runs, depth) as returned:
+        found = (suspects if suspect else unjudged)(chosen, returned, depth)
+    rows = found[:limit]
+    if rows and not any(row.title or row.text for row in rows):
+        complain("no title or text is known; set the retriever's `title` and `text`", label="note")
+    if output and rows:
+        write_file(output, pool_csv(rows), mode="x")
+    if as_json:
+        written = str(output) if output and rows else None
+        print_json({"monitor": chosen.name, "total": len(found), "file": written, "pairs": rows})
+    elif output or sys.stdout.isatty():
+        _print_summary(found, len(rows), output, suspect=suspect)
+    else:
+        write(pool_csv(rows))
+
+
+def _print_summary(
+    found: "Sequence[Candidate]", kept: int, output: Path | None, *, suspect: bool
+) -> None:
+    results = counted(len(found), "suspect judgment" if suspect else "unjudged result")
+    print_line(f"{results} for {counted(len({row.query_id for row in found}), 'query', 'queries')}")
+    if not found:
+        return
+    preview = [
+        (
+            shorten(r.query, 40),
+            shorten(r.doc_id, 30),
+            shorten(r.title, 40),
+            r.best_rank,
+            f"{r.seen:.0%}",
+            f"{r.effect:.4f}",
+        )
+        for r in found[: min(kept, _SHOWN)]
+    ]
+    print_line()
+    print_table(["query", "docid", "title", "best rank", "seen", "effect"], preview, left=(0, 1, 2))
+    print_line()
+    if output is None:
+        print_line("Write them to a file with -o pool.csv.")
+        return
+    place = "first in `judgments`, as the earlier file stands" if suspect else "in `judgments`"
+    print_line(f"Wrote {counted(kept, 'row')} to {output}. Fill in `rating`, and list it {place}.")

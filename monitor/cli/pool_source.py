@@ -1,0 +1,55 @@
+"""The results that `pool` and `judge` work from."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import typer
+
+from monitor.analysis.archive import Archive, NoRunsError, reading
+from monitor.analysis.live import ask, deepened
+from monitor.analysis.sides import outage
+from monitor.cli.output import ExitStatus, complain, progress_bars
+from monitor.config.load import load_plan
+from monitor.labelling.sightings import Returned
+from monitor.model.answers import Outcome
+from monitor.plan import Monitor, Plan
+
+
+@contextmanager
+def recent_results(
+    plan: Plan, monitor: Monitor, runs: int, depth: int | None = None
+) -> Iterator[Returned]:
+    """The last stored runs or, with none wanted or none there, the retriever's answers now."""
+    with ExitStack() as stack:
+        returned = None
+        try:
+            if runs:
+                archive = Archive(stack.enter_context(reading(plan)), monitor)
+                returned = Returned(
+                    list(archive.snapshots(archive.recent(runs))), archive.documents
+                )
+        except NoRunsError:
+            complain("no run is stored, so the retriever is asked now", label="note")
+        returned = returned or _live(plan, monitor, depth)
+        _check(monitor, returned)
+        yield returned
+
+
+def _live(plan: Plan, monitor: Monitor, depth: int | None) -> Returned:
+    secrets = load_plan(plan.path).secrets  # asking needs them all to be set
+    monitor = deepened(monitor, [measure._replace(k=depth) for measure in monitor.measures])
+    with progress_bars({monitor.name: len(monitor.judgments.queries)}) as progress:
+        run, replay = asyncio.run(ask(monitor, secrets, progress))
+    return Returned([run], lambda _: replay.documents)
+
+
+def _check(monitor: Monitor, returned: Returned) -> None:
+    """An empty pool after an outage must not read as "everything is judged"."""
+    if trouble := outage(monitor, returned.runs[-1]):
+        complain(trouble, label="unavailable")
+        stages = (answers for run in returned.runs for answers in run.answers.values())
+        if not any(a.outcome is Outcome.OK for answers in stages for a in answers.values()):
+            raise typer.Exit(ExitStatus.UNKNOWN)
+    elif unasked := len(monitor.judgments.positions.keys() - returned.runs[-1].judgments.positions):
+        complain(f"no run has asked {unasked:,} of the queries yet; --live asks now", label="note")

@@ -1,0 +1,106 @@
+"""A report as tables for the terminal, or as Markdown."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from monitor.analysis.report import IncidentReport, MonitorReport, RuleReport
+from monitor.cli.output import NOTHING, Styled, print_heading, print_line, print_table, printable
+from monitor.cli.times import lasting, when
+
+_RULE_HEADERS = ["rule", "severity", "compliance", "coverage", "breached", "incidents", "firing"]
+_OBJECTIVE_HEADERS = ["objective", "met", "budget left"]
+_INCIDENTS_SHOWN = 50
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&#!$]|(?<=:)/(?=/)|(?<=www)\.|(?<!\w)@")
+
+
+class _Table(NamedTuple):
+    headers: list[str]
+    rows: list[list[str | Styled]]
+    left: tuple[int, ...]
+
+
+def print_report(reports: Sequence[MonitorReport], start: datetime, end: datetime) -> None:
+    print_line(_period(start, end))
+    for report in reports:
+        print_heading(report.name)
+        for position, part in enumerate(_parts(report)):
+            if position:
+                print_line()
+            if isinstance(part, str):
+                print_line(part)
+            else:
+                print_table(part.headers, part.rows, left=part.left)
+
+
+def print_report_markdown(reports: Sequence[MonitorReport], start: datetime, end: datetime) -> None:
+    lines = ["# Retrieval quality", "", _period(start, end)]
+    for report in reports:
+        lines += ["", f"## {_escaped(report.name)}"]
+        for part in _parts(report):
+            lines += ["", *([part] if isinstance(part, str) else _markdown_table(part))]
+    for line in lines:
+        print_line(line)
+
+
+def _markdown_table(table: _Table) -> list[str]:
+    rule = ["---" if at in table.left else "--:" for at in range(len(table.headers))]
+    rows = [table.headers, rule, *(map(_escaped, row) for row in table.rows)]
+    return [f"| {' | '.join(row)} |" for row in rows]
+
+
+def _escaped(cell: str | Styled) -> str:
+    return _MARKUP.sub(r"\\\g<0>", printable(cell.text if isinstance(cell, Styled) else cell))
+
+
+def _period(start: datetime, end: datetime) -> str:
+    return f"From {when(start)} to {when(end)} ({lasting((end - start).total_seconds())})"
+
+
+def _parts(report: MonitorReport) -> Iterator[_Table | str]:
+    if report.rules:
+        aims = any(rule.objective for rule in report.rules)
+        rows = [[*_rule_row(rule), *(_objective_cells(rule) * aims)] for rule in report.rules]
+        yield _Table([*_RULE_HEADERS, *(_OBJECTIVE_HEADERS * aims)], rows, (0, 1))
+    if not report.incidents:
+        yield "No incidents."
+        return
+    shown = report.incidents[-_INCIDENTS_SHOWN:]
+    headers = ["incident began", "run", "lasted", "severity", "what happened"]
+    yield _Table(headers, list(map(_incident_row, shown)), (0, 3, 4))
+    if earlier := len(report.incidents) - len(shown):
+        yield f"And {earlier:,} before these; --json lists all."
+
+
+def _rule_row(rule: RuleReport) -> list[str | Styled]:
+    return [
+        rule.title,
+        rule.severity,
+        _percent(rule.compliance),
+        _percent(rule.coverage),
+        lasting(rule.breached_seconds),
+        f"{rule.incidents:,}",
+        lasting(rule.firing_seconds),
+    ]
+
+
+def _objective_cells(rule: RuleReport) -> list[str | Styled]:
+    if (aim := rule.objective) is None:
+        return [NOTHING] * len(_OBJECTIVE_HEADERS)
+    met = {True: Styled("yes", "green"), False: Styled("no", "bold red"), None: Styled(NOTHING, "")}
+    target = f"{aim.target * 100:g}% over {lasting(aim.window_seconds)}"
+    return [target, met[aim.met], _percent(aim.budget_left)]
+
+
+def _percent(share: float | None) -> str:
+    """Rounded down, so that a near miss never reads as 100% or as the objective itself."""
+    return NOTHING if share is None else f"{math.floor(round(share * 10_000, 6)) / 100:.2f}%"
+
+
+def _incident_row(incident: IncidentReport) -> list[str | Styled]:
+    ended_at, started_at = incident.ended_at, incident.started_at
+    lasted = lasting((ended_at - started_at).total_seconds()) if ended_at else "ongoing"
+    story = f"{incident.summary}. {incident.cause}" if incident.cause else incident.summary
+    return [when(started_at), str(incident.run_id), lasted, incident.severity, story]

@@ -1,0 +1,57 @@
+"""Judgments, run files and measures as they are named on the command line."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from monitor.cli.output import Styled, print_line, some, warn
+from monitor.judgments.load import load_judgments
+from monitor.judgments.runs import read_run
+from monitor.judgments.source import JudgmentSource
+from monitor.model.answers import Answer
+from monitor.model.errors import InputError, Problem
+from monitor.model.judgments import Judgments
+
+
+class RunFile(NamedTuple):
+    """There is an answer, perhaps empty, for each judged query."""
+
+    answers: dict[str, Answer]
+    notes: list[str]
+
+
+def read_judgments(path: Path, relevant_from: float | None) -> Judgments:
+    source = JudgmentSource(path=path, relevant_from=relevant_from)
+    loaded = load_judgments([source], need_text=False)
+    warn(*loaded.notes)
+    return loaded.judgments
+
+
+def read_answers(path: Path, judgments: Judgments) -> RunFile:
+    run = read_run(path, judgments, only_judged=True)
+    absent = [query_id for query_id in judgments.query_ids if query_id not in run]
+    if run and len(absent) == len(judgments.queries):
+        message = (
+            f"none of its queries ({some(list(run), 3)}) is among the judged ones "
+            f"({some(absent, 3)}); check that the two files belong together"
+        )
+        raise InputError(Problem(message, path))
+    answers = {query_id: Answer(tuple(run.pop(query_id, ()))) for query_id in judgments.query_ids}
+    notes = []
+    if absent:
+        notes.append(f"Judged queries that the run lacks score 0: {some(absent)}.")
+    if run:
+        notes.append(f"Queries with no judgments are left out: {some(list(run))}.")
+    return RunFile(answers, notes)
+
+
+def split_list(typed: Iterable[str]) -> list[str]:
+    """The items of an option that may be repeated, or hold several with commas between."""
+    return " ".join(typed).replace(",", " ").split()
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for position, note in enumerate(notes):
+        if not position:
+            print_line()
+        print_line(Styled("note: ", "yellow"), note)

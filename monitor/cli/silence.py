@@ -1,0 +1,123 @@
+"""`silence`: holding pages for a while."""
+
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from monitor.cli.options import ConfigArgument, JsonOption
+from monitor.cli.output import print_json, print_line, print_table, warn
+from monitor.cli.times import lasting, parse_time, when
+from monitor.model.errors import InputError
+
+if TYPE_CHECKING:
+    from monitor.model.schedule import Window
+
+
+def silence(
+    config: ConfigArgument,
+    duration: Annotated[
+        str | None, typer.Option("--for", metavar="DURATION", help="How long, such as 2h.")
+    ] = None,
+    until: Annotated[
+        str | None,
+        typer.Option("--until", metavar="TIME", help="When it ends; UTC unless it has a zone."),
+    ] = None,
+    monitor: Annotated[
+        str | None, typer.Option("--monitor", metavar="NAME", help="Default: all monitors.")
+    ] = None,
+    rule: Annotated[
+        str | None,
+        typer.Option("--rule", metavar="NAME", help="Default: all alerts, also of outages."),
+    ] = None,
+    reason: Annotated[str, typer.Option("--reason", help="Why, for whoever lists it.")] = "",
+    listing: Annotated[bool, typer.Option("--list", help="List the silences in force.")] = False,
+    end: Annotated[
+        int | None,
+        typer.Option("--end", metavar="ID", min=1, max=2**63 - 1, help="End this silence now."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Hold pages for a while. Measuring goes on, and a breach that outlasts the silence pages.
+
+    With no option, list the silences in force.
+    """
+    from monitor.analysis import silencing
+    from monitor.config.load import load_plan
+    from monitor.model.clock import utc_now
+    from monitor.model.schedule import Window
+
+    adding = any(given is not None for given in (duration, until, monitor, rule, reason or None))
+    if adding + listing + (end is not None) > 1:
+        raise InputError("do one thing: add a silence, --list them, or --end one")
+    plan, now = load_plan(config, strict_secrets=False), utc_now()
+    if adding:
+        match = silencing.matcher(plan, monitor, rule)
+        window = Window(now, _length(duration, until, now), match, reason)
+        warn(*plan.warnings)
+        silence_id = silencing.add(plan, window)
+        said = (
+            f"Silence {silence_id} holds the pages of {_covers(window)} until "
+            f"{when(now + window.duration)} ({lasting(window.duration.total_seconds())})."
+        )
+        _print(_as_json(silence_id, window) if as_json else said)
+    elif end is not None:
+        silencing.end(plan, end, now)
+        said = f"Silence {end} has ended. What is still breached pages at its next run."
+        _print({"ended": end} if as_json else said)
+    else:
+        _print_list(silencing.in_force(plan, now), now, as_json=as_json)
+
+
+def _length(duration: str | None, until: str | None, now: datetime) -> timedelta:
+    from monitor.model.durations import parse_duration
+
+    if duration is not None and until is None:
+        try:
+            return parse_duration(duration)
+        except ValueError as error:
+            raise InputError(f"--for: {error}") from None
+    if until is None or duration is not None:
+        raise InputError("say how long with one of --for and --until, such as --for 2h")
+    ends_at = parse_time("--until", until)
+    if ends_at <= now:
+        raise InputError(f"--until is in the past: it is now {when(now)}")
+    return ends_at - now
+
+
+def _covers(window: "Window") -> str:
+    parts = [f"{label} {' or '.join(values)}" for label, values in window.match.items()]
+    return ", ".join(parts) or "every monitor"
+
+
+def _ends_at(window: "Window") -> datetime:
+    assert isinstance(window.opens, datetime)
+    return window.opens + window.duration
+
+
+def _as_json(silence_id: int, window: "Window") -> dict[str, object]:
+    times = {"starts_at": window.opens, "ends_at": _ends_at(window)}
+    return {"id": silence_id, **times, "match": window.match, "reason": window.reason}
+
+
+def _print(result: str | dict[str, object]) -> None:
+    (print_line if isinstance(result, str) else print_json)(result)
+
+
+def _print_list(windows: "dict[int, Window]", now: datetime, *, as_json: bool) -> None:
+    if as_json:
+        print_json({"silences": [_as_json(*entry) for entry in windows.items()]})
+    elif not windows:
+        print_line("No silence is in force.")
+    else:
+        rows = [
+            (
+                number,
+                _covers(w),
+                when(_ends_at(w)),
+                lasting((_ends_at(w) - now).total_seconds()),
+                w.reason,
+            )
+            for number, w in windows.items()
+        ]
+        print_table(["id", "covers", "until", "left", "reason"], rows, left=(0, 1, 2, 4))

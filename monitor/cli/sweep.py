@@ -1,0 +1,115 @@
+"""`sweep`: what each k buys and costs."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from monitor.cli.options import JsonOption, MonitorOption, RelevantFromOption
+from monitor.cli.output import ExitStatus, complain, progress_bars
+from monitor.model.errors import InputError
+from monitor.model.measures import FINAL, Measure
+
+if TYPE_CHECKING:
+    from monitor.model.answers import Snapshot
+    from monitor.model.judgments import Document
+    from monitor.plan import Monitor, Plan
+
+_LIVE_DEPTH = 20
+
+
+def sweep(
+    source: Annotated[
+        Path,
+        typer.Argument(metavar="CONFIG", help="The config file or, for a run file, the judgments."),
+    ],
+    run_file: Annotated[
+        Path | None, typer.Argument(metavar="[RUN]", help="A run file, such as a TREC run.")
+    ] = None,
+    monitor: MonitorOption = None,
+    ks: Annotated[
+        list[str] | None,
+        typer.Option("-k", metavar="K,K...", help=f"Default: each up to {_LIVE_DEPTH}, or deeper."),
+    ] = None,
+    stage: Annotated[
+        str, typer.Option("--stage", metavar="NAME", help="An earlier stage than the last.")
+    ] = FINAL,
+    stored: Annotated[
+        bool, typer.Option("--stored", help="Use the latest stored run instead of asking.")
+    ] = False,
+    relevant_from: RelevantFromOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show precision, recall and distractors at each k, to choose k.
+
+    Exit status 3 means that the retriever failed more queries than its max_failed.
+    """
+    from monitor.analysis.sweep import sweep as sweep_answers
+    from monitor.cli import run_files
+    from monitor.cli.sweep_tables import print_sweep
+
+    cut_offs = _cut_offs(run_files.split_list(ks or ()))
+    if run_file:
+        if monitor or stage or stored:
+            raise InputError("--monitor, --stage and --stored are for a config, not a run file")
+        judgments = run_files.read_judgments(source, relevant_from)
+        answers, notes = run_files.read_answers(run_file, judgments)
+        found = sweep_answers(judgments, answers, ks=cut_offs)
+        print_sweep(str(run_file), found, notes, as_json=as_json)
+        return
+    if relevant_from is not None:
+        raise InputError("--relevant-from is for a run file; a config sets it under `judgments`")
+    from monitor.analysis.sides import outage
+    from monitor.config.load import load_plan
+
+    plan = load_plan(source, strict_secrets=not stored)
+    chosen = plan.one(monitor)
+    deepest = Measure("precision", max(cut_offs, default=None), stage)
+    run, documents = (_stored if stored else _live)(plan, chosen, deepest)
+    if trouble := outage(chosen, run):
+        complain(trouble, label="unavailable")
+    try:
+        found = sweep_answers(run.judgments, run.answers.get(stage, {}), documents, cut_offs)
+    except InputError:
+        if not trouble:
+            raise
+    else:
+        label = f"{chosen.name} ({f'run {run.run_id}' if stored else 'live'})"
+        print_sweep(label, found, [], as_json=as_json)
+    raise typer.Exit(ExitStatus.UNKNOWN if trouble else ExitStatus.PASS)
+
+
+def _cut_offs(typed: list[str]) -> list[int]:
+    from monitor.config.sections import DEEPEST
+
+    if all(k.isdecimal() and len(k) < 10 and 1 <= int(k) <= DEEPEST for k in typed):
+        return list(map(int, typed))
+    raise InputError(f"-k takes whole numbers from 1 to {DEEPEST:,}, such as 1,3,5,10")
+
+
+def _live(
+    plan: "Plan", monitor: "Monitor", deepest: Measure
+) -> "tuple[Snapshot, dict[str, Document]]":
+    import asyncio
+
+    from monitor.analysis.live import ask, deepened
+    from monitor.analysis.naming import place
+
+    monitor = deepened(monitor, [place(monitor, deepest._replace(k=deepest.k or _LIVE_DEPTH))])
+    with progress_bars({monitor.name: len(monitor.judgments.queries)}) as progress:
+        run, replay = asyncio.run(ask(monitor, plan.secrets, progress))
+    return run, dict(replay.documents)
+
+
+def _stored(
+    plan: "Plan", monitor: "Monitor", deepest: Measure
+) -> "tuple[Snapshot, dict[str, Document]]":
+    from monitor.analysis.archive import Archive, reading
+    from monitor.analysis.naming import check_stored_depth
+
+    check_stored_depth(monitor, deepest)
+    with reading(plan) as connection:
+        archive = Archive(connection, monitor)
+        run = archive.snapshot()
+        answers = run.answers.get(deepest.stage, {}).values()
+        return run, archive.documents(doc for answer in answers for doc in answer.ids)

@@ -1,0 +1,67 @@
+"""Times as they are typed and shown. One with no zone is UTC, as in the config."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Annotated
+
+import typer
+
+from monitor.model.errors import InputError
+
+UntilOption = Annotated[
+    str | None,
+    typer.Option("--until", metavar="TIME", help="The period's end, likewise. Default: now."),
+]
+
+
+def since_option(default: str) -> typer.models.OptionInfo:
+    about = f"The period's start: how long ago, such as 7d, or a time in UTC. Default: {default}."
+    option: typer.models.OptionInfo = typer.Option("--since", metavar="TIME", help=about)
+    return option
+
+
+def parse_time(option: str, text: str) -> datetime:
+    from pydantic import TypeAdapter, ValidationError
+
+    from monitor.config.values import Moment
+
+    try:
+        moment: datetime = TypeAdapter(Moment).validate_python(text.strip())
+    except ValidationError:
+        raise InputError(
+            f"{option} takes a time such as '2030-01-31 22:00' (UTC) or 2030-01-31T22:00+01:00, "
+            f"not {text!r}"
+        ) from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+
+
+def parse_period(
+    since: str | None, until: str | None, now: datetime
+) -> tuple[datetime | None, datetime | None]:
+    start, end = _past("--since", since, now), _past("--until", until, now)
+    if start and end and start >= end:
+        raise InputError(f"--since ({when(start)}) must come before --until ({when(end)})")
+    return start, end
+
+
+def _past(option: str, text: str | None, now: datetime) -> datetime | None:
+    from monitor.model.durations import parse_duration
+
+    if text is None:
+        return None
+    try:
+        return parse_time(option, text)
+    except InputError as error:
+        try:
+            return now - parse_duration(text)
+        except ValueError:
+            raise InputError(f"{error}; or say how long ago, such as 7d") from None
+
+
+def when(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def lasting(seconds: float) -> str:
+    from monitor.model.durations import format_duration
+
+    return format_duration(timedelta(seconds=seconds)) if seconds else "0"

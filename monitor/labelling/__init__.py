@@ -1,0 +1,1 @@
+"""Keeping judgments fresh: which results to grade, and a model that grades them."""

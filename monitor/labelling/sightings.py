@@ -1,0 +1,72 @@
+"""What recent runs returned, as pairs of a query and a document."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from monitor.analysis.rankings import FindDocuments, asked_alike
+from monitor.model.answers import Outcome, Snapshot
+from monitor.plan import Monitor
+
+Pair = tuple[str, str]
+Ranking = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Returned:
+    """Runs, oldest first, and the titles and texts that came with them."""
+
+    runs: Sequence[Snapshot]
+    documents: FindDocuments
+
+
+@dataclass(slots=True)
+class Sighting:
+    """`runs` is the set of runs that returned it, as bits. `rankings` holds each stage's latest."""
+
+    best_rank: int
+    runs: int = 0
+    rankings: dict[str, Ranking] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Sightings:
+    """`answered` counts the runs that answered each query."""
+
+    pairs: Mapping[Pair, Sighting]
+    answered: Mapping[str, int]
+
+    def share(self, pair: Pair) -> float:
+        """Of the runs that answered the query, those that returned the document."""
+        return self.pairs[pair].runs.bit_count() / self.answered[pair[0]]
+
+
+def sightings(monitor: Monitor, runs: Iterable[Snapshot], depths: Mapping[str, int]) -> Sightings:
+    """The top of each stage in `depths`, for the queries that the monitor still asks."""
+    pairs: dict[Pair, Sighting] = {}
+    answered: dict[str, int] = {}
+    for (query_id, stage, ranking), in_runs in _distinct_answers(monitor, runs, depths).items():
+        answered[query_id] = answered.get(query_id, 0) | in_runs
+        for rank, doc in enumerate(ranking[: depths[stage]], 1):
+            seen = pairs.get((query_id, doc)) or pairs.setdefault((query_id, doc), Sighting(rank))
+            seen.best_rank = min(seen.best_rank, rank)
+            seen.runs |= in_runs
+            seen.rankings[stage] = ranking
+    return Sightings(pairs, {query_id: bits.bit_count() for query_id, bits in answered.items()})
+
+
+def _distinct_answers(
+    monitor: Monitor, runs: Iterable[Snapshot], depths: Mapping[str, int]
+) -> dict[tuple[str, str, Ranking], int]:
+    """Most runs repeat the one before, so each answer is looked at once. The latest comes last."""
+    found: dict[tuple[str, str, Ranking], int] = {}
+    for position, run in enumerate(runs):
+        queries = monitor.judgments.queries
+        if run.judgments is not monitor.judgments:
+            queries = tuple(query for query in queries if asked_alike(run, query))
+        for stage in (stage for stage in depths if stage in run.answers):
+            answers = run.answers[stage]
+            for query in queries:
+                if (answer := answers[query.id]).outcome is Outcome.OK:
+                    key = query.id, stage, answer.ids
+                    found[key] = found.pop(key, 0) | 1 << position
+    return found
