@@ -98,7 +98,7 @@ def _broken_sentence(evidence: Evidence, cause: Cause, broken: Sequence[str]) ->
         return f"Answers went empty for {some}."
     if cause is Cause.CROSSED_ANSWERS:
         return (
-            f"Answers are crossed: {some} now get the results of another query, "
+            f"Answers are crossed: at least {some} now get the results of another query, "
             "as from a wrong cache key."
         )
     if cause is Cause.SHORT_ANSWERS:
@@ -116,7 +116,7 @@ def _broken_sentence(evidence: Evidence, cause: Cause, broken: Sequence[str]) ->
 
 def _shrunken_index(evidence: Evidence) -> Explanation | None:
     moves = evidence.moves
-    if not moves.index_shrank or not any(moves.gone_counts().values()):
+    if not moves.index_shrank or not any(moves.gone_counts.values()):
         return None
     # Losing documents never reorders those that stay, and a ranker that drops some does.
     if moves.reordering.total > max(2.5 * moves.reordering.error, moves.leaving.total / 3):
@@ -133,7 +133,7 @@ def _different_loss(evidence: Evidence) -> float:
 
 
 def _documents_gone(evidence: Evidence) -> Explanation:
-    counts = evidence.moves.gone_counts()
+    counts = evidence.moves.gone_counts
     relevant = [doc for doc, queries in counts.most_common() if queries]
     are = "is" if len(counts) == 1 else "are"
     text = f"{counted(len(counts), 'document')} {are} gone from every result"

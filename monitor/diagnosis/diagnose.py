@@ -51,7 +51,7 @@ def diagnose(
         evidence = Evidence(subject, unjudged, unstable)
         found = _with_stage(subject, explain_change(evidence), stage)
         if found.cause in (Cause.DOCUMENTS_GONE, Cause.ONE_DOCUMENT):
-            gone = evidence.moves.gone_counts()
+            gone = evidence.moves.gone_counts
         if found.cause is Cause.NO_LOSS:
             found = unmatched_ids(subject) or found
     else:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from monitor.diagnosis.subject import Ranking, Subject, ok_ranking, returned
@@ -110,9 +111,19 @@ class Moves:
         vanished, others = len(self.vanished), len(self.arrived) + len(self.strayed)
         return vanished - others > 2 * math.sqrt(vanished + others)
 
+    @cached_property
     def gone_counts(self) -> Counter[str]:
-        """Each gone document, with the number of queries that lost a relevant result by it."""
+        """Each gone document, with the number of queries that lost a relevant result by it.
+
+        Those that stood highest come first, as they are the least likely to have just slipped out.
+        """
         counts: Counter[str] = Counter()
-        for query, docs in self.gone.items():
-            counts.update({doc: int(self._subject.is_relevant(query, doc)) for doc in docs})
+        subject = self._subject
+        places = [
+            (subject.old_ranking(query).index(doc), doc, query)
+            for query, docs in self.gone.items()
+            for doc in docs
+        ]
+        for _, doc, query in sorted(places):
+            counts[doc] += subject.is_relevant(query, doc)
         return counts

@@ -30,10 +30,10 @@ class Shapes:
             return Cause.EMPTY_ANSWERS
         if self._is_renamed(query, old, new):
             return Cause.IDS_CHANGED
-        if len(old) < FULL_ANSWER:
-            return None
         if self._is_crossed(query, old, new):
             return Cause.CROSSED_ANSWERS
+        if len(old) < FULL_ANSWER:
+            return None
         if set(old).isdisjoint(new):
             return Cause.DIFFERENT_RESULTS
         # When documents leave the index the rest close up, and only the end shows a cut.

@@ -1,5 +1,6 @@
 """One run, judged against a rule's memory, group by group."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,10 +13,10 @@ from monitor.model.judgments import Judgments
 from monitor.model.rules import Rule, Verdict
 from monitor.slo.groups import select_groups
 from monitor.slo.regression.baseline import Baseline, Change
-from monitor.slo.regression.limits import FALSE_ALARM, Limits
+from monitor.slo.regression.limits import CONFIRMING, FALSE_ALARM, Limits
 from monitor.slo.regression.memory import WHOLE, Incident, Memory
 from monitor.slo.regression.recovery import Review
-from monitor.slo.regression.runs import Positions, Run, stored_run
+from monitor.slo.regression.runs import Positions, Run, distinct, stored_run
 from monitor.slo.regression.slide import Drift, find_slide
 from monitor.slo.regression.sudden import find_sudden
 from monitor.slo.regression.trial import Finding, Trial
@@ -139,11 +140,15 @@ class Hearing:
     def _turnover(self, at: Positions) -> float:
         if not self.memory.missed:
             return 0.0
-        if self.previous is None:
-            return 1.0
-        change = self.change(self.previous)
-        steady = change.baseline.steady[:, at]
-        return float((steady & ~change.in_place[:, at]).sum() / max(steady.sum(), 1))
+        if self.previous and 2 * self.previous.answered[at].sum() > len(at):
+            change = self.change(self.previous)
+            steady = change.baseline.steady[:, at] & change.compared[at]
+            return float((steady & ~change.in_place[:, at]).sum() / max(steady.sum(), 1))
+        # An outage hid what left the corpus meanwhile, but about as much will have arrived.
+        change = self.change(self.run)
+        arrived = distinct(self.run.docs, change.arrived, at)
+        steady_count = distinct(change.baseline.docs, change.baseline.steady, at)
+        return (arrived + CONFIRMING * math.sqrt(arrived + 1)) / max(steady_count, 1)
 
     def _rule_on(self, group: str, incident: Incident | None) -> Ruling:
         trial = self.trials[group]
@@ -175,17 +180,18 @@ class Hearing:
     def _drifts(self) -> list[Drift]:
         memory, stored = self.memory, self.scope.run
         last, since = stored(memory.window[-1]), memory.missed + 1
-        # After a gap the window is itself the past.
-        drifts = [Drift([last], [self.run], since)] if memory.missed else []
-        for first, second, at in () if memory.incidents else reversed(memory.anchors):
-            if second != last.id:
-                age = memory.learned - at + since
-                drifts.append(Drift([stored(first), stored(second)], [last, self.run], age))
-        return drifts
+        anchors = [anchor for anchor in reversed(memory.anchors) if anchor.age]
+        if not memory.missed:
+            now = [last, self.run]
+            return [Drift([stored(a.first), stored(a.second)], now, a.age + 1) for a in anchors]
+        # After a gap the window is itself the past, and this run has no neighbour to confirm it.
+        older = [] if memory.incidents else anchors
+        drifts = (Drift([stored(a.second)], [self.run], a.age + since) for a in older)
+        return [Drift([last], [self.run], since), *drifts]
 
     def _open(self, finding: Finding, group: str) -> Incident:
         change = self.change(self.run, finding.against)
         falls = change.falls[change.among(self.scope.groups[group])]
         # A fall within its own standard error is not one that an edit could be seen to undo.
         fall = float(falls.mean()) if falls.sum() >= np.sqrt(falls @ falls) else 0.0
-        return Incident(self.run.id, finding.signal, fall, finding.against)
+        return Incident(self.run.id, finding.signal, finding.evidence, fall, finding.against)

@@ -51,7 +51,7 @@ def learn(hearing: Hearing) -> Memory:
         window=window,
         learned=learned,
         missed=0,
-        anchors=() if afresh else _anchors(memory.anchors, window, learned),
+        anchors=() if afresh else _anchors(memory, window, learned),
         witness=_witness(hearing),
         usual=usual_after(hearing),
         incidents={},
@@ -70,7 +70,8 @@ def _bounded(incidents: dict[str, Incident]) -> dict[str, Incident]:
     }
 
 
-def _anchors(anchors: tuple[Anchor, ...], window: tuple[int, ...], at: int) -> tuple[Anchor, ...]:
+def _anchors(memory: Memory, window: tuple[int, ...], at: int) -> tuple[Anchor, ...]:
+    anchors = tuple(a._replace(age=a.age + memory.missed + 1) for a in memory.anchors)
     first = min(_ANCHORS)
     if at % first == 0 and len(window) > 1:
         anchors = (*anchors, Anchor(window[-2], window[-1], at))

@@ -53,11 +53,15 @@ Tallies = Mapping[str, Tally]
 
 
 class Anchor(NamedTuple):
-    """Two good runs in a row, kept to measure a slide from. `at` counts the runs learned before."""
+    """Two good runs in a row, kept to measure a slide from.
+
+    `at` counts the good runs up to them. `age` counts all runs from them to the last good one.
+    """
 
     first: int
     second: int
     at: int
+    age: int = 0
 
 
 class Witness(NamedTuple):
@@ -76,6 +80,7 @@ class Incident(NamedTuple):
 
     onset: int
     signal: str
+    evidence: str
     fall: float
     against: tuple[int, ...] = ()
 
@@ -161,8 +166,8 @@ class Memory:
                 for group, tallies in state["usual"].items()
             },
             incidents={
-                group: Incident(onset, signal, fall, tuple(against))
-                for group, (onset, signal, fall, against) in state["incidents"].items()
+                group: Incident(onset, signal, evidence, fall, tuple(against))
+                for group, (onset, signal, evidence, fall, against) in state["incidents"].items()
             },
         )
 

@@ -12,7 +12,7 @@ from monitor.model.rules import Verdict
 from monitor.slo.regression.baseline import Change
 from monitor.slo.regression.limits import CONFIRMING, ROUNDING, compounded
 from monitor.slo.regression.memory import Incident, Signal
-from monitor.slo.regression.runs import NOTHING, RANKS, Flags, Positions, distinct
+from monitor.slo.regression.runs import NOTHING, RANKS, Flags, Positions
 from monitor.slo.regression.slide import Drift
 from monitor.slo.regression.trial import Trial
 
@@ -66,15 +66,15 @@ class Review:
         if back.sum() < needed <= back.sum() + lost[~answered].sum():
             return Recovery(Verdict.UNKNOWN, "the queries that had regressed are failing", owing)
         share = max(back.sum() / lost.sum(), 0)
-        return Recovery(Verdict.BREACH, f"{share:.0%} of {claim.what} back", owing)
+        evidence = f"when it began, {self.incident.evidence}; {share:.0%} of {claim.what} back"
+        return Recovery(Verdict.BREACH, evidence, owing)
 
     def _claim(self) -> _Claim:
         onset, now = self.onset, self.now
         match self.incident.signal:
             case Signal.EMPTIED:
                 lost = onset.emptied.astype(np.float64)
-                what = f"the {lost[self.at].sum():.0f} answers that went empty are"
-                return _Claim(lost, lost * ~now.emptied, what)
+                return _Claim(lost, lost * ~now.emptied, "them are")
             case Signal.VANISHED:
                 return self._document_claim(onset.vanished)
             case Signal.DISPLACED:
@@ -95,9 +95,10 @@ class Review:
         others = now.among(self.at[~worse[self.at]])
         survival = self._survival(now.run.scores[others].sum(), onset.baseline.level[others].sum())
         lost = np.where(worse, onset.falls, 0)
-        back = np.where(worse, now.run.scores - onset.run.scores * survival, 0)
-        what = f"the score lost in {worse[self.at].sum()} of {len(self.at)} queries is"
-        return _Claim(lost, back, what, survival)
+        back = np.where(worse, now.run.scores - onset.run.scores, 0)
+        eroded = (1 - survival) * onset.baseline.level[self.at[worse[self.at]]].sum()
+        attainable = max(1 - eroded / max(lost[self.at].sum(), ROUNDING), _LEAST_SURVIVAL)
+        return _Claim(lost, back, "the lost score is", attainable)
 
     def _document_claim(self, named: Flags) -> _Claim:
         onset, now, at = self.onset, self.now, self.at
@@ -107,9 +108,8 @@ class Review:
         named = named & visible
         others = onset.baseline.steady & onset.in_place & visible & now.compared
         survival = self._survival((others & now.in_place)[:, at].sum(), others[:, at].sum())
-        what = f"the {distinct(onset.baseline.docs, named, at)} results that it lost are"
         lost, back = named.sum(axis=0, dtype=float), (named & now.in_place).sum(axis=0, dtype=float)
-        return _Claim(lost, back, what, survival)
+        return _Claim(lost, back, "those results are", survival)
 
     def _survival(self, now: float, then: float) -> float:
         usual = 1 - compounded(self.trial.usual_churn, self.trial.runs_since)
@@ -120,7 +120,7 @@ class Review:
     def _slide(self) -> Drift:
         """The comparison that found the slide."""
         then, last_good = self.onset.baseline.runs, self.trial.change.baseline.runs[-1]
-        now = [self.onset.run] if last_good is then[-1] else [last_good, self.onset.run]
+        now = [self.onset.run] if len(then) == 1 else [last_good, self.onset.run]
         return Drift(then, now, age=0)
 
     def _is_still_shrunk(self) -> bool:

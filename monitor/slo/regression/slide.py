@@ -19,7 +19,7 @@ from monitor.slo.regression.runs import (
     distinct,
     ranks_in,
 )
-from monitor.slo.regression.trial import Finding, Trial
+from monitor.slo.regression.trial import Finding, Trial, beyond_churn
 
 # The share of the top documents that a corpus may shrink by, net of arrivals, before it counts.
 _SHRINKAGE = 0.05
@@ -92,5 +92,5 @@ def find_slide(trial: Trial, drift: Drift) -> Finding | None:
     )
     if fall <= allowed + ROUNDING:
         return None
-    evidence = f"noise and churn explain a fall of at most {allowed / len(at):.2g}"
+    evidence = beyond_churn(fall, allowed, len(at))
     return Finding(Signal.SANK, f"over {drift.age} runs {evidence}", against)

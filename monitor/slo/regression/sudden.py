@@ -7,7 +7,7 @@ import numpy as np
 from monitor.slo.regression.limits import CHURN, CONFIRMING, ROUNDING
 from monitor.slo.regression.memory import Signal
 from monitor.slo.regression.runs import distinct
-from monitor.slo.regression.trial import Finding, Trial
+from monitor.slo.regression.trial import Finding, Trial, beyond_churn
 
 # A rebuilt index breaks ties anew, and moves a few results to no purpose. Beyond these shares of
 # the steady documents, or of the pairs in an answer, the ranker itself has changed.
@@ -121,10 +121,10 @@ def _fallen(trial: Trial) -> Finding | None:
     by_churn = trial.limits.churn_cost(level, 2 * trial.share(Signal.VANISHED))
     allowed = math.hypot(by_churn, by_noise)
     if trial.fall > allowed + ROUNDING:
-        evidence = f"noise and churn explain a fall of at most {allowed / len(trial.at):.2g}"
+        evidence = beyond_churn(trial.fall, allowed, len(trial.at))
         return Finding(Signal.SCORE, evidence)
     if _is_plain(trial):
-        evidence = f"it usually varies by {trial.noise / len(trial.at):.2g}"
+        evidence = f"it fell by {trial.fall / trial.level:.0%}"
         return Finding(Signal.PLAIN, evidence)
     return None
 

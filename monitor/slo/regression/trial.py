@@ -25,6 +25,10 @@ class Finding(NamedTuple):
     against: tuple[int, ...] = ()
 
 
+def beyond_churn(fall: float, allowed: float, queries: int) -> str:
+    return f"it fell by {fall / queries:.2g}, where noise and churn explain {allowed / queries:.2g}"
+
+
 @dataclass(frozen=True)
 class Trial:
     """One group's queries, `at`, in a run that came `runs_since` runs after the last good one.

@@ -1,6 +1,15 @@
 import pytest
 
-from tests.support.histories import FAILED, Recorded, changed, collection, first, spread, without
+from tests.support.histories import (
+    FAILED,
+    Recorded,
+    backwards,
+    changed,
+    collection,
+    first,
+    spread,
+    without,
+)
 
 JUDGMENTS, GOOD = collection(100)
 BAD = without(GOOD, spread(GOOD, 10))
@@ -24,6 +33,23 @@ def test_an_outage_is_no_recovery(failed):
     assert monitor.verdicts(failing(GOOD, failed), 20) == {"unknown"}
     assert monitor.verdicts(BAD) == {"breach"}
     assert monitor.verdicts(GOOD) == {"pass"}
+
+
+@pytest.mark.parametrize(
+    "fault", [without(GOOD, spread(GOOD, 25)), changed(GOOD, first(12), backwards)]
+)
+def test_a_fault_that_a_long_outage_leaves_behind_is_caught(fault):
+    monitor = Recorded(JUDGMENTS).learn(GOOD)
+    monitor.verdicts(failing(GOOD, 100), 100)
+    assert monitor.check(GOOD).verdict == "pass"
+    assert monitor.verdicts(fault, 2) == {"breach"}
+
+
+def test_the_churn_of_a_long_outage_is_no_regression():
+    monitor, renewed = Recorded(JUDGMENTS).learn(GOOD), spread(GOOD, 3)
+    monitor.verdicts(failing(GOOD, 100), 100)
+    churned = changed(GOOD, GOOD, lambda r: [f"n{doc}" if doc in renewed else doc for doc in r])
+    assert monitor.verdicts(churned, 20) == {"pass"}
 
 
 def test_an_outage_does_not_count_as_learning():

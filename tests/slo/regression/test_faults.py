@@ -37,7 +37,7 @@ def test_it_learns_for_nine_runs():
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_breaches_until_it_is_repaired_and_again_if_it_returns(fault):
     monitor = Recorded(JUDGMENTS).learn(GOOD)
-    assert monitor.verdicts(FAULTS[fault], 30) == {"breach"}
+    assert monitor.verdicts(FAULTS[fault], 120) == {"breach"}
     assert monitor.verdicts(GOOD, 2) == {"pass"}
     assert monitor.verdicts(FAULTS[fault], 2) == {"breach"}
 
@@ -71,6 +71,11 @@ def test_a_breach_says_what_was_seen_against_what_is_usual():
     )
     assert result.baseline_run == last_good
     assert result.worst[0] == ("q0", 0.5)
+    later = monitor.run(without(GOOD, {f"d{n}x0" for n in range(30)}))
+    assert later.reason == (
+        "precision@4 is 0.675 against a usual 0.75: when it began, 40 of 1000 steady top results "
+        "vanished, where usually none would; 25% of those results are back."
+    )
 
 
 @pytest.mark.parametrize(("restored", "verdict"), [(0.4, "breach"), (0.8, "pass")])
