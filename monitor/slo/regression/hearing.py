@@ -42,10 +42,7 @@ class Scope:
         groups = select_groups(self.rule, self.judgments)
         if self.rule.by is None:
             return groups
-        return {
-            **groups,
-            WHOLE: np.unique(np.concatenate([np.zeros(0, np.intp), *groups.values()])),
-        }
+        return {**groups, **select_groups(replace(self.rule, by=None), self.judgments)}
 
     def run(self, run_id: int) -> Run:
         return stored_run(self.snapshots[run_id], self.judgments, self.rule.expect.measure)
@@ -97,8 +94,8 @@ class Hearing:
         failed = int(self.run.failed[at].sum())
         if failed <= max(1, _OUTAGE * len(at)) or not self.memory.window:
             return False
-        usual = np.median([self.scope.run(run).failed[at].sum() for run in self.memory.window])
-        return bool(failed > max(1, _OUTAGE * len(at)) + 2 * usual)
+        past = [self.scope.run(run).failed[at].sum() for run in self.memory.window]
+        return bool(failed > max(1, _OUTAGE * len(at)) + max(2 * np.median(past), past[-1]))
 
     @cached_property
     def rulings(self) -> Mapping[str, Ruling]:
@@ -154,11 +151,9 @@ class Hearing:
         trial = self.trials[group]
         at = seasoned = trial.at[trial.change.baseline.answers[trial.at] >= _SEASONED]
         if incident:
-            onset = self.onset(incident)
-            now = self.change(self.run, incident.against)
-            found = Review(
-                incident, onset, now, replace(trial, at=self.scope.groups[group])
-            ).recovery()
+            changes = self.onset(incident), self.change(self.run, incident.against)
+            whole_group = replace(trial, at=self.scope.groups[group])
+            found = Review(incident, *changes, whole_group).recovery()
             if found.verdict is not Verdict.PASS:
                 return Ruling(found.verdict, found.evidence, incident)
             # What is still missing of the old fault must not open a new incident.

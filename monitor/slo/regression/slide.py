@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from monitor.model.answers import Floats
-from monitor.slo.regression.limits import CHURN, ROUNDING, compounded
+from monitor.slo.regression.limits import CHURN, ROUNDING, Limits, compounded
 from monitor.slo.regression.memory import Signal
 from monitor.slo.regression.runs import (
     ABSENT,
@@ -23,6 +23,8 @@ from monitor.slo.regression.trial import Finding, Trial, beyond_churn
 
 # The share of the top documents that a corpus may shrink by, net of arrivals, before it counts.
 _SHRINKAGE = 0.05
+# Run after run this test weighs nearly the same documents, so it takes far fewer separate chances.
+_LENIENCE = 30
 
 
 class Drift:
@@ -81,7 +83,8 @@ def find_slide(trial: Trial, drift: Drift) -> Finding | None:
         return None
     held, (left, came) = distinct(drift.then[-1].docs, drift.held, at), drift.balance(at)
     against = tuple(run.id for run in drift.then)
-    if left - came > _SHRINKAGE * held and trial.limits.is_lopsided(left, came):
+    limits = Limits(_LENIENCE * trial.limits.chance)
+    if left - came > _SHRINKAGE * held and limits.is_lopsided(left, came):
         evidence = f"{left} of {held} top results vanished and only {came} arrived"
         return Finding(Signal.SHRUNK, f"over {drift.age} runs {evidence}", against)
 

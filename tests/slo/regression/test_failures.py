@@ -75,6 +75,13 @@ def test_queries_that_have_always_failed_are_no_outage():
     assert monitor.verdicts(failing(BAD, 15)) == {"breach"}
 
 
+def test_queries_that_now_fail_for_good_can_be_accepted():
+    monitor = Recorded(JUDGMENTS).learn(GOOD)
+    assert monitor.verdicts(failing(GOOD, 15), 2) == {"unknown"}
+    monitor.accept()
+    assert monitor.verdicts(failing(GOOD, 15), 12) == {"pass"}
+
+
 def test_an_incident_does_not_end_because_its_queries_start_to_fail():
     monitor, empty = Recorded(JUDGMENTS).learn(GOOD), changed(GOOD, first(3), lambda _: [])
     monitor.verdicts(empty, 2)
