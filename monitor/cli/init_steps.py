@@ -3,9 +3,9 @@
 import asyncio
 import os
 import shlex
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from monitor.cli.output import Styled, print_line, progress_bars, warn, write_file
 from monitor.cli.scores import print_measures
@@ -24,7 +24,8 @@ from monitor.onboarding.prober import Prober
 from monitor.onboarding.target import Section, Vault
 
 
-class Service(NamedTuple):
+@dataclass(frozen=True)
+class Service:
     given: Section
     kind: str | None
     index: str | None
