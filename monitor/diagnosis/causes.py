@@ -2,47 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from statistics import fmean
 
-from monitor.diagnosis.details import Unjudged
+from monitor.diagnosis.broken import broken_answers
+from monitor.diagnosis.evidence import Evidence
 from monitor.diagnosis.findings import Cause
-from monitor.diagnosis.moves import Effect, Moves
+from monitor.diagnosis.moves import Effect
 from monitor.diagnosis.phrases import counted, listed, shown
-from monitor.diagnosis.shapes import Shapes
 from monitor.diagnosis.subject import Explanation, Subject
-from monitor.slo.regression.trial import FULL_ANSWER
 
 _MOST = 0.6
 _MANY_QUERIES = 3
-_BROKEN = (Cause.IDS_CHANGED, Cause.CROSSED_ANSWERS, Cause.EMPTY_ANSWERS, Cause.SHORT_ANSWERS)
-
-
-@dataclass(frozen=True)
-class Evidence:
-    subject: Subject
-    unjudged: Unjudged
-    unstable: Sequence[str]
-
-    @cached_property
-    def shapes(self) -> Shapes:
-        return Shapes(self.subject)
-
-    @cached_property
-    def moves(self) -> Moves:
-        return Moves(self.subject, self.shapes.queries[None])
-
-    @cached_property
-    def loss(self) -> Effect:
-        return Effect(self.subject.losses)
-
-    def of_all(self, count: int) -> str:
-        return f"{count:,} of {counted(len(self.subject.query_ids), 'query')}"
 
 
 def explain_change(evidence: Evidence) -> Explanation:
-    if found := _broken_answers(evidence) or _shrunken_index(evidence):
+    if found := broken_answers(evidence) or _shrunken_index(evidence):
         return found
     subject, total = evidence.subject, evidence.loss.total
     changed = [query for query, loss in subject.losses.items() if loss]
@@ -68,50 +42,6 @@ def _is_only_instability(evidence: Evidence, changed: Sequence[str]) -> bool:
     if evidence.loss.total <= 0:
         return bool(changed) and not others.by_query
     return others.total < (1 - _MOST) * evidence.loss.total
-
-
-def _broken_answers(evidence: Evidence) -> Explanation | None:
-    subject, queries = evidence.subject, evidence.shapes.queries
-    cause = max(_BROKEN, key=lambda c: (subject.loss_of(queries[c]), len(queries[c])))
-    broken = queries[cause]
-    if not broken:
-        return None
-    # Answers that share nothing with their past are crossed too, if most such answers are.
-    different = queries[Cause.DIFFERENT_RESULTS]
-    rest = [*queries[None], *(different if len(different) > len(broken) else ())]
-    others = Effect({query: subject.losses[query] for query in rest})
-    # Any loss of documents empties some of the shortest answers.
-    full = any(len(subject.old_ranking(query)) >= FULL_ANSWER for query in broken)
-    if not full and evidence.moves.index_shrank:
-        return None
-    loss, is_pattern = subject.loss_of(broken), len(broken) > 1
-    doubt = 2 * others.error if is_pattern and not evidence.moves.index_shrank else 0
-    # Several broken answers are a fault even where they had scored nothing.
-    if loss < max(others.total - doubt, 0) or not (loss or is_pattern):
-        return None
-    return Explanation(cause, _broken_sentence(evidence, cause, broken))
-
-
-def _broken_sentence(evidence: Evidence, cause: Cause, broken: Sequence[str]) -> str:
-    subject, some = evidence.subject, evidence.of_all(len(broken))
-    if cause is Cause.EMPTY_ANSWERS:
-        return f"Answers went empty for {some}."
-    if cause is Cause.CROSSED_ANSWERS:
-        return (
-            f"Answers are crossed: at least {some} now get the results of another query, "
-            "as from a wrong cache key."
-        )
-    if cause is Cause.SHORT_ANSWERS:
-        was = fmean(len(subject.old_ranking(query)) for query in broken)
-        now = fmean(len(subject.ranking(query)) for query in broken)
-        return f"Answers got short for {some}: from {was:.3g} results on average to {now:.3g}."
-    worst = max(broken, key=subject.losses.__getitem__)
-    old, new = subject.old_ranking(worst), subject.ranking(worst)
-    return (
-        f"The ids no longer match for {some}, as after a re-index or a re-chunk: "
-        f"{listed([doc for doc in new if doc not in old][:2])} came back "
-        f"in place of {listed([doc for doc in old if doc not in new][:2])}."
-    )
 
 
 def _shrunken_index(evidence: Evidence) -> Explanation | None:
@@ -150,7 +80,7 @@ def _one_document(evidence: Evidence) -> Explanation | None:
     for query in filter(gone.__contains__, evidence.loss.worse):
         old, new = subject.top(subject.old_ranking(query)), subject.top(subject.ranking(query))
         left = [(doc, True) for doc in old if subject.is_relevant(query, doc) and doc not in new]
-        came = [(new[0], False)] if new[0] not in old else []
+        came = [(doc, False) for doc in new[:1] if doc not in old]
         for suspect in (*left, *came):
             blame[suspect] += subject.losses[query] / (len(left) if suspect[1] else 1)
             queries[suspect] += 1
@@ -172,7 +102,10 @@ def _largest_effect(evidence: Evidence) -> Explanation:
     kept = {query: _kept(subject, query) for query in worse}
     changed = [query for query in worse if kept[query] < 0.5]
     in_order = moves.reordering.total <= (1 - _MOST) / 2 * evidence.loss.total
-    if in_order and moves.leaving.total >= _MOST * evidence.loss.total:
+    # A lost document leaves a gap that closes from below. A new ranker fills it at the top.
+    entered = moves.entered.intersection(worse)
+    is_exchange = len(entered) > 1 and 2 * len(entered) > len(worse)
+    if in_order and not is_exchange and moves.leaving.total >= _MOST * evidence.loss.total:
         return _documents_gone(evidence)
     if in_order and moves.arriving.total >= _MOST * evidence.loss.total:
         return _newcomers(evidence)
@@ -187,6 +120,12 @@ def _largest_effect(evidence: Evidence) -> Explanation:
             Cause.WORSE_ORDER,
             f"The same documents come in a worse order: {evidence.of_all(len(worse))} rank "
             f"relevant ones lower, and keep {fmean(kept.values()):.0%} of their results.",
+        )
+    if is_exchange:
+        return Explanation(
+            Cause.DIFFERENT_RESULTS,
+            f"Other results took the top places of {evidence.of_all(len(entered))}, "
+            "as after a change of ranker or model.",
         )
     return _unclear(evidence)
 

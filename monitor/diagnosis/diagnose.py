@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from monitor.diagnosis.causes import Evidence, explain_change
+from monitor.diagnosis.causes import explain_change
 from monitor.diagnosis.details import Unjudged, unjudged_results, worst_queries
 from monitor.diagnosis.edits import describe_edits, judgment_change
+from monitor.diagnosis.evidence import Evidence
 from monitor.diagnosis.findings import Cause, Diagnosis, DocumentCount, JudgmentChange, StageFault
 from monitor.diagnosis.groups import group_at_fault
 from monitor.diagnosis.stages import stage_fault

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from monitor.diagnosis.subject import Ranking, Subject, ok_ranking, returned
+from monitor.diagnosis.subject import Ranking, Subject, ok_ranking
 
 # Results lower than this drift in and out of an answer by chance.
 _PROMINENT = 5
@@ -41,18 +41,18 @@ class Moves:
 
     `gone` holds, by query, the documents that left its answer and are in no other. The sets hold
     prominent documents: `vanished` are gone, `strayed` are still returned somewhere, and `arrived`
-    are new to an answer.
+    are new to an answer. `entered` holds the queries that those arrived in.
     """
 
     def __init__(self, subject: Subject, query_ids: Sequence[str]) -> None:
         self._subject = subject
-        self._returned = returned(subject.after)
         start = subject.before.run_id if subject.before else 0
         self._witnesses = [run for run in subject.earlier if run.run_id < start][-_WITNESSES:]
         self.gone: dict[str, list[str]] = {}
         self.vanished: set[str] = set()
         self.strayed: set[str] = set()
         self.arrived: set[str] = set()
+        self.entered: set[str] = set()
         steps = {query: self._steps(query) for query in query_ids}
         thinned, reordered, undisturbed = (
             subject.score({query: rankings[step] for query, rankings in steps.items()})
@@ -77,14 +77,16 @@ class Moves:
         )
         missing = {doc for doc in old if doc not in in_new}.difference(pushed)
         steady = self._steady(query, missing)
-        gone = {doc for doc in steady if doc not in self._returned}
+        gone = steady - self._subject.returned
         self.gone[query] = [doc for doc in dict.fromkeys(old) if doc in gone]
 
         prominent = steady.intersection(old[: min(last + 1, _PROMINENT)])
         self.vanished |= prominent & gone
         self.strayed |= prominent - gone
         arrivals = new[: min(reach, _PROMINENT)]
-        self.arrived |= self._unseen(query, {doc for doc in arrivals if doc not in in_old})
+        if unseen := self._unseen(query, {doc for doc in arrivals if doc not in in_old}):
+            self.arrived |= unseen
+            self.entered.add(query)
 
         thinned = tuple(doc for doc in dict.fromkeys(old) if doc not in gone)
         order = iter(dict.fromkeys(survivors))
@@ -109,7 +111,7 @@ class Moves:
     def index_shrank(self) -> bool:
         """Whether far more documents vanished than a change of ranking would balance."""
         vanished, others = len(self.vanished), len(self.arrived) + len(self.strayed)
-        return vanished - others > 2 * math.sqrt(vanished + others)
+        return vanished - others > max(others, 2 * math.sqrt(vanished + others))
 
     @cached_property
     def gone_counts(self) -> Counter[str]:

@@ -23,6 +23,7 @@ class Shapes:
             if old != new:
                 self.queries[self._shape(query, old, new)].append(query)
         self._notice_reindexing()
+        self._notice_losses()
 
     def _shape(self, query: str, old: Ranking, new: Ranking) -> Cause | None:
         subject = self._subject
@@ -75,6 +76,20 @@ class Shapes:
         for shape in (Cause.DIFFERENT_RESULTS, None):
             self.queries[Cause.IDS_CHANGED] += [q for q in self.queries[shape] if q in strange]
             self.queries[shape] = [q for q in self.queries[shape] if q not in strange]
+
+    def _notice_losses(self) -> None:
+        """An answer did not break by itself if its documents left sound answers too."""
+        subject = self._subject
+        shapes = (Cause.EMPTY_ANSWERS, Cause.SHORT_ANSWERS, Cause.DIFFERENT_RESULTS)
+        if not any(self.queries[shape] for shape in shapes):
+            return
+        in_sound = {doc for query in self.queries[None] for doc in subject.old_ranking(query)}
+        for shape in shapes:
+            suspects, self.queries[shape] = self.queries[shape], []
+            for query in suspects:
+                missing = set(subject.old_ranking(query)).difference(subject.ranking(query))
+                lost = missing.isdisjoint(subject.returned) and not missing.isdisjoint(in_sound)
+                self.queries[None if lost else shape].append(query)
 
     @cached_property
     def known(self) -> set[str]:

@@ -91,6 +91,10 @@ class Subject:
         return {query: float(scores[self.judgments.positions[query]]) for query in rankings}
 
     @cached_property
+    def returned(self) -> set[str]:
+        return returned(self.after)
+
+    @cached_property
     def earlier(self) -> list[Snapshot]:
         """The known runs before `after`, oldest first. A run that is not stored comes after all."""
         runs = {run.run_id: run for run in [*self.recent, *filter(None, [self.before])]}

@@ -2,6 +2,9 @@ import pytest
 
 from monitor.diagnosis.diagnose import diagnose
 from monitor.diagnosis.findings import Cause, DocumentCount
+from monitor.judgments.load import load_judgments
+from monitor.judgments.runs import read_run
+from monitor.judgments.source import JudgmentSource
 from monitor.scoring.names import parse_measure
 from tests.support.histories import (
     FAILED,
@@ -64,6 +67,30 @@ def test_a_fault_is_named_even_where_the_measure_does_not_show_it():
     assert compare(GOOD, lost, measure=top).cause is Cause.DOCUMENTS_GONE
     emptied = some(lambda _: [], 3)
     assert compare(some(backwards, 3), emptied, measure=top).cause is Cause.EMPTY_ANSWERS
+
+
+def test_an_answer_emptied_by_losses_that_other_answers_share_is_a_loss_of_documents():
+    before = GOOD | {"q0": ["d0x0", "d0x1", "d1x5"]}
+    after = without(before, {"d1x5"}) | {"q0": []}
+    assert compare(before, after).cause is Cause.DOCUMENTS_GONE
+    assert compare(before, before | {"q0": []}).cause is Cause.EMPTY_ANSWERS
+
+
+@pytest.mark.parametrize(
+    ("better", "depth", "cause"),
+    [
+        ("bm25-rankvicuna", 100, Cause.WORSE_ORDER),
+        ("bm25-rankvicuna", 10, Cause.DIFFERENT_RESULTS),
+        ("splade-pp-ed", 10, Cause.DIFFERENT_RESULTS),
+    ],
+)
+def test_a_real_fall_back_to_bm25_is_not_taken_for_lost_documents(data, better, depth, cause):
+    folder = data / "trec-dl19"
+    source = JudgmentSource(path=folder / "qrels.dl19-passage.txt", relevant_from=2)
+    judgments = load_judgments([source], need_text=False).judgments
+    runs = [read_run(folder / f"{name}.top100.txt", judgments) for name in (better, "bm25")]
+    before, after = ({query: run[query][:depth] for query in judgments.query_ids} for run in runs)
+    assert compare(before, after, judgments).cause is cause
 
 
 def test_an_improvement_is_no_loss():
