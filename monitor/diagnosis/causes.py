@@ -104,7 +104,7 @@ def _largest_effect(evidence: Evidence) -> Explanation:
     in_order = moves.reordering.total <= (1 - _MOST) / 2 * evidence.loss.total
     # A lost document leaves a gap that closes from below. A new ranker fills it at the top.
     entered = moves.entered.intersection(worse)
-    is_exchange = len(entered) > 1 and 2 * len(entered) > len(worse)
+    is_exchange = len(entered) > max(1, len(worse) / 4) and not moves.mostly_vanished
     if in_order and not is_exchange and moves.leaving.total >= _MOST * evidence.loss.total:
         return _documents_gone(evidence)
     if in_order and moves.arriving.total >= _MOST * evidence.loss.total:

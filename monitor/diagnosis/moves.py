@@ -108,10 +108,14 @@ class Moves:
         return docs.difference(*self._earlier(query)) if docs else docs
 
     @property
+    def mostly_vanished(self) -> bool:
+        return len(self.vanished) > 2 * (len(self.arrived) + len(self.strayed))
+
+    @property
     def index_shrank(self) -> bool:
         """Whether far more documents vanished than a change of ranking would balance."""
         vanished, others = len(self.vanished), len(self.arrived) + len(self.strayed)
-        return vanished - others > max(others, 2 * math.sqrt(vanished + others))
+        return self.mostly_vanished and vanished - others > 2 * math.sqrt(vanished + others)
 
     @cached_property
     def gone_counts(self) -> Counter[str]:

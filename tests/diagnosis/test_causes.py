@@ -88,7 +88,9 @@ def test_a_real_fall_back_to_bm25_is_not_taken_for_lost_documents(data, better, 
     folder = data / "trec-dl19"
     source = JudgmentSource(path=folder / "qrels.dl19-passage.txt", relevant_from=2)
     judgments = load_judgments([source], need_text=False).judgments
-    runs = [read_run(folder / f"{name}.top100.txt", judgments) for name in (better, "bm25")]
+    runs = [
+        read_run(folder / "runs" / f"{name}.top100.txt", judgments) for name in (better, "bm25")
+    ]
     before, after = ({query: run[query][:depth] for query in judgments.query_ids} for run in runs)
     assert compare(before, after, judgments).cause is cause
 
