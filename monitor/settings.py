@@ -51,9 +51,14 @@ def _ratio(value: object) -> object:
     return value
 
 
+def beside(folder: Path, typed: str) -> Path:
+    """Only `~/` means home: `Path.expanduser` raises on a name such as `~rules.yaml`."""
+    return Path(typed).expanduser() if typed.startswith("~/") else folder / typed
+
+
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
-    return folder / path.expanduser()
+    return beside(folder, str(path))
 
 
 def _as_list(value: object) -> object:

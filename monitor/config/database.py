@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from urllib.parse import parse_qs, unquote
 
-from monitor.config.values import beside
+from monitor.settings import beside
 
 _POSTGRES = re.compile(r"postgres(ql)?(\+\w+)?://", re.IGNORECASE)
 _SQLITE = re.compile(r"sqlite3?(\+\w+)?://", re.IGNORECASE)

@@ -20,7 +20,7 @@ from monitor.model.schedule import EPOCH, Cron, Every, Schedule
 from monitor.plan import Monitor
 from monitor.scoring.names import parse_measure
 
-_SHORTEST_INTERVAL = timedelta(seconds=1)
+_SHORTEST_INTERVAL = timedelta(milliseconds=100)
 _PRECISIONS = ("precision", "capped_precision")
 
 
@@ -94,7 +94,7 @@ def _schedule(node: Node, section: MonitorSection) -> Schedule:
     if node["timezone"].given and not node["cron"].given:
         node["timezone"].error("`timezone` applies only to `cron`; remove it, or use `cron`")
     if section.every < _SHORTEST_INTERVAL:
-        node["every"].error("`every` must be at least 1s")
+        node["every"].error("`every` must be at least 100ms")
     return Cron(section.cron, section.timezone or UTC) if section.cron else Every(section.every)
 
 

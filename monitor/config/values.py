@@ -2,7 +2,6 @@
 
 import re
 from datetime import UTC, datetime, tzinfo
-from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
@@ -27,11 +26,6 @@ _CRON_WORDS = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
-
-
-def beside(folder: Path, typed: str) -> Path:
-    """Only `~/` means home: `Path.expanduser` raises on a name such as `~rules.yaml`."""
-    return Path(typed).expanduser() if typed.startswith("~/") else folder / typed
 
 
 def _name(text: str) -> str:

@@ -6,7 +6,7 @@ URL = "'http://h/{{query}}'"
 IN_A_MONITOR = {
     "evry: 5m": "5: unknown key `evry`; did you mean `every`?",
     "every: 5": "5: `every`: write a duration with its unit",
-    "every: 100ms": "5: `every` must be at least 1s",
+    "every: 10ms": "5: `every` must be at least 100ms",
     "every: 5m\ncron: '@daily'": "6: give either `every` or `cron`, not both",
     "cron: 0 0 30 2 *": (
         "5: `cron`: its day-of-month is out of range or never comes; correct that field"

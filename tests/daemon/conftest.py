@@ -12,7 +12,7 @@ def search():
 
 
 class Setup:
-    """A config that watches `search` every second and tells `receiver`."""
+    """A config that watches `search` four times a second and tells `receiver`."""
 
     def __init__(self, folder, search, receiver):
         self.folder, self.search, self.port = folder, search, free_port()
@@ -20,7 +20,7 @@ class Setup:
         self.write()
 
     def monitor(self, **keys):
-        return monitor_section(self.search.url, **{"every": "1s"} | keys)
+        return monitor_section(self.search.url, **{"every": "250ms"} | keys)
 
     def write(self, *monitors):
         listen = f"127.0.0.1:{self.port}"
