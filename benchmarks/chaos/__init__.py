@@ -1,0 +1,1 @@
+"""Kills, database restarts and failing receivers, and a check that nothing was lost."""
