@@ -98,7 +98,7 @@ def backtest(
     judge, accepts = _Judge(archive, rules, first), _accepts(archive, rules, first, last)
     count = 0
     for run, snapshot in _in_order(archive, wanted):
-        while accepts and accepts[0][0] <= run.started_at:
+        while accepts and accepts[0][0] < run.started_at:
             moment, position = accepts.popleft()
             judge.accept(position)
             records[position].accept(moment)

@@ -18,13 +18,14 @@ from monitor.model.answers import History, Replay, Snapshot
 from monitor.model.assessment import RuleResult
 from monitor.model.errors import InputError
 from monitor.model.judgments import Document
-from monitor.model.measures import Measure
-from monitor.model.rules import Rule
+from monitor.model.measures import LATENCY, Measure
+from monitor.model.rules import Rule, Verdict
 from monitor.model.runs import StoredRun
 from monitor.plan import Monitor
 from monitor.slo.assess import assess
 from monitor.slo.groups import Scope, matches
 from monitor.slo.regression import RECENT_RUNS
+from monitor.store.snapshots import read_latencies
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Explanation:
 
     `diagnosis` covers the whole run, whichever `queries` are shown; a single query asked live has
     none, but has the `seconds` it took. `failures` gives the reason for each failed query.
+    `slow` holds the latency rules that a stored run breaches.
     """
 
     monitor: str
@@ -59,6 +61,7 @@ class Explanation:
     queries: tuple[SideBySide, ...]
     failures: Mapping[str, str]
     seconds: float | None = None
+    slow: tuple[RuleResult, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,17 @@ def explain(connection: Connection, monitor: Monitor, question: Question) -> Exp
     check_stored_depth(monitor, setting.measure)
     if setting.measure.stage not in after.answers:
         raise InputError(f"run {run.id} has no stage named {setting.measure.stage!r}")
-    return _explain(monitor, question, after, setting, archive.documents)
+    found = _explain(monitor, question, after, setting, archive.documents)
+    return replace(found, slow=_slow(archive, after))
+
+
+def _slow(archive: Archive, run: Snapshot) -> tuple[RuleResult, ...]:
+    rules = [rule for rule in archive.monitor.rules if rule.expect.measure.kind == LATENCY]
+    if not rules:
+        return ()
+    replay = Replay(run.answers, read_latencies(archive.connection, archive.id, run.run_id))
+    results = assess(replay, run.judgments, History(), rules, ()).results
+    return tuple(result for result in results if result.verdict is Verdict.BREACH)
 
 
 def explain_live(

@@ -27,9 +27,13 @@ class Side:
     run: Snapshot | None = None
 
 
+def is_run_id(plan: Plan, name: str) -> bool:
+    return name.isdecimal() and all(monitor.name != name for monitor in plan.monitors)
+
+
 def find_side(plan: Plan, name: str, *, stored: bool) -> Side:
     """`name` is a monitor's or, failing that, the id of a stored run."""
-    by_id = name.isdecimal() and all(monitor.name != name for monitor in plan.monitors)
+    by_id = is_run_id(plan, name)
     if not by_id and not stored:
         return Side(f"{name} (live)", plan.one(name))
     from monitor.analysis.archive import Archive, owner_of, reading

@@ -48,11 +48,11 @@ def backtest(
     from monitor.analysis.backtest import backtest as replay_history
     from monitor.analysis.trial_rules import Changes, trial_rules
     from monitor.cli.backtest_tables import print_backtest
-    from monitor.config.load import load_plan
+    from monitor.cli.loading import load_for_database
     from monitor.model.clock import utc_now
 
     period = Period(*parse_period(since, until, utc_now()))
-    plan = load_plan(config, strict_secrets=False)
+    plan = load_for_database(config)
     chosen = plan.one(monitor)
     changes = Changes(by, _where(where or []), fire_after, clear_after)
     tried = trial_rules(chosen, (rules or []) + (more_rules or []), changes)

@@ -96,16 +96,19 @@ def _compare_files(judgments_path: Path, asked: _Asked, relevant_from: float | N
 
 def _compare_monitors(config: Path, asked: _Asked, *, stored: bool) -> _Found:
     from monitor.analysis import sides
-    from monitor.config.load import load_plan
+    from monitor.cli.loading import load_leniently, require_database, require_retriever
 
     try:
-        plan = load_plan(config, strict_secrets=False)
+        plan = load_leniently(config)
     except InputError as error:
         why = f"neither {' nor '.join(asked.names)} is a file, so {config} was read as a config"
         raise InputError(*error.problems, why) from None
+    if stored or any(sides.is_run_id(plan, name) for name in asked.names):
+        require_database(plan)
     both = [sides.find_side(plan, name, stored=stored) for name in asked.names]
-    if live := [side for side in both if side.run is None]:
-        plan = load_plan(config)  # asking needs the secrets
+    live = [side for side in both if side.run is None]
+    for side in live:
+        require_retriever(plan, side.monitor)
     control, treatment = both
     measures = sides.choose_measures(control, treatment, asked.measures)
     totals = Counter(side.monitor.name for side in live for _ in side.monitor.judgments.queries)

@@ -47,11 +47,11 @@ def explain(
     """
     from monitor.analysis.explain import Question
     from monitor.cli.explain_tables import print_explanation
-    from monitor.config.load import load_plan
+    from monitor.cli.loading import load_for_database, load_leniently
 
     if live and run is not None:
         raise InputError("--live takes the place of --run; name the stored run with --against")
-    plan = load_plan(config, strict_secrets=live)
+    plan = load_leniently(config) if live else load_for_database(config)
     question = Question(run, against, query, measure)
     found = _live(plan, plan.one(monitor), question) if live else _stored(plan, monitor, question)
     print_explanation(found, whole=query is None, as_json=as_json)
@@ -77,12 +77,14 @@ def _live(plan: "Plan", monitor: "Monitor", question: "Question") -> "Explanatio
     import asyncio
     from dataclasses import replace
 
-    from monitor.analysis.archive import Archive, NoRunsError, reading
+    from monitor.analysis.archive import Archive, reading
     from monitor.analysis.explain import explain_live
     from monitor.analysis.live import ask, deepened, narrowed
     from monitor.analysis.naming import find_measure, find_query
+    from monitor.cli.loading import require_database, require_retriever
     from monitor.store.errors import StoreError
 
+    require_retriever(plan, monitor)
     asked = monitor
     if question.measure is not None:
         asked = deepened(monitor, [find_measure(monitor, question.measure)])
@@ -92,9 +94,10 @@ def _live(plan: "Plan", monitor: "Monitor", question: "Question") -> "Explanatio
     with progress_bars({monitor.name: len(asked.judgments.queries)}) as progress:
         after, replay = asyncio.run(ask(asked, plan.secrets, progress))
     try:
+        require_database(plan)
         with reading(plan) as connection:
             return explain_live(Archive(connection, monitor), monitor, question, after, replay)
-    except (NoRunsError, StoreError) as error:
+    except (InputError, StoreError) as error:
         if question.against is not None:
             raise
         warn(f"there is nothing to compare with: {error}")

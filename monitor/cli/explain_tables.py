@@ -1,5 +1,6 @@
 """An explanation, for people and as JSON."""
 
+from dataclasses import replace
 from itertools import zip_longest
 
 from monitor.analysis.explain import Explanation
@@ -34,13 +35,16 @@ def print_explanation(found: Explanation, *, whole: bool, as_json: bool) -> None
         basis = f", {found.basis}" if found.basis else ""
         print_line(f"against {_dated(found.before)}{basis}")
     if found.diagnosis:
-        lines = describe(found.diagnosis) if whole else [f"In all: {found.diagnosis.sentence}"]
+        lines = describe(replace(found.diagnosis, queries=()))  # they get a table
+        if not whole:
+            lines = [f"Over all queries: {found.diagnosis.sentence}"]
         print_line()
         for line in lines:
             print_line(line)
     if whole:
         _print_failures(found)
         _print_worst(found)
+        _print_slowest(found)
     for query in found.queries:
         _print_query(found, query)
     if found.queries:
@@ -62,6 +66,10 @@ def _as_json(found: Explanation) -> dict[str, object]:
         "queries": found.queries,
         "failures": found.failures,
         "seconds": found.seconds,
+        "slow": [
+            {"rule": result.rule.name, "value": result.value, "slowest": dict(result.worst)}
+            for result in found.slow
+        ],
     }
 
 
@@ -90,6 +98,17 @@ def _print_worst(found: Explanation) -> None:
         ]
         print_line()
         print_table(["worst queries", "before", "after"], rows)
+
+
+def _print_slowest(found: Explanation) -> None:
+    for result in found.slow:
+        expect, judgments = result.rule.expect, found.after.judgments
+        print_line()
+        print_line(
+            Styled("breached: ", "bold red"), expect, f" ({expect.format(result.value or 0)})"
+        )
+        rows = [(query_label(judgments, q), f"{took * 1000:,.0f}ms") for q, took in result.worst]
+        print_table(["slowest queries", "time"], rows)
 
 
 def _print_query(found: Explanation, query: SideBySide) -> None:

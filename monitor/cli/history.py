@@ -32,14 +32,14 @@ def history(
     from monitor.analysis.archive import Archive, Period, reading
     from monitor.analysis.history import score_history_of
     from monitor.cli.history_tables import print_history, print_history_csv
+    from monitor.cli.loading import load_for_database
     from monitor.cli.run_files import split_list
-    from monitor.config.load import load_plan
     from monitor.model.clock import utc_now
 
     if as_csv and as_json:
         raise InputError("give either --csv or --json")
     period = Period(*parse_period(since, until, utc_now()))
-    plan = load_plan(config, strict_secrets=False)
+    plan = load_for_database(config)
     chosen = plan.one(monitor)
     with reading(plan) as connection:
         archive = Archive(connection, chosen)

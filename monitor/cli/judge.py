@@ -79,8 +79,8 @@ def judge(
     import asyncio
 
     from monitor.cli.judge_tables import Tally, print_outcome
+    from monitor.cli.loading import load_leniently
     from monitor.cli.pool_source import recent_results
-    from monitor.config.load import load_plan
     from monitor.labelling import judge as judging
     from monitor.labelling.labels_file import LabelsFile
     from monitor.labelling.pool import unjudged
@@ -88,7 +88,7 @@ def judge(
     from monitor.labelling.work import Work, choose_scale, judged_sample, still_open
 
     endpoint = _endpoint(url, model, key_env, temperature)
-    plan = load_plan(config, strict_secrets=False)
+    plan = load_leniently(config)
     chosen = plan.one(monitor)
     grades = choose_scale(chosen, _grades(scale))
     stem = re.sub(r"[^\w.-]+", "-", chosen.name)

@@ -65,14 +65,14 @@ def pool(
     Those that could move a rule most come first. Fill in the ratings, and add the file to the
     monitor's judgments. A terminal gets a preview.
     """
+    from monitor.cli.loading import load_leniently
     from monitor.cli.pool_source import recent_results
-    from monitor.config.load import load_plan
     from monitor.labelling.pool import suspects, unjudged
     from monitor.labelling.pool_file import pool_csv
 
     if output and output.exists():
         raise InputError(Problem("it exists, and may hold ratings; name a new file", output))
-    plan = load_plan(config, strict_secrets=False)
+    plan = load_leniently(config)
     chosen = plan.one(monitor)
     with recent_results(plan, chosen, 0 if live else runs, depth) as returned:
         found = (suspects if suspect else unjudged)(chosen, returned, depth)

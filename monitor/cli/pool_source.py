@@ -9,8 +9,8 @@ import typer
 from monitor.analysis.archive import Archive, NoRunsError, reading
 from monitor.analysis.live import ask, deepened
 from monitor.analysis.sides import outage
+from monitor.cli.loading import require_database, require_retriever
 from monitor.cli.output import ExitStatus, complain, progress_bars
-from monitor.config.load import load_plan
 from monitor.labelling.sightings import Returned
 from monitor.model.answers import Outcome
 from monitor.plan import Monitor, Plan
@@ -25,6 +25,7 @@ def recent_results(
         returned = None
         try:
             if runs:
+                require_database(plan)
                 archive = Archive(stack.enter_context(reading(plan)), monitor)
                 returned = Returned(
                     list(archive.snapshots(archive.recent(runs))), archive.documents
@@ -37,10 +38,10 @@ def recent_results(
 
 
 def _live(plan: Plan, monitor: Monitor, depth: int | None) -> Returned:
-    secrets = load_plan(plan.path).secrets  # asking needs them all to be set
+    require_retriever(plan, monitor)
     monitor = deepened(monitor, [measure._replace(k=depth) for measure in monitor.measures])
     with progress_bars({monitor.name: len(monitor.judgments.queries)}) as progress:
-        run, replay = asyncio.run(ask(monitor, secrets, progress))
+        run, replay = asyncio.run(ask(monitor, plan.secrets, progress))
     return Returned([run], lambda _: replay.documents)
 
 

@@ -24,8 +24,8 @@ def report(
     """Report a period's compliance, error budgets and incidents."""
     from monitor.analysis.archive import reading
     from monitor.analysis.report import report as report_on
+    from monitor.cli.loading import load_for_database
     from monitor.cli.report_tables import print_report, print_report_markdown
-    from monitor.config.load import load_plan
     from monitor.model.clock import utc_now
 
     if markdown and as_json:
@@ -37,7 +37,7 @@ def report(
     start = start or end - _DEFAULT_PERIOD
     if start >= end:
         raise InputError("--since lies in the future; times without a zone are UTC")
-    plan = load_plan(config, strict_secrets=False)
+    plan = load_for_database(config)
     monitors = plan.select(monitor)
     with reading(plan) as connection:
         reports = [report_on(connection, each, start, end) for each in monitors]

@@ -13,7 +13,8 @@ from monitor.cli.times import lasting, when
 _RULE_HEADERS = ["rule", "severity", "compliance", "coverage", "breached", "incidents", "firing"]
 _OBJECTIVE_HEADERS = ["objective", "met", "budget left"]
 _INCIDENTS_SHOWN = 50
-_MARKUP = re.compile(r"[\\`*_\[\]<>|~&#!$]|(?<=:)/(?=/)|(?<=www)\.|(?<!\w)@")
+# What could start markup, a link or a mention.
+_MARKUP = re.compile(r"[\\`*\[\]|~&#$]|<(?![ =])|\b_|_\b|(?<=:)/(?=/)|(?<=www)\.|(?<!\w)@")
 
 
 class _Table(NamedTuple):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from monitor.cli.options import ConfigArgument, JsonOption
-from monitor.cli.output import print_json, print_line, print_table, warn
+from monitor.cli.output import print_json, print_line, print_table
 from monitor.cli.times import lasting, parse_time, when
 from monitor.model.errors import InputError
 
@@ -43,18 +43,17 @@ def silence(
     With no option, list the silences in force.
     """
     from monitor.analysis import silencing
-    from monitor.config.load import load_plan
+    from monitor.cli.loading import load_for_database
     from monitor.model.clock import utc_now
     from monitor.model.schedule import Window
 
     adding = any(given is not None for given in (duration, until, monitor, rule, reason or None))
     if adding + listing + (end is not None) > 1:
         raise InputError("do one thing: add a silence, --list them, or --end one")
-    plan, now = load_plan(config, strict_secrets=False), utc_now()
+    plan, now = load_for_database(config), utc_now()
     if adding:
         match = silencing.matcher(plan, monitor, rule)
         window = Window(now, _length(duration, until, now), match, reason)
-        warn(*plan.warnings)
         silence_id = silencing.add(plan, window)
         said = (
             f"Silence {silence_id} holds the pages of {_covers(window)} until "

@@ -60,9 +60,9 @@ def sweep(
     if relevant_from is not None:
         raise InputError("--relevant-from is for a run file; a config sets it under `judgments`")
     from monitor.analysis.sides import outage
-    from monitor.config.load import load_plan
+    from monitor.cli.loading import load_leniently
 
-    plan = load_plan(source, strict_secrets=not stored)
+    plan = load_leniently(source)
     chosen = plan.one(monitor)
     deepest = Measure("precision", max(cut_offs, default=None), stage)
     run, documents = (_stored if stored else _live)(plan, chosen, deepest)
@@ -94,7 +94,9 @@ def _live(
 
     from monitor.analysis.live import ask, deepened
     from monitor.analysis.naming import place
+    from monitor.cli.loading import require_retriever
 
+    require_retriever(plan, monitor)
     monitor = deepened(monitor, [place(monitor, deepest._replace(k=deepest.k or _LIVE_DEPTH))])
     with progress_bars({monitor.name: len(monitor.judgments.queries)}) as progress:
         run, replay = asyncio.run(ask(monitor, plan.secrets, progress))
@@ -106,7 +108,9 @@ def _stored(
 ) -> "tuple[Snapshot, dict[str, Document]]":
     from monitor.analysis.archive import Archive, reading
     from monitor.analysis.naming import check_stored_depth
+    from monitor.cli.loading import require_database
 
+    require_database(plan)
     check_stored_depth(monitor, deepest)
     with reading(plan) as connection:
         archive = Archive(connection, monitor)

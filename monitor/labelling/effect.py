@@ -14,7 +14,10 @@ from monitor.plan import Monitor
 from monitor.scoring.answers import score_answers
 from monitor.slo.groups import Scope, select
 
+_Batch = Sequence[tuple[Pair, Sighting]]
+
 _PAIRS_AT_ONCE = 5000
+_NO_ID = ""
 # For these, queries that are clear of the floor cannot change the verdict by rising.
 _FLOORED = (Statistic.MIN, Statistic.MEDIAN, Statistic.PERCENTILE, Statistic.SHARE)
 
@@ -27,47 +30,39 @@ class Effects(NamedTuple):
 
 
 def effects(monitor: Monitor, pairs: Mapping[Pair, Sighting], top_grade: float) -> Effects:
-    """What would happen if each pair alone were given the top grade."""
-    judgments, listed = monitor.judgments, list(pairs.items())
-    batches = [listed[at : at + _PAIRS_AT_ONCE] for at in range(0, len(listed), _PAIRS_AT_ONCE)]
+    """What each result would earn in its place, if it alone were given the top grade."""
+    listed = list(pairs.items())
+    batches = (listed[at : at + _PAIRS_AT_ONCE] for at in range(0, len(listed), _PAIRS_AT_ONCE))
+    parts = [_effects(monitor, batch, top_grade) for batch in batches]
+    return Effects(*np.concatenate([np.zeros((2, 0)), *parts], axis=1))
 
-    def scores(grade: float | None) -> dict[Measure, Floats]:
-        parts = [_scores(monitor, batch, grade) for batch in batches]
-        return {
-            measure: np.nan_to_num(np.concatenate([np.zeros(0), *(p[measure] for p in parts)]))
-            for measure in monitor.measures
-        }
 
-    before, after = scores(None), scores(top_grade)
-    changes = {measure: abs(after[measure] - before[measure]) for measure in monitor.measures}
-    positions = np.array([judgments.positions[query_id] for query_id, _ in pairs], np.intp)
-    on_rules = np.zeros(len(listed))
+def _effects(monitor: Monitor, batch: _Batch, top_grade: float) -> Floats:
+    judgments = monitor.judgments
+    without, having = _scores(monitor, batch, top_grade)
+    changes = {measure: abs(having[measure] - without[measure]) for measure in monitor.measures}
+    positions = [judgments.positions[query_id] for (query_id, _), _ in batch]
+    on_rules = np.zeros(len(batch))
     for rule in monitor.rules:
         if (measure := rule.expect.measure).kind != LATENCY:
-            weights = _weights(rule, judgments)[positions] * _can_matter(rule, before[measure])
+            weights = _weights(rule, judgments)[positions] * _can_matter(rule, without[measure])
             on_rules = np.maximum(on_rules, changes[measure] * weights)
-    return Effects(on_rules, np.max(list(changes.values()), axis=0) / len(judgments.queries))
+    return np.array([on_rules, np.max(list(changes.values()), axis=0) / len(judgments.queries)])
 
 
-def _scores(
-    monitor: Monitor, batch: Sequence[tuple[Pair, Sighting]], grade: float | None
-) -> dict[Measure, Floats]:
-    """Each pair is scored as a query of its own, so that one pass scores them all."""
-    judgments = monitor.judgments
-    names = [str(at) for at in range(len(batch))]
-    grades = {
-        name: judgments.grades[query] if grade is None else {**judgments.grades[query], doc: grade}
-        for name, ((query, doc), _) in zip(names, batch, strict=True)
-    }
-    answers = {
-        stage.name: {
-            name: Answer(seen.rankings.get(stage.name, ()))
-            for name, (_, seen) in zip(names, batch, strict=True)
-        }
-        for stage in monitor.stages
-    }
-    trial = Judgments(tuple(Query(name, "") for name in names), grades, judgments.relevant_from)
-    return score_answers(trial, answers, monitor.measures)
+def _scores(monitor: Monitor, batch: _Batch, top_grade: float) -> list[dict[Measure, Floats]]:
+    """With each result's place wasted, and as it is. Each pair is scored as a query of its own."""
+    judgments, named = monitor.judgments, {str(at): entry for at, entry in enumerate(batch)}
+    grades = {n: {**judgments.grades[q], doc: top_grade} for n, ((q, doc), _) in named.items()}
+    trial = Judgments(tuple(Query(name, "") for name in named), grades, judgments.relevant_from)
+    without: dict[str, dict[str, Answer]] = {stage.name: {} for stage in monitor.stages}
+    having: dict[str, dict[str, Answer]] = {stage.name: {} for stage in monitor.stages}
+    for name, ((_, doc), seen) in named.items():
+        for stage in having:
+            ranking = seen.rankings.get(stage, ())
+            having[stage][name] = Answer(ranking)
+            without[stage][name] = Answer(tuple([_NO_ID if d == doc else d for d in ranking]))
+    return [score_answers(trial, answers, monitor.measures) for answers in (without, having)]
 
 
 def _weights(rule: Rule, judgments: Judgments) -> Floats:

@@ -1,6 +1,7 @@
 """The file of a model's labels. It only grows, a row at a time, so a kill loses no paid answer."""
 
 import csv
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,8 @@ from monitor.labelling.pool_file import PAIR_COLUMNS, QueryFinder, pair_cells, r
 from monitor.labelling.sightings import Pair
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
+
+log = logging.getLogger(__name__)
 
 _MARK = "model-labelled: "
 _COLUMNS = [*PAIR_COLUMNS, "labelled_by"]
@@ -90,8 +93,10 @@ class LabelsFile:
         reader = csv.reader(line.decode(errors="replace") for line in lines)
         ends = [(0, _COLUMNS), *((reader.line_num, row) for row in reader)]
         (start, _), (_, row) = ends[-2:]
-        unfinished = not content.endswith(b"\n")
-        if row and (len(row) < len(_COLUMNS) or (unfinished and _MARK.startswith(row[-1]))):
+        last = b"".join(lines[start:])
+        unfinished = not last.endswith(b"\n") or last.count(b'"') % 2 == 1
+        if unfinished and row and (len(row) < len(_COLUMNS) or _MARK.startswith(row[-1])):
+            log.warning("%s ended in half a row, which is dropped: %r", self.path, last[:200])
             os.truncate(self.path, sum(map(len, lines[:start])))
         else:
             self._append(b"\r\n" * unfinished)

@@ -66,7 +66,10 @@ class Model:
             body = await attempt()
         except RequestError as error:
             deadline = asyncio.get_running_loop().time() + _LONGEST_RETRYING
-            body = await retry(attempt, error, _RETRIES, deadline)
+            try:
+                body = await retry(attempt, error, _RETRIES, deadline)
+            except CapReachedError:
+                raise error from None
         choices = dig(parse(body), "choices")
         choice = choices[0] if isinstance(choices, list) and choices else None
         if not isinstance(dig(choice, "message"), dict):

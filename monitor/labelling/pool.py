@@ -33,7 +33,7 @@ class Item:
 class Candidate(Item):
     """`seen` is the share of the runs that returned it, and `judged_as` the grade that it has.
 
-    `effect` is how far the top grade would move the mean of the rule or group it bears on most.
+    `effect` is what it would add, at the top grade, to the mean of the rule it bears on most.
     """
 
     best_rank: int
