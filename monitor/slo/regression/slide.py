@@ -23,8 +23,6 @@ from monitor.slo.regression.trial import Finding, Trial, beyond_churn
 
 # The share of the top documents that a corpus may shrink by, net of arrivals, before it counts.
 _SHRINKAGE = 0.05
-# Run after run this test weighs nearly the same documents, so it takes far fewer separate chances.
-_LENIENCE = 30
 
 
 class Drift:
@@ -76,6 +74,13 @@ def _missing(run: Run, others: Sequence[Run]) -> Flags:
     return missing
 
 
+def _outnumber(left: int, came: int, ordinary: float, limits: Limits) -> bool:
+    """Where arrivals show ordinary churn, its known rate is a steadier yardstick than they are."""
+    if limits.is_lopsided(left, came):
+        return True
+    return came <= 2 * ordinary and left > limits.count(max(came, ordinary))
+
+
 def find_slide(trial: Trial, drift: Drift) -> Finding | None:
     at = trial.at[drift.compared[trial.at]]
     fall, level = float(drift.falls[at].sum()), drift.level[at]
@@ -83,8 +88,8 @@ def find_slide(trial: Trial, drift: Drift) -> Finding | None:
         return None
     held, (left, came) = distinct(drift.then[-1].docs, drift.held, at), drift.balance(at)
     against = tuple(run.id for run in drift.then)
-    limits = Limits(_LENIENCE * trial.limits.chance)
-    if left - came > _SHRINKAGE * held and limits.is_lopsided(left, came):
+    ordinary = compounded(CHURN, drift.age) * held
+    if left - came > _SHRINKAGE * held and _outnumber(left, came, ordinary, trial.limits):
         evidence = f"{left} of {held} top results vanished and only {came} arrived"
         return Finding(Signal.SHRUNK, f"over {drift.age} runs {evidence}", against)
 

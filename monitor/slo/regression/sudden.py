@@ -1,6 +1,7 @@
 """The tests for a fault that struck since the last good run."""
 
 import math
+from itertools import islice
 
 import numpy as np
 
@@ -49,11 +50,7 @@ def _emptied(trial: Trial) -> Finding | None:
 
 def _moved(trial: Trial) -> Finding | None:
     vanished = trial.is_unusual(Signal.VANISHED)
-    if (
-        vanished
-        and _one_sided(trial)
-        and (trial.fell or (not _rose(trial) and _lost_relevant(trial)))
-    ):
+    if vanished and _one_sided(trial) and (trial.fell or _fell_but_for_luck(trial)):
         return _moved_documents(trial, Signal.VANISHED, "vanished")
     if not (vanished or trial.is_unusual(Signal.DISPLACED)) or not trial.fell:
         return None
@@ -90,11 +87,15 @@ def _fell_throughout(trial: Trial) -> bool:
     return fall > CONFIRMING * trial.error / (2 if is_steep else 1)
 
 
-def _lost_relevant(trial: Trial) -> bool:
+def _fell_but_for_luck(trial: Trial) -> bool:
+    """Whether relevant documents vanished, and only chance kept the score up in their absence."""
     ranks, columns = trial.change.vanished.take(trial.at, axis=1).nonzero()
     queries = trial.at[columns]
     docs = trial.change.baseline.docs[ranks, queries]
-    return any(map(trial.is_relevant, queries.tolist(), docs.tolist()))
+    relevant = filter(None, map(trial.is_relevant, queries.tolist(), docs.tolist()))
+    # Churn may take one while junk is cleared out, so one allows for less luck than several.
+    errors = len(list(islice(relevant, 2)))
+    return errors > 0 and -trial.fall <= errors * trial.error + ROUNDING
 
 
 def _shuffled(trial: Trial) -> Finding | None:
