@@ -30,6 +30,8 @@ EVERY = timedelta(minutes=5)
 WEEK, MONTH, YEAR = (timedelta(days=days) // EVERY for days in (7, 30, 365))
 
 _CYCLE = 24
+# Two before the copies, and one after them for the regression rule to look back on.
+_REAL_CYCLES = 3
 _BROKEN_RUNS, _HEALED_RUNS = 3, 3
 _TEMPLATES = ("how-to", "keyword", "error", "billing", "account")
 _RULES = [
@@ -46,6 +48,7 @@ class StoredHistory:
 
     config: Path
     incident: str
+    ends_at: datetime
 
 
 def build_history(
@@ -63,7 +66,7 @@ def build_history(
     healthy = runs - _BROKEN_RUNS - _HEALED_RUNS
     if healthy < 1:
         raise ValueError(f"an incident needs at least {runs - healthy + 1} runs")
-    copies = max(healthy // _CYCLE - 3, 0)
+    copies = max(healthy // _CYCLE - _REAL_CYCLES, 0)
 
     with Database(plan.database) as database:
         recorder = Recorder(database, Holder("history", timedelta(minutes=1)), plan, monitor)
@@ -80,7 +83,10 @@ def build_history(
             number += 1
         with database.read() as connection:
             breaches = select(schema.incidents.c.id).where(schema.incidents.c.measure.is_not(None))
-            return StoredHistory(plan.path, connection.scalar(breaches.limit(1)))
+            incident = connection.scalar(
+                breaches.order_by(schema.incidents.c.measure.desc()).limit(1)
+            )
+    return StoredHistory(plan.path, incident, now + timedelta(seconds=1))
 
 
 def usual_ranking(query_id: str) -> tuple[str, ...]:

@@ -5,12 +5,16 @@ from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, select
+from sqlalchemy import Column, ColumnElement, Connection, case, func, select
 
 from monitor.model.answers import Floats
-from monitor.store.schema import means, runs, verdicts
+from monitor.model.rules import Verdict
+from monitor.store.schema import means, runs, series, verdicts
 
 Ints = NDArray[np.int64]
+
+BEST_FIRST = (Verdict.PASS, Verdict.LEARNING, Verdict.UNKNOWN, Verdict.BREACH)
+_GRAVITY = case({v.value: at for at, v in enumerate(BEST_FIRST)}, value=verdicts.c.verdict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +29,19 @@ class RunLine:
 
 def first_run_at(connection: Connection, monitor_id: int) -> datetime | None:
     query = select(func.min(runs.c.started_at)).where(runs.c.monitor_id == monitor_id)
-    return connection.scalar(query)
+    first: datetime | None = connection.scalar(query)
+    return first
+
+
+def measures_of(connection: Connection, monitor_id: int, run_id: int) -> set[str]:
+    """The measures by which a run scored any query."""
+    query = select(series.c.name).where(
+        series.c.monitor_id == monitor_id,
+        series.c.kind == "measure",
+        means.c.series_id == series.c.id,
+        means.c.run_id == run_id,
+    )
+    return set(connection.scalars(query))
 
 
 def run_line(connection: Connection, monitor_id: int, start: datetime, end: datetime) -> RunLine:
@@ -42,49 +58,39 @@ def run_line(connection: Connection, monitor_id: int, start: datetime, end: date
     )
 
 
-class _PerRun:
-    """Reads columns of a table that has a row per series and run."""
-
-    def __init__(self, table: Table, *columns: ColumnElement[object]) -> None:
-        self._width = len(columns)
-        self._query = (
-            select(table.c.run_id, *columns)
-            .where(table.c.series_id == bindparam("series"))
-            .where(table.c.run_id.between(bindparam("first"), bindparam("last")))
-            .order_by(table.c.run_id)
-        )
-
-    def read(
-        self, connection: Connection, series_id: int | None, line: RunLine
-    ) -> list[NDArray[np.object_]]:
-        """Each column in the line's order, with None for a run that has no row."""
-        rows = []
-        if series_id is not None and len(line.ids):
-            first, last = int(line.ids.min()), int(line.ids.max())
-            bounds = {"series": series_id, "first": first, "last": last}
-            rows = list(connection.execute(self._query, bounds).all())
-        if not rows:
-            return [np.full(len(line.ids), None)] * self._width
-        run_ids, *columns = zip(*rows, strict=True)
-        stored = np.array(run_ids)
-        at = np.searchsorted(stored, line.ids).clip(max=len(stored) - 1)
-        at[stored[at] != line.ids] = len(stored)
-        return [np.array([*column, None], object)[at] for column in columns]
-
-
-_MEANS = _PerRun(means, means.c.value)
-_VERDICTS = _PerRun(verdicts, verdicts.c.value, verdicts.c.verdict)
-
-
 def mean_values(connection: Connection, series_id: int | None, line: RunLine) -> Floats:
     """A measure's mean in each run, or NaN."""
-    (values,) = _MEANS.read(connection, series_id, line)
-    return values.astype(np.float64)
+    return _per_run(connection, series_id, line, means.c.value)[:, 0]
 
 
 def rule_values(
     connection: Connection, series_id: int | None, line: RunLine
-) -> tuple[Floats, NDArray[np.object_]]:
-    """A rule's value in each run, or NaN, and its verdict as text, or None."""
-    values, found = _VERDICTS.read(connection, series_id, line)
-    return values.astype(np.float64), found
+) -> tuple[Floats, Floats]:
+    """A rule's value in each run and its verdict's place in `BEST_FIRST`, or NaN."""
+    found = _per_run(connection, series_id, line, verdicts.c.value, _GRAVITY)
+    return found[:, 0], found[:, 1]
+
+
+def _per_run(
+    connection: Connection,
+    series_id: int | None,
+    line: RunLine,
+    value: Column[float],
+    *others: ColumnElement[int],
+) -> Floats:
+    """A row of numbers for each of the line's runs, from the table that holds `value`."""
+    table, found = value.table, np.full((len(line.ids), 1 + len(others)), np.nan)
+    if series_id is None or not len(line.ids):
+        return found
+    query = select(table.c.run_id, value, *others).where(
+        table.c.series_id == series_id,
+        table.c.run_id.between(int(line.ids.min()), int(line.ids.max())),
+    )
+    # The driver's own tuples: SQLAlchemy's rows would double the time of a month's chart.
+    with connection.execute(query.order_by(table.c.run_id)) as result:
+        rows = np.array(result.cursor.fetchall(), np.float64)
+    if len(rows):
+        at = np.searchsorted(rows[:, 0], line.ids).clip(max=len(rows) - 1)
+        stored = rows[at, 0] == line.ids
+        found[stored] = rows[at[stored], 1:]
+    return found

@@ -102,8 +102,8 @@ class _Site:
         for route, match in found:
             if route.method == method:
                 asked = {**request.query, **{k: unquote(v) for k, v in match.groupdict().items()}}
-                held = frozenset().union(*(status.held for status in backend.status().monitors))
-                return await route.handler(request, Visit(plan, backend.clock(), asked, held))
+                visit = Visit(plan, backend.clock(), asked, backend.status())
+                return await route.handler(request, visit)
         if found:
             allowed = found[0][0].method
             raise RefusalError(405, f"This address takes {allowed}.", {hdrs.ALLOW: allowed})

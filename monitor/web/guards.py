@@ -13,7 +13,7 @@ from monitor.web.errors import RefusalError
 
 FOREIGN_HOST = "This Host header is not served. Use localhost, or make it that of `external_url`."
 
-_CHALLENGE = {hdrs.WWW_AUTHENTICATE: 'Basic realm="retrieval-monitor", charset="UTF-8"'}
+_CHALLENGE = {"WWW-Authenticate": 'Basic realm="retrieval-monitor", charset="UTF-8"'}
 _READS = (hdrs.METH_GET, hdrs.METH_HEAD)
 
 

@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter, defaultdict
 
 from monitor.cycle.report import RunReport
+from monitor.store.errors import StoreError
 from monitor.web.backend import Backend
 from monitor.web.errors import RefusalError
 
@@ -28,6 +29,8 @@ class ManualRuns:
         self._waiting[monitor] += 1
         try:
             return await asyncio.shield(self._next[monitor])
+        except StoreError as error:
+            raise RefusalError(503, f"No run was stored: {error}.") from None
         finally:
             self._waiting[monitor] -= 1
 

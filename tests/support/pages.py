@@ -67,11 +67,9 @@ class Demo:
 
     async def break_the_index(self):
         """Deploys a bad reindex, runs until it pages, and gives the link in that alert."""
-        deployed = {"label": "reindex-2030.01.07", "at": self.clock.now + timedelta(minutes=2)}
+        mark = {"label": "nightly-reindex", "at": str(self.clock.now + timedelta(minutes=2))}
         async with ClientSession(raise_for_status=True) as client:
-            await client.post(
-                f"{self.url}/api/deploys", data=deployed | {"at": str(deployed["at"])}
-            )
+            await client.post(f"{self.url}/api/deploys", json=mark)
         self.scene.centre.lose_sections()
         await self.run(2)
         return await eventually(self._paged_link, "the page")
@@ -82,8 +80,8 @@ class Demo:
 
 
 @asynccontextmanager
-async def run_demo(folder):
-    clock = Clock()
+async def run_demo(folder, start=START):
+    clock = Clock(start)
     async with open_scene(folder, every="5m") as scene, running(scene.config, clock) as daemon:
         demo = Demo(scene, daemon, clock)
         await demo.wait_for_run()

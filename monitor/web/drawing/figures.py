@@ -55,7 +55,7 @@ def change(value: float | None) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{share:.0%}".replace("-", _MINUS)
+    return f"{share:.0%}"
 
 
 def moment(when: datetime) -> str:

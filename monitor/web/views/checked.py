@@ -9,9 +9,10 @@ from monitor.analysis.rankings import side_by_side
 from monitor.cycle.once import UNSTORED
 from monitor.cycle.report import RunReport
 from monitor.cycle.summary import summarise
+from monitor.diagnosis.findings import Cause, Diagnosis
 from monitor.model.answers import Snapshot
 from monitor.model.measures import FINAL
-from monitor.model.rules import Verdict
+from monitor.model.rules import Rule
 from monitor.web.views.incident import Evidence
 from monitor.web.views.query_table import QueryTable, ScoredRun, query_table
 from monitor.web.views.spread import Spread, spread
@@ -24,7 +25,7 @@ _ROWS_SHOWN = 100
 
 @dataclass(frozen=True)
 class Checked:
-    """`evidence` is by `Rule.key`. Of rules that fail for one cause, only the first has any."""
+    """`evidence` is by the name of the rule, with one rule for each cause."""
 
     standing: Standing
     evidence: Mapping[str, Evidence]
@@ -40,12 +41,10 @@ def run_standing(report: RunReport, now: datetime) -> Standing:
 def run_outcome(report: RunReport, now: datetime) -> dict[str, object]:
     """What a deploy hook needs to know, in the keys of `check --json`."""
     found = run_standing(report, now)
-    breached = (rule for rule in found.rules if rule.verdict is Verdict.BREACH)
-    diagnoses = [report.diagnoses[rule.key] for rule in breached if rule.key in report.diagnoses]
     return {
         **{key: value for key, value in vars(found).items() if key != "started_at"},
         "alerts": [alert.labels for alert in report.firing],
-        "cause": diagnoses[0].sentence if diagnoses else None,
+        "cause": next((diagnosis.sentence for _, diagnosis in _diagnosed(report)), None),
     }
 
 
@@ -63,17 +62,24 @@ def checked(visit: Visit, report: RunReport) -> Checked:
     )
 
 
+def _diagnosed(report: RunReport) -> list[tuple[Rule, Diagnosis]]:
+    """One rule for each cause. Those with a good run to compare with know more, and come first."""
+    found = [
+        (r, report.diagnoses[r.key]) for r in report.monitor.rules if r.key in report.diagnoses
+    ]
+    by_cause: dict[Cause, tuple[Rule, Diagnosis]] = {}
+    for rule, diagnosis in sorted(found, key=lambda pair: pair[1].before is None):
+        by_cause.setdefault(diagnosis.cause, (rule, diagnosis))
+    return list(by_cause.values())
+
+
 def _evidence(report: RunReport, now: datetime) -> dict[str, Evidence]:
     run = Snapshot(UNSTORED, now, report.monitor.judgments, report.replay.answers)
     known, found = report.replay.documents, {}
     titles = {doc_id: document.title for doc_id, document in known.items()}
-    told: set[str] = set()
-    for rule in report.monitor.rules:
-        diagnosis = report.diagnoses.get(rule.key)
-        if diagnosis is None or diagnosis.sentence in told:
-            continue
-        told.add(diagnosis.sentence)
+    for rule, diagnosis in _diagnosed(report):
+        measure = rule.expect.measure
         worst = [query.query_id for query in diagnosis.queries[:_QUERIES_SHOWN]]
-        queries = side_by_side(None, run, rule.expect.measure, worst, lambda _: known)
-        found[rule.key] = Evidence(diagnosis, rule.expect.measure.k, titles, None, now, queries)
+        queries = side_by_side(None, run, measure, worst, lambda _: known)
+        found[rule.name] = Evidence(diagnosis, measure.k, titles, None, now, queries)
     return found

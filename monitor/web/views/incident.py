@@ -12,7 +12,7 @@ from monitor.analysis.rankings import SideBySide
 from monitor.diagnosis.findings import Diagnosis
 from monitor.model.alerts import Alert, AlertName
 from monitor.model.errors import InputError
-from monitor.model.measures import LATENCY
+from monitor.model.measures import FINAL, LATENCY
 from monitor.model.rules import Rule
 from monitor.model.runs import Incident
 from monitor.plan import Monitor
@@ -26,6 +26,7 @@ from monitor.web.views.trends import LONGEST_PERIOD, TrendReader, Trends, interv
 from monitor.web.views.visit import Visit
 
 _QUERIES_COMPARED = 8
+_QUERIES_LISTED = 10
 _DOCUMENTS_NAMED = 12
 _RUNS_BEFORE, _RUNS_AFTER = 36, 12
 _UNKNOWN = (
@@ -74,7 +75,7 @@ def incident_view(connection: Connection, visit: Visit) -> IncidentView:
     if incident is None:
         raise RefusalError(404, _UNKNOWN)
     alert = incident.alert
-    held = alert.ends_at is None and alert.fingerprint in visit.held
+    held = alert.ends_at is None and visit.is_held(alert)
     view = IncidentView(
         incident.id, incident.monitor, alert, incident.resolution, incident.run_id, held
     )
@@ -147,10 +148,11 @@ def _evidence(
 def _troubled(
     connection: Connection, visit: Visit, monitor: Monitor, monitor_id: int, view: IncidentView
 ) -> list[QueryRow]:
-    run = scored_run(connection, monitor, monitor_id, view.run_id)
+    timed = next((r.expect.measure.stage for r in monitor.rules if r.key == view.rule), FINAL)
+    run = scored_run(connection, monitor, monitor_id, view.run_id, timed)
     if run is None:
         return []
     is_slow = view.alert.labels["alertname"] == AlertName.BREACH
-    asked = {"sort": f"-{LATENCY}"} if is_slow else {}
+    asked = {"sort": f"-{LATENCY}" if is_slow else "", "limit": str(_QUERIES_LISTED)}
     rows = query_table(replace(visit, asked=asked), run, lead_measure(monitor)).queries.rows
     return [row for row in rows if is_slow or row.failure]

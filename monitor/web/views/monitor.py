@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy import Connection
 
-from monitor.model.answers import Floats
+from monitor.model.answers import Floats, Snapshot
 from monitor.model.judgments import Judgments
 from monitor.model.measures import FINAL, Measure
 from monitor.plan import Monitor
 from monitor.scoring.answers import score_answers
-from monitor.store import monitors, runs
+from monitor.store import monitors, runs, trends
 from monitor.store.series import series_ids
 from monitor.store.snapshots import read_latencies, snapshots
 from monitor.store.versions import SCORES
@@ -54,14 +54,24 @@ def monitor_view(connection: Connection, visit: Visit) -> MonitorView:
 
 
 def scored_run(
-    connection: Connection, monitor: Monitor, monitor_id: int, run_id: int
+    connection: Connection, monitor: Monitor, monitor_id: int, run_id: int, timed: str = FINAL
 ) -> ScoredRun | None:
+    """With the latencies of the stage `timed`. None if retention has deleted the run."""
     found = snapshots(connection, monitor_id, runs.by_id(connection, monitor_id, [run_id]))
     if (run := next(found, None)) is None:
         return None
-    scores = score_answers(run.judgments, run.answers, monitor.measures)
-    latencies = read_latencies(connection, monitor_id, run_id).get(FINAL)
+    scores = stored_scores(connection, monitor, monitor_id, run)
+    latencies = read_latencies(connection, monitor_id, run_id).get(timed)
     return ScoredRun(run.judgments, run.answers, scores, latencies)
+
+
+def stored_scores(
+    connection: Connection, monitor: Monitor, monitor_id: int, run: Snapshot
+) -> dict[Measure, Floats]:
+    """A measure that is newer than the run has none, as it may look deeper than the run asked."""
+    scores = score_answers(run.judgments, run.answers, monitor.measures)
+    measured = trends.measures_of(connection, monitor_id, run.run_id)
+    return {m: values if str(m) in measured else values * np.nan for m, values in scores.items()}
 
 
 def _scores(

@@ -1,10 +1,12 @@
 """All monitors at a glance, worst first."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from sqlalchemy import Connection
 
+from monitor.diagnosis.phrases import counted
 from monitor.plan import Monitor
 from monitor.store import incidents, monitors
 from monitor.store.monitors import StoredMonitor
@@ -22,6 +24,7 @@ from monitor.web.views.visit import Paged, Visit
 _PER_PAGE, _MOST_PER_PAGE = 20, 100
 _SPARKLINE_COLUMNS = 48
 _RESOLVED_SHOWN = 8
+_LATE_DELIVERY = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -34,11 +37,15 @@ class Card:
 
 @dataclass(frozen=True)
 class Overview:
-    """`resolved` pairs a monitor's name with one of its latest incidents."""
+    """`resolved` pairs a monitor's name with one of its latest incidents.
+
+    `faults` are the daemon's own.
+    """
 
     states: dict[State, int]
     cards: Paged[Card]
     resolved: Sequence[tuple[str, Event]]
+    faults: Sequence[str]
 
 
 def standings(connection: Connection, visit: Visit) -> dict[str, list[Standing]]:
@@ -59,7 +66,19 @@ def overview(connection: Connection, visit: Visit) -> Overview:
         {state: states.count(state) for state in State if state in states},
         Paged(cards, page.total, page.page, page.pages),
         _resolved(connection, visit, [stored[s.name] for s in page.rows if s.name in stored]),
+        list(_faults(visit)),
     )
+
+
+def _faults(visit: Visit) -> Iterator[str]:
+    if not visit.daemon.database_ok:
+        yield "Runs cannot be stored, so no alert can fire or resolve."
+    if not visit.daemon.reload_ok:
+        yield "The config could not be reloaded, so the old one is in force."
+    for receiver in visit.daemon.receivers:
+        oldest = receiver.oldest_pending_at
+        if oldest and visit.now - oldest > _LATE_DELIVERY:
+            yield f"{receiver.name} has not taken {counted(receiver.pending, 'message')}."
 
 
 def _standings(visit: Visit, stored: dict[str, StoredMonitor]) -> list[Standing]:

@@ -12,10 +12,10 @@ from monitor.cycle.timing import stale_at
 from monitor.model.answers import Floats
 from monitor.model.rules import Verdict
 from monitor.plan import Monitor
+from monitor.store.trends import BEST_FIRST
 
 Flags = NDArray[np.bool_]
 
-_BEST_FIRST = (Verdict.PASS, Verdict.LEARNING, Verdict.UNKNOWN, Verdict.BREACH)
 _SLOTS_SAMPLED = 8
 
 
@@ -77,8 +77,8 @@ class Columns:
             for first, last in zip(self._firsts, self._lasts, strict=True)
         ]
 
-    def points(self, values: Floats, verdicts: NDArray[np.object_] | None = None) -> list[Point]:
-        """`values` are NaN, and `verdicts` None, where a run has none."""
+    def points(self, values: Floats, verdicts: Floats | None = None) -> list[Point]:
+        """`verdicts` are places in `BEST_FIRST`. Both are NaN where a run has none."""
         if not self._spans:
             return []
         firsts, missing = self._firsts, np.isnan(values)
@@ -97,16 +97,15 @@ class Columns:
             for at, span in enumerate(self._spans)
         ]
 
-    def _worst(self, verdicts: NDArray[np.object_]) -> list[Verdict | None]:
-        unknown = _BEST_FIRST.index(Verdict.UNKNOWN)
-        ranks = np.select([verdicts == v.value for v in _BEST_FIRST], range(len(_BEST_FIRST)), -1)
-        judged = np.maximum.reduceat(ranks, self._firsts) >= 0
+    def _worst(self, verdicts: Floats) -> list[Verdict | None]:
+        judged = np.logical_or.reduceat(~np.isnan(verdicts), self._firsts)
         # A column with a hole in it has not passed throughout.
         holed = self._after_silence.copy()
         holed[self._firsts] = False
-        ranks = np.where(holed | (ranks < 0), np.maximum(ranks, unknown), ranks)
+        doubted = np.fmax(verdicts, BEST_FIRST.index(Verdict.UNKNOWN))
+        ranks = np.where(holed | np.isnan(verdicts), doubted, verdicts).astype(int)
         worst = np.maximum.reduceat(ranks, self._firsts)
-        return [_BEST_FIRST[r] if seen else None for r, seen in zip(worst, judged, strict=True)]
+        return [BEST_FIRST[at] if seen else None for at, seen in zip(worst, judged, strict=True)]
 
 
 def _moment(seconds: float) -> datetime:

@@ -14,11 +14,11 @@ from monitor.model.alerts import short_hash
 from monitor.model.answers import Floats
 from monitor.model.judgments import FieldValue, Query
 from monitor.plan import Monitor
-from monitor.scoring.answers import score_answers
 from monitor.store import monitors
 from monitor.store.score_history import Step, query_history
 from monitor.store.trends import Ints
 from monitor.web.errors import RefusalError
+from monitor.web.views.monitor import stored_scores
 from monitor.web.views.standing import Standing, stored_standing
 from monitor.web.views.trends import TrendReader, Trends, asked_period
 from monitor.web.views.visit import Visit
@@ -67,7 +67,7 @@ def query_view(connection: Connection, visit: Visit) -> QueryView:
     if query.id not in after.judgments.positions or measure.stage not in after.answers:
         return view
     at = after.judgments.positions[query.id]
-    scores = score_answers(after.judgments, after.answers, monitor.measures)
+    scores = stored_scores(connection, monitor, archive.id, after)
     (rankings,) = side_by_side(
         next(iter(before), None), after, measure, [query.id], archive.documents
     )

@@ -18,7 +18,7 @@ CHANGE, TEXT = "change", "query"
 
 @dataclass(frozen=True, eq=False)
 class ScoredRun:
-    """Arrays follow the judged queries. `latencies` are the last stage's."""
+    """Arrays follow the judged queries. `latencies` are those of one stage."""
 
     judgments: Judgments
     answers: Answers
@@ -91,7 +91,9 @@ def _ordered(run: ScoredRun, columns: Mapping[str, Floats], sort: str) -> list[i
         return sorted(range(len(texts)), key=texts.__getitem__, reverse=reverse)
     values = -columns[name] if reverse else columns[name]
     if not reverse and name not in (CHANGE, LATENCY):
-        values = np.where(np.isnan(values) & scorable(run.judgments), -np.inf, values)
+        values = np.where(
+            [failure_of(run.answers, q.id) is not None for q in queries], -np.inf, values
+        )
     order: list[int] = np.lexsort([*reversed(list(run.scores.values())), values]).tolist()
     return order
 

@@ -41,7 +41,6 @@ class Unit(StrEnum):
 
 _VERDICTS = {
     State.BREACH: Verdict.BREACH,
-    State.ALERTING: Verdict.PASS,
     State.LEARNING: Verdict.LEARNING,
     State.PASS: Verdict.PASS,
 }
@@ -97,7 +96,7 @@ def unit_of(expect: Expectation) -> Unit:
 def stored_standing(visit: Visit, monitor: Monitor, stored: StoredMonitor | None) -> Standing:
     latest = stored.state.latest if stored else None
     firing = [
-        Firing(state.incident, state.alert, state.alert.fingerprint in visit.held)
+        Firing(state.incident, state.alert, visit.is_held(state.alert))
         for state in (stored.state.alerts.values() if stored else ())
         if state.alert
     ]

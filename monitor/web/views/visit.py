@@ -6,7 +6,9 @@ from datetime import datetime
 from typing import Generic, TypeVar
 
 from monitor.analysis.naming import lead_measure
+from monitor.model.alerts import Alert
 from monitor.model.measures import Measure
+from monitor.model.status import Status
 from monitor.plan import Monitor, Plan
 from monitor.web.errors import RefusalError
 
@@ -25,12 +27,15 @@ class Paged(Generic[T]):
 
 @dataclass(frozen=True)
 class Visit:
-    """`asked` holds the parameters of the address, and `held` the fingerprints of held alerts."""
+    """`asked` holds the parameters of the address."""
 
     plan: Plan
     now: datetime
     asked: Mapping[str, str] = field(default_factory=dict)
-    held: frozenset[str] = frozenset()
+    daemon: Status = field(default_factory=Status)
+
+    def is_held(self, alert: Alert) -> bool:
+        return any(alert.fingerprint in monitor.held for monitor in self.daemon.monitors)
 
     def find_monitor(self, name: str) -> Monitor | None:
         return next((monitor for monitor in self.plan.monitors if monitor.name == name), None)
@@ -39,6 +44,8 @@ class Visit:
         name = self.asked.get("monitor", "")
         if monitor := self.find_monitor(name):
             return monitor
+        if self.find_monitor(name.removesuffix("/run")):
+            raise RefusalError(405, "This address takes POST.", {"Allow": "POST"})
         raise RefusalError(404, f"The config has no monitor named {name[:200]!r}.")
 
     def choice(self, name: str, choices: Collection[str]) -> str | None:
