@@ -111,6 +111,7 @@ def explain_live(
     if archive:
         recent = list(archive.snapshots(archive.recent(RECENT_RUNS)))
         setting = _setting(archive, question, archive.run(), after, recent)
+        check_stored_depth(monitor, setting.measure)
 
     def find_documents(doc_ids: Iterable[str]) -> Mapping[str, Document]:
         return {**(archive.documents(doc_ids) if archive else {}), **replay.documents}

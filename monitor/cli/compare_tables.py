@@ -34,7 +34,11 @@ def print_comparison(labels: tuple[str, str], found: Comparison, *, as_json: boo
     if len(found.differences) > 1:
         print_line(Styled(f"p is corrected for {len(found.differences)} measures.", "dim"))
     _print_movers(min(found.differences, key=_interest))
-    print_notes(found.notes)
+    # The smallest p there can be is that of every query moving the same way.
+    too_few = len(found.differences) * 2.0 ** (1 - found.compared) > found.alpha
+    print_notes(
+        [*found.notes, *["With so few queries, no difference could be significant."] * too_few]
+    )
 
 
 def _row(one: Difference) -> list[object]:

@@ -48,6 +48,7 @@ def pool(
             "--depth",
             metavar="K",
             min=1,
+            max=1000,
             help="The lowest rank to list. Default: as the measures need, or 3 with --suspect.",
         ),
     ] = None,

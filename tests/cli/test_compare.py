@@ -94,3 +94,4 @@ def test_only_queries_with_the_same_id_and_text_are_paired(desk):
     done = desk("compare", "help", "new", "--json")
     assert (done.json["compared"], done.json["differences"][0]["treatment"]) == (1, 1)
     assert "19 of the queries" in done.json["notes"][0]
+    assert "no difference could be significant" in desk("compare", "help", "new").out

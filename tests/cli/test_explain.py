@@ -196,3 +196,10 @@ def test_live_needs_the_retrievers_variables_and_no_others(desk, monkeypatch):
     monkeypatch.setenv("SEARCH", "s3cret-key")
     assert desk("explain", "--query", "q1", "--live").status == 0
     assert "needs the environment variable DATABASE" in desk("explain").err
+
+
+def test_a_live_answer_is_not_held_against_a_shallower_stored_one(desk):
+    desk.record(lambda query_id: [f"stray-{n}" for n in range(20)] + good(query_id))
+    done = desk("explain", "--query", "q1", "--live", "-m", "recall@30", "--json")
+    assert (runs_of(done), done.json["queries"][0]["after"]["score"]) == ((None, None), 1)
+    assert "deeper than the 10 results" in done.err
