@@ -5,6 +5,7 @@ import statistics
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from aiohttp import ClientSession
 
@@ -16,13 +17,20 @@ QUERIES = 1000
 _REPEATS = 9
 
 
-def time_pages(folder: Path, runs: int) -> dict[str, tuple[float, float]]:
-    """Each page's first and median time, in seconds."""
+class Timing(NamedTuple):
+    """Seconds. `cpu` is the mean processor time, which other work on the machine alters least."""
+
+    first: float
+    median: float
+    cpu: float
+
+
+def time_pages(folder: Path, runs: int) -> dict[str, Timing]:
     history = build_history(folder, QUERIES, runs, listen=f"127.0.0.1:{free_port()}")
     return asyncio.run(_time(history))
 
 
-async def _time(history: StoredHistory) -> dict[str, tuple[float, float]]:
+async def _time(history: StoredHistory) -> dict[str, Timing]:
     monitor, query = f"/monitors/{MONITOR}", f"/query?monitor={MONITOR}&id=q0"
     paths = {
         "overview": "/",
@@ -37,24 +45,25 @@ async def _time(history: StoredHistory) -> dict[str, tuple[float, float]]:
     async with running(history.config, lambda: history.ends_at) as daemon:
         base = "http://{}:{}".format(*daemon.plan.listen)
         async with ClientSession(base, raise_for_status=True) as client:
+            return {name: await _time_page(client, path) for name, path in paths.items()}
 
-            async def once(path: str) -> float:
-                began = time.perf_counter()
-                await (await client.get(path)).read()
-                return time.perf_counter() - began
 
-            times = {
-                name: [await once(path) for _ in range(_REPEATS)] for name, path in paths.items()
-            }
-    return {name: (found[0], statistics.median(found)) for name, found in times.items()}
+async def _time_page(client: ClientSession, path: str) -> Timing:
+    seconds, cpu_before = [], time.process_time()
+    for _ in range(_REPEATS):
+        began = time.perf_counter()
+        await (await client.get(path)).read()
+        seconds.append(time.perf_counter() - began)
+    cpu = (time.process_time() - cpu_before) / _REPEATS
+    return Timing(seconds[0], statistics.median(seconds), cpu)
 
 
 def main() -> None:
     for label, runs in (("a month", MONTH), ("a year", YEAR)):
         with TemporaryDirectory() as folder:
-            print(f"{QUERIES:,} queries and {label} of runs; first and median, in ms")
-            for name, (first, median) in time_pages(Path(folder), runs).items():
-                print(f"  {name:<22}{first * 1000:6.0f}{median * 1000:6.0f}", flush=True)
+            print(f"{QUERIES:,} queries and {label} of runs; first, median and CPU, in ms")
+            for name, timing in time_pages(Path(folder), runs).items():
+                print(f"  {name:<22}", *(f"{each * 1000:5.0f}" for each in timing), flush=True)
 
 
 if __name__ == "__main__":

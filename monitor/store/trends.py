@@ -2,10 +2,22 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Column, ColumnElement, Connection, case, func, select
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Double,
+    Select,
+    case,
+    cast,
+    extract,
+    func,
+    select,
+)
 
 from monitor.model.answers import Floats
 from monitor.model.rules import Verdict
@@ -19,7 +31,7 @@ _GRAVITY = case({v.value: at for at, v in enumerate(BEST_FIRST)}, value=verdicts
 
 @dataclass(frozen=True, eq=False)
 class RunLine:
-    """Runs in order of time. `times` are seconds since 1970, and `failed` counts queries."""
+    """Runs in order of time. `times` are whole seconds since 1970, and `failed` counts queries."""
 
     ids: Ints
     times: Floats
@@ -45,17 +57,12 @@ def measures_of(connection: Connection, monitor_id: int, run_id: int) -> set[str
 
 
 def run_line(connection: Connection, monitor_id: int, start: datetime, end: datetime) -> RunLine:
-    query = select(runs.c.id, runs.c.started_at, runs.c.judgment_set_id, runs.c.failed).where(
+    seconds = cast(extract("epoch", runs.c.started_at), Double)
+    query = select(runs.c.id, seconds, runs.c.judgment_set_id, runs.c.failed).where(
         runs.c.monitor_id == monitor_id, runs.c.started_at.between(start, end)
     )
-    rows = connection.execute(query.order_by(runs.c.started_at, runs.c.id)).all()
-    ids, moments, sets, failed = zip(*rows, strict=True) if rows else [()] * 4
-    return RunLine(
-        np.array(ids, np.int64),
-        np.array([moment.timestamp() for moment in moments], np.float64),
-        np.array(sets, np.int64),
-        np.array(failed, np.float64),
-    )
+    ids, times, sets, failed = _numbers(connection, query.order_by(runs.c.started_at, runs.c.id)).T
+    return RunLine(ids.astype(np.int64), np.floor(times), sets.astype(np.int64), failed)
 
 
 def mean_values(connection: Connection, series_id: int | None, line: RunLine) -> Floats:
@@ -86,11 +93,16 @@ def _per_run(
         table.c.series_id == series_id,
         table.c.run_id.between(int(line.ids.min()), int(line.ids.max())),
     )
-    # The driver's own tuples: SQLAlchemy's rows would double the time of a month's chart.
-    with connection.execute(query.order_by(table.c.run_id)) as result:
-        rows = np.array(result.cursor.fetchall(), np.float64)
+    rows = _numbers(connection, query.order_by(table.c.run_id))
     if len(rows):
         at = np.searchsorted(rows[:, 0], line.ids).clip(max=len(rows) - 1)
         stored = rows[at, 0] == line.ids
         found[stored] = rows[at[stored], 1:]
     return found
+
+
+def _numbers(connection: Connection, query: "Select[*tuple[Any, ...]]") -> Floats:
+    """From the driver's own tuples: SQLAlchemy's rows would double the time of a month's chart."""
+    with connection.execute(query) as result:
+        rows = np.array(result.cursor.fetchall(), np.float64)
+    return rows.reshape(-1, len(query.selected_columns))

@@ -1,7 +1,8 @@
 """The shapes of the charts, in a square of 100 by 100 that the page stretches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from monitor.analysis.sweep import Sweep
@@ -70,7 +71,7 @@ class Chart:
     def verdicts(self) -> list[Band]:
         """Breaches come last, so that nothing is drawn over them."""
         bands: list[Band] = []
-        for point, start, end in self._extents():
+        for point, start, end in self._extents:
             last = bands[-1] if bands else None
             if last and last.kind == point.verdict and start <= last.start + last.width + 0.01:
                 bands[-1] = last._replace(width=round(end - last.start, 2))
@@ -83,7 +84,7 @@ class Chart:
         """What the pointer shows over each point."""
         return [
             _visible(Band(start, round(end - start, 2), "reading", self._reading(point)))
-            for point, start, end in self._extents()
+            for point, start, end in self._extents
         ]
 
     @property
@@ -109,11 +110,13 @@ class Chart:
                 bands.append(_visible(Band(start, round(end - start, 2), event.kind)))
         return bands
 
-    def _extents(self) -> Iterator[tuple[Point, float, float]]:
-        points = self.trend.points
+    @cached_property
+    def _extents(self) -> list[tuple[Point, float, float]]:
+        points, extents = self.trend.points, []
         for point, following in zip(points, [*points[1:], None], strict=False):
             until = following.start if following and not following.after_gap else point.end
-            yield point, self.time.place(point.start), self.time.place(until)
+            extents.append((point, self.time.place(point.start), self.time.place(until)))
+        return extents
 
     def _reading(self, point: Point) -> str:
         value = "not measured" if point.low is None else figure(point.low, self.trend.unit)

@@ -1,6 +1,7 @@
 """Numbers and times as the pages write them. Times are in UTC."""
 
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from monitor.model.durations import format_duration
 from monitor.model.rules import Bound
@@ -58,6 +59,7 @@ def percent(share: float) -> str:
     return f"{share:.0%}"
 
 
+@lru_cache(maxsize=1024)  # a page's charts name the same moments
 def moment(when: datetime) -> str:
     return f"{when.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
 

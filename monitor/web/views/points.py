@@ -68,7 +68,7 @@ class Columns:
 
     def __init__(self, period: Period, count: int, times: Floats, after_silence: Flags) -> None:
         width = max(period.length.total_seconds(), 1.0) / count
-        column = ((times - period.start.timestamp()) // width).clip(max=count - 1)
+        column = ((times - period.start.timestamp()) // width).clip(0, count - 1)
         self._firsts = np.flatnonzero(np.diff(column, prepend=-np.inf))
         self._lasts = np.append(self._firsts, len(times))[1:] - 1
         self._after_silence = after_silence
