@@ -23,22 +23,24 @@ Flags = NDArray[np.bool_]
 class Hits(NamedTuple):
     """Judged documents in rankings, ordered by query and then by rank, which starts at 1.
 
-    `entry` is a place in the index's arrays. `returned` is each ranking's length.
+    `entry` is a place in the index's arrays. `returned` is each ranking's length, and none is
+    longer than `deepest`.
     """
 
     query: Ints
     rank: Ints
     entry: Ints
     returned: Ints
+    deepest: int
 
     def only(self, keep: Flags) -> "Hits":
         at = keep.nonzero()[0]
         if len(at) == len(keep):
             return self
-        return Hits(self.query[at], self.rank[at], self.entry[at], self.returned)
+        return Hits(self.query[at], self.rank[at], self.entry[at], self.returned, self.deepest)
 
     def top(self, k: int | None) -> "Hits":
-        return self if k is None else self.only(self.rank <= k)
+        return self if k is None or k >= self.deepest else self.only(self.rank <= k)
 
     def total(self, weights: Floats | Flags | None = None) -> Floats:
         """For each query, the sum of its hits' weights, or their number."""
@@ -75,17 +77,26 @@ class Index:
         """The judged hits down to `depth`, given a ranking for each query in order."""
         returned = _lengths(rankings)
         read: Iterable[Iterable[str]] = rankings
-        if depth is not None and returned.max(initial=0) > depth:
-            read, returned = map(islice, rankings, repeat(depth)), np.minimum(returned, depth)
+        deepest = int(returned.max(initial=0))
+        if depth is not None and deepest > depth:
+            read = map(islice, rankings, repeat(depth))
+            returned, deepest = np.minimum(returned, depth), depth
         places = self._look_up(read)
         at = (places != 0).nonzero()[0]
         query = self._numbers.repeat(returned)[at]
         rank = at - (_starts(returned) - 1)[query]
         entry = self._before[query] + places[at]
-        # A repeated id keeps its slot and earns nothing.
-        first_rank = np.full(len(self.grade), len(places))
-        np.minimum.at(first_rank, entry, rank)
-        return Hits(query, rank, entry, returned).only(first_rank[entry] == rank)
+        return self._without_repeats(Hits(query, rank, entry, returned, deepest))
+
+    def _without_repeats(self, hits: Hits) -> Hits:
+        """A repeated id keeps its slot and earns nothing."""
+        found = np.zeros(len(self.grade), np.bool_)
+        found[hits.entry] = True
+        if np.count_nonzero(found) == len(hits.entry):
+            return hits
+        first_rank = np.full(len(self.grade), hits.deepest)
+        np.minimum.at(first_rank, hits.entry, hits.rank)
+        return hits.only(first_rank[hits.entry] == hits.rank)
 
     def _look_up(self, rankings: Iterable[Iterable[object]]) -> NDArray[np.integer]:
         """Each id's place among its query's judgments, counted from 1; 0 if it has none."""
@@ -104,7 +115,8 @@ class Index:
     def ideal(self) -> Hits:
         """Each query's judged documents, from the highest grade down."""
         rank = np.arange(len(self.query)) - self._before[self.query]
-        return Hits(self.query, rank, np.lexsort((-self.grade, self.query)), self._sizes)
+        entry = np.lexsort((-self.grade, self.query))
+        return Hits(self.query, rank, entry, self._sizes, int(self._sizes.max(initial=0)))
 
     @cached_property
     def rejected(self) -> Flags:
@@ -126,7 +138,8 @@ class Index:
 
     def discounted_gain(self, hits: Hits, exponential: bool) -> Floats:
         gain = self._exponential_gain if exponential else self._linear_gain
-        return hits.total(gain[hits.entry] / np.log2(hits.rank + 1.0))
+        discounts = np.log2(np.arange(1.0, hits.deepest + 2))
+        return hits.total(gain[hits.entry] / discounts[hits.rank])
 
     def best_gain(self, k: int | None, exponential: bool) -> Floats:
         if (exponential, k) not in self._best_gains:

@@ -1,6 +1,6 @@
 """The arithmetic of each measure, for all queries at once. Definitions are trec_eval's."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -20,7 +20,9 @@ class _Cut:
     def __init__(self, index: Index, judged: Hits, relevant: Hits, k: int | None) -> None:
         self.index, self.k = index, k
         self._judged, self._relevant = judged, relevant
-        self.found = relevant.total(None if k is None else relevant.rank <= k)
+        self.found = relevant.total(
+            None if k is None or k >= relevant.deepest else relevant.rank <= k
+        )
         self.wanted = index.relevant_count
         self.slots = judged.returned if k is None else k
 
@@ -133,5 +135,5 @@ def best_scores(index: Index, measure: Measure) -> Floats:
     return FORMULAS[measure.kind](_Cut(index, judged, relevant, measure.k))
 
 
-def _deepest(depths: Iterable[int | None]) -> int | None:
-    return max(depths, key=lambda k: np.inf if k is None else k, default=0)
+def _deepest(depths: set[int | None]) -> int | None:
+    return None if None in depths else max(filter(None, depths), default=0)

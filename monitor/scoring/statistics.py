@@ -23,9 +23,12 @@ def distribution(values: Floats, floors: Iterable[float] = ()) -> Distribution |
     average = mean(values)
     if average is None:
         return None
-    present = values[~np.isnan(values)]
+    # One sort serves every quantile and floor; `np.quantile` alone costs several times as much.
+    ordered = np.sort(values[~np.isnan(values)])
+    count = len(ordered)
+    quantiles = np.interp(np.multiply(QUANTILES, count - 1), np.arange(count), ordered)
     return Distribution(
         mean=average,
-        quantiles=dict(zip(QUANTILES, np.quantile(present, QUANTILES).tolist(), strict=True)),
-        under={floor: float(np.mean(present < floor - TOLERANCE)) for floor in floors},
+        quantiles=dict(zip(QUANTILES, quantiles.tolist(), strict=True)),
+        under={floor: int(ordered.searchsorted(floor - TOLERANCE)) / count for floor in floors},
     )
