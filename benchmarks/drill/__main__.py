@@ -28,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         help="folders in BEIR's layout (default: NFCorpus and SciFact from the test data)",
     )
     parser.add_argument("--measure", type=parse_measure, default="ndcg@10")
-    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=500)
     parser.add_argument("--short", action="store_true", help="play each scenario once")
     options = parser.parse_args(arguments)
     for folder in options.collections:

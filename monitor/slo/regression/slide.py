@@ -78,7 +78,7 @@ def _outnumber(left: int, came: int, ordinary: float, limits: Limits) -> bool:
     """Where arrivals show ordinary churn, its known rate is a steadier yardstick than they are."""
     if limits.is_lopsided(left, came):
         return True
-    return came <= 2 * ordinary and left > limits.count(max(came, ordinary))
+    return came <= ordinary + 2 * math.sqrt(ordinary) and left > limits.count(max(came, ordinary))
 
 
 def find_slide(trial: Trial, drift: Drift) -> Finding | None:
