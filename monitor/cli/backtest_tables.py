@@ -16,8 +16,9 @@ def print_backtest(found: Backtest, *, as_json: bool) -> None:
     period = f"from {when(found.first.started_at)} to {when(found.last.started_at)}"
     print_line(Styled(f"{found.monitor}: ", "bold"), f"{counted(found.runs, 'run')} {period}")
     print_line()
-    headers = ["rule", "alerts", "firing for", *Verdict, "lowest", "highest"]
-    print_table(headers, [_summary(found, record) for record in found.records])
+    given = [v for v in Verdict if any(record.verdicts[v] for record in found.records)]
+    headers = ["rule", "alerts", "firing for", *given, "lowest", "highest"]
+    print_table(headers, [_summary(found, record, given) for record in found.records])
     for record in found.records:
         if record.firings:
             _print_firings(found, record)
@@ -47,12 +48,12 @@ def _value(record: RuleRecord, value: float | None) -> str:
     return NOTHING if value is None else record.rule.expect.format(value)
 
 
-def _summary(found: Backtest, record: RuleRecord) -> list[object]:
+def _summary(found: Backtest, record: RuleRecord, verdicts: list[Verdict]) -> list[object]:
     return [
         rule_title(record.rule),
         Styled(f"{len(record.firings):,}", "bold red" if record.firings else "green"),
         lasting(found.seconds_firing(record)) if record.firings else NOTHING,
-        *(f"{runs:,}" for runs in record.verdicts.values()),
+        *(f"{record.verdicts[verdict]:,}" for verdict in verdicts),
         _value(record, record.lowest),
         _value(record, record.highest),
     ]

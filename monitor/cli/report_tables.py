@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from monitor.analysis.report import IncidentReport, MonitorReport, RuleReport
+from monitor.analysis.report import IncidentReport, MonitorReport, ObjectiveReport, RuleReport
 from monitor.cli.output import NOTHING, Styled, print_heading, print_line, print_table, printable
 from monitor.cli.times import lasting, when
 
 _RULE_HEADERS = ["rule", "severity", "compliance", "coverage", "breached", "incidents", "firing"]
-_OBJECTIVE_HEADERS = ["objective", "met", "budget left"]
 _INCIDENTS_SHOWN = 50
 # What could start markup, a link or a mention.
 _MARKUP = re.compile(r"[\\`*\[\]|~&#$]|<(?![ =])|\b_|_\b|(?<=:)/(?=/)|(?<=www)\.|(?<!\w)@")
@@ -62,9 +61,9 @@ def _period(start: datetime, end: datetime) -> str:
 
 def _parts(report: MonitorReport) -> Iterator[_Table | str]:
     if report.rules:
-        aims = any(rule.objective for rule in report.rules)
-        rows = [[*_rule_row(rule), *(_objective_cells(rule) * aims)] for rule in report.rules]
-        yield _Table([*_RULE_HEADERS, *(_OBJECTIVE_HEADERS * aims)], rows, (0, 1))
+        yield _Table(_RULE_HEADERS, list(map(_rule_row, report.rules)), (0, 1))
+    if aims := [_objective_row(r.title, r.objective) for r in report.rules if r.objective]:
+        yield _Table(["rule", "objective", "met", "budget left"], aims, (0, 1, 2))
     if not report.incidents:
         yield "No incidents."
         return
@@ -87,12 +86,10 @@ def _rule_row(rule: RuleReport) -> list[str | Styled]:
     ]
 
 
-def _objective_cells(rule: RuleReport) -> list[str | Styled]:
-    if (aim := rule.objective) is None:
-        return [NOTHING] * len(_OBJECTIVE_HEADERS)
+def _objective_row(title: str, aim: ObjectiveReport) -> list[str | Styled]:
     met = {True: Styled("yes", "green"), False: Styled("no", "bold red"), None: Styled(NOTHING, "")}
     target = f"{aim.target * 100:g}% over {lasting(aim.window_seconds)}"
-    return [target, met[aim.met], _percent(aim.budget_left)]
+    return [title, target, met[aim.met], _percent(aim.budget_left)]
 
 
 def _percent(share: float | None) -> str:

@@ -58,4 +58,5 @@ def test_the_table_and_markdown_say_the_same_and_names_stay_text(sqlite_timeline
     table, markdown = (report_at(sqlite_timeline, 20, *more).out for more in ([], ["--markdown"]))
     assert "66.66%" in table
     assert "ongoing" in table
+    assert "90% over 10h  no        91.66%" in table
     assert r"| a\|b \<i>\[x\](y): precision@3 >= 0.9 | critical | 66.66% |" in markdown
