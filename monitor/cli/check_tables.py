@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from monitor.analysis.naming import rule_title
 from monitor.cli.check_results import status
 from monitor.cli.output import (
     NOTHING,
@@ -90,11 +91,8 @@ def _lead_measure(report: RunReport) -> Measure:
 
 def _rule_row(result: RuleResult) -> list[object]:
     rule, expect = result.rule, result.rule.expect
-    # A default name is the subject, followed by the rule's `by` and `where`.
-    scope = rule.name.removeprefix(expect.subject)
-    title = f"{expect}{scope}" if scope != rule.name else f"{rule.name}: {expect}"
     figures = [NOTHING if v is None else expect.format(v) for v in (result.value, result.ceiling)]
-    return [title, verdict(result.verdict), *figures, rule.severity]
+    return [rule_title(rule), verdict(result.verdict), *figures, rule.severity]
 
 
 def rule_details(result: RuleResult, report: RunReport) -> list[str]:

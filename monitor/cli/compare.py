@@ -80,10 +80,10 @@ def _compare_files(judgments_path: Path, asked: _Asked, relevant_from: float | N
     from dataclasses import replace
 
     from monitor.analysis.compare import compare as compare_answers
-    from monitor.cli.run_files import read_answers, read_judgments
-    from monitor.cli.score import _DEFAULT_MEASURES, _parse_measures
+    from monitor.cli.run_files import parse_measures, read_answers, read_judgments
+    from monitor.model.measures import DEFAULT_MEASURES
 
-    measures = _parse_measures(asked.measures or _DEFAULT_MEASURES)
+    measures = parse_measures(asked.measures or DEFAULT_MEASURES)
     judgments = read_judgments(judgments_path, relevant_from)
     control, treatment = (read_answers(Path(name), judgments) for name in asked.names)
     found = compare_answers(

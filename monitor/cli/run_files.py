@@ -1,6 +1,6 @@
 """Judgments, run files and measures as they are named on the command line."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ from monitor.judgments.source import JudgmentSource
 from monitor.model.answers import Answer
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
+from monitor.model.measures import Measure
+from monitor.scoring.names import parse_measure
 
 
 class RunFile(NamedTuple):
@@ -43,6 +45,21 @@ def read_answers(path: Path, judgments: Judgments) -> RunFile:
     if run:
         notes.append(f"Queries with no judgments are left out: {some(list(run))}.")
     return RunFile(answers, notes)
+
+
+def parse_measures(typed: Sequence[str]) -> list[Measure]:
+    measures, problems = [], []
+    for name in split_list(typed) or typed:
+        try:
+            measures.append(parse_measure(name))
+        except ValueError as error:
+            problems.append(str(error))
+    problems += [
+        f"a run file has no stages; write {m._replace(stage='')}" for m in measures if m.stage
+    ]
+    if problems:
+        raise InputError(*problems)
+    return measures
 
 
 def split_list(typed: Iterable[str]) -> list[str]:

@@ -6,10 +6,7 @@ from typing import Annotated
 import typer
 
 from monitor.cli.options import JsonOption, JudgmentsArgument, RelevantFromOption
-from monitor.model.errors import InputError
-from monitor.model.measures import Measure
-
-_DEFAULT_MEASURES = ["precision@3", "recall@10", "mrr@10"]
+from monitor.model.measures import DEFAULT_MEASURES
 
 
 def score(
@@ -24,7 +21,7 @@ def score(
             "--measure",
             "-m",
             metavar="MEASURE...",
-            help=f"What to score. Default: {' '.join(_DEFAULT_MEASURES)}.",
+            help=f"What to score. Default: {' '.join(DEFAULT_MEASURES)}.",
         ),
     ] = None,
     relevant_from: RelevantFromOption = None,
@@ -34,25 +31,9 @@ def score(
 
     A judged query that the run lacks scores 0. A measure without @k covers the whole run.
     """
+    from monitor.cli.run_files import parse_measures
     from monitor.cli.score_run import print_scores, score_run
 
-    typed = [*(measures or ()), *(more_measures or ())] or _DEFAULT_MEASURES
-    scored = score_run(judgments, run, _parse_measures(typed), relevant_from)
+    typed = [*(measures or ()), *(more_measures or ())] or DEFAULT_MEASURES
+    scored = score_run(judgments, run, parse_measures(typed), relevant_from)
     print_scores(scored, as_json=as_json)
-
-
-def _parse_measures(typed: list[str]) -> list[Measure]:
-    from monitor.scoring.names import parse_measure
-
-    measures, problems = [], []
-    for name in " ".join(typed).replace(",", " ").split() or typed:
-        try:
-            measures.append(parse_measure(name))
-        except ValueError as error:
-            problems.append(str(error))
-    problems += [
-        f"a run file has no stages; write {m._replace(stage='')}" for m in measures if m.stage
-    ]
-    if problems:
-        raise InputError(*problems)
-    return measures

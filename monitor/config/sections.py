@@ -22,6 +22,7 @@ from monitor.config.values import (
 from monitor.delivery.heartbeat import HeartbeatSettings
 from monitor.delivery.senders import AnySender
 from monitor.judgments.source import JudgmentSource
+from monitor.model.measures import DEFAULT_MEASURES
 from monitor.retrievers.derived import DerivedSettings
 from monitor.retrievers.kinds import AnyRetriever
 from monitor.settings import Duration, OneOrMore, Ratio, Settings
@@ -97,7 +98,7 @@ class MonitorSection(Labelled):
     """The time zone of `cron`, such as Europe/Berlin. Default: UTC."""
     depth: Depth = 10
     """How many results to ask for; raised to what the measures need."""
-    measures: OneOrMore = ("precision@3", "recall@10", "mrr@10")
+    measures: OneOrMore = DEFAULT_MEASURES
     """What to score. Those that rules name are added."""
     rules: Annotated[Any, ReadApart(list[str | RuleSection])] = None
     """What must hold: expressions such as `precision@3 >= 0.9`, or mappings with `expect`."""

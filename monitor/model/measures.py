@@ -6,6 +6,7 @@ from typing import NamedTuple
 FINAL = ""
 # Not a ranking measure, but rules speak of it in the same way. Its unit is seconds.
 LATENCY = "latency"
+DEFAULT_MEASURES = ("precision@3", "recall@10", "mrr@10")
 
 
 class Measure(NamedTuple):
