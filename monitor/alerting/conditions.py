@@ -46,7 +46,8 @@ def breach_key(rule: Rule) -> str:
 def stale_condition(monitor: str, policy: AlertPolicy, error: str | None) -> Condition:
     """The condition for an attempt to store a run, which failed if there is an error."""
     describe = partial(messages.stale, monitor, error)
-    return _condition(AlertName.STALE, monitor, policy, _verdict(error is not None), describe)
+    condition = _condition(AlertName.STALE, monitor, policy, _verdict(error is not None), describe)
+    return replace(condition, clear_after=1)  # one stored run proves it
 
 
 def _monitor_conditions(findings: Findings, policy: AlertPolicy) -> Iterator[Condition]:
@@ -76,8 +77,11 @@ def _rule_conditions(findings: Findings, result: RuleResult) -> Iterator[Conditi
         result.verdict,
         partial(messages.breach, findings, result),
     )
-    groups = frozenset(group.group for group in result.groups if group.verdict is Verdict.BREACH)
-    yield replace(breach, breached_groups=groups)
+    yield replace(
+        breach,
+        breached_groups=frozenset(g.group for g in result.groups if g.verdict is Verdict.BREACH),
+        passed_groups=frozenset(g.group for g in result.groups if g.verdict is Verdict.PASS),
+    )
     yield _condition(
         AlertName.UNDECIDED,
         findings.monitor,

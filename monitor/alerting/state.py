@@ -26,6 +26,7 @@ class Condition:
     fire_after: int
     clear_after: int
     breached_groups: frozenset[str] = frozenset()
+    passed_groups: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class Page:
 class AlertState:
     """`alert` is set while firing. `told` says when each receiver last heard of it.
 
-    `held` says that a window or a silence covered it at the last run.
+    `told_groups` are the breached groups that they heard of, each with its passes since. `held`
+    says that a window or a silence covered it at the last run.
     """
 
     streak: Streak = field(default_factory=Streak)
@@ -49,7 +51,7 @@ class AlertState:
     incident: str = ""
     page: Page | None = None
     told: Mapping[str, datetime] = field(default_factory=dict)
-    told_groups: frozenset[str] = frozenset()
+    told_groups: Mapping[str, int] = field(default_factory=dict)
     held: bool = False
 
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from monitor.alerting.state import AlertState, Condition, Page, Paging
-from monitor.alerting.streak import advance
+from monitor.alerting.streak import FLAP_FACTOR, advance
 from monitor.model.alerts import Alert, Notification, Occasion, Route, matches, short_hash
 from monitor.model.rules import Verdict
 
 _SHARE_PAGE_WITHIN = timedelta(minutes=15)
 REMOVED = "it was removed from the config"
+ACCEPTED = "the change was accepted"
 
 
 class AlertStep:
@@ -25,8 +26,7 @@ class AlertStep:
         self._now = now
 
     def observe(self, conditions: Sequence[Condition]) -> None:
-        """Count one run. An alert that has no condition any more is dismissed."""
-        self.dismiss(self.states.keys() - {condition.key for condition in conditions}, REMOVED)
+        """Count one run."""
         for condition in conditions:
             self._count(condition)
         # After all resolves, so that a new alert never joins a page that is just closing.
@@ -55,7 +55,8 @@ class AlertStep:
         )
         began_at = before.began_at or self._now
         if streak.firing:
-            state = replace(before, streak=streak, began_at=began_at)
+            groups = _unrecovered(before.told_groups, condition)
+            state = replace(before, streak=streak, began_at=began_at, told_groups=groups)
             if condition.verdict is Verdict.BREACH:
                 state = self._describe(state, condition, condition.describe(began_at))
             self.states[condition.key] = state
@@ -87,7 +88,7 @@ class AlertStep:
             self.states[condition.key] = replace(state, held=held)
             return
         page = state.page or self._shared_page(state.alert) or Page(state.incident, self._now)
-        has_news = not condition.breached_groups <= state.told_groups
+        has_news = not condition.breached_groups <= state.told_groups.keys()
         told = dict(state.told)
         for route in self._paging.routes:
             occasion = self._occasion(route, told.get(route.receiver), has_news)
@@ -96,7 +97,7 @@ class AlertStep:
                 self.notifications.append(
                     Notification(route.receiver, occasion, state.alert, page.key)
                 )
-        groups = state.told_groups | condition.breached_groups
+        groups = {**state.told_groups, **dict.fromkeys(condition.breached_groups, 0)}
         self.states[condition.key] = replace(
             state, page=page, told=told, told_groups=groups, held=False
         )
@@ -136,3 +137,14 @@ class AlertStep:
                         route.receiver, Occasion.RESOLVED, ended, state.page.key, stays_open
                     )
                 )
+
+
+def _unrecovered(told_groups: Mapping[str, int], condition: Condition) -> Mapping[str, int]:
+    """Forget a group once it has clearly recovered, so that its next breach is news again."""
+    passes = {
+        group: 0
+        if group in condition.breached_groups
+        else count + (group in condition.passed_groups)
+        for group, count in told_groups.items()
+    }
+    return {g: n for g, n in passes.items() if n < FLAP_FACTOR * condition.clear_after}

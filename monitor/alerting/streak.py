@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from monitor.model.rules import Verdict
 
-_FLAP_FACTOR = 3
+FLAP_FACTOR = 3
 _RELAPSE_WITHIN = timedelta(days=1)
 
 
@@ -29,12 +29,12 @@ def advance(
 ) -> Streak:
     if verdict not in (Verdict.PASS, Verdict.BREACH):
         return replace(streak, unsettled=False)
-    window = _FLAP_FACTOR * fire_after
+    window = FLAP_FACTOR * fire_after
     recent = (*streak.recent, verdict is Verdict.BREACH)[-window:]
 
     if verdict is Verdict.PASS:
         passes = streak.passes + 1
-        needed = clear_after * (_FLAP_FACTOR if streak.relapsed else 1)
+        needed = clear_after * (FLAP_FACTOR if streak.relapsed else 1)
         if streak.firing and passes >= needed:
             return Streak(recent=recent, passes=passes, resolved_at=now)
         return replace(streak, unsettled=streak.firing, recent=recent, passes=passes)

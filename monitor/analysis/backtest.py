@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import tee
 
+from monitor.alerting.step import ACCEPTED
 from monitor.alerting.streak import Streak, advance
 from monitor.analysis.archive import Archive
 from monitor.cycle.once import Progress
@@ -19,8 +20,6 @@ from monitor.slo.regression import RECENT_RUNS, accepted
 from monitor.store import incidents
 from monitor.store.score_history import RunRange
 from monitor.store.snapshots import read_latencies
-
-_ACCEPTED = "the change was accepted"
 
 
 @dataclass(frozen=True)
@@ -127,7 +126,7 @@ def _accepts(
         for incident in incidents.during(
             archive.connection, archive.id, first.started_at, last.started_at
         )
-        if incident.resolution.endswith(_ACCEPTED)
+        if incident.resolution.endswith(ACCEPTED)
     }
     configured = {rule.name for rule in archive.monitor.rules}
     found = [

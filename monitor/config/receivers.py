@@ -26,7 +26,9 @@ def read_receivers(node: Node, possible: LabelValues) -> tuple[Receiver, ...]:
         item.findings.secrets.update(settings.secret_values())
         if name in receivers:
             item["name"].error(f"two receivers are named `{name}`; give each its own `name`")
-        receivers[name] = Receiver(Route(name, settings.match, settings.reminder), settings)
+        destination = f"{settings.type}:{short_hash(_destination(item))[:6]}"
+        route = Route(name, settings.match, settings.reminder, destination)
+        receivers[name] = Receiver(route, settings)
     return tuple(receivers.values())
 
 
@@ -37,11 +39,13 @@ def _names(senders: list[tuple[Node, SenderSettings]]) -> Iterable[str]:
     return [next((name for name in names if uses[name] == 1), names[-1]) for names in options]
 
 
+def _destination(node: Node) -> list[str]:
+    """As typed, so that rotating the secret behind a ${NAME} changes nothing."""
+    return sorted(as_typed(text) for _, text in texts_within([node[k].value for k in _DESTINATION]))
+
+
 def _default_names(node: Node, settings: SenderSettings) -> list[str]:
-    # As typed, so that rotating the secret behind a ${NAME} changes nothing.
-    destination = sorted(
-        as_typed(t) for _, t in texts_within([node[k].value for k in _DESTINATION])
-    )
+    destination = _destination(node)
     match = sorted((label, sorted(values)) for label, values in settings.match.items())
     suffixes = short_hash(destination)[:6], short_hash(destination, match)[:6]
     return [settings.type, *(f"{settings.type}-{suffix}" for suffix in suffixes)]

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from monitor.cycle.report import RunReport, diagnose_breaches
@@ -45,8 +46,9 @@ async def _check(
     plan: Plan, monitor: Monitor, progress: Callable[[int], None] | None, clock: Clock
 ) -> RunReport:
     history = History()
+    last_passes: dict[str, Snapshot | None] = {}
     if any(rule.needs_history for rule in monitor.rules):
-        history = await asyncio.to_thread(_stored_history, plan, monitor)
+        history, last_passes = await asyncio.to_thread(_stored_history, plan, monitor)
     judgments, started_at, began = monitor.judgments, clock(), time.perf_counter()
     async with Replayer(monitor.stages, plan.secrets) as replayer:
         replay = await replayer.replay(judgments.queries, monitor.deadline, progress)
@@ -59,21 +61,28 @@ async def _check(
             Snapshot(UNSTORED, started_at, judgments, replay.answers),
             assessment,
             history.runs,
-            lambda result: known.get(result.baseline_run or UNSTORED),
+            lambda result: known.get(
+                result.baseline_run or UNSTORED, last_passes.get(result.rule.key)
+            ),
         )
         return RunReport(monitor, replay, assessment, duration, diagnoses)
 
     return await asyncio.to_thread(judge)
 
 
-def _stored_history(plan: Plan, monitor: Monitor) -> History:
+def _stored_history(plan: Plan, monitor: Monitor) -> tuple[History, dict[str, Snapshot | None]]:
+    """The history, and each rule's last good run."""
     from monitor.cycle.history import HistoryReader
     from monitor.store import monitors
     from monitor.store.database import Database
 
-    try:
-        with Database(plan.database, read_only=True) as database, database.read() as connection:
-            stored = monitors.find(connection, monitor.name)
-            return HistoryReader(monitor).history(connection, stored) if stored else History()
-    except NoDatabaseError:
-        return History()
+    with (
+        suppress(NoDatabaseError),
+        Database(plan.database, read_only=True) as database,
+        database.read() as connection,
+    ):
+        if stored := monitors.find(connection, monitor.name):
+            reader, good = HistoryReader(monitor), stored.state.baselines
+            history = reader.history(connection, stored)
+            return history, {key: reader.snapshot(connection, stored, good[key]) for key in good}
+    return History(), {}

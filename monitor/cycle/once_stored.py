@@ -4,29 +4,35 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from uuid import uuid4
 
+from sqlalchemy import Connection
+
+from monitor.cycle.presence import ours
 from monitor.cycle.recorder import Recorder
 from monitor.cycle.report import RunReport
-from monitor.cycle.retiring import retire_monitors
+from monitor.cycle.retiring import follow_config, out_of_step
 from monitor.cycle.stored import StoredCycle
 from monitor.cycle.timing import stale_at
 from monitor.delivery.courier import Courier
 from monitor.delivery.heartbeat import ping
 from monitor.model.clock import Clock
 from monitor.net.errors import RequestError
-from monitor.plan import Monitor, Plan
+from monitor.plan import Monitor, Plan, Receiver
 from monitor.replay import Replayer
 from monitor.store import monitors as monitor_rows
+from monitor.store import runs
 from monitor.store.access import Access
 from monitor.store.database import Database
 from monitor.store.leases import Holder
+from monitor.store.monitors import StoredMonitor
 
 log = logging.getLogger(__name__)
 
 _LEASE_TERM = timedelta(seconds=15)
+_TURNS_TO_WAIT = 100
 
 
 @asynccontextmanager
@@ -62,7 +68,7 @@ async def check_and_record(
 
         # One monitor's fault must not keep the others' alerts from going out.
         outcomes = await asyncio.gather(*map(one, monitors), return_exceptions=True)
-        await _retire_removed(plan, access, clock)
+        await _follow_config(plan, access, clock)
         await deliver_now(plan, access, clock)
     if fault := next((o for o in outcomes if isinstance(o, BaseException)), None):
         raise fault
@@ -73,26 +79,38 @@ async def check_and_record(
 
 async def deliver_now(plan: Plan, access: Access, clock: Clock) -> None:
     """Try each receiver's messages once. What fails stays in the outbox."""
-    # There may be no daemon to renew Alertmanager's leases, so they last until a run is overdue.
-    until = max(stale_at(monitor, clock()) for monitor in plan.monitors)
+    stored = ours(plan, (await access.read(monitor_rows.find_all)).values())
+    until = await access.read(_next_check_overdue_at, plan, stored, clock())
 
-    couriers = [
-        Courier(receiver.route.receiver, receiver.settings, plan.secrets, access, clock)
-        for receiver in plan.receivers
-    ]
-    await asyncio.gather(*(courier.deliver(renew_as_of=until) for courier in couriers))
+    async def deliver(receiver: Receiver) -> None:
+        name = receiver.route.receiver
+        courier = Courier(name, receiver.settings, plan.secrets, access, clock)
+        for _ in range(_TURNS_TO_WAIT):
+            await courier.deliver(stored, renew_as_of=until)
+            if not courier.found_lease_taken:
+                return
+            await asyncio.sleep(_LEASE_TERM.total_seconds() * 2 / _TURNS_TO_WAIT)
+        log.warning("another process is sending to %s; messages for it may still wait", name)
+
+    await asyncio.gather(*map(deliver, plan.receivers))
 
 
-async def _retire_removed(plan: Plan, access: Access, clock: Clock) -> None:
+def _next_check_overdue_at(
+    connection: Connection, plan: Plan, stored: list[StoredMonitor], now: datetime
+) -> datetime:
+    """How long Alertmanager's leases must last when no daemon is there to renew them.
+
+    A crontab may call less often than the config's schedule says, so the last gap counts too.
+    """
+    last_two = (runs.latest(connection, one.id, 2) for one in stored if one.state.firing)
+    by_habit = (now + 2 * (pair[-1].started_at - pair[0].started_at) for pair in last_two if pair)
+    return max([*by_habit, *(stale_at(monitor, now) for monitor in plan.monitors)])
+
+
+async def _follow_config(plan: Plan, access: Access, clock: Clock) -> None:
     stored = await access.read(monitor_rows.find_all)
-    # Another config in this folder shares the default database, and keeps its own alerts.
-    ours = [
-        name
-        for name, monitor in stored.items()
-        if monitor.state.firing and monitor.state.config_name == plan.path.name
-    ]
-    if ours:
-        await access.write(retire_monitors, plan, access.holder, ours, clock())
+    if names := out_of_step(plan, stored.values()):
+        await access.write(follow_config, plan, access.holder, names, clock())
 
 
 async def _beat(plan: Plan) -> None:

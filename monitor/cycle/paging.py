@@ -1,16 +1,18 @@
 """Where the alert step meets the store."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
 
 from sqlalchemy import Connection
 
+from monitor.alerting.renames import renames
 from monitor.alerting.state import Paging
 from monitor.alerting.step import AlertStep
 from monitor.model.schedule import Window
 from monitor.plan import Plan
 from monitor.store import incidents, outbox, silences
-from monitor.store.monitors import StoredMonitor
+from monitor.store.monitors import MonitorState, StoredMonitor
 
 
 def paging_for(plan: Plan, silenced: Iterable[Window]) -> Paging:
@@ -18,13 +20,28 @@ def paging_for(plan: Plan, silenced: Iterable[Window]) -> Paging:
     return Paging(routes, (*plan.maintenance, *silenced), plan.external_url)
 
 
+def destinations(plan: Plan) -> dict[str, str]:
+    return {receiver.route.receiver: receiver.route.destination for receiver in plan.receivers}
+
+
 def begin_step(
     connection: Connection, plan: Plan, stored: StoredMonitor, now: datetime
 ) -> AlertStep:
-    paging = paging_for(plan, silences.unexpired(connection, now).values())
-    return AlertStep(stored.state.alerts, paging, now)
+    """A step from the locked monitor's alerts, with its receivers under their present names."""
+    states = stored.state.alerts
+    if new_names := renames(stored.state.destinations, destinations(plan)):
+        outbox.readdress(connection, stored.name, new_names)
+        states = {
+            key: replace(state, told={new_names.get(n, n): at for n, at in state.told.items()})
+            for key, state in states.items()
+        }
+    return AlertStep(states, paging_for(plan, silences.unexpired(connection, now).values()), now)
 
 
-def store_messages(connection: Connection, step: AlertStep, now: datetime) -> None:
+def end_step(
+    connection: Connection, plan: Plan, stored: StoredMonitor, step: AlertStep, now: datetime
+) -> MonitorState:
+    """Queue the step's messages, and give the state that the caller must save."""
     incidents.close(connection, step.resolved)
     outbox.add(connection, step.notifications, now)
+    return replace(stored.state, alerts=step.states, destinations=destinations(plan))

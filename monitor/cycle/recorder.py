@@ -9,12 +9,15 @@ from sqlalchemy import Connection
 
 from monitor.alerting.conditions import breach_key, conditions
 from monitor.alerting.findings import Findings, count_failures
-from monitor.alerting.step import AlertStep
+from monitor.alerting.state import alert_key
+from monitor.alerting.step import REMOVED, AlertStep
 from monitor.cycle.history import HistoryReader, share_unchanged
-from monitor.cycle.paging import begin_step, store_messages
+from monitor.cycle.paging import begin_step, end_step
+from monitor.cycle.presence import watched_by_others
 from monitor.cycle.report import RunReport, diagnose_breaches
 from monitor.cycle.summary import summarise
 from monitor.cycle.timing import due_run, stale_at
+from monitor.model.alerts import AlertName
 from monitor.model.answers import Replay, Snapshot
 from monitor.model.assessment import Assessment
 from monitor.model.rules import Budget, Span, Verdict
@@ -132,23 +135,30 @@ class Recorder:
             count_failures(before.failure_runs, assessment, unavailable=report.unavailable),
         )
         step = begin_step(connection, self.plan, stored, now)
-        step.observe(conditions(findings, self.monitor.policy))
-        store_messages(connection, step, now)
+        found = conditions(findings, self.monitor.policy)
+        if gone := step.states.keys() - {condition.key for condition in found}:
+            elsewhere = watched_by_others(connection, self._holder)[self.monitor.name]
+            step.dismiss(gone - elsewhere, REMOVED)
+        step.observe(found)
+        state = end_step(connection, self.plan, stored, step, now)
         baselines = _baselines(before, assessment, report.run_id)
         for key in step.fired:
             incidents.add(
                 connection, stored.id, self._incident(step, key, report.run_id, baselines)
             )
 
-        unsettled = any(state.streak.unsettled for state in step.states.values())
-        memos = {r.rule.key: r.memo or before.memos.get(r.rule.key) for r in assessment.results}
-        return MonitorState(
+        unsettled = any(step.states[condition.key].streak.unsettled for condition in found)
+        # A rule that only another replica has keeps its alert's state, and so its memo.
+        memos = {
+            k: m for k, m in before.memos.items() if alert_key(AlertName.BREACH, k) in state.alerts
+        }
+        return replace(
+            state,
             latest=summarise(report, start.started_at, findings.budgets, before.latest),
             last_slot=start.slot or before.last_slot,
             recheck_at=now + self.monitor.recheck if unsettled else None,
-            alerts=step.states,
             failure_runs=findings.failure_runs,
-            memos={key: memo for key, memo in memos.items() if memo},
+            memos=memos | {r.rule.key: r.memo for r in assessment.results if r.memo},
             baselines=baselines,
             config_name=self.plan.path.name,
         )

@@ -1,54 +1,57 @@
 """Resolving alerts without a run: those of removed rules and monitors, and accepted changes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import datetime
 
-import orjson
 from sqlalchemy import Connection
 
 from monitor.alerting.conditions import breach_key, possible_keys
-from monitor.alerting.step import REMOVED
+from monitor.alerting.renames import renames
+from monitor.alerting.step import ACCEPTED, REMOVED
 from monitor.cycle.history import HistoryReader
-from monitor.cycle.paging import begin_step, store_messages
+from monitor.cycle.paging import begin_step, destinations, end_step
+from monitor.cycle.presence import ours, watched_by_others
 from monitor.model.errors import InputError
 from monitor.model.rules import Rule
 from monitor.plan import Monitor, Plan
 from monitor.slo.regression import accepted
-from monitor.store import leases, monitors
+from monitor.store import monitors
 from monitor.store.leases import Holder
-from monitor.store.monitors import MonitorState, StoredMonitor
-
-_DAEMONS = "daemon/"
+from monitor.store.monitors import StoredMonitor
 
 
-def announce(connection: Connection, plan: Plan, holder: Holder) -> None:
-    """Tell other processes which monitors this daemon watches, for a lease's term."""
-    names = orjson.dumps([monitor.name for monitor in plan.monitors]).decode()
-    leases.take(connection, _DAEMONS + holder.name, holder, names)
+def out_of_step(plan: Plan, stored: Iterable[StoredMonitor]) -> list[str]:
+    """The monitors that fire for something that the config lacks, or name a renamed receiver."""
+    rules = {monitor.name: monitor.rules for monitor in plan.monitors}
+    present = destinations(plan)
+
+    def fires_in_vain(monitor: StoredMonitor) -> bool:
+        firing = {key for key, state in monitor.state.alerts.items() if state.alert}
+        if not firing or monitor.name not in rules:
+            return bool(firing)
+        return not firing <= possible_keys(rules[monitor.name])
+
+    return sorted(
+        monitor.name
+        for monitor in ours(plan, stored)
+        if fires_in_vain(monitor) or renames(monitor.state.destinations, present)
+    )
 
 
-def retire_monitors(
-    connection: Connection, plan: Plan, holder: Holder, names: Collection[str], now: datetime
+def follow_config(
+    connection: Connection, plan: Plan, holder: Holder, names: Iterable[str], now: datetime
 ) -> None:
-    """Resolve the alerts of those of the monitors that no one watches.
-
-    During a rolling upgrade, a replica with another config may watch one that this config lacks.
-    """
-    watched = {monitor.name for monitor in plan.monitors}
-    for note in leases.live_notes(connection, _DAEMONS, holder):
-        watched.update(orjson.loads(note))
-    for name in sorted(set(names) - watched):
+    """Resolve these monitors' alerts whose rule or monitor no running config has any more."""
+    watched = watched_by_others(connection, holder)
+    for monitor in plan.monitors:
+        watched[monitor.name] |= possible_keys(monitor.rules)
+    for name in names:
         stored = monitors.lock(connection, name)
-        state = _dismiss(connection, plan, stored, stored.state.alerts.keys(), REMOVED, now)
-        monitors.save(connection, stored, state)
-
-
-def retire_rules(connection: Connection, plan: Plan, monitor: Monitor, now: datetime) -> None:
-    """Resolve the alerts of rules that the monitor no longer has."""
-    stored = monitors.lock(connection, monitor.name)
-    if gone := stored.state.alerts.keys() - possible_keys(monitor.rules):
-        monitors.save(connection, stored, _dismiss(connection, plan, stored, gone, REMOVED, now))
+        step = begin_step(connection, plan, stored, now)
+        step.dismiss(step.states.keys() - watched[name], REMOVED)
+        if (state := end_step(connection, plan, stored, step, now)) != stored.state:
+            monitors.save(connection, stored, state)
 
 
 def accept(
@@ -59,23 +62,10 @@ def accept(
     history = HistoryReader(monitor).history(connection, stored)
     if not history.runs:
         raise InputError(f"{monitor.name} has no stored run to accept")
-    keys = [breach_key(rule) for rule in rules]
-    state = _dismiss(connection, plan, stored, keys, "the change was accepted", now)
+    step = begin_step(connection, plan, stored, now)
+    step.dismiss([breach_key(rule) for rule in rules], ACCEPTED)
+    state = end_step(connection, plan, stored, step, now)
     memos = {**state.memos, **{rule.key: accepted(rule, history) for rule in rules}}
     # The next run replaces the breached verdict in the metrics, so it should come soon.
     monitors.save(connection, stored, replace(state, memos=memos, recheck_at=now))
     return history.runs[-1].run_id
-
-
-def _dismiss(
-    connection: Connection,
-    plan: Plan,
-    stored: StoredMonitor,
-    keys: Collection[str],
-    why: str,
-    now: datetime,
-) -> MonitorState:
-    step = begin_step(connection, plan, stored, now)
-    step.dismiss(keys, why)
-    store_messages(connection, step, now)
-    return replace(stored.state, alerts=step.states)

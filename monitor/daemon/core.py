@@ -36,7 +36,7 @@ class Daemon:
         self._reloader = reloader
         self._reload_asked = False
         self._board = Board(access, clock)
-        self._dispatch = Dispatch(access, self._board, clock)
+        self._dispatch = Dispatch(plan, access, self._board, clock)
         self._outcomes = Outcomes(plan, self._board, self._dispatch, clock)
         self._upkeep = Upkeep(access, self._board, clock)
         self._scheduler = Scheduler()

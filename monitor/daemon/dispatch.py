@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 
+from monitor.cycle.presence import ours
 from monitor.daemon.board import Board
 from monitor.delivery.courier import Courier
 from monitor.model.alerts import Notification
@@ -11,6 +12,7 @@ from monitor.model.clock import Clock
 from monitor.model.status import ReceiverStatus
 from monitor.plan import Plan
 from monitor.store.access import Access
+from monitor.store.monitors import StoredMonitor
 
 log = logging.getLogger(__name__)
 
@@ -20,14 +22,17 @@ _PAUSE_AFTER_FAULT = 5
 
 
 class Dispatch:
-    def __init__(self, access: Access, board: Board, clock: Clock) -> None:
+    def __init__(self, plan: Plan, access: Access, board: Board, clock: Clock) -> None:
+        self._plan = plan
         self._access = access
         self._board = board
         self._clock = clock
         self._couriers: dict[str, Courier] = {}
         self._rounds: dict[str, asyncio.Task[None]] = {}
+        self._rescues: dict[str, asyncio.Task[None]] = {}
 
     def configure(self, plan: Plan) -> None:
+        self._plan = plan
         before, self._couriers = self._couriers, {}
         for receiver in plan.receivers:
             name, settings = receiver.route.receiver, receiver.settings
@@ -45,9 +50,12 @@ class Dispatch:
     def nudge(self, *, everyone: bool = False) -> None:
         """Start a round for each idle courier that has work."""
         for name, courier in self._couriers.items():
-            idle = name not in self._rounds or self._rounds[name].done()
-            if idle and (everyone or name in self._board.backlogs or courier.has_own_work()):
-                self._rounds[name] = asyncio.create_task(self._round(courier))
+            if _is_idle(self._rounds.get(name)):
+                if everyone or name in self._board.backlogs or courier.has_own_work():
+                    self._rounds[name] = asyncio.create_task(self._do(courier, courier.deliver))
+            elif courier.renewal_is_overdue() and _is_idle(self._rescues.get(name)):
+                rescue = self._do(courier, courier.renew_from_memory)
+                self._rescues[name] = asyncio.create_task(rescue)
 
     def statuses(self) -> tuple[ReceiverStatus, ...]:
         statuses = []
@@ -58,16 +66,23 @@ class Dispatch:
 
     async def drain(self) -> None:
         """Let sends in progress finish. What is left waits in the outbox."""
-        if self._rounds:
-            _, late = await asyncio.wait(self._rounds.values(), timeout=_DRAIN_SECONDS)
+        self.nudge()
+        if tasks := [*self._rounds.values(), *self._rescues.values()]:
+            _, late = await asyncio.wait(tasks, timeout=_DRAIN_SECONDS)
             for task in late:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
 
-    async def _round(self, courier: Courier) -> None:
+    async def _do(
+        self, courier: Courier, work: Callable[[list[StoredMonitor]], Awaitable[None]]
+    ) -> None:
         try:
-            await courier.deliver(list(self._board.monitors.values()))
+            await work(ours(self._plan, self._board.monitors.values()))
         except Exception:
             courier.failures += 1
             log.exception("delivery failed", extra={"receiver": courier.name})
             await asyncio.sleep(_PAUSE_AFTER_FAULT)
+
+
+def _is_idle(task: asyncio.Task[None] | None) -> bool:
+    return task is None or task.done()

@@ -45,7 +45,8 @@ class Runner:
         self._tasks: set[asyncio.Task[Any]] = set()
         self._stopped = False
         self._served_slot: datetime | None = None
-        self._seen_run: int | None = None
+        latest = outcomes.board.state(monitor.name).latest
+        self._seen_run = latest.run_id if latest else None
         self._not_before: datetime | None = None
 
     def follow(self, plan: Plan) -> None:
@@ -69,6 +70,8 @@ class Runner:
 
     async def run_now(self) -> RunReport:
         task = self._spawn(self._run_manual())
+        if self._stopped:
+            task.cancel()
         await asyncio.wait([task])
         if task.cancelled():
             raise StoreError("the run was cut short by a reload or a shutdown")

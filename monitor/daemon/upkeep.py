@@ -2,11 +2,12 @@
 
 import logging
 from datetime import datetime, timedelta
+from functools import partial
 
 from sqlalchemy import Connection
 
-from monitor.alerting.conditions import possible_keys
-from monitor.cycle.retiring import announce, retire_monitors, retire_rules
+from monitor.cycle.presence import announce
+from monitor.cycle.retiring import follow_config, out_of_step
 from monitor.daemon.board import Board
 from monitor.model.clock import Clock
 from monitor.plan import Plan
@@ -25,22 +26,18 @@ class Upkeep:
         self._access = access
         self._board = board
         self._clock = clock
-        self._tidied: Plan | None = None
+        self._announced: Plan | None = None
         self._pruned: tuple[Plan, datetime] | None = None
 
     async def keep_up(self, plan: Plan) -> None:
         """Always writes, so it also shows whether the database can be written."""
-        access, now = self._access, self._clock()
-        await access.write(announce, plan, access.holder)
-        firing = {name for name, stored in self._board.monitors.items() if stored.state.firing}
-        if unwatched := firing - {monitor.name for monitor in plan.monitors}:
-            await access.write(retire_monitors, plan, access.holder, unwatched, now)
-        # Once per config, or replicas with different configs would undo each other's alerts.
-        if self._tidied is not plan:
-            for monitor in plan.monitors:
-                if self._board.state(monitor.name).alerts.keys() - possible_keys(monitor.rules):
-                    await access.write(retire_rules, plan, monitor, now)
-            self._tidied = plan
+        access = self._access
+        await access.write(
+            partial(announce, is_news=self._announced is not plan), plan, access.holder
+        )
+        self._announced = plan
+        if names := out_of_step(plan, self._board.monitors.values()):
+            await access.write(follow_config, plan, access.holder, names, self._clock())
 
     async def prune(self, plan: Plan) -> None:
         now = self._clock()

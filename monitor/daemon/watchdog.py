@@ -1,12 +1,13 @@
 """The alert for runs that cannot be stored. It lives in memory, as the database is what fails."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from monitor.alerting.conditions import stale_condition
 from monitor.alerting.state import AlertState, Paging
 from monitor.alerting.step import REMOVED, AlertStep
 from monitor.cycle.timing import retry_at
-from monitor.model.alerts import Notification
+from monitor.model.alerts import AlertName, Notification, short_hash
 from monitor.plan import Monitor
 
 # However short the interval, a database's restart should page no one.
@@ -34,9 +35,21 @@ class Watchdog:
         step = AlertStep(self._states.get(name, {}), paging, now)
         step.observe([stale_condition(name, monitor.policy, error)])
         self._states[name] = step.states
-        return step.notifications
+        if step.resolved:
+            del self._states[name]  # a relapse should not make the next resolve wait
+        return _on_one_page(name, step)
 
     def forget(self, name: str, paging: Paging, now: datetime) -> list[Notification]:
         step = AlertStep(self._states.pop(name, {}), paging, now)
         step.dismiss(list(step.states), REMOVED)
-        return step.notifications
+        return _on_one_page(name, step)
+
+
+def _on_one_page(monitor: str, step: AlertStep) -> list[Notification]:
+    """Each replica raises this alert by itself, and they cannot agree on a key in the database."""
+    key = short_hash(monitor, AlertName.STALE.value)
+    # Nor is there a stored incident to link to.
+    return [
+        replace(message, page_key=key, alert=replace(message.alert, link=""))
+        for message in step.notifications
+    ]

@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Awaitable, Iterable, Mapping
+from collections.abc import Awaitable, Collection, Mapping, Set
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -11,11 +11,12 @@ from monitor.delivery.backoff import Backoff
 from monitor.delivery.ordering import Held, outdated_by_a_new_firing
 from monitor.delivery.renewals import Renewals, standing_alerts
 from monitor.delivery.sender import Sender, SenderSettings
-from monitor.model.alerts import Alert, Notification
+from monitor.model.alerts import Alert, Notification, Occasion
 from monitor.model.clock import Clock
 from monitor.model.secrets import Secrets
 from monitor.net.errors import RequestError
-from monitor.store import leases, monitors, outbox
+from monitor.store import leases, outbox
+from monitor.store import monitors as monitor_rows
 from monitor.store.access import Access
 from monitor.store.errors import StoreError
 from monitor.store.monitors import StoredMonitor
@@ -35,6 +36,7 @@ class Courier:
         self.name = name
         self.sent = 0
         self.failures = 0
+        self.found_lease_taken = False
         self._access = access
         self._clock = clock
         self._lease = f"receiver/{name}"
@@ -55,23 +57,33 @@ class Courier:
         return bool(self._unstored or self._unmarked) or self._renewals.is_due(self._clock())
 
     async def deliver(
-        self, last_known: Iterable[StoredMonitor] = (), *, renew_as_of: datetime | None = None
+        self, monitors: Collection[StoredMonitor], *, renew_as_of: datetime | None = None
     ) -> None:
-        """Send what can go now. While the database fails, the last known alerts are renewed."""
+        """Send what can go now for these monitors. If the database fails, renew them as given."""
         if self._is_paused():
             return
+        self.found_lease_taken = False
         async with self._settings.open() as sender:
             if not sender.renews:
                 self._renewals.done(self._clock())
             await self._send_unstored(sender)
             try:
-                await self._send_stored(sender, renew_as_of)
+                await self._send_stored(sender, {m.name for m in monitors}, renew_as_of)
             except StoreError:
-                await self._renew(sender, standing_alerts(last_known, self.name), renew_as_of)
+                await self._renew(sender, standing_alerts(monitors, self.name), renew_as_of)
             finally:
                 # Holding on makes the other replicas respect a Retry-After too.
                 if not (self._backoff.was_asked_to_wait or self._unmarked):
                     self._access.held.discard(self._lease)
+
+    def renewal_is_overdue(self) -> bool:
+        return self._renewals.is_overdue(self._clock())
+
+    async def renew_from_memory(self, monitors: Collection[StoredMonitor]) -> None:
+        """For when `deliver` is stuck, as on a database that hangs without failing."""
+        async with self._settings.open() as sender:
+            standing = standing_alerts(monitors, self.name) if sender.renews else []
+            await self._renew(sender, standing, None)
 
     async def _send_unstored(self, sender: Sender) -> None:
         while self._unstored:
@@ -79,28 +91,31 @@ class Courier:
                 return
             self._unstored.popleft()
 
-    async def _send_stored(self, sender: Sender, renew_as_of: datetime | None) -> None:
+    async def _send_stored(self, sender: Sender, ours: Set[str], as_of: datetime | None) -> None:
         waiting = await self._access.read(outbox.pending, self.name)
-        for message_id in self._backoff.refused & waiting.keys():
-            self._give_up(outdated_by_a_new_firing(waiting, message_id))
+        waiting = {n: m for n, m in waiting.items() if m.alert.labels["monitor"] in ours}
         await self._send_in_order(sender, waiting)
         if self._renewals.is_due(self._clock()) and not self._is_paused() and await self._settle():
-            await self._renew(sender, await self._access.read(self._standing), renew_as_of)
+            await self._renew(sender, await self._access.read(self._standing, ours), as_of)
         if self._unmarked or self._lease in self._access.held:
             await self._settle(keep=self._backoff.was_asked_to_wait)
 
     async def _send_in_order(self, sender: Sender, waiting: Mapping[int, Notification]) -> None:
-        held = Held()
-        done = set(self._unmarked)
+        held, done = Held(), set(self._unmarked)
         for message_id, message in waiting.items():
             if message_id in done:
                 continue
-            if held.blocks(message) or self._backoff.is_set_aside(message_id, self._clock()):
-                held.add(message)
-            elif self._is_paused() or not await self._settle(about_to_send=message_id):
-                return
-            elif await self._send(sender, message, message_id):
-                self._unmarked.add(message_id)
+            if not (held.blocks(message) or self._backoff.is_set_aside(message_id, self._clock())):
+                if self._is_paused() or not await self._settle(about_to_send=message_id):
+                    return
+                if await self._send(sender, message, message_id):
+                    self._unmarked.add(message_id)
+                    continue
+            refused = message_id in self._backoff.refused
+            if refused and (outdated := outdated_by_a_new_firing(waiting, message_id)):
+                log.error("gave up on a past incident whose message %s refuses", self.name)
+                done.update(outdated)
+                self._unmarked.update(outdated)
             else:
                 held.add(message)
 
@@ -117,14 +132,19 @@ class Courier:
 
         ours, still_waits = await self._access.write(settle)
         self._unmarked -= sent
+        self.found_lease_taken |= keep and not (ours and still_waits)
         (self._access.held.add if ours else self._access.held.discard)(self._lease)
         return ours and still_waits
 
-    def _standing(self, connection: Connection) -> list[Alert]:
-        """An alert with a message still waiting is left to that message, to keep the order."""
-        waiting = {m.alert.fingerprint for m in outbox.pending(connection, self.name).values()}
-        firing = standing_alerts(monitors.find_all(connection).values(), self.name)
-        return [alert for alert in firing if alert.fingerprint not in waiting]
+    def _standing(self, connection: Connection, ours: Set[str]) -> list[Alert]:
+        """An alert whose firing or resolve still waits is left to that, to keep the order."""
+        waiting = {
+            message.alert.fingerprint
+            for message in outbox.pending(connection, self.name).values()
+            if message.occasion in (Occasion.FIRED, Occasion.RESOLVED)
+        }
+        stored = (one for one in monitor_rows.find_all(connection).values() if one.name in ours)
+        return [a for a in standing_alerts(stored, self.name) if a.fingerprint not in waiting]
 
     async def _renew(self, sender: Sender, standing: list[Alert], as_of: datetime | None) -> None:
         now = self._clock()
@@ -155,11 +175,6 @@ class Courier:
             return False
         self._backoff.succeeded(message_id)
         return True
-
-    def _give_up(self, message_ids: list[int]) -> None:
-        if message_ids:
-            self._unmarked.update(message_ids)
-            log.error("gave up on a past incident whose message %s refuses", self.name)
 
     def _is_paused(self) -> bool:
         return self._backoff.is_paused(self._clock())

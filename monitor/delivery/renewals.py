@@ -30,6 +30,9 @@ class Renewals:
     def is_due(self, now: datetime) -> bool:
         return self._renewed_at is None or abs(now - self._renewed_at) >= _EVERY
 
+    def is_overdue(self, now: datetime) -> bool:
+        return self._renewed_at is not None and now - self._renewed_at >= 2 * _EVERY
+
     def done(self, now: datetime) -> None:
         self._renewed_at = now
 

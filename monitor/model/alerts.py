@@ -68,11 +68,15 @@ class Notification:
 
 @dataclass(frozen=True)
 class Route:
-    """Which alerts a receiver takes, and how often it is reminded of one that still fires."""
+    """Which alerts a receiver takes, and how often it is reminded of one that still fires.
+
+    `destination` is its type and a hash of where it sends, such as `webhook:3fa2c1`.
+    """
 
     receiver: str
     match: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     remind: timedelta | None = None
+    destination: str = ""
 
 
 def matches(match: Mapping[str, tuple[str, ...]], labels: Mapping[str, str]) -> bool:

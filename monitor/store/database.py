@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
 from sqlalchemy.dialects import sqlite
-from sqlalchemy.exc import DBAPIError, SQLAlchemyError
+from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from monitor.model.secrets import Secrets
 from monitor.store import migrate
@@ -21,6 +21,9 @@ _WRITER_QUEUE_SECONDS = 60
 _POSTGRES_LIMITS = (
     "SELECT set_config('lock_timeout', '10s', true),"
     " set_config('idle_in_transaction_session_timeout', '120s', true)"
+)
+_POSTGRES_SNAPSHOT = (
+    "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET LOCAL lock_timeout = '10s'"
 )
 _POSTGRES_DEFAULTS = {
     "connect_timeout": "5",
@@ -38,11 +41,17 @@ class Database:
     """
 
     def __init__(self, url: str, *, read_only: bool = False) -> None:
-        parsed = make_url(url)
-        self.file = Path(parsed.database or "") if parsed.get_backend_name() == "sqlite" else None
+        try:
+            parsed = make_url(url)
+            on_sqlite = parsed.get_backend_name() == "sqlite"
+            self.file = Path(parsed.database or "") if on_sqlite else None
+            self._engine = _sqlite(self.file, read_only) if self.file else _postgres(parsed)
+        except (ArgumentError, ValueError):
+            raise UnusableDatabaseError(
+                "`database` is not a valid URL: write postgresql://user:password@host:port/name"
+            ) from None
         self._read_only = read_only
         self._secrets = Secrets([parsed.password or ""])
-        self._engine = _sqlite(self.file, read_only) if self.file else _postgres(parsed)
         self._prepared = False
         self._preparing = threading.Lock()
         self._sqlite_writer = threading.Lock()
@@ -106,7 +115,7 @@ class Database:
             elif writing:
                 connection.exec_driver_sql(_POSTGRES_LIMITS)
             else:
-                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+                connection.exec_driver_sql(_POSTGRES_SNAPSHOT)
             yield connection
             connection.commit()
 

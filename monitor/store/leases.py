@@ -39,11 +39,11 @@ def take(connection: Connection, name: str, holder: Holder, note: str = "") -> b
     return connection.execute(statement).first() is not None
 
 
-def renew(connection: Connection, names: list[str], holder: Holder) -> None:
-    """Extend those of the leases that are still ours. One locked by its run's commit can wait."""
+def renew(connection: Connection, names: list[str], holder: Holder) -> int:
+    """Extend those of the leases that are still ours, unless a commit has them locked."""
     ours = select(leases.c.name).where(leases.c.name.in_(names), leases.c.owner == holder.name)
     change = update(leases).where(leases.c.name.in_(ours.with_for_update(skip_locked=True)))
-    connection.execute(change.values(expires=_expiry(connection, holder)))
+    return connection.execute(change.values(expires=_expiry(connection, holder))).rowcount
 
 
 def release(connection: Connection, name: str, holder: Holder) -> bool:

@@ -19,7 +19,7 @@ from monitor.store.schema import monitors
 class MonitorState:
     """`memos` and `baselines` are by `Rule.key`; a baseline is the good run to compare with.
 
-    `config_name` is the name of the config file under which the monitor last ran.
+    `config_name` and `destinations` are the config file and the receivers that it last ran with.
     """
 
     latest: LatestRun | None = None
@@ -30,6 +30,7 @@ class MonitorState:
     memos: Mapping[str, Memo] = field(default_factory=dict)
     baselines: Mapping[str, int] = field(default_factory=dict)
     config_name: str = ""
+    destinations: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def firing(self) -> tuple[Alert, ...]:

@@ -1,6 +1,7 @@
 """Messages waiting to be delivered, in the order in which they were written."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -30,6 +31,15 @@ def add(connection: Connection, notifications: Sequence[Notification], now: date
 def pending(connection: Connection, receiver: str) -> dict[int, Notification]:
     query = select(outbox).where(outbox.c.receiver == receiver, _PENDING).order_by(outbox.c.id)
     return {row.id: from_json(Notification, row.notification) for row in connection.execute(query)}
+
+
+def readdress(connection: Connection, monitor: str, new_names: Mapping[str, str]) -> None:
+    """Hand the monitor's waiting messages on to their receivers' new names."""
+    for old, new in new_names.items():
+        for message_id, message in pending(connection, old).items():
+            if message.alert.labels["monitor"] == monitor:
+                row = {"receiver": new, "notification": to_json(replace(message, receiver=new))}
+                connection.execute(update(outbox).where(outbox.c.id == message_id), row)
 
 
 def is_pending(connection: Connection, message_id: int) -> bool:

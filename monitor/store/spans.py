@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from monitor.model.rules import Span, Verdict
 from monitor.store.schema import spans
@@ -15,9 +15,13 @@ _SET_END = update(spans).where(spans.c.id == bindparam("span"))
 def extend(connection: Connection, rule_id: int, span: Span) -> None:
     """Record a run's verdict, which stands until the next run or, at most, the span's end."""
     last = connection.execute(_LAST, {"rule": rule_id}).first()
+    if last and last.started_at > span.start:  # the clock was ahead, so that time never passed
+        future = (spans.c.series_id == rule_id) & (spans.c.started_at > span.start)
+        connection.execute(delete(spans).where(future))
+        last = connection.execute(_LAST, {"rule": rule_id}).first()
     if last and last.ended_at >= span.start:
         continues = last.verdict == span.verdict
-        end = max(last.started_at, span.end if continues else span.start)
+        end = span.end if continues else span.start
         connection.execute(_SET_END, {"span": last.id, "ended_at": end})
         if continues:
             return

@@ -1,12 +1,14 @@
 """What on-call is told, from answers through to the outbox."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
-from monitor.cycle.retiring import accept, announce, retire_monitors, retire_rules
+from monitor.cycle.presence import announce
+from monitor.cycle.retiring import accept, follow_config, out_of_step
 from monitor.model.schedule import Window
-from monitor.store import incidents, silences
+from monitor.store import incidents, monitors, silences
 from monitor.store.leases import Holder
 from tests.support.watched import NOWHERE, START, bad, down, good, only, write_judgments
 
@@ -184,28 +186,73 @@ def test_a_spent_budget_warns(watch):
     assert budget.compliance == pytest.approx(24 / 30)
 
 
+def follow_the_config(timeline):
+    names = out_of_step(timeline.plan, timeline.read(monitors.find_all).values())
+    timeline.write(follow_config, timeline.plan, Holder("new", timedelta(0)), names, timeline.now)
+
+
 def test_removing_a_rule_resolves_its_alert_without_a_run(timeline):
     timeline.run(bad, bad)
     timeline.configure(rules=["recall@3 >= 0.1"])
-    timeline.write(retire_rules, timeline.plan, timeline.monitor, timeline.now)
+    follow_the_config(timeline)
     assert timeline.told() == FIRED_AND_RESOLVED
     assert "removed from the config" in timeline.messages()[1].alert.annotations["summary"]
 
 
-def test_a_removed_monitor_resolves_once_no_replica_watches_it(timeline):
+@pytest.mark.parametrize("edit", [{"name": "renamed"}, {"rules": []}])
+def test_what_was_removed_resolves_only_once_no_replica_has_it(timeline, edit):
     timeline.run(bad, bad)
     old_plan = timeline.plan
-    timeline.configure(name="renamed")
-
-    def retire_while_the_old_replica_has(term):
-        timeline.write(announce, old_plan, Holder("old", term))
-        newcomer = Holder("new", timedelta(0))
-        timeline.write(retire_monitors, timeline.plan, newcomer, ["help"], timeline.now)
-
-    retire_while_the_old_replica_has(timedelta(minutes=1))
+    timeline.configure(**edit)
+    timeline.write(announce, old_plan, Holder("old", timedelta(minutes=1)))
+    follow_the_config(timeline)
+    timeline.run(bad)
     assert timeline.told() == [("fired", BREACH)]
-    retire_while_the_old_replica_has(timedelta(seconds=-1))
+    timeline.write(announce, old_plan, Holder("old", timedelta(seconds=-1)))
+    follow_the_config(timeline)
     assert timeline.told() == FIRED_AND_RESOLVED
+
+
+def test_another_config_in_the_folder_keeps_its_alerts_until_its_file_is_gone(watch):
+    watch.run(bad, bad)
+    first = watch.plan.path
+    watch.configure(name="other")
+    watch.plan = replace(watch.plan, path=first.with_name("other.yaml"))
+    follow_the_config(watch)
+    assert watch.told() == [("fired", BREACH)]
+    first.unlink()
+    follow_the_config(watch)
+    assert watch.told() == FIRED_AND_RESOLVED
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [
+        [{"type": "webhook", "url": NOWHERE}, {"type": "webhook", "url": f"{NOWHERE}/second"}],
+        [{"type": "webhook", "url": f"{NOWHERE}/mended", "name": "pager"}],
+    ],
+)
+def test_a_receiver_whose_name_changes_keeps_its_messages_and_gets_its_resolve(watch, edited):
+    watch.run(bad, bad)
+    watch.configure({"alerts": edited})
+    watch.run(good, good)
+    assert watch.told("webhook") == []
+    assert watch.told(watch.plan.receivers[0].route.receiver) == FIRED_AND_RESOLVED
+
+
+def test_a_group_that_recovered_is_news_when_it_breaches_again(watch):
+    watch.configure(rules=[{"expect": "precision@3 >= 0.9", "by": "template"}])
+    watch.run(bad, bad, *[only(EVEN, bad)] * 6, bad)
+    assert watch.told() == [("fired", BREACH), ("updated", BREACH)]
+
+
+def test_a_run_under_a_clock_far_ahead_does_not_spoil_the_budget(watch):
+    watch.configure(rules=[{"expect": "precision@3 >= 0.9", "objective": "99%"}])
+    watch.run(good, after=timedelta(days=400))
+    watch.run(good, after=timedelta(days=-400))
+    watch.run(*[good] * 8, bad, good)
+    budget = watch.stored.state.latest.rules["critical:precision@3"].budget
+    assert budget.compliance == pytest.approx(0.9)
 
 
 def test_a_regression_outlasts_restarts_until_it_is_accepted(timeline):

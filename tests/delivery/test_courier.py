@@ -4,13 +4,14 @@ from datetime import timedelta
 
 import pytest
 
+from monitor.cycle.once_stored import deliver_now
 from monitor.delivery.courier import Courier
 from monitor.store import leases, outbox
 from monitor.store.access import Access
 from monitor.store.errors import StoreError
 from monitor.store.leases import Holder
 from tests.support.receiver import Reply
-from tests.support.watched import bad, down, good
+from tests.support.watched import bad, down, good, only
 
 
 def courier_for(timeline, name="sender"):
@@ -41,10 +42,10 @@ async def test_a_failing_receiver_gets_everything_later_in_order(hooked, receive
     courier = courier_for(hooked)
     for seconds in (0, 1, 19):
         await deliver_after(hooked, courier, seconds)
-    await courier_for(hooked, "replica").deliver()
+    await courier_for(hooked, "replica").deliver([hooked.stored])
     assert len(receiver.requests) == 2
     await deliver_after(hooked, courier, 1)
-    await courier_for(hooked, "replica").deliver()
+    await courier_for(hooked, "replica").deliver([hooked.stored])
     assert heard(receiver) == [("firing", "SLOBreach"), ("resolved", "SLOBreach")]
     assert hooked.messages() == []
 
@@ -63,9 +64,7 @@ async def test_a_refused_message_holds_back_only_its_own_alert(hooked, receiver)
 async def test_a_refused_message_does_not_block_the_next_page(hooked, receiver):
     hooked.run(bad, bad, good, good, bad, bad)
     receiver.script(Reply(400))
-    courier = courier_for(hooked)
-    for _ in range(2):
-        await deliver_after(hooked, courier, 1)
+    await courier_for(hooked).deliver([hooked.stored])
     assert heard(receiver) == [("firing", "SLOBreach")]
     assert hooked.messages() == []
 
@@ -83,7 +82,7 @@ async def test_a_message_that_always_breaks_the_receiver_lets_others_pass(hooked
 async def test_only_the_lease_holder_sends(hooked, receiver):
     hooked.run(bad, bad)
     hooked.write(leases.take, "receiver/webhook", Holder("other", timedelta(minutes=1)))
-    await courier_for(hooked).deliver()
+    await courier_for(hooked).deliver([hooked.stored])
     assert receiver.requests == []
 
 
@@ -96,9 +95,9 @@ async def test_a_message_that_could_not_be_marked_is_not_sent_again(hooked, rece
     courier = courier_for(hooked)
     with monkeypatch.context() as patch:
         patch.setattr(outbox, "finish", fail_after_sending)
-        await courier.deliver()
-        await courier.deliver()
-    await courier.deliver()
+        await courier.deliver([hooked.stored])
+        await courier.deliver([hooked.stored])
+    await courier.deliver([hooked.stored])
     assert len(receiver.requests) == 1
     assert hooked.messages() == []
 
@@ -120,3 +119,27 @@ async def test_alertmanager_leases_are_renewed_each_minute_even_with_no_database
     await deliver_after(timeline, courier, 60)
     ends = [request.json[0]["endsAt"][:19] for request in receiver.requests[posts:]]
     assert ends == ["2030-01-07T12:15:00", "2030-01-07T12:16:00"]
+
+
+async def test_a_refused_update_does_not_stop_the_renewals(sqlite_timeline, receiver):
+    timeline, rule = sqlite_timeline, {"expect": "precision@3 >= 0.9", "by": "template"}
+    timeline.configure({"alerts": [{"type": "alertmanager", "urls": [receiver.url]}]}, rules=[rule])
+    timeline.run(*[only({"q0", "q2"}, bad)] * 2, bad)
+    receiver.script(Reply(), Reply(404))
+    await courier_for(timeline).deliver([timeline.stored])
+    assert [request.reply.status for request in receiver.requests] == [200, 404, 200]
+
+
+async def test_messages_of_another_config_are_left_to_it(hooked, receiver):
+    hooked.run(bad, bad)
+    await courier_for(hooked).deliver([])
+    assert (receiver.requests, len(hooked.messages())) == ([], 1)
+
+
+async def test_a_command_waits_for_its_turn_and_leases_until_its_next_call(timeline, receiver):
+    timeline.configure({"alerts": [{"type": "alertmanager", "urls": [receiver.url]}]})
+    timeline.run(bad, bad, after=timedelta(hours=1))
+    timeline.write(leases.take, "receiver/alertmanager", Holder("other", timedelta(seconds=0.5)))
+    access = Access(timeline.database, Holder("command", timedelta(0)))
+    await deliver_now(timeline.plan, access, lambda: timeline.now)
+    assert receiver.requests[-1].json[0]["endsAt"].startswith("2030-01-07T16:04")

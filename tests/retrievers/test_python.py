@@ -13,7 +13,7 @@ from monitor.model.judgments import Document, Query
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer, Stage
 from tests.support.needs import missing
-from tests.support.processes import PROJECT, Process, wait_for
+from tests.support.processes import PROJECT, Process, eventually, wait_for
 from tests.support.retrieving import (
     MINUTE,
     answer,
@@ -223,3 +223,10 @@ def test_a_call_that_hangs_does_not_outlive_a_killed_daemon(python, tmp_path):
         process.stop(signal.SIGKILL)
     with (tmp_path / "lock").open() as lock:
         wait_for(lambda: not fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB), "the worker's end")
+
+
+async def test_what_the_code_prints_is_logged_without_secrets(python, caplog):
+    code = "def search(query, token): print('using', token); return ['a']"
+    await answer(python(code, args={"token": "s3cret-value"}))
+    await eventually(lambda: "app:search printed: using ***" in caplog.text)
+    assert "s3cret" not in caplog.text

@@ -84,3 +84,15 @@ def test_a_full_disk_loses_no_committed_run(sqlite_timeline):
         (1, 80),
         (2, 80),
     ]
+
+
+@pytest.mark.parametrize("rest", ["/db?host=127.0.0.1&port=x", "[::1]:x/db"])
+def test_a_mistyped_url_is_refused_without_being_quoted(rest):
+    with pytest.raises(UnusableDatabaseError, match="not a valid URL") as raised:
+        Database(f"postgresql://user:hunter2-secret@{rest}")
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_read_gives_up_on_a_locked_table(postgres_url):
+    with Database(postgres_url) as database, database.read() as connection:
+        assert connection.exec_driver_sql("SHOW lock_timeout").scalar() == "10s"

@@ -21,10 +21,10 @@ from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor, named_secrets
 from monitor.retrievers.base import Retriever, Use
 from monitor.retrievers.placeholders import Ask, compile_value
+from monitor.retrievers.python.output import logged_output
 from monitor.retrievers.replies import Reply, parse, parse_exactly
 
 _WORKER = "monitor.retrievers.python.worker"
-_STDERR = 2
 _LONGEST_REPLY = 64 * 2**20
 
 
@@ -67,18 +67,19 @@ class _Worker:
         await self.process.wait()
 
 
-async def _spawn(launch: Launch) -> _Worker:
+async def _spawn(launch: Launch, redactor: Redactor) -> _Worker:
     # Not pipes: asyncio would wait for them to close, which a stray child can put off for ever.
     ours, theirs = socket.socketpair()
     reader, writer = await asyncio.open_unix_connection(sock=ours, limit=_LONGEST_REPLY)
     arguments = ["-P", "-m", _WORKER, launch.reference, str(launch.folder.absolute())]
-    with theirs:
+    with theirs, await logged_output(launch.reference, redactor) as output:
         try:
             process = await asyncio.create_subprocess_exec(
                 sys.executable,
                 *arguments,
                 stdin=theirs.fileno(),
-                stdout=_STDERR,
+                stdout=output.fileno(),
+                stderr=output.fileno(),
                 start_new_session=True,
             )
         except BaseException:
@@ -135,7 +136,7 @@ class PythonRetriever(Retriever):
 
     async def _start(self) -> _Worker:
         try:
-            worker = await _spawn(self._launch)
+            worker = await _spawn(self._launch, self.redactor)
         except OSError as error:
             raise RequestError(f"cannot start Python: {error.strerror}") from None
         line = await worker.exchange(b"", self._launch.start_timeout)
