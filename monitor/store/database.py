@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Dialect, Engine, Table, create_engine, event, make_url
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
@@ -144,9 +144,9 @@ class Database:
             raise kind(f"{self.file or 'PostgreSQL'}: {first_line}") from None
 
 
-def upsert(connection: Connection, table: Table) -> Any:
+def upsert(dialect: Dialect, table: Table) -> Any:
     """An INSERT that takes ON CONFLICT clauses, which both databases spell alike."""
-    if connection.dialect.name == "sqlite":
+    if dialect.name == "sqlite":
         return sqlite.insert(table)
     from sqlalchemy.dialects import postgresql
 

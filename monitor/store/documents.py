@@ -15,7 +15,7 @@ _IDS_PER_QUERY = 5000
 def save(connection: Connection, monitor_id: int, found: Mapping[str, Document]) -> None:
     if not found:
         return
-    new = upsert(connection, documents)
+    new = upsert(connection.dialect, documents)
     title, text = new.excluded.title, new.excluded.text
     statement = new.on_conflict_do_update(
         index_elements=[documents.c.monitor_id, documents.c.id_hash],

@@ -29,7 +29,7 @@ def register(connection: Connection, judgments: Judgments) -> int:
     query = select(judgment_sets.c.id).where(judgment_sets.c.digest == name)
     while (set_id := connection.scalar(query)) is None:
         content = zlib.compress(_encode(judgments), level=1)
-        new = upsert(connection, judgment_sets).values(digest=name, content=content)
+        new = upsert(connection.dialect, judgment_sets).values(digest=name, content=content)
         connection.execute(new.on_conflict_do_nothing())
     return int(set_id)
 

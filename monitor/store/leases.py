@@ -2,8 +2,20 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import lru_cache
 
-from sqlalchemy import ColumnElement, Connection, Double, delete, literal_column, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Dialect,
+    Double,
+    Executable,
+    bindparam,
+    delete,
+    literal_column,
+    select,
+    update,
+)
 
 from monitor.store.database import upsert
 from monitor.store.schema import leases
@@ -13,6 +25,9 @@ _NOW = {
     "postgresql": "date_part('epoch', clock_timestamp())",
 }
 _SERVER_START = literal_column("date_part('epoch', pg_postmaster_start_time())", Double)
+_RELEASE = delete(leases).where(
+    leases.c.name == bindparam("lease"), leases.c.owner == bindparam("holder")
+)
 
 
 @dataclass(frozen=True)
@@ -25,31 +40,20 @@ class Holder:
 
 def take(connection: Connection, name: str, holder: Holder, note: str = "") -> bool:
     """Take or extend the lease, unless another holds it."""
-    values = {"owner": holder.name, "expires": _expiry(connection, holder), "note": note}
-    statement = (
-        upsert(connection, leases)
-        .values(name=name, **values)
-        .on_conflict_do_update(
-            index_elements=[leases.c.name],
-            set_=values,
-            where=(leases.c.owner == holder.name) | _lapsed(connection, holder),
-        )
-        .returning(leases.c.name)
-    )
-    return connection.execute(statement).first() is not None
+    statement = _taking(connection.dialect, holder)
+    return connection.execute(statement, {"name": name, "note": note}).first() is not None
 
 
 def renew(connection: Connection, names: list[str], holder: Holder) -> int:
     """Extend those of the leases that are still ours, unless a commit has them locked."""
     ours = select(leases.c.name).where(leases.c.name.in_(names), leases.c.owner == holder.name)
     change = update(leases).where(leases.c.name.in_(ours.with_for_update(skip_locked=True)))
-    return connection.execute(change.values(expires=_expiry(connection, holder))).rowcount
+    return connection.execute(change.values(expires=_expiry(connection.dialect, holder))).rowcount
 
 
 def release(connection: Connection, name: str, holder: Holder) -> bool:
     """Give up the lease, and say whether it was ours. It stays locked until the commit."""
-    ours = delete(leases).where(leases.c.name == name, leases.c.owner == holder.name)
-    return connection.execute(ours).rowcount == 1
+    return connection.execute(_RELEASE, {"lease": name, "holder": holder.name}).rowcount == 1
 
 
 def release_all(connection: Connection, holder: Holder) -> None:
@@ -59,21 +63,33 @@ def release_all(connection: Connection, holder: Holder) -> None:
 def live_notes(connection: Connection, prefix: str, holder: Holder) -> list[str]:
     """The notes on others' leases whose names begin so. Lapsed ones are cleared away."""
     others = leases.c.name.startswith(prefix) & (leases.c.owner != holder.name)
-    connection.execute(delete(leases).where(others, _lapsed(connection, holder)))
+    connection.execute(delete(leases).where(others, _lapsed(connection.dialect, holder)))
     return list(connection.scalars(select(leases.c.note).where(others)))
 
 
-def _now(connection: Connection) -> ColumnElement[float]:
-    return literal_column(_NOW[connection.dialect.name], Double)
+@lru_cache(maxsize=8)
+def _taking(dialect: Dialect, holder: Holder) -> Executable:
+    """Built once, since building it takes several times as long as executing it."""
+    new = upsert(dialect, leases).values(owner=holder.name, expires=_expiry(dialect, holder))
+    statement: Executable = new.on_conflict_do_update(
+        index_elements=[leases.c.name],
+        set_={"owner": holder.name, "expires": _expiry(dialect, holder), "note": new.excluded.note},
+        where=(leases.c.owner == holder.name) | _lapsed(dialect, holder),
+    ).returning(leases.c.name)
+    return statement
 
 
-def _expiry(connection: Connection, holder: Holder) -> ColumnElement[float]:
-    return _now(connection) + holder.term.total_seconds()
+def _now(dialect: Dialect) -> ColumnElement[float]:
+    return literal_column(_NOW[dialect.name], Double)
 
 
-def _lapsed(connection: Connection, holder: Holder) -> ColumnElement[bool]:
-    now = _now(connection)
-    if connection.dialect.name == "sqlite":
+def _expiry(dialect: Dialect, holder: Holder) -> ColumnElement[float]:
+    return _now(dialect) + holder.term.total_seconds()
+
+
+def _lapsed(dialect: Dialect, holder: Holder) -> ColumnElement[bool]:
+    now = _now(dialect)
+    if dialect.name == "sqlite":
         return leases.c.expires < now
     # No one could renew while the server was down, so holders get a term to do so.
     return (leases.c.expires < now) & (_SERVER_START + holder.term.total_seconds() < now)

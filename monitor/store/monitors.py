@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from monitor.alerting.state import AlertState
 from monitor.model.alerts import Alert
@@ -13,6 +13,11 @@ from monitor.model.status import LatestRun
 from monitor.store.columns import from_json, to_json
 from monitor.store.database import upsert
 from monitor.store.schema import monitors
+
+_FIND = select(monitors).where(monitors.c.name == bindparam("name"))
+_LOCK = _FIND.with_for_update(key_share=True)
+_SAVE = update(monitors).where(monitors.c.id == bindparam("monitor"))
+_REVISIONS = select(monitors.c.name, monitors.c.revision)
 
 
 @dataclass(frozen=True)
@@ -48,8 +53,7 @@ class StoredMonitor:
 
 
 def find(connection: Connection, name: str, *, locking: bool = False) -> StoredMonitor | None:
-    query = select(monitors).where(monitors.c.name == name)
-    row = connection.execute(query.with_for_update(key_share=True) if locking else query).first()
+    row = connection.execute(_LOCK if locking else _FIND, {"name": name}).first()
     if row is None:
         return None
     return StoredMonitor(row.id, name, row.revision, from_json(MonitorState, row.state))
@@ -58,15 +62,14 @@ def find(connection: Connection, name: str, *, locking: bool = False) -> StoredM
 def lock(connection: Connection, name: str) -> StoredMonitor:
     """The monitor, created if new. No one else changes it until this transaction ends."""
     while (stored := find(connection, name, locking=True)) is None:
-        new = upsert(connection, monitors).values(name=name, revision=0, state="{}")
+        new = upsert(connection.dialect, monitors).values(name=name, revision=0, state="{}")
         connection.execute(new.on_conflict_do_nothing())
     return stored
 
 
 def save(connection: Connection, stored: StoredMonitor, state: MonitorState) -> StoredMonitor:
     revision = stored.revision + 1
-    change = update(monitors).where(monitors.c.id == stored.id)
-    connection.execute(change, {"revision": revision, "state": to_json(state)})
+    connection.execute(_SAVE, {"monitor": stored.id, "revision": revision, "state": to_json(state)})
     return StoredMonitor(stored.id, stored.name, revision, state)
 
 
@@ -75,7 +78,7 @@ def find_all(
 ) -> dict[str, StoredMonitor]:
     """Every stored monitor by name, reusing the known ones that have not changed."""
     found = {}
-    for name, revision in connection.execute(select(monitors.c.name, monitors.c.revision)).all():
+    for name, revision in connection.execute(_REVISIONS).all():
         stored = known.get(name) if known else None
         if stored is None or stored.revision != revision:
             stored = find(connection, name)

@@ -5,11 +5,16 @@ from datetime import datetime
 from typing import Any
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, Row, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
 
 from monitor.model.assessment import QueryCounts
 from monitor.model.runs import StoredRun, Trigger
 from monitor.store.schema import runs
+
+# Each run executes these. Building a statement takes longer than executing it.
+_OF_MONITOR = runs.c.monitor_id == bindparam("monitor")
+_AT_SLOT = select(runs.c.id).where(_OF_MONITOR, runs.c.slot_ms == bindparam("slot"))
+_LATEST = select(runs).where(_OF_MONITOR).order_by(runs.c.id.desc()).limit(bindparam("count"))
 
 
 def slot_ms(slot: datetime) -> int:
@@ -17,7 +22,7 @@ def slot_ms(slot: datetime) -> int:
 
 
 def has_slot(connection: Connection, monitor_id: int, slot: datetime) -> bool:
-    return bool(_where(connection, monitor_id, runs.c.slot_ms == slot_ms(slot)))
+    return connection.scalar(_AT_SLOT, {"monitor": monitor_id, "slot": slot_ms(slot)}) is not None
 
 
 def by_id(connection: Connection, monitor_id: int, ids: Collection[int]) -> list[StoredRun]:
@@ -34,10 +39,8 @@ def latest(
     connection: Connection, monitor_id: int, count: int, *, up_to: int | None = None
 ) -> list[StoredRun]:
     """The last runs, or the last up to and including a given one, oldest first."""
-    query = select(runs).where(runs.c.monitor_id == monitor_id)
-    if up_to is not None:
-        query = query.where(runs.c.id <= up_to)
-    rows = connection.execute(query.order_by(runs.c.id.desc()).limit(count)).all()
+    query = _LATEST if up_to is None else _LATEST.where(runs.c.id <= up_to)
+    rows = connection.execute(query, {"monitor": monitor_id, "count": count}).all()
     return [_run(row) for row in reversed(rows)]
 
 

@@ -3,10 +3,12 @@
 from datetime import datetime
 
 import orjson
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from monitor.model.schedule import Window
 from monitor.store.schema import silences
+
+_UNEXPIRED = select(silences).where(silences.c.ends_at > bindparam("now"))
 
 
 def add(connection: Connection, window: Window) -> int:
@@ -22,7 +24,6 @@ def add(connection: Connection, window: Window) -> int:
 
 
 def unexpired(connection: Connection, now: datetime) -> dict[int, Window]:
-    query = select(silences).where(silences.c.ends_at > now)
     return {
         row.id: Window(
             row.starts_at,
@@ -30,7 +31,7 @@ def unexpired(connection: Connection, now: datetime) -> dict[int, Window]:
             {label: tuple(values) for label, values in orjson.loads(row.matchers).items()},
             row.reason,
         )
-        for row in connection.execute(query)
+        for row in connection.execute(_UNEXPIRED, {"now": now})
     }
 
 

@@ -9,6 +9,9 @@ from monitor.store.schema import spans
 
 _OF_RULE = select(spans).where(spans.c.series_id == bindparam("rule"))
 _LAST = _OF_RULE.order_by(spans.c.ended_at.desc(), spans.c.id.desc()).limit(1)
+_DURING = _OF_RULE.where(
+    spans.c.ended_at > bindparam("start"), spans.c.started_at < bindparam("end")
+).order_by(spans.c.ended_at)
 _SET_END = update(spans).where(spans.c.id == bindparam("span"))
 
 
@@ -31,8 +34,7 @@ def extend(connection: Connection, rule_id: int, span: Span) -> None:
 
 def during(connection: Connection, rule_id: int, start: datetime, end: datetime) -> list[Span]:
     """The rule's spans, cut to the period, oldest first. The last may reach into the future."""
-    query = _OF_RULE.where(spans.c.ended_at > start, spans.c.started_at < end)
     return [
         Span(max(row.started_at, start), min(row.ended_at, end), Verdict(row.verdict))
-        for row in connection.execute(query.order_by(spans.c.ended_at), {"rule": rule_id})
+        for row in connection.execute(_DURING, {"rule": rule_id, "start": start, "end": end})
     ]

@@ -18,6 +18,8 @@ from monitor.store.series import Kind, register_queries, register_series
 from monitor.store.snapshots import PACKED_LATENCY
 from monitor.store.versions import ANSWERS, SCORES
 
+_ADD_RUN = insert(schema.runs).returning(schema.runs.c.id)
+
 
 @dataclass(frozen=True)
 class NewRun:
@@ -94,8 +96,7 @@ class RunWriter:
             "stages": orjson.dumps(list(run.replay.answers)).decode(),
             **run.assessment.counts._asdict(),
         }
-        new = insert(schema.runs).returning(schema.runs.c.id)
-        return int(connection.execute(new, row).scalar_one())
+        return int(connection.execute(_ADD_RUN, row).scalar_one())
 
     def _write_answers(
         self,
