@@ -13,7 +13,8 @@ def merge(drafts: Sequence[Draft]) -> list[Entry]:
     index = _Index()
     for position, draft in enumerate(drafts, 1):
         # A file's queries are matched with those of earlier files only, never with each other.
-        matches = [(entry, index.find(entry, draft)) for entry in draft.entries.values()]
+        entries = draft.entries.values()
+        matches = [(entry, index.find(entry, draft) if merged else None) for entry in entries]
         _check_texts(draft, matches)
         for entry, earlier in matches:
             if earlier is None:
