@@ -7,6 +7,7 @@ from sys import intern
 from sqlalchemy import Connection
 
 from monitor.model.answers import Answer, History, Replay, Snapshot
+from monitor.model.rules import Verdict
 from monitor.plan import Monitor
 from monitor.slo.regression import RECENT_RUNS
 from monitor.store import judgment_sets, runs
@@ -26,7 +27,10 @@ class HistoryReader:
         judgment_sets.digest(self._monitor.judgments)  # stored runs then share this object
         learners = {rule.key for rule in self._monitor.rules if rule.needs_history}
         memos = {key: memo for key, memo in stored.state.memos.items() if key in learners}
-        latest = runs.latest(connection, stored.id, RECENT_RUNS if learners else 1)
+        # A breach's diagnosis looks back too, for its onset and for unstable queries.
+        last = stored.state.latest
+        breached = last and any(rule.verdict is Verdict.BREACH for rule in last.rules.values())
+        latest = runs.latest(connection, stored.id, RECENT_RUNS if learners or breached else 1)
         wanted = {run.id for run in latest}.union(*(memo.runs for memo in memos.values()))
         found = self._load(connection, stored, wanted)
         kept = wanted.union(stored.state.baselines.values())
