@@ -44,5 +44,5 @@ def test_a_released_database_carries_on(dump, tmp_path):
         assert [occasion for occasion, _ in timeline.told()] == ["fired"] * 2 + ["resolved"] * 2
         found = timeline.read(incidents.during, timeline.stored.id, START, timeline.now)
         assert [incident.run_id for incident in found] == [13, 13]
-        budget = timeline.stored.state.latest.rules["critical:precision@3"].budget
+        budget = timeline.stored.state.latest.rules[timeline.monitor.rules[0].key].budget
         assert budget.compliance == pytest.approx(11 / 14)
