@@ -3,11 +3,12 @@
 from contextlib import suppress
 from difflib import get_close_matches
 from itertools import islice
+from typing import TypeGuard
 
 from monitor.judgments import names
 from monitor.judgments.draft import Draft, Entry
 from monitor.judgments.judged import add_judged, is_model, merge_raters
-from monitor.judgments.lists import Splitter, is_bracketed, unbracket
+from monitor.judgments.lists import Splitter, hold_grades, is_bracketed, split_grade, unbracket
 from monitor.judgments.roles import Records, Roles, Row, find_roles
 from monitor.judgments.values import (
     UnreadableError,
@@ -55,6 +56,18 @@ class _Grader:
         self._separator = "" if whole else draft.source.separator
         self._splitter = _splitter(records, roles) if self._separator is None else None
         self._split: tuple[str, int] | None = None
+        self._graded_cell = self._find_graded_cell(records)
+
+    def _find_graded_cell(self, records: Records) -> str | None:
+        """A cell like `d1:3;d2:1`, if that is how the column gives its grades."""
+        column = self._roles.doc
+        if column is None or self._roles.grades or self._draft.source.columns.grade == "":
+            return None
+        cells = (row.get(column) for _, row in islice(records.rows(), _SAMPLE))
+        lists = {cell: self._listed(cell) for cell in cells if _is_bare(cell)}
+        if "chunk" in names.plain(column) or not hold_grades(lists.values()):
+            return None
+        return next(cell for cell, parts in lists.items() if len(parts) > 1)
 
     def add(self, entry: Entry, row: Row) -> None:
         column = self._roles.doc
@@ -63,6 +76,10 @@ class _Grader:
         if column not in row:
             self._refuse_misspelling(column, row)
         docs, grade = row.get(column), self._grade(row)
+        if self._graded_cell and _is_bare(docs):
+            for doc, given in map(split_grade, self._listed(docs)):
+                self._draft.grade(entry, doc, grade_of(given or grade))
+            return
         if type(docs) is str and self._is_one(docs):
             if docs or self._roles.grades:
                 self._draft.grade(entry, docs.strip(), grade_of(grade))
@@ -73,6 +90,11 @@ class _Grader:
         add_judged(self._draft, entry, docs, grade)
 
     def finish(self) -> None:
+        if self._graded_cell:
+            self._draft.note(
+                f"cells such as {shown(self._graded_cell)} are read as ids with their grades; if "
+                'the numbers belong to the ids, set `columns: {grade: ""}`'
+            )
         if self._split:
             cell, count = self._split
             self._draft.note(
@@ -95,21 +117,30 @@ class _Grader:
         return None if merged is None else f"{merged:f}"
 
     def _parts(self, cell: object) -> object:
-        if not isinstance(cell, str) or is_null(cell) or is_bracketed(cell):
+        if not _is_bare(cell):
             return unbracket(cell)
-        if separator := self._separator:
-            parts = [part.strip() for part in cell.split(separator)]
+        parts = self._listed(cell)
+        if len(parts) > 1 and not self._separator:
+            self._split = self._split or (cell, len(parts))
+        return cell if parts == [cell] or not cell else parts
+
+    def _listed(self, cell: str) -> list[str]:
+        if self._separator:
+            parts = [part.strip() for part in cell.split(self._separator)]
         else:
             parts = self._splitter(cell) if self._splitter else [cell]
-            if len(parts) > 1:
-                self._split = self._split or (cell, len(parts))
-        return list(filter(None, parts)) if len(parts) > 1 else cell
+        return list(filter(None, parts))
 
     def _refuse_misspelling(self, column: str, row: Row) -> None:
         others = [key for key in row if key not in self._roles.taken]
         synonyms = names.matching(names.DOC_LISTS, others)
         if close := get_close_matches(column, others, 1, 0.8) or synonyms:
             raise UnreadableError(f"write {shown(column)}, as elsewhere, not {shown(close[0])}")
+
+
+def _is_bare(cell: object) -> TypeGuard[str]:
+    """Text that spells no list or mapping in brackets."""
+    return isinstance(cell, str) and not is_null(cell) and not is_bracketed(cell)
 
 
 def _splitter(records: Records, roles: Roles) -> Splitter | None:

@@ -67,6 +67,35 @@ def test_an_id_that_holds_a_separator_stays_whole(tmp_path, header, doc, setting
     assert by_text(load(write(tmp_path, "j.csv", text), **settings)) == {"tv": {doc: 1}}
 
 
+@pytest.mark.parametrize("settings", [{}, {"separator": ";"}])
+@pytest.mark.parametrize("cell", ["d1:3;d2:1;d3:0", "d1: 3; d2: 1; d3: 0;", "d1=3;d2;d3=0"])
+def test_a_cell_may_list_ids_with_their_grades(tmp_path, cell, settings):
+    text = f"query,relevant\ntv,{cell}\nsofa,https://example.com/?id=4:2.5\nbed,"
+    loaded = load(write(tmp_path, "j.csv", text), **settings)
+    assert by_text(loaded) == {
+        "tv": {"d1": 3, "d2": 1, "d3": 0},
+        "sofa": {"https://example.com/?id=4": 2.5},
+        "bed": {},
+    }
+    assert 'set `columns: {grade: ""}`' in notes(loaded)
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "settings"),
+    [
+        ("relevant", "kb:1;kb:2", {}),
+        ("relevant", "faq:3;kb:40", {}),
+        ("relevant", "faq:3", {}),
+        ("relevant", "a.php?id=3;b.php?id=1", {}),
+        ("correct_chunks", "faq:3;kb:1", {}),
+        ("relevant", "faq:3;kb:1", {"columns": {"grade": ""}}),
+    ],
+)
+def test_an_id_that_ends_in_a_number_keeps_it(tmp_path, column, cell, settings):
+    loaded = load(write(tmp_path, "j.csv", f"query,{column}\ntv,{cell}"), **settings)
+    assert by_text(loaded) == {"tv": dict.fromkeys(cell.split(";"), 1)}
+
+
 def test_quotes_in_a_scripts_tsv_are_text(tmp_path):
     path = write(tmp_path, "j.tsv", 'query\tdocid\n"red" shoes\ta\n"tv\tb\n')
     assert list(by_text(load(path))) == ['"red" shoes', '"tv']
