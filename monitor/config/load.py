@@ -64,7 +64,6 @@ def _read_plan(top: Node, section: ConfigFile) -> LoadedPlan:
     reader = MonitorReader(section)
     names, monitors = _read_monitors(top["monitors"], reader)
     possible = possible_labels(monitors)
-    _check_retention(top["retention"], section, monitors)
     if section.password:
         top.findings.secrets.add(section.password)
     return LoadedPlan(
@@ -109,12 +108,6 @@ def _read_heartbeat(node: Node) -> HeartbeatSettings | None:
     if heartbeat:
         node.findings.secrets.update(heartbeat.secret_values())
     return heartbeat
-
-
-def _check_retention(node: Node, section: ConfigFile, monitors: Iterable[Monitor]) -> None:
-    for rule in (rule for monitor in monitors for rule in monitor.rules):
-        if section.retention and rule.objective and section.retention < rule.objective.window:
-            node.error(f"`retention` is shorter than the `window` of `{rule.name}`; lengthen it")
 
 
 def _secrets(values: set[str], plan: Plan | None) -> Secrets:

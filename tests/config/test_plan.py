@@ -202,3 +202,8 @@ def test_monitors_share_settings_through_anchors_and_load_their_judgments_once(f
     )
     first, second = load_plan(path).monitors
     assert first.judgments is second.judgments
+
+
+def test_retention_may_be_shorter_than_an_objectives_window(folder):
+    plan = folder.load("rules: [{expect: mrr > 0, objective: 99%}]", "retention: 7d")
+    assert plan.retention == timedelta(days=7)

@@ -66,13 +66,6 @@ def test_a_missing_file_is_the_problems_path_so_that_the_daemon_can_watch_it(fol
     ]
 
 
-def test_retention_must_cover_each_objective(folder):
-    folder.compose("rules: [{expect: mrr > 0, objective: 99%}]", "retention: 7d")
-    assert folder.problems() == [
-        "monitor.yaml:6: `retention` is shorter than the `window` of `mrr@10`; lengthen it"
-    ]
-
-
 WHOLE = """\
 database: m.db
 listen: "80"
