@@ -31,6 +31,16 @@ from monitor.model.errors import InputError
 class _Commands(TyperGroup):
     """Turns failures into messages and exit statuses, so that status 1 always means a breach."""
 
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        # The last would win, and a gate or a silence would leave out the others unnoticed.
+        given = [argument.partition("=")[0] for argument in rest]
+        for option in command.params if command else ():
+            flag = option.opts[0]
+            if flag in ("--monitor", "--rule") and not option.multiple and given.count(flag) > 1:
+                raise InputError(f"{flag} takes one name; run the command once for each")
+        return name, command, rest
+
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)

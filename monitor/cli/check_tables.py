@@ -69,7 +69,10 @@ def _print_report(report: RunReport) -> None:
     _print_paragraph(Styled("note", "yellow"), "", list(assessment.notes))
     failures = "retriever unavailable" if report.unavailable else "failed queries"
     _print_paragraph(Styled(failures, "yellow"), "", failure_lines(report))
+    all_failed = report.unavailable and not counts.scored
     for result in assessment.results:
+        if all_failed and result.verdict is Verdict.UNKNOWN:
+            continue  # the failures say why, and should be the last thing on the screen
         _print_paragraph(verdict(result.verdict), result.rule.name, rule_details(result, report))
     firing = [alert.annotations["summary"] for alert in report.firing]
     _print_paragraph(Styled("firing", "bold red"), "", firing)
@@ -108,7 +111,9 @@ def rule_details(result: RuleResult, report: RunReport) -> list[str]:
         for group in result.groups
         if group.verdict is Verdict.BREACH and group.value is not None
     ]:
-        lines.append(f"Breached by {result.rule.by}: {some(groups, 10)}")
+        if expect.threshold:
+            lines.clear()  # its reason only names the groups
+        lines.append(f"Breached by {result.rule.by}: {some(groups, 10)}.")
     if diagnosis := report.diagnoses.get(result.rule.key):
         return lines + describe(diagnosis)
     if worst := [query_label(judgments, query_id) for query_id, _ in result.worst]:

@@ -161,3 +161,23 @@ monitors:
     known = {"ndcg@10": 0.3217, "precision@3": 0.3612, "recall@10": 0.1541, "mrr@10": 0.5232}
     assert (done.status, monitor["queries"]["scored"]) == (0, 323)
     assert {name: round(monitor["measures"][name], 4) for name in known} == known
+
+
+def test_when_every_query_fails_the_reason_comes_last(config):
+    path = config("precision@3 >= 0.9", "mrr >= 0.5", url=f"http://127.0.0.1:{free_port()}/")
+    done = command("check", path)
+    assert done.status == 3
+    assert done.out.splitlines()[-1].endswith("connection refused")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["check", "--monitor", "other", "--monitor=help"],
+        ["silence", "--for", "1h", "--rule", "a", "--rule", "precision@3"],
+    ],
+)
+def test_a_second_monitor_or_rule_is_refused_and_not_dropped(config, arguments):
+    done = command(*arguments, config("precision@3 >= 0.9"))
+    assert done.status == 2
+    assert "takes one name; run the command once for each" in done.err
