@@ -131,20 +131,32 @@ def _recall_beside(findings: Findings, expect: Expectation) -> str:
 
 def _breach_details(findings: Findings, result: RuleResult) -> Iterator[str]:
     expect = result.rule.expect
-    if diagnosis := findings.diagnoses.get(result.rule.key):
-        yield from describe(diagnosis)
-    else:
-        yield from findings.assessment.notes
-    yield result.reason
-    if breached := [group for group in result.groups if group.verdict is Verdict.BREACH]:
+    diagnosis = findings.diagnoses.get(result.rule.key)
+    evidence = describe(diagnosis) if diagnosis else findings.assessment.notes
+    yield from evidence
+    breached = [group for group in result.groups if group.verdict is Verdict.BREACH]
+    if not (breached and expect.threshold):  # then the reason only names the groups
+        yield result.reason
+    if breached:
         groups = [f"{g.group} ({expect.format(g.value or 0.0, '.3g')})" for g in breached]
         yield f"Breached by {result.rule.by}: {_listing(groups)}."
-    if result.worst:
-        one_query = Expectation(Statistic.MEAN, expect.measure)
-        worst = [f"{_quoted(findings, q)} ({one_query.format(v, '.3g')})" for q, v in result.worst]
-        yield f"{'Slowest' if expect.measure.kind == LATENCY else 'Worst'}: {_listing(worst)}."
+    yield _worst_queries(findings, result, evidence)
     if failed := findings.assessment.counts.failed:
         yield f"Failed and not scored: {failed} of {sum(findings.assessment.counts)} queries."
+
+
+def _worst_queries(findings: Findings, result: RuleResult, evidence: Sequence[str]) -> str:
+    """Those that have no line of their own in the evidence."""
+    measure = result.rule.expect.measure
+    one_query = Expectation(Statistic.MEAN, measure)
+    named = [(_quoted(findings, query), value) for query, value in result.worst]
+    rest = [
+        f"{name} ({one_query.format(value, '.3g')})"
+        for name, value in named
+        if not any(line.startswith(f"{name}:") for line in evidence)
+    ]
+    lead = "Worst" if len(rest) == len(named) else "Also among the worst"
+    return f"{'Slowest' if measure.kind == LATENCY else lead}: {_listing(rest)}." if rest else ""
 
 
 def _listing(items: Sequence[str]) -> str:

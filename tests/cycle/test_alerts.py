@@ -52,7 +52,7 @@ def test_a_message_gives_value_threshold_recall_worst_queries_and_a_way_to_look(
     assert words["summary"] == (
         "help: precision@3 is 0.867, expected >= 0.9 (mean recall@3 is 0.867)"
     )
-    assert '"about q3" (0.333)' in words["description"]
+    assert '"about q3": 1.00 -> 0.33' in words["description"]
     assert "First breached 2030-01-07 12:10:00 UTC" in words["description"]
     assert f"explain {watch.plan.path} --monitor help --query q3 --live" in words["description"]
     assert words["cause"] in words["description"]
