@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from monitor.cli.output import Styled, print_line, progress_bars, warn, write_file
+from monitor.cli.output import Styled, counted, print_line, progress_bars, warn, write_file
 from monitor.cli.scores import print_measures
 from monitor.config.environment import Expansion
 from monitor.config.kinds import read_retriever
@@ -23,6 +23,11 @@ from monitor.onboarding.draft import draft_config
 from monitor.onboarding.prober import Prober
 from monitor.onboarding.target import Section, Vault
 
+_NO_JUDGMENTS = (
+    "there are queries but no judgments, and init finds the results in a reply by their judged "
+    "ids; add a relevant id for a few queries, or write the retriever by hand and use `pool`"
+)
+
 
 @dataclass(frozen=True)
 class Service:
@@ -36,6 +41,8 @@ def write_first_config(source: JudgmentSource, service: Service, output: Path) -
     if os.path.lexists(output):
         raise InputError(Problem("exists already; choose another name with --output", output))
     loaded = load_judgments([source])
+    if not any(loaded.judgments.grades.values()):
+        raise InputError(Problem(_NO_JUDGMENTS, source.path))
     warn(*loaded.notes)
     expansion = Expansion({**os.environ, **service.vault.to_set})
     expansion.expand(service.given)
@@ -53,7 +60,8 @@ def write_first_config(source: JudgmentSource, service: Service, output: Path) -
     text = draft_config(name, _judgments_entry(source, output), retriever, baseline)
     write_file(output, text, mode="x")
 
-    print_line(Styled(f"Wrote {output}", "bold"), f" for {baseline.queries:,} queries. Today:")
+    queries = counted(baseline.queries, "query", "queries")
+    print_line(Styled(f"Wrote {output}", "bold"), f" for {queries}. Today:")
     print_measures(loaded.judgments, baseline.scores)
     print_line()
     for note in (*baseline.notes, *weaknesses(loaded.judgments)):

@@ -285,3 +285,10 @@ def test_qrels_keep_their_queries_file_and_relevance_level(tmp_path):
         command("init", "qrels", "--url", server.url, *flags)
         assert checked()["precision@3"] == pytest.approx(1 / 3)
     assert written()["judgments"] == {"path": "qrels", "queries": "topics.tsv", "relevant_from": 2}
+
+
+def test_queries_with_no_judgments_are_refused_before_any_request():
+    Path("queries.txt").write_text("refund\nlogin\n")
+    done = command("init", "queries.txt", "--url", f"http://127.0.0.1:{free_port()}/")
+    assert done.status == 2
+    assert done.err.startswith("error: queries.txt: there are queries but no judgments, and init")
