@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from math import isnan
 
 from sqlalchemy import Connection
@@ -25,6 +26,7 @@ from monitor.plan import Monitor
 from monitor.slo.assess import assess
 from monitor.slo.groups import Scope, matches
 from monitor.slo.regression import RECENT_RUNS
+from monitor.store.score_history import RunRange
 from monitor.store.snapshots import read_latencies
 
 
@@ -66,13 +68,14 @@ class Explanation:
 
 @dataclass(frozen=True)
 class _Setting:
-    """What a run is held against."""
+    """What a run is held against. `early` is the start of a breach older than `recent`."""
 
     measure: Measure
     trouble: RuleResult | None = None
     before: Snapshot | None = None
     basis: str = ""
     recent: Sequence[Snapshot] = ()
+    early: Sequence[Snapshot] = ()
 
 
 def explain(connection: Connection, monitor: Monitor, question: Question) -> Explanation:
@@ -135,9 +138,17 @@ def _setting(
         before = rule_baseline(archive, trouble.rule, run)
         # A stored breach with no good run is explained by itself, as its alert was.
         if before or after.run_id != UNSTORED:
-            return replace(setting, before=before, basis=f"the baseline of {trouble.rule.name}")
+            basis, early = f"the baseline of {trouble.rule.name}", _early(archive, before, recent)
+            return replace(setting, before=before, basis=basis, early=early)
     basis = f"the best of the {len(recent)} runs before it" if len(recent) > 1 else ""
     return replace(setting, before=best_of(recent, after, measure), basis=basis)
+
+
+def _early(archive: Archive, before: Snapshot | None, recent: list[Snapshot]) -> list[Snapshot]:
+    if not before or not recent or recent[0].run_id <= before.run_id:
+        return []
+    following = archive.runs_in(RunRange(before.run_id, recent[0].run_id))
+    return list(archive.snapshots(list(islice(following, RECENT_RUNS))))
 
 
 def _trouble(
@@ -178,6 +189,10 @@ def _explain(
         diagnosis = next(iter(found), None) or diagnose(
             before, after, measure, recent=setting.recent
         )
+        if setting.early and diagnosis.began and not diagnosis.began.exact:
+            older = diagnose_breaches(after, of_rule, setting.early, lambda _: before).values()
+            onsets = (d.began for d in older if d.began and d.began.run_id != after.run_id)
+            diagnosis = replace(diagnosis, began=next(onsets, diagnosis.began))
     if question.query is not None:
         shown = [find_query(after.judgments, question.query).id]
     else:

@@ -203,3 +203,10 @@ def test_a_live_answer_is_not_held_against_a_shallower_stored_one(desk):
     done = desk("explain", "--query", "q1", "--live", "-m", "recall@30", "--json")
     assert (runs_of(done), done.json["queries"][0]["after"]["score"]) == ((None, None), 1)
     assert "deeper than the 10 results" in done.err
+
+
+@pytest.mark.parametrize("rule", ["precision@3 >= 0.9", "no_regression(precision@3)"])
+def test_a_long_breach_is_still_traced_to_the_run_in_which_it_began(sqlite_timeline, rule):
+    sqlite_timeline.configure(rules=[rule])
+    sqlite_timeline.run(*[good] * 12, *[bad] * 30)
+    assert "It began in run 13, 2030-01-07 13:05 UTC.\n" in ask(sqlite_timeline, "explain").out
