@@ -13,7 +13,7 @@ _WORST_FIRST = (Verdict.BREACH, Verdict.UNKNOWN, Verdict.LEARNING)
 
 def status(report: RunReport) -> Verdict:
     verdicts = {result.verdict for result in report.assessment.results}
-    if report.unavailable:
+    if report.unavailable or not (verdicts or report.assessment.counts.scored):
         verdicts.add(Verdict.UNKNOWN)
     return next((verdict for verdict in _WORST_FIRST if verdict in verdicts), Verdict.PASS)
 

@@ -128,7 +128,7 @@ def failure_lines(report: RunReport) -> list[str]:
         by_reason[reason].append(query_id)
     commonest = sorted(by_reason.items(), key=lambda item: -len(item[1]))
     lines = [
-        f"{counted(len(ids), 'query', 'queries')} ({some(ids, 3)}): {reason}"
+        f"{reason}, for {counted(len(ids), 'query', 'queries')}: {some(ids, 3)}"
         for reason, ids in commonest[:_REASONS_SHOWN]
     ]
     if others := len(commonest[_REASONS_SHOWN:]):

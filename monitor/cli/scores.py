@@ -1,7 +1,7 @@
 """Per-query scores as tables and as JSON, for `check` and `score`."""
 
 from collections.abc import Mapping
-from math import isnan
+from math import isnan, nan
 
 import numpy as np
 
@@ -35,7 +35,9 @@ def scores_as_json(
 
 
 def mean_ceilings(judgments: Judgments, measures: tuple[Measure, ...]) -> dict[Measure, float]:
-    return {m: float(np.nanmean(best)) for m, best in ceilings(judgments, measures).items()}
+    """NaN for a set in which no query has a relevant document."""
+    best = ceilings(judgments, measures)
+    return {m: nan if np.isnan(v).all() else float(np.nanmean(v)) for m, v in best.items()}
 
 
 def print_measures(judgments: Judgments, scores: Scores) -> None:

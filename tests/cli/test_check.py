@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -72,7 +73,7 @@ def test_a_failed_query_has_no_score_and_its_reason_is_shown(config, api):
     (monitor,) = command("check", path, "--json").json["monitors"]
     assert (monitor["status"], monitor["queries"]["failed"]) == ("pass", 1)
     assert "help with refund" not in monitor["per_query"]
-    assert "1 query (help with refund): HTTP 500" in command("check", path).out
+    assert re.search(r"\n  HTTP 500.*, for 1 query: help with refund\n", command("check", path).out)
 
 
 @pytest.mark.parametrize("rules", [["precision@3 >= 0.9"], []])
@@ -167,7 +168,7 @@ def test_when_every_query_fails_the_reason_comes_last(config):
     path = config("precision@3 >= 0.9", "mrr >= 0.5", url=f"http://127.0.0.1:{free_port()}/")
     done = command("check", path)
     assert done.status == 3
-    assert done.out.splitlines()[-1].endswith("connection refused")
+    assert "connection refused, for 8 queries" in done.out.splitlines()[-1]
 
 
 @pytest.mark.parametrize(
@@ -181,3 +182,12 @@ def test_a_second_monitor_or_rule_is_refused_and_not_dropped(config, arguments):
     done = command(*arguments, config("precision@3 >= 0.9"))
     assert done.status == 2
     assert "takes one name; run the command once for each" in done.err
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_queries_with_no_judgments_yet_are_valid_but_do_not_pass(config, tmp_path):
+    path = config()
+    (tmp_path / "judgments.csv").write_text("query\nhelp with refund\nhelp with login\n")
+    assert command("validate", path).status == 0
+    done = command("check", path, "--json")
+    assert (done.status, done.json["monitors"][0]["status"]) == (3, "unknown")
