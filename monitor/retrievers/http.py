@@ -20,6 +20,7 @@ from monitor.retrievers.paths import Expression, JsonPath
 from monitor.retrievers.placeholders import Ask, Template, known_placeholders
 from monitor.retrievers.replies import Reply, parse, parse_exactly
 from monitor.retrievers.requests import Params, RequestTemplate, Shape, UrlTemplate
+from monitor.retrievers.shards import SIGNS, partial_search
 
 
 class ServiceSettings(RetrieverSettings, HttpSettings):
@@ -108,3 +109,9 @@ class HttpRetrieverSettings(ServiceSettings):
     def shape(self, use: Use) -> Shape:
         method = self.method or ("GET" if self.body is None else "POST")
         return Shape(method, self.url, self.params, self.body)
+
+    def fault(self, data: Any) -> str:
+        """Many such services are OpenSearch, or pass its reply on. `fail_if` decides instead."""
+        if self.fail_if or not isinstance(data, dict) or SIGNS.isdisjoint(data):
+            return ""
+        return partial_search(data)

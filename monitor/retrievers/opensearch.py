@@ -18,6 +18,7 @@ from monitor.retrievers.placeholders import Ask, Template, compile_value, names_
 from monitor.retrievers.presets import K, Name
 from monitor.retrievers.replies import Reply, parse, parse_exactly
 from monitor.retrievers.requests import Shape, extend_path
+from monitor.retrievers.shards import partial_search
 
 _HITS = "hits.hits"
 _USUAL_BATCH = 50
@@ -85,20 +86,9 @@ class OpenSearchSettings(ServiceSettings):
         return sorted(".".join(keys[1:]) for keys in paths)
 
     def fault(self, data: Any) -> str:
-        shards = data.get("_shards", {})
-        total = shards.get("total")
-        if total == 0:
+        if dig(data, "_shards", "total") == 0:
             return f"no index matches {self.index}"
-        # Older servers do not count an unassigned shard as failed.
-        if total and (lost := shards.get("failed") or total - shards.get("successful", total)):
-            # Not the first: failures are listed in the order in which they happened.
-            why = min(map(message_in, shards.get("failures", ())), default="")
-            return f"{lost} of {total} shards failed" + (f": {why}" if why else "")
-        if any(dig(data, "_clusters", state) for state in ("skipped", "partial", "failed")):
-            return "a remote cluster did not answer in full"
-        if data.get("timed_out"):
-            return "the search timed out in the engine (timed_out)"
-        return "the search ended early (terminated_early)" if data.get("terminated_early") else ""
+        return partial_search(data)
 
     def tidy(self, data: Any) -> Any:
         if dig(data, "_shards", "total"):  # `filter_path` drops an empty list

@@ -106,6 +106,21 @@ async def test_fail_if_keeps_a_reply_from_being_scored(fail_if, reply, outcome, 
     assert (got.outcome, got.reason) == (outcome, reason)
 
 
+@pytest.mark.parametrize(
+    ("signs", "reason"),
+    [
+        ({"_shards": {"total": 2, "successful": 1, "failed": 1}}, "1 of 2 shards failed"),
+        ({"_shards": {"failed": 1}}, "1 of the shards failed"),
+        ({"timed_out": True}, "the search timed out in the engine (timed_out)"),
+        ({"_shards": {"total": 2, "successful": 2, "failed": 0}, "timed_out": False}, ""),
+        ({"_shards": "three", "timed_out": "no"}, ""),
+    ],
+)
+async def test_a_search_engines_partial_answer_is_known_without_being_told(signs, reason):
+    got = await answer_to({**signs, "r": ["a"]}, hits="r")
+    assert (got.outcome, got.reason) == ("partial" if reason else "ok", reason)
+
+
 async def test_http_206_is_a_partial_answer():
     got = await answer_to(status(206, '["a"]'))
     assert got == Answer(("a",), Outcome.PARTIAL, "HTTP 206 Partial Content")
