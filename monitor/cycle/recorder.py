@@ -126,7 +126,7 @@ class Recorder:
         before, assessment = stored.state, report.assessment
         findings = Findings(
             self.monitor.name,
-            str(self.plan.path),
+            str(self.plan.path.absolute()),
             self.monitor.judgments,
             assessment,
             report.unavailable,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from monitor.alerting.findings import is_unavailable
 from monitor.diagnosis.diagnose import diagnose
-from monitor.diagnosis.findings import Diagnosis
+from monitor.diagnosis.findings import Cause, Diagnosis
 from monitor.model.alerts import Alert
 from monitor.model.answers import Replay, Snapshot
 from monitor.model.assessment import Assessment, RuleResult
@@ -47,14 +47,25 @@ def diagnose_breaches(
         if result.verdict is not Verdict.BREACH or measure.kind == LATENCY:
             continue
         before = baseline(result)
-        if before and measure.stage not in before.answers:
-            before = None
         try:
-            queries = _queries_at_fault(run, result)
-            diagnoses[rule.key] = diagnose(before, run, measure, query_ids=queries, recent=recent)
+            diagnoses[rule.key] = _diagnose(run, result, before, recent)
         except Exception:  # a page without its cause is better than no page
             log.exception("diagnosis failed", extra={"rule": rule.name})
     return diagnoses
+
+
+def _diagnose(
+    run: Snapshot, result: RuleResult, good: Snapshot | None, recent: Sequence[Snapshot]
+) -> Diagnosis:
+    measure, queries = result.rule.expect.measure, _queries_at_fault(run, result)
+    if good and measure.stage in good.answers:
+        return diagnose(good, run, measure, query_ids=queries, recent=recent)
+    # The rule has never passed, but a recent fall is still the more useful thing to explain.
+    if oldest := next((one for one in recent if measure.stage in one.answers), None):
+        found = diagnose(oldest, run, measure, query_ids=queries, recent=recent)
+        if found.cause not in (Cause.NO_LOSS, Cause.UNKNOWN, Cause.UNSTABLE_QUERIES):
+            return found
+    return diagnose(None, run, measure, query_ids=queries, recent=recent)
 
 
 def _queries_at_fault(run: Snapshot, result: RuleResult) -> list[str] | None:

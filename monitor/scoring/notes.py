@@ -66,7 +66,7 @@ def _cut_short(
     return (
         f"Every answer {'that is not empty ' if 0 in lengths else ''}stops at {length} "
         f"{'hit' if length == 1 else 'hits'}, short of the k in {starved}. "
-        f"Ask the retriever for {deepest}, or measure at k = {length}."
+        f"Retrieve {deepest}, or measure at k = {length}."
     )
 
 

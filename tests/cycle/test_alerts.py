@@ -264,3 +264,12 @@ def test_a_regression_outlasts_restarts_until_it_is_accepted(timeline):
     timeline.write(accept, timeline.plan, timeline.monitor, timeline.monitor.rules, timeline.now)
     assert timeline.run(*[bad] * 12).assessment.results[0].verdict == "pass"
     assert timeline.told() == FIRED_AND_RESOLVED
+
+
+def test_a_rule_that_never_passed_is_still_told_what_just_broke(watch):
+    def with_a_stray(query):
+        return [*good(query)[:2], "stray", f"{query}-c"]
+
+    steady = watch.run(with_a_stray, with_a_stray).diagnoses["critical:precision@3"]
+    fallen = watch.run(lambda query: with_a_stray(query)[1:][:2]).diagnoses["critical:precision@3"]
+    assert (steady.before_run, fallen.before_run) == (None, 1)
