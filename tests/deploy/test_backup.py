@@ -11,9 +11,8 @@ import psycopg
 import pytest
 
 from tests.support.deploy import COMMAND, create_roles, succeed
-from tests.support.needs import PROJECT
 from tests.support.postgres import run_postgres
-from tests.support.processes import SERVERS, Process, fetch, find_program, free_port
+from tests.support.processes import PROJECT, SERVERS, Process, fetch, find_program, free_port
 from tests.support.receiver import Reply, run_receiver
 
 RUNS = "SELECT DISTINCT run_id, started_at FROM query_scores ORDER BY run_id"

@@ -8,8 +8,7 @@ import zipfile
 import pytest
 
 from tests.support.deploy import COMMAND, DEPLOY, PASSWORDS, attempt, read_yaml, succeed
-from tests.support.needs import PROJECT
-from tests.support.processes import find_program
+from tests.support.processes import PROJECT, find_program
 
 DOCKERFILE = (DEPLOY / "Dockerfile").read_text()
 UNIT = DEPLOY / "systemd" / "retrieval-monitor.service"

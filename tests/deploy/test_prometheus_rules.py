@@ -6,8 +6,7 @@ import pytest
 from monitor.exporter.names import FAMILIES
 from monitor.model.alerts import AlertName
 from tests.support.deploy import DEPLOY, prometheus_alerts, read_yaml, succeed
-from tests.support.needs import PROJECT
-from tests.support.processes import find_program
+from tests.support.processes import PROJECT, find_program
 
 HERE = Path(__file__).parent
 each_file = pytest.mark.parametrize("name", sorted(set(prometheus_alerts().values())))

@@ -16,8 +16,7 @@ from monitor.exporter.rules import MAX_GROUPS
 from monitor.model.assessment import GroupResult, QueryCounts
 from monitor.model.rules import Bound, Budget, Verdict
 from monitor.model.status import Distribution, RuleStatus, Status
-from tests.support.needs import PROJECT
-from tests.support.processes import find_program
+from tests.support.processes import PROJECT, find_program
 from tests.support.statuses import NOW, RULE, alert, full_status, latest_run, monitor_status
 
 OPENMETRICS = "application/openmetrics-text;version=1.0.0,text/plain;version=0.0.4;q=0.5"

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from tests.support.needs import PROJECT
-from tests.support.processes import find_program
+from tests.support.processes import PROJECT, find_program
 
 DEPLOY = PROJECT / "deploy"
 COMMAND = Path(sys.executable).with_name("retrieval-monitor")

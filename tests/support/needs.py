@@ -2,12 +2,8 @@
 
 import importlib
 import os
-from pathlib import Path
 
 import pytest
-
-PROJECT = Path(__file__).resolve().parents[2]
-DATA = Path(os.environ.get("RETRIEVAL_MONITOR_TEST_DATA", PROJECT.parent / "shared" / "data"))
 
 
 def missing(what):
