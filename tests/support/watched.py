@@ -41,7 +41,7 @@ def only(query_ids, ranker):
 
 
 def write_judgments(folder, count=QUERIES):
-    """Query `qN` reads `about qN`, and has three relevant documents, and a template: even or odd."""
+    """Query `qN` reads `about qN`. It has three relevant documents, and a `template` field."""
     queries = [
         {
             "id": f"q{n}",
