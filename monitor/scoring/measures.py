@@ -1,6 +1,7 @@
 """The arithmetic of each measure, for all queries at once. Definitions are trec_eval's."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -20,11 +21,13 @@ class _Cut:
     def __init__(self, index: Index, judged: Hits, relevant: Hits, k: int | None) -> None:
         self.index, self.k = index, k
         self._judged, self._relevant = judged, relevant
-        self.found = relevant.total(
-            None if k is None or k >= relevant.deepest else relevant.rank <= k
-        )
         self.wanted = index.relevant_count
         self.slots = judged.returned if k is None else k
+
+    @cached_property
+    def found(self) -> Floats:
+        hits, k = self._relevant, self.k
+        return hits.total(None if k is None or k >= hits.deepest else hits.rank <= k)
 
     @property
     def judged(self) -> Hits:
@@ -42,7 +45,7 @@ def _ratio(part: Floats, whole: Floats | Ints | int) -> Floats:
 
 
 def _precision(cut: _Cut) -> Floats:
-    return _ratio(cut.found, cut.slots)
+    return cut.found / cut.k if cut.k else _ratio(cut.found, cut.slots)
 
 
 def _recall(cut: _Cut) -> Floats:
