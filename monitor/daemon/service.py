@@ -1,6 +1,7 @@
 """Starting and stopping the daemon."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -40,6 +41,8 @@ async def serve(path: Path) -> None:
     _allow_more_sockets()
     async with running(path) as daemon:
         loop.add_signal_handler(signal.SIGHUP, daemon.ask_to_reload)
+        # Sweeping the modules again would stall requests, and so add to the latency measured.
+        gc.freeze()
         if hangup.is_set():
             daemon.ask_to_reload()
         await stop.wait()

@@ -33,11 +33,9 @@ class StatusCollector:
         self._rendered: dict[str, _Rendered] = {}
 
     def scrape(self) -> Scrape:
-        status, now = self._status(), self._now()
-        rendered = {monitor.name: self._render(monitor, now) for monitor in status.monitors}
-        self._rendered = rendered
+        status = self._status()
         families: defaultdict[Family, list[bytes]] = defaultdict(list)
-        for monitor in rendered.values():
+        for monitor in self._render_all(status).values():
             for family, lines in monitor.lines.items():
                 families[family].append(lines)
         parts = []
@@ -46,6 +44,16 @@ class StatusCollector:
             parts.append(f"# TYPE {family.name} gauge\n".encode())
             parts += blocks
         return Scrape(b"".join(parts), Health(status, self._version))
+
+    def prepare(self) -> None:
+        """Render what has changed, so that the next scrape finds it done."""
+        self._render_all(self._status())
+
+    def _render_all(self, status: Status) -> dict[str, _Rendered]:
+        now = self._now()
+        rendered = {monitor.name: self._render(monitor, now) for monitor in status.monitors}
+        self._rendered = rendered
+        return rendered
 
     def _render(self, monitor: MonitorStatus, now: datetime) -> _Rendered:
         stale = now > monitor.stale_at

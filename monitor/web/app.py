@@ -15,7 +15,7 @@ from monitor.web.errors import RefusalError
 from monitor.web.guards import admit
 from monitor.web.handlers import Handler, Handlers, json_reply
 from monitor.web.links import path_prefix
-from monitor.web.probes import probe_routes
+from monitor.web.probes import add_probes
 from monitor.web.views.incident import incident_view
 from monitor.web.views.monitor import monitor_view
 from monitor.web.views.overview import overview, standings
@@ -39,7 +39,7 @@ class _Route(NamedTuple):
 
 def create_app(backend: Backend) -> web.Application:
     app = web.Application(client_max_size=_LARGEST_BODY)
-    app.add_routes(probe_routes(backend))
+    add_probes(app, backend)
     # One route of aiohttp's, as the prefix that ours may have changes with a reload.
     app.router.add_route(hdrs.METH_ANY, "/{path:.*}", _Site(backend).serve)
     return app

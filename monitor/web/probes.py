@@ -1,6 +1,7 @@
 """Metrics and health, which need no password."""
 
 import asyncio
+from collections.abc import AsyncIterator
 
 from aiohttp import hdrs, web
 
@@ -9,10 +10,28 @@ from monitor.exporter.exposition import render
 from monitor.web.backend import Backend
 from monitor.web.guards import FOREIGN_HOST, admits_scraper
 
+_PREPARE_SECONDS = 1
 
-def probe_routes(backend: Backend) -> list[web.RouteDef]:
+
+def add_probes(app: web.Application, backend: Backend) -> None:
     collector = StatusCollector(backend.status, backend.clock)
 
+    async def keep_prepared() -> None:
+        """Hundreds of monitors can run between two scrapes, which must not wait for their lines."""
+        while True:
+            await asyncio.sleep(_PREPARE_SECONDS)
+            await asyncio.to_thread(collector.prepare)
+
+    async def while_serving(_app: web.Application) -> AsyncIterator[None]:
+        task = asyncio.create_task(keep_prepared())
+        yield
+        task.cancel()
+
+    app.cleanup_ctx.append(while_serving)
+    app.add_routes(_routes(backend, collector))
+
+
+def _routes(backend: Backend, collector: StatusCollector) -> list[web.RouteDef]:
     async def metrics(request: web.Request) -> web.Response:
         if not admits_scraper(request, backend.plan):
             return web.Response(status=403, text=f"{FOREIGN_HOST}\n")

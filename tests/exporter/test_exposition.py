@@ -163,12 +163,13 @@ def test_scores_vanish_when_an_unchanged_status_goes_stale():
     assert b"retrieval_score{" not in render(collector, "")[0]
 
 
-def test_only_changed_monitors_are_rendered_again(monkeypatch):
+@pytest.mark.parametrize("earlier", [StatusCollector.scrape, StatusCollector.prepare])
+def test_only_changed_monitors_are_rendered_again(monkeypatch, earlier):
     same, changed = monitor_status("same"), monitor_status("changed")
     later = replace(changed, latest=latest_run(duration=9))
     statuses = iter([Status((same, changed, monitor_status("gone"))), Status((same, later))])
     collector = StatusCollector(lambda: next(statuses), lambda: NOW)
-    render(collector, "")
+    earlier(collector)
     rendered, monitor_lines = [], collector_module.monitor_lines
 
     def spy(monitor, *, stale):
