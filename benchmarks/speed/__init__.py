@@ -1,0 +1,1 @@
+"""Speed and size, each figure beside its peer or its limit."""

@@ -1,0 +1,31 @@
+"""The benchmark's rows. Each is a function from a `Bench` to figures."""
+
+from collections.abc import Iterator
+
+from benchmarks.speed import commands, cycles, daemon, evaluator, growth, history, storage
+from benchmarks.speed.bench import Bench
+from benchmarks.speed.figures import Figure
+from tests.support.processes import scratch_folder
+
+ROWS = {
+    "evaluator": evaluator.against_libraries,
+    "opensearch": cycles.against_rank_eval,
+    "http": cycles.against_requests,
+    "slow-http": cycles.against_bare_aiohttp,
+    "score": commands.against_ir_measures,
+    "start-up": commands.start_up,
+    "storage": storage.against_plain_rows,
+    "scale": cycles.at_ten_times,
+    "memory": daemon.memory,
+    "fleet": daemon.fleet,
+    "history": history.on_sqlite,
+    "history-postgresql": history.on_postgresql,
+    "commands": growth.commands,
+    "readers": growth.readers,
+    "retrievers": growth.retrievers,
+}
+
+
+def measure(name: str, *, quick: bool, seed: int) -> Iterator[Figure]:
+    with scratch_folder() as folder:
+        yield from ROWS[name](Bench(folder, seed, quick))

@@ -1,0 +1,100 @@
+"""Running the product: a stored cycle in this process, or a whole process."""
+
+import asyncio
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from typer.testing import CliRunner
+
+from benchmarks.speed.bench import require
+from monitor.cli.app import app
+from monitor.config.load import load_plan
+from monitor.cycle import RunReport
+from monitor.cycle.once_stored import command_access
+from monitor.cycle.recorder import Recorder
+from monitor.cycle.stored import StoredCycle
+from monitor.model.clock import utc_now
+from monitor.replay import Replayer
+from tests.support.daemon import DaemonProcess
+from tests.support.processes import PROJECT
+
+PRODUCT = "retrieval-monitor"
+# A child's peak memory starts at its parent's, so a small process stands between.
+_WEIGH = (
+    "import os, sys; child = os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]);"
+    " _, status, usage = os.wait4(child, 0); print(usage.ru_maxrss); sys.exit(status != 0)"
+)
+
+
+class Installed(NamedTuple):
+    """Programs of this environment, which keep their bytecode as an installed package does."""
+
+    environment: dict[str, str]
+
+    def run(self, program: str, *arguments: object) -> str:
+        return self._output(_command(program, arguments))
+
+    def peak_memory(self, program: str, *arguments: object) -> int:
+        output = self._output([sys.executable, "-Sc", _WEIGH, *_command(program, arguments)])
+        return int(output.split()[-1]) * (1 if sys.platform == "darwin" else 1024)
+
+    def daemon(self, config: Path, port: int) -> DaemonProcess:
+        return DaemonProcess(config, port, env=self.environment, cwd=PROJECT)
+
+    def _output(self, command: list[str]) -> str:
+        done = subprocess.run(command, capture_output=True, text=True, env=self.environment)
+        require(done.returncode == 0, f"{command} failed: {done.stderr or done.stdout}")
+        return done.stdout
+
+
+def installed() -> Installed:
+    return Installed({k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"})
+
+
+def _command(program: str, arguments: tuple[object, ...]) -> list[str]:
+    return [str(part) for part in (Path(sys.executable).with_name(program), *arguments)]
+
+
+def in_process(*arguments: object) -> str:
+    """A command's output. Here no start-up hides how its work grows."""
+    done = CliRunner().invoke(app, [str(part) for part in arguments], catch_exceptions=False)
+    require(done.exit_code == 0, f"{arguments} failed: {done.output[-2000:]}")
+    return done.stdout
+
+
+@contextmanager
+def stored_cycles(config: Path) -> Iterator[Callable[[], RunReport]]:
+    """Gives what the daemon does at each slot: claim, replay, assess and commit."""
+    plan, stack = load_plan(config), AsyncExitStack()
+    monitor = plan.one(None)
+    with asyncio.Runner() as loop:
+        try:
+            access = loop.run(stack.enter_async_context(command_access(plan)))
+            replayer = loop.run(stack.enter_async_context(Replayer(monitor.stages, plan.secrets)))
+            recorder = Recorder(access.database, access.holder, plan, monitor)
+            cycle = StoredCycle(access, recorder, utc_now)
+
+            async def once(reports: list[RunReport]) -> None:
+                reports.append((await cycle.run(await cycle.claim_manual(), replayer))[0])
+
+            def run() -> RunReport:
+                # Not the task's result, which asyncio would spend time writing out as text.
+                reports: list[RunReport] = []
+                loop.run(once(reports))
+                require(not reports[0].assessment.failures, "queries failed")
+                return reports[0]
+
+            yield run
+        finally:
+            loop.run(stack.aclose())
+
+
+def means(report: RunReport) -> dict[str, float]:
+    """A monitor cuts `mrr` and `map` at its depth, which here is the whole ranking."""
+    found = report.assessment.means
+    return {m.kind if m.kind in ("mrr", "map") else str(m): found[m] for m in found}

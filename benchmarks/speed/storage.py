@@ -1,0 +1,90 @@
+"""Bytes stored, against a row for each run, query and measure. Both are SQLite files."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.speed.bench import Bench, require
+from benchmarks.speed.figures import Figure, lead
+from benchmarks.speed.inputs import USUAL_CHURN, Collection, Drift, monitor_section, write_config
+from benchmarks.speed.service import retriever_section
+from monitor.config.load import load_plan
+from monitor.cycle import RunReport
+from monitor.cycle.recorder import Recorder
+from monitor.model.answers import Answer, Replay
+from monitor.model.clock import utc_now
+from monitor.model.measures import FINAL
+from monitor.store.database import Database
+from monitor.store.leases import Holder
+
+_MOST_BYTES = 16
+_EVERY = timedelta(minutes=5)
+_PLAIN_TABLE = """CREATE TABLE query_scores (monitor, run_id, started_at, query_id, measure, value,
+    PRIMARY KEY (monitor, run_id, query_id, measure))"""
+_SCORES = "SELECT run_id, query_id, measure, value FROM query_scores ORDER BY 1, 2, 3"
+
+
+def against_plain_rows(bench: Bench) -> Iterator[Figure]:
+    queries, runs = bench.size((1_000, 100), (100, 10))
+    for churn in (USUAL_CHURN, 0.75):
+        folder = bench.folder / str(churn)
+        ours, plain = (
+            grown / queries / runs for grown in _growth(bench, folder, queries, runs, churn)
+        )
+        work = f"Per query and run, {churn:.0%} of rankings changing; plain rows"
+        figure = lead(work, ours, plain, show="{:.1f} bytes".format)
+        if churn == USUAL_CHURN:
+            figure = figure._replace(target=f"at most {_MOST_BYTES} bytes", met=ours <= _MOST_BYTES)
+        yield figure
+
+
+def _growth(bench: Bench, folder: Path, queries: int, runs: int, churn: float) -> list[int]:
+    """What `runs` runs add to each file. The first run, which stores everything, comes before."""
+    reports = _stored_runs(folder, Collection(queries, bench.seed), churn)
+    report = next(reports)
+    with (
+        closing(reports),
+        closing(sqlite3.connect(folder / "monitor.db")) as ours,
+        closing(sqlite3.connect(folder / "plain.db")) as plain,
+    ):
+        plain.execute(_PLAIN_TABLE)
+        _add_plain_rows(plain, report)
+        before = _size(ours), _size(plain)
+        for _ in range(runs):
+            _add_plain_rows(plain, next(reports))
+        same = ours.execute(_SCORES).fetchall() == plain.execute(_SCORES).fetchall()
+        require(same, "the stored scores differ")
+        return [_size(ours) - before[0], _size(plain) - before[1]]
+
+
+def _stored_runs(folder: Path, collection: Collection, churn: float) -> Iterator[RunReport]:
+    never_asked = retriever_section("http", "http://127.0.0.1:9")
+    plan = load_plan(write_config(folder, monitor_section(collection.write(folder), never_asked)))
+    drift, chance, now = Drift(collection.rankings, churn), np.random.default_rng(0), utc_now()
+    with Database(plan.database) as database:
+        recorder = Recorder(database, Holder("bench", _EVERY), plan, plan.one(None))
+        while True:
+            answers = {query: Answer(tuple(ids)) for query, ids in drift.rankings.items()}
+            replay = Replay({FINAL: answers}, {FINAL: chance.gamma(4, 0.005, len(answers))})
+            yield recorder.commit(recorder.claim(now), replay, now)[0]
+            drift.step()
+            now += _EVERY
+
+
+def _add_plain_rows(database: sqlite3.Connection, report: RunReport) -> None:
+    run = (report.monitor.name, report.run_id, utc_now().isoformat())
+    rows = (
+        (*run, query, str(measure), value)
+        for measure, values in report.assessment.scores.items()
+        for query, value in zip(report.monitor.judgments.query_ids, values.tolist(), strict=True)
+    )
+    database.executemany("INSERT INTO query_scores VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+
+def _size(database: sqlite3.Connection) -> int:
+    query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+    return database.execute(query).fetchone()[0]
