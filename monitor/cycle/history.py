@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from sys import intern
 
 from sqlalchemy import Connection
 
-from monitor.model.answers import Answer, History, Replay, Snapshot
+from monitor.model.answers import History, Replay, Snapshot
 from monitor.model.rules import Verdict
 from monitor.plan import Monitor
 from monitor.slo.regression import RECENT_RUNS
@@ -62,11 +61,7 @@ def share_unchanged(replay: Replay, previous: Snapshot | None) -> Replay:
     for stage, new in replay.answers.items():
         old = previous.answers.get(stage, {}) if previous else {}
         answers[stage] = {
-            query: before if (before := old.get(query)) == answer else _interned(answer)
+            query: before if (before := old.get(query)) == answer else answer
             for query, answer in new.items()
         }
     return replace(replay, answers=answers)
-
-
-def _interned(answer: Answer) -> Answer:
-    return Answer(tuple(map(intern, answer.ids)), answer.outcome, answer.reason)

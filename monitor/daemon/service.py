@@ -1,9 +1,11 @@
 """Starting and stopping the daemon."""
 
 import asyncio
+import ctypes
 import gc
 import logging
 import os
+import platform
 import signal
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
@@ -30,6 +32,7 @@ log = logging.getLogger(__name__)
 
 _SHORTEST_TERM = timedelta(seconds=2)
 _LONGEST_TERM = timedelta(seconds=15)
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 async def serve(path: Path) -> None:
@@ -39,6 +42,7 @@ async def serve(path: Path) -> None:
         loop.add_signal_handler(number, stop.set)
     loop.add_signal_handler(signal.SIGHUP, hangup.set)
     _allow_more_sockets()
+    _share_one_heap()
     async with running(path) as daemon:
         loop.add_signal_handler(signal.SIGHUP, daemon.ask_to_reload)
         # Sweeping the modules again would stall requests, and so add to the latency measured.
@@ -124,6 +128,12 @@ async def _listening(daemon: Daemon) -> AsyncIterator[None]:
         yield
     finally:
         await runner.cleanup()
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap, in which what a commit frees is lost to the other threads."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _allow_more_sockets() -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 from operator import itemgetter
+from sys import intern
 from typing import Any
 from uuid import UUID
 
@@ -52,6 +53,8 @@ class RankingReader:
                 ids = self._ranking(reply.exact() if reply.exact else reply.data, exact=True)
         except RequestError as error:
             return Answer((), Outcome.FAILED, reply.fault or self._redactor.excerpt(str(error)))
+        # Most ids are in memory already, from other queries and earlier runs.
+        ids = tuple(map(intern, ids))
         return Answer(ids, Outcome.PARTIAL, reply.fault) if reply.fault else Answer(ids)
 
     def first_k(self) -> int:

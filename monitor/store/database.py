@@ -159,6 +159,7 @@ def _sqlite(file: Path, read_only: bool) -> Engine:
         URL.create("sqlite", database=file.absolute().as_uri(), query=options),
         connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
         max_overflow=-1,
+        pool_use_lifo=True,  # each connection fills a cache of its own
         hide_parameters=True,
     )
 
