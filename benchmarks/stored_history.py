@@ -166,6 +166,9 @@ def _copy_last_cycle(connection: Connection, copies: int, stands_until: datetime
     spans = schema.spans
     standing = spans.c.ended_at == select(func.max(spans.c.ended_at)).scalar_subquery()
     connection.execute(update(spans).where(standing).values(ended_at=stands_until))
+    if connection.dialect.name == "postgresql":
+        # Had the rows come over months, autovacuum would have done this.
+        connection.exec_driver_sql("ANALYZE")
 
 
 def _copy_rows(
