@@ -16,8 +16,9 @@ from monitor.scoring.answers import score_stage
 
 Flags = NDArray[np.bool_]
 Positions = NDArray[np.intp]
-# Both have a row for each rank and a column for each query. A document is the hash of its id.
-Docs = NDArray[np.int64]
+# Both have a row for each rank and a column for each query. A document is 32 bits of its id's
+# hash: ids are matched within one query's top ten, where a collision is one in 40 million.
+Docs = NDArray[np.int32]
 Ranks = NDArray[np.int8]
 
 # Lost documents show at the top of the answers as well as anywhere, and move least there by chance.
@@ -53,7 +54,7 @@ class Run:
 def _encode(judgments: Judgments, measure: Measure, answers: _Stage, scores: Floats) -> Run:
     ordered, ok = [answers.get(query_id, _UNASKED) for query_id in judgments.query_ids], Outcome.OK
     tops = [answer.ids[:TOP] for answer in ordered]
-    docs = np.zeros((len(tops), TOP), np.int64)
+    docs = np.zeros((len(tops), TOP), np.int32)
     filled = np.fromiter(map(len, tops), np.int8, len(tops))[:, None] > RANKS.T
     docs[filled] = np.fromiter(map(hash, chain.from_iterable(tops)), np.int64, int(filled.sum()))
     docs[np.isnan(scores)] = NOTHING
