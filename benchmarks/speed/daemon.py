@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import psutil
 
 from benchmarks.speed.bench import Bench, require
 from benchmarks.speed.figures import Figure, cost, limit, megabytes, seconds
@@ -25,7 +26,7 @@ def memory(bench: Bench) -> Iterator[Figure]:
     """Batched requests and the shortest interval get through the runs soonest."""
     queries, runs = bench.size((10_000, 1_000), (50, 4))
     with _watching(bench, queries, 1, "opensearch", every="100ms") as daemon:
-        process, samples, stored = _process(daemon), [], 0
+        process, samples, stored = psutil.Process(daemon.pid), [], 0
         while stored < runs:
             time.sleep(0.25)
             stored = _runs(fetch(f"{daemon.url}/metrics"), "stored")
@@ -46,7 +47,7 @@ def fleet(bench: Bench) -> Iterator[Figure]:
     """Each monitor runs when the daemon starts, and then at two slots that they all share."""
     monitors, queries, every = bench.size((200, 200, 60), (3, 20, 1))
     with _watching(bench, queries, monitors, "http", every=f"{every}s") as daemon:
-        process, give_up = _process(daemon), time.monotonic() + 3 * every + 60
+        process, give_up = psutil.Process(daemon.pid), time.monotonic() + 3 * every + 60
         often = _scrape(daemon, _SCRAPE_PAUSE, monitors, range(2 * monitors), give_up)
         # These find more that has changed since the scrape before.
         seldom = _scrape(daemon, every / 12, monitors, range(2 * monitors, 3 * monitors), give_up)
@@ -99,12 +100,6 @@ def _watching(
             yield daemon
             scored = {line["queries"]["scored"] for line in daemon.log if "queries" in line}
             require(scored == {queries}, f"runs scored {scored} queries")
-
-
-def _process(daemon: DaemonProcess) -> Any:
-    import psutil  # the other rows run without it
-
-    return psutil.Process(daemon.pid)
 
 
 def _runs(metrics: str, result: str) -> int:

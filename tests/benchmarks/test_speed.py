@@ -10,8 +10,6 @@ _MARKS = {"opensearch": pytest.mark.xdist_group("opensearch")}
 
 @pytest.mark.parametrize("row", [pytest.param(row, marks=_MARKS.get(row, ())) for row in ROWS])
 def test_each_row_runs_and_its_sides_agree(row, request, monkeypatch):
-    if row in ("memory", "fleet"):
-        pytest.importorskip("psutil")
     if row == "opensearch":
         url = request.getfixturevalue("opensearch_url")
         monkeypatch.setenv("RETRIEVAL_MONITOR_TEST_OPENSEARCH_URL", url)
