@@ -8,7 +8,7 @@ from monitor.model.answers import Answer, Outcome
 from monitor.model.judgments import Document, Query
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer, Stage
-from tests.support.needs import need_module
+from tests.support.needs import missing, need_module
 from tests.support.processes import eventually, free_port
 from tests.support.retrieving import (
     MINUTE,
@@ -79,6 +79,8 @@ async def test_an_endless_statement_times_out_in_sqlite(sqlite):
 
 @pytest.mark.parametrize("vector", ["{{vector}}::vector", "CAST({{vector}} AS vector)"])
 async def test_pgvector_with_the_applications_own_settings(database, postgresql, vector):
+    if not database.execute("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'").rowcount:
+        missing("PostgreSQL's pgvector extension")
     database.execute("""
         CREATE EXTENSION vector;
         CREATE TABLE docs AS SELECT n, ARRAY[n, 0]::vector(2) AS v FROM generate_series(1, 300) n;
