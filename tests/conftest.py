@@ -16,3 +16,8 @@ def data():
     if not DATA.is_dir():
         missing("the test data (RETRIEVAL_MONITOR_TEST_DATA)")
     return DATA
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Workers must agree on test names, and archives hold the time at which they were made."""
+    return argname if isinstance(val, bytes) else None
