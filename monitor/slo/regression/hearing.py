@@ -16,7 +16,7 @@ from monitor.slo.regression.baseline import Baseline, Change
 from monitor.slo.regression.limits import CONFIRMING, FALSE_ALARM, Limits
 from monitor.slo.regression.memory import WHOLE, Incident, Memory
 from monitor.slo.regression.recovery import Review
-from monitor.slo.regression.runs import Positions, Run, distinct, stored_run
+from monitor.slo.regression.runs import Positions, Run, as_docs, distinct, stored_run
 from monitor.slo.regression.slide import Drift, find_slide
 from monitor.slo.regression.sudden import find_sudden
 from monitor.slo.regression.trial import Finding, Trial
@@ -48,7 +48,7 @@ class Scope:
         return stored_run(self.snapshots[run_id], self.judgments, self.rule.expect.measure)
 
     def is_relevant(self, position: int, doc: int) -> bool:
-        return doc in map(hash, self.judgments.relevant(self.judgments.query_ids[position]))
+        return doc in as_docs(self.judgments.relevant(self.judgments.query_ids[position]))
 
 
 class Ruling(NamedTuple):

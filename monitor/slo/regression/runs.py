@@ -1,6 +1,6 @@
 """A run as arrays: its top documents and its scores, under today's judgments."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -51,12 +51,16 @@ class Run:
         return ~np.isnan(self.scores)
 
 
+def as_docs(ids: Iterable[str]) -> Docs:
+    return np.fromiter(map(hash, ids), np.int64).astype(np.int32)
+
+
 def _encode(judgments: Judgments, measure: Measure, answers: _Stage, scores: Floats) -> Run:
     ordered, ok = [answers.get(query_id, _UNASKED) for query_id in judgments.query_ids], Outcome.OK
     tops = [answer.ids[:TOP] for answer in ordered]
     docs = np.zeros((len(tops), TOP), np.int32)
     filled = np.fromiter(map(len, tops), np.int8, len(tops))[:, None] > RANKS.T
-    docs[filled] = np.fromiter(map(hash, chain.from_iterable(tops)), np.int64, int(filled.sum()))
+    docs[filled] = as_docs(chain.from_iterable(tops))
     docs[np.isnan(scores)] = NOTHING
     failed = np.array([answer.outcome != ok for answer in ordered], np.bool_)
     return Run(PRESENT, np.ascontiguousarray(docs.T), scores, failed, min(measure.k or TOP, TOP))

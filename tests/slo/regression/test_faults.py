@@ -158,3 +158,10 @@ def test_a_further_loss_is_caught_straight_after_accepting():
     monitor.verdicts(without(GOOD, shard), 2)
     monitor.accept()
     assert monitor.verdicts(without(GOOD, shard | spread(GOOD, 10, start=1)), 2) == {"breach"}
+
+
+@pytest.mark.parametrize(("rank", "verdict"), [(1, "breach"), (2, "pass")])
+def test_a_loss_that_spares_the_score_breaches_only_if_it_took_relevant_documents(rank, verdict):
+    monitor = Recorded(JUDGMENTS, "mrr@10").learn(GOOD)
+    lost = {GOOD[query][rank] for query in first(60)}
+    assert monitor.verdicts(without(GOOD, lost)) == {verdict}
