@@ -3,13 +3,14 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 
 from monitor.alerting.findings import Findings
 from monitor.diagnosis.wording import describe
 from monitor.model.assessment import RuleResult
 from monitor.model.durations import format_duration
 from monitor.model.measures import LATENCY
+from monitor.model.phrases import when
 from monitor.model.rules import Budget, Expectation, Rule, Statistic, Verdict
 
 _LISTED = 5
@@ -24,10 +25,10 @@ def breach(findings: Findings, result: RuleResult, began_at: datetime) -> dict[s
     if expect.threshold:
         figures["threshold"] = f"{expect.threshold.value:.6g}"
     if result.verdict is not Verdict.BREACH:
-        return {**_words(summary, [f"The breach began {_moment(began_at)}."]), **figures}
+        return {**_words(summary, [f"The breach began {when(began_at)}."]), **figures}
     if diagnosis := findings.diagnoses.get(result.rule.key):
         figures["cause"] = diagnosis.sentence
-    lines = [*_breach_details(findings, result), f"First breached {_moment(began_at)}."]
+    lines = [*_breach_details(findings, result), f"First breached {when(began_at)}."]
     if result.worst:
         lines.append(f"Repeat the worst query: {_repeat_command(findings, result.worst[0][0])}")
     if result.rule.needs_history:
@@ -42,7 +43,7 @@ def unavailable(findings: Findings, max_failed: float, began_at: datetime) -> di
         return _words(f"{findings.monitor}: the retriever answers again", [f"Now {share}."])
     reasons = Counter(findings.assessment.failures.values())
     lines = [f"{count} x {reason}" for reason, count in reasons.most_common(_LISTED)]
-    lines.append(f"Began {_moment(began_at)}. Failed queries are not scored.")
+    lines.append(f"Began {when(began_at)}. Failed queries are not scored.")
     return _words(f"{findings.monitor}: {share} (limit {max_failed * 100:g}%)", lines)
 
 
@@ -63,7 +64,7 @@ def undecided(findings: Findings, result: RuleResult, began_at: datetime) -> dic
     subject = f"{findings.monitor}: {result.rule.expect}"
     if result.verdict is not Verdict.UNKNOWN:
         return _words(f"{subject} can be judged again", [f"Its verdict is {result.verdict}."])
-    lines = [result.reason, f"Since {_moment(began_at)} it could neither page nor resolve."]
+    lines = [result.reason, f"Since {when(began_at)} it could neither page nor resolve."]
     return _words(f"{subject} cannot be judged", lines)
 
 
@@ -83,7 +84,7 @@ def budget_at_risk(monitor: str, rule: Rule, budget: Budget, _began_at: datetime
 def stale(monitor: str, error: str | None, began_at: datetime) -> dict[str, str]:
     if error is None:
         return _words(f"{monitor}: runs are being stored again", [])
-    lines = [error, f"Since {_moment(began_at)} no quality alert could fire or resolve."]
+    lines = [error, f"Since {when(began_at)} no quality alert could fire or resolve."]
     return _words(f"{monitor}: runs cannot be stored", lines)
 
 
@@ -176,7 +177,3 @@ def _command(findings: Findings, command: str, *options: str) -> str:
 
 def _repeat_command(findings: Findings, query_id: str) -> str:
     return _command(findings, "explain", "--query", query_id, "--live")
-
-
-def _moment(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"

@@ -5,20 +5,13 @@ from collections.abc import Sequence
 
 from monitor.analysis.naming import rule_title
 from monitor.cli.check_results import status
-from monitor.cli.output import (
-    NOTHING,
-    Styled,
-    counted,
-    print_line,
-    print_table,
-    some,
-    verdict,
-)
+from monitor.cli.output import NOTHING, Styled, counted, print_line, print_table, verdict
 from monitor.cli.scores import print_measures, print_worst_queries, query_label
 from monitor.cycle import RunReport
 from monitor.diagnosis.wording import describe
 from monitor.model.assessment import RuleResult
 from monitor.model.measures import Measure
+from monitor.model.phrases import some
 from monitor.model.rules import Verdict
 
 _REASONS_SHOWN = 5

@@ -5,21 +5,12 @@ from itertools import zip_longest
 
 from monitor.analysis.explain import Explanation
 from monitor.analysis.rankings import Hit, Missed, Ranking, SideBySide
-from monitor.cli.output import (
-    Styled,
-    counted,
-    number,
-    print_json,
-    print_line,
-    print_table,
-    shorten,
-    some,
-)
+from monitor.cli.output import Styled, counted, number, print_json, print_line, print_table, shorten
 from monitor.cli.scores import query_label
-from monitor.cli.times import when
 from monitor.cycle.once import UNSTORED
 from monitor.diagnosis.wording import describe
 from monitor.model.answers import Outcome, Snapshot
+from monitor.model.phrases import some, when
 
 _WORST_SHOWN = 10
 _MISSED_SHOWN = 5

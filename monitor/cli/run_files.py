@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from monitor.cli.output import Styled, print_line, some, warn
+from monitor.cli.output import Styled, print_line, warn
 from monitor.judgments.load import load_judgments
 from monitor.judgments.runs import read_run
 from monitor.judgments.source import JudgmentSource
@@ -12,6 +12,7 @@ from monitor.model.answers import Answer
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
 from monitor.model.measures import Measure
+from monitor.model.phrases import some
 from monitor.scoring.names import parse_measure
 
 

@@ -7,8 +7,9 @@ import typer
 
 from monitor.cli.options import ConfigArgument, JsonOption
 from monitor.cli.output import print_json, print_line, print_table
-from monitor.cli.times import lasting, parse_time, when
+from monitor.cli.times import lasting, parse_time
 from monitor.model.errors import InputError
+from monitor.model.phrases import when
 
 if TYPE_CHECKING:
     from monitor.model.schedule import Window

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from monitor.model.errors import InputError
+from monitor.model.phrases import when
 
 UntilOption = Annotated[
     str | None,
@@ -55,10 +56,6 @@ def _past(option: str, text: str | None, now: datetime) -> datetime | None:
             return now - parse_duration(text)
         except ValueError:
             raise InputError(f"{error}; or say how long ago, such as 7d") from None
-
-
-def when(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def lasting(seconds: float) -> str:

@@ -3,20 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from monitor.cli.output import (
-    NOTHING,
-    Styled,
-    counted,
-    number,
-    print_line,
-    print_table,
-    some,
-)
+from monitor.cli.output import NOTHING, Styled, counted, number, print_line, print_table
 from monitor.cli.scores import mean_ceilings
 from monitor.config.load import LoadedPlan
 from monitor.judgments.advice import weaknesses
 from monitor.model.durations import format_duration
 from monitor.model.judgments import Judgments
+from monitor.model.phrases import some
 from monitor.model.rules import Rule
 from monitor.model.schedule import Every, Schedule
 from monitor.plan import Monitor

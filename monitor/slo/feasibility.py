@@ -10,6 +10,7 @@ import numpy as np
 from monitor.model.answers import Floats
 from monitor.model.judgments import Judgments
 from monitor.model.measures import LATENCY
+from monitor.model.phrases import some
 from monitor.model.rules import Bound, Expectation, Rule
 from monitor.scoring.answers import ceilings
 from monitor.scoring.cache import per_judgments
@@ -50,9 +51,7 @@ def rule_ceiling(rule: Rule, judgments: Judgments) -> float | None:
 
 def listed(names: Iterable[str], most: int = _MOST_LISTED) -> str:
     """Names for a message, with a count in place of any past the first few."""
-    shown = [repr(name) for name in names]
-    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + more
+    return some([repr(name) for name in names], most)
 
 
 @per_judgments

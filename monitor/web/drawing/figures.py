@@ -1,9 +1,10 @@
 """Numbers and times as the pages write them. Times are in UTC."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache
 
 from monitor.model.durations import format_duration
+from monitor.model.phrases import when
 from monitor.model.rules import Bound
 from monitor.web.views.standing import Unit
 
@@ -60,8 +61,8 @@ def percent(share: float) -> str:
 
 
 @lru_cache(maxsize=1024)  # a page's charts name the same moments
-def moment(when: datetime) -> str:
-    return f"{when.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+def moment(at: datetime) -> str:
+    return when(at)
 
 
 def length(duration: timedelta) -> str:
