@@ -1,0 +1,4 @@
+- {id: password, query: password, relevant: [password-0, password-1, password-2], topic: account}
+- {id: email, query: email, relevant: [email-0, email-1, email-2], topic: account}
+- {id: refund, query: refund, relevant: [refund-0, refund-1, refund-2], topic: billing}
+- {id: invoice, query: invoice, relevant: [invoice-0, invoice-1, invoice-2], topic: billing}
