@@ -13,16 +13,16 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import Connection, Subquery, Table, func, insert, select, true, update
 
-from monitor.config.load import load_plan
+from monitor.config.load import load_config
 from monitor.cycle.recorder import Recorder
 from monitor.cycle.timing import stale_at
-from monitor.model.answers import Answer, Replay
-from monitor.model.clock import utc_now
 from monitor.model.judgments import Document
-from monitor.model.measures import FINAL
+from monitor.model.rule import FINAL
+from monitor.model.run import Answer, Replay
+from monitor.model.schedule import utc_now
 from monitor.store import schema
 from monitor.store.database import Database
-from monitor.store.leases import Holder
+from monitor.store.leases import LeaseOwner
 from monitor.store.runs import slot_ms
 
 MONITOR = "search"
@@ -59,7 +59,7 @@ def build_history(
     `churn` is the share of the queries whose ranking changes in each run. Other keywords go to the
     top of the config, such as `listen` or `database`, except `url`, which is the retriever's.
     """
-    plan = load_plan(_write_config(folder, queries, config))
+    plan = load_config(_write_config(folder, queries, config))
     monitor = plan.monitors[0]
     rankings = _Rankings(queries, churn)
     first_slot = monitor.schedule.latest(utc_now()) - (runs - 1) * EVERY
@@ -69,7 +69,7 @@ def build_history(
     copies = max(healthy // _CYCLE - _REAL_CYCLES, 0)
 
     with Database(plan.database) as database:
-        recorder = Recorder(database, Holder("history", timedelta(minutes=1)), plan, monitor)
+        recorder = Recorder(database, LeaseOwner("history", timedelta(minutes=1)), plan, monitor)
         number = 0
         while number < runs:
             if copies and number == 2 * _CYCLE:

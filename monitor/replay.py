@@ -10,15 +10,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from monitor.model.answers import Answer, Outcome, Replay
 from monitor.model.judgments import Query
+from monitor.model.run import Answer, Outcome, Replay
 from monitor.model.secrets import Secrets
 from monitor.net.errors import RequestError
 from monitor.retrievers.base import RetrieverSettings, Use
-from monitor.retrievers.derived import DerivedSettings
 from monitor.retrievers.placeholders import Ask
 from monitor.retrievers.rankings import RankingReader
-from monitor.retrievers.reading import Reading
+from monitor.retrievers.reading import DerivedSettings, Reading
 from monitor.retrievers.replies import Reply
 from monitor.retrievers.source import Source, open_source
 

@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from monitor.files.scalars import Unquoted
-from monitor.model.durations import parse_duration
+from monitor.text import parse_duration
 
 _JSON_NUMBER = re.compile(r"-?(0|[1-9]\d*)(?P<fraction>(\.\d+)?([eE][-+]?\d{1,2})?)")
 _JSON_WORDS = {"true": True, "false": False, "null": None, "~": None}

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from aiohttp import web
 
-from monitor.model.answers import Answer, Outcome
-from monitor.model.measures import FINAL
+from monitor.model.rule import FINAL
+from monitor.model.run import Answer, Outcome
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer, Stage
-from monitor.retrievers.derived import DerivedSettings
+from monitor.retrievers.reading import DerivedSettings
 from tests.support.retrieving import (
     MINUTE,
     answer,

@@ -6,7 +6,7 @@ from itertools import pairwise
 from benchmarks.chaos.storm import QUERIES
 from benchmarks.chaos.world import MONITORS
 from monitor.store import monitors, runs
-from monitor.store.snapshots import snapshots
+from monitor.store.runs import snapshots
 from tests.support.watched import good
 
 _MEASURES = 4

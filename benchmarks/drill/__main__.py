@@ -9,8 +9,8 @@ from benchmarks.drill.collection import load_collection
 from benchmarks.drill.drill import FULL, SHORT, run_drill
 from benchmarks.drill.reach import targets
 from benchmarks.drill.tables import results_table, targets_table
-from monitor.model.rules import Expectation, Rule, Statistic
-from monitor.scoring.names import parse_measure
+from monitor.model.rule import Expectation, Rule, Statistic
+from monitor.scoring.measures import parse_measure
 
 _DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 _SMALL_SET = 100

@@ -11,7 +11,7 @@ from benchmarks.drill import scenarios
 from benchmarks.drill.collection import Collection
 from benchmarks.drill.engine import Engine, Weather
 from benchmarks.drill.scenarios import FAULTS, WEATHERS, Tally, Trial
-from monitor.model.rules import Rule
+from monitor.model.rule import Rule
 
 
 class Effort(NamedTuple):

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from benchmarks.drill.engine import Engine, Weather
 from benchmarks.drill.watch import DETECTORS, LEARNING_RUNS, Watch
-from monitor.diagnosis.findings import Cause
-from monitor.model.measures import FINAL
-from monitor.model.rules import Rule
+from monitor.model.diagnosis import Cause
+from monitor.model.rule import FINAL, Rule
 
 SLIDE_RUNS = 15
 LASTING_RUNS = 100

@@ -5,14 +5,13 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from monitor.alerting.streak import Streak, advance
+from monitor.alerting.state_machine import Streak, advance
 from monitor.diagnosis.diagnose import diagnose
-from monitor.diagnosis.findings import Diagnosis
-from monitor.model.answers import Answers, Floats, History, Replay, Snapshot
-from monitor.model.assessment import RuleResult
+from monitor.model.diagnosis import Diagnosis
 from monitor.model.judgments import Judgments
-from monitor.model.rules import Rule, Verdict
-from monitor.slo.assess import assess
+from monitor.model.rule import Rule, Verdict
+from monitor.model.run import Answers, Floats, History, Replay, RuleResult, Snapshot
+from monitor.slo.evaluate import assess
 from monitor.slo.regression import RECENT_RUNS
 
 DETECTORS = ("no_regression", "threshold", "t-test")

@@ -26,7 +26,7 @@ from benchmarks.speed.peers import MEASURES, trec_evaluator, trec_means
 from benchmarks.speed.running import means, stored_cycles
 from benchmarks.speed.service import retriever_section, run_service
 from monitor.cycle import RunReport
-from monitor.model.measures import FINAL
+from monitor.model.rule import FINAL
 from tests.support.opensearch import FIELD, beir_index, run_opensearch
 from tests.support.processes import DATA
 

@@ -18,12 +18,12 @@ from benchmarks.speed.judgment_files import write_every_format
 from benchmarks.speed.running import in_process
 from benchmarks.speed.service import retriever_section, run_service
 from benchmarks.stored_history import build_history
-from monitor.config.load import load_plan
+from monitor.config.load import load_config
+from monitor.config.models import Config
 from monitor.judgments.load import load_judgments
 from monitor.judgments.source import JudgmentSource
-from monitor.model.answers import Replay
-from monitor.model.measures import FINAL
-from monitor.plan import Plan
+from monitor.model.rule import FINAL
+from monitor.model.run import Replay
 from monitor.replay import Replayer
 from monitor.retrievers.kinds import RETRIEVERS
 
@@ -125,23 +125,23 @@ def _retrievers(bench: Bench, url: str, folder: Path, queries: int) -> _Work:
     judgments = collection.write(folder)
     local = {"sql": _sql(folder, collection), "python": _python(folder, collection)}
 
-    def replay(plan: Plan) -> None:
+    def replay(config: Config) -> None:
         replays: list[Replay] = []
-        asyncio.run(_replay(plan, replays))
+        asyncio.run(_replay(config, replays))
         found = {query: list(answer.ids) for query, answer in replays[0].answers[FINAL].items()}
-        require(found == collection.rankings, f"{plan.path} gave other rankings")
+        require(found == collection.rankings, f"{config.path} gave other rankings")
 
     work = {}
     # Elasticsearch shares OpenSearch's code.
     for kind in [kind for kind in RETRIEVERS if kind != "elasticsearch"]:
         section = monitor_section(judgments, local.get(kind) or retriever_section(kind, url))
-        work[kind] = partial(replay, load_plan(write_config(folder / kind, section)))
+        work[kind] = partial(replay, load_config(write_config(folder / kind, section)))
     return work
 
 
-async def _replay(plan: Plan, replays: list[Replay]) -> None:
-    monitor = plan.one(None)
-    async with Replayer(monitor.stages, plan.secrets) as replayer:
+async def _replay(config: Config, replays: list[Replay]) -> None:
+    monitor = config.one(None)
+    async with Replayer(monitor.stages, config.secrets) as replayer:
         replays.append(await replayer.replay(monitor.judgments.queries, monitor.deadline))
 
 

@@ -107,7 +107,7 @@ def _browsing(history: StoredHistory) -> Iterator[Callable[[str], None]]:
 
     async def start() -> ClientSession:
         daemon = await stack.enter_async_context(running(history.config, lambda: history.ends_at))
-        base = "http://{}:{}".format(*daemon.plan.listen)
+        base = "http://{}:{}".format(*daemon.config.listen)
         return await stack.enter_async_context(ClientSession(base, raise_for_status=True))
 
     async def get(path: str) -> None:

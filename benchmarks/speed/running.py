@@ -13,12 +13,12 @@ from typer.testing import CliRunner
 
 from benchmarks.speed.bench import require
 from monitor.cli.app import app
-from monitor.config.load import load_plan
+from monitor.config.load import load_config
 from monitor.cycle import RunReport
-from monitor.cycle.once_stored import command_access
+from monitor.cycle.once_stored import open_database
 from monitor.cycle.recorder import Recorder
 from monitor.cycle.stored import StoredCycle
-from monitor.model.clock import utc_now
+from monitor.model.schedule import utc_now
 from monitor.replay import Replayer
 from tests.support.daemon import DaemonProcess
 from tests.support.processes import PROJECT
@@ -70,14 +70,14 @@ def in_process(*arguments: object) -> str:
 @contextmanager
 def stored_cycles(config: Path) -> Iterator[Callable[[], RunReport]]:
     """Gives what the daemon does at each slot: claim, replay, assess and commit."""
-    plan, stack = load_plan(config), AsyncExitStack()
+    plan, stack = load_config(config), AsyncExitStack()
     monitor = plan.one(None)
     with asyncio.Runner() as loop:
         try:
-            access = loop.run(stack.enter_async_context(command_access(plan)))
+            db = loop.run(stack.enter_async_context(open_database(plan)))
             replayer = loop.run(stack.enter_async_context(Replayer(monitor.stages, plan.secrets)))
-            recorder = Recorder(access.database, access.holder, plan, monitor)
-            cycle = StoredCycle(access, recorder, utc_now)
+            recorder = Recorder(db.database, db.owner, plan, monitor)
+            cycle = StoredCycle(db, recorder, utc_now)
 
             async def once(reports: list[RunReport]) -> None:
                 reports.append((await cycle.run(await cycle.claim_manual(), replayer))[0])

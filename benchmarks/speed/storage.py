@@ -12,14 +12,14 @@ from benchmarks.speed.bench import Bench, require
 from benchmarks.speed.figures import Figure, lead
 from benchmarks.speed.inputs import USUAL_CHURN, Collection, Drift, monitor_section, write_config
 from benchmarks.speed.service import retriever_section
-from monitor.config.load import load_plan
+from monitor.config.load import load_config
 from monitor.cycle import RunReport
 from monitor.cycle.recorder import Recorder
-from monitor.model.answers import Answer, Replay
-from monitor.model.clock import utc_now
-from monitor.model.measures import FINAL
+from monitor.model.rule import FINAL
+from monitor.model.run import Answer, Replay
+from monitor.model.schedule import utc_now
 from monitor.store.database import Database
-from monitor.store.leases import Holder
+from monitor.store.leases import LeaseOwner
 
 _MOST_BYTES = 16
 _EVERY = timedelta(minutes=5)
@@ -63,10 +63,12 @@ def _growth(bench: Bench, folder: Path, queries: int, runs: int, churn: float) -
 
 def _stored_runs(folder: Path, collection: Collection, churn: float) -> Iterator[RunReport]:
     never_asked = retriever_section("http", "http://127.0.0.1:9")
-    plan = load_plan(write_config(folder, monitor_section(collection.write(folder), never_asked)))
+    config = load_config(
+        write_config(folder, monitor_section(collection.write(folder), never_asked))
+    )
     drift, chance, now = Drift(collection.rankings, churn), np.random.default_rng(0), utc_now()
-    with Database(plan.database) as database:
-        recorder = Recorder(database, Holder("bench", _EVERY), plan, plan.one(None))
+    with Database(config.database) as database:
+        recorder = Recorder(database, LeaseOwner("bench", _EVERY), config, config.one(None))
         while True:
             answers = {query: Answer(tuple(ids)) for query, ids in drift.rankings.items()}
             replay = Replay({FINAL: answers}, {FINAL: chance.gamma(4, 0.005, len(answers))})

@@ -7,10 +7,10 @@ from functools import partial
 
 from monitor.alerting import messages
 from monitor.alerting.findings import Findings
-from monitor.alerting.state import Condition, alert_key
-from monitor.model.alerts import AlertName, AlertPolicy
-from monitor.model.assessment import RuleResult
-from monitor.model.rules import Rule, Verdict
+from monitor.alerting.state_machine import Condition, alert_key
+from monitor.model.alert import AlertName, AlertPolicy
+from monitor.model.rule import Rule, Verdict
+from monitor.model.run import RuleResult
 
 Describe = Callable[[datetime], Mapping[str, str]]
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from monitor.diagnosis.findings import Diagnosis
-from monitor.model.assessment import Assessment
+from monitor.model.diagnosis import Diagnosis
 from monitor.model.judgments import Judgments
-from monitor.model.rules import Budget
+from monitor.model.rule import Budget
+from monitor.model.run import Assessment
 
 _FAILING_RUNS = 3
 

@@ -6,12 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from monitor.alerting.findings import Findings
-from monitor.diagnosis.wording import describe
-from monitor.model.assessment import RuleResult
-from monitor.model.durations import format_duration
-from monitor.model.measures import LATENCY
-from monitor.model.phrases import when
-from monitor.model.rules import Budget, Expectation, Rule, Statistic, Verdict
+from monitor.diagnosis.describe import describe
+from monitor.model.rule import LATENCY, Budget, Expectation, Rule, Statistic, Verdict
+from monitor.model.run import RuleResult
+from monitor.text import format_duration, when
 
 _LISTED = 5
 _LONGEST_QUERY = 80

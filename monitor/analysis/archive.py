@@ -7,17 +7,16 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
-from monitor.model.answers import Snapshot
+from monitor.config.models import Config, Monitor
 from monitor.model.errors import InputError
 from monitor.model.judgments import Document
-from monitor.model.runs import StoredRun
+from monitor.model.run import Snapshot, StoredRun
 from monitor.model.schedule import EPOCH
-from monitor.plan import Monitor, Plan
-from monitor.store import documents, judgment_sets, monitors, runs, score_history
+from monitor.store import documents, history, judgment_sets, monitors, runs
 from monitor.store.database import Database
 from monitor.store.errors import NoDatabaseError
-from monitor.store.score_history import RunRange
-from monitor.store.snapshots import snapshots
+from monitor.store.history import RunRange
+from monitor.store.runs import snapshots
 
 _MEND = "store runs with `run` or `check --record`"
 _END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC)
@@ -37,10 +36,10 @@ class Period:
 
 
 @contextmanager
-def reading(plan: Plan) -> Iterator[Connection]:
+def reading(config: Config) -> Iterator[Connection]:
     """A consistent view of the plan's database, which is neither created nor changed."""
     try:
-        with Database(plan.database, read_only=True) as database, database.read() as connection:
+        with Database(config.database, read_only=True) as database, database.read() as connection:
             yield connection
     except NoDatabaseError as error:
         raise NoRunsError(f"{error}; {_MEND}") from None
@@ -48,7 +47,7 @@ def reading(plan: Plan) -> Iterator[Connection]:
 
 def owner_of(connection: Connection, run_id: int) -> str:
     """The name of the monitor that made a run."""
-    name = score_history.monitor_of(connection, run_id) if 0 < run_id <= _HIGHEST_ID else None
+    name = history.monitor_of(connection, run_id) if 0 < run_id <= _HIGHEST_ID else None
     if name is None:
         raise InputError(f"no stored run has the id {run_id}; `history` lists the runs")
     return name
@@ -82,7 +81,7 @@ class Archive:
         found: RunRange | None = RunRange(0, self.latest_id)
         if period.since or period.until:
             bounds = period.since or EPOCH, period.until or _END_OF_TIME
-            found = score_history.run_range(self.connection, self.id, *bounds)
+            found = history.run_range(self.connection, self.id, *bounds)
         if found is None:
             latest = f"{self.run().started_at:%Y-%m-%d %H:%M} UTC"
             raise NoRunsError(
@@ -90,13 +89,13 @@ class Archive:
             )
         if period.since:
             return found
-        return score_history.last_runs(self.connection, self.id, most, found.last)
+        return history.last_runs(self.connection, self.id, most, found.last)
 
     def count(self, wanted: RunRange) -> int:
-        return score_history.count_runs(self.connection, self.id, wanted)
+        return history.count_runs(self.connection, self.id, wanted)
 
     def runs_in(self, wanted: RunRange) -> Iterator[StoredRun]:
-        return score_history.runs_in(self.connection, self.id, wanted)
+        return history.runs_in(self.connection, self.id, wanted)
 
     def snapshots(self, found: Iterable[StoredRun]) -> Iterator[Snapshot]:
         """Of runs given oldest first."""

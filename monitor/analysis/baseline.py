@@ -9,14 +9,11 @@ from sqlalchemy import Connection
 
 from monitor.alerting.conditions import breach_key
 from monitor.analysis.archive import Archive
-from monitor.model.answers import Snapshot
-from monitor.model.assessment import RuleResult
-from monitor.model.measures import LATENCY, Measure
-from monitor.model.rules import Rule, Severity, Verdict
-from monitor.model.runs import StoredRun
-from monitor.plan import Monitor
+from monitor.config.models import Monitor
+from monitor.model.rule import LATENCY, Measure, Rule, Severity, Verdict
+from monitor.model.run import RuleResult, Snapshot, StoredRun
 from monitor.slo.regression.runs import stored_run
-from monitor.store import incidents, score_history
+from monitor.store import history, incidents
 from monitor.store import monitors as monitor_rows
 from monitor.store.monitors import MonitorState
 
@@ -25,7 +22,7 @@ _SEVERITIES = get_args(Severity)
 
 def troubles(archive: Archive, run: StoredRun) -> list[RuleResult]:
     """The ranking rules that a run breached or, for the latest, that still fire. Gravest first."""
-    verdicts = score_history.verdicts_at(archive.connection, archive.id, run.id)
+    verdicts = history.verdicts_at(archive.connection, archive.id, run.id)
     found = [
         RuleResult(rule, status.verdict, status.value, status.groups)
         for rule in archive.monitor.rules
@@ -67,7 +64,7 @@ def rule_baseline(archive: Archive, rule: Rule, run: StoredRun) -> Snapshot | No
     if run.id == archive.latest_id:
         run_id = archive.state.baselines.get(rule.key)
     else:
-        run_id = _incident_baseline(archive, rule, run) or score_history.last_pass(
+        run_id = _incident_baseline(archive, rule, run) or history.last_pass(
             archive.connection, archive.id, rule.key, run
         )
     return archive.kept_snapshot(run_id) if run_id else None

@@ -6,14 +6,13 @@ from enum import StrEnum
 
 import numpy as np
 
-from monitor.model.answers import Answer, Floats
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments
-from monitor.model.measures import Measure
+from monitor.model.rule import Measure
+from monitor.model.run import Answer, Floats
 from monitor.scoring.answers import scorable, score_stage
 from monitor.scoring.notes import stage_notes
-from monitor.scoring.paired import confidence_interval, holm, randomisation_p_value
-from monitor.scoring.statistics import TOLERANCE
+from monitor.scoring.statistics import TOLERANCE, confidence_interval, holm, randomisation_p_value
 
 _MOVERS = 5
 

@@ -11,23 +11,20 @@ from monitor.analysis.archive import Archive
 from monitor.analysis.baseline import best_of, rule_baseline, troubles
 from monitor.analysis.naming import check_stored_depth, find_measure, find_query, lead_measure
 from monitor.analysis.rankings import FindDocuments, SideBySide, side_by_side
+from monitor.config.models import Monitor
 from monitor.cycle.once import UNSTORED
 from monitor.cycle.report import diagnose_breaches
 from monitor.diagnosis.diagnose import diagnose
-from monitor.diagnosis.findings import Diagnosis
-from monitor.model.answers import History, Replay, Snapshot
-from monitor.model.assessment import RuleResult
+from monitor.model.diagnosis import Diagnosis
 from monitor.model.errors import InputError
 from monitor.model.judgments import Document
-from monitor.model.measures import LATENCY, Measure
-from monitor.model.rules import Rule, Verdict
-from monitor.model.runs import StoredRun
-from monitor.plan import Monitor
-from monitor.slo.assess import assess
+from monitor.model.rule import LATENCY, Measure, Rule, Verdict
+from monitor.model.run import History, Replay, RuleResult, Snapshot, StoredRun
+from monitor.slo.evaluate import assess
 from monitor.slo.groups import Scope, matches
 from monitor.slo.regression import RECENT_RUNS
-from monitor.store.score_history import RunRange
-from monitor.store.snapshots import read_latencies
+from monitor.store.history import RunRange
+from monitor.store.runs import read_latencies
 
 
 @dataclass(frozen=True)

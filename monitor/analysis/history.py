@@ -10,10 +10,10 @@ from monitor.analysis.archive import Archive
 from monitor.analysis.naming import find_measure, find_query
 from monitor.model.errors import InputError
 from monitor.model.judgments import Query
-from monitor.model.runs import Trigger
+from monitor.model.run import Trigger
 from monitor.slo.feasibility import listed
-from monitor.store import score_history
-from monitor.store.score_history import RunRange
+from monitor.store import history
+from monitor.store.history import RunRange
 from monitor.store.series import query_keys, series_ids
 
 
@@ -85,6 +85,6 @@ def _reader(
     archive: Archive, wanted: RunRange, measure: str, query: Query | None
 ) -> Callable[[int], float | None]:
     if query is None:
-        return score_history.mean_history(archive.connection, archive.id, measure, wanted).get
-    steps = score_history.query_steps(archive.connection, archive.id, query.id, measure, wanted)
+        return history.mean_history(archive.connection, archive.id, measure, wanted).get
+    steps = history.query_steps(archive.connection, archive.id, query.id, measure, wanted)
     return lambda run_id: steps[bisect_right(steps, run_id, key=attrgetter("run_id")) - 1].value

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from monitor.config.models import Monitor
 from monitor.cycle.once import UNSTORED, Progress
-from monitor.model.answers import Replay, Snapshot
-from monitor.model.clock import utc_now
 from monitor.model.judgments import Judgments, Query
-from monitor.model.measures import Measure
+from monitor.model.rule import Measure
+from monitor.model.run import Replay, Snapshot
+from monitor.model.schedule import utc_now
 from monitor.model.secrets import Secrets
-from monitor.plan import Monitor
 from monitor.replay import Replayer
-from monitor.retrievers.derived import DerivedSettings
+from monitor.retrievers.reading import DerivedSettings
 
 
 async def ask(

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+from monitor.config.models import Monitor
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments, Query
-from monitor.model.measures import FINAL, LATENCY, Measure
-from monitor.model.rules import Rule
-from monitor.plan import Monitor
-from monitor.scoring.names import parse_measure
+from monitor.model.rule import FINAL, LATENCY, Measure, Rule
+from monitor.scoring.measures import parse_measure
 from monitor.slo.feasibility import listed
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import isnan
 
-from monitor.model.answers import Answer, Outcome, Snapshot
 from monitor.model.judgments import Document, Query, is_relevant
-from monitor.model.measures import Measure
+from monitor.model.rule import Measure
+from monitor.model.run import Answer, Outcome, Snapshot
 from monitor.slo.regression.runs import stored_run
 
 FindDocuments = Callable[[Iterable[str]], Mapping[str, Document]]

@@ -10,12 +10,12 @@ from monitor.analysis.compare import Comparison, compare
 from monitor.analysis.live import ask, deepened, narrowed
 from monitor.analysis.naming import check_stored_depth, find_measure, stage_depth
 from monitor.analysis.rankings import asked_alike
+from monitor.config.models import Config, Monitor
 from monitor.cycle.once import Progress
-from monitor.model.answers import History, Replay, Snapshot
 from monitor.model.errors import InputError
-from monitor.model.measures import FINAL, Measure
-from monitor.plan import Monitor, Plan
-from monitor.slo.assess import assess
+from monitor.model.rule import FINAL, Measure
+from monitor.model.run import History, Replay, Snapshot
+from monitor.slo.evaluate import assess
 
 
 @dataclass(frozen=True)
@@ -27,20 +27,20 @@ class Side:
     run: Snapshot | None = None
 
 
-def is_run_id(plan: Plan, name: str) -> bool:
-    return name.isdecimal() and all(monitor.name != name for monitor in plan.monitors)
+def is_run_id(config: Config, name: str) -> bool:
+    return name.isdecimal() and all(monitor.name != name for monitor in config.monitors)
 
 
-def find_side(plan: Plan, name: str, *, stored: bool) -> Side:
+def find_side(config: Config, name: str, *, stored: bool) -> Side:
     """`name` is a monitor's or, failing that, the id of a stored run."""
-    by_id = is_run_id(plan, name)
+    by_id = is_run_id(config, name)
     if not by_id and not stored:
-        return Side(f"{name} (live)", plan.one(name))
+        return Side(f"{name} (live)", config.one(name))
     from monitor.analysis.archive import Archive, owner_of, reading
 
-    with reading(plan) as connection:
+    with reading(config) as connection:
         run_id = int(name[:30]) if by_id else None
-        monitor = plan.one(name if run_id is None else owner_of(connection, run_id))
+        monitor = config.one(name if run_id is None else owner_of(connection, run_id))
         run = Archive(connection, monitor).snapshot(run_id)
     return Side(f"{monitor.name} (run {run.run_id})", monitor, run)
 
@@ -63,14 +63,14 @@ def choose_measures(control: Side, treatment: Side, typed: Sequence[str]) -> lis
 
 
 def answer(
-    plan: Plan,
+    config: Config,
     side: Side,
     measures: Sequence[Measure],
     progress: Progress | None,
 ) -> Snapshot:
     if side.run:
         return side.run
-    return asyncio.run(ask(deepened(side.monitor, measures), plan.secrets, progress))[0]
+    return asyncio.run(ask(deepened(side.monitor, measures), config.secrets, progress))[0]
 
 
 def outage(monitor: Monitor, run: Snapshot) -> str | None:

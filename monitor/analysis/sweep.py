@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from monitor.model.answers import Answer, Floats, Outcome
 from monitor.model.errors import InputError
 from monitor.model.judgments import Document, Judgments
-from monitor.model.measures import Measure
+from monitor.model.rule import Measure
+from monitor.model.run import Answer, Floats, Outcome
 from monitor.scoring.answers import ceilings, in_order, scorable, score_stage
-from monitor.scoring.names import DEEPEST
+from monitor.scoring.measures import DEEPEST
 from monitor.scoring.notes import stage_notes
 from monitor.scoring.statistics import TOLERANCE
 

@@ -9,7 +9,7 @@ from monitor.cli.output import print_json, print_line
 
 
 def accept(
-    config: ConfigArgument,
+    config_path: ConfigArgument,
     monitor: MonitorOption = None,
     rule: Annotated[
         str | None,
@@ -25,16 +25,16 @@ def accept(
     """
     import asyncio
 
-    from monitor.analysis.accepting import accept_change
+    from monitor.analysis.accept import accept_change
     from monitor.analysis.archive import reading
-    from monitor.config.load import load_plan
-    from monitor.model.clock import utc_now
+    from monitor.config.load import load_config
+    from monitor.model.schedule import utc_now
 
-    plan = load_plan(config)
-    monitors = plan.select(monitor)
-    with reading(plan):  # refuses a database that is not there, which writing would create
+    config = load_config(config_path)
+    monitors = config.select(monitor)
+    with reading(config):  # refuses a database that is not there, which writing would create
         pass
-    accepted = asyncio.run(accept_change(plan, monitors, rule, utc_now))
+    accepted = asyncio.run(accept_change(config, monitors, rule, utc_now))
     if as_json:
         print_json({"accepted": accepted})
         return

@@ -9,8 +9,8 @@ from monitor.cli.output import ExitStatus, Styled, print_json, print_table
 from monitor.model.errors import InputError, Problem
 
 if TYPE_CHECKING:
-    from monitor.delivery.sender import SenderSettings
-    from monitor.plan import Plan
+    from monitor.config.models import Config
+    from monitor.delivery.senders.base import SenderSettings
 
 alerts = typer.Typer(help="Try the receivers of alerts.", no_args_is_help=True)
 
@@ -21,7 +21,7 @@ _ReceiverOption = Annotated[
 
 @alerts.command("test")
 def send_trials(
-    config: ConfigArgument, receiver: _ReceiverOption = None, as_json: JsonOption = False
+    config_path: ConfigArgument, receiver: _ReceiverOption = None, as_json: JsonOption = False
 ) -> None:
     """Send a test alert through each receiver. It pages as a real one does, and resolves itself.
 
@@ -29,12 +29,12 @@ def send_trials(
     """
     import asyncio
 
-    from monitor.config.load import load_plan
+    from monitor.config.load import load_config
     from monitor.delivery.trial import try_receivers
 
-    plan = load_plan(config)
-    chosen = _choose(plan, receiver)
-    trials = asyncio.run(try_receivers(chosen, _shared_labels(plan), plan.external_url or ""))
+    config = load_config(config_path)
+    chosen = _choose(config, receiver)
+    trials = asyncio.run(try_receivers(chosen, _shared_labels(config), config.external_url or ""))
     rows = [
         {
             "name": trial.receiver,
@@ -53,10 +53,12 @@ def send_trials(
     raise typer.Exit(ExitStatus.BREACH if any(t.error for t in trials) else ExitStatus.PASS)
 
 
-def _choose(plan: "Plan", name: str | None) -> "dict[str, SenderSettings]":
-    receivers = {receiver.route.receiver: receiver.settings for receiver in plan.receivers}
+def _choose(config: "Config", name: str | None) -> "dict[str, SenderSettings]":
+    receivers = {receiver.route.receiver: receiver.settings for receiver in config.receivers}
     if not receivers:
-        raise InputError(Problem("there is no receiver to test; add one under `alerts`", plan.path))
+        raise InputError(
+            Problem("there is no receiver to test; add one under `alerts`", config.path)
+        )
     if name is None:
         return receivers
     if name not in receivers:
@@ -64,9 +66,9 @@ def _choose(plan: "Plan", name: str | None) -> "dict[str, SenderSettings]":
     return {name: receivers[name]}
 
 
-def _shared_labels(plan: "Plan") -> dict[str, str]:
+def _shared_labels(config: "Config") -> dict[str, str]:
     """The labels that every monitor's alerts carry."""
-    first, *others = (monitor.policy.labels for monitor in plan.monitors)
+    first, *others = (monitor.policy.labels for monitor in config.monitors)
     return {
         name: value for name, value in first.items() if all(o.get(name) == value for o in others)
     }

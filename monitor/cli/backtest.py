@@ -19,7 +19,7 @@ def _count_option(name: str) -> typer.models.OptionInfo:
 
 
 def backtest(
-    config: ConfigArgument,
+    config_path: ConfigArgument,
     more_rules: Annotated[list[str] | None, typer.Argument(metavar="RULE", hidden=True)] = None,
     monitor: MonitorOption = None,
     rules: Annotated[
@@ -45,18 +45,18 @@ def backtest(
 ) -> None:
     """Show when rules would have fired on the stored runs."""
     from monitor.analysis.archive import Archive, Period, reading
+    from monitor.analysis.backtest import Changes, trial_rules
     from monitor.analysis.backtest import backtest as replay_history
-    from monitor.analysis.trial_rules import Changes, trial_rules
     from monitor.cli.backtest_tables import print_backtest
     from monitor.cli.loading import load_for_database
-    from monitor.model.clock import utc_now
+    from monitor.model.schedule import utc_now
 
     period = Period(*parse_period(since, until, utc_now()))
-    plan = load_for_database(config)
-    chosen = plan.one(monitor)
+    config = load_for_database(config_path)
+    chosen = config.one(monitor)
     changes = Changes(by, _where(where or []), fire_after, clear_after)
     tried = trial_rules(chosen, (rules or []) + (more_rules or []), changes)
-    with reading(plan) as connection:
+    with reading(config) as connection:
         archive = Archive(connection, chosen)
         wanted = archive.range(period, _DEFAULT_RUNS)
         with progress_bars({chosen.name: archive.count(wanted)}) as progress:

@@ -4,8 +4,8 @@ from monitor.analysis.backtest import Backtest, Firing, RuleRecord
 from monitor.analysis.naming import rule_title
 from monitor.cli.output import NOTHING, Styled, counted, print_json, print_line, print_table
 from monitor.cli.times import lasting
-from monitor.model.phrases import when
-from monitor.model.rules import Verdict
+from monitor.model.rule import Verdict
+from monitor.text import when
 
 _FIRINGS_SHOWN = 20
 

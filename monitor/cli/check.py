@@ -11,7 +11,7 @@ from monitor.model.errors import InputError
 
 
 def check(
-    config: ConfigArgument,
+    config_path: ConfigArgument,
     monitor: MonitorOption = None,
     as_json: JsonOption = False,
     record: Annotated[
@@ -35,15 +35,15 @@ def check(
 
     from monitor import cycle
     from monitor.cli import check_results
-    from monitor.config.load import load_plan, unreachable
+    from monitor.config.load import load_config, unreachable
 
-    plan = load_plan(config)
-    warn(*plan.warnings)
-    if problems := unreachable(plan, monitor):
+    config = load_config(config_path)
+    warn(*config.warnings)
+    if problems := unreachable(config, monitor):
         raise InputError(*problems)
-    monitors = plan.select(monitor)
+    monitors = config.select(monitor)
     with progress_bars({m.name: len(m.judgments.queries) for m in monitors}) as progress:
-        reports = asyncio.run(cycle.check(plan, monitors, record=record, progress=progress))
+        reports = asyncio.run(cycle.check(config, monitors, record=record, progress=progress))
     if as_json:
         print_json({"monitors": [check_results.as_json(report) for report in reports]})
     else:
@@ -55,8 +55,8 @@ def check(
 
         write_file(junit, junit_report(reports, recorded=record))
     if html:
-        from monitor.model.clock import utc_now
+        from monitor.model.schedule import utc_now
         from monitor.web.drawing.pages import check_report
 
-        write_file(html, check_report(plan, reports, utc_now()))
+        write_file(html, check_report(config, reports, utc_now()))
     raise typer.Exit(check_results.exit_status(reports, recorded=record))

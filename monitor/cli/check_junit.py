@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from monitor.cli.check_tables import failure_lines, learning_advice, rule_details
 from monitor.cli.output import printable
 from monitor.cycle import RunReport
-from monitor.model.assessment import RuleResult
-from monitor.model.rules import Verdict
+from monitor.model.rule import Verdict
+from monitor.model.run import RuleResult
 
 _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from monitor.cli.output import ExitStatus
 from monitor.cli.scores import scores_as_json
 from monitor.cycle import RunReport
-from monitor.model.assessment import RuleResult
-from monitor.model.rules import Verdict
+from monitor.model.rule import Verdict
+from monitor.model.run import RuleResult
 
 _WORST_FIRST = (Verdict.BREACH, Verdict.UNKNOWN, Verdict.LEARNING)
 

@@ -8,11 +8,10 @@ from monitor.cli.check_results import status
 from monitor.cli.output import NOTHING, Styled, counted, print_line, print_table, verdict
 from monitor.cli.scores import print_measures, print_worst_queries, query_label
 from monitor.cycle import RunReport
-from monitor.diagnosis.wording import describe
-from monitor.model.assessment import RuleResult
-from monitor.model.measures import Measure
-from monitor.model.phrases import some
-from monitor.model.rules import Verdict
+from monitor.diagnosis.describe import describe
+from monitor.model.rule import Measure, Verdict
+from monitor.model.run import RuleResult
+from monitor.text import some
 
 _REASONS_SHOWN = 5
 

@@ -81,7 +81,7 @@ def _compare_files(judgments_path: Path, asked: _Asked, relevant_from: float | N
 
     from monitor.analysis.compare import compare as compare_answers
     from monitor.cli.run_files import parse_measures, read_answers, read_judgments
-    from monitor.model.measures import DEFAULT_MEASURES
+    from monitor.model.rule import DEFAULT_MEASURES
 
     measures = parse_measures(asked.measures or DEFAULT_MEASURES)
     judgments = read_judgments(judgments_path, relevant_from)
@@ -94,27 +94,27 @@ def _compare_files(judgments_path: Path, asked: _Asked, relevant_from: float | N
     return _Found(asked.names, replace(found, notes=(*found.notes, *notes)))
 
 
-def _compare_monitors(config: Path, asked: _Asked, *, stored: bool) -> _Found:
+def _compare_monitors(config_path: Path, asked: _Asked, *, stored: bool) -> _Found:
     from monitor.analysis import sides
     from monitor.cli.loading import load_leniently, require_database, require_retriever
 
     try:
-        plan = load_leniently(config)
+        config = load_leniently(config_path)
     except InputError as error:
-        why = f"neither {' nor '.join(asked.names)} is a file, so {config} was read as a config"
+        why = f"neither {names} is a file, so {config_path} was read as a config"
         raise InputError(*error.problems, why) from None
-    if stored or any(sides.is_run_id(plan, name) for name in asked.names):
-        require_database(plan)
-    both = [sides.find_side(plan, name, stored=stored) for name in asked.names]
+    if stored or any(sides.is_run_id(config, name) for name in asked.names):
+        require_database(config)
+    both = [sides.find_side(config, name, stored=stored) for name in asked.names]
     live = [side for side in both if side.run is None]
     for side in live:
-        require_retriever(plan, side.monitor)
+        require_retriever(config, side.monitor)
     control, treatment = both
     measures = sides.choose_measures(control, treatment, asked.measures)
     totals = Counter(side.monitor.name for side in live for _ in side.monitor.judgments.queries)
     # One after the other, since the two often share a server.
     with progress_bars(totals) as progress:
-        before, after = (sides.answer(plan, side, measures, progress) for side in both)
+        before, after = (sides.answer(config, side, measures, progress) for side in both)
     outages = [sides.outage(control.monitor, before), sides.outage(treatment.monitor, after)]
     complain(*filter(None, outages), label="unavailable")
     try:

@@ -10,11 +10,11 @@ from monitor.model.errors import InputError
 
 if TYPE_CHECKING:
     from monitor.analysis.explain import Explanation, Question
-    from monitor.plan import Monitor, Plan
+    from monitor.config.models import Config, Monitor
 
 
 def explain(
-    config: ConfigArgument,
+    config_path: ConfigArgument,
     monitor: MonitorOption = None,
     run: Annotated[
         int | None,
@@ -51,29 +51,31 @@ def explain(
 
     if live and run is not None:
         raise InputError("--live takes the place of --run; name the stored run with --against")
-    plan = load_leniently(config) if live else load_for_database(config)
+    config = load_leniently(config_path) if live else load_for_database(config_path)
     question = Question(run, against, query, measure)
-    found = _live(plan, plan.one(monitor), question) if live else _stored(plan, monitor, question)
+    found = (
+        _live(config, config.one(monitor), question) if live else _stored(config, monitor, question)
+    )
     print_explanation(found, whole=query is None, as_json=as_json)
     asked = [q.query_id for q in found.queries] if query else found.after.judgments.query_ids
     if all(query_id in found.failures for query_id in asked):
         raise typer.Exit(ExitStatus.UNKNOWN)
 
 
-def _stored(plan: "Plan", name: str | None, question: "Question") -> "Explanation":
+def _stored(config: "Config", name: str | None, question: "Question") -> "Explanation":
     from monitor.analysis.archive import owner_of, reading
     from monitor.analysis.baseline import only_one_in_trouble
     from monitor.analysis.explain import explain as explain_run
 
-    plan.select(name)
-    with reading(plan) as connection:
+    config.select(name)
+    with reading(config) as connection:
         if name is None and (run_id := question.run or question.against):
             name = owner_of(connection, run_id)
-        monitor = plan.one(name or only_one_in_trouble(connection, plan.monitors))
+        monitor = config.one(name or only_one_in_trouble(connection, config.monitors))
         return explain_run(connection, monitor, question)
 
 
-def _live(plan: "Plan", monitor: "Monitor", question: "Question") -> "Explanation":
+def _live(config: "Config", monitor: "Monitor", question: "Question") -> "Explanation":
     import asyncio
     from dataclasses import replace
 
@@ -84,7 +86,7 @@ def _live(plan: "Plan", monitor: "Monitor", question: "Question") -> "Explanatio
     from monitor.cli.loading import require_database, require_retriever
     from monitor.store.errors import StoreError
 
-    require_retriever(plan, monitor)
+    require_retriever(config, monitor)
     asked = monitor
     if question.measure is not None:
         asked = deepened(monitor, [find_measure(monitor, question.measure)])
@@ -92,10 +94,10 @@ def _live(plan: "Plan", monitor: "Monitor", question: "Question") -> "Explanatio
         query = find_query(monitor.judgments, question.query)
         asked = replace(asked, judgments=narrowed(monitor.judgments, [query]))
     with progress_bars({monitor.name: len(asked.judgments.queries)}) as progress:
-        after, replay = asyncio.run(ask(asked, plan.secrets, progress))
+        after, replay = asyncio.run(ask(asked, config.secrets, progress))
     try:
-        require_database(plan)
-        with reading(plan) as connection:
+        require_database(config)
+        with reading(config) as connection:
             return explain_live(Archive(connection, monitor), monitor, question, after, replay)
     except (InputError, StoreError) as error:
         if question.against is not None:

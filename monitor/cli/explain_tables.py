@@ -8,9 +8,9 @@ from monitor.analysis.rankings import Hit, Missed, Ranking, SideBySide
 from monitor.cli.output import Styled, counted, number, print_json, print_line, print_table, shorten
 from monitor.cli.scores import query_label
 from monitor.cycle.once import UNSTORED
-from monitor.diagnosis.wording import describe
-from monitor.model.answers import Outcome, Snapshot
-from monitor.model.phrases import some, when
+from monitor.diagnosis.describe import describe
+from monitor.model.run import Outcome, Snapshot
+from monitor.text import some, when
 
 _WORST_SHOWN = 10
 _MISSED_SHOWN = 5

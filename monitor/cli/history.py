@@ -13,7 +13,7 @@ _DEFAULT_RUNS = 50
 
 
 def history(
-    config: ConfigArgument,
+    config_path: ConfigArgument,
     monitor: MonitorOption = None,
     query: Annotated[
         str | None,
@@ -34,14 +34,14 @@ def history(
     from monitor.cli.history_tables import print_history, print_history_csv
     from monitor.cli.loading import load_for_database
     from monitor.cli.run_files import split_list
-    from monitor.model.clock import utc_now
+    from monitor.model.schedule import utc_now
 
     if as_csv and as_json:
         raise InputError("give either --csv or --json")
     period = Period(*parse_period(since, until, utc_now()))
-    plan = load_for_database(config)
-    chosen = plan.one(monitor)
-    with reading(plan) as connection:
+    config = load_for_database(config_path)
+    chosen = config.one(monitor)
+    with reading(config) as connection:
         archive = Archive(connection, chosen)
         wanted = archive.range(period, _DEFAULT_RUNS)
         found = score_history_of(archive, wanted, split_list(measures or ()), query)

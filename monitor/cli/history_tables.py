@@ -6,8 +6,8 @@ from itertools import groupby
 
 from monitor.analysis.history import RunScores, ScoreHistory
 from monitor.cli.output import Styled, counted, number, print_line, printable, shorten, write
-from monitor.files.csv_rows import csv_text
-from monitor.model.phrases import when
+from monitor.files.csv_file import csv_text
+from monitor.text import when
 
 
 def print_history(found: ScoreHistory) -> None:

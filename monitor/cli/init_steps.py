@@ -14,7 +14,6 @@ from monitor.config.kinds import read_retriever
 from monitor.judgments.advice import weaknesses
 from monitor.judgments.load import load_judgments
 from monitor.judgments.source import JudgmentSource
-from monitor.model.durations import format_duration
 from monitor.model.errors import InputError, Problem
 from monitor.model.secrets import Secrets
 from monitor.onboarding.baseline import Baseline, measure_today
@@ -22,6 +21,7 @@ from monitor.onboarding.discovery import discover
 from monitor.onboarding.draft import draft_config
 from monitor.onboarding.prober import Prober
 from monitor.onboarding.target import Section, Vault
+from monitor.text import format_duration
 
 _NO_JUDGMENTS = (
     "there are queries but no judgments, and init finds the results in a reply by their judged "

@@ -21,7 +21,7 @@ _KEY_VARIABLE = "OPENAI_API_KEY"
 
 
 def judge(
-    config: ConfigArgument,
+    config_path: ConfigArgument,
     url: Annotated[
         str,
         typer.Option(
@@ -88,15 +88,15 @@ def judge(
     from monitor.labelling.work import Work, choose_scale, judged_sample, still_open
 
     endpoint = _endpoint(url, model, key_env, temperature)
-    plan = load_leniently(config)
-    chosen = plan.one(monitor)
+    config = load_leniently(config_path)
+    chosen = config.one(monitor)
     grades = choose_scale(chosen, _grades(scale))
     stem = re.sub(r"[^\w.-]+", "-", chosen.name)
-    file = LabelsFile(output or config.parent / f"{stem}.model-labelled.csv", endpoint.model)
+    file = LabelsFile(output or config_path.parent / f"{stem}.model-labelled.csv", endpoint.model)
     listed = read_pool(pool_file, chosen.judgments) if pool_file else None
     checks = {}
     if listed is None or sample:
-        with recent_results(plan, chosen, 0 if live else RECENT_RUNS) as returned:
+        with recent_results(config, chosen, 0 if live else RECENT_RUNS) as returned:
             listed = [*unjudged(chosen, returned)] if listed is None else listed
             checks = judged_sample(chosen, returned, min(sample, max_calls // 2))
     waiting = still_open(listed, chosen, file)

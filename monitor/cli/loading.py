@@ -7,38 +7,40 @@ import os
 from pathlib import Path
 
 from monitor.config.environment import Expansion, Location
-from monitor.config.load import load_plan
+from monitor.config.load import load_config
+from monitor.config.models import Config, Monitor
 from monitor.files.yaml_file import load_yaml
 from monitor.model.errors import InputError, Problem
-from monitor.plan import Monitor, Plan
 
 
-def load_leniently(config: Path) -> Plan:
-    return load_plan(config, strict_secrets=False)
+def load_leniently(config_path: Path) -> Config:
+    return load_config(config_path, strict_secrets=False)
 
 
-def load_for_database(config: Path) -> Plan:
-    plan = load_leniently(config)
-    require_database(plan)
-    return plan
+def load_for_database(config_path: Path) -> Config:
+    config = load_leniently(config_path)
+    require_database(config)
+    return config
 
 
-def require_database(plan: Plan) -> None:
-    _require(plan, ("database",))
+def require_database(config: Config) -> None:
+    _require(config, ("database",))
 
 
-def require_retriever(plan: Plan, monitor: Monitor) -> None:
-    section = "monitors", plan.monitors.index(monitor)
-    _require(plan, (*section, "retriever"), (*section, "stages"))
+def require_retriever(config: Config, monitor: Monitor) -> None:
+    section = "monitors", config.monitors.index(monitor)
+    _require(config, (*section, "retriever"), (*section, "stages"))
 
 
-def _require(plan: Plan, *parts: Location) -> None:
-    if not plan.warnings:
+def _require(config: Config, *parts: Location) -> None:
+    if not config.warnings:
         return
-    file, expansion = load_yaml(plan.path), Expansion(os.environ)
+    file, expansion = load_yaml(config.path), Expansion(os.environ)
     expansion.expand(file.data)
     if problems := [
-        Problem(f"this needs the environment variable {name}; set it", plan.path, file.line(place))
+        Problem(
+            f"this needs the environment variable {name}; set it", config.path, file.line(place)
+        )
         for place, name in expansion.unset
         if any(place[: len(part)] == part for part in parts)
     ]:

@@ -32,7 +32,7 @@ LiveOption = Annotated[
 
 
 def pool(
-    config: ConfigArgument,
+    config_path: ConfigArgument,
     monitor: MonitorOption = None,
     output: Annotated[
         Path | None,
@@ -73,9 +73,9 @@ def pool(
 
     if output and output.exists():
         raise InputError(Problem("it exists, and may hold ratings; name a new file", output))
-    plan = load_leniently(config)
-    chosen = plan.one(monitor)
-    with recent_results(plan, chosen, 0 if live else runs, depth) as returned:
+    config = load_leniently(config_path)
+    chosen = config.one(monitor)
+    with recent_results(config, chosen, 0 if live else runs, depth) as returned:
         found = (suspects if suspect else unjudged)(chosen, returned, depth)
     rows = found[:limit]
     if rows and not any(row.title or row.text for row in rows):

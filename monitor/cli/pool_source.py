@@ -11,37 +11,37 @@ from monitor.analysis.live import ask, deepened
 from monitor.analysis.sides import outage
 from monitor.cli.loading import require_database, require_retriever
 from monitor.cli.output import ExitStatus, complain, progress_bars
+from monitor.config.models import Config, Monitor
 from monitor.labelling.sightings import Returned
-from monitor.model.answers import Outcome
-from monitor.plan import Monitor, Plan
+from monitor.model.run import Outcome
 
 
 @contextmanager
 def recent_results(
-    plan: Plan, monitor: Monitor, runs: int, depth: int | None = None
+    config: Config, monitor: Monitor, runs: int, depth: int | None = None
 ) -> Iterator[Returned]:
     """The last stored runs or, with none wanted or none there, the retriever's answers now."""
     with ExitStack() as stack:
         returned = None
         try:
             if runs:
-                require_database(plan)
-                archive = Archive(stack.enter_context(reading(plan)), monitor)
+                require_database(config)
+                archive = Archive(stack.enter_context(reading(config)), monitor)
                 returned = Returned(
                     list(archive.snapshots(archive.recent(runs))), archive.documents
                 )
         except NoRunsError:
             complain("no run is stored, so the retriever is asked now", label="note")
-        returned = returned or _live(plan, monitor, depth)
+        returned = returned or _live(config, monitor, depth)
         _check(monitor, returned)
         yield returned
 
 
-def _live(plan: Plan, monitor: Monitor, depth: int | None) -> Returned:
-    require_retriever(plan, monitor)
+def _live(config: Config, monitor: Monitor, depth: int | None) -> Returned:
+    require_retriever(config, monitor)
     monitor = deepened(monitor, [measure._replace(k=depth) for measure in monitor.measures])
     with progress_bars({monitor.name: len(monitor.judgments.queries)}) as progress:
-        run, replay = asyncio.run(ask(monitor, plan.secrets, progress))
+        run, replay = asyncio.run(ask(monitor, config.secrets, progress))
     return Returned([run], lambda _: replay.documents)
 
 

@@ -14,7 +14,7 @@ _DEFAULT_PERIOD = timedelta(days=30)
 
 
 def report(
-    config: ConfigArgument,
+    config_path: ConfigArgument,
     monitor: MonitorOption = None,
     since: Annotated[str | None, since_option("30 days before its end")] = None,
     until: UntilOption = None,
@@ -26,7 +26,7 @@ def report(
     from monitor.analysis.report import report as report_on
     from monitor.cli.loading import load_for_database
     from monitor.cli.report_tables import print_report, print_report_markdown
-    from monitor.model.clock import utc_now
+    from monitor.model.schedule import utc_now
 
     if markdown and as_json:
         raise InputError("give either --markdown or --json")
@@ -37,9 +37,9 @@ def report(
     start = start or end - _DEFAULT_PERIOD
     if start >= end:
         raise InputError("--since lies in the future; times without a zone are UTC")
-    plan = load_for_database(config)
-    monitors = plan.select(monitor)
-    with reading(plan) as connection:
+    config = load_for_database(config_path)
+    monitors = config.select(monitor)
+    with reading(config) as connection:
         reports = [report_on(connection, each, start, end) for each in monitors]
     if as_json:
         print_json({"since": start, "until": end, "monitors": reports})

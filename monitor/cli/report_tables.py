@@ -9,7 +9,7 @@ from typing import NamedTuple
 from monitor.analysis.report import IncidentReport, MonitorReport, ObjectiveReport, RuleReport
 from monitor.cli.output import NOTHING, Styled, print_heading, print_line, print_table, printable
 from monitor.cli.times import lasting
-from monitor.model.phrases import when
+from monitor.text import when
 
 _RULE_HEADERS = ["rule", "severity", "compliance", "coverage", "breached", "incidents", "firing"]
 _INCIDENTS_SHOWN = 50

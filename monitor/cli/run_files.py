@@ -8,12 +8,12 @@ from monitor.cli.output import Styled, print_line, warn
 from monitor.judgments.load import load_judgments
 from monitor.judgments.runs import read_run
 from monitor.judgments.source import JudgmentSource
-from monitor.model.answers import Answer
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
-from monitor.model.measures import Measure
-from monitor.model.phrases import some
-from monitor.scoring.names import parse_measure
+from monitor.model.rule import Measure
+from monitor.model.run import Answer
+from monitor.scoring.measures import parse_measure
+from monitor.text import some
 
 
 class RunFile(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from monitor.cli.options import JsonOption, JudgmentsArgument, RelevantFromOption
-from monitor.model.measures import DEFAULT_MEASURES
+from monitor.model.rule import DEFAULT_MEASURES
 
 
 def score(

@@ -6,9 +6,9 @@ from pathlib import Path
 from monitor.cli.output import counted, print_json, print_line
 from monitor.cli.run_files import print_notes, read_answers, read_judgments
 from monitor.cli.scores import Scores, print_measures, print_worst_queries, scores_as_json
-from monitor.model.assessment import QueryCounts
 from monitor.model.judgments import Judgments
-from monitor.model.measures import FINAL, Measure
+from monitor.model.rule import FINAL, Measure
+from monitor.model.run import QueryCounts
 from monitor.scoring.answers import scorable, score_answers
 from monitor.scoring.notes import answer_notes
 from monitor.scoring.statistics import mean

@@ -6,9 +6,9 @@ from math import isnan, nan
 import numpy as np
 
 from monitor.cli.output import NOTHING, number, print_line, print_table, shorten
-from monitor.model.answers import Floats
 from monitor.model.judgments import Judgments
-from monitor.model.measures import Measure
+from monitor.model.rule import Measure
+from monitor.model.run import Floats
 from monitor.scoring.answers import ceilings
 from monitor.scoring.statistics import distribution
 

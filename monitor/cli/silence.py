@@ -9,14 +9,14 @@ from monitor.cli.options import ConfigArgument, JsonOption
 from monitor.cli.output import print_json, print_line, print_table
 from monitor.cli.times import lasting, parse_time
 from monitor.model.errors import InputError
-from monitor.model.phrases import when
+from monitor.text import when
 
 if TYPE_CHECKING:
     from monitor.model.schedule import Window
 
 
 def silence(
-    config: ConfigArgument,
+    config_path: ConfigArgument,
     duration: Annotated[
         str | None, typer.Option("--for", metavar="DURATION", help="How long, such as 2h.")
     ] = None,
@@ -43,34 +43,33 @@ def silence(
 
     With no option, list the silences in force.
     """
-    from monitor.analysis import silencing
+    from monitor.analysis import silence
     from monitor.cli.loading import load_for_database
-    from monitor.model.clock import utc_now
-    from monitor.model.schedule import Window
+    from monitor.model.schedule import Window, utc_now
 
     adding = any(given is not None for given in (duration, until, monitor, rule, reason or None))
     if adding + listing + (end is not None) > 1:
         raise InputError("do one thing: add a silence, --list them, or --end one")
-    plan, now = load_for_database(config), utc_now()
+    config, now = load_for_database(config_path), utc_now()
     if adding:
-        match = silencing.matcher(plan, monitor, rule)
+        match = silence.matcher(config, monitor, rule)
         window = Window(now, _length(duration, until, now), match, reason)
-        silence_id = silencing.add(plan, window)
+        silence_id = silence.add(config, window)
         said = (
             f"Silence {silence_id} holds the pages of {_covers(window)} until "
             f"{when(now + window.duration)} ({lasting(window.duration.total_seconds())})."
         )
         _print(_as_json(silence_id, window) if as_json else said)
     elif end is not None:
-        silencing.end(plan, end, now)
+        silence.end(config, end, now)
         said = f"Silence {end} has ended. What is still breached pages at its next run."
         _print({"ended": end} if as_json else said)
     else:
-        _print_list(silencing.in_force(plan, now), now, as_json=as_json)
+        _print_list(silence.in_force(config, now), now, as_json=as_json)
 
 
 def _length(duration: str | None, until: str | None, now: datetime) -> timedelta:
-    from monitor.model.durations import parse_duration
+    from monitor.text import parse_duration
 
     if duration is not None and until is None:
         try:

@@ -8,12 +8,12 @@ import typer
 from monitor.cli.options import JsonOption, MonitorOption, RelevantFromOption
 from monitor.cli.output import ExitStatus, complain, progress_bars
 from monitor.model.errors import InputError
-from monitor.model.measures import FINAL, Measure
+from monitor.model.rule import FINAL, Measure
 
 if TYPE_CHECKING:
-    from monitor.model.answers import Snapshot
+    from monitor.config.models import Config, Monitor
     from monitor.model.judgments import Document
-    from monitor.plan import Monitor, Plan
+    from monitor.model.run import Snapshot
 
 _LIVE_DEPTH = 20
 
@@ -62,10 +62,10 @@ def sweep(
     from monitor.analysis.sides import outage
     from monitor.cli.loading import load_leniently
 
-    plan = load_leniently(source)
-    chosen = plan.one(monitor)
+    config = load_leniently(source)
+    chosen = config.one(monitor)
     deepest = Measure("precision", max(cut_offs, default=None), stage)
-    run, documents = (_stored if stored else _live)(plan, chosen, deepest)
+    run, documents = (_stored if stored else _live)(config, chosen, deepest)
     if trouble := outage(chosen, run):
         complain(trouble, label="unavailable")
     try:
@@ -88,7 +88,7 @@ def _cut_offs(typed: list[str]) -> list[int]:
 
 
 def _live(
-    plan: "Plan", monitor: "Monitor", deepest: Measure
+    config: "Config", monitor: "Monitor", deepest: Measure
 ) -> "tuple[Snapshot, dict[str, Document]]":
     import asyncio
 
@@ -96,23 +96,23 @@ def _live(
     from monitor.analysis.naming import place
     from monitor.cli.loading import require_retriever
 
-    require_retriever(plan, monitor)
+    require_retriever(config, monitor)
     monitor = deepened(monitor, [place(monitor, deepest._replace(k=deepest.k or _LIVE_DEPTH))])
     with progress_bars({monitor.name: len(monitor.judgments.queries)}) as progress:
-        run, replay = asyncio.run(ask(monitor, plan.secrets, progress))
+        run, replay = asyncio.run(ask(monitor, config.secrets, progress))
     return run, dict(replay.documents)
 
 
 def _stored(
-    plan: "Plan", monitor: "Monitor", deepest: Measure
+    config: "Config", monitor: "Monitor", deepest: Measure
 ) -> "tuple[Snapshot, dict[str, Document]]":
     from monitor.analysis.archive import Archive, reading
     from monitor.analysis.naming import check_stored_depth
     from monitor.cli.loading import require_database
 
-    require_database(plan)
+    require_database(config)
     check_stored_depth(monitor, deepest)
-    with reading(plan) as connection:
+    with reading(config) as connection:
         archive = Archive(connection, monitor)
         run = archive.snapshot()
         answers = run.answers.get(deepest.stage, {}).values()

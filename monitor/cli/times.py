@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from monitor.model.errors import InputError
-from monitor.model.phrases import when
+from monitor.text import when
 
 UntilOption = Annotated[
     str | None,
@@ -45,7 +45,7 @@ def parse_period(
 
 
 def _past(option: str, text: str | None, now: datetime) -> datetime | None:
-    from monitor.model.durations import parse_duration
+    from monitor.text import parse_duration
 
     if text is None:
         return None
@@ -59,6 +59,6 @@ def _past(option: str, text: str | None, now: datetime) -> datetime | None:
 
 
 def lasting(seconds: float) -> str:
-    from monitor.model.durations import format_duration
+    from monitor.text import format_duration
 
     return format_duration(timedelta(seconds=seconds)) if seconds else "0"

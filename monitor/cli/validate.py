@@ -6,7 +6,7 @@ from monitor.model.errors import InputError
 
 
 def validate(
-    config: ConfigArgument, monitor: MonitorOption = None, as_json: JsonOption = False
+    config_path: ConfigArgument, monitor: MonitorOption = None, as_json: JsonOption = False
 ) -> None:
     """Check a config and its judgments, with no network.
 
@@ -16,13 +16,13 @@ def validate(
     from datetime import UTC, datetime
 
     from monitor.cli.validate_summary import print_summary, summarise
-    from monitor.config.load import load_plan, unreachable
+    from monitor.config.load import load_config, unreachable
 
-    plan = load_plan(config, strict_secrets=False)
-    warn(*plan.warnings)
-    if problems := unreachable(plan, monitor):
+    config = load_config(config_path, strict_secrets=False)
+    warn(*config.warnings)
+    if problems := unreachable(config, monitor):
         raise InputError(*problems)
-    summary = summarise(plan, monitor, datetime.now(UTC))
+    summary = summarise(config, monitor, datetime.now(UTC))
     if as_json:
         print_json(summary)
     else:

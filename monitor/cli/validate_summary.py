@@ -5,15 +5,14 @@ from datetime import datetime
 
 from monitor.cli.output import NOTHING, Styled, counted, number, print_line, print_table
 from monitor.cli.scores import mean_ceilings
-from monitor.config.load import LoadedPlan
+from monitor.config.load import LoadedConfig
+from monitor.config.models import Monitor
 from monitor.judgments.advice import weaknesses
-from monitor.model.durations import format_duration
 from monitor.model.judgments import Judgments
-from monitor.model.phrases import some
-from monitor.model.rules import Rule
+from monitor.model.rule import Rule
 from monitor.model.schedule import Every, Schedule
-from monitor.plan import Monitor
 from monitor.slo.feasibility import rule_ceiling
+from monitor.text import format_duration, some
 
 
 @dataclass(frozen=True)
@@ -55,22 +54,22 @@ class Summary:
     warnings: list[str]
 
 
-def summarise(plan: LoadedPlan, monitor_name: str | None, now: datetime) -> Summary:
+def summarise(config: LoadedConfig, monitor_name: str | None, now: datetime) -> Summary:
     return Summary(
-        config=str(plan.path),
-        monitors=[_monitor(plan, monitor, now) for monitor in plan.select(monitor_name)],
-        receivers=[receiver.route.receiver for receiver in plan.receivers],
-        warnings=list(map(str, plan.warnings)),
+        config=str(config.path),
+        monitors=[_monitor(config, monitor, now) for monitor in config.select(monitor_name)],
+        receivers=[receiver.route.receiver for receiver in config.receivers],
+        warnings=list(map(str, config.warnings)),
     )
 
 
-def _monitor(plan: LoadedPlan, monitor: Monitor, now: datetime) -> MonitorSummary:
+def _monitor(config: LoadedConfig, monitor: Monitor, now: datetime) -> MonitorSummary:
     judgments = monitor.judgments
     next_runs = [now := monitor.schedule.after(now) for _ in range(3)]
     best = mean_ceilings(judgments, monitor.measures)
     return MonitorSummary(
         name=monitor.name,
-        judgments=_judgments(monitor, plan.origins[monitor.name].format),
+        judgments=_judgments(monitor, config.origins[monitor.name].format),
         depths={stage.name or "final": stage.depth for stage in monitor.stages},
         ceilings={str(measure): value for measure, value in best.items()},
         rules=[_rule(rule, judgments) for rule in monitor.rules],

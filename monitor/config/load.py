@@ -1,4 +1,4 @@
-"""From a config file to a plan, or to all that is wrong with it."""
+"""From a config file to a `Config`, or to all that is wrong with it."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -7,6 +7,7 @@ from pathlib import Path
 from monitor.config.database import database_url
 from monitor.config.maintenance import read_windows
 from monitor.config.matching import possible_labels
+from monitor.config.models import Config, Monitor
 from monitor.config.monitors import MonitorReader
 from monitor.config.node import Findings, Node
 from monitor.config.receivers import read_receivers
@@ -15,31 +16,30 @@ from monitor.delivery.heartbeat import HeartbeatSettings
 from monitor.judgments.load import LoadedJudgments
 from monitor.model.errors import InputError, Problem
 from monitor.model.secrets import Secrets
-from monitor.plan import Monitor, Plan
 from monitor.slo.feasibility import ceiling_problem
 
 _MOST_MONITORS = 2000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class LoadedPlan(Plan):
-    """A plan with its origins: judgments by monitor, and places by monitor and rule key."""
+class LoadedConfig(Config):
+    """A config with its origins: judgments by monitor, and places by monitor and rule key."""
 
     origins: Mapping[str, LoadedJudgments]
     rule_places: Mapping[tuple[str, str], tuple[Path, int]]
 
 
-def unreachable(plan: LoadedPlan, monitor_name: str | None = None) -> list[Problem]:
+def unreachable(config: LoadedConfig, monitor_name: str | None = None) -> list[Problem]:
     """The rules that no ranking could meet. Commands refuse them; the daemon runs on."""
     return [
-        Problem(f"{monitor.name}: {problem}", *plan.rule_places[monitor.name, rule.key])
-        for monitor in plan.select(monitor_name)
+        Problem(f"{monitor.name}: {problem}", *config.rule_places[monitor.name, rule.key])
+        for monitor in config.select(monitor_name)
         for rule in monitor.rules
         if (problem := ceiling_problem(rule, monitor.judgments))
     ]
 
 
-def load_plan(path: Path, *, strict_secrets: bool = True) -> LoadedPlan:
+def load_config(path: Path, *, strict_secrets: bool = True) -> LoadedConfig:
     """Raises InputError with every problem. Without `strict_secrets`, unset variables only warn."""
     findings = Findings(strict_secrets)
     top = Node.open(path, findings)
@@ -48,25 +48,25 @@ def load_plan(path: Path, *, strict_secrets: bool = True) -> LoadedPlan:
     # As in Compose files, keys that start with x- are a place for YAML anchors.
     top = top.without(*(key for key in top.value if key.startswith("x-")))
     section = top.read_sound_part(ConfigFile, monitors=None)
-    plan = _read_plan(top, section) if section else None
-    secrets = _secrets(findings.secrets, plan)
-    if plan is None or findings.errors:
+    config = _read_config(top, section) if section else None
+    secrets = _secrets(findings.secrets, config)
+    if config is None or findings.errors:
         raise InputError(*_tidy(findings.errors, path, secrets))
     return replace(
-        plan,
+        config,
         secrets=secrets,
         files=tuple(dict.fromkeys(findings.files)),
         warnings=_tidy(findings.warnings, path, secrets),
     )
 
 
-def _read_plan(top: Node, section: ConfigFile) -> LoadedPlan:
+def _read_config(top: Node, section: ConfigFile) -> LoadedConfig:
     reader = MonitorReader(section)
     names, monitors = _read_monitors(top["monitors"], reader)
     possible = possible_labels(monitors)
     if section.password:
         top.findings.secrets.add(section.password)
-    return LoadedPlan(
+    return LoadedConfig(
         path=top.path,
         monitors=monitors,
         database=_read_database(top["database"], section.database),
@@ -110,22 +110,22 @@ def _read_heartbeat(node: Node) -> HeartbeatSettings | None:
     return heartbeat
 
 
-def _secrets(values: set[str], plan: Plan | None) -> Secrets:
+def _secrets(values: set[str], config: Config | None) -> Secrets:
     """Hiding what names and labels show anyway would garble them, and so point at the secret."""
-    shown = "\n".join(_shown(plan)) if plan else ""
+    shown = "\n".join(_shown(config)) if config else ""
     return Secrets(value for value in values if value not in shown)
 
 
-def _shown(plan: Plan) -> Iterable[str]:
-    yield plan.external_url or ""
-    yield from (receiver.route.receiver for receiver in plan.receivers)
-    for monitor in plan.monitors:
+def _shown(config: Config) -> Iterable[str]:
+    yield config.external_url or ""
+    yield from (receiver.route.receiver for receiver in config.receivers)
+    for monitor in config.monitors:
         yield from (monitor.name, monitor.policy.runbook or "", *monitor.policy.labels.values())
         for rule in monitor.rules:
             yield from (rule.name, rule.runbook or "", *rule.labels.values())
 
 
-def _tidy(problems: list[Problem], config: Path, secrets: Secrets) -> tuple[Problem, ...]:
+def _tidy(problems: list[Problem], path: Path, secrets: Secrets) -> tuple[Problem, ...]:
     """Each problem once, with no secret, in the order of a reader who starts at the config."""
     redacted = dict.fromkeys(replace(p, message=secrets.redact(p.message)) for p in problems)
-    return tuple(sorted(redacted, key=lambda p: (p.path != config, str(p.path), p.line or 0)))
+    return tuple(sorted(redacted, key=lambda p: (p.path != path, str(p.path), p.line or 0)))

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import get_args
 
+from monitor.config.models import Monitor
 from monitor.config.node import Node
 from monitor.config.wording import suggest
-from monitor.model.alerts import AlertName
-from monitor.model.rules import Severity
-from monitor.plan import Monitor
+from monitor.model.alert import AlertName
+from monitor.model.rule import Severity
 
 LabelValues = Mapping[str, set[str]]
 

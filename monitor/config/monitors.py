@@ -7,18 +7,17 @@ from pathlib import Path
 
 from cronsim import CronSim
 
+from monitor.config.models import Monitor
 from monitor.config.node import Node
 from monitor.config.rules import read_rules
 from monitor.config.sections import Labelled, MonitorSection
 from monitor.config.stages import Pipeline
 from monitor.judgments.load import LoadedJudgments, load_judgments
 from monitor.judgments.source import JudgmentSource
-from monitor.model.alerts import AlertPolicy
-from monitor.model.measures import LATENCY, Measure
-from monitor.model.rules import Rule
+from monitor.model.alert import AlertPolicy
+from monitor.model.rule import LATENCY, Measure, Rule
 from monitor.model.schedule import EPOCH, Cron, Every, Schedule
-from monitor.plan import Monitor
-from monitor.scoring.names import parse_measure
+from monitor.scoring.measures import parse_measure
 
 _SHORTEST_INTERVAL = timedelta(milliseconds=100)
 _PRECISIONS = ("precision", "capped_precision")

@@ -156,14 +156,14 @@ class Node:
         return {k: v for k, v in self.value.items() if not _is_null(v) and k not in also}
 
     def _validate(self, model: type[Model], data: Any) -> tuple[Model | None, list[ErrorDetails]]:
-        holder = [data]
+        owner = [data]
         while True:
             try:
-                return model.model_validate(holder[0], context={"folder": self.folder}), []
+                return model.model_validate(owner[0], context={"folder": self.folder}), []
             except ValidationError as error:
                 faults = error.errors(include_url=False)
-            places = {place for fault in faults for place in _blamed(holder, fault)}
-            if not sum(_try_stand_in(holder, place) for place in places):
+            places = {place for fault in faults for place in _blamed(owner, fault)}
+            if not sum(_try_stand_in(owner, place) for place in places):
                 return None, faults
 
     def _report(
@@ -202,12 +202,12 @@ def _at(value: Any, location: Location) -> Any:
     return reduce(getitem, location, value)
 
 
-def _blamed(holder: list[Any], fault: ErrorDetails) -> list[Location]:
+def _blamed(owner: list[Any], fault: ErrorDetails) -> list[Location]:
     """The places whose text may be behind a fault. A section's own check may object to any."""
-    place = _existing(holder, (0, *fault["loc"]))
+    place = _existing(owner, (0, *fault["loc"]))
     if fault["type"] != "value_error":
         return [place]
-    return [location for location, _ in texts_within(_at(holder, place), place)]
+    return [location for location, _ in texts_within(_at(owner, place), place)]
 
 
 def _try_stand_in(container: Any, location: Location) -> bool:

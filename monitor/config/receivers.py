@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from monitor.config.environment import as_typed, texts_within
 from monitor.config.kinds import read_kind
 from monitor.config.matching import LabelValues, check_match
+from monitor.config.models import Receiver
 from monitor.config.node import Node
-from monitor.delivery.sender import SenderSettings
-from monitor.delivery.senders import SENDERS
-from monitor.model.alerts import Route, short_hash
-from monitor.plan import Receiver
+from monitor.delivery.senders.base import SenderSettings
+from monitor.delivery.senders.kinds import SENDERS
+from monitor.model.alert import Route, short_hash
 
 _MOST_RECEIVERS = 100
 # The keys that say where messages go. Editing any other key keeps the receiver's name.

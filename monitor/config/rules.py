@@ -9,9 +9,9 @@ from monitor.config.sections import RuleFile, RuleSection
 from monitor.config.stages import Pipeline
 from monitor.config.wording import suggest
 from monitor.files.shipped import shipped_folder
-from monitor.model.alerts import AlertPolicy
+from monitor.model.alert import AlertPolicy
 from monitor.model.judgments import Judgments
-from monitor.model.rules import Objective, Rule, Statistic
+from monitor.model.rule import Objective, Rule, Statistic
 from monitor.settings import beside
 from monitor.slo.feasibility import selection_problem
 from monitor.slo.language import default_name, parse_expectation

@@ -6,8 +6,8 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from monitor.config.sections import ConfigFile, StageSection
-from monitor.retrievers.derived import DerivedSettings
 from monitor.retrievers.kinds import RETRIEVERS
+from monitor.retrievers.reading import DerivedSettings
 
 _REFERENCE = {"type": "string", "pattern": r"\$\{"}
 

@@ -20,11 +20,11 @@ from monitor.config.values import (
     Zone,
 )
 from monitor.delivery.heartbeat import HeartbeatSettings
-from monitor.delivery.senders import AnySender
+from monitor.delivery.senders.kinds import AnySender
 from monitor.judgments.source import JudgmentSource
-from monitor.model.measures import DEFAULT_MEASURES
-from monitor.retrievers.derived import DerivedSettings
+from monitor.model.rule import DEFAULT_MEASURES
 from monitor.retrievers.kinds import AnyRetriever
+from monitor.retrievers.reading import DerivedSettings
 from monitor.settings import Duration, OneOrMore, Ratio, Settings
 
 DEEPEST = 10_000

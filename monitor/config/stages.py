@@ -10,13 +10,13 @@ from monitor.config.kinds import read_kind
 from monitor.config.node import Node
 from monitor.config.sections import DEEPEST, MonitorSection, StageSection
 from monitor.config.wording import nearest, suggest
-from monitor.model.durations import format_duration
 from monitor.model.judgments import Judgments
-from monitor.model.measures import FINAL, LATENCY, Measure
+from monitor.model.rule import FINAL, LATENCY, Measure
 from monitor.replay import Stage
 from monitor.retrievers.base import RetrieverSettings
-from monitor.retrievers.derived import DerivedSettings
 from monitor.retrievers.kinds import RETRIEVERS
+from monitor.retrievers.reading import DerivedSettings
+from monitor.text import format_duration
 
 _MOST_STAGES = 20
 _STAGE_NAME = re.compile(r"[A-Za-z][\w-]{0,49}", re.ASCII)

@@ -10,7 +10,7 @@ from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
 from monitor.config.wording import nearest
-from monitor.model.rules import Severity
+from monitor.model.rule import Severity
 from monitor.model.schedule import EPOCH
 
 OWN_LABELS = ("alertname", "monitor", "rule", "severity")

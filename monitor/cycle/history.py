@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from monitor.model.answers import History, Replay, Snapshot
-from monitor.model.rules import Verdict
-from monitor.plan import Monitor
+from monitor.config.models import Monitor
+from monitor.model.rule import Verdict
+from monitor.model.run import History, Replay, Snapshot
 from monitor.slo.regression import RECENT_RUNS
 from monitor.store import judgment_sets, runs
 from monitor.store.monitors import StoredMonitor
-from monitor.store.snapshots import snapshots
+from monitor.store.runs import snapshots
 
 
 class HistoryReader:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
+from monitor.config.models import Config, Monitor
 from monitor.cycle.report import RunReport, diagnose_breaches
-from monitor.model.answers import History, Snapshot
-from monitor.model.clock import Clock, utc_now
-from monitor.plan import Monitor, Plan
+from monitor.model.run import History, Snapshot
+from monitor.model.schedule import Clock, utc_now
 from monitor.replay import Replayer
-from monitor.slo.assess import assess
+from monitor.slo.evaluate import assess
 from monitor.store.errors import NoDatabaseError
 
 Progress = Callable[[str, int], None]
@@ -21,7 +21,7 @@ _MONITORS_AT_ONCE = 8
 
 
 async def check(
-    plan: Plan,
+    config: Config,
     monitors: Sequence[Monitor],
     *,
     record: bool,
@@ -33,24 +33,26 @@ async def check(
     if record:
         from monitor.cycle.once_stored import check_and_record
 
-        return await check_and_record(plan, monitors, turns, progress, clock)
+        return await check_and_record(config, monitors, turns, progress, clock)
 
     async def one(monitor: Monitor) -> RunReport:
         async with turns:
-            return await _check(plan, monitor, progress and partial(progress, monitor.name), clock)
+            return await _check(
+                config, monitor, progress and partial(progress, monitor.name), clock
+            )
 
     return await asyncio.gather(*map(one, monitors))
 
 
 async def _check(
-    plan: Plan, monitor: Monitor, progress: Callable[[int], None] | None, clock: Clock
+    config: Config, monitor: Monitor, progress: Callable[[int], None] | None, clock: Clock
 ) -> RunReport:
     history = History()
     last_passes: dict[str, Snapshot | None] = {}
     if any(rule.needs_history for rule in monitor.rules):
-        history, last_passes = await asyncio.to_thread(_stored_history, plan, monitor)
+        history, last_passes = await asyncio.to_thread(_stored_history, config, monitor)
     judgments, started_at, began = monitor.judgments, clock(), time.perf_counter()
-    async with Replayer(monitor.stages, plan.secrets) as replayer:
+    async with Replayer(monitor.stages, config.secrets) as replayer:
         replay = await replayer.replay(judgments.queries, monitor.deadline, progress)
         duration = time.perf_counter() - began
 
@@ -70,7 +72,7 @@ async def _check(
     return await asyncio.to_thread(judge)
 
 
-def _stored_history(plan: Plan, monitor: Monitor) -> tuple[History, dict[str, Snapshot | None]]:
+def _stored_history(config: Config, monitor: Monitor) -> tuple[History, dict[str, Snapshot | None]]:
     """The history, and each rule's last good run."""
     from monitor.cycle.history import HistoryReader
     from monitor.store import monitors
@@ -78,7 +80,7 @@ def _stored_history(plan: Plan, monitor: Monitor) -> tuple[History, dict[str, Sn
 
     with (
         suppress(NoDatabaseError),
-        Database(plan.database, read_only=True) as database,
+        Database(config.database, read_only=True) as database,
         database.read() as connection,
     ):
         if stored := monitors.find(connection, monitor.name):

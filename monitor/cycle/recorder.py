@@ -9,26 +9,23 @@ from sqlalchemy import Connection
 
 from monitor.alerting.conditions import breach_key, conditions
 from monitor.alerting.findings import Findings, count_failures
-from monitor.alerting.state import alert_key
-from monitor.alerting.step import REMOVED, AlertStep
+from monitor.alerting.state_machine import REMOVED, AlertStep, alert_key
+from monitor.config.models import Config, Monitor
 from monitor.cycle.history import HistoryReader, share_unchanged
 from monitor.cycle.paging import begin_step, end_step
 from monitor.cycle.presence import watched_by_others
 from monitor.cycle.report import RunReport, diagnose_breaches
 from monitor.cycle.summary import summarise
 from monitor.cycle.timing import due_run, stale_at
-from monitor.model.alerts import AlertName
-from monitor.model.answers import Replay, Snapshot
-from monitor.model.assessment import Assessment
-from monitor.model.rules import Budget, Span, Verdict
-from monitor.model.runs import Incident, RunStart, Trigger
-from monitor.plan import Monitor, Plan
-from monitor.slo.assess import assess
+from monitor.model.alert import AlertName
+from monitor.model.rule import Budget, Span, Verdict
+from monitor.model.run import Assessment, Incident, Replay, RunStart, Snapshot, Trigger
 from monitor.slo.budget import budget
+from monitor.slo.evaluate import assess
 from monitor.store import incidents, leases, monitors, runs, spans
 from monitor.store.database import Database
 from monitor.store.errors import LeaseLostError
-from monitor.store.leases import Holder
+from monitor.store.leases import LeaseOwner
 from monitor.store.monitors import MonitorState, StoredMonitor
 from monitor.store.writer import NewRun, RunWriter
 
@@ -41,12 +38,14 @@ class NoRun(Enum):
 class Recorder:
     """Stores one monitor's runs. Its methods block, so call them off the event loop."""
 
-    def __init__(self, database: Database, holder: Holder, plan: Plan, monitor: Monitor) -> None:
-        self.plan = plan
+    def __init__(
+        self, database: Database, owner: LeaseOwner, config: Config, monitor: Monitor
+    ) -> None:
+        self.config = config
         self.monitor = monitor
         self.lease = f"monitor/{monitor.name}"
         self._database = database
-        self._holder = holder
+        self._holder = owner
         self._reader = HistoryReader(monitor)
         self._writer: RunWriter | None = None
 
@@ -126,7 +125,7 @@ class Recorder:
         before, assessment = stored.state, report.assessment
         findings = Findings(
             self.monitor.name,
-            str(self.plan.path.absolute()),
+            str(self.config.path.absolute()),
             self.monitor.judgments,
             assessment,
             report.unavailable,
@@ -134,13 +133,13 @@ class Recorder:
             self._spend_budgets(connection, start.started_at, assessment, now),
             count_failures(before.failure_runs, assessment, unavailable=report.unavailable),
         )
-        step = begin_step(connection, self.plan, stored, now)
+        step = begin_step(connection, self.config, stored, now)
         found = conditions(findings, self.monitor.policy)
         if gone := step.states.keys() - {condition.key for condition in found}:
             elsewhere = watched_by_others(connection, self._holder)[self.monitor.name]
             step.dismiss(gone - elsewhere, REMOVED)
         step.observe(found)
-        state = end_step(connection, self.plan, stored, step, now)
+        state = end_step(connection, self.config, stored, step, now)
         baselines = _baselines(before, assessment, report.run_id)
         for key in step.fired:
             incidents.add(
@@ -160,7 +159,7 @@ class Recorder:
             failure_runs=findings.failure_runs,
             memos=memos | {r.rule.key: r.memo for r in assessment.results if r.memo},
             baselines=baselines,
-            config_name=self.plan.path.name,
+            config_name=self.config.path.name,
         )
 
     def _spend_budgets(

@@ -5,14 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from monitor.alerting.findings import is_unavailable
+from monitor.config.models import Monitor
 from monitor.diagnosis.diagnose import diagnose
-from monitor.diagnosis.findings import Cause, Diagnosis
-from monitor.model.alerts import Alert
-from monitor.model.answers import Replay, Snapshot
-from monitor.model.assessment import Assessment, RuleResult
-from monitor.model.measures import LATENCY
-from monitor.model.rules import Verdict
-from monitor.plan import Monitor
+from monitor.model.alert import Alert
+from monitor.model.diagnosis import Cause, Diagnosis
+from monitor.model.rule import LATENCY, Verdict
+from monitor.model.run import Assessment, Replay, RuleResult, Snapshot
 from monitor.slo.groups import select_groups
 
 log = logging.getLogger(__name__)

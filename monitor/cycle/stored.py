@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from monitor.cycle.recorder import NoRun, Recorder
 from monitor.cycle.report import RunReport
-from monitor.model.clock import Clock
-from monitor.model.runs import RunStart, Trigger
+from monitor.model.run import RunStart, Trigger
+from monitor.model.schedule import Clock
 from monitor.replay import Replayer
 from monitor.store import leases
-from monitor.store.access import Access
+from monitor.store.async_database import AsyncDatabase
 from monitor.store.errors import StoreError
 from monitor.store.monitors import StoredMonitor
 
@@ -18,9 +18,9 @@ _LEASE_POLL_SECONDS = 0.2
 
 
 class StoredCycle:
-    def __init__(self, access: Access, recorder: Recorder, clock: Clock) -> None:
+    def __init__(self, db: AsyncDatabase, recorder: Recorder, clock: Clock) -> None:
         self.recorder = recorder
-        self._access = access
+        self._access = db
         self._clock = clock
 
     async def claim(self, forced: Trigger | None = None) -> RunStart | NoRun:
@@ -36,14 +36,14 @@ class StoredCycle:
         self, start: RunStart, replayer: Replayer, progress: Callable[[int], None] | None = None
     ) -> tuple[RunReport, StoredMonitor]:
         """Replay and commit a claimed run."""
-        access, monitor, lease = self._access, self.recorder.monitor, self.recorder.lease
-        access.held.add(lease)
+        db, monitor, lease = self._access, self.recorder.monitor, self.recorder.lease
+        db.held.add(lease)
         try:
             replay = await replayer.replay(monitor.judgments.queries, monitor.deadline, progress)
-            return await access.call(self.recorder.commit, start, replay, self._clock())
+            return await db.call(self.recorder.commit, start, replay, self._clock())
         except asyncio.CancelledError:
             with suppress(StoreError):
-                await access.write(leases.release, lease, access.holder)
+                await db.write(leases.release, lease, db.owner)
             raise
         finally:
-            access.held.discard(lease)
+            db.held.discard(lease)

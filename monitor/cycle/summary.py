@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from monitor.cycle.report import RunReport
-from monitor.model.answers import Floats, Outcome
-from monitor.model.rules import Budget
+from monitor.model.rule import Budget
+from monitor.model.run import Floats, Outcome
 from monitor.model.status import Distribution, LatestRun, RuleStatus
 from monitor.scoring.statistics import distribution
 from monitor.store import judgment_sets

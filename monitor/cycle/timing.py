@@ -3,8 +3,8 @@
 from collections.abc import Container
 from datetime import datetime
 
-from monitor.model.runs import RunStart, Trigger
-from monitor.plan import Monitor
+from monitor.config.models import Monitor
+from monitor.model.run import RunStart, Trigger
 
 
 def due_run(

@@ -5,14 +5,13 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from monitor.alerting.state import Paging
+from monitor.alerting.state_machine import Routing
+from monitor.config.models import Monitor
 from monitor.cycle.timing import stale_at
-from monitor.model.clock import Clock
-from monitor.model.schedule import Window
+from monitor.model.schedule import Clock, Window
 from monitor.model.status import MonitorStatus
-from monitor.plan import Monitor
 from monitor.store import monitors, outbox, silences
-from monitor.store.access import Access
+from monitor.store.async_database import AsyncDatabase
 from monitor.store.monitors import MonitorState, StoredMonitor
 from monitor.store.outbox import Backlog
 
@@ -20,11 +19,11 @@ _Read = tuple[dict[str, StoredMonitor], dict[int, Window], dict[str, Backlog]]
 
 
 class Board:
-    def __init__(self, access: Access, clock: Clock) -> None:
+    def __init__(self, db: AsyncDatabase, clock: Clock) -> None:
         self.monitors: dict[str, StoredMonitor] = {}
         self.silences: tuple[Window, ...] = ()
         self.backlogs: Mapping[str, Backlog] = {}
-        self._access = access
+        self._access = db
         self._clock = clock
         self._statuses: dict[str, tuple[Monitor, StoredMonitor | None, MonitorStatus]] = {}
         self._watched_since: dict[str, datetime] = {}
@@ -46,7 +45,7 @@ class Board:
     def state(self, name: str) -> MonitorState:
         return self.monitors[name].state if name in self.monitors else MonitorState()
 
-    def status(self, monitor: Monitor, paging: Paging) -> MonitorStatus:
+    def status(self, monitor: Monitor, routing: Routing) -> MonitorStatus:
         """The same object for as long as nothing changes, so that a scrape can reuse its work."""
         now, stored, state = (
             self._clock(),
@@ -57,7 +56,7 @@ class Board:
         held = frozenset(
             one.alert.fingerprint
             for one in state.alerts.values()
-            if one.alert and (one.page is None or paging.holds(one.alert, now))
+            if one.alert and (one.page is None or routing.holds(one.alert, now))
         )
         known = self._statuses.get(monitor.name)
         if known and known[0] is monitor and known[1] is stored and known[2].held == held:

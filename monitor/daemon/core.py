@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from monitor.config.models import Config
 from monitor.cycle.report import RunReport
 from monitor.daemon.board import Board
 from monitor.daemon.dispatch import Dispatch
@@ -14,10 +15,9 @@ from monitor.daemon.reloading import Reloader, is_unchanged
 from monitor.daemon.runner import Runner
 from monitor.daemon.scheduler import Scheduler
 from monitor.daemon.upkeep import Upkeep
-from monitor.model.clock import Clock
+from monitor.model.schedule import Clock
 from monitor.model.status import Status
-from monitor.plan import Plan
-from monitor.store.access import Access
+from monitor.store.async_database import AsyncDatabase
 from monitor.store.errors import StoreError
 
 log = logging.getLogger(__name__)
@@ -29,16 +29,16 @@ _PRUNE_SECONDS = 5.0
 
 
 class Daemon:
-    def __init__(self, plan: Plan, reloader: Reloader, access: Access, clock: Clock) -> None:
-        self.plan = plan
-        self.access = access
+    def __init__(self, config: Config, reloader: Reloader, db: AsyncDatabase, clock: Clock) -> None:
+        self.config = config
+        self.db = db
         self.clock = clock
         self._reloader = reloader
         self._reload_asked = False
-        self._board = Board(access, clock)
-        self._dispatch = Dispatch(plan, access, self._board, clock)
-        self._outcomes = Outcomes(plan, self._board, self._dispatch, clock)
-        self._upkeep = Upkeep(access, self._board, clock)
+        self._board = Board(db, clock)
+        self._dispatch = Dispatch(config, db, self._board, clock)
+        self._outcomes = Outcomes(config, self._board, self._dispatch, clock)
+        self._upkeep = Upkeep(db, self._board, clock)
         self._scheduler = Scheduler()
         self._pacer = Pacer()
         self._runners: dict[str, Runner] = {}
@@ -50,15 +50,15 @@ class Daemon:
         await self._attempt("read", self._board.refresh)
 
     async def start(self) -> None:
-        await self._apply(self.plan, keep_unchanged=False)
-        upkeep_seconds = min(_UPKEEP_SECONDS, self.access.holder.term.total_seconds() / 4)
+        await self._apply(self.config, keep_unchanged=False)
+        upkeep_seconds = min(_UPKEEP_SECONDS, self.db.owner.term.total_seconds() / 4)
         # Separate loops, so that a database that hangs stalls only what needs it.
         self._loops = [
-            asyncio.create_task(self.access.keep_leases()),
+            asyncio.create_task(self.db.keep_leases()),
             self._every(_TICK_SECONDS, "schedule", self._tick),
             self._every(_TICK_SECONDS, "read", self._board.refresh),
-            self._every(upkeep_seconds, "write", lambda: self._upkeep.keep_up(self.plan)),
-            self._every(_PRUNE_SECONDS, "prune", lambda: self._upkeep.prune(self.plan)),
+            self._every(upkeep_seconds, "write", lambda: self._upkeep.keep_up(self.config)),
+            self._every(_PRUNE_SECONDS, "prune", lambda: self._upkeep.prune(self.config)),
             self._every(_WATCH_SECONDS, "reload", self._watch_config),
         ]
 
@@ -91,7 +91,7 @@ class Daemon:
             monitors=outcomes.monitor_statuses(),
             receivers=self._dispatch.statuses(),
             database_ok=self.not_ready_because() is None,
-            database_errors=self.access.errors,
+            database_errors=self.db.errors,
             reload_ok=self._reloader.ok,
             reloaded_at=self._reloader.loaded_at,
             runs_stored=dict(outcomes.runs_stored),
@@ -110,13 +110,13 @@ class Daemon:
         asked, self._reload_asked = self._reload_asked, False
         if not (asked or self._reloader.has_changed()):
             return
-        if plan := await self._reloader.reload(self.plan):
+        if config := await self._reloader.reload(self.config):
             # SIGHUP starts every retriever afresh, which also picks up new certificates and code.
-            await self._apply(plan, keep_unchanged=not asked)
-            log.info("config reloaded", extra={"monitors": len(plan.monitors)})
+            await self._apply(config, keep_unchanged=not asked)
+            log.info("config reloaded", extra={"monitors": len(config.monitors)})
 
-    async def _apply(self, plan: Plan, *, keep_unchanged: bool) -> None:
-        wanted = {monitor.name: monitor for monitor in plan.monitors}
+    async def _apply(self, config: Config, *, keep_unchanged: bool) -> None:
+        wanted = {monitor.name: monitor for monitor in config.monitors}
         ending = []
         for name, runner in list(self._runners.items()):
             if keep_unchanged and name in wanted and is_unchanged(runner.monitor, wanted[name]):
@@ -126,15 +126,15 @@ class Daemon:
                 ending.append(self._runners.pop(name))
         await asyncio.gather(*(runner.stop() for runner in ending))
 
-        self.plan = self._outcomes.plan = replace(plan, monitors=tuple(wanted.values()))
-        self._dispatch.configure(self.plan)
+        self.config = self._outcomes.config = replace(config, monitors=tuple(wanted.values()))
+        self._dispatch.configure(self.config)
         for name in {runner.monitor.name for runner in ending} - wanted.keys():
             self._outcomes.forget(name)
         for name, monitor in wanted.items():
             if name not in self._runners:
-                self._runners[name] = Runner(monitor, self.access, self._outcomes, self._pacer)
+                self._runners[name] = Runner(monitor, self.db, self._outcomes, self._pacer)
                 self._scheduler.add(name, monitor.schedule, self._runners[name].poke)
-            self._runners[name].follow(self.plan)
+            self._runners[name].follow(self.config)
 
     def _every(
         self, seconds: float, chore: str, work: Callable[[], Awaitable[None]]

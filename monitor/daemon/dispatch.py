@@ -4,14 +4,14 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable
 
+from monitor.config.models import Config
 from monitor.cycle.presence import ours
 from monitor.daemon.board import Board
-from monitor.delivery.courier import Courier
-from monitor.model.alerts import Notification
-from monitor.model.clock import Clock
+from monitor.delivery.outbox import OutboxWorker
+from monitor.model.alert import Notification
+from monitor.model.schedule import Clock
 from monitor.model.status import ReceiverStatus
-from monitor.plan import Plan
-from monitor.store.access import Access
+from monitor.store.async_database import AsyncDatabase
 from monitor.store.monitors import StoredMonitor
 
 log = logging.getLogger(__name__)
@@ -22,24 +22,26 @@ _PAUSE_AFTER_FAULT = 5
 
 
 class Dispatch:
-    def __init__(self, plan: Plan, access: Access, board: Board, clock: Clock) -> None:
-        self._plan = plan
-        self._access = access
+    def __init__(self, config: Config, db: AsyncDatabase, board: Board, clock: Clock) -> None:
+        self._plan = config
+        self._access = db
         self._board = board
         self._clock = clock
-        self._couriers: dict[str, Courier] = {}
+        self._couriers: dict[str, OutboxWorker] = {}
         self._rounds: dict[str, asyncio.Task[None]] = {}
         self._rescues: dict[str, asyncio.Task[None]] = {}
 
-    def configure(self, plan: Plan) -> None:
-        self._plan = plan
+    def configure(self, config: Config) -> None:
+        self._plan = config
         before, self._couriers = self._couriers, {}
-        for receiver in plan.receivers:
+        for receiver in config.receivers:
             name, settings = receiver.route.receiver, receiver.settings
-            courier = before.get(name)
-            courier = courier or Courier(name, settings, plan.secrets, self._access, self._clock)
-            courier.configure(settings, plan.secrets)
-            self._couriers[name] = courier
+            worker = before.get(name)
+            worker = worker or OutboxWorker(
+                name, settings, config.secrets, self._access, self._clock
+            )
+            worker.configure(settings, config.secrets)
+            self._couriers[name] = worker
         for name in self._board.backlogs.keys() - self._couriers.keys():
             log.warning("messages wait for a receiver that is gone", extra={"receiver": name})
 
@@ -49,19 +51,19 @@ class Dispatch:
 
     def nudge(self, *, everyone: bool = False) -> None:
         """Start a round for each idle courier that has work."""
-        for name, courier in self._couriers.items():
+        for name, worker in self._couriers.items():
             if _is_idle(self._rounds.get(name)):
-                if everyone or name in self._board.backlogs or courier.has_own_work():
-                    self._rounds[name] = asyncio.create_task(self._do(courier, courier.deliver))
-            elif courier.renewal_is_overdue() and _is_idle(self._rescues.get(name)):
-                rescue = self._do(courier, courier.renew_from_memory)
+                if everyone or name in self._board.backlogs or worker.has_own_work():
+                    self._rounds[name] = asyncio.create_task(self._do(worker, worker.deliver))
+            elif worker.renewal_is_overdue() and _is_idle(self._rescues.get(name)):
+                rescue = self._do(worker, worker.renew_from_memory)
                 self._rescues[name] = asyncio.create_task(rescue)
 
     def statuses(self) -> tuple[ReceiverStatus, ...]:
         statuses = []
-        for name, courier in self._couriers.items():
+        for name, worker in self._couriers.items():
             pending, oldest = self._board.backlogs.get(name, (0, None))
-            statuses.append(ReceiverStatus(name, pending, oldest, courier.sent, courier.failures))
+            statuses.append(ReceiverStatus(name, pending, oldest, worker.sent, worker.failures))
         return tuple(statuses)
 
     async def drain(self) -> None:
@@ -74,13 +76,13 @@ class Dispatch:
             await asyncio.gather(*late, return_exceptions=True)
 
     async def _do(
-        self, courier: Courier, work: Callable[[list[StoredMonitor]], Awaitable[None]]
+        self, worker: OutboxWorker, work: Callable[[list[StoredMonitor]], Awaitable[None]]
     ) -> None:
         try:
             await work(ours(self._plan, self._board.monitors.values()))
         except Exception:
-            courier.failures += 1
-            log.exception("delivery failed", extra={"receiver": courier.name})
+            worker.failures += 1
+            log.exception("delivery failed", extra={"receiver": worker.name})
             await asyncio.sleep(_PAUSE_AFTER_FAULT)
 
 

@@ -4,17 +4,17 @@ import logging
 from collections import Counter
 from datetime import datetime
 
-from monitor.alerting.state import Paging
-from monitor.cycle.paging import paging_for
+from monitor.alerting.state_machine import Routing
+from monitor.config.models import Config, Monitor
+from monitor.cycle.paging import routing_for
 from monitor.cycle.report import RunReport
 from monitor.daemon.board import Board
 from monitor.daemon.dispatch import Dispatch
 from monitor.daemon.pulse import Pulse
 from monitor.daemon.watchdog import Watchdog
-from monitor.model.clock import Clock
-from monitor.model.runs import RunStart
+from monitor.model.run import RunStart
+from monitor.model.schedule import Clock
 from monitor.model.status import MonitorStatus
-from monitor.plan import Monitor, Plan
 from monitor.store.monitors import StoredMonitor
 
 log = logging.getLogger(__name__)
@@ -25,8 +25,8 @@ _MOST_MISSED_COUNTED = 1000
 class Outcomes:
     """`unstored` says, for each monitor whose last commit failed, why it did."""
 
-    def __init__(self, plan: Plan, board: Board, dispatch: Dispatch, clock: Clock) -> None:
-        self.plan = plan
+    def __init__(self, config: Config, board: Board, dispatch: Dispatch, clock: Clock) -> None:
+        self.config = config
         self.board = board
         self.clock = clock
         self.pulse = Pulse()
@@ -38,12 +38,12 @@ class Outcomes:
         self._watchdog = Watchdog()
         self._started_at = clock()
 
-    def paging(self) -> Paging:
-        return paging_for(self.plan, self.board.silences)
+    def routing(self) -> Routing:
+        return routing_for(self.config, self.board.silences)
 
     def monitor_statuses(self) -> tuple[MonitorStatus, ...]:
-        paging = self.paging()
-        return tuple(self.board.status(monitor, paging) for monitor in self.plan.monitors)
+        routing = self.routing()
+        return tuple(self.board.status(monitor, routing) for monitor in self.config.monitors)
 
     def stored(self, start: RunStart, report: RunReport, stored: StoredMonitor) -> None:
         name = report.monitor.name
@@ -56,8 +56,8 @@ class Outcomes:
         if stored.state.firing or before.firing:
             self._dispatch.nudge(everyone=True)
         now = self.clock()
-        if self.pulse.wants_beat(self.plan, now) and self._all_on_time(now):
-            self.pulse.beat(self.plan, now)
+        if self.pulse.wants_beat(self.config, now) and self._all_on_time(now):
+            self.pulse.beat(self.config, now)
 
     def seen_stored(self, monitor: Monitor) -> None:
         """A new run is in the database, whichever process put it there."""
@@ -65,14 +65,14 @@ class Outcomes:
         self._watch(monitor, None)
 
     def failed(self, monitor: Monitor, error: str) -> None:
-        self._watch(monitor, self.plan.secrets.redact(error))
+        self._watch(monitor, self.config.secrets.redact(error))
 
     def forget(self, name: str) -> None:
         self.unstored.pop(name, None)
-        self._dispatch.post_unstored(self._watchdog.forget(name, self.paging(), self.clock()))
+        self._dispatch.post_unstored(self._watchdog.forget(name, self.routing(), self.clock()))
 
     def _watch(self, monitor: Monitor, error: str | None) -> None:
-        messages = self._watchdog.observe(monitor, error, self.paging(), self.clock())
+        messages = self._watchdog.observe(monitor, error, self.routing(), self.clock())
         self._dispatch.post_unstored(messages)
 
     def _all_on_time(self, now: datetime) -> bool:

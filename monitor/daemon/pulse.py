@@ -4,9 +4,9 @@ import asyncio
 import logging
 from datetime import datetime, timedelta
 
+from monitor.config.models import Config
 from monitor.delivery.heartbeat import ping
 from monitor.net.errors import RequestError
-from monitor.plan import Plan
 
 log = logging.getLogger(__name__)
 
@@ -20,19 +20,19 @@ class Pulse:
         self._pinged_at: datetime | None = None
         self._ping: asyncio.Task[None] | None = None
 
-    def wants_beat(self, plan: Plan, now: datetime) -> bool:
-        if plan.heartbeat is None or (self._ping and not self._ping.done()):
+    def wants_beat(self, config: Config, now: datetime) -> bool:
+        if config.heartbeat is None or (self._ping and not self._ping.done()):
             return False
         return self._pinged_at is None or abs(now - self._pinged_at) >= _SHORTEST_GAP
 
-    def beat(self, plan: Plan, now: datetime) -> None:
+    def beat(self, config: Config, now: datetime) -> None:
         self._pinged_at = now
-        self._ping = asyncio.create_task(self._send(plan))
+        self._ping = asyncio.create_task(self._send(config))
 
-    async def _send(self, plan: Plan) -> None:
-        assert plan.heartbeat is not None
+    async def _send(self, config: Config) -> None:
+        assert config.heartbeat is not None
         try:
-            await ping(plan.heartbeat)
+            await ping(config.heartbeat)
         except RequestError as error:
             self.failures += 1
             log.warning("the heartbeat failed", extra={"error": str(error)})

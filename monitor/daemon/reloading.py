@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 
-from monitor.config.load import load_plan, unreachable
+from monitor.config.load import load_config, unreachable
+from monitor.config.models import Config, Monitor
 from monitor.daemon import logs
-from monitor.model.clock import Clock
 from monitor.model.errors import InputError
-from monitor.plan import Monitor, Plan
+from monitor.model.schedule import Clock
 from monitor.store.judgment_sets import digest
 
 log = logging.getLogger(__name__)
@@ -30,33 +30,33 @@ class Reloader:
         self._loaded: _Marks = _marks([path])
         self._last_seen = self._loaded
 
-    def load(self) -> Plan:
+    def load(self) -> Config:
         """Raises `InputError`."""
         # Taken first, so that an edit during loading is loaded too.
         before = _marks(self._loaded)
         try:
-            plan = load_plan(self._path)
+            config = load_config(self._path)
         except InputError as error:
             self._loaded = _marks(p.path for p in error.problems if p.path) | before
             raise
-        watched = _marks([self._path, *plan.files])
+        watched = _marks([self._path, *config.files])
         self._loaded = {path: before.get(path, mark) for path, mark in watched.items()}
-        logs.hide(plan.secrets)
-        for problem in (*plan.warnings, *unreachable(plan)):
+        logs.hide(config.secrets)
+        for problem in (*config.warnings, *unreachable(config)):
             log.warning("config warning", extra={"problem": str(problem)})
-        return plan
+        return config
 
     def has_changed(self) -> bool:
         """Whether a file has changed, and has held still since the last look."""
         seen, self._last_seen = self._last_seen, _marks(self._loaded)
         return seen == self._last_seen != self._loaded
 
-    async def reload(self, current: Plan) -> Plan | None:
+    async def reload(self, current: Config) -> Config | None:
         """The new plan, or None if the current one must stay."""
         try:
-            plan = await asyncio.to_thread(self.load)
+            config = await asyncio.to_thread(self.load)
             for setting in ("database", "listen"):
-                if getattr(plan, setting) != getattr(current, setting):
+                if getattr(config, setting) != getattr(current, setting):
                     raise InputError(f"{self._path}: a change of `{setting}` needs a restart")
         except Exception as error:
             self.ok = False
@@ -68,7 +68,7 @@ class Reloader:
             )
             return None
         self.ok, self.loaded_at = True, self._clock()
-        return plan
+        return config
 
 
 def is_unchanged(old: Monitor, new: Monitor) -> bool:

@@ -8,16 +8,16 @@ from contextlib import AsyncExitStack
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
+from monitor.config.models import Config, Monitor
 from monitor.cycle.recorder import NoRun, Recorder
 from monitor.cycle.report import RunReport
 from monitor.cycle.stored import StoredCycle
 from monitor.cycle.timing import due_run, retry_at
 from monitor.daemon.outcomes import Outcomes
 from monitor.daemon.pacing import Pacer
-from monitor.model.runs import RunStart, Trigger
-from monitor.plan import Monitor, Plan
+from monitor.model.run import RunStart, Trigger
 from monitor.replay import Replayer
-from monitor.store.access import Access
+from monitor.store.async_database import AsyncDatabase
 from monitor.store.errors import LeaseLostError, StoreError
 
 log = logging.getLogger(__name__)
@@ -29,16 +29,18 @@ _REPLICA_SPREAD_SECONDS = 0.2
 
 
 class Runner:
-    def __init__(self, monitor: Monitor, access: Access, outcomes: Outcomes, pacer: Pacer) -> None:
+    def __init__(
+        self, monitor: Monitor, db: AsyncDatabase, outcomes: Outcomes, pacer: Pacer
+    ) -> None:
         self.monitor = monitor
         self._outcomes = outcomes
         self._clock = outcomes.clock
         self._pacer = pacer
-        recorder = Recorder(access.database, access.holder, outcomes.plan, monitor)
-        self._cycle = StoredCycle(access, recorder, self._clock)
+        recorder = Recorder(db.database, db.owner, outcomes.config, monitor)
+        self._cycle = StoredCycle(db, recorder, self._clock)
         # Replicas race for each run. A fixed handicap per monitor shares the monitors out, and
         # keeps each with the replica that has its history in memory.
-        self._handicap = 0 if access.database.file else random.uniform(0, _REPLICA_SPREAD_SECONDS)
+        self._handicap = 0 if db.database.file else random.uniform(0, _REPLICA_SPREAD_SECONDS)
         self._resources = AsyncExitStack()
         self._replayer: Replayer | None = None
         self._one_at_a_time = asyncio.Lock()
@@ -49,8 +51,8 @@ class Runner:
         self._seen_run = latest.run_id if latest else None
         self._not_before: datetime | None = None
 
-    def follow(self, plan: Plan) -> None:
-        self._cycle.recorder.plan = plan
+    def follow(self, config: Config) -> None:
+        self._cycle.recorder.config = config
 
     async def poke(self) -> None:
         """Start a run if one is due and none is going on. Returns at once."""
@@ -63,9 +65,9 @@ class Runner:
         if due_run(self.monitor, {state.last_slot, self._served_slot}, state.recheck_at, now):
             self._spawn(self._run_due(None))
         elif held := [alert.alert for alert in state.alerts.values() if alert.held and alert.alert]:
-            paging = self._outcomes.paging()
+            routing = self._outcomes.routing()
             # A window has closed on a firing alert: measure again, and page if it still stands.
-            if not all(paging.holds(alert, now) for alert in held):
+            if not all(routing.holds(alert, now) for alert in held):
                 self._spawn(self._run_due(Trigger.RECHECK))
 
     async def run_now(self) -> RunReport:
@@ -112,7 +114,7 @@ class Runner:
 
     async def _run(self, start: RunStart) -> RunReport:
         if self._replayer is None:
-            replayer = Replayer(self.monitor.stages, self._outcomes.plan.secrets)
+            replayer = Replayer(self.monitor.stages, self._outcomes.config.secrets)
             self._replayer = await self._resources.enter_async_context(replayer)
         report, stored = await self._cycle.run(start, self._replayer)
         self._outcomes.stored(start, report, stored)

@@ -16,16 +16,15 @@ from uuid import uuid4
 from aiohttp import web
 from filelock import FileLock, Timeout
 
+from monitor.config.models import Config
 from monitor.daemon.core import Daemon
 from monitor.daemon.reloading import Reloader
-from monitor.model.clock import Clock, utc_now
 from monitor.model.errors import InputError
-from monitor.model.schedule import Every
-from monitor.plan import Plan
-from monitor.store.access import Access
+from monitor.model.schedule import Clock, Every, utc_now
+from monitor.store.async_database import AsyncDatabase
 from monitor.store.database import Database
 from monitor.store.errors import StoreError, UnusableDatabaseError
-from monitor.store.leases import Holder
+from monitor.store.leases import LeaseOwner
 from monitor.web.app import create_app
 
 log = logging.getLogger(__name__)
@@ -58,20 +57,20 @@ async def serve(path: Path) -> None:
 async def running(path: Path, clock: Clock = utc_now) -> AsyncIterator[Daemon]:
     """The daemon at work, with its port open."""
     reloader = Reloader(path, clock)
-    plan = reloader.load()
+    config = reloader.load()
     async with AsyncExitStack() as stack:
-        database = stack.enter_context(Database(plan.database))
+        database = stack.enter_context(Database(config.database))
         if database.file:
             stack.enter_context(_only_daemon_on(database.file))
         await asyncio.to_thread(_prepare, database)
-        access = Access(database, _holder(plan, database))
-        stack.push_async_callback(access.close)
-        daemon = Daemon(plan, reloader, access, clock)
+        db = AsyncDatabase(database, _holder(config, database))
+        stack.push_async_callback(db.close)
+        daemon = Daemon(config, reloader, db, clock)
         await daemon.recall()
         await stack.enter_async_context(_listening(daemon))
         await daemon.start()
         stack.push_async_callback(daemon.stop)
-        about = {"listen": "{}:{}".format(*plan.listen), "monitors": len(plan.monitors)}
+        about = {"listen": "{}:{}".format(*config.listen), "monitors": len(config.monitors)}
         log.info("started", extra=about)
         yield daemon
 
@@ -85,14 +84,14 @@ def _prepare(database: Database) -> None:
         log.error("the database is failing; will keep trying", extra={"error": str(error)})
 
 
-def _holder(plan: Plan, database: Database) -> Holder:
+def _holder(config: Config, database: Database) -> LeaseOwner:
     """Leases last half the shortest interval, so a dead replica's work is taken over within one."""
     if database.file:
         # The only daemon on the file, so after a crash it takes back its leases at once.
-        return Holder("daemon", _LONGEST_TERM)
-    intervals = [m.schedule.interval for m in plan.monitors if isinstance(m.schedule, Every)]
+        return LeaseOwner("daemon", _LONGEST_TERM)
+    intervals = [m.schedule.interval for m in config.monitors if isinstance(m.schedule, Every)]
     term = min([_LONGEST_TERM, *(interval / 2 for interval in intervals)])
-    return Holder(uuid4().hex, max(term, _SHORTEST_TERM))
+    return LeaseOwner(uuid4().hex, max(term, _SHORTEST_TERM))
 
 
 @contextmanager
@@ -116,7 +115,7 @@ def _only_daemon_on(file: Path) -> Iterator[None]:
 
 @asynccontextmanager
 async def _listening(daemon: Daemon) -> AsyncIterator[None]:
-    host, port = daemon.plan.listen
+    host, port = daemon.config.listen
     runner = web.AppRunner(create_app(daemon), access_log=None, shutdown_timeout=2)
     await runner.setup()
     try:

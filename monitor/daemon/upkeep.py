@@ -6,13 +6,13 @@ from functools import partial
 
 from sqlalchemy import Connection
 
+from monitor.config.models import Config
 from monitor.cycle.presence import announce
 from monitor.cycle.retiring import follow_config, out_of_step
 from monitor.daemon.board import Board
-from monitor.model.clock import Clock
-from monitor.plan import Plan
+from monitor.model.schedule import Clock
 from monitor.store import monitors, retention
-from monitor.store.access import Access
+from monitor.store.async_database import AsyncDatabase
 
 log = logging.getLogger(__name__)
 
@@ -22,36 +22,34 @@ _PRUNE_EVERY = timedelta(hours=1)
 class Upkeep:
     """Its methods raise `StoreError`, and leave what failed for the next call."""
 
-    def __init__(self, access: Access, board: Board, clock: Clock) -> None:
-        self._access = access
+    def __init__(self, db: AsyncDatabase, board: Board, clock: Clock) -> None:
+        self._access = db
         self._board = board
         self._clock = clock
-        self._announced: Plan | None = None
-        self._pruned: tuple[Plan, datetime] | None = None
+        self._announced: Config | None = None
+        self._pruned: tuple[Config, datetime] | None = None
 
-    async def keep_up(self, plan: Plan) -> None:
+    async def keep_up(self, config: Config) -> None:
         """Always writes, so it also shows whether the database can be written."""
-        access = self._access
-        await access.write(
-            partial(announce, is_news=self._announced is not plan), plan, access.holder
-        )
-        self._announced = plan
-        if names := out_of_step(plan, self._board.monitors.values()):
-            await access.write(follow_config, plan, access.holder, names, self._clock())
+        db = self._access
+        await db.write(partial(announce, is_news=self._announced is not config), config, db.owner)
+        self._announced = config
+        if names := out_of_step(config, self._board.monitors.values()):
+            await db.write(follow_config, config, db.owner, names, self._clock())
 
-    async def prune(self, plan: Plan) -> None:
+    async def prune(self, config: Config) -> None:
         now = self._clock()
-        if plan.retention is None:
+        if config.retention is None:
             return
-        pause = min(_PRUNE_EVERY, plan.retention)
-        if self._pruned and self._pruned[0] is plan and now - self._pruned[1] < pause:
+        pause = min(_PRUNE_EVERY, config.retention)
+        if self._pruned and self._pruned[0] is config and now - self._pruned[1] < pause:
             return
-        deleted, cutoff = 0, now - plan.retention
+        deleted, cutoff = 0, now - config.retention
         for name in list(self._board.monitors):
             while batch := await self._access.write(_prune_batch, name, cutoff):
                 deleted += batch
         await self._access.write(retention.prune_rest, cutoff)
-        self._pruned = (plan, now)
+        self._pruned = (config, now)
         if deleted:
             log.info("old runs deleted", extra={"runs": deleted})
 

@@ -4,11 +4,10 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from monitor.alerting.conditions import stale_condition
-from monitor.alerting.state import AlertState, Paging
-from monitor.alerting.step import REMOVED, AlertStep
+from monitor.alerting.state_machine import REMOVED, AlertState, AlertStep, Routing
+from monitor.config.models import Monitor
 from monitor.cycle.timing import retry_at
-from monitor.model.alerts import AlertName, Notification, short_hash
-from monitor.plan import Monitor
+from monitor.model.alert import AlertName, Notification, short_hash
 
 # However short the interval, a database's restart should page no one.
 _SHORTEST_COUNT = timedelta(seconds=10)
@@ -20,7 +19,7 @@ class Watchdog:
         self._count_again_at: dict[str, datetime] = {}
 
     def observe(
-        self, monitor: Monitor, error: str | None, paging: Paging, now: datetime
+        self, monitor: Monitor, error: str | None, routing: Routing, now: datetime
     ) -> list[Notification]:
         """Count a stored run or a failed attempt. Quick retries of one run count once."""
         name = monitor.name
@@ -32,15 +31,15 @@ class Watchdog:
             return []
         else:
             self._count_again_at[name] = max(retry_at(monitor, now), now + _SHORTEST_COUNT)
-        step = AlertStep(self._states.get(name, {}), paging, now)
+        step = AlertStep(self._states.get(name, {}), routing, now)
         step.observe([stale_condition(name, monitor.policy, error)])
         self._states[name] = step.states
         if step.resolved:
             del self._states[name]  # a relapse should not make the next resolve wait
         return _on_one_page(name, step)
 
-    def forget(self, name: str, paging: Paging, now: datetime) -> list[Notification]:
-        step = AlertStep(self._states.pop(name, {}), paging, now)
+    def forget(self, name: str, routing: Routing, now: datetime) -> list[Notification]:
+        step = AlertStep(self._states.pop(name, {}), routing, now)
         step.dismiss(list(step.states), REMOVED)
         return _on_one_page(name, step)
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
-from monitor.delivery.credentials import http_secrets, secret_url
+from monitor.delivery.senders.base import http_secrets, secret_url
 from monitor.model.secrets import Secrets
 from monitor.net.client import HttpClient, HttpSettings, Url
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from monitor.delivery.sender import SenderSettings
-from monitor.model.alerts import Alert, AlertName, Notification, Occasion
+from monitor.delivery.senders.base import SenderSettings
+from monitor.model.alert import Alert, AlertName, Notification, Reason
 from monitor.net.errors import RequestError
 
 _ANNOTATIONS = {
@@ -49,7 +49,7 @@ def _alert(settings: SenderSettings, labels: Mapping[str, str], link: str) -> Al
 async def _try(name: str, settings: SenderSettings, alert: Alert) -> Trial:
     try:
         async with settings.open() as sender:
-            await sender.send_trial(Notification(name, Occasion.FIRED, alert, alert.fingerprint))
+            await sender.send_trial(Notification(name, Reason.FIRED, alert, alert.fingerprint))
     except RequestError as error:
         return Trial(name, settings.type, alert.labels, str(error))
     return Trial(name, settings.type, alert.labels, None)

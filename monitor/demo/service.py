@@ -12,8 +12,8 @@ from aiohttp import web
 from yarl import URL
 
 from monitor.demo.index import HelpCentre
-from monitor.model.durations import format_duration
 from monitor.model.errors import InputError
+from monitor.text import format_duration
 
 # Long enough for a monitor that runs every 30 seconds to learn, alert and recover.
 WHOLE_FOR = timedelta(minutes=8)

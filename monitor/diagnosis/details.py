@@ -1,15 +1,23 @@
-"""The evidence query by query: what fell, what rose, and what is not judged."""
+"""The evidence in a diagnosis: queries, groups, unstable answers, onset and edited judgments."""
 
-from collections import Counter
-from collections.abc import Mapping
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from heapq import nlargest
 from statistics import fmean
 from typing import NamedTuple
 
-from monitor.diagnosis.findings import Move, QueryLoss
-from monitor.diagnosis.subject import Ranking, Subject
-from monitor.scoring.answers import score_answers
+import numpy as np
+
+from monitor.diagnosis.run_pair import Ranking, Subject
+from monitor.model.diagnosis import GroupLoss, JudgmentChange, Move, Onset, QueryLoss
+from monitor.model.run import Snapshot
+from monitor.scoring.answers import score_answers, score_stage
+from monitor.scoring.statistics import mean
+from monitor.slo.regression import RECENT_RUNS
+from monitor.slo.regression.limits import ROUNDING
+from monitor.text import counted
 
 _QUERIES = 20
 _MOVES = 10
@@ -89,3 +97,147 @@ def unjudged_results(subject: Subject, losses: Mapping[str, float]) -> Unjudged:
     scores = score_answers(hopeful, subject.after.answers, [subject.measure])[subject.measure]
     best = dict(zip(found, scores.tolist(), strict=True))
     return Unjudged(found, fmean(max(now, best.get(q, 0)) for q, now in subject.now.items()))
+
+
+_MOST = 0.6
+_BY_CHANCE = 0.01
+
+
+def group_at_fault(subject: Subject, losses: Mapping[str, float]) -> GroupLoss | None:
+    """The group that holds most of the loss, if chance would hardly have put it there."""
+    total = sum(losses.values())
+    if total <= 0:
+        return None
+    queries = [subject.judgments.query(query) for query in subject.query_ids]
+    members = defaultdict(list)
+    for field in sorted({field for query in queries for field in query.fields}):
+        for query in queries:
+            for group in query.groups(field):
+                members[field, group].append(query.id)
+    chances = {
+        key: _log_chance([losses[query] for query in ids], total, len(ids) / len(queries))
+        for key, ids in members.items()
+    }
+    best = min(chances, key=chances.__getitem__, default=None)
+    if best is None:
+        return None
+    ids = members[best]
+    exactly = len(queries) > len(ids) > 1 and set(ids) == {q for q in losses if losses[q] > 0}
+    if chances[best] > math.log(_BY_CHANCE) and not exactly:
+        return None
+    return GroupLoss(
+        field=best[0],
+        group=best[1],
+        queries=len(ids),
+        share_of_loss=min(sum(losses[query] for query in ids) / total, 1.0),
+        before=fmean(subject.was[query] for query in ids) if subject.before else None,
+        after=fmean(subject.now[query] for query in ids),
+    )
+
+
+def _log_chance(losses: Sequence[float], total: float, size: float) -> float:
+    """Of this many separate losses all landing in a group that is `size` of the queries."""
+    held = sum(losses)
+    share = min(held / total, 1.0)
+    if share < _MOST or share <= size:
+        return 0.0
+    separate = held**2 / sum(loss * loss for loss in losses)
+    if separate < 1.5:
+        return 0.0
+    elsewhere = (1 - share) * math.log((1 - share) / (1 - size)) if share < 1 else 0.0
+    return -separate / share * (share * math.log(share / size) + elsewhere)
+
+
+def unstable_queries(subject: Subject) -> list[str]:
+    """Queries whose score turned round at least twice lately, and is no lower than it has been."""
+    runs = [*subject.earlier[-RECENT_RUNS:], subject.after]
+    scores = np.array([subject.scores_of(run)[subject.positions] for run in runs])
+    turns, heading, last = np.zeros(scores.shape[1]), np.zeros(scores.shape[1]), scores[0]
+    # The lowest score that the query has come back from.
+    lowest = np.full(scores.shape[1], np.inf)
+    for row in scores[1:]:
+        step = np.nan_to_num(row - last)
+        step = np.sign(step) * (np.abs(step) > ROUNDING)
+        turns += step * heading < 0
+        lowest = np.where(step > 0, np.minimum(lowest, last), lowest)
+        heading, last = np.where(step != 0, step, heading), np.where(np.isnan(row), last, row)
+    unstable = (turns >= 2) & (scores[-1] >= lowest - ROUNDING)
+    return [subject.query_ids[at] for at in np.flatnonzero(unstable)]
+
+
+def onset(subject: Subject) -> Onset | None:
+    """The first of the unbroken runs, up to the later one, that show the loss."""
+    if subject.before is None:
+        return None
+    was = subject.scores_of(subject.before)[subject.positions]
+    losses = was - subject.scores_of(subject.after)[subject.positions]
+    worse = losses > ROUNDING
+    if not worse.any():
+        return None
+    first = subject.after
+    for back, run in enumerate(reversed(subject.earlier), start=1):
+        then = was - subject.scores_of(run)[subject.positions]
+        seen = ~np.isnan(then)
+        if not (seen & worse).any():
+            continue
+        most_of_it = 2 * then[seen & worse].sum() > losses[seen & worse].sum()
+        under_way = then[seen].sum() > 2 * np.sqrt(then[seen] @ then[seen]) + ROUNDING
+        if run.run_id <= subject.before.run_id or not (most_of_it or under_way):
+            unbroken = back <= min(RECENT_RUNS, len(subject.recent))
+            return Onset(first.run_id, first.started_at, exact=unbroken)
+        first = run
+    return None
+
+
+def judgment_change(subject: Subject) -> JudgmentChange | None:
+    if subject.before is None or subject.before.judgments is subject.judgments:
+        return None
+    old, new = subject.before.judgments, subject.judgments
+    shared = [query for query in new.query_ids if query in old.positions]
+    added = removed = regraded = 0
+    for query in shared:
+        was, now = old.grades[query], new.grades[query]
+        if was != now:
+            added += len(now.keys() - was.keys())
+            removed += len(was.keys() - now.keys())
+            regraded += sum(was.get(doc, grade) != grade for doc, grade in now.items())
+    counts = (
+        added,
+        removed,
+        regraded,
+        len(new.queries) - len(shared),
+        len(old.queries) - len(shared),
+        sum(old.query(query).text != new.query(query).text for query in shared),
+    )
+    if not any(counts) and old.relevant_from == new.relevant_from:
+        return None
+    return JudgmentChange(*counts, effect=_effect(subject, subject.before))
+
+
+def _effect(subject: Subject, before: Snapshot) -> float:
+    """The move of the mean, less the part that changed answers explain."""
+    measure, chosen = subject.measure, subject.chosen
+    then = score_stage(before.judgments, before.answers.get(measure.stage, {}), [measure])[measure]
+    rescored = subject.scores_of(before)
+    now = np.where(np.isnan(rescored), subject.scores_of(subject.after), rescored)
+    if chosen is not None:
+        then = then[[query in chosen for query in before.judgments.query_ids]]
+        now = now[[query in chosen for query in subject.judgments.query_ids]]
+    old_mean, new_mean = mean(then), mean(now)
+    return 0.0 if old_mean is None or new_mean is None else round(new_mean - old_mean, 12)
+
+
+def describe_edits(change: JudgmentChange) -> str:
+    parts = [
+        f"{counted(count, noun)} {verb}"
+        for count, noun, verb in (
+            (change.added, "grade", "added"),
+            (change.removed, "grade", "removed"),
+            (change.regraded, "grade", "changed"),
+            (change.queries_added, "query", "added"),
+            (change.queries_removed, "query", "removed"),
+            (change.queries_reworded, "query", "reworded"),
+        )
+        if count
+    ]
+    return ", ".join(parts) or "a new relevant_from"

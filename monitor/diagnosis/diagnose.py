@@ -5,18 +5,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from monitor.diagnosis.causes import explain_change
-from monitor.diagnosis.details import Unjudged, unjudged_results, worst_queries
-from monitor.diagnosis.edits import describe_edits, judgment_change
-from monitor.diagnosis.evidence import Evidence
-from monitor.diagnosis.findings import Cause, Diagnosis, DocumentCount, JudgmentChange, StageFault
-from monitor.diagnosis.groups import group_at_fault
+from monitor.diagnosis.causes import Evidence, explain_change
+from monitor.diagnosis.details import (
+    Unjudged,
+    describe_edits,
+    group_at_fault,
+    judgment_change,
+    onset,
+    unjudged_results,
+    unstable_queries,
+    worst_queries,
+)
+from monitor.diagnosis.low_scores import blame_stage, explain_standing, shortfalls, unmatched_ids
+from monitor.diagnosis.run_pair import Explanation, Subject
 from monitor.diagnosis.stages import stage_fault
-from monitor.diagnosis.standing import blame_stage, explain_standing, shortfalls, unmatched_ids
-from monitor.diagnosis.subject import Explanation, Subject
-from monitor.diagnosis.timeline import onset, unstable_queries
-from monitor.model.answers import Snapshot
-from monitor.model.measures import Measure
+from monitor.model.diagnosis import Cause, Diagnosis, DocumentCount, JudgmentChange, StageFault
+from monitor.model.rule import Measure
+from monitor.model.run import Snapshot
 
 _LISTED = 100
 # What the last stage's answers alone would suggest, and the earlier stages can pin down.

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from monitor.diagnosis.findings import StageFault
-from monitor.diagnosis.phrases import counted, stage_name
-from monitor.diagnosis.subject import Subject, ok_ranking
+from monitor.diagnosis.run_pair import Subject, ok_ranking
+from monitor.model.diagnosis import StageFault
+from monitor.text import counted, stage_name
 
 
 def stage_fault(subject: Subject) -> StageFault | None:

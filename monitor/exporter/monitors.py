@@ -6,7 +6,7 @@ from monitor.exporter import names
 from monitor.exporter.lines import Lines, label, labels
 from monitor.exporter.names import Family
 from monitor.exporter.rules import add_rule
-from monitor.model.alerts import AlertName
+from monitor.model.alert import AlertName
 from monitor.model.status import LatestRun, MonitorStatus
 
 # No stage can have this name, and Prometheus would drop an empty label.

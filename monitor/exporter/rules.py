@@ -5,8 +5,8 @@ from collections import Counter
 
 from monitor.exporter import names
 from monitor.exporter.lines import Lines, label, labels
-from monitor.model.assessment import GroupResult
-from monitor.model.rules import Budget, Rule, Verdict
+from monitor.model.rule import Budget, Rule, Verdict
+from monitor.model.run import GroupResult
 from monitor.model.status import RuleStatus
 
 # `by` may name a field that differs for every query.

@@ -102,10 +102,10 @@ class Draft:
             grades[doc] = grade
 
     def each(
-        self, holder: dict[str, Any], key: str, at: Location = ()
+        self, owner: dict[str, Any], key: str, at: Location = ()
     ) -> Iterator[tuple[Location, dict[str, Any]]]:
         """The mappings listed under a key, each becoming the current place."""
-        for index, item in enumerate(list_of(holder.get(key), f"`{key}`")):
+        for index, item in enumerate(list_of(owner.get(key), f"`{key}`")):
             self.place = location = (*at, key, index)
             yield location, mapping_of(item, f"each entry of `{key}`")
 

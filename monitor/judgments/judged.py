@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from monitor.judgments import names
+from monitor.judgments import columns
 from monitor.judgments.draft import Draft, Entry
 from monitor.judgments.values import UnreadableError, grade_of, is_null, listed, text_of
 
@@ -43,7 +43,7 @@ def _from_mapping(draft: Draft, mapping: dict[str, Any]) -> Pairs:
         if isinstance(value, list):
             yield from ((doc, key) for doc in value)
         elif isinstance(value, dict):
-            grade_key = _key(tuple(value), draft.source.columns.grade, names.GRADE)
+            grade_key = _key(tuple(value), draft.source.columns.grade, columns.GRADE)
             yield key, value[grade_key] if grade_key else _LISTED
         else:
             yield key, value
@@ -57,7 +57,7 @@ def _from_list(draft: Draft, items: list[Any], grade: object) -> Pairs:
         return
     keys = tuple({key: None for item in items if isinstance(item, dict) for key in item})
     doc_key = _key(keys, draft.source.columns.doc, _DOC_KEYS) if keys else None
-    grade_key = _key(keys, draft.source.columns.grade, names.GRADE) if keys else None
+    grade_key = _key(keys, draft.source.columns.grade, columns.GRADE) if keys else None
     for item in items:
         if not isinstance(item, dict):
             if not is_null(item) and item != "":
@@ -70,7 +70,7 @@ def _from_list(draft: Draft, items: list[Any], grade: object) -> Pairs:
             raise UnreadableError(f"none of the keys {listed(item)} is known to hold a document id")
 
 
-_DOC_KEYS = (*names.DOC[:1], *names.ANY_ID, *(n for n in names.DOC[1:] if n != "relevant"))
+_DOC_KEYS = (*columns.DOC[:1], *columns.ANY_ID, *(n for n in columns.DOC[1:] if n != "relevant"))
 
 
 def _key(keys: tuple[str, ...], chosen: str | None, usual: tuple[str, ...]) -> str | None:
@@ -79,4 +79,4 @@ def _key(keys: tuple[str, ...], chosen: str | None, usual: tuple[str, ...]) -> s
 
 @lru_cache(maxsize=64)
 def _usual_key(keys: tuple[str, ...], usual: tuple[str, ...]) -> str | None:
-    return next(iter(names.matching(usual, keys)), None)
+    return next(iter(columns.matching(usual, keys)), None)

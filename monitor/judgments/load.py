@@ -1,17 +1,145 @@
-"""Judgments from the sources that a monitor names."""
+"""Judgments from the sources that a monitor names: each read, then all merged."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from monitor.judgments.detect import read_file
 from monitor.judgments.draft import Draft, Entry
-from monitor.judgments.merging import merge
-from monitor.judgments.reading import read_source
 from monitor.judgments.source import JudgmentSource
-from monitor.judgments.values import listed, shown
+from monitor.judgments.values import folded, listed, shown, unpadded
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments, Query, is_relevant
+
+
+def read_source(source: JudgmentSource, *, need_text: bool) -> Draft:
+    is_beir = source.format == "beir" or source.path.is_dir()
+    path = _beir_split(source) if source.path.is_dir() else source.path
+    if source.queries is None and need_text and path.parent.name == "qrels":
+        source = source.model_copy(update={"queries": _existing(path.parents[1], "queries.jsonl")})
+    draft = Draft(source, path, queries_only=source.format == "queries")
+    read_file(draft, None if source.format in ("beir", "queries") else source.format)
+    if is_beir:
+        draft.format = f"BEIR, {path.name.partition('.')[0]} split"
+    if source.queries is not None:
+        queries = Draft(source, source.queries, queries_only=True)
+        read_file(queries, None)
+        _join_queries(draft, queries)
+    return draft
+
+
+def _existing(folder: Path, name: str) -> Path | None:
+    return next((p for p in (folder / name, folder / f"{name}.gz") if p.is_file()), None)
+
+
+def _beir_split(source: JudgmentSource) -> Path:
+    folder = source.path / "qrels"
+    if path := _existing(folder, f"{source.split}.tsv"):
+        return path
+    splits = sorted(path.name.partition(".")[0] for path in folder.glob("*.tsv*"))
+    if splits:
+        message = f"there is no split {shown(source.split)}; set `split` to one of {listed(splits)}"
+    else:
+        message = "this folder has no qrels/test.tsv, as a BEIR folder does; name a file in it"
+    raise InputError(Problem(message, source.path))
+
+
+def _join_queries(draft: Draft, queries: Draft) -> None:
+    """Judgments with ids take their text from it; those without gain its unjudged queries."""
+    draft.files += queries.files
+    draft.notes += queries.notes
+    if not any(entry.id for entry in draft.entries.values()):
+        for query in queries.entries.values():
+            entry = draft.entries.get(("", query.text))
+            entry = entry or draft.entries.setdefault((query.id, query.text), query)
+            entry.id, entry.fields = query.id, query.fields | entry.fields
+        return
+    by_id = {unpadded(query.name): query for query in queries.entries.values()}
+    by_id |= {query.name: query for query in queries.entries.values()}
+    for entry in draft.entries.values():
+        if found := by_id.get(entry.id) or by_id.get(unpadded(entry.id)):
+            entry.text = found.text or entry.text
+            entry.fields = found.fields | entry.fields
+
+
+def merge(drafts: Sequence[Draft]) -> list[Entry]:
+    """The queries in order of first appearance, each with all of its grades in `grades`."""
+    merged: list[Entry] = []
+    index = _Index()
+    for position, draft in enumerate(drafts, 1):
+        # A file's queries are matched with those of earlier files only, never with each other.
+        entries = draft.entries.values()
+        matches = [(entry, index.find(entry, draft) if merged else None) for entry in entries]
+        _check_texts(draft, matches)
+        for entry, earlier in matches:
+            if earlier is None:
+                merged.append(entry)
+            else:
+                _absorb(earlier, entry)
+            if position < len(drafts):
+                index.add(entry, earlier or entry)
+    for entry in merged:
+        if entry.model_grades:
+            entry.grades = _earlier_first(entry.grades, entry.model_grades)
+    return merged
+
+
+class _Index:
+    def __init__(self) -> None:
+        self._by_name: dict[str, Entry] = {}
+        self._by_number: dict[str, Entry] = {}
+        self._by_text: dict[str, dict[int, Entry]] = {}
+
+    def add(self, entry: Entry, kept: Entry) -> None:
+        self._by_name.setdefault(entry.name, kept)
+        if entry.id:
+            self._by_number.setdefault(unpadded(entry.id), kept)
+        if kept.text:
+            self._by_text.setdefault(kept.text, {})[id(kept)] = kept
+
+    def find(self, entry: Entry, draft: Draft) -> Entry | None:
+        same_text = list(self._by_text.get(entry.text, {}).values())
+        if entry.id:
+            found = self._by_name.get(entry.id) or self._by_number.get(unpadded(entry.id))
+            return found or next((other for other in same_text if not other.id), None)
+        if len(same_text) > 1:
+            message = (
+                f"{shown(entry.text)} is the text of the queries "
+                f"{listed(other.name for other in same_text)}; add a query_id column to say which"
+            )
+            raise InputError(Problem(message, draft.path))
+        return same_text[0] if same_text else self._by_name.get(entry.text)
+
+
+def _check_texts(draft: Draft, matches: list[tuple[Entry, Entry | None]]) -> None:
+    differing = [(a, b) for a, b in matches if b and a.text and b.text and a.text != b.text]
+    unrelated = [(a, b) for a, b in differing if not _words(a) & _words(b) and not draft.follow_up]
+    if not differing:
+        return
+    entry, earlier = (unrelated or differing)[0]
+    clash = f"the query {shown(entry.name)} is {shown(entry.text)} here, but {shown(earlier.text)}"
+    mend = 'to join by text instead, set `columns.id` to ""'
+    if unrelated:
+        raise InputError(
+            Problem(f"{clash} in an earlier file; change the id or, {mend}", draft.path)
+        )
+    draft.note(f"{clash} in an earlier file, which stands; {mend}")
+
+
+def _words(entry: Entry) -> set[str]:
+    return set(folded(entry.text).split())
+
+
+def _absorb(earlier: Entry, later: Entry) -> None:
+    earlier.text = earlier.text or later.text
+    earlier.fields = later.fields | earlier.fields
+    earlier.grades = _earlier_first(earlier.grades, later.grades)
+    earlier.model_grades = _earlier_first(earlier.model_grades, later.model_grades)
+
+
+def _earlier_first(earlier: dict[str, float], later: dict[str, float]) -> dict[str, float]:
+    return earlier | {doc: grade for doc, grade in later.items() if doc not in earlier}
 
 
 @dataclass(frozen=True)

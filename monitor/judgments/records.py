@@ -5,11 +5,11 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import TypeGuard
 
-from monitor.judgments import names
+from monitor.judgments import columns
+from monitor.judgments.columns import Records, Roles, Row, find_roles
 from monitor.judgments.draft import Draft, Entry
 from monitor.judgments.judged import add_judged, is_model, merge_raters
 from monitor.judgments.lists import Splitter, hold_grades, is_bracketed, split_grade, unbracket
-from monitor.judgments.roles import Records, Roles, Row, find_roles
 from monitor.judgments.values import (
     UnreadableError,
     fields_of,
@@ -25,8 +25,8 @@ _SAMPLE = 2_000
 
 def read_records(draft: Draft, records: Records, *, with_fields: bool = True) -> None:
     roles = find_roles(draft, records)
-    label = next(iter(names.matching(names.LABELLED_BY, records.columns)), None)
-    pooled = bool(names.matching(["bestrank"], records.columns))
+    label = next(iter(columns.matching(columns.LABELLED_BY, records.columns)), None)
+    pooled = bool(columns.matching(["bestrank"], records.columns))
     draft.follow_up = pooled or label is not None
     fields = _Fields(records, roles) if with_fields and not pooled else None
     grader = _Grader(draft, records, roles)
@@ -65,7 +65,7 @@ class _Grader:
             return None
         cells = (row.get(column) for _, row in islice(records.rows(), _SAMPLE))
         lists = {cell: self._listed(cell) for cell in cells if _is_bare(cell)}
-        if "chunk" in names.plain(column) or not hold_grades(lists.values()):
+        if "chunk" in columns.plain(column) or not hold_grades(lists.values()):
             return None
         return next(cell for cell, parts in lists.items() if len(parts) > 1)
 
@@ -133,7 +133,7 @@ class _Grader:
 
     def _refuse_misspelling(self, column: str, row: Row) -> None:
         others = [key for key in row if key not in self._roles.taken]
-        synonyms = names.matching(names.DOC_LISTS, others)
+        synonyms = columns.matching(columns.DOC_LISTS, others)
         if close := get_close_matches(column, others, 1, 0.8) or synonyms:
             raise UnreadableError(f"write {shown(column)}, as elsewhere, not {shown(close[0])}")
 
@@ -148,8 +148,8 @@ def _splitter(records: Records, roles: Roles) -> Splitter | None:
     if roles.doc is None:
         return None
     rows = [row for _, row in islice(records.rows(), _SAMPLE)]
-    name = names.plain(roles.doc)
-    plural = name in names.DOC_LISTS or name.endswith("s")
+    name = columns.plain(roles.doc)
+    plural = name in columns.DOC_LISTS or name.endswith("s")
     queries = {str(row.get(roles.id or roles.query or "")) for row in rows}
     if not plural and (roles.grades or len(queries) < len(rows)):
         return None
@@ -158,7 +158,7 @@ def _splitter(records: Records, roles: Roles) -> Splitter | None:
 
 
 def _is_about_document(column: str) -> bool:
-    return bool(names.ABOUT_DOCUMENT.fullmatch(names.plain(column)))
+    return bool(columns.ABOUT_DOCUMENT.fullmatch(columns.plain(column)))
 
 
 class _Fields:
@@ -169,10 +169,12 @@ class _Fields:
         self.columns = {
             name
             for name in records.columns
-            if name not in taken and not names.NOT_FIELD.fullmatch(names.plain(name))
+            if name not in taken and not columns.NOT_FIELD.fullmatch(columns.plain(name))
         }
         self._varying: dict[str, None] = {}
-        self._row_per_query = names.plain(roles.doc or "") in names.DOC_LISTS and not roles.grades
+        self._row_per_query = (
+            columns.plain(roles.doc or "") in columns.DOC_LISTS and not roles.grades
+        )
 
     def add(self, entry: Entry, row: Row) -> None:
         for column, value in row.items():

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monitor.config.models import Monitor
 from monitor.labelling.sightings import Pair, Sighting
-from monitor.model.answers import Answer, Floats
 from monitor.model.judgments import Judgments, Query
-from monitor.model.measures import LATENCY, Measure
-from monitor.model.rules import Rule, Statistic
-from monitor.plan import Monitor
+from monitor.model.rule import LATENCY, Measure, Rule, Statistic
+from monitor.model.run import Answer, Floats
 from monitor.scoring.answers import score_answers
 from monitor.slo.groups import Scope, select
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from monitor.files.csv_rows import csv_text
+from monitor.files.csv_file import csv_text
 from monitor.labelling.pool import Item
 from monitor.labelling.pool_file import PAIR_COLUMNS, QueryFinder, pair_cells, read_rows
 from monitor.labelling.sightings import Pair

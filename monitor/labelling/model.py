@@ -13,9 +13,8 @@ from monitor.labelling import prompt
 from monitor.labelling.pool import Item
 from monitor.model.secrets import Secrets
 from monitor.net.client import HttpClient, HttpSettings, Request
-from monitor.net.errors import RequestError
-from monitor.net.retries import retry
-from monitor.retrievers.paths import dig
+from monitor.net.errors import RequestError, retry
+from monitor.retrievers.reading import dig
 from monitor.retrievers.replies import parse
 
 _PATH = "/chat/completions"

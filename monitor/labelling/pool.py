@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from monitor.config.models import Monitor
 from monitor.labelling.effect import effects
 from monitor.labelling.scale import scale_of
 from monitor.labelling.sightings import Pair, Returned, Sightings, sightings
 from monitor.model.judgments import Document, is_relevant
-from monitor.model.measures import FINAL
-from monitor.plan import Monitor
+from monitor.model.rule import FINAL
 
 _TOP_PLACES = 3
 _KEEPS_ITS_PLACE = 0.75

@@ -5,8 +5,7 @@ import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from monitor.files.cells import unguard
-from monitor.files.csv_rows import csv_text
+from monitor.files.csv_file import csv_text, unguard
 from monitor.files.text import MAX_BYTES, read_text
 from monitor.judgments.values import unpadded
 from monitor.labelling.pool import Candidate, Item

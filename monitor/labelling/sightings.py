@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from monitor.analysis.rankings import FindDocuments, asked_alike
-from monitor.model.answers import Outcome, Snapshot
-from monitor.plan import Monitor
+from monitor.config.models import Monitor
+from monitor.model.run import Outcome, Snapshot
 
 Pair = tuple[str, str]
 Ranking = tuple[str, ...]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from monitor.config.models import Monitor
 from monitor.labelling.agreement import choose_sample
 from monitor.labelling.labels_file import LabelsFile, is_labels_file, read_labels
 from monitor.labelling.model import Scale
@@ -11,7 +12,6 @@ from monitor.labelling.scale import scale_of
 from monitor.labelling.sightings import Pair, Returned, sightings
 from monitor.model.errors import InputError
 from monitor.model.judgments import is_relevant
-from monitor.plan import Monitor
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,17 @@
-"""When monitors run, and when paging waits."""
+"""The clock, when monitors run, and when paging waits."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from cronsim import CronSim
+
+Clock = Callable[[], datetime]
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from monitor.model.alerts import Alert
-from monitor.model.assessment import GroupResult, QueryCounts
-from monitor.model.rules import Budget, Rule, Verdict
+from monitor.model.alert import Alert
+from monitor.model.rule import Budget, Rule, Verdict
+from monitor.model.run import GroupResult, QueryCounts
 
 
 @dataclass(frozen=True)

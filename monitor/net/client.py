@@ -13,15 +13,20 @@ import orjson
 from multidict import CIMultiDict
 from yarl import URL
 
-from monitor.model.durations import format_duration
 from monitor.model.secrets import Secrets
 from monitor.net.auth import Authenticator
-from monitor.net.errors import RequestError
-from monitor.net.failures import body_message, parse_retry_after, status_error, transport_error
+from monitor.net.errors import (
+    RequestError,
+    body_message,
+    parse_retry_after,
+    retry,
+    status_error,
+    transport_error,
+)
 from monitor.net.redaction import Redactor, header_secrets, named_secrets, url_secrets
-from monitor.net.retries import retry
 from monitor.net.routes import proxy_for, tls_context
 from monitor.net.settings import HttpSettings, Url
+from monitor.text import format_duration
 
 __all__ = ["HttpClient", "HttpSettings", "Request", "Response", "Url"]
 

@@ -1,4 +1,20 @@
-"""A request that failed."""
+"""A request that failed: what went wrong, and whether and when to try again."""
+
+import asyncio
+import os
+import random
+import re
+import socket
+import ssl
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from http.client import responses
+from typing import Any, TypeVar
+
+import aiohttp
+import orjson
+from yarl import URL
 
 
 class RequestError(Exception):
@@ -28,3 +44,121 @@ class RequestError(Exception):
             retry_after=self.retry_after,
             status=self.status,
         )
+
+
+_MESSAGE_KEYS = (
+    *("root_cause", "error_description", "errors", "message", "error"),
+    *("reason", "msg", "detail", "summary", "status"),
+)
+_DEEPEST_MESSAGE = 6
+_SECONDS = re.compile(r"\d{1,9}(\.\d+)?", re.ASCII)
+
+
+def status_error(status: int, detail: str, retry_after: float | None = None) -> RequestError:
+    phrase = responses.get(status, "")
+    heading = f"HTTP {status} {phrase}".rstrip()
+    return RequestError(
+        heading if detail.lower() in ("", phrase.lower()) else f"{heading}: {detail}",
+        retryable=status in (408, 429) or status >= 500,
+        retry_after=retry_after,
+        status=status,
+    )
+
+
+def parse_retry_after(header: str, now: datetime) -> float | None:
+    """Seconds to wait, from a number of seconds or a date."""
+    if _SECONDS.fullmatch(header):
+        return float(header)
+    try:
+        moment = parsedate_to_datetime(header)
+    except (ValueError, OverflowError):
+        return None
+    return max(0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - now).total_seconds())
+
+
+def body_message(body: bytes) -> str:
+    """What an error reply says. A proxy's HTML page says no more than its status does."""
+    try:
+        return message_in(orjson.loads(body))
+    except orjson.JSONDecodeError:
+        text = body.decode(errors="replace").strip()
+        return "" if text.startswith("<") else text
+
+
+def message_in(data: Any, depth: int = 0) -> str:
+    """The sentence in a JSON error, without the request ids and timestamps around it."""
+    if isinstance(data, str):
+        return data
+    if depth > _DEEPEST_MESSAGE or not isinstance(data, dict | list):
+        return ""
+    parts = data[:1] if isinstance(data, list) else map(data.get, _MESSAGE_KEYS)
+    return next(filter(None, (message_in(part, depth + 1) for part in parts)), "")
+
+
+def transport_error(error: Exception, url: URL) -> RequestError:
+    """In our own words, because those of aiohttp may quote the URL or the reply."""
+    server = f"{url.host}:{url.port}"
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        why = getattr(error.certificate_error, "verify_message", "")
+        return RequestError(f"the certificate of {server} is not trusted ({why}); see `tls.ca`")
+    if isinstance(error, aiohttp.ClientConnectorError):
+        peer = "the proxy" if isinstance(error, aiohttp.ClientProxyConnectionError) else server
+        why = _connection_fault(error.os_error)
+        return RequestError(f"cannot connect to {peer}: {why}", retryable=True)
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return status_error(error.status, "").during("proxy")
+    if isinstance(error, aiohttp.ClientPayloadError):
+        return RequestError("the reply was cut short or could not be decoded", retryable=True)
+    if isinstance(error, aiohttp.ClientResponseError):
+        return RequestError(f"{server} did not answer in valid HTTP", retryable=True)
+    if isinstance(error, ValueError):
+        return RequestError("the request has an invalid URL or header, or two sets of credentials")
+    return RequestError(f"{server} closed the connection", retryable=True)
+
+
+def _connection_fault(error: OSError) -> str:
+    if isinstance(error, socket.gaierror):
+        return "the name was not found"
+    if isinstance(error, ssl.SSLError):
+        return f"TLS failed ({error.reason})"
+    return os.strerror(error.errno).lower() if error.errno else "no address answered"
+
+
+T = TypeVar("T")
+
+_FIRST_PAUSE = 0.2
+_LONGEST_PAUSE = 5.0
+
+
+def pause_after(error: RequestError, failures: int) -> float:
+    """What the server asked for, or else a pause that doubles, with jitter."""
+    backoff = min(_FIRST_PAUSE * 2.0 ** (failures - 1), _LONGEST_PAUSE) * random.uniform(0.5, 1)
+    return max(backoff, error.retry_after or 0)
+
+
+async def retry(
+    attempt: Callable[[], Awaitable[T]], error: RequestError, retries: int, deadline: float
+) -> T:
+    """Follows a first attempt that ended in `error`. `deadline` is on the event loop's clock."""
+    if not error.retryable:
+        raise error
+    import tenacity  # a healthy run never needs it
+
+    errors = [error]
+
+    async def next_attempt() -> T:
+        if policy.statistics["attempt_number"] > 1:
+            try:
+                return await attempt()
+            except RequestError as latest:
+                errors.append(latest)
+        raise errors[-1]
+
+    time_left = deadline - asyncio.get_running_loop().time()
+    policy = tenacity.AsyncRetrying(
+        retry=tenacity.retry_if_exception(lambda e: isinstance(e, RequestError) and e.retryable),
+        wait=lambda _: pause_after(errors[-1], len(errors)),
+        stop=tenacity.stop_after_attempt(retries + 1) | tenacity.stop_before_delay(time_left),
+        reraise=True,
+    )
+    return await policy(next_attempt)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.model.alerts import AlertPolicy
-from monitor.model.answers import Floats, Outcome
+from monitor.model.alert import AlertPolicy
 from monitor.model.errors import InputError
-from monitor.model.measures import FINAL, Measure
+from monitor.model.rule import FINAL, Measure
+from monitor.model.run import Floats, Outcome
 from monitor.onboarding.prober import DEPTH, Prober
 from monitor.onboarding.target import Section
 from monitor.replay import Replayer, Stage

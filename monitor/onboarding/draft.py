@@ -4,9 +4,9 @@ import json
 import re
 from typing import Any
 
-from monitor.model.durations import format_duration
 from monitor.onboarding.baseline import MEASURES, NDCG, Baseline
 from monitor.onboarding.target import Section
+from monitor.text import format_duration
 
 # Text that every YAML reader takes as text. All else is written as JSON, which is YAML too.
 _PLAIN = re.compile(r"(?!(?i:true|false|null|yes|no|on|off|y|n)$)[A-Za-z_][\w./-]*", re.ASCII)

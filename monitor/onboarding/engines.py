@@ -8,8 +8,8 @@ from urllib.parse import unquote, urlsplit
 from monitor.model.errors import InputError
 from monitor.onboarding.prober import Prober
 from monitor.onboarding.target import Section
-from monitor.retrievers.paths import dig
 from monitor.retrievers.presets import QUERY
+from monitor.retrievers.reading import dig
 from monitor.retrievers.requests import extend_path
 
 _SEARCH_ENGINES = ("opensearch", "elasticsearch")

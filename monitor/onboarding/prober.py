@@ -11,7 +11,7 @@ from monitor.net.errors import RequestError
 from monitor.onboarding.reply_paths import Sample
 from monitor.onboarding.target import Section
 from monitor.retrievers.base import RetrieverSettings
-from monitor.retrievers.probe import probe
+from monitor.retrievers.source import probe
 
 DEPTH = 10
 _SAMPLES = 6
@@ -65,9 +65,9 @@ class Prober:
 
     async def look_at(self, section: Section, url: str, *, needed: bool = False) -> Any:
         """The JSON at a URL of the service, or None. If it is `needed`, a refusal is an error."""
-        access: Section = {key: section[key] for key in ("headers", "auth") if key in section}
+        db: Section = {key: section[key] for key in ("headers", "auth") if key in section}
         try:
-            return (await self.ask({"type": "http", "url": url, **access}, self._queries[0])).reply
+            return (await self.ask({"type": "http", "url": url, **db}, self._queries[0])).reply
         except RequestError as error:
             if needed and (refused := refusal(error)):
                 raise refused from None

@@ -6,9 +6,9 @@ from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError
 from monitor.retrievers.base import Retriever, Use
 from monitor.retrievers.http import HttpRetriever
-from monitor.retrievers.paths import Expression, dig
 from monitor.retrievers.placeholders import NO_ASK
 from monitor.retrievers.presets import VECTOR, K, Preset
+from monitor.retrievers.reading import Expression, dig
 from monitor.retrievers.replies import parse
 from monitor.retrievers.requests import RequestTemplate, Shape, extend_path
 

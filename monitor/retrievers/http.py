@@ -11,13 +11,12 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from yarl import URL
 
 from monitor.net.client import HttpClient
-from monitor.net.errors import RequestError
-from monitor.net.failures import message_in
+from monitor.net.errors import RequestError, message_in
 from monitor.net.redaction import named_secrets, url_secrets
 from monitor.net.settings import HeaderName, HeaderValue, HttpSettings
 from monitor.retrievers.base import Retriever, RetrieverSettings, Use
-from monitor.retrievers.paths import Expression, JsonPath
 from monitor.retrievers.placeholders import Ask, Template, known_placeholders
+from monitor.retrievers.reading import Expression, JsonPath
 from monitor.retrievers.replies import Reply, parse, parse_exactly
 from monitor.retrievers.requests import Params, RequestTemplate, Shape, UrlTemplate
 from monitor.retrievers.shards import SIGNS, partial_search

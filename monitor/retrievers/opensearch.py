@@ -9,13 +9,12 @@ import orjson
 from pydantic import Field
 
 from monitor.net.client import HttpClient
-from monitor.net.errors import RequestError
-from monitor.net.failures import message_in, status_error
+from monitor.net.errors import RequestError, message_in, status_error
 from monitor.retrievers.base import Retriever, Use
 from monitor.retrievers.http import HttpRetriever, ServiceSettings
-from monitor.retrievers.paths import Expression, JsonPath, dig
 from monitor.retrievers.placeholders import Ask, Template, compile_value, names_in
 from monitor.retrievers.presets import K, Name
+from monitor.retrievers.reading import Expression, JsonPath, dig
 from monitor.retrievers.replies import Reply, parse, parse_exactly
 from monitor.retrievers.requests import Shape, extend_path
 from monitor.retrievers.shards import partial_search

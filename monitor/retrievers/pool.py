@@ -9,8 +9,7 @@ from typing import Annotated, Generic, TypeVar
 from aiolimiter import AsyncLimiter
 from pydantic import BeforeValidator, Field
 
-from monitor.net.errors import RequestError
-from monitor.net.retries import pause_after, retry
+from monitor.net.errors import RequestError, pause_after, retry
 from monitor.net.settings import AttemptSettings
 
 Item = TypeVar("Item")

@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from monitor.net.failures import message_in
+from monitor.net.errors import message_in
 from monitor.retrievers.base import Use
 from monitor.retrievers.http import ServiceSettings
-from monitor.retrievers.paths import Expression, dig
 from monitor.retrievers.placeholders import Template, known_placeholders
+from monitor.retrievers.reading import Expression, dig
 from monitor.retrievers.requests import Shape, extend_path
 from monitor.settings import Duration
 

@@ -8,13 +8,11 @@ from sys import intern
 from typing import Any
 from uuid import UUID
 
-from monitor.model.answers import Answer, Outcome
 from monitor.model.judgments import Document
-from monitor.net.errors import RequestError
-from monitor.net.failures import message_in
+from monitor.model.run import Answer, Outcome
+from monitor.net.errors import RequestError, message_in
 from monitor.net.redaction import Redactor
-from monitor.retrievers.paths import JsonPath
-from monitor.retrievers.reading import Reading
+from monitor.retrievers.reading import JsonPath, Reading
 from monitor.retrievers.replies import Reply
 
 _LONGEST_TITLE = 300

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from monitor.net.failures import message_in
-from monitor.retrievers.paths import dig
+from monitor.net.errors import message_in
+from monitor.retrievers.reading import dig
 
 SIGNS = frozenset({"_shards", "_clusters", "timed_out", "terminated_early"})
 

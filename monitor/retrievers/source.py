@@ -1,12 +1,14 @@
 """One retriever, asked on behalf of every stage that reads its replies."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
+from monitor.model.judgments import Query
+from monitor.model.secrets import Secrets
 from monitor.net.client import HttpClient
-from monitor.net.errors import RequestError
-from monitor.net.retries import retry
+from monitor.net.errors import RequestError, retry
 from monitor.retrievers.base import Retriever, RetrieverSettings, Use
 from monitor.retrievers.embedding import Embedder
 from monitor.retrievers.placeholders import Ask
@@ -90,3 +92,20 @@ async def open_source(settings: RetrieverSettings, use: Use) -> AsyncIterator[So
             client = await stack.enter_async_context(HttpClient(settings.embed, use.secrets))
             embedder = Embedder(settings.embed, client)
         yield Source(settings, retriever, embedder)
+
+
+_LONGEST_RETRYING = 30.0
+
+
+async def probe(
+    settings: RetrieverSettings, query: Query, k: int = 10, secrets: Secrets | None = None
+) -> Reply:
+    """`hits` and the other paths are neither read nor used to slim the reply."""
+    results: list[Reply | RequestError] = []
+    deadline = asyncio.get_running_loop().time() + _LONGEST_RETRYING
+    async with open_source(settings, Use(secrets or Secrets())) as source:
+        await source.send([Ask(0, query, k)], lambda _, result: results.append(result), deadline)
+    (result,) = results
+    if isinstance(result, RequestError):
+        raise result
+    return result

@@ -1,16 +1,35 @@
 """A read-only SQL statement, with placeholders as bound parameters."""
 
+import asyncio
+import math
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import threading
+from collections.abc import AsyncIterator, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
+from time import perf_counter
 from typing import Annotated, Any, Literal
+from urllib.parse import quote, unquote
 
+import sqlalchemy as sa
 from pydantic import AfterValidator, Field, ValidationInfo
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from monitor.model.judgments import Judgments
+from monitor.net.errors import RequestError
+from monitor.net.redaction import Redactor
 from monitor.retrievers.base import Retriever, RetrieverSettings, Use
-from monitor.retrievers.placeholders import BUILT_IN, PLACEHOLDER, known_placeholders
+from monitor.retrievers.placeholders import (
+    BUILT_IN,
+    PLACEHOLDER,
+    Ask,
+    as_text,
+    getter,
+    known_placeholders,
+)
+from monitor.retrievers.replies import Reply
+from monitor.text import format_duration
 
 _COMMENT = r"--[^\n]*|/\*.*?\*/"
 _QUOTED_OR_COMMENT = re.compile(rf"""'[^']*'|"[^"]*"|\$\$.*?\$\$|{_COMMENT}""", re.S)
@@ -73,6 +92,145 @@ class SqlSettings(RetrieverSettings):
 
     @asynccontextmanager
     async def open(self, use: Use) -> AsyncIterator[Retriever]:
-        from monitor.retrievers.sql_client import SqlRetriever  # SQLAlchemy is slow to import
 
         yield SqlRetriever(self, use)
+
+
+_PASSWORD = re.compile(r"(?:://[^:/]*:|password=|pwd=)([^@&;]+)", re.I)
+_SQLITE_STEPS_BETWEEN_CHECKS = 10_000
+_CANCELLED = "57014"
+
+
+class SqlRetriever(Retriever):
+    def __init__(self, settings: SqlSettings, use: Use) -> None:
+        self.redactor = Redactor(use.secrets, map(unquote, _PASSWORD.findall(settings.url)))
+        self._settings = settings
+        self._timeout = settings.timeout.total_seconds()
+        binds = {name: f"p{n}" for n, name in enumerate(PLACEHOLDER.findall(settings.statement))}
+        self._values = {bind: getter(name) for name, bind in binds.items()}
+        # The space lets PostgreSQL's `::` follow a parameter.
+        literal = NAMED_PARAMETER.sub(r"\\:\1", settings.statement)
+        self._statement = sa.text(PLACEHOLDER.sub(lambda m: f" :{binds[m[1]]} ", literal))
+        self._keeps_lists = settings.url.startswith("postgresql")
+        self._threads = threading.BoundedSemaphore(2 * settings.concurrency)
+        self._engine: sa.Engine | None = None
+
+    async def start_run(self) -> None:
+        try:
+            self._engine = await asyncio.to_thread(self._create_engine)
+        except ImportError as error:
+            extra = "retrieval-monitor[postgres]" if error.name == "psycopg" else error.name
+            raise RequestError(f"the database's driver is missing; install {extra}") from None
+        except (SQLAlchemyError, ValueError, TypeError):
+            raise RequestError("SQLAlchemy does not understand the database's `url`") from None
+
+    def end_run(self) -> None:
+        """No connection is held between runs, so none goes stale or uses up the server's."""
+        engine, self._engine = self._engine, None
+        if engine:
+            engine.dispose()
+
+    async def fetch(self, asks: Sequence[Ask]) -> Sequence[Reply | RequestError]:
+        # A driver that hangs cannot be stopped. Daemon threads let the process end all the same.
+        if not self._threads.acquire(blocking=False):
+            raise self._too_slow()
+        future: Future[Reply] = Future()
+        future.set_running_or_notify_cancel()
+        threading.Thread(target=self._settle, args=(future, asks[0]), daemon=True).start()
+        try:
+            async with asyncio.timeout(self._timeout):
+                return [await asyncio.wrap_future(future)]
+        except TimeoutError:
+            raise self._too_slow() from None
+
+    def _settle(self, future: Future[Reply], ask: Ask) -> None:
+        try:
+            future.set_result(self._run(ask))
+        except Exception as error:
+            future.set_exception(self._failure(error))
+        finally:
+            self._threads.release()
+
+    def _run(self, ask: Ask) -> Reply:
+        values = {bind: self._bindable(get(ask)) for bind, get in self._values.items()}
+        with self._connection() as connection:
+            self._restrict(connection)
+            started = perf_counter()
+            with connection.execute(self._statement, values) as result:
+                columns, rows = list(result.keys()), result.fetchmany(ask.k)
+            seconds = perf_counter() - started
+        if len(columns) == 1:
+            return Reply([row[0] for row in rows], seconds)
+        return Reply([dict(zip(columns, row, strict=True)) for row in rows], seconds)
+
+    @contextmanager
+    def _connection(self) -> Iterator[sa.Connection]:
+        """Leaving it rolls back: nothing is ever committed."""
+        engine = self._engine
+        if engine is None:
+            raise self._too_slow()
+        with engine.connect() as connection:
+            try:
+                yield connection
+            finally:
+                if engine is not self._engine:  # its run is over, and nothing else would close it
+                    connection.invalidate()
+
+    def _bindable(self, value: Any) -> Any:
+        """A list-valued field is an array in PostgreSQL. A vector is text, which pgvector reads."""
+        if isinstance(value, tuple) and self._keeps_lists:
+            return list(value)
+        return as_text(list(value)) if isinstance(value, list | tuple) else value
+
+    def _restrict(self, connection: sa.Connection) -> None:
+        """Makes the transaction read-only, and has the database itself keep the time limit."""
+        milliseconds = math.ceil(self._timeout * 1000)
+        if connection.dialect.name == "postgresql":
+            wanted = {"statement_timeout": str(milliseconds), **self._settings.session}
+            wanted["transaction_read_only"] = "on"
+            calls = (sa.func.set_config(name, value, True) for name, value in wanted.items())
+            connection.execute(sa.select(*calls))
+        elif connection.dialect.name == "sqlite":
+            connection.exec_driver_sql("PRAGMA query_only = ON")
+            end = perf_counter() + self._timeout
+            driver: Any = connection.connection.driver_connection
+            driver.set_progress_handler(lambda: perf_counter() > end, _SQLITE_STEPS_BETWEEN_CHECKS)
+        elif connection.dialect.name in ("mysql", "mariadb"):
+            connection.exec_driver_sql("START TRANSACTION READ ONLY")
+
+    def _create_engine(self) -> sa.Engine:
+        url = sa.make_url(self._settings.url)
+        options: dict[str, Any] = {}
+        if url.get_backend_name() == "sqlite":
+            options = {"check_same_thread": False}
+            if "uri" not in url.query:  # or a mistyped path would create an empty database
+                url = url.set(database=f"file:{quote(url.database or '')}")
+                url = url.update_query_dict({"mode": "ro", "uri": "true"})
+        elif url.get_driver_name() == "psycopg":
+            seconds = math.ceil(self._timeout)
+            limits = {"connect_timeout": seconds, "keepalives_idle": seconds}
+            limits["tcp_user_timeout"] = 2000 * seconds
+            defaults = {name: str(value) for name, value in limits.items()}
+            url = url.set(query={"application_name": "retrieval-monitor", **defaults, **url.query})
+            # Prepared statements get other plans than the application's, and upset PgBouncer.
+            options = {"prepare_threshold": None}
+        size = self._settings.concurrency
+        return sa.create_engine(
+            url, connect_args=options, poolclass=sa.QueuePool, pool_size=size, max_overflow=size
+        )
+
+    def _too_slow(self) -> RequestError:
+        waited = format_duration(self._settings.timeout)
+        return RequestError(f"no answer within {waited}", retryable=True)
+
+    def _failure(self, error: Exception) -> RequestError:
+        # The driver's own error, since SQLAlchemy's adds the statement and its values.
+        cause = getattr(error, "orig", None) or error
+        state = getattr(cause, "sqlstate", None)
+        if state == _CANCELLED or str(cause) == "interrupted":
+            return self._too_slow()
+        message = self.redactor.redact(str(cause)).partition("\n")[0]
+        lost = isinstance(error, DBAPIError) and (
+            error.connection_invalidated or not error.statement
+        )
+        return RequestError(self.redactor.excerpt(f"database: {message}"), retryable=lost)

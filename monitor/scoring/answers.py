@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from monitor.model.answers import Answer, Answers, Floats, Outcome
 from monitor.model.judgments import Judgments
-from monitor.model.measures import Measure
+from monitor.model.rule import Measure
+from monitor.model.run import Answer, Answers, Floats, Outcome
 from monitor.scoring.cache import per_judgments
 from monitor.scoring.index import Flags, Index
 from monitor.scoring.measures import best_scores, score_rankings

@@ -8,12 +8,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from monitor.model.answers import Floats
 from monitor.model.judgments import is_relevant
-from monitor.model.measures import Measure
+from monitor.model.rule import Measure
+from monitor.model.run import Floats
 from monitor.scoring.index import Index
-from monitor.scoring.measures import score_rankings
-from monitor.scoring.names import parse_measure
+from monitor.scoring.measures import parse_measure, score_rankings
 
 _T = TypeVar("_T")
 _NO_RANKING = (str, bytes, Mapping, Set)

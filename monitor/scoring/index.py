@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.model.answers import Floats
 from monitor.model.judgments import is_relevant
+from monitor.model.run import Floats
 
 Ints = NDArray[np.intp]
 Flags = NDArray[np.bool_]

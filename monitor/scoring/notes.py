@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
-from monitor.model.answers import Answer, Answers, Outcome
 from monitor.model.judgments import Judgments
-from monitor.model.measures import Measure
+from monitor.model.rule import Measure
+from monitor.model.run import Answer, Answers, Outcome
 
 _SAMPLES = 3
 _LONGEST_SAMPLE = 120

@@ -5,7 +5,7 @@ from datetime import datetime
 from operator import attrgetter
 from typing import NamedTuple
 
-from monitor.model.rules import Budget, Objective, Span, Verdict
+from monitor.model.rule import Budget, Objective, Span, Verdict
 from monitor.scoring.statistics import TOLERANCE
 
 # Shares of the window, counted in measured time so that an outage clears nothing.

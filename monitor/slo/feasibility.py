@@ -7,15 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.model.answers import Floats
 from monitor.model.judgments import Judgments
-from monitor.model.measures import LATENCY
-from monitor.model.phrases import some
-from monitor.model.rules import Bound, Expectation, Rule
+from monitor.model.rule import LATENCY, Bound, Expectation, Rule
+from monitor.model.run import Floats
 from monitor.scoring.answers import ceilings
 from monitor.scoring.cache import per_judgments
-from monitor.slo.aggregate import aggregate, is_minimum, meets, wants_high_scores, worst_of
-from monitor.slo.groups import Scope, matches, select
+from monitor.slo.groups import (
+    Scope,
+    aggregate,
+    is_minimum,
+    matches,
+    meets,
+    select,
+    wants_high_scores,
+    worst_of,
+)
+from monitor.text import some
 
 _MOST_LISTED = 12
 # The nearest measure on which a perfect ranking always scores 1.

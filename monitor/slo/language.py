@@ -6,10 +6,9 @@ from decimal import Decimal
 from difflib import get_close_matches
 from typing import cast
 
-from monitor.model.durations import parse_duration
-from monitor.model.measures import LATENCY, Measure
-from monitor.model.rules import Bound, Expectation, Operator, Statistic
-from monitor.scoring.names import parse_measure
+from monitor.model.rule import LATENCY, Bound, Expectation, Measure, Operator, Statistic
+from monitor.scoring.measures import parse_measure
+from monitor.text import parse_duration
 
 _LONGEST = 300
 _SYMBOLS = str.maketrans({"≥": ">=", "≤": "<=", "⩾": ">=", "⩽": "<="})

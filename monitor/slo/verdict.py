@@ -8,17 +8,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from monitor.model.answers import Floats
-from monitor.model.assessment import GroupResult, RuleResult
 from monitor.model.judgments import Judgments
-from monitor.model.measures import LATENCY
-from monitor.model.rules import Bound, Expectation, Rule, Verdict
+from monitor.model.rule import LATENCY, Bound, Expectation, Rule, Verdict
+from monitor.model.run import Floats, GroupResult, RuleResult
 from monitor.scoring.answers import ceilings
 from monitor.scoring.index import Flags
 from monitor.scoring.statistics import TOLERANCE
-from monitor.slo.aggregate import aggregate, meets, wants_high_scores, worst_of
 from monitor.slo.feasibility import ceiling_problem, listed, rule_ceiling
-from monitor.slo.groups import Scope, Selection, select
+from monitor.slo.groups import (
+    Scope,
+    Selection,
+    aggregate,
+    meets,
+    select,
+    wants_high_scores,
+    worst_of,
+)
 
 _WORST_QUERIES = 5
 _NAMED_GROUPS = 5

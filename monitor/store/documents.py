@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from sqlalchemy import Connection, select
 
-from monitor.model.alerts import short_hash
+from monitor.model.alert import short_hash
 from monitor.model.judgments import Document
 from monitor.store.database import upsert
 from monitor.store.schema import documents

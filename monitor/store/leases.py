@@ -31,50 +31,50 @@ _RELEASE = delete(leases).where(
 
 
 @dataclass(frozen=True)
-class Holder:
+class LeaseOwner:
     """A process that takes leases, and how long they last unless it renews them."""
 
     name: str
     term: timedelta
 
 
-def take(connection: Connection, name: str, holder: Holder, note: str = "") -> bool:
+def take(connection: Connection, name: str, owner: LeaseOwner, note: str = "") -> bool:
     """Take or extend the lease, unless another holds it."""
-    statement = _taking(connection.dialect, holder)
+    statement = _taking(connection.dialect, owner)
     return connection.execute(statement, {"name": name, "note": note}).first() is not None
 
 
-def renew(connection: Connection, names: list[str], holder: Holder) -> int:
+def renew(connection: Connection, names: list[str], owner: LeaseOwner) -> int:
     """Extend those of the leases that are still ours, unless a commit has them locked."""
-    ours = select(leases.c.name).where(leases.c.name.in_(names), leases.c.owner == holder.name)
+    ours = select(leases.c.name).where(leases.c.name.in_(names), leases.c.owner == owner.name)
     change = update(leases).where(leases.c.name.in_(ours.with_for_update(skip_locked=True)))
-    return connection.execute(change.values(expires=_expiry(connection.dialect, holder))).rowcount
+    return connection.execute(change.values(expires=_expiry(connection.dialect, owner))).rowcount
 
 
-def release(connection: Connection, name: str, holder: Holder) -> bool:
+def release(connection: Connection, name: str, owner: LeaseOwner) -> bool:
     """Give up the lease, and say whether it was ours. It stays locked until the commit."""
-    return connection.execute(_RELEASE, {"lease": name, "holder": holder.name}).rowcount == 1
+    return connection.execute(_RELEASE, {"lease": name, "holder": owner.name}).rowcount == 1
 
 
-def release_all(connection: Connection, holder: Holder) -> None:
-    connection.execute(delete(leases).where(leases.c.owner == holder.name))
+def release_all(connection: Connection, owner: LeaseOwner) -> None:
+    connection.execute(delete(leases).where(leases.c.owner == owner.name))
 
 
-def live_notes(connection: Connection, prefix: str, holder: Holder) -> list[str]:
+def live_notes(connection: Connection, prefix: str, owner: LeaseOwner) -> list[str]:
     """The notes on others' leases whose names begin so. Lapsed ones are cleared away."""
-    others = leases.c.name.startswith(prefix) & (leases.c.owner != holder.name)
-    connection.execute(delete(leases).where(others, _lapsed(connection.dialect, holder)))
+    others = leases.c.name.startswith(prefix) & (leases.c.owner != owner.name)
+    connection.execute(delete(leases).where(others, _lapsed(connection.dialect, owner)))
     return list(connection.scalars(select(leases.c.note).where(others)))
 
 
 @lru_cache(maxsize=8)
-def _taking(dialect: Dialect, holder: Holder) -> Executable:
+def _taking(dialect: Dialect, owner: LeaseOwner) -> Executable:
     """Built once, since building it takes several times as long as executing it."""
-    new = upsert(dialect, leases).values(owner=holder.name, expires=_expiry(dialect, holder))
+    new = upsert(dialect, leases).values(owner=owner.name, expires=_expiry(dialect, owner))
     statement: Executable = new.on_conflict_do_update(
         index_elements=[leases.c.name],
-        set_={"owner": holder.name, "expires": _expiry(dialect, holder), "note": new.excluded.note},
-        where=(leases.c.owner == holder.name) | _lapsed(dialect, holder),
+        set_={"owner": owner.name, "expires": _expiry(dialect, owner), "note": new.excluded.note},
+        where=(leases.c.owner == owner.name) | _lapsed(dialect, owner),
     ).returning(leases.c.name)
     return statement
 
@@ -83,13 +83,13 @@ def _now(dialect: Dialect) -> ColumnElement[float]:
     return literal_column(_NOW[dialect.name], Double)
 
 
-def _expiry(dialect: Dialect, holder: Holder) -> ColumnElement[float]:
-    return _now(dialect) + holder.term.total_seconds()
+def _expiry(dialect: Dialect, owner: LeaseOwner) -> ColumnElement[float]:
+    return _now(dialect) + owner.term.total_seconds()
 
 
-def _lapsed(dialect: Dialect, holder: Holder) -> ColumnElement[bool]:
+def _lapsed(dialect: Dialect, owner: LeaseOwner) -> ColumnElement[bool]:
     now = _now(dialect)
     if dialect.name == "sqlite":
         return leases.c.expires < now
     # No one could renew while the server was down, so holders get a term to do so.
-    return (leases.c.expires < now) & (_SERVER_START + holder.term.total_seconds() < now)
+    return (leases.c.expires < now) & (_SERVER_START + owner.term.total_seconds() < now)

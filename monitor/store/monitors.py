@@ -6,9 +6,9 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, select, update
 
-from monitor.alerting.state import AlertState
-from monitor.model.alerts import Alert
-from monitor.model.answers import Memo
+from monitor.alerting.state_machine import AlertState
+from monitor.model.alert import Alert
+from monitor.model.run import Memo
 from monitor.model.status import LatestRun
 from monitor.store.columns import from_json, to_json
 from monitor.store.database import upsert

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from monitor.model.alerts import Notification
+from monitor.model.alert import Notification
 from monitor.store.columns import from_json, to_json
 from monitor.store.schema import outbox
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from monitor.model.rules import Span, Verdict
+from monitor.model.rule import Span, Verdict
 from monitor.store.schema import spans
 
 _OF_RULE = select(spans).where(spans.c.series_id == bindparam("rule"))

@@ -8,14 +8,20 @@ import numpy as np
 import orjson
 from sqlalchemy import Connection, Table, insert
 
-from monitor.model.answers import Answer, Answers, Floats, Replay, Snapshot
-from monitor.model.assessment import Assessment, RuleResult
 from monitor.model.judgments import Judgments
-from monitor.model.runs import RunStart
+from monitor.model.run import (
+    Answer,
+    Answers,
+    Assessment,
+    Floats,
+    Replay,
+    RuleResult,
+    RunStart,
+    Snapshot,
+)
 from monitor.store import documents, judgment_sets, schema
-from monitor.store.runs import slot_ms
+from monitor.store.runs import PACKED_LATENCY, slot_ms
 from monitor.store.series import Kind, register_queries, register_series
-from monitor.store.snapshots import PACKED_LATENCY
 from monitor.store.versions import ANSWERS, SCORES
 
 _ADD_RUN = insert(schema.runs).returning(schema.runs.c.id)

@@ -90,8 +90,8 @@ class _Site:
         return reply
 
     async def _dispatch(self, request: web.Request) -> web.Response:
-        backend, plan = self._backend, self._backend.plan
-        admit(request, plan)
+        backend, config = self._backend, self._backend.config
+        admit(request, config)
         method = "GET" if request.method == hdrs.METH_HEAD else request.method
         found = [
             (route, match)
@@ -102,7 +102,7 @@ class _Site:
         for route, match in found:
             if route.method == method:
                 asked = {**request.query, **{k: unquote(v) for k, v in match.groupdict().items()}}
-                visit = Visit(plan, backend.clock(), asked, backend.status())
+                visit = Visit(config, backend.clock(), asked, backend.status())
                 return await route.handler(request, visit)
         if found:
             allowed = found[0][0].method
@@ -111,14 +111,14 @@ class _Site:
 
     def _paths(self, request: web.Request) -> list[str]:
         """A proxy may pass the path of `external_url` on, or strip it."""
-        path, prefix = request.rel_url.raw_path, path_prefix(self._backend.plan.external_url)
+        path, prefix = request.rel_url.raw_path, path_prefix(self._backend.config.external_url)
         return [path.removeprefix(prefix) or "/", path]
 
     async def _refuse(self, request: web.Request, refusal: RefusalError) -> web.Response:
         if any(path.startswith("/api/") for path in self._paths(request)):
             reply = json_reply({"error": str(refusal)})
         else:
-            visit = Visit(self._backend.plan, self._backend.clock())
+            visit = Visit(self._backend.config, self._backend.clock())
             body = await asyncio.to_thread(render, "refusal.html", visit, refusal)
             reply = web.Response(body=body, content_type="text/html", charset="utf-8")
         reply.set_status(refusal.status)

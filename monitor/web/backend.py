@@ -2,16 +2,16 @@
 
 from typing import Protocol
 
+from monitor.config.models import Config
 from monitor.cycle.report import RunReport
-from monitor.model.clock import Clock
+from monitor.model.schedule import Clock
 from monitor.model.status import Status
-from monitor.plan import Plan
-from monitor.store.access import Access
+from monitor.store.async_database import AsyncDatabase
 
 
 class Backend(Protocol):
-    plan: Plan
-    access: Access
+    config: Config
+    db: AsyncDatabase
     clock: Clock
 
     def status(self) -> Status:

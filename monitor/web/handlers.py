@@ -49,8 +49,8 @@ class Handlers:
     def page(self, view: View, template: str) -> Handler:
         async def handle(_request: web.Request, visit: Visit) -> web.Response:
             async with self._reader():
-                found = await self._backend.access.read(view, visit)
-                body = await self._backend.access.call(render, template, visit, found)
+                found = await self._backend.db.read(view, visit)
+                body = await self._backend.db.call(render, template, visit, found)
             return web.Response(body=body, content_type="text/html", charset="utf-8")
 
         return handle
@@ -58,18 +58,18 @@ class Handlers:
     def data(self, view: View) -> Handler:
         async def handle(_request: web.Request, visit: Visit) -> web.Response:
             async with self._reader():
-                found = await self._backend.access.read(view, visit)
-                return await self._backend.access.call(json_reply, found)
+                found = await self._backend.db.read(view, visit)
+                return await self._backend.db.call(json_reply, found)
 
         return handle
 
     async def run(self, _request: web.Request, visit: Visit) -> web.Response:
         report = await self._runs.run(visit.monitor().name)
-        return json_reply(await self._backend.access.call(run_outcome, report, visit.now))
+        return json_reply(await self._backend.db.call(run_outcome, report, visit.now))
 
     async def run_and_show(self, _request: web.Request, visit: Visit) -> web.Response:
         report = await self._runs.run(visit.monitor().name)
-        page = Links(path_prefix(visit.plan.external_url)).monitor(report.monitor.name)
+        page = Links(path_prefix(visit.config.external_url)).monitor(report.monitor.name)
         return web.Response(status=303, headers={hdrs.LOCATION: page})
 
     async def mark_deploy(self, request: web.Request, visit: Visit) -> web.Response:
@@ -77,7 +77,7 @@ class Handlers:
         if mark.monitor is not None and visit.find_monitor(mark.monitor) is None:
             raise RefusalError(400, f"The config has no monitor named {mark.monitor[:200]!r}.")
         deploy = Deploy(mark.at or visit.now, mark.label, mark.monitor)
-        await self._backend.access.write(deploys.add, deploy)
+        await self._backend.db.write(deploys.add, deploy)
         reply = {"label": deploy.label, "monitor": deploy.monitor, "at": deploy.deployed_at}
         return json_reply(reply, status=201)
 

@@ -5,7 +5,7 @@ from urllib.parse import quote, urlencode
 
 from yarl import URL
 
-from monitor.model.alerts import short_hash
+from monitor.model.alert import short_hash
 
 # A longer id travels as its hash, since servers and proxies limit the length of an address.
 _LONGEST_ID = 200

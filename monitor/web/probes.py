@@ -33,7 +33,7 @@ def add_probes(app: web.Application, backend: Backend) -> None:
 
 def _routes(backend: Backend, collector: StatusCollector) -> list[web.RouteDef]:
     async def metrics(request: web.Request) -> web.Response:
-        if not admits_scraper(request, backend.plan):
+        if not admits_scraper(request, backend.config):
             return web.Response(status=403, text=f"{FOREIGN_HOST}\n")
         accept = request.headers.get(hdrs.ACCEPT, "")
         body, content_type = await asyncio.to_thread(render, collector, accept)

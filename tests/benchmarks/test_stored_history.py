@@ -1,6 +1,6 @@
 from benchmarks import stored_history
 from benchmarks.stored_history import build_history
-from monitor.config.load import load_plan
+from monitor.config.load import load_config
 from monitor.store import schema
 from monitor.store.database import Database
 
@@ -8,7 +8,7 @@ TABLES = (schema.answers, schema.scores, schema.means, schema.latencies)
 
 
 def stored(history):
-    with Database(load_plan(history.config).database) as database, database.read() as connection:
+    with Database(load_config(history.config).database) as database, database.read() as connection:
         rows = [set(connection.execute(table.select())) for table in TABLES]
         times = connection.scalars(schema.runs.select().with_only_columns(schema.runs.c.started_at))
         return rows, sorted(history.ends_at - time for time in times)

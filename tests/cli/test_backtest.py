@@ -6,7 +6,7 @@ import pytest
 from monitor.analysis.archive import Archive, Period
 from monitor.analysis.backtest import backtest
 from monitor.cycle.retiring import accept
-from monitor.model.answers import Snapshot
+from monitor.model.run import Snapshot
 from monitor.slo.regression import RECENT_RUNS
 from tests.support.asking import ask
 from tests.support.watched import bad, down, good, only
@@ -69,7 +69,7 @@ def test_an_accepted_change_ends_its_alert_and_hides_no_later_one(sqlite_timelin
     timeline = sqlite_timeline
     timeline.configure(rules=[REGRESSION])
     timeline.run(*[good] * 10, bad, bad)
-    timeline.write(accept, timeline.plan, timeline.monitor, timeline.monitor.rules, timeline.now)
+    timeline.write(accept, timeline.config, timeline.monitor, timeline.monitor.rules, timeline.now)
     timeline.run(bad, bad, *[lambda query_id: []] * 2)
     first, second = ask(timeline, "backtest", "--json").json["rules"][0]["alerts"]
     assert (first["run_id"], first["accepted"], second["run_id"]) == (12, True, 16)

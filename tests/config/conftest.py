@@ -2,7 +2,7 @@ from textwrap import dedent, indent
 
 import pytest
 
-from monitor.config.load import load_plan
+from monitor.config.load import load_config
 from monitor.model.errors import InputError
 
 JUDGMENTS = """\
@@ -30,14 +30,14 @@ class Folder:
         return self.write(self.config.name, f"monitors:\n  - name: help\n{body}\n{dedent(top)}")
 
     def load(self, monitor="", top="", retriever=RETRIEVER, **options):
-        return load_plan(self.compose(monitor, top, retriever), **options)
+        return load_config(self.compose(monitor, top, retriever), **options)
 
     def monitor(self, monitor="", top="", retriever=RETRIEVER):
         return self.load(monitor, top, retriever).monitors[0]
 
     def problems(self, path=None):
         with pytest.raises(InputError) as caught:
-            load_plan(path or self.config)
+            load_config(path or self.config)
         return [str(p).replace(f"{self.path}/", "") for p in caught.value.problems]
 
 

@@ -35,14 +35,14 @@ retriever:
 
 def test_defaults_fill_in_for_unset_and_empty_variables_and_are_no_secret(folder, monkeypatch):
     monkeypatch.setenv("RM_EMPTY", "")
-    plan = folder.load("depth: ${RM_UNSET:-25}", "listen: ${RM_EMPTY:-localhost}:80")
-    assert (plan.monitors[0].stages[0].depth, plan.listen) == (25, ("localhost", 80))
-    assert not plan.secrets.values
+    config = folder.load("depth: ${RM_UNSET:-25}", "listen: ${RM_EMPTY:-localhost}:80")
+    assert (config.monitors[0].stages[0].depth, config.listen) == (25, ("localhost", 80))
+    assert not config.secrets.values
 
 
 def test_secrets_are_gathered_from_every_place(folder, monkeypatch):
     monkeypatch.setenv("TOKEN", "from-environment\n")
-    plan = folder.load(
+    config = folder.load(
         retriever=BODY % 'key: "${TOKEN}"',
         top="""\
         password: page-password
@@ -52,15 +52,15 @@ def test_secrets_are_gathered_from_every_place(folder, monkeypatch):
         """,
     )
     secrets = "from-environment page-password database-password routing-key-value-of-32-letters0"
-    assert plan.secrets.redact(secrets) == "*** *** *** ***"
-    assert "heartbeat-token" not in plan.secrets.redact(plan.heartbeat.url)
-    assert not any(secret in repr(plan) for secret in secrets.split())
+    assert config.secrets.redact(secrets) == "*** *** *** ***"
+    assert "heartbeat-token" not in config.secrets.redact(config.heartbeat.url)
+    assert not any(secret in repr(config) for secret in secrets.split())
 
 
 def test_what_a_label_shows_is_not_hidden(folder, monkeypatch):
     monkeypatch.setenv("STAGE", "production")
-    plan = folder.load(retriever=BODY % 'index: "docs-${STAGE}"', top="labels:\n  env: ${STAGE}")
-    assert plan.secrets.redact("env=production") == "env=production"
+    config = folder.load(retriever=BODY % 'index: "docs-${STAGE}"', top="labels:\n  env: ${STAGE}")
+    assert config.secrets.redact("env=production") == "env=production"
 
 
 @pytest.mark.parametrize(
@@ -95,5 +95,9 @@ def test_each_unset_variable_is_one_error(folder):
 
 
 def test_unset_variables_can_be_mere_warnings(folder):
-    plan = folder.load(top=UNSET, retriever=UNSET_RETRIEVER, strict_secrets=False)
-    assert (len(plan.warnings), len(plan.receivers), len(plan.monitors[0].stages)) == (9, 3, 1)
+    config = folder.load(top=UNSET, retriever=UNSET_RETRIEVER, strict_secrets=False)
+    assert (len(config.warnings), len(config.receivers), len(config.monitors[0].stages)) == (
+        9,
+        3,
+        1,
+    )

@@ -4,9 +4,9 @@ from zoneinfo import ZoneInfo
 import pytest
 from sqlalchemy import make_url
 
-from monitor.config.load import load_plan, unreachable
+from monitor.config.load import load_config, unreachable
 from monitor.files.shipped import shipped_folder
-from monitor.model.rules import Objective
+from monitor.model.rule import Objective
 from monitor.model.schedule import Cron, Every
 
 STAGES = """\
@@ -21,11 +21,11 @@ def names(measures):
 
 
 def test_a_short_config_gets_the_documented_defaults(folder):
-    plan = folder.load()
-    (monitor,) = plan.monitors
-    assert plan.database == f"sqlite:///{folder.path}/monitor.db"
-    assert plan.listen == ("127.0.0.1", 9873)
-    assert (plan.retention, plan.password, plan.heartbeat) == (None, None, None)
+    config = folder.load()
+    (monitor,) = config.monitors
+    assert config.database == f"sqlite:///{folder.path}/monitor.db"
+    assert config.listen == ("127.0.0.1", 9873)
+    assert (config.retention, config.password, config.heartbeat) == (None, None, None)
     assert monitor.schedule == Every(timedelta(minutes=5))
     assert names(monitor.measures) == ["precision@3", "recall@10", "mrr@10", "recall@3"]
     assert [(stage.name, stage.depth) for stage in monitor.stages] == [("", 10)]
@@ -34,15 +34,15 @@ def test_a_short_config_gets_the_documented_defaults(folder):
 
 
 def test_keys_left_empty_take_their_defaults(folder):
-    plan = folder.load("rules:\nlabels:\nevery: null", "alerts:\nretention: ~")
-    assert (plan.monitors[0].rules, plan.receivers, plan.retention) == ((), (), None)
+    config = folder.load("rules:\nlabels:\nevery: null", "alerts:\nretention: ~")
+    assert (config.monitors[0].rules, config.receivers, config.retention) == ((), (), None)
 
 
 def test_a_config_as_people_type_and_windows_saves_it_reads_the_same(folder):
     text = folder.compose("rules: [{expect: mrr ≥ 50%, severity: Warning}]").read_text()
     typed = text.replace("type: http", "type: HTTP").replace("help", "help 👩\u200d💻")
     folder.config.write_text(typed, encoding="utf-16", newline="\r\n")
-    (monitor,) = load_plan(folder.config).monitors
+    (monitor,) = load_config(folder.config).monitors
     assert (monitor.stages[0].settings.type, monitor.rules[0].key) == ("http", "warning:mrr@10")
 
 
@@ -105,15 +105,15 @@ def test_no_regression_is_a_warning_unless_raised(folder):
 @pytest.mark.parametrize("text", ["- mrr >= 0.5", "rules: [mrr >= 0.5]"])
 def test_rule_files_add_rules_and_are_watched(folder, text):
     rules = folder.write("team.yaml", text)
-    plan = folder.load("rule_files: team.yaml")
-    assert [rule.name for rule in plan.monitors[0].rules] == ["mrr@10"]
-    assert set(plan.files) == {folder.config, folder.path / "judgments.yaml", rules}
+    config = folder.load("rule_files: team.yaml")
+    assert [rule.name for rule in config.monitors[0].rules] == ["mrr@10"]
+    assert set(config.files) == {folder.config, folder.path / "judgments.yaml", rules}
 
 
 def test_a_shipped_pack_loads_by_name(folder):
-    plan = folder.load("rule_files: [rag]")
-    assert plan.monitors[0].rules
-    assert shipped_folder("rules") / "rag.yaml" in plan.files
+    config = folder.load("rule_files: [rag]")
+    assert config.monitors[0].rules
+    assert shipped_folder("rules") / "rag.yaml" in config.files
 
 
 def test_an_unreachable_rule_loads_and_is_reported_with_its_line(folder):
@@ -161,17 +161,17 @@ def test_sqlite_lies_beside_the_config_wherever_the_command_runs(folder, monkeyp
     odd.mkdir()
     type(folder)(odd).compose(top=f"database: {typed}")
     monkeypatch.chdir(folder.path)
-    plan = load_plan(odd.relative_to(folder.path) / "monitor.yaml")
-    assert make_url(plan.database).database == str(odd / "state" / "m.db")
+    config = load_config(odd.relative_to(folder.path) / "monitor.yaml")
+    assert make_url(config.database).database == str(odd / "state" / "m.db")
 
 
 @pytest.mark.parametrize("scheme", ["postgres", "postgresql", "postgresql+psycopg2"])
 def test_postgres_urls_get_our_driver_and_keep_an_awkward_password(folder, scheme):
-    plan = folder.load(top=f"database: {scheme}://app:p@ss/w%20rd@db:5433/m?sslmode=require")
-    url = make_url(plan.database)
+    config = folder.load(top=f"database: {scheme}://app:p@ss/w%20rd@db:5433/m?sslmode=require")
+    url = make_url(config.database)
     assert (url.drivername, url.host, url.port) == ("postgresql+psycopg", "db", 5433)
     assert (url.password, url.query) == ("p@ss/w rd", {"sslmode": "require"})
-    assert plan.secrets.redact("p@ss/w rd") == "***"
+    assert config.secrets.redact("p@ss/w rd") == "***"
 
 
 def test_maintenance_windows_open_in_their_own_time_zone(folder):
@@ -200,10 +200,10 @@ def test_monitors_share_settings_through_anchors_and_load_their_judgments_once(f
           - {<<: *usual, name: us}
         """,
     )
-    first, second = load_plan(path).monitors
+    first, second = load_config(path).monitors
     assert first.judgments is second.judgments
 
 
 def test_retention_may_be_shorter_than_an_objectives_window(folder):
-    plan = folder.load("rules: [{expect: mrr > 0, objective: 99%}]", "retention: 7d")
-    assert plan.retention == timedelta(days=7)
+    config = folder.load("rules: [{expect: mrr > 0, objective: 99%}]", "retention: 7d")
+    assert config.retention == timedelta(days=7)

@@ -4,7 +4,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from monitor.config.environment import texts_within
-from monitor.config.load import load_plan
+from monitor.config.load import load_config
 from monitor.model.errors import InputError
 
 
@@ -103,7 +103,7 @@ def test_junk_anywhere_gives_a_plan_or_placed_problems(folder, place, junk, stri
     parent[place[-1]] = junk
     folder.config.write_text(yaml.safe_dump(config, sort_keys=False))
     try:
-        monitors, problems = load_plan(folder.config, strict_secrets=strict).monitors, ()
+        monitors, problems = load_config(folder.config, strict_secrets=strict).monitors, ()
     except InputError as error:
         monitors, problems = (), error.problems
     assert len(monitors) == 1 or problems

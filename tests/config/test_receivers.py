@@ -3,8 +3,8 @@ CHAT = '{type: webhook, url: "http://127.0.0.1:1/chat-secret"}'
 
 
 def names(folder, *receivers):
-    plan = folder.load(top=f"alerts: [{', '.join(receivers)}]")
-    return [receiver.route.receiver for receiver in plan.receivers]
+    config = folder.load(top=f"alerts: [{', '.join(receivers)}]")
+    return [receiver.route.receiver for receiver in config.receivers]
 
 
 def test_a_receiver_is_named_after_its_type(folder):
@@ -36,8 +36,8 @@ def test_one_destination_may_be_listed_with_two_matches(folder):
 
 def test_a_match_that_no_alert_can_meet_warns(folder):
     hook = PAGER.replace("{", "{match: {taem: search, monitor: hlep}, ")
-    plan = folder.load(top=f"labels: {{team: search}}\nalerts: [{hook}]")
-    assert [warning.message for warning in plan.warnings] == [
+    config = folder.load(top=f"labels: {{team: search}}\nalerts: [{hook}]")
+    assert [warning.message for warning in config.warnings] == [
         "no alert has the label `taem`; did you mean `team`?",
         "no alert has monitor `hlep`; did you mean `help`?",
     ]

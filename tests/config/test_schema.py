@@ -5,7 +5,7 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
-from monitor.config.load import load_plan
+from monitor.config.load import load_config
 from monitor.config.sections import ConfigFile, MonitorSection, RuleSection, WindowSection
 from tests.support.commands import command
 from tests.support.processes import PROJECT
@@ -50,7 +50,7 @@ def test_an_editor_accepts_the_examples_in_the_docs(editor):
 def test_the_examples_on_the_config_page_load(folder, example):
     folder.write("judgments.csv", "query,docid,rating\nrefund,a,1\n")
     folder.write("golden.yaml", "- {query: refund, relevant: [a]}")
-    assert load_plan(folder.write("example.yaml", example), strict_secrets=False).monitors
+    assert load_config(folder.write("example.yaml", example), strict_secrets=False).monitors
 
 
 def test_the_config_page_names_every_key():

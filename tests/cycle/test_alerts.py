@@ -9,7 +9,7 @@ from monitor.cycle.presence import announce
 from monitor.cycle.retiring import accept, follow_config, out_of_step
 from monitor.model.schedule import Window
 from monitor.store import incidents, monitors, silences
-from monitor.store.leases import Holder
+from monitor.store.leases import LeaseOwner
 from tests.support.watched import NOWHERE, START, bad, down, good, only, write_judgments
 
 BREACH = "RetrievalSLOBreach"
@@ -54,7 +54,7 @@ def test_a_message_gives_value_threshold_recall_worst_queries_and_a_way_to_look(
     )
     assert '"about q3": 1.00 -> 0.33' in words["description"]
     assert "First breached 2030-01-07 12:10:00 UTC" in words["description"]
-    assert f"explain {watch.plan.path} --monitor help --query q3 --live" in words["description"]
+    assert f"explain {watch.config.path} --monitor help --query q3 --live" in words["description"]
     assert words["cause"] in words["description"]
     assert words["runbook_url"] == "https://wiki.example/search"
 
@@ -187,8 +187,10 @@ def test_a_spent_budget_warns(watch):
 
 
 def follow_the_config(timeline):
-    names = out_of_step(timeline.plan, timeline.read(monitors.find_all).values())
-    timeline.write(follow_config, timeline.plan, Holder("new", timedelta(0)), names, timeline.now)
+    names = out_of_step(timeline.config, timeline.read(monitors.find_all).values())
+    timeline.write(
+        follow_config, timeline.config, LeaseOwner("new", timedelta(0)), names, timeline.now
+    )
 
 
 def test_removing_a_rule_resolves_its_alert_without_a_run(timeline):
@@ -202,22 +204,22 @@ def test_removing_a_rule_resolves_its_alert_without_a_run(timeline):
 @pytest.mark.parametrize("edit", [{"name": "renamed"}, {"rules": []}])
 def test_what_was_removed_resolves_only_once_no_replica_has_it(timeline, edit):
     timeline.run(bad, bad)
-    old_plan = timeline.plan
+    old_plan = timeline.config
     timeline.configure(**edit)
-    timeline.write(announce, old_plan, Holder("old", timedelta(minutes=1)))
+    timeline.write(announce, old_plan, LeaseOwner("old", timedelta(minutes=1)))
     follow_the_config(timeline)
     timeline.run(bad)
     assert timeline.told() == [("fired", BREACH)]
-    timeline.write(announce, old_plan, Holder("old", timedelta(seconds=-1)))
+    timeline.write(announce, old_plan, LeaseOwner("old", timedelta(seconds=-1)))
     follow_the_config(timeline)
     assert timeline.told() == FIRED_AND_RESOLVED
 
 
 def test_another_config_in_the_folder_keeps_its_alerts_until_its_file_is_gone(watch):
     watch.run(bad, bad)
-    first = watch.plan.path
+    first = watch.config.path
     watch.configure(name="other")
-    watch.plan = replace(watch.plan, path=first.with_name("other.yaml"))
+    watch.config = replace(watch.config, path=first.with_name("other.yaml"))
     follow_the_config(watch)
     assert watch.told() == [("fired", BREACH)]
     first.unlink()
@@ -237,7 +239,7 @@ def test_a_receiver_whose_name_changes_keeps_its_messages_and_gets_its_resolve(w
     watch.configure({"alerts": edited})
     watch.run(good, good)
     assert watch.told("webhook") == []
-    assert watch.told(watch.plan.receivers[0].route.receiver) == FIRED_AND_RESOLVED
+    assert watch.told(watch.config.receivers[0].route.receiver) == FIRED_AND_RESOLVED
 
 
 def test_a_group_that_recovered_is_news_when_it_breaches_again(watch):
@@ -261,7 +263,7 @@ def test_a_regression_outlasts_restarts_until_it_is_accepted(timeline):
     timeline.configure(rules=["no_regression(ndcg@10)"])
     timeline.run(*[bad] * 25)
     assert timeline.told() == [("fired", BREACH)]
-    timeline.write(accept, timeline.plan, timeline.monitor, timeline.monitor.rules, timeline.now)
+    timeline.write(accept, timeline.config, timeline.monitor, timeline.monitor.rules, timeline.now)
     assert timeline.run(*[bad] * 12).assessment.results[0].verdict == "pass"
     assert timeline.told() == FIRED_AND_RESOLVED
 

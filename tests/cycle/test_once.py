@@ -7,7 +7,7 @@ async def test_a_check_compares_with_stored_runs_and_stores_nothing(timeline):
         timeline.configure(url=search.url, rules=["precision@3 >= 0.9", "no_regression(ndcg@10)"])
         last_good = timeline.run(*[good] * 11).run_id
         search.ranker = bad
-        (report,) = await cycle.check(timeline.plan, timeline.plan.monitors, record=False)
+        (report,) = await cycle.check(timeline.config, timeline.config.monitors, record=False)
     assert [result.verdict for result in report.assessment.results] == ["breach", "breach"]
     assert report.diagnoses["critical:precision@3"].before_run == last_good
     assert timeline.sql("SELECT count(*) FROM runs") == [(11,)]

@@ -3,17 +3,17 @@ from datetime import timedelta
 import pytest
 
 from monitor.cycle.recorder import NoRun, Recorder
-from monitor.model.runs import Trigger
+from monitor.model.run import Trigger
 from monitor.store import outbox
 from monitor.store.errors import LeaseLostError, StoreError
-from monitor.store.leases import Holder
+from monitor.store.leases import LeaseOwner
 from tests.support.watched import START, bad, good
 
 MINUTE = timedelta(minutes=1)
 
 
 def replica(timeline, name, term=MINUTE):
-    return Recorder(timeline.database, Holder(name, term), timeline.plan, timeline.monitor)
+    return Recorder(timeline.database, LeaseOwner(name, term), timeline.config, timeline.monitor)
 
 
 def run_at(timeline, recorder, now, ranker=good):

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from monitor.delivery import alertmanager as module
+from monitor.delivery.senders import alertmanager as module
 from monitor.net.errors import RequestError
 from tests.support.alertmanager import run_alertmanager
 from tests.support.notifications import LABELS, LINK, SUMMARY, firing, resolved, send, settings

@@ -5,20 +5,20 @@ from datetime import timedelta
 import pytest
 
 from monitor.cycle.once_stored import deliver_now
-from monitor.delivery.courier import Courier
+from monitor.delivery.outbox import OutboxWorker
 from monitor.store import leases, outbox
-from monitor.store.access import Access
+from monitor.store.async_database import AsyncDatabase
 from monitor.store.errors import StoreError
-from monitor.store.leases import Holder
+from monitor.store.leases import LeaseOwner
 from tests.support.receiver import Reply
 from tests.support.watched import bad, down, good, only
 
 
 def courier_for(timeline, name="sender"):
-    (receiver,) = timeline.plan.receivers
-    access = Access(timeline.database, Holder(name, timedelta(minutes=1)))
-    route, secrets = receiver.route, timeline.plan.secrets
-    return Courier(route.receiver, receiver.settings, secrets, access, lambda: timeline.now)
+    (receiver,) = timeline.config.receivers
+    db = AsyncDatabase(timeline.database, LeaseOwner(name, timedelta(minutes=1)))
+    route, secrets = receiver.route, timeline.config.secrets
+    return OutboxWorker(route.receiver, receiver.settings, secrets, db, lambda: timeline.now)
 
 
 @pytest.fixture
@@ -27,9 +27,9 @@ def hooked(timeline, receiver):
     return timeline
 
 
-async def deliver_after(timeline, courier, seconds):
+async def deliver_after(timeline, worker, seconds):
     timeline.now += timedelta(seconds=seconds)
-    await courier.deliver([timeline.stored])
+    await worker.deliver([timeline.stored])
 
 
 def heard(receiver):
@@ -39,12 +39,12 @@ def heard(receiver):
 async def test_a_failing_receiver_gets_everything_later_in_order(hooked, receiver):
     hooked.run(bad, bad, good, good)
     receiver.script(Reply(503), Reply(429, retry_after=20))
-    courier = courier_for(hooked)
+    worker = courier_for(hooked)
     for seconds in (0, 1, 19):
-        await deliver_after(hooked, courier, seconds)
+        await deliver_after(hooked, worker, seconds)
     await courier_for(hooked, "replica").deliver([hooked.stored])
     assert len(receiver.requests) == 2
-    await deliver_after(hooked, courier, 1)
+    await deliver_after(hooked, worker, 1)
     await courier_for(hooked, "replica").deliver([hooked.stored])
     assert heard(receiver) == [("firing", "SLOBreach"), ("resolved", "SLOBreach")]
     assert hooked.messages() == []
@@ -53,11 +53,11 @@ async def test_a_failing_receiver_gets_everything_later_in_order(hooked, receive
 async def test_a_refused_message_holds_back_only_its_own_alert(hooked, receiver):
     hooked.run(bad, bad, good, good, down, down)
     receiver.script(Reply(400))
-    courier = courier_for(hooked)
+    worker = courier_for(hooked)
     for _ in range(2):
-        await deliver_after(hooked, courier, 60)
+        await deliver_after(hooked, worker, 60)
     assert heard(receiver) == [("firing", "Unavailable")]
-    await deliver_after(hooked, courier, 300)
+    await deliver_after(hooked, worker, 300)
     assert heard(receiver)[1:] == [("firing", "SLOBreach"), ("resolved", "SLOBreach")]
 
 
@@ -72,16 +72,16 @@ async def test_a_refused_message_does_not_block_the_next_page(hooked, receiver):
 async def test_a_message_that_always_breaks_the_receiver_lets_others_pass(hooked, receiver):
     hooked.run(bad, bad, down, down)
     receiver.default = lambda request: Reply(500 if b"SLOBreach" in request.body else 200)
-    courier = courier_for(hooked)
+    worker = courier_for(hooked)
     for _ in range(10):
-        await deliver_after(hooked, courier, 30)
+        await deliver_after(hooked, worker, 30)
     assert heard(receiver) == [("firing", "Unavailable")]
     assert len(hooked.messages()) == 1
 
 
 async def test_only_the_lease_holder_sends(hooked, receiver):
     hooked.run(bad, bad)
-    hooked.write(leases.take, "receiver/webhook", Holder("other", timedelta(minutes=1)))
+    hooked.write(leases.take, "receiver/webhook", LeaseOwner("other", timedelta(minutes=1)))
     await courier_for(hooked).deliver([hooked.stored])
     assert receiver.requests == []
 
@@ -92,12 +92,12 @@ async def test_a_message_that_could_not_be_marked_is_not_sent_again(hooked, rece
             raise StoreError("disk full")
 
     hooked.run(bad, bad)
-    courier = courier_for(hooked)
+    worker = courier_for(hooked)
     with monkeypatch.context() as patch:
         patch.setattr(outbox, "finish", fail_after_sending)
-        await courier.deliver([hooked.stored])
-        await courier.deliver([hooked.stored])
-    await courier.deliver([hooked.stored])
+        await worker.deliver([hooked.stored])
+        await worker.deliver([hooked.stored])
+    await worker.deliver([hooked.stored])
     assert len(receiver.requests) == 1
     assert hooked.messages() == []
 
@@ -108,15 +108,15 @@ async def test_alertmanager_leases_are_renewed_each_minute_even_with_no_database
     timeline = sqlite_timeline
     timeline.configure({"alerts": [{"type": "alertmanager", "urls": [receiver.url]}]})
     timeline.run(bad, bad)
-    courier = courier_for(timeline)
-    await deliver_after(timeline, courier, 0)
+    worker = courier_for(timeline)
+    await deliver_after(timeline, worker, 0)
     posts = len(receiver.requests)
-    await deliver_after(timeline, courier, 59)
+    await deliver_after(timeline, worker, 59)
     assert len(receiver.requests) == posts
-    await deliver_after(timeline, courier, 1)
+    await deliver_after(timeline, worker, 1)
     with closing(sqlite3.connect(timeline.database.file)) as connection:
         connection.execute("DROP TABLE outbox")
-    await deliver_after(timeline, courier, 60)
+    await deliver_after(timeline, worker, 60)
     ends = [request.json[0]["endsAt"][:19] for request in receiver.requests[posts:]]
     assert ends == ["2030-01-07T12:15:00", "2030-01-07T12:16:00"]
 
@@ -139,7 +139,9 @@ async def test_messages_of_another_config_are_left_to_it(hooked, receiver):
 async def test_a_command_waits_for_its_turn_and_leases_until_its_next_call(timeline, receiver):
     timeline.configure({"alerts": [{"type": "alertmanager", "urls": [receiver.url]}]})
     timeline.run(bad, bad, after=timedelta(hours=1))
-    timeline.write(leases.take, "receiver/alertmanager", Holder("other", timedelta(seconds=0.5)))
-    access = Access(timeline.database, Holder("command", timedelta(0)))
-    await deliver_now(timeline.plan, access, lambda: timeline.now)
+    timeline.write(
+        leases.take, "receiver/alertmanager", LeaseOwner("other", timedelta(seconds=0.5))
+    )
+    db = AsyncDatabase(timeline.database, LeaseOwner("command", timedelta(0)))
+    await deliver_now(timeline.config, db, lambda: timeline.now)
     assert receiver.requests[-1].json[0]["endsAt"].startswith("2030-01-07T16:04")

@@ -5,8 +5,8 @@ from dataclasses import replace
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from monitor.delivery.slack import message
-from monitor.model.alerts import Occasion
+from monitor.delivery.senders.slack import message
+from monitor.model.alert import Reason
 from tests.support.notifications import LINK, firing, resolved, send, settings
 
 
@@ -26,7 +26,7 @@ async def test_a_message_has_a_headline_the_details_and_links(receiver):
 
 
 def test_reminders_and_recoveries_do_not_read_as_new_alerts():
-    assert message(replace(firing(), occasion=Occasion.REMINDER))["text"].startswith("Still firing")
+    assert message(replace(firing(), occasion=Reason.REMINDER))["text"].startswith("Still firing")
     assert message(resolved(firing()))["text"].startswith("Resolved after 12m")
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from monitor.config.load import load_plan
+from monitor.config.load import load_config
 from monitor.demo import service
 from monitor.demo.index import HelpCentre
 from monitor.demo.scene import open_scene
@@ -43,7 +43,7 @@ async def test_the_service_returns_titles_and_text_and_explains_a_bad_request(tm
 
 async def test_every_query_has_three_relevant_articles_that_exist(tmp_path):
     async with open_scene(tmp_path) as scene:
-        [monitor] = load_plan(scene.config).monitors
+        [monitor] = load_config(scene.config).monitors
     articles = set(ids(scene.centre.articles))
     assert len(articles) == len(scene.centre.articles) >= 100
     assert len(monitor.judgments.queries) >= 30
@@ -89,8 +89,8 @@ async def test_neither_a_running_demos_config_nor_a_users_own_is_replaced(tmp_pa
 
 async def test_only_beyond_loopback_do_the_pages_get_a_password(tmp_path, monkeypatch):
     async with open_scene(tmp_path) as scene:
-        assert load_plan(scene.config).password is None
+        assert load_config(scene.config).password is None
     monkeypatch.setattr("ipaddress.IPv4Address.is_loopback", False)
     async with open_scene(tmp_path) as scene:
         assert scene.password
-        assert load_plan(scene.config).password == scene.password
+        assert load_config(scene.config).password == scene.password

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from monitor.config.load import load_plan
+from monitor.config.load import load_config
 from tests.support.deploy import (
     COMMAND,
     DEPLOY,
@@ -74,7 +74,7 @@ def test_each_server_is_given_its_shipped_config(services):
 def test_the_daemon_finds_its_database_judgments_and_port(services, monkeypatch):
     monitor = services["monitor"]
     monkeypatch.setenv("MONITOR_PASSWORD", monitor["environment"]["MONITOR_PASSWORD"])
-    plan = load_plan(CONFIG)
+    plan = load_config(CONFIG)
     assert urlsplit(plan.database).hostname in services
     assert plan.listen == ("0.0.0.0", monitor["ports"][0]["target"])
     assert plan.external_url == "http://{host_ip}:{published}".format(**monitor["ports"][0])

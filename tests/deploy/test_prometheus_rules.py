@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from monitor.exporter.names import FAMILIES
-from monitor.model.alerts import AlertName
+from monitor.model.alert import AlertName
 from tests.support.deploy import DEPLOY, prometheus_alerts, read_yaml, succeed
 from tests.support.processes import PROJECT, find_program
 

@@ -1,11 +1,11 @@
 import pytest
 
 from monitor.diagnosis.diagnose import diagnose
-from monitor.diagnosis.findings import Cause, DocumentCount
 from monitor.judgments.load import load_judgments
 from monitor.judgments.runs import read_run
 from monitor.judgments.source import JudgmentSource
-from monitor.scoring.names import parse_measure
+from monitor.model.diagnosis import Cause, DocumentCount
+from monitor.scoring.measures import parse_measure
 from tests.support.histories import (
     FAILED,
     backwards,

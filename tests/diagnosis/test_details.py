@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from monitor.diagnosis.describe import describe
 from monitor.diagnosis.diagnose import diagnose
-from monitor.diagnosis.findings import Move
-from monitor.diagnosis.wording import describe
-from monitor.scoring.names import parse_measure
+from monitor.model.diagnosis import Move
+from monitor.scoring.measures import parse_measure
 from tests.support.histories import (
     FAILED,
     backwards,

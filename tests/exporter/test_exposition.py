@@ -13,8 +13,8 @@ from monitor.exporter.collector import StatusCollector
 from monitor.exporter.exposition import render
 from monitor.exporter.names import FAMILIES
 from monitor.exporter.rules import MAX_GROUPS
-from monitor.model.assessment import GroupResult, QueryCounts
-from monitor.model.rules import Bound, Budget, Verdict
+from monitor.model.rule import Bound, Budget, Verdict
+from monitor.model.run import GroupResult, QueryCounts
 from monitor.model.status import Distribution, RuleStatus, Status
 from tests.support.processes import PROJECT, find_program
 from tests.support.statuses import NOW, RULE, alert, full_status, latest_run, monitor_status

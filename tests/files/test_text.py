@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.files.cells import guard, unguard
+from monitor.files.csv_file import guard, unguard
 from monitor.files.text import MIB, decode, read_blocks, read_text
 from monitor.model.errors import InputError
 from tests.support.judgment_files import write

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.files.cells import guard
+from monitor.files.csv_file import guard
 from tests.support.judgment_files import by_text, load, notes, refusal, write, write_workbook
 from tests.support.needs import need_module
 

@@ -10,8 +10,7 @@ from aiohttp import web
 from pydantic import TypeAdapter, ValidationError
 
 from monitor.net.client import HttpClient, HttpSettings, Url
-from monitor.net.errors import RequestError
-from monitor.net.failures import parse_retry_after
+from monitor.net.errors import RequestError, parse_retry_after
 from monitor.net.routes import proxy_for
 from tests.support.processes import free_port
 from tests.support.retrieving import serving, status

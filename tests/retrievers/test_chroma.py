@@ -1,8 +1,8 @@
 import pytest
 
-from monitor.model.answers import Answer, Outcome
 from monitor.model.judgments import Document
-from monitor.model.measures import FINAL
+from monitor.model.rule import FINAL
+from monitor.model.run import Answer, Outcome
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer, Stage
 from tests.support.engines import run_chroma

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from monitor import cycle
-from monitor.config.load import load_plan
+from monitor.config.load import load_config
 from tests.support.needs import need_module
 from tests.support.retrieving import embeddings, serving
 
@@ -78,7 +78,7 @@ async def test_a_dense_retrievers_scores_equal_trec_evals(data, embed, database,
     async with serving(embeddings(embed)) as model:
         config = CONFIG.format(judgments=data / "scifact", database=database, model=model.url)
         (tmp_path / "monitor.yaml").write_text(config)
-        plan = load_plan(tmp_path / "monitor.yaml")
+        plan = load_config(tmp_path / "monitor.yaml")
         (report,) = await cycle.check(plan, plan.monitors, record=False)
     judgments = plan.monitors[0].judgments
     qrels = {q: {d: int(g) for d, g in grades.items()} for q, grades in judgments.grades.items()}

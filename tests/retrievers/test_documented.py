@@ -5,7 +5,7 @@ import re
 import pytest
 
 from monitor.files.yaml_file import load_yaml
-from monitor.model.answers import Answer, Outcome
+from monitor.model.run import Answer, Outcome
 from monitor.retrievers.kinds import RETRIEVERS
 from tests.support.processes import PROJECT
 from tests.support.retrieving import answer, retriever, serving, unjudged

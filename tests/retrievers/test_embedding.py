@@ -1,7 +1,7 @@
 import pytest
 from aiohttp import web
 
-from monitor.model.answers import Answer, Outcome
+from monitor.model.run import Answer, Outcome
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer, Stage
 from tests.support.retrieving import MINUTE, answers, as_queries, embeddings, retriever, serving

@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from monitor.files.scalars import Unquoted
-from monitor.model.answers import Answer, Outcome
 from monitor.model.judgments import Query
+from monitor.model.run import Answer, Outcome
 from monitor.net.errors import RequestError
-from monitor.retrievers.probe import probe
+from monitor.retrievers.source import probe
 from tests.support.processes import free_port
 from tests.support.retrieving import (
     answer,

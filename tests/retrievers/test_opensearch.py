@@ -5,9 +5,9 @@ import pytest
 from monitor import Evaluator
 from monitor.judgments.load import load_judgments
 from monitor.judgments.source import JudgmentSource
-from monitor.model.answers import Answer, Outcome
 from monitor.model.judgments import Document, Query
-from monitor.retrievers.probe import probe
+from monitor.model.run import Answer, Outcome
+from monitor.retrievers.source import probe
 from tests.support.opensearch import FIELD
 from tests.support.processes import fetch, fetch_json
 from tests.support.retrieving import answer, answers, replay, retriever, serving, status

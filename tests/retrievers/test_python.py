@@ -8,8 +8,8 @@ from textwrap import dedent
 
 import pytest
 
-from monitor.model.answers import Answer, Outcome
 from monitor.model.judgments import Document, Query
+from monitor.model.run import Answer, Outcome
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer, Stage
 from tests.support.needs import missing

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.model.answers import Answer, Outcome
 from monitor.model.judgments import Document
-from monitor.retrievers.paths import JsonPath
+from monitor.model.run import Answer, Outcome
+from monitor.retrievers.reading import JsonPath
 from tests.support.retrieving import answer, answer_to, plain, replay, serving, status
 
 

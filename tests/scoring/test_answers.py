@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.model.answers import Answer, Outcome
-from monitor.model.measures import FINAL, Measure
+from monitor.model.rule import FINAL, Measure
+from monitor.model.run import Answer, Outcome
 from monitor.scoring.answers import ceilings, score_answers
-from monitor.scoring.names import KINDS
+from monitor.scoring.measures import KINDS
 from monitor.scoring.statistics import distribution
 from tests.support.scoring import FAILED, answered, judged, read_judgments, result_of, rule
 

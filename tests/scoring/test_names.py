@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from monitor.scoring.names import parse_measure
+from monitor.scoring.measures import parse_measure
 
 
 @pytest.mark.parametrize(

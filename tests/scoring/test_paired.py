@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from monitor.scoring.paired import confidence_interval, holm, randomisation_p_value
+from monitor.scoring.statistics import confidence_interval, holm, randomisation_p_value
 
 
 def _scipy_p_value(differences, resamples):

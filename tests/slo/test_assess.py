@@ -1,9 +1,8 @@
 import pytest
 
-from monitor.model.answers import Answer, History, Memo, Outcome, Replay
-from monitor.model.measures import FINAL, Measure
-from monitor.model.rules import Verdict
-from monitor.slo.assess import assess
+from monitor.model.rule import FINAL, Measure, Verdict
+from monitor.model.run import Answer, History, Memo, Outcome, Replay
+from monitor.slo.evaluate import assess
 from monitor.slo.regression import check_regression
 from tests.support.scoring import FAILED, answered, judged, rule
 

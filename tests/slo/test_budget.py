@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from monitor.model.rules import Budget, Objective, Span, Verdict
+from monitor.model.rule import Budget, Objective, Span, Verdict
 from monitor.slo.budget import budget, time_by_verdict
 
 PASS, BREACH, UNKNOWN = Verdict.PASS, Verdict.BREACH, Verdict.UNKNOWN

@@ -1,11 +1,10 @@
 import pytest
 import yaml
 
-from monitor.config.load import load_plan, unreachable
-from monitor.model.answers import Answer, History, Replay
-from monitor.model.measures import FINAL
-from monitor.model.rules import Verdict
-from monitor.slo.assess import assess
+from monitor.config.load import load_config, unreachable
+from monitor.model.rule import FINAL, Verdict
+from monitor.model.run import Answer, History, Replay
+from monitor.slo.evaluate import assess
 
 ORDINARY_SETS = [
     "rag-claude-cookbook/retrieval_dataset.csv",
@@ -18,7 +17,7 @@ def _plan(folder, packs, judgments):
     monitor = {"name": "m", "judgments": str(judgments), "rule_files": packs}
     config = {"monitors": [monitor | {"retriever": retriever | {"hits": "hits"}}]}
     (folder / "monitor.yaml").write_text(yaml.safe_dump(config))
-    return load_plan(folder / "monitor.yaml")
+    return load_config(folder / "monitor.yaml")
 
 
 @pytest.fixture

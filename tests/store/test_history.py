@@ -9,11 +9,10 @@ import numpy as np
 import pytest
 
 from monitor.cycle.recorder import Recorder
-from monitor.model.answers import Answer
 from monitor.model.judgments import Document
-from monitor.model.runs import Trigger
+from monitor.model.run import Answer, Trigger
 from monitor.store import documents, monitors, retention, runs
-from monitor.store.snapshots import read_latencies, snapshots
+from monitor.store.runs import read_latencies, snapshots
 from tests.support.watched import DOWN, bad, good, write_judgments
 
 
@@ -31,7 +30,7 @@ def random_history(timeline, seed, count=40):
         usual = timeline.recorder
         if dice.random() < 0.2:
             timeline.recorder = Recorder(
-                timeline.database, timeline.holder, timeline.plan, timeline.monitor
+                timeline.database, timeline.owner, timeline.config, timeline.monitor
             )
         report = timeline.run(ranker)
         reports[report.run_id], timeline.recorder = report, usual

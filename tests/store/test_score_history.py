@@ -1,7 +1,7 @@
 from datetime import timedelta
 
-from monitor.store import retention, score_history
-from monitor.store.score_history import RunRange
+from monitor.store import history, retention
+from monitor.store.history import RunRange
 from tests.support.watched import START, bad, down, good
 
 STEP = timedelta(minutes=5)
@@ -9,7 +9,7 @@ STEP = timedelta(minutes=5)
 
 def steps(timeline, first, last, query="q1", measure="precision@3"):
     period = START + first * STEP, START + last * STEP
-    found = timeline.read(score_history.query_history, timeline.stored.id, query, measure, *period)
+    found = timeline.read(history.query_history, timeline.stored.id, query, measure, *period)
     assert all(step.started_at == START + step.run_id * STEP for step in found)
     return [(step.run_id, step.value) for step in found]
 
@@ -43,7 +43,7 @@ def test_a_change_in_a_deleted_run_shows_at_the_next_that_was_kept(timeline):
 
 
 def test_runs_are_read_in_pages_without_a_gap_or_a_repeat(timeline, monkeypatch):
-    monkeypatch.setattr(score_history, "_RUNS_PER_PAGE", 2)
+    monkeypatch.setattr(history, "_RUNS_PER_PAGE", 2)
     timeline.run(*[good] * 7)
-    found = timeline.read(lambda c: list(score_history.runs_in(c, 1, RunRange(2, 6))))
+    found = timeline.read(lambda c: list(history.runs_in(c, 1, RunRange(2, 6))))
     assert [run.id for run in found] == [2, 3, 4, 5, 6]

@@ -45,4 +45,4 @@ def open_desk(folder):
 
 def ask(timeline, name, *options):
     """Runs a command on a timeline's config."""
-    return command(name, timeline.plan.path, *options)
+    return command(name, timeline.config.path, *options)

@@ -3,11 +3,10 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from monitor.model.answers import Answer, History, Memo, Outcome, Replay, Snapshot
 from monitor.model.judgments import Judgments, Query
-from monitor.model.measures import FINAL
-from monitor.model.rules import Rule
-from monitor.slo.assess import assess
+from monitor.model.rule import FINAL, Rule
+from monitor.model.run import Answer, History, Memo, Outcome, Replay, Snapshot
+from monitor.slo.evaluate import assess
 from monitor.slo.language import parse_expectation
 from monitor.slo.regression import RECENT_RUNS, accepted
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from monitor.delivery.senders import SENDERS
-from monitor.model.alerts import Alert, Notification, Occasion
+from monitor.delivery.senders.kinds import SENDERS
+from monitor.model.alert import Alert, Notification, Reason
 from tests.support.receiver import Reply
 
 ROUTING_KEY = "R0123456789abcdefghijklmnopqrstu"
@@ -23,13 +23,13 @@ def firing(labels=None, *, link=LINK, page_key="page-1", **annotations):
     words = {"summary": SUMMARY, "description": 'Worst: "refund" (0).', "runbook_url": RUNBOOK}
     began = datetime.now(UTC).replace(microsecond=0) - timedelta(minutes=13)
     alert = Alert(LABELS | (labels or {}), words | annotations, began, link=link)
-    return Notification("on-call", Occasion.FIRED, alert, page_key)
+    return Notification("on-call", Reason.FIRED, alert, page_key)
 
 
 def resolved(notification, **changes):
     alert = notification.alert
     ended = replace(alert, ends_at=alert.starts_at + timedelta(minutes=12))
-    return replace(notification, occasion=Occasion.RESOLVED, alert=ended, **changes)
+    return replace(notification, occasion=Reason.RESOLVED, alert=ended, **changes)
 
 
 def settings(kind, **keys):

@@ -5,11 +5,10 @@ import numpy as np
 from monitor.judgments.load import load_judgments
 from monitor.judgments.runs import read_run
 from monitor.judgments.source import JudgmentSource
-from monitor.model.answers import Answer, History, Outcome, Replay
 from monitor.model.judgments import Judgments, Query
-from monitor.model.measures import FINAL
-from monitor.model.rules import Rule
-from monitor.slo.assess import assess
+from monitor.model.rule import FINAL, Rule
+from monitor.model.run import Answer, History, Outcome, Replay
+from monitor.slo.evaluate import assess
 from monitor.slo.language import parse_expectation
 
 FAILED = Answer(outcome=Outcome.FAILED, reason="HTTP 500")

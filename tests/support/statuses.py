@@ -3,10 +3,18 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from monitor.model.alerts import Alert
-from monitor.model.assessment import GroupResult, QueryCounts
-from monitor.model.measures import Measure
-from monitor.model.rules import Bound, Budget, Expectation, Objective, Rule, Statistic, Verdict
+from monitor.model.alert import Alert
+from monitor.model.rule import (
+    Bound,
+    Budget,
+    Expectation,
+    Measure,
+    Objective,
+    Rule,
+    Statistic,
+    Verdict,
+)
+from monitor.model.run import GroupResult, QueryCounts
 from monitor.model.status import (
     Distribution,
     LatestRun,

@@ -7,14 +7,13 @@ from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 
-from monitor.config.load import load_plan
+from monitor.config.load import load_config
 from monitor.cycle.recorder import Recorder
-from monitor.model.answers import Answer, Outcome, Replay
-from monitor.model.measures import FINAL
-from monitor.model.runs import Trigger
+from monitor.model.rule import FINAL
+from monitor.model.run import Answer, Outcome, Replay, Trigger
 from monitor.store import outbox
 from monitor.store.database import Database
-from monitor.store.leases import Holder
+from monitor.store.leases import LeaseOwner
 from tests.support.receiver import Reply, run_receiver
 
 START = datetime(2030, 1, 7, 12, tzinfo=UTC)
@@ -102,15 +101,17 @@ class Timeline:
     def __init__(self, folder, database_url):
         self.folder, self.now = folder, START
         self.database, self._url = Database(database_url), database_url
-        self.holder = Holder("timeline", timedelta(minutes=1))
+        self.owner = LeaseOwner("timeline", timedelta(minutes=1))
         self.configure()
 
     def configure(self, top=None, **monitor_keys):
         """Loads a config with these keys, as a restart or a reload would."""
         section = monitor_section(**monitor_keys)
-        self.plan = load_plan(write_config(self.folder, section, database=self._url, **top or {}))
-        self.monitor = self.plan.monitors[0]
-        self.recorder = Recorder(self.database, self.holder, self.plan, self.monitor)
+        self.config = load_config(
+            write_config(self.folder, section, database=self._url, **top or {})
+        )
+        self.monitor = self.config.monitors[0]
+        self.recorder = Recorder(self.database, self.owner, self.config, self.monitor)
 
     def replay(self, ranker):
         ranked = {query: ranker(query) for query in self.monitor.judgments.query_ids}

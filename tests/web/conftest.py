@@ -54,15 +54,15 @@ class Site:
         await eventually(lambda: all(m.latest for m in self.daemon.status().monitors), "a run")
 
     async def reload(self, *monitors, **top):
-        before = self.daemon.plan
+        before = self.daemon.config
         self.write(*monitors, **top)
         self.daemon.ask_to_reload()
-        await eventually(lambda: self.daemon.plan is not before, "the reload")
+        await eventually(lambda: self.daemon.config is not before, "the reload")
 
     async def run(self, *rankers):
         for self.search.ranker in rankers:
             self.clock.now += timedelta(seconds=5)
-            await self.daemon.run_now(self.daemon.plan.monitors[0].name)
+            await self.daemon.run_now(self.daemon.config.monitors[0].name)
 
     async def ask(self, path, method="GET", **options):
         url = URL(self.url + path, encoded=True)

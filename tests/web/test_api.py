@@ -163,7 +163,7 @@ async def test_every_link_works_under_a_prefix_whatever_the_names(site, proxy_st
             found = {unescape(each) for each in re.findall('href="(/[^"#]*)', page.body)} - seen
             seen |= found
             waiting += found
-    assert queries == set(site.daemon.plan.monitors[0].judgments.query_ids)
+    assert queries == set(site.daemon.config.monitors[0].judgments.query_ids)
     assert len(queries) == len(ids)
     assert any("/incidents/" in link for link in seen)
 

@@ -125,7 +125,7 @@ async def test_markup_and_long_words_stay_text_on_pages_and_in_the_report(site, 
     await site.start(site.monitor(rules=rules, fire_after=1))
     await site.ask("/api/deploys", "POST", json={"label": words[:200]})
     report = site.folder / "out" / "report.html"
-    done = await asyncio.to_thread(command, "check", site.daemon.plan.path, "--html", report)
+    done = await asyncio.to_thread(command, "check", site.daemon.config.path, "--html", report)
     assert done.status == 1
 
     incident = (await site.incidents())["RetrievalSLOBreach"]

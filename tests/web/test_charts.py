@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.model.rules import Bound, Verdict
-from monitor.store.trends import BEST_FIRST
+from monitor.model.rule import Bound, Verdict
+from monitor.store.history import BEST_FIRST
 from monitor.web.drawing.axes import TimeAxis, ValueAxis
 from monitor.web.drawing.charts import Chart
 from monitor.web.drawing.figures import figure

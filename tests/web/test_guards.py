@@ -25,13 +25,13 @@ async def statuses(site, paths, method="GET", **headers):
 async def test_beyond_loopback_only_probes_are_served_until_a_password_is_set(site):
     await site.start()
     # The socket stays on loopback; only the setting says otherwise.
-    site.daemon.plan = replace(site.daemon.plan, listen=("0.0.0.0", site.port))
+    site.daemon.config = replace(site.daemon.config, listen=("0.0.0.0", site.port))
     assert await statuses(site, PROBES, Host="monitor.example") == {200}
     assert await statuses(site, PRIVATE) == {403}
     assert await statuses(site, [RUN, "/api/deploys"], "POST") == {403}
     assert "password" in (await site.ask("/")).text
 
-    site.daemon.plan = replace(site.daemon.plan, password="open sesame")
+    site.daemon.config = replace(site.daemon.config, password="open sesame")
     assert await statuses(site, PRIVATE) == {401}
     assert await statuses(site, ["/"], Host="monitor.example", **basic(":open sesame")) == {200}
 

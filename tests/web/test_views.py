@@ -15,7 +15,7 @@ PAGES = {"overview.html": overview, "monitor.html": monitor_view, "query.html": 
 
 
 def look(timeline, view, later=timedelta(0), **asked):
-    visit = Visit(timeline.plan, timeline.now + later, {"monitor": "help", "id": "q1", **asked})
+    visit = Visit(timeline.config, timeline.now + later, {"monitor": "help", "id": "q1", **asked})
     return visit, timeline.read(view, visit)
 
 

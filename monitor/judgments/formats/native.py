@@ -1,26 +1,26 @@
-"""A list of queries in YAML, JSON or JSON Lines. Also RAGAS, RagTune and other golden sets."""
+"""Queries in YAML, JSON or JSON Lines: a list of them, or a mapping to their documents."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from monitor.judgments import names
+from monitor.judgments import columns
+from monitor.judgments.columns import Records, Row
 from monitor.judgments.draft import Draft, Location, Place
-from monitor.judgments.judged import is_model
+from monitor.judgments.judged import add_judged, is_model
 from monitor.judgments.records import read_records
-from monitor.judgments.roles import Records, Row
 from monitor.judgments.values import UnreadableError, listed, mapping_of, shown
 
 _LISTS = ("queries", "questions", "judgments", "judgements", "examples", "cases", "tests", "data")
 
 
 def is_record(data: dict[str, Any]) -> bool:
-    keys = names.matching((*names.QUERY, *names.QUERY_ID, "text"), data)
+    keys = columns.matching((*columns.QUERY, *columns.QUERY_ID, "text"), data)
     return any(isinstance(data[key], str) for key in keys)
 
 
 def list_key(data: dict[str, Any]) -> str | None:
     """The key under which a top-level mapping lists its queries."""
-    usual = [key for key in names.matching(_LISTS, data) if isinstance(data[key], list)]
+    usual = [key for key in columns.matching(_LISTS, data) if isinstance(data[key], list)]
     others = (key for key, value in data.items() if _lists_records(value))
     return next(iter(usual), None) or next(others, None)
 
@@ -33,7 +33,7 @@ def read_native(draft: Draft, data: Any) -> None:
         key = list_key(data)
         if key is None:
             raise UnreadableError(f"expected a list of queries, but found the keys {listed(data)}")
-        draft.by_model = any(is_model(data[k]) for k in names.matching(names.LABELLED_BY, data))
+        draft.by_model = any(is_model(data[k]) for k in columns.matching(columns.LABELLED_BY, data))
         data, at = data[key], (key,)
     if not isinstance(data, list):
         raise UnreadableError(f"expected a list of queries, but found {shown(data)}")
@@ -59,3 +59,25 @@ def read_items(draft: Draft, items: list[tuple[Location, Any]], at: Location) ->
 
 def _lists_records(value: object) -> bool:
     return isinstance(value, list) and any(isinstance(v, dict) and is_record(v) for v in value[:1])
+
+
+def read_ranx(draft: Draft, data: Any) -> None:
+    by_query = mapping_of(data, "ranx qrels")
+    if by_query and all(isinstance(v, dict) and is_record(v) for v in by_query.values()):
+        read_items(draft, [((k,), {"id": k} | v) for k, v in by_query.items()], ())
+        return
+    draft.format = "ranx qrels"
+    keyed_by_text = draft.source.queries is None and any(" " in key for key in by_query)
+    for key, value in by_query.items():
+        draft.place = (key,)
+        if draft.queries_only:
+            draft.query(key, value)
+        else:
+            add_judged(draft, draft.query(*(("", key) if keyed_by_text else (key, ""))), value)
+    draft.place = None
+    grades = (grade for entry in draft.entries.values() for grade in entry.grades.values())
+    if not (draft.source.format or keyed_by_text or all(grade.is_integer() for grade in grades)):
+        raise UnreadableError(
+            "this looks like a run (documents with scores), not judgments; if the fractions are "
+            "grades, set `format: ranx`"
+        )

@@ -16,13 +16,13 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from monitor.model.durations import format_duration
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor, named_secrets
 from monitor.retrievers.base import Retriever, Use
 from monitor.retrievers.placeholders import Ask, compile_value
 from monitor.retrievers.python.output import logged_output
 from monitor.retrievers.replies import Reply, parse, parse_exactly
+from monitor.text import format_duration
 
 _WORKER = "monitor.retrievers.python.worker"
 _LONGEST_REPLY = 64 * 2**20

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from monitor.model.answers import Floats
+from monitor.model.run import Floats
 from monitor.slo.regression.runs import (
     ABSENT,
     NOTHING,

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from monitor.model.answers import Answers, Floats, History, Memo, Snapshot
-from monitor.model.assessment import RuleResult
 from monitor.model.judgments import Judgments
-from monitor.model.rules import Rule
+from monitor.model.rule import Rule
+from monitor.model.run import Answers, Floats, History, Memo, RuleResult, Snapshot
 from monitor.slo.regression.hearing import WINDOW, Hearing, Scope
 from monitor.slo.regression.learning import learn, remember
 from monitor.slo.regression.memory import WHOLE, Memory

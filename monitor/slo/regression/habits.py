@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from monitor.model.rules import Verdict
+from monitor.model.rule import Verdict
 from monitor.slo.regression.baseline import ENOUGH_ANSWERS
 from monitor.slo.regression.hearing import Hearing
 from monitor.slo.regression.memory import Signal, Tallies, Tally

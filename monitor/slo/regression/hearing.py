@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.model.answers import Snapshot
 from monitor.model.judgments import Judgments
-from monitor.model.rules import Rule, Verdict
+from monitor.model.rule import Rule, Verdict
+from monitor.model.run import Snapshot
 from monitor.slo.groups import select_groups
 from monitor.slo.regression.baseline import Baseline, Change
 from monitor.slo.regression.limits import CONFIRMING, FALSE_ALARM, Limits

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from monitor.model.rules import Verdict
+from monitor.model.rule import Verdict
 from monitor.slo.regression.habits import usual_after
 from monitor.slo.regression.hearing import WINDOW, Hearing
 from monitor.slo.regression.limits import CHURN, ROUNDING

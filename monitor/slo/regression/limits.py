@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
 
-from monitor.model.answers import Floats
+from monitor.model.run import Floats
 
 # The share of a corpus that may leave in any one run, and as much arrive, however quiet its past.
 CHURN = 0.005

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from monitor.model.answers import Memo
+from monitor.model.run import Memo
 from monitor.slo.regression.limits import CHURN
 
 # The key of all of a rule's queries together, beside its groups.

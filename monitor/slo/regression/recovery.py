@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.model.answers import Floats
-from monitor.model.rules import Verdict
+from monitor.model.rule import Verdict
+from monitor.model.run import Floats
 from monitor.slo.regression.baseline import Change
 from monitor.slo.regression.limits import CONFIRMING, ROUNDING, compounded
 from monitor.slo.regression.memory import Incident, Signal

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from monitor.model.answers import Memo
-from monitor.model.assessment import GroupResult, RuleResult
-from monitor.model.rules import Verdict
+from monitor.model.rule import Verdict
+from monitor.model.run import GroupResult, Memo, RuleResult
 from monitor.scoring.statistics import mean
 from monitor.slo.regression.baseline import Change
 from monitor.slo.regression.hearing import Hearing

@@ -9,9 +9,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.model.answers import Answer, Answers, Floats, Outcome, Snapshot
 from monitor.model.judgments import Judgments
-from monitor.model.measures import Measure
+from monitor.model.rule import Measure
+from monitor.model.run import Answer, Answers, Floats, Outcome, Snapshot
 from monitor.scoring.answers import score_stage
 
 Flags = NDArray[np.bool_]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from monitor.model.answers import Floats
+from monitor.model.run import Floats
 from monitor.slo.regression.limits import CHURN, ROUNDING, Limits, compounded
 from monitor.slo.regression.memory import Signal
 from monitor.slo.regression.runs import (

@@ -3,9 +3,8 @@
 from datetime import datetime, timedelta
 from functools import lru_cache
 
-from monitor.model.durations import format_duration
-from monitor.model.phrases import when
-from monitor.model.rules import Bound
+from monitor.model.rule import Bound
+from monitor.text import format_duration, when
 from monitor.web.views.standing import Unit
 
 NOTHING = "\N{EM DASH}"

@@ -10,10 +10,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from monitor.config.models import Config
 from monitor.cycle.report import RunReport
-from monitor.diagnosis.edits import describe_edits
-from monitor.diagnosis.phrases import counted
-from monitor.plan import Plan
+from monitor.diagnosis.details import describe_edits
+from monitor.text import counted
 from monitor.web.drawing import figures
 from monitor.web.drawing.charts import Chart, curve
 from monitor.web.links import Links, path_prefix
@@ -27,13 +27,13 @@ _STYLES = ("base.css", "parts.css", "charts.css")
 
 
 def render(template: str, visit: Visit, view: object) -> bytes:
-    links = Links(path_prefix(visit.plan.external_url))
+    links = Links(path_prefix(visit.config.external_url))
     return _fill(template, view=view, now=visit.now, asked=visit.asked, links=links).encode()
 
 
-def check_report(plan: Plan, reports: Sequence[RunReport], now: datetime) -> str:
+def check_report(config: Config, reports: Sequence[RunReport], now: datetime) -> str:
     """A file that needs no daemon, and so has no links."""
-    view = [checked(Visit(plan, now), report) for report in reports]
+    view = [checked(Visit(config, now), report) for report in reports]
     return _fill("report.html", view=view, now=now, asked={}, links=None)
 
 

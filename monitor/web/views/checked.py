@@ -9,10 +9,9 @@ from monitor.analysis.rankings import side_by_side
 from monitor.cycle.once import UNSTORED
 from monitor.cycle.report import RunReport
 from monitor.cycle.summary import summarise
-from monitor.diagnosis.findings import Cause, Diagnosis
-from monitor.model.answers import Snapshot
-from monitor.model.measures import FINAL
-from monitor.model.rules import Rule
+from monitor.model.diagnosis import Cause, Diagnosis
+from monitor.model.rule import FINAL, Rule
+from monitor.model.run import Snapshot
 from monitor.web.views.incident import Evidence
 from monitor.web.views.query_table import QueryTable, ScoredRun, query_table
 from monitor.web.views.spread import Spread, spread

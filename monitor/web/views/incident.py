@@ -9,13 +9,12 @@ from sqlalchemy import Connection
 from monitor.analysis.explain import Question, explain
 from monitor.analysis.naming import lead_measure
 from monitor.analysis.rankings import SideBySide
-from monitor.diagnosis.findings import Diagnosis
-from monitor.model.alerts import Alert, AlertName
+from monitor.config.models import Monitor
+from monitor.model.alert import Alert, AlertName
+from monitor.model.diagnosis import Diagnosis
 from monitor.model.errors import InputError
-from monitor.model.measures import FINAL, LATENCY
-from monitor.model.rules import Rule
-from monitor.model.runs import Incident
-from monitor.plan import Monitor
+from monitor.model.rule import FINAL, LATENCY, Rule
+from monitor.model.run import Incident
 from monitor.store import documents, incidents, monitors
 from monitor.web.errors import RefusalError
 from monitor.web.views.monitor import scored_run

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy import Connection
 
-from monitor.model.answers import Floats, Snapshot
+from monitor.config.models import Monitor
 from monitor.model.judgments import Judgments
-from monitor.model.measures import FINAL, Measure
-from monitor.plan import Monitor
+from monitor.model.rule import FINAL, Measure
+from monitor.model.run import Floats, Snapshot
 from monitor.scoring.answers import score_answers
-from monitor.store import monitors, runs, trends
+from monitor.store import history, monitors, runs
+from monitor.store.runs import read_latencies, snapshots
 from monitor.store.series import series_ids
-from monitor.store.snapshots import read_latencies, snapshots
 from monitor.store.versions import SCORES
 from monitor.web.views.query_table import QueryTable, ScoredRun, query_table
 from monitor.web.views.spread import Spread, spread
@@ -70,7 +70,7 @@ def stored_scores(
 ) -> dict[Measure, Floats]:
     """A measure that is newer than the run has none, as it may look deeper than the run asked."""
     scores = score_answers(run.judgments, run.answers, monitor.measures)
-    measured = trends.measures_of(connection, monitor_id, run.run_id)
+    measured = history.measures_of(connection, monitor_id, run.run_id)
     return {m: values if str(m) in measured else values * np.nan for m, values in scores.items()}
 
 

@@ -6,10 +6,10 @@ from datetime import timedelta
 
 from sqlalchemy import Connection
 
-from monitor.diagnosis.phrases import counted
-from monitor.plan import Monitor
+from monitor.config.models import Monitor
 from monitor.store import incidents, monitors
 from monitor.store.monitors import StoredMonitor
+from monitor.text import counted
 from monitor.web.views.standing import Standing, State, stored_standing
 from monitor.web.views.trends import (
     RANGES,
@@ -56,7 +56,7 @@ def overview(connection: Connection, visit: Visit) -> Overview:
     stored = monitors.find_all(connection)
     found = _standings(visit, stored)
     page = visit.paged(found, _PER_PAGE, _MOST_PER_PAGE)
-    planned = {monitor.name: monitor for monitor in visit.plan.monitors}
+    planned = {monitor.name: monitor for monitor in visit.config.monitors}
     cards = [
         Card(each, _sparklines(connection, visit, planned[each.name], stored.get(each.name)))
         for each in page.rows
@@ -82,7 +82,7 @@ def _faults(visit: Visit) -> Iterator[str]:
 
 
 def _standings(visit: Visit, stored: dict[str, StoredMonitor]) -> list[Standing]:
-    found = (stored_standing(visit, m, stored.get(m.name)) for m in visit.plan.monitors)
+    found = (stored_standing(visit, m, stored.get(m.name)) for m in visit.config.monitors)
     return sorted(found, key=lambda each: list(State).index(each.state))
 
 

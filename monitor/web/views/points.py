@@ -8,11 +8,11 @@ from math import isnan
 import numpy as np
 from numpy.typing import NDArray
 
+from monitor.config.models import Monitor
 from monitor.cycle.timing import stale_at
-from monitor.model.answers import Floats
-from monitor.model.rules import Verdict
-from monitor.plan import Monitor
-from monitor.store.trends import BEST_FIRST
+from monitor.model.rule import Verdict
+from monitor.model.run import Floats
+from monitor.store.history import BEST_FIRST
 
 Flags = NDArray[np.bool_]
 

@@ -10,13 +10,12 @@ from sqlalchemy import Connection
 
 from monitor.analysis.archive import Archive
 from monitor.analysis.rankings import SideBySide, side_by_side
-from monitor.model.alerts import short_hash
-from monitor.model.answers import Floats
+from monitor.config.models import Monitor
+from monitor.model.alert import short_hash
 from monitor.model.judgments import FieldValue, Query
-from monitor.plan import Monitor
+from monitor.model.run import Floats
 from monitor.store import monitors
-from monitor.store.score_history import Step, query_history
-from monitor.store.trends import Ints
+from monitor.store.history import Ints, Step, query_history
 from monitor.web.errors import RefusalError
 from monitor.web.views.monitor import stored_scores
 from monitor.web.views.standing import Standing, stored_standing

@@ -6,9 +6,9 @@ from math import isnan
 
 import numpy as np
 
-from monitor.model.answers import Answers, Floats, Outcome
 from monitor.model.judgments import Judgments, Query
-from monitor.model.measures import LATENCY, Measure
+from monitor.model.rule import LATENCY, Measure
+from monitor.model.run import Answers, Floats, Outcome
 from monitor.scoring.answers import scorable
 from monitor.web.views.visit import Paged, Visit
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from monitor.analysis.sweep import Sweep, sweep
-from monitor.model.answers import Floats
 from monitor.model.errors import InputError
-from monitor.model.measures import Measure
+from monitor.model.rule import Measure
+from monitor.model.run import Floats
 from monitor.model.status import Distribution
 from monitor.scoring.statistics import TOLERANCE, distribution, mean
 from monitor.slo.groups import Scope, select

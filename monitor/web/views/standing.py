@@ -7,14 +7,13 @@ from enum import StrEnum
 
 import numpy as np
 
+from monitor.config.models import Monitor
 from monitor.cycle.timing import stale_at
-from monitor.model.alerts import Alert
-from monitor.model.assessment import GroupResult, QueryCounts
-from monitor.model.measures import LATENCY
-from monitor.model.rules import Bound, Budget, Expectation, Rule, Statistic, Verdict
+from monitor.model.alert import Alert
+from monitor.model.rule import LATENCY, Bound, Budget, Expectation, Rule, Statistic, Verdict
+from monitor.model.run import GroupResult, QueryCounts
 from monitor.model.status import LatestRun, RuleStatus
-from monitor.plan import Monitor
-from monitor.slo.aggregate import meets
+from monitor.slo.groups import meets
 from monitor.store.monitors import StoredMonitor
 from monitor.web.views.visit import Visit
 

@@ -9,12 +9,10 @@ from typing import Literal
 import numpy as np
 from sqlalchemy import Connection
 
-from monitor.model.answers import Floats
-from monitor.model.measures import Measure
-from monitor.model.rules import Bound, Rule, Statistic
-from monitor.model.runs import Incident
-from monitor.plan import Monitor
-from monitor.store import deploys, incidents, trends
+from monitor.config.models import Monitor
+from monitor.model.rule import Bound, Measure, Rule, Statistic
+from monitor.model.run import Floats, Incident
+from monitor.store import deploys, history, incidents
 from monitor.store.series import series_ids
 from monitor.web.views.points import Columns, Period, Point, silences
 from monitor.web.views.standing import Unit, unit_of
@@ -80,7 +78,7 @@ def asked_period(connection: Connection, visit: Visit, monitor: Monitor, monitor
 
 
 def since_first_run(connection: Connection, monitor_id: int, period: Period) -> Period:
-    first = trends.first_run_at(connection, monitor_id) or period.start
+    first = history.first_run_at(connection, monitor_id) or period.start
     return Period(min(max(first, period.start), period.end - _SHORTEST_PERIOD), period.end)
 
 
@@ -106,11 +104,11 @@ class TrendReader:
     ) -> None:
         self._connection, self._monitor, self._id = connection, monitor, monitor_id
         self.period = period
-        self.line = line = trends.run_line(connection, monitor_id, period.start, period.end)
+        self.line = line = history.run_line(connection, monitor_id, period.start, period.end)
         self._columns = Columns(period, columns, line.times, silences(monitor, line.times))
 
     def of_rule(self, rule: Rule) -> Trend:
-        found = trends.rule_values(self._connection, self._rule_ids.get(rule.key), self.line)
+        found = history.rule_values(self._connection, self._rule_ids.get(rule.key), self.line)
         points = self._columns.points(*found)
         title = f"{rule.name}: {rule.expect.subject}"
         title = rule.name if rule.name.startswith(rule.expect.subject) else title
@@ -119,7 +117,7 @@ class TrendReader:
     def of_measure(self, measure: Measure) -> Trend:
         series_id = self._measure_ids.get(str(measure))
         return self.of_values(
-            str(measure), trends.mean_values(self._connection, series_id, self.line)
+            str(measure), history.mean_values(self._connection, series_id, self.line)
         )
 
     def of_values(self, title: str, values: Floats) -> Trend:

@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import Generic, TypeVar
 
 from monitor.analysis.naming import lead_measure
-from monitor.model.alerts import Alert
-from monitor.model.measures import Measure
+from monitor.config.models import Config, Monitor
+from monitor.model.alert import Alert
+from monitor.model.rule import Measure
 from monitor.model.status import Status
-from monitor.plan import Monitor, Plan
 from monitor.web.errors import RefusalError
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ class Paged(Generic[T]):
 class Visit:
     """`asked` holds the parameters of the address."""
 
-    plan: Plan
+    config: Config
     now: datetime
     asked: Mapping[str, str] = field(default_factory=dict)
     daemon: Status = field(default_factory=Status)
@@ -38,7 +38,7 @@ class Visit:
         return any(alert.fingerprint in monitor.held for monitor in self.daemon.monitors)
 
     def find_monitor(self, name: str) -> Monitor | None:
-        return next((monitor for monitor in self.plan.monitors if monitor.name == name), None)
+        return next((monitor for monitor in self.config.monitors if monitor.name == name), None)
 
     def monitor(self) -> Monitor:
         name = self.asked.get("monitor", "")

@@ -5,7 +5,7 @@ import weakref
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.model.answers import History, Memo
+from monitor.model.run import History, Memo
 from monitor.slo.regression import RECENT_RUNS, accepted
 from tests.support.histories import (
     FAILED,

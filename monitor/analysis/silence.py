@@ -1,0 +1,44 @@
+"""Adding, listing and ending silences. A daemon reads them with each run that it stores."""
+
+from datetime import datetime
+
+from monitor.analysis.archive import NoRunsError, reading
+from monitor.analysis.naming import no_such_rule, rules_named
+from monitor.config.models import Config
+from monitor.model.errors import InputError
+from monitor.model.schedule import Window
+from monitor.store import silences
+from monitor.store.database import Database
+
+
+def matcher(config: Config, monitor: str | None, rule: str | None) -> dict[str, tuple[str, ...]]:
+    """The labels to match. Ones that no alert could have are an error, as the pages would come."""
+    monitors = config.select(monitor)
+    match: dict[str, tuple[str, ...]] = {} if monitor is None else {"monitor": (monitor,)}
+    if rule is not None:
+        names = {found.name for each in monitors for found in rules_named(each.rules, rule)}
+        if not names:
+            raise no_such_rule(monitors, rule)
+        match["rule"] = tuple(sorted(names))
+    return match
+
+
+def add(config: Config, window: Window) -> int:
+    with Database(config.database) as database, database.write() as connection:
+        return silences.add(connection, window)
+
+
+def in_force(config: Config, now: datetime) -> dict[int, Window]:
+    try:
+        with reading(config) as connection:
+            return dict(sorted(silences.unexpired(connection, now).items()))
+    except NoRunsError:
+        return {}
+
+
+def end(config: Config, silence_id: int, now: datetime) -> None:
+    if silence_id not in (known := in_force(config, now)):
+        others = f"those in force are {', '.join(map(str, known))}" if known else "none is in force"
+        raise InputError(f"there is no silence {silence_id} to end; {others}")
+    with Database(config.database) as database, database.write() as connection:
+        silences.end(connection, silence_id, now)

@@ -1,0 +1,79 @@
+"""A loaded config: what to watch and whom to tell, with every default applied."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from monitor.model.alert import AlertPolicy, Route
+from monitor.model.errors import InputError, Problem
+from monitor.model.judgments import Judgments
+from monitor.model.rule import Measure, Rule
+from monitor.model.schedule import Schedule, Window
+from monitor.model.secrets import Secrets
+
+if TYPE_CHECKING:
+    from monitor.delivery.heartbeat import HeartbeatSettings
+    from monitor.delivery.senders.base import SenderSettings
+    from monitor.replay import Stage
+
+
+@dataclass(frozen=True, eq=False)
+class Monitor:
+    """`measures` include those that rules name, and the recall that goes with each precision."""
+
+    name: str
+    schedule: Schedule
+    judgments: Judgments
+    stages: tuple[Stage, ...]
+    measures: tuple[Measure, ...]
+    rules: tuple[Rule, ...] = ()
+    policy: AlertPolicy = field(default_factory=AlertPolicy)
+    recheck: timedelta = timedelta(minutes=2)
+    deadline: timedelta = timedelta(minutes=5)
+    judgment_files: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class Receiver:
+    route: Route
+    settings: SenderSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Config:
+    """`files` are all that were read, so that a change to any of them can reload."""
+
+    path: Path
+    monitors: tuple[Monitor, ...]
+    database: str = field(repr=False)
+    listen: tuple[str, int] = ("127.0.0.1", 9873)
+    external_url: str | None = None
+    password: str | None = field(default=None, repr=False)
+    receivers: tuple[Receiver, ...] = ()
+    maintenance: tuple[Window, ...] = ()
+    heartbeat: HeartbeatSettings | None = None
+    retention: timedelta | None = None
+    secrets: Secrets = field(default_factory=Secrets)
+    files: tuple[Path, ...] = ()
+    warnings: tuple[Problem, ...] = ()
+
+    def select(self, name: str | None) -> tuple[Monitor, ...]:
+        """The monitor of this name, or all of them."""
+        chosen = tuple(monitor for monitor in self.monitors if name in (None, monitor.name))
+        if not chosen:
+            raise InputError(f"no monitor is named {name!r}; the config has {self._names}")
+        return chosen
+
+    def one(self, name: str | None) -> Monitor:
+        """The monitor of this name, which may be left out when there is only one."""
+        chosen, *others = self.select(name)
+        if others:
+            raise InputError(f"choose a monitor with --monitor: {self._names}")
+        return chosen
+
+    @property
+    def _names(self) -> str:
+        return ", ".join(monitor.name for monitor in self.monitors)

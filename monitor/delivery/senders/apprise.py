@@ -1,0 +1,113 @@
+"""Any service that the Apprise library knows, such as Teams, Discord, Opsgenie or mail."""
+
+import asyncio
+import logging
+import re
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from typing import TYPE_CHECKING, Annotated, Literal
+from urllib.parse import unquote
+
+from pydantic import AfterValidator, Field
+
+from monitor.delivery.senders.base import ChatSettings, Sender, description, links, opening, summary
+from monitor.model.alert import Alert, Notification
+from monitor.net.errors import RequestError
+from monitor.net.redaction import Redactor
+from monitor.settings import Duration
+
+if TYPE_CHECKING:
+    from apprise import Apprise
+
+# Apprise escapes for the services that have escapes. Others act on @name in plain text.
+_MENTION = re.compile(r"(?<![\w/])@|@(?=everyone|here)")
+# In Apprise's URLs a credential can stand anywhere, even in the host's place.
+_PART = re.compile(r"[^/:@?&=,\s]+")
+_TOKEN = re.compile(r"[\w%-]{16,}|(?<=:)[^/:@]+(?=@)")
+
+
+def _load(url: str) -> "Apprise":
+    try:
+        from apprise import Apprise
+    except ImportError:
+        raise ValueError("this needs Apprise: pip install 'retrieval-monitor[apprise]'") from None
+    # Its records quote URLs and request bodies. A failure's reason is taken from the result.
+    logging.getLogger("apprise").propagate = False
+    services = Apprise()
+    if not services.add(url) or not len(services):
+        raise ValueError(
+            "Apprise cannot use this URL; check it against that service's Apprise page"
+        )
+    return services
+
+
+def _service_url(text: str) -> str:
+    url = text.strip()
+    if url.lower().startswith("pagerduty://"):
+        raise ValueError("through Apprise a recovery opens a new incident; use `type: pagerduty`")
+    if len(_load(url)) > 1:
+        raise ValueError("give each service a receiver of its own, so that each is retried alone")
+    return url
+
+
+class AppriseSettings(ChatSettings):
+    type: Literal["apprise"] = "apprise"
+    url: Annotated[str, AfterValidator(_service_url)] = Field(repr=False)
+    """One service's Apprise URL, such as discord://id/token."""
+    timeout: Duration = timedelta(seconds=30)
+    """For one attempt."""
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Sender]:
+        # A thread of its own, so that a service that hangs holds up no other work.
+        thread = ThreadPoolExecutor(1, thread_name_prefix="apprise")
+        try:
+            yield AppriseSender(self, thread)
+        finally:
+            thread.shutdown(wait=False, cancel_futures=True)
+
+    def secret_values(self) -> set[str]:
+        tokens = _TOKEN.findall(self.url)
+        return {self.url, *tokens, *map(unquote, tokens)}
+
+
+class AppriseSender(Sender):
+    def __init__(self, settings: AppriseSettings, thread: ThreadPoolExecutor) -> None:
+        self._url = settings.url
+        self._timeout = settings.timeout.total_seconds()
+        self._thread = thread
+        parts = _PART.findall(settings.url.partition("://")[2])
+        self._redactor = Redactor(more=[*settings.secret_values(), *parts, *map(unquote, parts)])
+
+    async def send(self, notification: Notification) -> None:
+        await asyncio.get_running_loop().run_in_executor(self._thread, self._notify, notification)
+
+    def _notify(self, notification: Notification) -> None:
+        alert = notification.alert
+        text = _unmentioned(description(alert) or summary(alert))
+        with _load(self._url).notify(
+            title=_unmentioned(f"{opening(notification)}: {summary(alert)}"),
+            body="\n".join([text, *(f"{title}: {url}" for title, url in links(alert).items())]),
+            notify_type=_notify_type(alert),
+            body_format="text",
+            timeout=self._timeout,
+        ) as result:
+            if result:
+                return
+            reasons = " ".join(entry.message for entry in result.logs())
+            reason = self._redactor.excerpt(reasons) or result.status.name.lower()
+        # Apprise does not tell a lasting failure from a passing one.
+        raise RequestError(f"Apprise: {reason}", retryable=True)
+
+
+def _unmentioned(text: str) -> str:
+    return _MENTION.sub("@\u200b", text)
+
+
+def _notify_type(alert: Alert) -> str:
+    if alert.ends_at:
+        return "success"
+    severity = alert.labels["severity"]
+    return severity if severity in ("warning", "info") else "failure"

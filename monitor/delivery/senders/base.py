@@ -1,0 +1,197 @@
+"""What every kind of receiver provides, and the parts that they share."""
+
+import asyncio
+import re
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Annotated, ClassVar
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from pydantic import AfterValidator, BeforeValidator
+
+from monitor.model.alert import Alert, Notification, Reason
+from monitor.model.secrets import Secrets
+from monitor.net.client import HttpClient, HttpSettings
+from monitor.net.errors import RequestError, retry
+from monitor.net.redaction import header_secrets, named_secrets
+from monitor.settings import Duration, OneOrMore, Settings
+from monitor.text import format_duration, parse_duration
+
+_OFF = ("off", "never", "no", "false", "0")
+_TRIAL_RETRIES = 4
+_TRIAL_PATIENCE = 60.0
+
+
+class Sender(ABC):
+    # Whether the receiver forgets an alert that is not renewed.
+    renews: ClassVar[bool] = False
+
+    @abstractmethod
+    async def send(self, notification: Notification) -> None:
+        """One attempt. Raises `RequestError`."""
+
+    async def renew(self, alerts: Sequence[Alert], now: datetime) -> None:  # noqa: B027
+        """Extends the leases of firing alerts, and repeats the end of resolved ones."""
+
+    async def send_trial(self, trial: Notification) -> None:
+        """Fires and resolves an alert that no outbox will follow up. Raises `RequestError`."""
+        try:
+            await self.send(trial)
+        except (RequestError, asyncio.CancelledError) as error:
+            # With no clear refusal, the alert may have arrived all the same.
+            if not isinstance(error, RequestError) or error.retryable:
+                with suppress(RequestError):
+                    await self.send(_resolved(trial))
+            raise
+        resolve = partial(self.send, _resolved(trial))
+        try:
+            await resolve()
+        except RequestError as error:
+            deadline = asyncio.get_running_loop().time() + _TRIAL_PATIENCE
+            try:
+                await retry(resolve, error, _TRIAL_RETRIES, deadline)
+            except RequestError as last:
+                raise last.during("the trial arrived, but close it by hand; its resolve") from None
+
+
+def _resolved(trial: Notification) -> Notification:
+    ended = replace(trial.alert, ends_at=datetime.now(UTC))
+    return replace(trial, occasion=Reason.RESOLVED, alert=ended)
+
+
+def _receiver_name(name: str) -> str:
+    if not 0 < len(name.strip()) <= 200 or not name.isprintable():
+        raise ValueError("write a name of at most 200 visible characters, on one line")
+    return name.strip()
+
+
+class SenderSettings(Settings):
+    type: str
+    name: Annotated[str, AfterValidator(_receiver_name)] | None = None
+    """The receiver's name in metrics, logs and commands. Default: its type."""
+    match: dict[str, OneOrMore] = {}  # noqa: RUF012
+    """Only the alerts whose labels have these values."""
+
+    @property
+    def reminder(self) -> timedelta | None:
+        """How often to repeat an alert that still fires."""
+        return None
+
+    @abstractmethod
+    def open(self) -> AbstractAsyncContextManager[Sender]: ...
+
+    @abstractmethod
+    def secret_values(self) -> set[str]:
+        """What must reach no log or message, whether typed or taken from the environment."""
+
+
+def _unless_off(value: object) -> object:
+    if value is None or str(value).lower() in _OFF:
+        return None
+    try:
+        return parse_duration(str(value))
+    except ValueError as error:
+        raise ValueError(f"{error}; or write off") from None
+
+
+class ChatSettings(SenderSettings):
+    """A chat message scrolls away, so it is repeated while its alert fires."""
+
+    remind: Annotated[Duration | None, BeforeValidator(_unless_off)] = timedelta(hours=4)
+    """How often to repeat an alert that still fires, or `off`. Default: 4h."""
+
+    @property
+    def reminder(self) -> timedelta | None:
+        return self.remind
+
+
+# Shorter parts of a URL are mostly words, such as /alerts, which other messages use too.
+_TOKEN = re.compile(r"[\w%-]{16,}")
+
+
+def http_secrets(settings: HttpSettings) -> set[str]:
+    auth = settings.auth
+    passwords = (auth.password, auth.client_secret) if auth else ()
+    return {*header_secrets(settings.headers), *passwords} - {""}
+
+
+def url_credentials(url: str) -> set[str]:
+    """The password and the keys in a URL whose address is no secret."""
+    parts = urlsplit(url)
+    password = parts.password or ""
+    return {password, unquote(password), *named_secrets(dict(parse_qsl(parts.query)))} - {""}
+
+
+def secret_url(url: str) -> set[str]:
+    """A URL that is itself the credential, with the parts of it that could be quoted alone."""
+    parts = urlsplit(url)
+    tokens = _TOKEN.findall(f"{parts.username or ''} {parts.path} {parts.query}")
+    return {url, *tokens, *url_credentials(url)}
+
+
+ELLIPSIS = "…"
+_OPENINGS = {
+    Reason.FIRED: "Firing",
+    Reason.UPDATED: "Updated",
+    Reason.REMINDER: "Still firing",
+    Reason.RESOLVED: "Resolved",
+}
+
+
+def opening(notification: Notification) -> str:
+    """Such as `Firing (critical)` or `Resolved after 12m`."""
+    alert, word = notification.alert, _OPENINGS[notification.occasion]
+    if alert.ends_at:
+        return f"{word} after {format_duration(end_of(alert, alert.ends_at) - alert.starts_at)}"
+    return f"{word} ({alert.labels['severity']})"
+
+
+def summary(alert: Alert) -> str:
+    return alert.annotations["summary"]
+
+
+def description(alert: Alert) -> str:
+    return alert.annotations.get("description", "")
+
+
+def links(alert: Alert) -> dict[str, str]:
+    """URLs by their titles."""
+    urls = {"Details": alert.link, "Runbook": alert.annotations.get("runbook_url")}
+    return {title: url for title, url in urls.items() if url}
+
+
+def end_of(alert: Alert, end: datetime) -> datetime:
+    """Never before the start, even when the clock was set back in between."""
+    return max(alert.starts_at, end)
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def clip(text: str, limit: int) -> str:
+    """At most `limit` bytes of UTF-8, which fits however a service counts characters."""
+    encoded = text.encode()
+    if len(encoded) <= limit:
+        return text
+    return encoded[: limit - len(ELLIPSIS.encode())].decode(errors="ignore") + ELLIPSIS
+
+
+class HttpSenderSettings(SenderSettings, HttpSettings):
+    # Not a setting here: the outbox retries.
+    retries: ClassVar[int] = 0  # type: ignore[misc]
+
+    @abstractmethod
+    def sender(self, client: HttpClient) -> Sender: ...
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Sender]:
+        async with HttpClient(self, Secrets(self.secret_values())) as client:
+            yield self.sender(client)
+
+    def secret_values(self) -> set[str]:
+        return http_secrets(self)

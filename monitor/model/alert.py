@@ -1,0 +1,94 @@
+"""Alerts, and the messages that tell receivers of them."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+
+class AlertName(StrEnum):
+    BREACH = "RetrievalSLOBreach"
+    UNAVAILABLE = "RetrieverUnavailable"
+    QUERIES_FAILING = "RetrievalQueriesFailing"
+    UNDECIDED = "RetrievalRuleUndecided"
+    BUDGET = "RetrievalErrorBudgetAtRisk"
+    STALE = "RetrievalMonitorStale"
+    TRIAL = "RetrievalMonitorTest"
+
+
+def short_hash(*parts: object) -> str:
+    return hashlib.blake2b(repr(parts).encode(), digest_size=8).hexdigest()
+
+
+@dataclass(frozen=True)
+class Alert:
+    """An alert, identified by its labels, and resolved once it has an end.
+
+    Annotations hold `summary` (one line) and `description` (plain text), and may hold
+    `runbook_url`, `value`, `threshold` and `cause`. `link` is the incident's page.
+    """
+
+    labels: Mapping[str, str]
+    annotations: Mapping[str, str]
+    starts_at: datetime
+    ends_at: datetime | None = None
+    link: str = ""
+
+    @property
+    def fingerprint(self) -> str:
+        return short_hash(*sorted(self.labels.items()))
+
+    @property
+    def status(self) -> str:
+        return "firing" if self.ends_at is None else "resolved"
+
+
+class Reason(StrEnum):
+    FIRED = "fired"
+    UPDATED = "updated"
+    REMINDER = "reminder"
+    RESOLVED = "resolved"
+
+
+@dataclass(frozen=True)
+class Notification:
+    """One message for one receiver.
+
+    Alerts that should make one page share a `page_key`. When one resolves while another with its
+    key still fires, `page_stays_open` is set.
+    """
+
+    receiver: str
+    occasion: Reason
+    alert: Alert
+    page_key: str
+    page_stays_open: bool = False
+
+
+@dataclass(frozen=True)
+class Route:
+    """Which alerts a receiver takes, and how often it is reminded of one that still fires.
+
+    `destination` is its type and a hash of where it sends, such as `webhook:3fa2c1`.
+    """
+
+    receiver: str
+    match: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    remind: timedelta | None = None
+    destination: str = ""
+
+
+def matches(match: Mapping[str, tuple[str, ...]], labels: Mapping[str, str]) -> bool:
+    return all(labels.get(name, "") in values for name, values in match.items())
+
+
+@dataclass(frozen=True)
+class AlertPolicy:
+    """A monitor's settings for the alerts that belong to no rule."""
+
+    fire_after: int = 2
+    clear_after: int = 2
+    max_failed: float = 0.05
+    labels: Mapping[str, str] = field(default_factory=dict)
+    runbook: str | None = None

@@ -1,0 +1,148 @@
+"""Measures, the rules that speak of them, and how a rule stands."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+# The last stage, whatever the config calls it, so that adding earlier stages keeps its history.
+FINAL = ""
+# Not a ranking measure, but rules speak of it in the same way. Its unit is seconds.
+LATENCY = "latency"
+DEFAULT_MEASURES = ("precision@3", "recall@10", "mrr@10")
+
+
+class Measure(NamedTuple):
+    """A measure such as `candidates.recall@50`. Without `k` it covers the whole ranking."""
+
+    kind: str
+    k: int | None = None
+    stage: str = FINAL
+
+    def __str__(self) -> str:
+        name = self.kind if self.k is None else f"{self.kind}@{self.k}"
+        return f"{self.stage}.{name}" if self.stage else name
+
+
+Operator = Literal[">=", ">", "<=", "<"]
+Severity = Literal["critical", "error", "warning", "info"]
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    BREACH = "breach"
+    UNKNOWN = "unknown"
+    LEARNING = "learning"
+
+
+class Statistic(StrEnum):
+    MEAN = "mean"
+    MEDIAN = "median"
+    MIN = "min"
+    MAX = "max"
+    PERCENTILE = "percentile"
+    SHARE = "share"
+    NO_REGRESSION = "no_regression"
+
+
+class Bound(NamedTuple):
+    """A comparison with a number: a ratio from 0 to 1, or seconds."""
+
+    operator: Operator
+    value: float
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """A parsed expression. Only `no_regression` lacks a threshold; only `share` has a floor."""
+
+    statistic: Statistic
+    measure: Measure
+    threshold: Bound | None = None
+    percentile: float | None = None
+    floor: Bound | None = None
+
+    @property
+    def subject(self) -> str:
+        """The expression without its threshold."""
+        if self.floor:
+            limit = self._format_measured(self.floor.value, ".10g")
+            return f"share({self.measure} {self.floor.operator} {limit})"
+        if self.statistic is Statistic.MEAN:
+            return str(self.measure)
+        function = self.statistic if self.percentile is None else f"p{self.percentile:g}"
+        return f"{function}({self.measure})"
+
+    def format(self, value: float, digits: str = ".4g") -> str:
+        """A value of this expression, in the unit that people write it in."""
+        if self.statistic is Statistic.SHARE:
+            return f"{value * 100:{digits}}%"
+        return self._format_measured(value, digits)
+
+    def _format_measured(self, value: float, digits: str) -> str:
+        if self.measure.kind != LATENCY:
+            return f"{value:{digits}}"
+        return f"{value * 1000:{digits}}ms" if value < 1 else f"{value:{digits}}s"
+
+    def __str__(self) -> str:
+        if self.threshold is None:
+            return self.subject
+        limit = self.format(self.threshold.value, ".10g")
+        return f"{self.subject} {self.threshold.operator} {limit}"
+
+
+@dataclass(frozen=True)
+class Objective:
+    """The share of time within `window` for which a rule should pass."""
+
+    target: float
+    window: timedelta
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A rule with all defaults applied. `where` maps a field to the values that it may have."""
+
+    name: str
+    expect: Expectation
+    severity: Severity = "critical"
+    by: str | None = None
+    where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    fire_after: int = 2
+    clear_after: int = 2
+    labels: Mapping[str, str] = field(default_factory=dict)
+    runbook: str | None = None
+    objective: Objective | None = None
+
+    @property
+    def key(self) -> str:
+        """The rule's identity within its monitor, which survives retuning."""
+        return f"{self.severity}:{self.name}"
+
+    @property
+    def needs_history(self) -> bool:
+        return self.expect.statistic is Statistic.NO_REGRESSION
+
+
+class Span(NamedTuple):
+    """A stretch of time for which a rule's verdict stood. Time in no span was not measured."""
+
+    start: datetime
+    end: datetime
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A rule's error budget. Figures are None while nothing in the window was measured.
+
+    `left` is 1 when untouched and negative when overspent; `coverage` is the share of the window
+    with a pass or a breach; a `burn_rate` of 1 spends the budget in exactly one window.
+    """
+
+    compliance: float | None
+    left: float | None
+    coverage: float
+    burn_rate: float | None
+    at_risk: bool
