@@ -14,11 +14,11 @@ import numpy as np
 from sqlalchemy import Connection, Subquery, Table, func, insert, select, true, update
 
 from monitor.config.load import load_config
-from monitor.cycle.recorder import Recorder
-from monitor.cycle.timing import stale_at
-from monitor.model.judgments import Document
+from monitor.cycle.commit import Recorder
+from monitor.cycle.run import evaluate_and_commit
+from monitor.model.judgments import Document, Judgments
 from monitor.model.rule import FINAL
-from monitor.model.run import Answer, Replay
+from monitor.model.run import Answer, Run
 from monitor.model.schedule import utc_now
 from monitor.store import schema
 from monitor.store.database import Database
@@ -75,11 +75,13 @@ def build_history(
             if copies and number == 2 * _CYCLE:
                 number += copies * _CYCLE
                 with database.write() as connection:
-                    stands_until = stale_at(monitor, first_slot + (number - 1) * EVERY)
+                    stands_until = monitor.stale_at(first_slot + (number - 1) * EVERY)
                     _copy_last_cycle(connection, copies, stands_until)
             now = first_slot + number * EVERY
-            replay = rankings.replay(number, broken=0 <= number - healthy < _BROKEN_RUNS)
-            recorder.commit(recorder.claim(now), replay, now + timedelta(seconds=1))
+            replay = rankings.replay(
+                monitor.judgments, number, broken=0 <= number - healthy < _BROKEN_RUNS
+            )
+            evaluate_and_commit(recorder, recorder.claim(now), replay, now + timedelta(seconds=1))
             number += 1
         with database.read() as connection:
             breaches = select(schema.incidents.c.id).where(schema.incidents.c.measure.is_not(None))
@@ -131,7 +133,7 @@ class _Rankings:
             self._swapped.append(before.symmetric_difference(changed))
         self._latencies = np.random.default_rng(0).gamma(4, 0.005, queries)
 
-    def replay(self, number: int, *, broken: bool) -> Replay:
+    def replay(self, judgments: Judgments, number: int, *, broken: bool) -> Run:
         answers = dict(self._usual)
         for query_id in self._swapped[number % _CYCLE]:
             first, second, third, fourth, *rest = answers[query_id].ids
@@ -141,7 +143,7 @@ class _Rankings:
                 answers[query_id] = Answer(answers[query_id].ids[4:])
         docs = (doc for answer in answers.values() for doc in answer.ids) if number == 0 else ()
         documents = {doc: Document(f"The article {doc}") for doc in docs}
-        return Replay({FINAL: answers}, {FINAL: self._latencies}, documents)
+        return Run(judgments, {FINAL: answers}, {FINAL: self._latencies}, documents)
 
 
 def _copy_last_cycle(connection: Connection, copies: int, stands_until: datetime) -> None:

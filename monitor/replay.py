@@ -10,8 +10,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from monitor.model.judgments import Query
-from monitor.model.run import Answer, Outcome, Replay
+from monitor.model.judgments import Judgments, Query
+from monitor.model.run import Answer, Outcome, Run
+from monitor.model.schedule import Clock, utc_now
 from monitor.model.secrets import Secrets
 from monitor.net.errors import RequestError
 from monitor.retrievers.base import RetrieverSettings, Use
@@ -62,12 +63,15 @@ class Replayer:
 
     async def replay(
         self,
-        queries: Sequence[Query],
+        judgments: Judgments,
         deadline: timedelta,
         progress: Callable[[int], None] | None = None,
-    ) -> Replay:
+        clock: Clock = utc_now,
+    ) -> Run:
         """A retriever's faults become failed answers. `progress` gets the queries just done."""
-        end = asyncio.get_running_loop().time() + deadline.total_seconds()
+        queries, started_at, loop = judgments.queries, clock(), asyncio.get_running_loop()
+        began = loop.time()
+        end = began + deadline.total_seconds()
         done = _Progress(len(queries), len(self._sources), progress)
         passes = [_Pass(source, views, queries, done) for source, views in self._sources]
         with suppress(TimeoutError):
@@ -77,11 +81,15 @@ class Replayer:
         done.finish()
         by_name = {name: tally for one in passes for name, tally in one.tallies.items()}
         tallies = {stage.name: by_name[stage.name] for stage in self._stages}
-        ids = [query.id for query in queries]
-        return Replay(
+        ids = judgments.query_ids
+        return Run(
+            judgments,
             {name: dict(zip(ids, tally.answers, strict=True)) for name, tally in tallies.items()},
             {name: np.array(tally.latencies, np.float64) for name, tally in tallies.items()},
             {id_: shown for t in tallies.values() for id_, shown in t.reader.documents.items()},
+            depths={stage.name: stage.depth for stage in self._stages},
+            started_at=started_at,
+            duration=loop.time() - began,
         )
 
 

@@ -22,6 +22,7 @@ from tests.support.retrieving import (
     replay,
     serving,
     status,
+    unjudged,
 )
 
 MANY = [f"q{n}" for n in range(60)]
@@ -114,8 +115,8 @@ async def test_the_deadline_fails_what_is_left_and_the_next_run_is_whole():
         stages = [Stage(FINAL, plain(service.url, concurrency=1), 10)]
         async with Replayer(stages, Secrets()) as replayer:
             queries = as_queries(["a", "slow", "b"])
-            late = await replayer.replay(queries, timedelta(seconds=1), done.append)
-            whole = await replayer.replay(as_queries(["b"]), MINUTE)
+            late = await replayer.replay(unjudged(*queries), timedelta(seconds=1), done.append)
+            whole = await replayer.replay(unjudged(*["b"]), MINUTE)
     reasons = [each.reason for each in late.answers[FINAL].values()]
     assert reasons == ["", *["not answered by the run's deadline"] * 2]
     assert sum(done) == 3
@@ -168,7 +169,7 @@ async def test_stages_fail_on_their_own_and_keep_their_order():
             Stage(FINAL, derived("first", hits="missing"), 3),
         ]
         async with Replayer(stages, Secrets()) as replayer:
-            result = await replayer.replay(as_queries("qr"), MINUTE, done.append)
+            result = await replayer.replay(unjudged(*"qr"), MINUTE, done.append)
     outcomes = [(name, got["q"].outcome) for name, got in result.answers.items()]
     assert outcomes == [("first", "ok"), ("other", "failed"), (FINAL, "failed")]
     assert (one.seen[0].query["k"], two.seen[0].query["k"], done) == ("50", "5", [1, 1])

@@ -6,7 +6,6 @@ from itertools import pairwise
 from benchmarks.chaos.storm import QUERIES
 from benchmarks.chaos.world import MONITORS
 from monitor.store import monitors, runs
-from monitor.store.runs import snapshots
 from tests.support.watched import good
 
 _MEASURES = 4
@@ -49,7 +48,7 @@ def _audit_runs(connection, monitor):
     slots = sql(f"SELECT slot_ms FROM runs WHERE monitor_id = {monitor.id} AND slot_ms > 0").all()
 
     stored, breaches, faults = runs.latest(connection, monitor.id, 10**9), [], []
-    for run in snapshots(connection, monitor.id, stored):
+    for run in runs.load(connection, monitor.id, stored):
         hits = sum(len(set(a.ids) & set(good(query))) for query, a in run.answers[""].items())
         precision = hits / (3 * QUERIES)
         breaches.append(precision < 0.9)
@@ -63,7 +62,7 @@ def _audit_runs(connection, monitor):
     if len(set(slots)) < len(slots):
         faults.append(f"{monitor.name} stored a slot twice")
     faults += [
-        f"run {second.id} was stored after {first.id}, but began before it"
+        f"run {second.run_id} was stored after {first.run_id}, but began before it"
         for first, second in pairwise(stored)
         if (second.started_at - first.started_at).total_seconds() < 0
     ]

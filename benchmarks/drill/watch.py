@@ -6,13 +6,12 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from monitor.alerting.state_machine import Streak, advance
-from monitor.diagnosis.diagnose import diagnose
+from monitor.cycle.baselines import baselines_after, diagnose_breach, history_after
 from monitor.model.diagnosis import Diagnosis
 from monitor.model.judgments import Judgments
-from monitor.model.rule import Rule, Verdict
-from monitor.model.run import Answers, Floats, History, Replay, RuleResult, Snapshot
-from monitor.slo.evaluate import assess
-from monitor.slo.regression import RECENT_RUNS
+from monitor.model.rule import Rule, RuleStatus, Verdict
+from monitor.model.run import Answers, Floats, History, Run, RunResult
+from monitor.slo.evaluate import evaluate
 
 DETECTORS = ("no_regression", "threshold", "t-test")
 LEARNING_RUNS = 9
@@ -47,20 +46,21 @@ class Watch:
         self.judgments, self.rule = judgments, rule
         self.history = History()
         self.streaks = dict.fromkeys(DETECTORS, Streak())
-        self.result: RuleResult | None = None
+        self.result: RuleStatus | None = None
         self._runs = 0
         self._learning: list[Floats] = []
-        self._before = History()
+        self._last: tuple[RunResult, History]
 
     def firing(self) -> set[str]:
         return {name for name, streak in self.streaks.items() if streak.firing}
 
-    def see(self, answers: Answers) -> RuleResult:
+    def see(self, answers: Answers) -> RuleStatus:
         self._runs += 1
         rule, now = self.rule, _START + self._runs * _EVERY
-        assessment = assess(Replay(answers), self.judgments, self.history, [rule], [])
-        result = self.result = assessment.results[0]
-        verdicts = (result.verdict, *self._rivals(assessment.scores[rule.expect.measure]))
+        run = Run(self.judgments, answers, run_id=self._runs, started_at=now)
+        judged = evaluate(run, self.history, [rule])
+        result = self.result = judged.statuses[rule.key]
+        verdicts = (result.verdict, *self._rivals(judged.scores[rule.expect.measure]))
         for name, verdict in zip(DETECTORS, verdicts, strict=True):
             self.streaks[name] = advance(
                 self.streaks[name],
@@ -69,21 +69,15 @@ class Watch:
                 clear_after=rule.clear_after,
                 now=now,
             )
-        runs = (*self.history.runs, Snapshot(self._runs, now, self.judgments, answers))
-        assert result.memo is not None
-        named = {*result.memo.runs, *(run.run_id for run in runs[-RECENT_RUNS:])}
-        self._before = self.history
-        self.history = History(
-            tuple(run for run in runs if run.run_id in named), {rule.key: result.memo}
-        )
+        self._last = judged, self.history
+        self.history = history_after(judged, self.history)
         return result
 
     def diagnosis(self) -> Diagnosis:
         """Of the latest run, as its alert would have it."""
-        assert self.result is not None
-        recent = self._before.runs
-        before = next(run for run in recent if run.run_id == self.result.baseline_run)
-        return diagnose(before, self.history.runs[-1], self.rule.expect.measure, recent=recent)
+        judged, history = self._last
+        good = baselines_after(judged, history)[self.rule.key]
+        return diagnose_breach(judged.run, *judged.rules[0], good, history.runs)
 
     def _rivals(self, scores: Floats) -> tuple[Verdict, Verdict]:
         if len(self._learning) < LEARNING_RUNS:

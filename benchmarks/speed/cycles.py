@@ -25,8 +25,8 @@ from benchmarks.speed.inputs import (
 from benchmarks.speed.peers import MEASURES, trec_evaluator, trec_means
 from benchmarks.speed.running import means, stored_cycles
 from benchmarks.speed.service import retriever_section, run_service
-from monitor.cycle import RunReport
 from monitor.model.rule import FINAL
+from monitor.model.run import RunResult
 from tests.support.opensearch import FIELD, beir_index, run_opensearch
 from tests.support.processes import DATA
 
@@ -67,8 +67,8 @@ def against_rank_eval(bench: Bench) -> Iterator[Figure]:
 
             replays = []
 
-            def check(report: RunReport, theirs: dict[str, float]) -> None:
-                replays.append(report.duration)
+            def check(report: RunResult, theirs: dict[str, float]) -> None:
+                replays.append(report.run.duration)
                 agree(*({m: side[m] for m in _DEFINED_ALIKE} for side in (means(report), theirs)))
 
             times = bench.race(
@@ -79,8 +79,8 @@ def against_rank_eval(bench: Bench) -> Iterator[Figure]:
     yield lead("The same, up to the last answer, before scoring and storing", replay, times[1])
 
 
-def _rank_eval_bodies(report: RunReport, index: str) -> dict[str, bytes]:
-    judgments = report.monitor.judgments
+def _rank_eval_bodies(report: RunResult, index: str) -> dict[str, bytes]:
+    judgments = report.run.judgments
     searches = [
         {
             "id": query.id,
@@ -119,7 +119,7 @@ def _race_requests(
                 rankings[query] = [hit["id"] for hit in reply.json()["hits"]]
             return trec_means(evaluator.evaluate(with_scores(rankings)))
 
-        def check(report: RunReport, theirs: dict[str, float]) -> None:
+        def check(report: RunResult, theirs: dict[str, float]) -> None:
             agree({measure: means(report)[measure] for measure in MEASURES}, theirs)
 
         return bench.race(cycle, loop, rounds=rounds, check=check)
@@ -129,8 +129,8 @@ def against_bare_aiohttp(bench: Bench) -> Iterator[Figure]:
     collection = Collection(bench.size(10_000, 50), bench.seed)
     slow = _watched(bench.folder, collection, sides=2, delay=_DELAY, concurrency=_CONCURRENCY)
 
-    def check(report: RunReport, theirs: Rankings) -> None:
-        ours = {query: list(answer.ids) for query, answer in report.replay.answers[FINAL].items()}
+    def check(report: RunResult, theirs: Rankings) -> None:
+        ours = {query: list(answer.ids) for query, answer in report.run.answers[FINAL].items()}
         require(ours == theirs, "the rankings differ")
 
     with slow as (url, config), stored_cycles(config) as cycle:
@@ -157,13 +157,13 @@ async def _fetch_all(url: str, queries: Iterator[str], rankings: Rankings) -> No
 def at_ten_times(bench: Bench) -> Iterator[Figure]:
     sizes = bench.size((100_000, 10_000), (200, 20))
     with ExitStack() as stack:
-        cycles: list[Callable[[], RunReport]] = []
+        cycles: list[Callable[[], RunResult]] = []
         for size in sizes:
             watched = _watched(bench.folder / str(size), Collection(size, bench.seed), sides=1)
             cycles.append(stack.enter_context(stored_cycles(stack.enter_context(watched)[1])))
 
-        def check(*reports: RunReport) -> None:
-            scored = tuple(report.assessment.counts.scored for report in reports)
+        def check(*reports: RunResult) -> None:
+            scored = tuple(report.counts.scored for report in reports)
             require(scored == sizes, f"{scored} queries were scored")
 
         work = "{:,} queries against {:,}".format(*sizes)

@@ -14,7 +14,7 @@ from benchmarks.speed.bench import Bench, agree
 from benchmarks.speed.figures import Figure, lead
 from benchmarks.speed.inputs import Collection, with_scores
 from benchmarks.speed.peers import MEASURES, trec_evaluator, trec_means
-from monitor import Evaluator
+from monitor.scoring.evaluator import Evaluator
 
 # Queries, depth, rounds and the target.
 _SHAPES = [(225, 10, 501, 2), (10_000, 100, 7, 3), (100_000, 10, 7, 3), (7_000, 1_000, 3, 3)]

@@ -23,7 +23,7 @@ from monitor.config.models import Config
 from monitor.judgments.load import load_judgments
 from monitor.judgments.source import JudgmentSource
 from monitor.model.rule import FINAL
-from monitor.model.run import Replay
+from monitor.model.run import Run
 from monitor.replay import Replayer
 from monitor.retrievers.kinds import RETRIEVERS
 
@@ -126,7 +126,7 @@ def _retrievers(bench: Bench, url: str, folder: Path, queries: int) -> _Work:
     local = {"sql": _sql(folder, collection), "python": _python(folder, collection)}
 
     def replay(config: Config) -> None:
-        replays: list[Replay] = []
+        replays: list[Run] = []
         asyncio.run(_replay(config, replays))
         found = {query: list(answer.ids) for query, answer in replays[0].answers[FINAL].items()}
         require(found == collection.rankings, f"{config.path} gave other rankings")
@@ -139,10 +139,10 @@ def _retrievers(bench: Bench, url: str, folder: Path, queries: int) -> _Work:
     return work
 
 
-async def _replay(config: Config, replays: list[Replay]) -> None:
+async def _replay(config: Config, replays: list[Run]) -> None:
     monitor = config.one(None)
     async with Replayer(monitor.stages, config.secrets) as replayer:
-        replays.append(await replayer.replay(monitor.judgments.queries, monitor.deadline))
+        replays.append(await replayer.replay(monitor.judgments, monitor.deadline))
 
 
 def _sql(folder: Path, collection: Collection) -> dict[str, Any]:

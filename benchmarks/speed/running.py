@@ -14,10 +14,10 @@ from typer.testing import CliRunner
 from benchmarks.speed.bench import require
 from monitor.cli.app import app
 from monitor.config.load import load_config
-from monitor.cycle import RunReport
-from monitor.cycle.once_stored import open_database
-from monitor.cycle.recorder import Recorder
-from monitor.cycle.stored import StoredCycle
+from monitor.cycle.commit import Recorder
+from monitor.cycle.record import open_database
+from monitor.cycle.run import run_now
+from monitor.model.run import RunResult
 from monitor.model.schedule import utc_now
 from monitor.replay import Replayer
 from tests.support.daemon import DaemonProcess
@@ -68,8 +68,8 @@ def in_process(*arguments: object) -> str:
 
 
 @contextmanager
-def stored_cycles(config: Path) -> Iterator[Callable[[], RunReport]]:
-    """Gives what the daemon does at each slot: claim, replay, assess and commit."""
+def stored_cycles(config: Path) -> Iterator[Callable[[], RunResult]]:
+    """Gives what the daemon does at each slot: claim, replay, evaluate and commit."""
     plan, stack = load_config(config), AsyncExitStack()
     monitor = plan.one(None)
     with asyncio.Runner() as loop:
@@ -77,16 +77,15 @@ def stored_cycles(config: Path) -> Iterator[Callable[[], RunReport]]:
             db = loop.run(stack.enter_async_context(open_database(plan)))
             replayer = loop.run(stack.enter_async_context(Replayer(monitor.stages, plan.secrets)))
             recorder = Recorder(db.database, db.owner, plan, monitor)
-            cycle = StoredCycle(db, recorder, utc_now)
 
-            async def once(reports: list[RunReport]) -> None:
-                reports.append((await cycle.run(await cycle.claim_manual(), replayer))[0])
+            async def once(reports: list[RunResult]) -> None:
+                reports.append((await run_now(db, recorder, replayer, utc_now))[0])
 
-            def run() -> RunReport:
+            def run() -> RunResult:
                 # Not the task's result, which asyncio would spend time writing out as text.
-                reports: list[RunReport] = []
+                reports: list[RunResult] = []
                 loop.run(once(reports))
-                require(not reports[0].assessment.failures, "queries failed")
+                require(not reports[0].failures, "queries failed")
                 return reports[0]
 
             yield run
@@ -94,7 +93,7 @@ def stored_cycles(config: Path) -> Iterator[Callable[[], RunReport]]:
             loop.run(stack.aclose())
 
 
-def means(report: RunReport) -> dict[str, float]:
+def means(report: RunResult) -> dict[str, float]:
     """A monitor cuts `mrr` and `map` at its depth, which here is the whole ranking."""
-    found = report.assessment.means
+    found = report.means
     return {m.kind if m.kind in ("mrr", "map") else str(m): found[m] for m in found}

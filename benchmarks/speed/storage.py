@@ -13,10 +13,10 @@ from benchmarks.speed.figures import Figure, lead
 from benchmarks.speed.inputs import USUAL_CHURN, Collection, Drift, monitor_section, write_config
 from benchmarks.speed.service import retriever_section
 from monitor.config.load import load_config
-from monitor.cycle import RunReport
-from monitor.cycle.recorder import Recorder
+from monitor.cycle.commit import Recorder
+from monitor.cycle.run import evaluate_and_commit
 from monitor.model.rule import FINAL
-from monitor.model.run import Answer, Replay
+from monitor.model.run import Answer, Run, RunResult
 from monitor.model.schedule import utc_now
 from monitor.store.database import Database
 from monitor.store.leases import LeaseOwner
@@ -61,7 +61,7 @@ def _growth(bench: Bench, folder: Path, queries: int, runs: int, churn: float) -
         return [_size(ours) - before[0], _size(plain) - before[1]]
 
 
-def _stored_runs(folder: Path, collection: Collection, churn: float) -> Iterator[RunReport]:
+def _stored_runs(folder: Path, collection: Collection, churn: float) -> Iterator[RunResult]:
     never_asked = retriever_section("http", "http://127.0.0.1:9")
     config = load_config(
         write_config(folder, monitor_section(collection.write(folder), never_asked))
@@ -71,18 +71,22 @@ def _stored_runs(folder: Path, collection: Collection, churn: float) -> Iterator
         recorder = Recorder(database, LeaseOwner("bench", _EVERY), config, config.one(None))
         while True:
             answers = {query: Answer(tuple(ids)) for query, ids in drift.rankings.items()}
-            replay = Replay({FINAL: answers}, {FINAL: chance.gamma(4, 0.005, len(answers))})
-            yield recorder.commit(recorder.claim(now), replay, now)[0]
+            replay = Run(
+                recorder.monitor.judgments,
+                {FINAL: answers},
+                {FINAL: chance.gamma(4, 0.005, len(answers))},
+            )
+            yield evaluate_and_commit(recorder, recorder.claim(now), replay, now)[0]
             drift.step()
             now += _EVERY
 
 
-def _add_plain_rows(database: sqlite3.Connection, report: RunReport) -> None:
-    run = (report.monitor.name, report.run_id, utc_now().isoformat())
+def _add_plain_rows(database: sqlite3.Connection, report: RunResult) -> None:
+    run = ("bench", report.run.run_id, utc_now().isoformat())
     rows = (
         (*run, query, str(measure), value)
-        for measure, values in report.assessment.scores.items()
-        for query, value in zip(report.monitor.judgments.query_ids, values.tolist(), strict=True)
+        for measure, values in report.scores.items()
+        for query, value in zip(report.run.judgments.query_ids, values.tolist(), strict=True)
     )
     database.executemany("INSERT INTO query_scores VALUES (?, ?, ?, ?, ?, ?)", rows)
 

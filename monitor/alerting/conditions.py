@@ -6,19 +6,19 @@ from datetime import datetime
 from functools import partial
 
 from monitor.alerting import messages
-from monitor.alerting.findings import Findings
+from monitor.alerting.messages import FAILING_RUNS, AlertContext
 from monitor.alerting.state_machine import Condition, alert_key
 from monitor.model.alert import AlertName, AlertPolicy
-from monitor.model.rule import Rule, Verdict
-from monitor.model.run import RuleResult
+from monitor.model.rule import Rule, RuleStatus, Verdict
+from monitor.model.run import RunResult
 
 Describe = Callable[[datetime], Mapping[str, str]]
 
 
-def conditions(findings: Findings, policy: AlertPolicy) -> list[Condition]:
+def conditions(context: AlertContext, policy: AlertPolicy) -> list[Condition]:
     found = [
-        *_monitor_conditions(findings, policy),
-        *(c for result in findings.assessment.results for c in _rule_conditions(findings, result)),
+        *_monitor_conditions(context, policy),
+        *(c for pair in context.result.rules for c in _rule_conditions(context, *pair)),
     ]
     # Rules that share a name also share their warnings, and the one in trouble speaks.
     merged: dict[str, Condition] = {}
@@ -26,6 +26,13 @@ def conditions(findings: Findings, policy: AlertPolicy) -> list[Condition]:
         if condition.key not in merged or condition.verdict is Verdict.BREACH:
             merged[condition.key] = condition
     return list(merged.values())
+
+
+def count_failures(before: Mapping[str, int], result: RunResult) -> Mapping[str, int]:
+    """How many runs in a row each query has failed. An outage says nothing about single queries."""
+    if result.unavailable:
+        return before
+    return {query: min(before.get(query, 0) + 1, FAILING_RUNS) for query in result.failures}
 
 
 def possible_keys(rules: Sequence[Rule]) -> set[str]:
@@ -50,52 +57,51 @@ def stale_condition(monitor: str, policy: AlertPolicy, error: str | None) -> Con
     return replace(condition, clear_after=1)  # one stored run proves it
 
 
-def _monitor_conditions(findings: Findings, policy: AlertPolicy) -> Iterator[Condition]:
+def _monitor_conditions(context: AlertContext, policy: AlertPolicy) -> Iterator[Condition]:
     yield _condition(
         AlertName.UNAVAILABLE,
-        findings.monitor,
+        context.monitor,
         policy,
-        _verdict(findings.unavailable),
-        partial(messages.unavailable, findings, policy.max_failed),
+        _verdict(context.result.unavailable),
+        partial(messages.unavailable, context, policy.max_failed),
     )
     failing = _condition(
         AlertName.QUERIES_FAILING,
-        findings.monitor,
+        context.monitor,
         policy,
-        _verdict(bool(findings.failing_queries), muted=findings.unavailable),
-        partial(messages.queries_failing, findings),
+        _verdict(bool(context.failing_queries), muted=context.result.unavailable),
+        partial(messages.queries_failing, context),
     )
     yield replace(failing, fire_after=1)  # its runs are counted already, query by query
 
 
-def _rule_conditions(findings: Findings, result: RuleResult) -> Iterator[Condition]:
-    rule = result.rule
+def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> Iterator[Condition]:
     breach = _condition(
         AlertName.BREACH,
-        findings.monitor,
+        context.monitor,
         rule,
-        result.verdict,
-        partial(messages.breach, findings, result),
+        status.verdict,
+        partial(messages.breach, context, rule, status),
     )
     yield replace(
         breach,
-        breached_groups=frozenset(g.group for g in result.groups if g.verdict is Verdict.BREACH),
-        passed_groups=frozenset(g.group for g in result.groups if g.verdict is Verdict.PASS),
+        breached_groups=frozenset(g.group for g in status.groups if g.verdict is Verdict.BREACH),
+        passed_groups=frozenset(g.group for g in status.groups if g.verdict is Verdict.PASS),
     )
     yield _condition(
         AlertName.UNDECIDED,
-        findings.monitor,
+        context.monitor,
         rule,
-        _verdict(result.verdict is Verdict.UNKNOWN, muted=findings.unavailable),
-        partial(messages.undecided, findings, result),
+        _verdict(status.verdict is Verdict.UNKNOWN, muted=context.result.unavailable),
+        partial(messages.undecided, context, rule, status),
     )
-    if budget := findings.budgets.get(rule.key):
+    if budget := status.budget:
         yield _condition(
             AlertName.BUDGET,
-            findings.monitor,
+            context.monitor,
             rule,
             _verdict(budget.at_risk, muted=budget.left is None),
-            partial(messages.budget_at_risk, findings.monitor, rule, budget),
+            partial(messages.budget_at_risk, context.monitor, rule, budget),
         )
 
 

@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 from monitor.analysis.baseline import is_firing
 from monitor.analysis.naming import no_such_rule, rules_named
 from monitor.config.models import Config, Monitor
-from monitor.cycle.once_stored import deliver_now, open_database
-from monitor.cycle.retiring import accept
+from monitor.cycle.reconcile import accept
+from monitor.cycle.record import deliver_now, open_database
 from monitor.model.errors import InputError
 from monitor.model.rule import Rule, Verdict
 from monitor.model.schedule import Clock

@@ -10,13 +10,12 @@ from sqlalchemy import Connection
 from monitor.config.models import Config, Monitor
 from monitor.model.errors import InputError
 from monitor.model.judgments import Document
-from monitor.model.run import Snapshot, StoredRun
+from monitor.model.run import Run, RunSummary
 from monitor.model.schedule import EPOCH
 from monitor.store import documents, history, judgment_sets, monitors, runs
 from monitor.store.database import Database
 from monitor.store.errors import NoDatabaseError
 from monitor.store.history import RunRange
-from monitor.store.runs import snapshots
 
 _MEND = "store runs with `run` or `check --record`"
 _END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC)
@@ -65,7 +64,7 @@ class Archive:
         self.id, self.state = stored.id, stored.state
         self.latest_id = stored.state.latest.run_id
 
-    def run(self, run_id: int | None = None) -> StoredRun:
+    def run(self, run_id: int | None = None) -> RunSummary:
         """The run with this id, or the latest."""
         if run_id is None:
             run_id = self.latest_id
@@ -73,7 +72,7 @@ class Archive:
             raise InputError(f"run {run_id} was made by {owner}, not by {self.monitor.name}")
         return runs.by_id(self.connection, self.id, [run_id])[0]
 
-    def recent(self, count: int, up_to: int | None = None) -> list[StoredRun]:
+    def recent(self, count: int, up_to: int | None = None) -> list[RunSummary]:
         return runs.latest(self.connection, self.id, count, up_to=up_to)
 
     def range(self, period: Period, most: int) -> RunRange:
@@ -94,17 +93,17 @@ class Archive:
     def count(self, wanted: RunRange) -> int:
         return history.count_runs(self.connection, self.id, wanted)
 
-    def runs_in(self, wanted: RunRange) -> Iterator[StoredRun]:
+    def runs_in(self, wanted: RunRange) -> Iterator[RunSummary]:
         return history.runs_in(self.connection, self.id, wanted)
 
-    def snapshots(self, found: Iterable[StoredRun]) -> Iterator[Snapshot]:
+    def snapshots(self, found: Iterable[RunSummary]) -> Iterator[Run]:
         """Of runs given oldest first."""
-        return snapshots(self.connection, self.id, found)
+        return runs.load(self.connection, self.id, found)
 
-    def snapshot(self, run_id: int | None = None) -> Snapshot:
+    def snapshot(self, run_id: int | None = None) -> Run:
         return next(self.snapshots([self.run(run_id)]))
 
-    def kept_snapshot(self, run_id: int) -> Snapshot | None:
+    def kept_snapshot(self, run_id: int) -> Run | None:
         """None if retention has deleted the run."""
         return next(self.snapshots(runs.by_id(self.connection, self.id, [run_id])), None)
 

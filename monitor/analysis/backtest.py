@@ -10,11 +10,12 @@ from monitor.alerting.state_machine import ACCEPTED, Streak, advance
 from monitor.analysis.archive import Archive
 from monitor.analysis.naming import check_stored_depth, no_such_rule, place, rules_named
 from monitor.config.models import Monitor
-from monitor.cycle.once import Progress
+from monitor.cycle.baselines import history_after
+from monitor.cycle.check import Progress
 from monitor.model.errors import InputError
-from monitor.model.rule import LATENCY, Rule, Statistic, Verdict
-from monitor.model.run import History, Memo, Replay, RuleResult, Snapshot, StoredRun
-from monitor.slo.evaluate import assess
+from monitor.model.rule import LATENCY, Rule, RuleStatus, Statistic, Verdict
+from monitor.model.run import History, Run, RunSummary
+from monitor.slo.evaluate import evaluate
 from monitor.slo.feasibility import ceiling_problem, selection_problem
 from monitor.slo.language import default_name, parse_expectation
 from monitor.slo.regression import RECENT_RUNS, accepted
@@ -104,7 +105,7 @@ class RuleRecord:
     firings: list[Firing] = field(default_factory=list)
     _streak: Streak = field(default_factory=Streak)
 
-    def count(self, result: RuleResult, run: StoredRun) -> None:
+    def count(self, result: RuleStatus, run: RunSummary) -> None:
         self.verdicts[result.verdict] += 1
         if (value := result.value) is not None:
             self.lowest = value if self.lowest is None else min(self.lowest, value)
@@ -118,9 +119,9 @@ class RuleRecord:
             now=run.started_at,
         )
         if self._streak.firing and not was_firing:
-            self.firings.append(Firing(run.id, run.started_at, value))
+            self.firings.append(Firing(run.run_id, run.started_at, value))
         elif was_firing and not self._streak.firing:
-            ended = replace(self.firings[-1], resolved_run=run.id, resolved_at=run.started_at)
+            ended = replace(self.firings[-1], resolved_run=run.run_id, resolved_at=run.started_at)
             self.firings[-1] = ended
 
     def accept(self, moment: datetime) -> None:
@@ -132,8 +133,8 @@ class RuleRecord:
 @dataclass(frozen=True)
 class Backtest:
     monitor: str
-    first: StoredRun
-    last: StoredRun
+    first: RunSummary
+    last: RunSummary
     runs: int
     records: tuple[RuleRecord, ...]
 
@@ -160,24 +161,24 @@ def backtest(
             moment, position = accepts.popleft()
             judge.accept(position)
             records[position].accept(moment)
-        for record, result in zip(records, judge.results(snapshot), strict=True):
+        for record, result in zip(records, judge.statuses(snapshot), strict=True):
             record.count(result, run)
         count += 1
         if progress:
             progress(archive.monitor.name, 1)
-    if last.id == archive.latest_id:
+    if last.run_id == archive.latest_id:
         for moment, position in accepts:
             records[position].accept(moment)
     return Backtest(archive.monitor.name, first, last, count, records)
 
 
-def _in_order(archive: Archive, wanted: RunRange) -> Iterator[tuple[StoredRun, Snapshot]]:
+def _in_order(archive: Archive, wanted: RunRange) -> Iterator[tuple[RunSummary, Run]]:
     runs, same_runs = tee(archive.runs_in(wanted))
     return zip(runs, archive.snapshots(same_runs), strict=True)
 
 
 def _accepts(
-    archive: Archive, rules: Sequence[Rule], first: StoredRun, last: StoredRun
+    archive: Archive, rules: Sequence[Rule], first: RunSummary, last: RunSummary
 ) -> deque[tuple[datetime, int]]:
     """When changes were accepted, by rule position. Else one alert would hide all later ones."""
     ended = {
@@ -200,45 +201,38 @@ def _accepts(
 class _Judge:
     """Holds only the runs that the daemon would, so memory does not grow with the period."""
 
-    def __init__(self, archive: Archive, rules: Sequence[Rule], first: StoredRun) -> None:
+    def __init__(self, archive: Archive, rules: Sequence[Rule], first: RunSummary) -> None:
         self._archive = archive
         # Numbered, as two thresholds on one measure would otherwise share a key.
         self._rules = [replace(rule, name=str(at)) for at, rule in enumerate(rules)]
         self._timed = any(rule.expect.measure.kind == LATENCY for rule in rules)
         self._kept = RECENT_RUNS if any(rule.needs_history for rule in rules) else 1
         # The runs before the period, so that a regression rule does not begin by learning.
-        self._history = History(tuple(archive.snapshots(archive.recent(self._kept, first.id - 1))))
-        self._steady: tuple[RuleResult, ...] = ()
+        self._history = History(
+            tuple(archive.snapshots(archive.recent(self._kept, first.run_id - 1)))
+        )
+        self._steady: dict[str, RuleStatus] = {}
 
-    def results(self, run: Snapshot) -> tuple[RuleResult, ...]:
-        archive, history = self._archive, self._history
-        steady = self._steady if self._repeats_the_last(run) else ()
-        settled = {result.rule.key for result in steady}
-        results = steady
-        if rules := [rule for rule in self._rules if rule.key not in settled]:
-            seconds = (
-                read_latencies(archive.connection, archive.id, run.run_id) if self._timed else {}
-            )
-            replay = Replay(run.answers, seconds)
-            results += assess(replay, run.judgments, history, rules, ()).results
-        self._steady = tuple(result for result in results if _follows_answers(result.rule))
-        memos = {**history.memos, **{r.rule.key: r.memo for r in results if r.memo}}
-        self._remember((*history.runs, run), memos)
-        return tuple(sorted(results, key=lambda result: int(result.rule.name)))
+    def statuses(self, run: Run) -> list[RuleStatus]:
+        archive, statuses = self._archive, self._steady if self._repeats_the_last(run) else {}
+        if self._timed:
+            run = replace(run, latencies=read_latencies(archive.connection, archive.id, run.run_id))
+        rules = [rule for rule in self._rules if rule.key not in statuses]
+        if rules:
+            result = evaluate(run, self._history, rules)
+            self._history = history_after(result, self._history, self._kept)
+            statuses = {**statuses, **result.statuses}
+        self._steady = {r.key: statuses[r.key] for r in self._rules if _follows_answers(r)}
+        return [statuses[rule.key] for rule in self._rules]
 
     def accept(self, position: int) -> None:
         rule = self._rules[position]
         memos = {**self._history.memos, rule.key: accepted(rule, self._history)}
-        self._remember(self._history.runs, memos)
+        self._history = replace(self._history, memos=memos)
 
-    def _repeats_the_last(self, run: Snapshot) -> bool:
+    def _repeats_the_last(self, run: Run) -> bool:
         last = self._history.runs[-1] if self._history.runs else None
         return last is not None and last.judgments is run.judgments and last.answers == run.answers
-
-    def _remember(self, runs: Sequence[Snapshot], memos: dict[str, Memo]) -> None:
-        named = {run_id for memo in memos.values() for run_id in memo.runs}
-        older = (run for run in runs[: -self._kept] if run.run_id in named)
-        self._history = History((*older, *runs[-self._kept :]), memos)
 
 
 def _follows_answers(rule: Rule) -> bool:

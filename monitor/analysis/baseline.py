@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import get_args
 
 import numpy as np
 from sqlalchemy import Connection
@@ -10,21 +9,19 @@ from sqlalchemy import Connection
 from monitor.alerting.conditions import breach_key
 from monitor.analysis.archive import Archive
 from monitor.config.models import Monitor
-from monitor.model.rule import LATENCY, Measure, Rule, Severity, Verdict
-from monitor.model.run import RuleResult, Snapshot, StoredRun
+from monitor.model.rule import LATENCY, SEVERITIES, Measure, Rule, RuleStatus, Verdict
+from monitor.model.run import Run, RunSummary
 from monitor.slo.regression.runs import stored_run
 from monitor.store import history, incidents
 from monitor.store import monitors as monitor_rows
 from monitor.store.monitors import MonitorState
 
-_SEVERITIES = get_args(Severity)
 
-
-def troubles(archive: Archive, run: StoredRun) -> list[RuleResult]:
+def breached_rules(archive: Archive, run: RunSummary) -> list[tuple[Rule, RuleStatus]]:
     """The ranking rules that a run breached or, for the latest, that still fire. Gravest first."""
-    verdicts = history.verdicts_at(archive.connection, archive.id, run.id)
+    verdicts = history.verdicts_at(archive.connection, archive.id, run.run_id)
     found = [
-        RuleResult(rule, status.verdict, status.value, status.groups)
+        (rule, status)
         for rule in archive.monitor.rules
         if (status := verdicts.get(rule.key))
         and rule.expect.measure.kind != LATENCY
@@ -34,17 +31,16 @@ def troubles(archive: Archive, run: StoredRun) -> list[RuleResult]:
         )
     ]
 
-    def gravity(result: RuleResult) -> tuple[bool, bool, int]:
-        rule = result.rule
+    def gravity(rule: Rule) -> tuple[bool, bool, int]:
         # A rule that has never passed has no run to show the difference.
         has_baseline = rule.key in archive.state.baselines
-        return not has_baseline, not _fires(archive, rule, run), _SEVERITIES.index(rule.severity)
+        return not has_baseline, not _fires(archive, rule, run), SEVERITIES.index(rule.severity)
 
-    return sorted(found, key=gravity)
+    return sorted(found, key=lambda pair: gravity(pair[0]))
 
 
-def _fires(archive: Archive, rule: Rule, run: StoredRun) -> bool:
-    return run.id == archive.latest_id and is_firing(archive.state, rule)
+def _fires(archive: Archive, rule: Rule, run: RunSummary) -> bool:
+    return run.run_id == archive.latest_id and is_firing(archive.state, rule)
 
 
 def is_firing(state: MonitorState, rule: Rule) -> bool:
@@ -59,9 +55,9 @@ def only_one_in_trouble(connection: Connection, monitors: Sequence[Monitor]) -> 
     return names[0] if len(names) == 1 else None
 
 
-def rule_baseline(archive: Archive, rule: Rule, run: StoredRun) -> Snapshot | None:
+def rule_baseline(archive: Archive, rule: Rule, run: RunSummary) -> Run | None:
     """The good run that the rule's alert compares with, or did at the time."""
-    if run.id == archive.latest_id:
+    if run.run_id == archive.latest_id:
         run_id = archive.state.baselines.get(rule.key)
     else:
         run_id = _incident_baseline(archive, rule, run) or history.last_pass(
@@ -70,7 +66,7 @@ def rule_baseline(archive: Archive, rule: Rule, run: StoredRun) -> Snapshot | No
     return archive.kept_snapshot(run_id) if run_id else None
 
 
-def _incident_baseline(archive: Archive, rule: Rule, run: StoredRun) -> int | None:
+def _incident_baseline(archive: Archive, rule: Rule, run: RunSummary) -> int | None:
     for incident in incidents.during(archive.connection, archive.id, *_lifetime(run)):
         labels = incident.alert.labels
         if (labels.get("rule"), labels["severity"]) == (rule.name, rule.severity):
@@ -78,11 +74,11 @@ def _incident_baseline(archive: Archive, rule: Rule, run: StoredRun) -> int | No
     return None
 
 
-def _lifetime(run: StoredRun) -> tuple[datetime, datetime]:
+def _lifetime(run: RunSummary) -> tuple[datetime, datetime]:
     return run.started_at, run.started_at + timedelta(seconds=run.duration)
 
 
-def best_of(earlier: Sequence[Snapshot], after: Snapshot, measure: Measure) -> Snapshot | None:
+def best_of(earlier: Sequence[Run], after: Run, measure: Measure) -> Run | None:
     """The run that does best on the queries it shares with `after`; of equals, the latest.
 
     The run just before would hide a loss that began two runs ago.

@@ -8,19 +8,18 @@ from math import isnan
 from sqlalchemy import Connection
 
 from monitor.analysis.archive import Archive
-from monitor.analysis.baseline import best_of, rule_baseline, troubles
+from monitor.analysis.baseline import best_of, breached_rules, rule_baseline
 from monitor.analysis.naming import check_stored_depth, find_measure, find_query, lead_measure
 from monitor.analysis.rankings import FindDocuments, SideBySide, side_by_side
 from monitor.config.models import Monitor
-from monitor.cycle.once import UNSTORED
-from monitor.cycle.report import diagnose_breaches
+from monitor.cycle.baselines import diagnose_breach
 from monitor.diagnosis.diagnose import diagnose
 from monitor.model.diagnosis import Diagnosis
 from monitor.model.errors import InputError
 from monitor.model.judgments import Document
-from monitor.model.rule import LATENCY, Measure, Rule, Verdict
-from monitor.model.run import History, Replay, RuleResult, Snapshot, StoredRun
-from monitor.slo.evaluate import assess
+from monitor.model.rule import LATENCY, Measure, Rule, RuleStatus, Verdict
+from monitor.model.run import UNSTORED, History, Run, RunSummary
+from monitor.slo.evaluate import evaluate
 from monitor.slo.groups import Scope, matches
 from monitor.slo.regression import RECENT_RUNS
 from monitor.store.history import RunRange
@@ -53,14 +52,14 @@ class Explanation:
     monitor: str
     measure: Measure
     rule: Rule | None
-    before: Snapshot | None
-    after: Snapshot
+    before: Run | None
+    after: Run
     basis: str
     diagnosis: Diagnosis | None
     queries: tuple[SideBySide, ...]
     failures: Mapping[str, str]
     seconds: float | None = None
-    slow: tuple[RuleResult, ...] = ()
+    slow: tuple[tuple[Rule, RuleStatus], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -68,43 +67,42 @@ class _Setting:
     """What a run is held against. `early` is the start of a breach older than `recent`."""
 
     measure: Measure
-    trouble: RuleResult | None = None
-    before: Snapshot | None = None
+    breach: tuple[Rule, RuleStatus] | None = None
+    before: Run | None = None
     basis: str = ""
-    recent: Sequence[Snapshot] = ()
-    early: Sequence[Snapshot] = ()
+    recent: Sequence[Run] = ()
+    early: Sequence[Run] = ()
 
 
 def explain(connection: Connection, monitor: Monitor, question: Question) -> Explanation:
     """Explains a stored run. Raises InputError if the question names what is not there."""
     archive = Archive(connection, monitor)
     run = archive.run(question.run)
-    *recent, after = archive.snapshots(archive.recent(RECENT_RUNS + 1, run.id))
+    *recent, after = archive.snapshots(archive.recent(RECENT_RUNS + 1, run.run_id))
     if question.query in monitor.judgments.positions.keys() - after.judgments.positions.keys():
-        raise InputError(f"run {run.id} did not ask {question.query!r}; --live asks it now")
+        raise InputError(f"run {run.run_id} did not ask {question.query!r}; --live asks it now")
     setting = _setting(archive, question, run, after, recent)
     check_stored_depth(monitor, setting.measure)
     if setting.measure.stage not in after.answers:
-        raise InputError(f"run {run.id} has no stage named {setting.measure.stage!r}")
+        raise InputError(f"run {run.run_id} has no stage named {setting.measure.stage!r}")
     found = _explain(monitor, question, after, setting, archive.documents)
     return replace(found, slow=_slow(archive, after))
 
 
-def _slow(archive: Archive, run: Snapshot) -> tuple[RuleResult, ...]:
+def _slow(archive: Archive, run: Run) -> tuple[tuple[Rule, RuleStatus], ...]:
     rules = [rule for rule in archive.monitor.rules if rule.expect.measure.kind == LATENCY]
     if not rules:
         return ()
-    replay = Replay(run.answers, read_latencies(archive.connection, archive.id, run.run_id))
-    results = assess(replay, run.judgments, History(), rules, ()).results
-    return tuple(result for result in results if result.verdict is Verdict.BREACH)
+    timed = replace(run, latencies=read_latencies(archive.connection, archive.id, run.run_id))
+    judged = evaluate(timed, History(), rules).rules
+    return tuple((rule, status) for rule, status in judged if status.verdict is Verdict.BREACH)
 
 
 def explain_live(
     archive: Archive | None,
     monitor: Monitor,
     question: Question,
-    after: Snapshot,
-    replay: Replay,
+    after: Run,
 ) -> Explanation:
     """Explains answers that were just asked for, against the stored runs if there are any."""
     setting = _Setting(_measure(monitor, question, None))
@@ -114,82 +112,77 @@ def explain_live(
         check_stored_depth(monitor, setting.measure)
 
     def find_documents(doc_ids: Iterable[str]) -> Mapping[str, Document]:
-        return {**(archive.documents(doc_ids) if archive else {}), **replay.documents}
+        return {**(archive.documents(doc_ids) if archive else {}), **after.documents}
 
     found = _explain(monitor, question, after, setting, find_documents)
     if question.query is None or found.failures:
         return found
-    seconds = float(replay.latencies[setting.measure.stage][0])
+    seconds = float(after.latencies[setting.measure.stage][0])
     return replace(found, seconds=None if isnan(seconds) else seconds)
 
 
 def _setting(
-    archive: Archive, question: Question, run: StoredRun, after: Snapshot, recent: list[Snapshot]
+    archive: Archive, question: Question, run: RunSummary, after: Run, recent: list[Run]
 ) -> _Setting:
-    trouble = _trouble(archive, question, run, after)
-    measure = _measure(archive.monitor, question, trouble)
-    setting = _Setting(measure, trouble, recent=recent)
+    breach = _breach(archive, question, run, after)
+    measure = _measure(archive.monitor, question, breach[0] if breach else None)
+    setting = _Setting(measure, breach, recent=recent)
     if question.against is not None:
         return replace(setting, before=archive.snapshot(question.against))
-    if trouble:
-        before = rule_baseline(archive, trouble.rule, run)
+    if breach:
+        before = rule_baseline(archive, breach[0], run)
         # A stored breach with no good run is explained by itself, as its alert was.
         if before or after.run_id != UNSTORED:
-            basis, early = f"the baseline of {trouble.rule.name}", _early(archive, before, recent)
+            basis, early = f"the baseline of {breach[0].name}", _early(archive, before, recent)
             return replace(setting, before=before, basis=basis, early=early)
     basis = f"the best of the {len(recent)} runs before it" if len(recent) > 1 else ""
     return replace(setting, before=best_of(recent, after, measure), basis=basis)
 
 
-def _early(archive: Archive, before: Snapshot | None, recent: list[Snapshot]) -> list[Snapshot]:
+def _early(archive: Archive, before: Run | None, recent: list[Run]) -> list[Run]:
     if not before or not recent or recent[0].run_id <= before.run_id:
         return []
     following = archive.runs_in(RunRange(before.run_id, recent[0].run_id))
     return list(archive.snapshots(list(islice(following, RECENT_RUNS))))
 
 
-def _trouble(
-    archive: Archive, question: Question, run: StoredRun, after: Snapshot
-) -> RuleResult | None:
-    found = troubles(archive, run)
+def _breach(
+    archive: Archive, question: Question, run: RunSummary, after: Run
+) -> tuple[Rule, RuleStatus] | None:
+    found = breached_rules(archive, run)
     if question.measure is not None:
         measure = find_measure(archive.monitor, question.measure)
-        found = [result for result in found if result.rule.expect.measure == measure]
+        found = [(rule, status) for rule, status in found if rule.expect.measure == measure]
     if question.query is not None:
         query = find_query(after.judgments, question.query)
-        found.sort(key=lambda result: not matches(query, Scope.of(result.rule).where))
+        found.sort(key=lambda pair: not matches(query, Scope.of(pair[0]).where))
     return next(iter(found), None)
 
 
-def _measure(monitor: Monitor, question: Question, trouble: RuleResult | None) -> Measure:
+def _measure(monitor: Monitor, question: Question, rule: Rule | None) -> Measure:
     if question.measure is not None:
         return find_measure(monitor, question.measure)
-    return trouble.rule.expect.measure if trouble else lead_measure(monitor)
+    return rule.expect.measure if rule else lead_measure(monitor)
 
 
 def _explain(
     monitor: Monitor,
     question: Question,
-    after: Snapshot,
+    after: Run,
     setting: _Setting,
     find_documents: FindDocuments,
 ) -> Explanation:
-    before, measure, trouble = setting.before, setting.measure, setting.trouble
+    before, measure, breach = setting.before, setting.measure, setting.breach
     if before and measure.stage not in before.answers:
         before = None
-    assessment = assess(Replay(after.answers), after.judgments, History(), (), ())
     diagnosis = None
     # One query's answer cannot tell a lost document from one that other queries still find.
     if after.run_id != UNSTORED or question.query is None:
-        of_rule = replace(assessment, results=(trouble,) if trouble else ())
-        found = diagnose_breaches(after, of_rule, setting.recent, lambda _: before).values()
-        diagnosis = next(iter(found), None) or diagnose(
-            before, after, measure, recent=setting.recent
-        )
+        diagnosis = _diagnose(before, after, setting, setting.recent)
         if setting.early and diagnosis.began and not diagnosis.began.exact:
-            older = diagnose_breaches(after, of_rule, setting.early, lambda _: before).values()
-            onsets = (d.began for d in older if d.began and d.began.run_id != after.run_id)
-            diagnosis = replace(diagnosis, began=next(onsets, diagnosis.began))
+            began = _diagnose(before, after, setting, setting.early).began
+            if began and began.run_id != after.run_id:
+                diagnosis = replace(diagnosis, began=began)
     if question.query is not None:
         shown = [find_query(after.judgments, question.query).id]
     else:
@@ -197,11 +190,19 @@ def _explain(
     return Explanation(
         monitor=monitor.name,
         measure=measure,
-        rule=trouble.rule if trouble else None,
+        rule=breach[0] if breach else None,
         before=before,
         after=after,
         basis=setting.basis if before else "",
         diagnosis=diagnosis,
         queries=side_by_side(before, after, measure, shown[: question.worst], find_documents),
-        failures=assessment.failures,
+        failures=evaluate(after, History(), ()).failures,
     )
+
+
+def _diagnose(
+    before: Run | None, after: Run, setting: _Setting, recent: Sequence[Run]
+) -> Diagnosis:
+    if setting.breach and setting.breach[1].verdict is Verdict.BREACH:
+        return diagnose_breach(after, *setting.breach, before, recent)
+    return diagnose(before, after, setting.measure, recent=recent)

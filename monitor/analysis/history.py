@@ -10,7 +10,7 @@ from monitor.analysis.archive import Archive
 from monitor.analysis.naming import find_measure, find_query
 from monitor.model.errors import InputError
 from monitor.model.judgments import Query
-from monitor.model.run import Trigger
+from monitor.model.schedule import Trigger
 from monitor.slo.feasibility import listed
 from monitor.store import history
 from monitor.store.history import RunRange
@@ -50,13 +50,13 @@ def score_history_of(
     readers = {name: _reader(archive, wanted, name, subject) for name in names}
     runs = tuple(
         RunScores(
-            run.id,
+            run.run_id,
             run.started_at,
             run.trigger,
             run.counts.scored,
             run.counts.failed,
             run.judgment_set_id,
-            {name: value for name in names if (value := readers[name](run.id)) is not None},
+            {name: value for name in names if (value := readers[name](run.run_id)) is not None},
         )
         for run in archive.runs_in(wanted)
     )

@@ -1,27 +1,12 @@
-"""Asking a monitor's retriever now. Nothing is stored."""
+"""Fitting a monitor to one live question: fewer queries, or deeper stages."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 
 from monitor.config.models import Monitor
-from monitor.cycle.once import UNSTORED, Progress
 from monitor.model.judgments import Judgments, Query
 from monitor.model.rule import Measure
-from monitor.model.run import Replay, Snapshot
-from monitor.model.schedule import utc_now
-from monitor.model.secrets import Secrets
-from monitor.replay import Replayer
 from monitor.retrievers.reading import DerivedSettings
-
-
-async def ask(
-    monitor: Monitor, secrets: Secrets, progress: Progress | None = None
-) -> tuple[Snapshot, Replay]:
-    started_at, counted = utc_now(), progress and partial(progress, monitor.name)
-    async with Replayer(monitor.stages, secrets) as replayer:
-        replay = await replayer.replay(monitor.judgments.queries, monitor.deadline, counted)
-    return Snapshot(UNSTORED, started_at, monitor.judgments, replay.answers), replay
 
 
 def narrowed(judgments: Judgments, queries: Sequence[Query]) -> Judgments:

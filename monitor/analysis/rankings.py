@@ -6,7 +6,7 @@ from math import isnan
 
 from monitor.model.judgments import Document, Query, is_relevant
 from monitor.model.rule import Measure
-from monitor.model.run import Answer, Outcome, Snapshot
+from monitor.model.run import Answer, Outcome, Run
 from monitor.slo.regression.runs import stored_run
 
 FindDocuments = Callable[[Iterable[str]], Mapping[str, Document]]
@@ -62,8 +62,8 @@ class SideBySide:
 
 
 def side_by_side(
-    before: Snapshot | None,
-    after: Snapshot,
+    before: Run | None,
+    after: Run,
     measure: Measure,
     query_ids: Sequence[str],
     find_documents: FindDocuments,
@@ -73,7 +73,7 @@ def side_by_side(
     return tuple(pair.described(documents) for pair in pairs)
 
 
-def asked_alike(run: Snapshot, query: Query) -> bool:
+def asked_alike(run: Run, query: Query) -> bool:
     """Whether a run asked this query, in these words."""
     return query.id in run.judgments.positions and run.judgments.query(query.id).text == query.text
 
@@ -83,9 +83,7 @@ def _ranks(ids: Sequence[str]) -> dict[str, int]:
 
 
 class _Pair:
-    def __init__(
-        self, before: Snapshot | None, after: Snapshot, measure: Measure, query: Query
-    ) -> None:
+    def __init__(self, before: Run | None, after: Run, measure: Measure, query: Query) -> None:
         usable = before and measure.stage in before.answers and asked_alike(before, query)
         self._before, self._after = before if usable else None, after
         self._measure, self._query = measure, query
@@ -123,11 +121,11 @@ class _Pair:
             len(self._missed),
         )
 
-    def _answer(self, run: Snapshot | None) -> Answer:
+    def _answer(self, run: Run | None) -> Answer:
         return run.answers[self._measure.stage][self._query.id] if run else Answer()
 
     def _ranking(
-        self, run: Snapshot, other: Mapping[str, int], documents: Mapping[str, Document]
+        self, run: Run, other: Mapping[str, int], documents: Mapping[str, Document]
     ) -> Ranking:
         judgments, answer = self._after.judgments, self._answer(run)
         scores = stored_run(run, judgments, self._measure).scores

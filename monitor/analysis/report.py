@@ -7,9 +7,8 @@ from sqlalchemy import Connection
 
 from monitor.analysis.naming import rule_title
 from monitor.config.models import Monitor
-from monitor.model.alert import AlertName
+from monitor.model.alert import AlertName, Incident
 from monitor.model.rule import Rule, Span, Verdict
-from monitor.model.run import Incident
 from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.budget import budget, time_by_verdict
 from monitor.store import incidents, monitors, spans

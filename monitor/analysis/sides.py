@@ -1,21 +1,19 @@
 """The two sides of a comparison: a monitor asked now, its latest stored run, or a run by id."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from monitor.alerting.findings import is_unavailable
 from monitor.analysis.compare import Comparison, compare
-from monitor.analysis.live import ask, deepened, narrowed
+from monitor.analysis.live import deepened, narrowed
 from monitor.analysis.naming import check_stored_depth, find_measure, stage_depth
 from monitor.analysis.rankings import asked_alike
 from monitor.config.models import Config, Monitor
-from monitor.cycle.once import Progress
+from monitor.cycle.check import Progress, replay_once
 from monitor.model.errors import InputError
 from monitor.model.rule import FINAL, Measure
-from monitor.model.run import History, Replay, Snapshot
-from monitor.slo.evaluate import assess
+from monitor.model.run import History, Run
+from monitor.slo.evaluate import evaluate
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class Side:
 
     label: str
     monitor: Monitor
-    run: Snapshot | None = None
+    run: Run | None = None
 
 
 def is_run_id(config: Config, name: str) -> bool:
@@ -67,25 +65,24 @@ def answer(
     side: Side,
     measures: Sequence[Measure],
     progress: Progress | None,
-) -> Snapshot:
+) -> Run:
     if side.run:
         return side.run
-    return asyncio.run(ask(deepened(side.monitor, measures), config.secrets, progress))[0]
+    return asyncio.run(replay_once(deepened(side.monitor, measures), config.secrets, progress))
 
 
-def outage(monitor: Monitor, run: Snapshot) -> str | None:
+def outage(monitor: Monitor, run: Run) -> str | None:
     """What went wrong, if the retriever failed more queries than the monitor allows."""
-    assessment = assess(Replay(run.answers), run.judgments, History(), (), ())
-    if not is_unavailable(assessment, monitor.policy.max_failed):
+    result = evaluate(run, History(), (), max_failed=monitor.policy.max_failed)
+    if not result.unavailable:
         return None
-    ((reason, _),) = Counter(assessment.failures.values()).most_common(1)
-    counts = assessment.counts
+    reason, counts = next(iter(result.failures_by_reason())), result.counts
     return f"{monitor.name} failed {counts.failed:,} of {sum(counts):,} queries: {reason}"
 
 
 def compare_runs(
     sides: tuple[Side, Side],
-    runs: tuple[Snapshot, Snapshot],
+    runs: tuple[Run, Run],
     measures: Sequence[Measure],
     alpha: float,
 ) -> Comparison:

@@ -33,9 +33,9 @@ def check(
     """
     import asyncio
 
-    from monitor import cycle
     from monitor.cli import check_results
     from monitor.config.load import load_config, unreachable
+    from monitor.cycle.check import check as check_monitors
 
     config = load_config(config_path)
     warn(*config.warnings)
@@ -43,20 +43,20 @@ def check(
         raise InputError(*problems)
     monitors = config.select(monitor)
     with progress_bars({m.name: len(m.judgments.queries) for m in monitors}) as progress:
-        reports = asyncio.run(cycle.check(config, monitors, record=record, progress=progress))
+        results = asyncio.run(check_monitors(config, monitors, record=record, progress=progress))
     if as_json:
-        print_json({"monitors": [check_results.as_json(report) for report in reports]})
+        print_json({"monitors": [check_results.as_json(*named) for named in results.items()]})
     else:
         from monitor.cli.check_tables import print_reports
 
-        print_reports(reports, recorded=record)
+        print_reports(results, recorded=record)
     if junit:
         from monitor.cli.check_junit import junit_report
 
-        write_file(junit, junit_report(reports, recorded=record))
+        write_file(junit, junit_report(results, recorded=record))
     if html:
         from monitor.model.schedule import utc_now
         from monitor.web.drawing.pages import check_report
 
-        write_file(html, check_report(config, reports, utc_now()))
-    raise typer.Exit(check_results.exit_status(reports, recorded=record))
+        write_file(html, check_report(config, results, utc_now()))
+    raise typer.Exit(check_results.exit_status(results.values(), recorded=record))

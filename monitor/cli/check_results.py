@@ -4,22 +4,12 @@ from collections.abc import Iterable
 
 from monitor.cli.output import ExitStatus
 from monitor.cli.scores import scores_as_json
-from monitor.cycle import RunReport
-from monitor.model.rule import Verdict
-from monitor.model.run import RuleResult
-
-_WORST_FIRST = (Verdict.BREACH, Verdict.UNKNOWN, Verdict.LEARNING)
+from monitor.model.rule import Rule, RuleStatus, Verdict
+from monitor.model.run import RunResult
 
 
-def status(report: RunReport) -> Verdict:
-    verdicts = {result.verdict for result in report.assessment.results}
-    if report.unavailable or not (verdicts or report.assessment.counts.scored):
-        verdicts.add(Verdict.UNKNOWN)
-    return next((verdict for verdict in _WORST_FIRST if verdict in verdicts), Verdict.PASS)
-
-
-def exit_status(reports: Iterable[RunReport], *, recorded: bool) -> ExitStatus:
-    statuses = set(map(status, reports))
+def exit_status(results: Iterable[RunResult], *, recorded: bool) -> ExitStatus:
+    statuses = {result.verdict for result in results}
     if Verdict.BREACH in statuses:
         return ExitStatus.BREACH
     # A gate with no history to compare with has checked nothing, so it is not green.
@@ -28,33 +18,31 @@ def exit_status(reports: Iterable[RunReport], *, recorded: bool) -> ExitStatus:
     return ExitStatus.PASS
 
 
-def as_json(report: RunReport) -> dict[str, object]:
-    assessment = report.assessment
+def as_json(name: str, result: RunResult) -> dict[str, object]:
     return {
-        "name": report.monitor.name,
-        "status": status(report),
-        "queries": assessment.counts._asdict(),
-        **scores_as_json(report.monitor.judgments, assessment.scores, assessment.means),
-        "rules": [_rule_as_json(result, report) for result in assessment.results],
-        "alerts": [dict(alert.labels) for alert in report.firing],
-        "unavailable": report.unavailable,
-        "failures": dict(assessment.failures),
-        "notes": assessment.notes,
-        "run_id": report.run_id,
+        "name": name,
+        "status": result.verdict,
+        "queries": result.counts._asdict(),
+        **scores_as_json(result.run.judgments, result.scores, result.means),
+        "rules": [_rule_as_json(rule, status, result) for rule, status in result.rules],
+        "alerts": [dict(alert.labels) for alert in result.firing],
+        "unavailable": result.unavailable,
+        "failures": dict(result.failures),
+        "notes": result.notes,
+        "run_id": result.run.run_id or None,
     }
 
 
-def _rule_as_json(result: RuleResult, report: RunReport) -> dict[str, object]:
-    rule = result.rule
+def _rule_as_json(rule: Rule, status: RuleStatus, result: RunResult) -> dict[str, object]:
     return {
         "name": rule.name,
         "expect": str(rule.expect),
-        "verdict": result.verdict,
-        "value": result.value,
+        "verdict": status.verdict,
+        "value": status.value,
         "severity": rule.severity,
-        "ceiling": result.ceiling,
-        "reason": result.reason,
-        "groups": [group._asdict() for group in result.groups],
-        "worst": [{"query_id": query_id, "value": value} for query_id, value in result.worst],
-        "diagnosis": report.diagnoses.get(rule.key),
+        "ceiling": status.ceiling,
+        "reason": status.reason,
+        "groups": [group._asdict() for group in status.groups],
+        "worst": [{"query_id": query_id, "value": value} for query_id, value in status.worst],
+        "diagnosis": result.diagnoses.get(rule.key),
     }

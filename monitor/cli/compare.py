@@ -101,6 +101,7 @@ def _compare_monitors(config_path: Path, asked: _Asked, *, stored: bool) -> _Fou
     try:
         config = load_leniently(config_path)
     except InputError as error:
+        names = " nor ".join(asked.names)
         why = f"neither {names} is a file, so {config_path} was read as a config"
         raise InputError(*error.problems, why) from None
     if stored or any(sides.is_run_id(config, name) for name in asked.names):

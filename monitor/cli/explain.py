@@ -81,9 +81,10 @@ def _live(config: "Config", monitor: "Monitor", question: "Question") -> "Explan
 
     from monitor.analysis.archive import Archive, reading
     from monitor.analysis.explain import explain_live
-    from monitor.analysis.live import ask, deepened, narrowed
+    from monitor.analysis.live import deepened, narrowed
     from monitor.analysis.naming import find_measure, find_query
     from monitor.cli.loading import require_database, require_retriever
+    from monitor.cycle.check import replay_once
     from monitor.store.errors import StoreError
 
     require_retriever(config, monitor)
@@ -94,13 +95,13 @@ def _live(config: "Config", monitor: "Monitor", question: "Question") -> "Explan
         query = find_query(monitor.judgments, question.query)
         asked = replace(asked, judgments=narrowed(monitor.judgments, [query]))
     with progress_bars({monitor.name: len(asked.judgments.queries)}) as progress:
-        after, replay = asyncio.run(ask(asked, config.secrets, progress))
+        after = asyncio.run(replay_once(asked, config.secrets, progress))
     try:
         require_database(config)
         with reading(config) as connection:
-            return explain_live(Archive(connection, monitor), monitor, question, after, replay)
+            return explain_live(Archive(connection, monitor), monitor, question, after)
     except (InputError, StoreError) as error:
         if question.against is not None:
             raise
         warn(f"there is nothing to compare with: {error}")
-        return explain_live(None, monitor, question, after, replay)
+        return explain_live(None, monitor, question, after)

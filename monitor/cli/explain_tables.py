@@ -7,9 +7,8 @@ from monitor.analysis.explain import Explanation
 from monitor.analysis.rankings import Hit, Missed, Ranking, SideBySide
 from monitor.cli.output import Styled, counted, number, print_json, print_line, print_table, shorten
 from monitor.cli.scores import query_label
-from monitor.cycle.once import UNSTORED
 from monitor.diagnosis.describe import describe
-from monitor.model.run import Outcome, Snapshot
+from monitor.model.run import UNSTORED, Outcome, Run
 from monitor.text import some, when
 
 _WORST_SHOWN = 10
@@ -44,7 +43,7 @@ def print_explanation(found: Explanation, *, whole: bool, as_json: bool) -> None
 
 
 def _as_json(found: Explanation) -> dict[str, object]:
-    def stamp(run: Snapshot) -> dict[str, object]:
+    def stamp(run: Run) -> dict[str, object]:
         return {"id": None if run.run_id == UNSTORED else run.run_id, "started_at": run.started_at}
 
     return {
@@ -58,17 +57,17 @@ def _as_json(found: Explanation) -> dict[str, object]:
         "failures": found.failures,
         "seconds": found.seconds,
         "slow": [
-            {"rule": result.rule.name, "value": result.value, "slowest": dict(result.worst)}
-            for result in found.slow
+            {"rule": rule.name, "value": result.value, "slowest": dict(result.worst)}
+            for rule, result in found.slow
         ],
     }
 
 
-def _name(run: Snapshot) -> str:
+def _name(run: Run) -> str:
     return "the live answer" if run.run_id == UNSTORED else f"run {run.run_id}"
 
 
-def _dated(run: Snapshot) -> str:
+def _dated(run: Run) -> str:
     return f"{_name(run)} ({when(run.started_at)})"
 
 
@@ -92,8 +91,8 @@ def _print_worst(found: Explanation) -> None:
 
 
 def _print_slowest(found: Explanation) -> None:
-    for result in found.slow:
-        expect, judgments = result.rule.expect, found.after.judgments
+    for rule, result in found.slow:
+        expect, judgments = rule.expect, found.after.judgments
         print_line()
         print_line(
             Styled("breached: ", "bold red"), expect, f" ({expect.format(result.value or 0)})"

@@ -7,11 +7,12 @@ from contextlib import ExitStack, contextmanager
 import typer
 
 from monitor.analysis.archive import Archive, NoRunsError, reading
-from monitor.analysis.live import ask, deepened
+from monitor.analysis.live import deepened
 from monitor.analysis.sides import outage
 from monitor.cli.loading import require_database, require_retriever
 from monitor.cli.output import ExitStatus, complain, progress_bars
 from monitor.config.models import Config, Monitor
+from monitor.cycle.check import replay_once
 from monitor.labelling.sightings import Returned
 from monitor.model.run import Outcome
 
@@ -41,8 +42,8 @@ def _live(config: Config, monitor: Monitor, depth: int | None) -> Returned:
     require_retriever(config, monitor)
     monitor = deepened(monitor, [measure._replace(k=depth) for measure in monitor.measures])
     with progress_bars({monitor.name: len(monitor.judgments.queries)}) as progress:
-        run, replay = asyncio.run(ask(monitor, config.secrets, progress))
-    return Returned([run], lambda _: replay.documents)
+        run = asyncio.run(replay_once(monitor, config.secrets, progress))
+    return Returned([run], lambda _: run.documents)
 
 
 def _check(monitor: Monitor, returned: Returned) -> None:

@@ -13,7 +13,7 @@ from monitor.model.rule import FINAL, Measure
 if TYPE_CHECKING:
     from monitor.config.models import Config, Monitor
     from monitor.model.judgments import Document
-    from monitor.model.run import Snapshot
+    from monitor.model.run import Run
 
 _LIVE_DEPTH = 20
 
@@ -89,23 +89,24 @@ def _cut_offs(typed: list[str]) -> list[int]:
 
 def _live(
     config: "Config", monitor: "Monitor", deepest: Measure
-) -> "tuple[Snapshot, dict[str, Document]]":
+) -> "tuple[Run, dict[str, Document]]":
     import asyncio
 
-    from monitor.analysis.live import ask, deepened
+    from monitor.analysis.live import deepened
     from monitor.analysis.naming import place
     from monitor.cli.loading import require_retriever
+    from monitor.cycle.check import replay_once
 
     require_retriever(config, monitor)
     monitor = deepened(monitor, [place(monitor, deepest._replace(k=deepest.k or _LIVE_DEPTH))])
     with progress_bars({monitor.name: len(monitor.judgments.queries)}) as progress:
-        run, replay = asyncio.run(ask(monitor, config.secrets, progress))
-    return run, dict(replay.documents)
+        run = asyncio.run(replay_once(monitor, config.secrets, progress))
+    return run, dict(run.documents)
 
 
 def _stored(
     config: "Config", monitor: "Monitor", deepest: Measure
-) -> "tuple[Snapshot, dict[str, Document]]":
+) -> "tuple[Run, dict[str, Document]]":
     from monitor.analysis.archive import Archive, reading
     from monitor.analysis.naming import check_stored_depth
     from monitor.cli.loading import require_database

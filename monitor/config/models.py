@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from monitor.model.alert import AlertPolicy, Route
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
 from monitor.model.rule import Measure, Rule
-from monitor.model.schedule import Schedule, Window
+from monitor.model.schedule import Claim, Schedule, Trigger, Window
 from monitor.model.secrets import Secrets
 
 if TYPE_CHECKING:
@@ -22,7 +23,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Monitor:
-    """`measures` include those that rules name, and the recall that goes with each precision."""
+    """A retriever, its judged queries and its rules.
+
+    `measures` include those that rules name, and the recall that goes with each precision.
+    """
 
     name: str
     schedule: Schedule
@@ -35,6 +39,25 @@ class Monitor:
     deadline: timedelta = timedelta(minutes=5)
     judgment_files: tuple[Path, ...] = ()
 
+    def due_run(
+        self, served: Container[datetime | None], recheck_at: datetime | None, now: datetime
+    ) -> Claim | None:
+        """The run that should start now. Of missed slots only the latest is made up."""
+        slot = self.schedule.latest(now)
+        # Not "later than the last": one run under a clock far ahead would stop all that follow.
+        if slot not in served:
+            return Claim(Trigger.SCHEDULE, now, slot)
+        if recheck_at is not None and recheck_at <= now:
+            return Claim(Trigger.RECHECK, now)
+        return None
+
+    def retry_at(self, now: datetime) -> datetime:
+        return min(now + self.recheck, self.schedule.after(now))
+
+    def stale_at(self, last_run: datetime) -> datetime:
+        """The moment by which two more runs should have been stored."""
+        return self.schedule.after(self.schedule.after(last_run)) + self.deadline
+
 
 @dataclass(frozen=True)
 class Receiver:
@@ -44,7 +67,7 @@ class Receiver:
 
 @dataclass(frozen=True, eq=False)
 class Config:
-    """`files` are all that were read, so that a change to any of them can reload."""
+    """A loaded config. `files` are all that were read, so that a change to any can reload."""
 
     path: Path
     monitors: tuple[Monitor, ...]

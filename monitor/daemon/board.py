@@ -7,7 +7,6 @@ from sqlalchemy import Connection
 
 from monitor.alerting.state_machine import Routing
 from monitor.config.models import Monitor
-from monitor.cycle.timing import stale_at
 from monitor.model.schedule import Clock, Window
 from monitor.model.status import MonitorStatus
 from monitor.store import monitors, outbox, silences
@@ -23,14 +22,14 @@ class Board:
         self.monitors: dict[str, StoredMonitor] = {}
         self.silences: tuple[Window, ...] = ()
         self.backlogs: Mapping[str, Backlog] = {}
-        self._access = db
+        self._db = db
         self._clock = clock
         self._statuses: dict[str, tuple[Monitor, StoredMonitor | None, MonitorStatus]] = {}
         self._watched_since: dict[str, datetime] = {}
 
     async def refresh(self) -> None:
         """Take in what any process has stored. Raises `StoreError`."""
-        found, silenced, self.backlogs = await self._access.read(self._read, dict(self.monitors))
+        found, silenced, self.backlogs = await self._db.read(self._read, dict(self.monitors))
         self.silences = tuple(silenced.values())
         for stored in found.values():
             self.update(stored)
@@ -66,7 +65,7 @@ class Board:
             monitor.name,
             monitor.rules,
             state.latest,
-            stale_at(monitor, state.latest.started_at if state.latest else since),
+            monitor.stale_at(state.latest.started_at if state.latest else since),
             state.firing,
             held,
             monitor.policy.labels,

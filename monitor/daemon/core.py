@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from monitor.config.models import Config
-from monitor.cycle.report import RunReport
 from monitor.daemon.board import Board
 from monitor.daemon.dispatch import Dispatch
 from monitor.daemon.outcomes import Outcomes
@@ -15,6 +14,7 @@ from monitor.daemon.reloading import Reloader, is_unchanged
 from monitor.daemon.runner import Runner
 from monitor.daemon.scheduler import Scheduler
 from monitor.daemon.upkeep import Upkeep
+from monitor.model.run import RunResult
 from monitor.model.schedule import Clock
 from monitor.model.status import Status
 from monitor.store.async_database import AsyncDatabase
@@ -75,7 +75,7 @@ class Daemon:
     def ask_to_reload(self) -> None:
         self._reload_asked = True
 
-    async def run_now(self, monitor: str) -> RunReport:
+    async def run_now(self, monitor: str) -> RunResult:
         if monitor not in self._runners:
             raise StoreError("the config is being reloaded; try again")
         return await self._runners[monitor].run_now()

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable, Iterable
 
 from monitor.config.models import Config
-from monitor.cycle.presence import ours
+from monitor.cycle.reconcile import ours
 from monitor.daemon.board import Board
 from monitor.delivery.outbox import OutboxWorker
 from monitor.model.alert import Notification
@@ -24,7 +24,7 @@ _PAUSE_AFTER_FAULT = 5
 class Dispatch:
     def __init__(self, config: Config, db: AsyncDatabase, board: Board, clock: Clock) -> None:
         self._plan = config
-        self._access = db
+        self._db = db
         self._board = board
         self._clock = clock
         self._couriers: dict[str, OutboxWorker] = {}
@@ -37,9 +37,7 @@ class Dispatch:
         for receiver in config.receivers:
             name, settings = receiver.route.receiver, receiver.settings
             worker = before.get(name)
-            worker = worker or OutboxWorker(
-                name, settings, config.secrets, self._access, self._clock
-            )
+            worker = worker or OutboxWorker(name, settings, config.secrets, self._db, self._clock)
             worker.configure(settings, config.secrets)
             self._couriers[name] = worker
         for name in self._board.backlogs.keys() - self._couriers.keys():

@@ -6,13 +6,12 @@ from datetime import datetime
 
 from monitor.alerting.state_machine import Routing
 from monitor.config.models import Config, Monitor
-from monitor.cycle.paging import routing_for
-from monitor.cycle.report import RunReport
+from monitor.cycle.reconcile import routing_for
 from monitor.daemon.board import Board
 from monitor.daemon.dispatch import Dispatch
 from monitor.daemon.pulse import Pulse
 from monitor.daemon.watchdog import Watchdog
-from monitor.model.run import RunStart
+from monitor.model.run import RunResult
 from monitor.model.schedule import Clock
 from monitor.model.status import MonitorStatus
 from monitor.store.monitors import StoredMonitor
@@ -45,14 +44,14 @@ class Outcomes:
         routing = self.routing()
         return tuple(self.board.status(monitor, routing) for monitor in self.config.monitors)
 
-    def stored(self, start: RunStart, report: RunReport, stored: StoredMonitor) -> None:
-        name = report.monitor.name
+    def stored(self, monitor: Monitor, result: RunResult, stored: StoredMonitor) -> None:
+        name = monitor.name
         before = self.board.state(name)
         self.runs_stored[name] += 1
-        self.runs_missed[name] += self._missed(report.monitor, before.last_slot, start.slot)
+        self.runs_missed[name] += self._missed(monitor, before.last_slot, stored.state.last_slot)
         self.unstored.pop(name, None)
         self.board.update(stored)
-        _log_run(start, report)
+        _log_run(stored, result)
         if stored.state.firing or before.firing:
             self._dispatch.nudge(everyone=True)
         now = self.clock()
@@ -89,18 +88,17 @@ class Outcomes:
         return missed
 
 
-def _log_run(start: RunStart, report: RunReport) -> None:
-    assessment = report.assessment
+def _log_run(stored: StoredMonitor, result: RunResult) -> None:
     about = {
-        "monitor": report.monitor.name,
-        "run": report.run_id,
-        "trigger": start.trigger,
-        "seconds": round(report.duration, 3),
-        "queries": assessment.counts._asdict(),
-        "measures": {str(measure): round(mean, 4) for measure, mean in assessment.means.items()},
-        "verdicts": {result.rule.key: result.verdict for result in assessment.results},
-        "firing": [alert.annotations["summary"] for alert in report.firing],
+        "monitor": stored.name,
+        "run": result.run.run_id,
+        "trigger": stored.state.latest and stored.state.latest.trigger,
+        "seconds": round(result.run.duration, 3),
+        "queries": result.counts._asdict(),
+        "measures": {str(measure): round(mean, 4) for measure, mean in result.means.items()},
+        "verdicts": {rule.key: status.verdict for rule, status in result.rules},
+        "firing": [alert.annotations["summary"] for alert in result.firing],
     }
-    if assessment.failures:
-        about["first_failure"] = next(iter(assessment.failures.values()))
+    if result.failures:
+        about["first_failure"] = next(iter(result.failures.values()))
     log.info("run stored", extra=about)

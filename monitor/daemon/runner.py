@@ -9,13 +9,12 @@ from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 from monitor.config.models import Config, Monitor
-from monitor.cycle.recorder import NoRun, Recorder
-from monitor.cycle.report import RunReport
-from monitor.cycle.stored import StoredCycle
-from monitor.cycle.timing import due_run, retry_at
+from monitor.cycle.commit import NoRun, Recorder
+from monitor.cycle.run import run_monitor, run_now
 from monitor.daemon.outcomes import Outcomes
 from monitor.daemon.pacing import Pacer
-from monitor.model.run import RunStart, Trigger
+from monitor.model.run import RunResult
+from monitor.model.schedule import Trigger
 from monitor.replay import Replayer
 from monitor.store.async_database import AsyncDatabase
 from monitor.store.errors import LeaseLostError, StoreError
@@ -36,8 +35,8 @@ class Runner:
         self._outcomes = outcomes
         self._clock = outcomes.clock
         self._pacer = pacer
-        recorder = Recorder(db.database, db.owner, outcomes.config, monitor)
-        self._cycle = StoredCycle(db, recorder, self._clock)
+        self._db = db
+        self._recorder = Recorder(db.database, db.owner, outcomes.config, monitor)
         # Replicas race for each run. A fixed handicap per monitor shares the monitors out, and
         # keeps each with the replica that has its history in memory.
         self._handicap = 0 if db.database.file else random.uniform(0, _REPLICA_SPREAD_SECONDS)
@@ -52,7 +51,7 @@ class Runner:
         self._not_before: datetime | None = None
 
     def follow(self, config: Config) -> None:
-        self._cycle.recorder.config = config
+        self._recorder.config = config
 
     async def poke(self) -> None:
         """Start a run if one is due and none is going on. Returns at once."""
@@ -62,7 +61,7 @@ class Runner:
             self._outcomes.seen_stored(self.monitor)
         if self._stopped or self._tasks or (self._not_before and now < self._not_before):
             return
-        if due_run(self.monitor, {state.last_slot, self._served_slot}, state.recheck_at, now):
+        if self.monitor.due_run({state.last_slot, self._served_slot}, state.recheck_at, now):
             self._spawn(self._run_due(None))
         elif held := [alert.alert for alert in state.alerts.values() if alert.held and alert.alert]:
             routing = self._outcomes.routing()
@@ -70,7 +69,7 @@ class Runner:
             if not all(routing.holds(alert, now) for alert in held):
                 self._spawn(self._run_due(Trigger.RECHECK))
 
-    async def run_now(self) -> RunReport:
+    async def run_now(self) -> RunResult:
         task = self._spawn(self._run_manual())
         if self._stopped:
             task.cancel()
@@ -93,39 +92,41 @@ class Runner:
         task.add_done_callback(self._tasks.discard)
         return task
 
-    async def _run_manual(self) -> RunReport:
+    async def _run_manual(self) -> RunResult:
         async with self._one_at_a_time:
-            return await self._run(await self._cycle.claim_manual())
+            replayer = await self._open_replayer()
+            result, stored = await run_now(self._db, self._recorder, replayer, self._clock)
+            self._outcomes.stored(self.monitor, result, stored)
+            return result
 
     async def _run_due(self, forced: Trigger | None) -> None:
         await asyncio.sleep(self._handicap)
         async with self._one_at_a_time, self._pacer.turn():
-            slot, start = self.monitor.schedule.latest(self._clock()), None
+            slot = self.monitor.schedule.latest(self._clock())
             try:
-                start = await self._cycle.claim(forced)
-                if start is NoRun.NOT_DUE:
+                replayer = await self._open_replayer()
+                done = await run_monitor(self._db, self._recorder, replayer, self._clock, forced)
+                if not isinstance(done, NoRun):
+                    self._outcomes.stored(self.monitor, *done)
+                elif done is NoRun.NOT_DUE:
                     self._served_slot = slot
-                elif start is not NoRun.BUSY:
-                    await self._run(start)
             except LeaseLostError as error:
                 log.warning("run discarded", extra={"error": str(error)})
             except Exception as error:
-                self._note_failure(error, claimed=start is not None)
+                self._note_failure(error, claimed=self._recorder.claimed is not None)
 
-    async def _run(self, start: RunStart) -> RunReport:
+    async def _open_replayer(self) -> Replayer:
         if self._replayer is None:
             replayer = Replayer(self.monitor.stages, self._outcomes.config.secrets)
             self._replayer = await self._resources.enter_async_context(replayer)
-        report, stored = await self._cycle.run(start, self._replayer)
-        self._outcomes.stored(start, report, stored)
-        return report
+        return self._replayer
 
     def _note_failure(self, error: Exception, *, claimed: bool) -> None:
         name, now, expected = self.monitor.name, self._clock(), isinstance(error, StoreError)
         reason = str(error) if expected else f"internal error: {type(error).__name__}"
         self._outcomes.failed(self.monitor, reason)
         # Another claim is cheap. Another replay costs the retriever, so it waits.
-        self._not_before = retry_at(self.monitor, now) if claimed else now + _RETRY_CLAIM
+        self._not_before = self.monitor.retry_at(now) if claimed else now + _RETRY_CLAIM
         if claimed or not expected:
             self._outcomes.runs_failed[name] += 1
             self._outcomes.unstored[name] = reason

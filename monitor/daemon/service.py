@@ -63,7 +63,7 @@ async def running(path: Path, clock: Clock = utc_now) -> AsyncIterator[Daemon]:
         if database.file:
             stack.enter_context(_only_daemon_on(database.file))
         await asyncio.to_thread(_prepare, database)
-        db = AsyncDatabase(database, _holder(config, database))
+        db = AsyncDatabase(database, _owner(config, database))
         stack.push_async_callback(db.close)
         daemon = Daemon(config, reloader, db, clock)
         await daemon.recall()
@@ -84,7 +84,7 @@ def _prepare(database: Database) -> None:
         log.error("the database is failing; will keep trying", extra={"error": str(error)})
 
 
-def _holder(config: Config, database: Database) -> LeaseOwner:
+def _owner(config: Config, database: Database) -> LeaseOwner:
     """Leases last half the shortest interval, so a dead replica's work is taken over within one."""
     if database.file:
         # The only daemon on the file, so after a crash it takes back its leases at once.

@@ -7,8 +7,7 @@ from functools import partial
 from sqlalchemy import Connection
 
 from monitor.config.models import Config
-from monitor.cycle.presence import announce
-from monitor.cycle.retiring import follow_config, out_of_step
+from monitor.cycle.reconcile import announce, follow_config, out_of_step
 from monitor.daemon.board import Board
 from monitor.model.schedule import Clock
 from monitor.store import monitors, retention
@@ -23,7 +22,7 @@ class Upkeep:
     """Its methods raise `StoreError`, and leave what failed for the next call."""
 
     def __init__(self, db: AsyncDatabase, board: Board, clock: Clock) -> None:
-        self._access = db
+        self._db = db
         self._board = board
         self._clock = clock
         self._announced: Config | None = None
@@ -31,7 +30,7 @@ class Upkeep:
 
     async def keep_up(self, config: Config) -> None:
         """Always writes, so it also shows whether the database can be written."""
-        db = self._access
+        db = self._db
         await db.write(partial(announce, is_news=self._announced is not config), config, db.owner)
         self._announced = config
         if names := out_of_step(config, self._board.monitors.values()):
@@ -46,9 +45,9 @@ class Upkeep:
             return
         deleted, cutoff = 0, now - config.retention
         for name in list(self._board.monitors):
-            while batch := await self._access.write(_prune_batch, name, cutoff):
+            while batch := await self._db.write(_prune_batch, name, cutoff):
                 deleted += batch
-        await self._access.write(retention.prune_rest, cutoff)
+        await self._db.write(retention.prune_rest, cutoff)
         self._pruned = (config, now)
         if deleted:
             log.info("old runs deleted", extra={"runs": deleted})

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 from monitor.alerting.conditions import stale_condition
 from monitor.alerting.state_machine import REMOVED, AlertState, AlertStep, Routing
 from monitor.config.models import Monitor
-from monitor.cycle.timing import retry_at
 from monitor.model.alert import AlertName, Notification, short_hash
 
 # However short the interval, a database's restart should page no one.
@@ -30,7 +29,7 @@ class Watchdog:
         elif now < self._count_again_at.get(name, now):
             return []
         else:
-            self._count_again_at[name] = max(retry_at(monitor, now), now + _SHORTEST_COUNT)
+            self._count_again_at[name] = max(monitor.retry_at(now), now + _SHORTEST_COUNT)
         step = AlertStep(self._states.get(name, {}), routing, now)
         step.observe([stale_condition(name, monitor.policy, error)])
         self._states[name] = step.states

@@ -6,7 +6,8 @@ from pydantic import Field, model_validator
 
 from monitor.delivery.senders.base import http_secrets, secret_url
 from monitor.model.secrets import Secrets
-from monitor.net.client import HttpClient, HttpSettings, Url
+from monitor.net.client import HttpClient
+from monitor.net.settings import HttpSettings, Url
 
 
 class HeartbeatSettings(HttpSettings):

@@ -174,7 +174,7 @@ class OutboxWorker:
         self.sent = 0
         self.failures = 0
         self.found_lease_taken = False
-        self._access = db
+        self._db = db
         self._clock = clock
         self._lease = f"receiver/{name}"
         self._renewals = Renewals()
@@ -211,7 +211,7 @@ class OutboxWorker:
             finally:
                 # Holding on makes the other replicas respect a Retry-After too.
                 if not (self._backoff.was_asked_to_wait or self._unmarked):
-                    self._access.held.discard(self._lease)
+                    self._db.held.discard(self._lease)
 
     def renewal_is_overdue(self) -> bool:
         return self._renewals.is_overdue(self._clock())
@@ -229,12 +229,12 @@ class OutboxWorker:
             self._unstored.popleft()
 
     async def _send_stored(self, sender: Sender, ours: Set[str], as_of: datetime | None) -> None:
-        waiting = await self._access.read(outbox.pending, self.name)
+        waiting = await self._db.read(outbox.pending, self.name)
         waiting = {n: m for n, m in waiting.items() if m.alert.labels["monitor"] in ours}
         await self._send_in_order(sender, waiting)
         if self._renewals.is_due(self._clock()) and not self._is_paused() and await self._settle():
-            await self._renew(sender, await self._access.read(self._standing, ours), as_of)
-        if self._unmarked or self._lease in self._access.held:
+            await self._renew(sender, await self._db.read(self._standing, ours), as_of)
+        if self._unmarked or self._lease in self._db.held:
             await self._settle(keep=self._backoff.was_asked_to_wait)
 
     async def _send_in_order(self, sender: Sender, waiting: Mapping[int, Notification]) -> None:
@@ -258,7 +258,7 @@ class OutboxWorker:
 
     async def _settle(self, *, keep: bool = True, about_to_send: int | None = None) -> bool:
         """Mark what was sent, and take or free the lease. Says whether we may send next."""
-        sent, owner = set(self._unmarked), self._access.owner
+        sent, owner = set(self._unmarked), self._db.owner
 
         def settle(connection: Connection) -> tuple[bool, bool]:
             outbox.finish(connection, sent, self._clock())
@@ -267,10 +267,10 @@ class OutboxWorker:
             ours = keep and leases.take(connection, self._lease, owner)
             return ours, about_to_send is None or outbox.is_pending(connection, about_to_send)
 
-        ours, still_waits = await self._access.write(settle)
+        ours, still_waits = await self._db.write(settle)
         self._unmarked -= sent
         self.found_lease_taken |= keep and not (ours and still_waits)
-        (self._access.held.add if ours else self._access.held.discard)(self._lease)
+        (self._db.held.add if ours else self._db.held.discard)(self._lease)
         return ours and still_waits
 
     def _standing(self, connection: Connection, ours: Set[str]) -> list[Alert]:

@@ -11,8 +11,9 @@ from prometheus_client.samples import Sample
 from yarl import URL
 
 from monitor.exporter import names
-from monitor.net.client import HttpClient, HttpSettings
+from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError
+from monitor.net.settings import HttpSettings
 
 _POLL_SECONDS = 0.25
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from monitor.diagnosis.run_pair import Ranking, Subject
 from monitor.model.diagnosis import GroupLoss, JudgmentChange, Move, Onset, QueryLoss
-from monitor.model.run import Snapshot
+from monitor.model.run import Run
 from monitor.scoring.answers import score_answers, score_stage
 from monitor.scoring.statistics import mean
 from monitor.slo.regression import RECENT_RUNS
@@ -214,7 +214,7 @@ def judgment_change(subject: Subject) -> JudgmentChange | None:
     return JudgmentChange(*counts, effect=_effect(subject, subject.before))
 
 
-def _effect(subject: Subject, before: Snapshot) -> float:
+def _effect(subject: Subject, before: Run) -> float:
     """The move of the mean, less the part that changed answers explain."""
     measure, chosen = subject.measure, subject.chosen
     then = score_stage(before.judgments, before.answers.get(measure.stage, {}), [measure])[measure]

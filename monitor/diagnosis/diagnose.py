@@ -21,7 +21,7 @@ from monitor.diagnosis.run_pair import Explanation, Subject
 from monitor.diagnosis.stages import stage_fault
 from monitor.model.diagnosis import Cause, Diagnosis, DocumentCount, JudgmentChange, StageFault
 from monitor.model.rule import Measure
-from monitor.model.run import Snapshot
+from monitor.model.run import Run
 
 _LISTED = 100
 # What the last stage's answers alone would suggest, and the earlier stages can pin down.
@@ -29,12 +29,12 @@ _VAGUE = (Cause.WORSE_ORDER, Cause.DIFFERENT_RESULTS, Cause.UNKNOWN)
 
 
 def diagnose(
-    before: Snapshot | None,
-    after: Snapshot,
+    before: Run | None,
+    after: Run,
     measure: Measure,
     *,
     query_ids: Iterable[str] | None = None,
-    recent: Sequence[Snapshot] = (),
+    recent: Sequence[Run] = (),
 ) -> Diagnosis:
     """Without `before`, or with one that shares no query, says what `after` alone shows.
 

@@ -10,7 +10,7 @@ import numpy as np
 from monitor.model.diagnosis import Cause
 from monitor.model.judgments import Judgments, is_relevant
 from monitor.model.rule import Measure
-from monitor.model.run import Answer, Floats, Outcome, Snapshot
+from monitor.model.run import Answer, Floats, Outcome, Run
 from monitor.scoring.answers import score_stage
 from monitor.slo.regression.runs import stored_run
 
@@ -26,17 +26,17 @@ class Explanation(NamedTuple):
 class Subject:
     """Both runs are scored with the later one's judgments."""
 
-    before: Snapshot | None
-    after: Snapshot
+    before: Run | None
+    after: Run
     measure: Measure
     chosen: frozenset[str] | None
-    recent: Sequence[Snapshot]
+    recent: Sequence[Run]
 
     @property
     def judgments(self) -> Judgments:
         return self.after.judgments
 
-    def scores_of(self, run: Snapshot) -> Floats:
+    def scores_of(self, run: Run) -> Floats:
         return stored_run(run, self.judgments, self.measure).scores
 
     @cached_property
@@ -95,7 +95,7 @@ class Subject:
         return returned(self.after)
 
     @cached_property
-    def earlier(self) -> list[Snapshot]:
+    def earlier(self) -> list[Run]:
         """The known runs before `after`, oldest first. A run that is not stored comes after all."""
         runs = {run.run_id: run for run in [*self.recent, *filter(None, [self.before])]}
         end = self.after.run_id
@@ -105,7 +105,7 @@ class Subject:
         return dict(zip(self.query_ids, scores[self.positions].tolist(), strict=True))
 
 
-def returned(run: Snapshot) -> set[str]:
+def returned(run: Run) -> set[str]:
     """Every document in any answer, at any stage."""
     docs: set[str] = set()
     for answers in run.answers.values():
@@ -114,6 +114,6 @@ def returned(run: Snapshot) -> set[str]:
     return docs
 
 
-def ok_ranking(run: Snapshot, stage: str, query_id: str) -> Ranking | None:
+def ok_ranking(run: Run, stage: str, query_id: str) -> Ranking | None:
     answer = run.answers.get(stage, {}).get(query_id)
     return answer.ids if answer and answer.outcome == Outcome.OK else None

@@ -7,7 +7,8 @@ from monitor.exporter.lines import Lines, label, labels
 from monitor.exporter.names import Family
 from monitor.exporter.rules import add_rule
 from monitor.model.alert import AlertName
-from monitor.model.status import LatestRun, MonitorStatus
+from monitor.model.run import RunSummary
+from monitor.model.status import MonitorStatus
 
 # No stage can have this name, and Prometheus would drop an empty label.
 LAST_STAGE = "(last)"
@@ -33,21 +34,21 @@ def monitor_lines(monitor: MonitorStatus, *, stale: bool) -> dict[Family, bytes]
     return lines.encode()
 
 
-def _add_last_run(lines: Lines, scope: str, run: LatestRun) -> None:
+def _add_last_run(lines: Lines, scope: str, run: RunSummary) -> None:
     lines.add(names.JUDGMENTS_INFO, f"{scope},{label('digest', run.judgments_digest)}", 1)
     lines.add(names.LAST_RUN, scope, run.started_at.timestamp())
     if run.last_success_at:
         lines.add(names.LAST_SUCCESS, scope, run.last_success_at.timestamp())
 
 
-def _add_counts(lines: Lines, scope: str, run: LatestRun) -> None:
+def _add_counts(lines: Lines, scope: str, run: RunSummary) -> None:
     lines.add(names.RUN_DURATION, scope, run.duration)
     lines.add(names.PARTIAL_QUERIES, scope, run.partial)
     for outcome, count in run.counts._asdict().items():
         lines.add(names.QUERIES, f'{scope},outcome="{outcome}"', count)
 
 
-def _add_distributions(lines: Lines, scope: str, run: LatestRun) -> None:
+def _add_distributions(lines: Lines, scope: str, run: RunSummary) -> None:
     for measure, scores in run.scores.items():
         inner = f"{scope},{label('measure', measure)}"
         lines.add(names.SCORE, inner, scores.mean)
@@ -68,7 +69,7 @@ def _percentile(quantile: float) -> str:
     return label("percentile", f"{quantile * 100:g}")
 
 
-def _add_rules(lines: Lines, monitor: MonitorStatus, run: LatestRun | None) -> None:
+def _add_rules(lines: Lines, monitor: MonitorStatus, run: RunSummary | None) -> None:
     breaches = {
         (alert.labels.get("rule"), alert.labels.get("severity"))
         for alert in monitor.firing

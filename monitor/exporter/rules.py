@@ -5,14 +5,11 @@ from collections import Counter
 
 from monitor.exporter import names
 from monitor.exporter.lines import Lines, label, labels
-from monitor.model.rule import Budget, Rule, Verdict
-from monitor.model.run import GroupResult
-from monitor.model.status import RuleStatus
+from monitor.model.rule import Budget, GroupResult, Rule, RuleStatus, Verdict
 
 # `by` may name a field that differs for every query.
 MAX_GROUPS = 20
 
-_WORST_FIRST = (Verdict.BREACH, Verdict.UNKNOWN, Verdict.LEARNING, Verdict.PASS)
 _BREACHED = {Verdict.BREACH: 1, Verdict.PASS: 0}
 
 
@@ -54,7 +51,7 @@ def _worst_groups(rule: Rule, groups: tuple[GroupResult, ...]) -> list[GroupResu
     sign = -1 if threshold and threshold.operator in ("<", "<=") else 1
 
     def rank(group: GroupResult) -> tuple[int, float, str]:
-        return _WORST_FIRST.index(group.verdict), sign * (group.value or 0), group.group
+        return group.verdict.rank, sign * (group.value or 0), group.group
 
     return heapq.nsmallest(MAX_GROUPS, groups, key=rank)
 

@@ -12,8 +12,9 @@ from yarl import URL
 from monitor.labelling import prompt
 from monitor.labelling.pool import Item
 from monitor.model.secrets import Secrets
-from monitor.net.client import HttpClient, HttpSettings, Request
+from monitor.net.client import HttpClient, Request
 from monitor.net.errors import RequestError, retry
+from monitor.net.settings import HttpSettings
 from monitor.retrievers.reading import dig
 from monitor.retrievers.replies import parse
 

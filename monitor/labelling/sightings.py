@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from monitor.analysis.rankings import FindDocuments, asked_alike
 from monitor.config.models import Monitor
-from monitor.model.run import Outcome, Snapshot
+from monitor.model.run import Outcome, Run
 
 Pair = tuple[str, str]
 Ranking = tuple[str, ...]
@@ -15,7 +15,7 @@ Ranking = tuple[str, ...]
 class Returned:
     """Runs, oldest first, and the titles and texts that came with them."""
 
-    runs: Sequence[Snapshot]
+    runs: Sequence[Run]
     documents: FindDocuments
 
 
@@ -40,7 +40,7 @@ class Sightings:
         return self.pairs[pair].runs.bit_count() / self.answered[pair[0]]
 
 
-def sightings(monitor: Monitor, runs: Iterable[Snapshot], depths: Mapping[str, int]) -> Sightings:
+def sightings(monitor: Monitor, runs: Iterable[Run], depths: Mapping[str, int]) -> Sightings:
     """The top of each stage in `depths`, for the queries that the monitor still asks."""
     pairs: dict[Pair, Sighting] = {}
     answered: dict[str, int] = {}
@@ -55,7 +55,7 @@ def sightings(monitor: Monitor, runs: Iterable[Snapshot], depths: Mapping[str, i
 
 
 def _distinct_answers(
-    monitor: Monitor, runs: Iterable[Snapshot], depths: Mapping[str, int]
+    monitor: Monitor, runs: Iterable[Run], depths: Mapping[str, int]
 ) -> dict[tuple[str, str, Ranking], int]:
     """Most runs repeat the one before, so each answer is looked at once. The latest comes last."""
     found: dict[tuple[str, str, Ranking], int] = {}

@@ -92,3 +92,20 @@ class AlertPolicy:
     max_failed: float = 0.05
     labels: Mapping[str, str] = field(default_factory=dict)
     runbook: str | None = None
+
+
+@dataclass(frozen=True)
+class Incident:
+    """One firing of an alert, in the words that it fired with.
+
+    `run_id` fired it, and `baseline_run` is the good run that it was compared with. `resolution`
+    is the summary that it resolved with.
+    """
+
+    id: str
+    monitor: str
+    alert: Alert
+    run_id: int
+    baseline_run: int | None = None
+    measure: str | None = None
+    resolution: str = ""

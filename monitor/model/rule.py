@@ -1,10 +1,10 @@
 """Measures, the rules that speak of them, and how a rule stands."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 # The last stage, whatever the config calls it, so that adding earlier stages keeps its history.
 FINAL = ""
@@ -29,11 +29,28 @@ Operator = Literal[">=", ">", "<=", "<"]
 Severity = Literal["critical", "error", "warning", "info"]
 
 
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+
 class Verdict(StrEnum):
+    """What a rule makes of a run."""
+
     PASS = "pass"
     BREACH = "breach"
     UNKNOWN = "unknown"
     LEARNING = "learning"
+
+    @property
+    def rank(self) -> int:
+        """A sort key that puts the worst verdict first."""
+        return WORST_FIRST.index(self)
+
+
+WORST_FIRST = (Verdict.BREACH, Verdict.UNKNOWN, Verdict.LEARNING, Verdict.PASS)
+
+
+def worst_verdict(verdicts: Iterable[Verdict]) -> Verdict:
+    return min(verdicts, key=WORST_FIRST.index, default=Verdict.PASS)
 
 
 class Statistic(StrEnum):
@@ -146,3 +163,37 @@ class Budget:
     coverage: float
     burn_rate: float | None
     at_risk: bool
+
+
+class GroupResult(NamedTuple):
+    """The verdict and value of one group of a rule with `by`."""
+
+    group: str
+    verdict: Verdict
+    value: float | None
+
+
+@dataclass(frozen=True)
+class RuleStatus:
+    """How a rule stands after one run.
+
+    `value` is the worst group's, and None when nothing was measured. `groups` is empty without
+    `by`. `reason` is a sentence that explains what value and threshold do not. `worst` holds a few
+    query ids and their values, worst first. `unreachable` says that no ranking could meet the rule.
+    `baseline_run` is the run that a regression rule compared with. Only a stored run has a
+    `budget`.
+    """
+
+    verdict: Verdict
+    value: float | None
+    groups: tuple[GroupResult, ...] = ()
+    reason: str = ""
+    worst: tuple[tuple[str, float], ...] = ()
+    ceiling: float | None = None
+    unreachable: bool = False
+    baseline_run: int | None = None
+    budget: Budget | None = None
+
+    @property
+    def breached_groups(self) -> list[GroupResult]:
+        return [group for group in self.groups if group.verdict is Verdict.BREACH]

@@ -1,19 +1,26 @@
 """A run in its three shapes: its answers, its result once judged, and its stored summary."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from monitor.model.alert import Alert
+from monitor.model.diagnosis import Diagnosis
 from monitor.model.judgments import Document, Judgments
-from monitor.model.rule import Measure, Rule, Verdict
+from monitor.model.rule import Measure, Rule, RuleStatus, Verdict, worst_verdict
+from monitor.model.schedule import EPOCH, Trigger
 
 Floats = NDArray[np.float64]
+
+# The id of a run that is not in the database.
+UNSTORED = 0
 
 
 class Outcome(StrEnum):
@@ -35,22 +42,22 @@ Answers = Mapping[str, Mapping[str, Answer]]
 
 
 @dataclass(frozen=True, eq=False)
-class Replay:
-    """One pass over the queries. Latencies are seconds per stage and query, NaN on failure."""
+class Run:
+    """One pass over the queries: the answers, with the judgments then in force.
 
+    Ids rise with time, with gaps. `depths` says how many hits each stage was asked for. Latencies
+    are seconds per stage and query, NaN on failure. A run read from the database comes without
+    its latencies and documents.
+    """
+
+    judgments: Judgments
     answers: Answers
     latencies: Mapping[str, Floats] = field(default_factory=dict)
     documents: Mapping[str, Document] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, eq=False)
-class Snapshot:
-    """A run's answers, with the judgments then in force. Ids rise with time, with gaps."""
-
-    run_id: int
-    started_at: datetime
-    judgments: Judgments
-    answers: Answers
+    depths: Mapping[str, int] = field(default_factory=dict)
+    run_id: int = UNSTORED
+    started_at: datetime = EPOCH
+    duration: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -67,10 +74,15 @@ class Memo:
 
 @dataclass(frozen=True)
 class History:
-    """The latest stored runs and those that memos name, oldest first; memos by `Rule.key`."""
+    """The past that a run is judged against.
 
-    runs: tuple[Snapshot, ...] = ()
+    `runs` are the latest stored runs and those that memos name, oldest first. `memos` and
+    `baselines`, each rule's last good run, are by `Rule.key`.
+    """
+
+    runs: tuple[Run, ...] = ()
     memos: Mapping[str, Memo] = field(default_factory=dict)
+    baselines: Mapping[str, Run] = field(default_factory=dict)
 
 
 class QueryCounts(NamedTuple):
@@ -81,88 +93,84 @@ class QueryCounts(NamedTuple):
     skipped: int
 
 
-class GroupResult(NamedTuple):
-    group: str
-    verdict: Verdict
-    value: float | None
-
-
-@dataclass(frozen=True)
-class RuleResult:
-    """A rule's verdict on one run.
-
-    `value` is the worst group's, and None when nothing was measured. `groups` is empty without
-    `by`. `reason` is a sentence that explains what value and threshold do not. `worst` holds a few
-    query ids and their values, worst first. `unreachable` says that no ranking could meet the rule.
-    A regression rule also gives the run that it compared with, and its memo for the next run.
-    """
-
-    rule: Rule
-    verdict: Verdict
-    value: float | None
-    groups: tuple[GroupResult, ...] = ()
-    reason: str = ""
-    worst: tuple[tuple[str, float], ...] = ()
-    ceiling: float | None = None
-    unreachable: bool = False
-    baseline_run: int | None = None
-    memo: Memo | None = None
-
-
 @dataclass(frozen=True, eq=False)
-class Assessment:
-    """Scores follow the order of the judged queries, with NaN for a failed or skipped one.
+class RunResult:
+    """A run once it has been scored and judged.
 
-    `means` leaves out a measure that scored no query. `failures` gives the reason for each failed
-    query id. `notes` are caveats to show beside the scores, such as ids that never match.
+    Scores follow the order of the judged queries, with NaN for a failed or skipped one. `means`
+    leaves out a measure that scored no query. `failures` gives the reason for each failed query id,
+    and `unavailable` says that they are too many. `notes` are caveats to show beside the scores.
+    `memos` and the `diagnoses` of breached rules are by `Rule.key`. Only a stored run has `firing`.
     """
 
+    run: Run
     scores: Mapping[Measure, Floats]
     means: Mapping[Measure, float]
     counts: QueryCounts
     failures: Mapping[str, str]
-    results: tuple[RuleResult, ...]
+    unavailable: bool
+    rules: tuple[tuple[Rule, RuleStatus], ...]
     notes: tuple[str, ...] = ()
+    memos: Mapping[str, Memo] = field(default_factory=dict)
+    diagnoses: Mapping[str, Diagnosis] = field(default_factory=dict)
+    firing: tuple[Alert, ...] = ()
+
+    @cached_property
+    def statuses(self) -> Mapping[str, RuleStatus]:
+        """By `Rule.key`."""
+        return {rule.key: status for rule, status in self.rules}
+
+    @property
+    def verdict(self) -> Verdict:
+        return monitor_verdict(self.statuses, self.counts, unavailable=self.unavailable)
+
+    def failures_by_reason(self) -> dict[str, list[str]]:
+        """The ids of the failed queries, commonest reason first."""
+        by_reason = defaultdict(list)
+        for query_id, reason in self.failures.items():
+            by_reason[reason].append(query_id)
+        return dict(sorted(by_reason.items(), key=lambda item: -len(item[1])))
 
 
-class Trigger(StrEnum):
-    SCHEDULE = "schedule"
-    RECHECK = "recheck"
-    MANUAL = "manual"
+def monitor_verdict(
+    rules: Mapping[str, RuleStatus], counts: QueryCounts, *, unavailable: bool
+) -> Verdict:
+    """A monitor's status after a run, as commands, pages and the API all give it."""
+    verdicts = {status.verdict for status in rules.values()}
+    if unavailable or not (verdicts or counts.scored):
+        verdicts.add(Verdict.UNKNOWN)
+    return worst_verdict(verdicts)
 
 
 @dataclass(frozen=True)
-class RunStart:
-    """Why and when a run began. Only a scheduled run has a slot."""
+class Distribution:
+    """Per-query values in brief. `under` gives the share of queries below each of a few floors."""
 
-    trigger: Trigger
-    started_at: datetime
-    slot: datetime | None = None
+    mean: float
+    quantiles: Mapping[float, float]
+    under: Mapping[float, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class StoredRun:
-    id: int
-    trigger: Trigger
+class RunSummary:
+    """A stored run in brief. The fields from `partial` on are kept for a monitor's latest run only.
+
+    `partial` is the part of the failed count that was answered in part. `scores` are keyed by
+    measure name, `latencies` by stage and `rules` by `Rule.key`. `last_success_at` is the last time
+    that a run found the retriever available.
+    """
+
+    run_id: int
     started_at: datetime
     duration: float
     counts: QueryCounts
-    judgment_set_id: int
-    stages: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Incident:
-    """One firing of an alert, in the words that it fired with.
-
-    `run_id` fired it, and `baseline_run` is the good run that it was compared with. `resolution`
-    is the summary that it resolved with.
-    """
-
-    id: str
-    monitor: str
-    alert: Alert
-    run_id: int
-    baseline_run: int | None = None
-    measure: str | None = None
-    resolution: str = ""
+    trigger: Trigger = Trigger.SCHEDULE
+    judgment_set_id: int = 0
+    stages: tuple[str, ...] = ()
+    partial: int = 0
+    scores: Mapping[str, Distribution] = field(default_factory=dict)
+    latencies: Mapping[str, Distribution] = field(default_factory=dict)
+    rules: Mapping[str, RuleStatus] = field(default_factory=dict)
+    last_success_at: datetime | None = None
+    judgments_digest: str = ""
+    notes: tuple[str, ...] = ()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
+from enum import StrEnum
 
 from cronsim import CronSim
 
@@ -71,3 +72,20 @@ class Window:
     def is_open(self, moment: datetime) -> bool:
         start = self.opens.latest(moment) if isinstance(self.opens, Cron) else self.opens
         return start <= moment < start + self.duration
+
+
+class Trigger(StrEnum):
+    """Why a run was made."""
+
+    SCHEDULE = "schedule"
+    RECHECK = "recheck"
+    MANUAL = "manual"
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A process's turn to run a monitor. Only a scheduled run has a slot."""
+
+    trigger: Trigger
+    started_at: datetime
+    slot: datetime | None = None

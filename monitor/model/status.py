@@ -5,48 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from monitor.model.alert import Alert
-from monitor.model.rule import Budget, Rule, Verdict
-from monitor.model.run import GroupResult, QueryCounts
-
-
-@dataclass(frozen=True)
-class Distribution:
-    """Per-query values in brief. `under` gives the share of queries below each of a few floors."""
-
-    mean: float
-    quantiles: Mapping[float, float]
-    under: Mapping[float, float] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class RuleStatus:
-    verdict: Verdict
-    value: float | None
-    groups: tuple[GroupResult, ...] = ()
-    reason: str = ""
-    budget: Budget | None = None
-
-
-@dataclass(frozen=True)
-class LatestRun:
-    """A monitor's last stored run.
-
-    `scores` are keyed by measure name, `latencies` by stage and `rules` by `Rule.key`. `partial`
-    is the part of the failed count that was answered in part. `last_success_at` is the last time
-    that a run found the retriever available.
-    """
-
-    run_id: int
-    started_at: datetime
-    duration: float
-    counts: QueryCounts
-    partial: int
-    scores: Mapping[str, Distribution]
-    latencies: Mapping[str, Distribution]
-    rules: Mapping[str, RuleStatus]
-    last_success_at: datetime | None
-    judgments_digest: str
-    notes: tuple[str, ...] = ()
+from monitor.model.rule import Rule
+from monitor.model.run import RunSummary
 
 
 @dataclass(frozen=True)
@@ -58,7 +18,7 @@ class MonitorStatus:
 
     name: str
     rules: tuple[Rule, ...]
-    latest: LatestRun | None
+    latest: RunSummary | None
     stale_at: datetime
     firing: tuple[Alert, ...] = ()
     held: frozenset[str] = frozenset()

@@ -87,16 +87,16 @@ async def measure_today(
 ) -> Baseline:
     judgments, settings, began = prober.judgments, prober.build(section), perf_counter()
     async with Replayer([Stage(FINAL, settings, DEPTH)], prober.secrets) as replayer:
-        replay = await replayer.replay(judgments.queries, _INTERVALS[-1] * _DUTY, progress)
+        run = await replayer.replay(judgments, _INTERVALS[-1] * _DUTY, progress)
     took = timedelta(seconds=perf_counter() - began)
-    notes = answer_notes(judgments, replay.answers, MEASURES)
-    reasons = Counter(a.reason for a in replay.answers[FINAL].values() if a.outcome != Outcome.OK)
+    notes = answer_notes(judgments, run.answers, MEASURES)
+    reasons = Counter(a.reason for a in run.answers[FINAL].values() if a.outcome != Outcome.OK)
     if reasons:
         failed = f"{reasons.total()} of {len(judgments.queries)} queries failed"
         notes += (f"{failed}, most with: {reasons.most_common(1)[0][0]}",)
         if reasons.total() > max(1, AlertPolicy().max_failed * len(judgments.queries)):
             raise InputError(f"{notes[-1]}. Mend that first; these scores would mislead")
-    scores = score_answers(judgments, replay.answers, MEASURES)
+    scores = score_answers(judgments, run.answers, MEASURES)
     return Baseline(
         scores=scores,
         pessimistic={m: np.nan_to_num(v[scorable(judgments)]) for m, v in scores.items()},

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from monitor.judgments.columns import QUERY
 from monitor.model.errors import InputError
 from monitor.onboarding.prober import Prober
 from monitor.onboarding.target import Section
-from monitor.retrievers.presets import QUERY
 from monitor.retrievers.reading import dig
 from monitor.retrievers.requests import extend_path
 

@@ -4,18 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from monitor.model.alert import AlertPolicy
 from monitor.model.judgments import Judgments
-from monitor.model.rule import FINAL, LATENCY, Measure, Rule, Verdict
-from monitor.model.run import (
-    Answers,
-    Assessment,
-    Floats,
-    History,
-    Outcome,
-    QueryCounts,
-    Replay,
-    RuleResult,
-)
+from monitor.model.rule import FINAL, LATENCY, Measure, Rule, RuleStatus, Verdict
+from monitor.model.run import Answers, Floats, History, Memo, Outcome, QueryCounts, Run, RunResult
 from monitor.scoring.answers import in_order, scorable, score_answers
 from monitor.scoring.notes import answer_notes
 from monitor.scoring.statistics import mean
@@ -24,50 +16,57 @@ from monitor.slo.regression import check_regression
 from monitor.slo.verdict import as_sentence, judge
 
 
-def assess(
-    replay: Replay,
-    judgments: Judgments,
+def evaluate(
+    run: Run,
     history: History,
     rules: Sequence[Rule],
-    measures: Iterable[Measure],
-) -> Assessment:
+    measures: Iterable[Measure] = (),
+    max_failed: float = AlertPolicy.max_failed,
+) -> RunResult:
     """Scores `measures` and any others that the rules name, and judges each rule."""
+    judgments = run.judgments
     named = dict.fromkeys([*measures, *(rule.expect.measure for rule in rules)])
     ranking = [measure for measure in named if measure.kind != LATENCY]
-    scores = score_answers(judgments, replay.answers, ranking)
-    failures = _failures(judgments, replay.answers)
-    return Assessment(
+    scores = score_answers(judgments, run.answers, ranking)
+    failures = _failures(judgments, run.answers)
+    counts = _counts(judgments, failures)
+    judged = [(rule, *_judge_rule(rule, run, scores, history)) for rule in rules]
+    return RunResult(
+        run=run,
         scores=scores,
         means={m: value for m in ranking if (value := mean(scores[m])) is not None},
-        counts=_counts(judgments, failures),
+        counts=counts,
         failures=failures,
-        results=tuple(_result(rule, judgments, replay, scores, history) for rule in rules),
-        notes=answer_notes(judgments, replay.answers, ranking),
+        unavailable=_is_unavailable(counts, max_failed),
+        rules=tuple((rule, status) for rule, status, _ in judged),
+        notes=answer_notes(judgments, run.answers, ranking),
+        memos={rule.key: memo for rule, _, memo in judged if memo},
     )
 
 
-def _result(
-    rule: Rule,
-    judgments: Judgments,
-    replay: Replay,
-    scores: Mapping[Measure, Floats],
-    history: History,
-) -> RuleResult:
-    if problem := selection_problem(rule, judgments):
-        memo = history.memos.get(rule.key)
-        return RuleResult(rule, Verdict.UNKNOWN, None, reason=as_sentence(problem), memo=memo)
+def _judge_rule(
+    rule: Rule, run: Run, scores: Mapping[Measure, Floats], history: History
+) -> tuple[RuleStatus, Memo | None]:
+    if problem := selection_problem(rule, run.judgments):
+        status = RuleStatus(Verdict.UNKNOWN, None, reason=as_sentence(problem))
+        return status, history.memos.get(rule.key)
     measure, threshold = rule.expect.measure, rule.expect.threshold
     if threshold is None:
-        return check_regression(rule, judgments, replay.answers, scores[measure], history)
-    if measure.kind != LATENCY:
-        return judge(rule, threshold, judgments, scores[measure])
-    return judge(rule, threshold, judgments, _latencies(judgments, replay, measure.stage))
+        return check_regression(rule, run.judgments, run.answers, scores[measure], history)
+    values = _latencies(run, measure.stage) if measure.kind == LATENCY else scores[measure]
+    return judge(rule, threshold, run.judgments, values), None
 
 
-def _latencies(judgments: Judgments, replay: Replay, stage: str) -> Floats:
+def _latencies(run: Run, stage: str) -> Floats:
     """A partial answer's time says nothing of how long a whole one would have taken."""
-    whole = [a.outcome == Outcome.OK for a in in_order(judgments, replay.answers.get(stage, {}))]
-    return np.where(whole, replay.latencies.get(stage, np.nan), np.nan)
+    whole = [a.outcome == Outcome.OK for a in in_order(run.judgments, run.answers.get(stage, {}))]
+    return np.where(whole, run.latencies.get(stage, np.nan), np.nan)
+
+
+def _is_unavailable(counts: QueryCounts, max_failed: float) -> bool:
+    if counts.failed == sum(counts):
+        return counts.failed > 0
+    return counts.failed >= 2 and round(counts.failed / sum(counts) - max_failed, 12) > 0
 
 
 def _failures(judgments: Judgments, answers: Answers) -> dict[str, str]:

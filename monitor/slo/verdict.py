@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from monitor.model.judgments import Judgments
-from monitor.model.rule import LATENCY, Bound, Expectation, Rule, Verdict
-from monitor.model.run import Floats, GroupResult, RuleResult
+from monitor.model.rule import LATENCY, Bound, Expectation, GroupResult, Rule, RuleStatus, Verdict
+from monitor.model.run import Floats
 from monitor.scoring.answers import ceilings
 from monitor.scoring.index import Flags
 from monitor.scoring.statistics import TOLERANCE
@@ -100,12 +100,11 @@ class _Trial:
         )
 
 
-def judge(rule: Rule, bound: Bound, judgments: Judgments, scores: Floats) -> RuleResult:
+def judge(rule: Rule, bound: Bound, judgments: Judgments, scores: Floats) -> RuleStatus:
     """Judges per-query values, NaN where missing, by a rule that selects at least one query."""
     trial = _Trial(rule, bound, judgments, scores)
     blamed = trial.breached if trial.breached.any() else trial.measured
-    result = RuleResult(
-        rule,
+    result = RuleStatus(
         trial.verdict,
         trial.value(blamed),
         groups=trial.groups() if rule.by else (),

@@ -1,9 +1,9 @@
 """The database as the event loop uses it: in threads, and on behalf of one lease holder."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, asynccontextmanager, suppress
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection
@@ -45,6 +45,19 @@ class AsyncDatabase:
         except StoreError as error:
             self.errors += not isinstance(error, LeaseLostError)
             raise
+
+    @asynccontextmanager
+    async def holding(self, lease: str) -> AsyncIterator[None]:
+        """Keep renewing a lease that was taken. Cancelling hands it over at once."""
+        self.held.add(lease)
+        try:
+            yield
+        except asyncio.CancelledError:
+            with suppress(StoreError):
+                await self.write(leases.release, lease, self.owner)
+            raise
+        finally:
+            self.held.discard(lease)
 
     async def keep_leases(self) -> None:
         while True:

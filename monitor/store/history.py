@@ -22,9 +22,8 @@ from sqlalchemy import (
     select,
 )
 
-from monitor.model.rule import Verdict
-from monitor.model.run import Floats, GroupResult, StoredRun
-from monitor.model.status import RuleStatus
+from monitor.model.rule import WORST_FIRST, GroupResult, RuleStatus, Verdict
+from monitor.model.run import Floats, RunSummary
 from monitor.store import runs as run_rows
 from monitor.store.schema import means, monitors, queries, runs, scores, series, spans, verdicts
 from monitor.store.series import series_ids
@@ -71,7 +70,7 @@ def count_runs(connection: Connection, monitor_id: int, wanted: RunRange) -> int
     return connection.execute(query).scalar_one()
 
 
-def runs_in(connection: Connection, monitor_id: int, wanted: RunRange) -> Iterator[StoredRun]:
+def runs_in(connection: Connection, monitor_id: int, wanted: RunRange) -> Iterator[RunSummary]:
     """Oldest first, read a page at a time."""
     ours = select(runs.c.id).where(runs.c.monitor_id == monitor_id).order_by(runs.c.id)
     first = wanted.first
@@ -134,7 +133,7 @@ def query_steps(
         .order_by(scores.c.since_run)
     )
     first = run_rows.by_id(connection, monitor_id, [wanted.first])
-    steps = {run.id: Step(run.id, run.started_at, None) for run in first}
+    steps = {run.run_id: Step(run.run_id, run.started_at, None) for run in first}
     for opened, opened_at, value, closed, closed_at in rows:
         steps[opened] = Step(opened, opened_at, value)
         if closed is not None and wanted.first <= closed <= wanted.last:
@@ -174,7 +173,9 @@ def _groups(stored: str | None) -> tuple[GroupResult, ...]:
     return tuple(GroupResult(name, Verdict(verdict), value) for name, (verdict, value) in groups)
 
 
-def last_pass(connection: Connection, monitor_id: int, rule_key: str, run: StoredRun) -> int | None:
+def last_pass(
+    connection: Connection, monitor_id: int, rule_key: str, run: RunSummary
+) -> int | None:
     """The last run before this one that passed a rule. Spans find it without reading every run."""
     rule_id = series_ids(connection, monitor_id, "rule").get(rule_key, 0)
     passed = select(spans.c.ended_at).where(
@@ -191,7 +192,7 @@ def last_pass(connection: Connection, monitor_id: int, rule_key: str, run: Store
 
 Ints = NDArray[np.int64]
 
-BEST_FIRST = (Verdict.PASS, Verdict.LEARNING, Verdict.UNKNOWN, Verdict.BREACH)
+BEST_FIRST = WORST_FIRST[::-1]
 _GRAVITY = case({v.value: at for at, v in enumerate(BEST_FIRST)}, value=verdicts.c.verdict)
 
 

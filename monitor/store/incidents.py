@@ -7,8 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, insert, select, union_all, update
 
-from monitor.model.alert import Alert
-from monitor.model.run import Incident
+from monitor.model.alert import Alert, Incident
 from monitor.store.columns import from_json, to_json
 from monitor.store.schema import incidents, monitors
 

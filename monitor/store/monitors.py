@@ -8,8 +8,7 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from monitor.alerting.state_machine import AlertState
 from monitor.model.alert import Alert
-from monitor.model.run import Memo
-from monitor.model.status import LatestRun
+from monitor.model.run import Memo, RunSummary
 from monitor.store.columns import from_json, to_json
 from monitor.store.database import upsert
 from monitor.store.schema import monitors
@@ -27,7 +26,7 @@ class MonitorState:
     `config_name` and `destinations` are the config file and the receivers that it last ran with.
     """
 
-    latest: LatestRun | None = None
+    latest: RunSummary | None = None
     last_slot: datetime | None = None
     recheck_at: datetime | None = None
     alerts: Mapping[str, AlertState] = field(default_factory=dict)

@@ -9,7 +9,8 @@ import numpy as np
 import orjson
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
 
-from monitor.model.run import Answer, Floats, Outcome, QueryCounts, Snapshot, StoredRun, Trigger
+from monitor.model.run import Answer, Floats, Outcome, QueryCounts, Run, RunSummary
+from monitor.model.schedule import Trigger
 from monitor.store import judgment_sets
 from monitor.store.schema import latencies, runs, series
 from monitor.store.series import series_ids
@@ -29,38 +30,38 @@ def has_slot(connection: Connection, monitor_id: int, slot: datetime) -> bool:
     return connection.scalar(_AT_SLOT, {"monitor": monitor_id, "slot": slot_ms(slot)}) is not None
 
 
-def by_id(connection: Connection, monitor_id: int, ids: Collection[int]) -> list[StoredRun]:
+def by_id(connection: Connection, monitor_id: int, ids: Collection[int]) -> list[RunSummary]:
     return _where(connection, monitor_id, runs.c.id.in_(ids)) if ids else []
 
 
 def during(
     connection: Connection, monitor_id: int, start: datetime, end: datetime
-) -> list[StoredRun]:
+) -> list[RunSummary]:
     return _where(connection, monitor_id, runs.c.started_at.between(start, end))
 
 
 def latest(
     connection: Connection, monitor_id: int, count: int, *, up_to: int | None = None
-) -> list[StoredRun]:
+) -> list[RunSummary]:
     """The last runs, or the last up to and including a given one, oldest first."""
     query = _LATEST if up_to is None else _LATEST.where(runs.c.id <= up_to)
     rows = connection.execute(query, {"monitor": monitor_id, "count": count}).all()
     return [_run(row) for row in reversed(rows)]
 
 
-def _where(connection: Connection, monitor_id: int, test: ColumnElement[bool]) -> list[StoredRun]:
+def _where(connection: Connection, monitor_id: int, test: ColumnElement[bool]) -> list[RunSummary]:
     # Sorted here: ORDER BY id would lead SQLite to walk all of the monitor's runs.
     rows = connection.execute(select(runs).where(runs.c.monitor_id == monitor_id, test))
-    return sorted(map(_run, rows), key=lambda run: run.id)
+    return sorted(map(_run, rows), key=lambda run: run.run_id)
 
 
-def _run(row: Row[Any]) -> StoredRun:
-    return StoredRun(
+def _run(row: Row[Any]) -> RunSummary:
+    return RunSummary(
         row.id,
-        Trigger(row.trigger),
         row.started_at,
         row.duration,
         QueryCounts(row.scored, row.failed, row.skipped),
+        Trigger(row.trigger),
         row.judgment_set_id,
         tuple(orjson.loads(row.stages)),
     )
@@ -72,18 +73,18 @@ PACKED_LATENCY = np.dtype("<f2")
 _OUTCOMES = {outcome.value: outcome for outcome in Outcome}
 
 
-def snapshots(
+def load(
     connection: Connection,
     monitor_id: int,
-    runs: Iterable[StoredRun],
-    known: Mapping[int, Snapshot] | None = None,
-) -> Iterator[Snapshot]:
+    runs: Iterable[RunSummary],
+    known: Mapping[int, Run] | None = None,
+) -> Iterator[Run]:
     """The runs, given oldest first. Each reads only what changed since the one before it."""
-    base: Snapshot | None = None
+    base: Run | None = None
     stage_ids: dict[str, int] = {}
     for run in runs:
-        if known and run.id in known:
-            base = known[run.id]
+        if known and run.run_id in known:
+            base = known[run.run_id]
         else:
             stage_ids = stage_ids or series_ids(connection, monitor_id, "stage")
             base = _read(connection, monitor_id, stage_ids, run, base)
@@ -108,20 +109,22 @@ def _read(
     connection: Connection,
     monitor_id: int,
     stage_ids: Mapping[str, int],
-    run: StoredRun,
-    base: Snapshot | None,
-) -> Snapshot:
+    run: RunSummary,
+    base: Run | None,
+) -> Run:
     judgments = judgment_sets.load(connection, run.judgment_set_id)
     answers = {}
     for stage in run.stages:
         found = dict(base.answers.get(stage, {})) if base else {}
         after = base.run_id if base else 0
         for query_id, outcome, ids, reason in ANSWERS.in_force(
-            connection, monitor_id, stage_ids[stage], run.id, after
+            connection, monitor_id, stage_ids[stage], run.run_id, after
         ):
             ranking = tuple(map(intern, orjson.loads(ids)))
             found[query_id] = Answer(ranking, _OUTCOMES[outcome], reason)
         if base is None or base.judgments is not judgments or stage not in base.answers:
             found = {query_id: found[query_id] for query_id in judgments.query_ids}
         answers[stage] = found
-    return Snapshot(run.id, run.started_at, judgments, answers)
+    return Run(
+        judgments, answers, run_id=run.run_id, started_at=run.started_at, duration=run.duration
+    )

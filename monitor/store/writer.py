@@ -9,31 +9,15 @@ import orjson
 from sqlalchemy import Connection, Table, insert
 
 from monitor.model.judgments import Judgments
-from monitor.model.run import (
-    Answer,
-    Answers,
-    Assessment,
-    Floats,
-    Replay,
-    RuleResult,
-    RunStart,
-    Snapshot,
-)
+from monitor.model.rule import RuleStatus
+from monitor.model.run import Answer, Answers, Floats, Run, RunResult
+from monitor.model.schedule import Claim
 from monitor.store import documents, judgment_sets, schema
 from monitor.store.runs import PACKED_LATENCY, slot_ms
 from monitor.store.series import Kind, register_queries, register_series
 from monitor.store.versions import ANSWERS, SCORES
 
 _ADD_RUN = insert(schema.runs).returning(schema.runs.c.id)
-
-
-@dataclass(frozen=True)
-class NewRun:
-    start: RunStart
-    duration: float
-    judgments: Judgments
-    replay: Replay
-    assessment: Assessment
 
 
 @dataclass
@@ -52,27 +36,41 @@ class _Keys:
 class RunWriter:
     """Writes one monitor's runs, remembering what it wrote. Discard it after a rollback."""
 
-    def __init__(self, monitor_id: int) -> None:
-        self._monitor_id = monitor_id
+    def __init__(self) -> None:
+        self._monitor_id = 0
         self._series: dict[Kind, dict[str, int]] = {}
         self._keys: _Keys | None = None
         self._last_run: int | None = None
         self._scores: dict[str, Floats] = {}
         self._documents: dict[str, int] = {}
 
-    def write(self, connection: Connection, run: NewRun, previous: Snapshot | None) -> int:
+    @property
+    def judgment_set_id(self) -> int:
+        """That of the run written last."""
+        assert self._keys is not None
+        return self._keys.judgment_set_id
+
+    def write(
+        self,
+        connection: Connection,
+        monitor_id: int,
+        claim: Claim,
+        result: RunResult,
+        previous: Run | None,
+    ) -> int:
         """Store the run, which follows `previous`, and give its id."""
+        self._monitor_id, run = monitor_id, result.run
         last_run = previous.run_id if previous else None
         if self._keys is None or self._keys.judgments is not run.judgments:
             self._last_run = None
         if last_run is None or last_run != self._last_run:
             self._start_afresh(connection, run.judgments)
         assert self._keys is not None
-        run_id = self._add_run(connection, run, self._keys)
-        self._write_answers(connection, run_id, run.replay.answers, previous, self._keys)
-        self._write_scores(connection, run_id, run.assessment, last_run, self._keys)
-        self._write_summaries(connection, run_id, run)
-        self._write_documents(connection, run.replay)
+        run_id = self._add_run(connection, claim, result)
+        self._write_answers(connection, run_id, run.answers, previous, self._keys)
+        self._write_scores(connection, run_id, result, last_run, self._keys)
+        self._write_summaries(connection, run_id, result)
+        self._write_documents(connection, run)
         self._last_run = run_id
         return run_id
 
@@ -91,16 +89,17 @@ class RunWriter:
             register_queries(connection, self._monitor_id, judgments.queries),
         )
 
-    def _add_run(self, connection: Connection, run: NewRun, keys: _Keys) -> int:
+    def _add_run(self, connection: Connection, claim: Claim, result: RunResult) -> int:
+        run = result.run
         row = {
             "monitor_id": self._monitor_id,
-            "trigger": run.start.trigger.value,
-            "slot_ms": run.start.slot and slot_ms(run.start.slot),
-            "started_at": run.start.started_at,
+            "trigger": claim.trigger.value,
+            "slot_ms": claim.slot and slot_ms(claim.slot),
+            "started_at": claim.started_at,
             "duration": run.duration,
-            "judgment_set_id": keys.judgment_set_id,
-            "stages": orjson.dumps(list(run.replay.answers)).decode(),
-            **run.assessment.counts._asdict(),
+            "judgment_set_id": self.judgment_set_id,
+            "stages": orjson.dumps(list(run.answers)).decode(),
+            **result.counts._asdict(),
         }
         return int(connection.execute(_ADD_RUN, row).scalar_one())
 
@@ -109,7 +108,7 @@ class RunWriter:
         connection: Connection,
         run_id: int,
         answers: Answers,
-        previous: Snapshot | None,
+        previous: Run | None,
         keys: _Keys,
     ) -> None:
         before = previous.answers if previous else {}
@@ -126,11 +125,11 @@ class RunWriter:
         self,
         connection: Connection,
         run_id: int,
-        assessment: Assessment,
+        result: RunResult,
         last_run: int | None,
         keys: _Keys,
     ) -> None:
-        scores = {str(measure): values for measure, values in assessment.scores.items()}
+        scores = {str(measure): values for measure, values in result.scores.items()}
         measure_ids = self.series(connection, "measure", list(scores))
         if last_run is not None and self._last_run is None:
             for name, measure_id in measure_ids.items():
@@ -151,25 +150,25 @@ class RunWriter:
             SCORES.add(connection, [(measure_id, keys.in_order[at], run_id, v) for at, v in values])
         self._scores = scores
 
-    def _write_summaries(self, connection: Connection, run_id: int, run: NewRun) -> None:
+    def _write_summaries(self, connection: Connection, run_id: int, result: RunResult) -> None:
         def add(table: Table, kind: Kind, rows: Mapping[str, Mapping[str, Any]]) -> None:
             if rows:
                 ids = self.series(connection, kind, list(rows))
                 keyed = [{"series_id": ids[n], "run_id": run_id, **row} for n, row in rows.items()]
                 connection.execute(insert(table), keyed)
 
-        means, results = run.assessment.means, run.assessment.results
+        means, statuses = result.means, result.statuses
         add(schema.means, "measure", {str(m): {"value": mean} for m, mean in means.items()})
-        add(schema.verdicts, "rule", {result.rule.key: _verdict_row(result) for result in results})
+        add(schema.verdicts, "rule", {key: _verdict_row(statuses[key]) for key in statuses})
         packed = {
             stage: {"packed": seconds.astype(PACKED_LATENCY).tobytes()}
-            for stage, seconds in run.replay.latencies.items()
+            for stage, seconds in result.run.latencies.items()
         }
         add(schema.latencies, "stage", packed)
 
-    def _write_documents(self, connection: Connection, replay: Replay) -> None:
-        seen = {doc_id: hash(document) for doc_id, document in replay.documents.items()}
-        changed = {d: replay.documents[d] for d in seen if self._documents.get(d) != seen[d]}
+    def _write_documents(self, connection: Connection, run: Run) -> None:
+        seen = {doc_id: hash(document) for doc_id, document in run.documents.items()}
+        changed = {d: run.documents[d] for d in seen if self._documents.get(d) != seen[d]}
         documents.save(connection, self._monitor_id, changed)
         self._documents = seen or self._documents
 
@@ -178,8 +177,8 @@ def _answer_row(answer: Answer) -> tuple[str, str, str]:
     return answer.outcome.value, orjson.dumps(answer.ids).decode(), answer.reason.replace("\0", "")
 
 
-def _verdict_row(result: RuleResult) -> dict[str, Any]:
-    groups = {group.group: (group.verdict, group.value) for group in result.groups}
+def _verdict_row(status: RuleStatus) -> dict[str, Any]:
+    groups = {group.group: (group.verdict, group.value) for group in status.groups}
     options = orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY
     by_group = orjson.dumps(groups, option=options).decode() if groups else None
-    return {"verdict": result.verdict.value, "value": result.value, "by_group": by_group}
+    return {"verdict": status.verdict.value, "value": status.value, "by_group": by_group}

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from monitor.config.models import Config
-from monitor.cycle.report import RunReport
+from monitor.model.run import RunResult
 from monitor.model.schedule import Clock
 from monitor.model.status import Status
 from monitor.store.async_database import AsyncDatabase
@@ -19,5 +19,5 @@ class Backend(Protocol):
 
     def not_ready_because(self) -> str | None: ...
 
-    async def run_now(self, monitor: str) -> RunReport:
+    async def run_now(self, monitor: str) -> RunResult:
         """Store a manual run, after any that is in progress. Raises `StoreError`."""

@@ -65,11 +65,11 @@ class Handlers:
 
     async def run(self, _request: web.Request, visit: Visit) -> web.Response:
         report = await self._runs.run(visit.monitor().name)
-        return json_reply(await self._backend.db.call(run_outcome, report, visit.now))
+        return json_reply(await self._backend.db.call(run_outcome, visit.monitor(), report))
 
     async def run_and_show(self, _request: web.Request, visit: Visit) -> web.Response:
-        report = await self._runs.run(visit.monitor().name)
-        page = Links(path_prefix(visit.config.external_url)).monitor(report.monitor.name)
+        await self._runs.run(visit.monitor().name)
+        page = Links(path_prefix(visit.config.external_url)).monitor(visit.monitor().name)
         return web.Response(status=303, headers={hdrs.LOCATION: page})
 
     async def mark_deploy(self, request: web.Request, visit: Visit) -> web.Response:

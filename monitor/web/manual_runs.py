@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter, defaultdict
 
-from monitor.cycle.report import RunReport
+from monitor.model.run import RunResult
 from monitor.store.errors import StoreError
 from monitor.web.backend import Backend
 from monitor.web.errors import RefusalError
@@ -17,10 +17,10 @@ class ManualRuns:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._next: dict[str, asyncio.Task[RunReport]] = {}
+        self._next: dict[str, asyncio.Task[RunResult]] = {}
         self._waiting: Counter[str] = Counter()
 
-    async def run(self, monitor: str) -> RunReport:
+    async def run(self, monitor: str) -> RunResult:
         if self._waiting[monitor] >= MOST_WAITING:
             message = f"{MOST_WAITING} callers are waiting for this monitor already; try again."
             raise RefusalError(429, message, {"Retry-After": "10"})
@@ -34,7 +34,7 @@ class ManualRuns:
         finally:
             self._waiting[monitor] -= 1
 
-    async def _take_turn(self, monitor: str) -> RunReport:
+    async def _take_turn(self, monitor: str) -> RunResult:
         async with self._turns[monitor]:
             del self._next[monitor]
             return await self._backend.run_now(monitor)

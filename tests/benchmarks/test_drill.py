@@ -9,7 +9,7 @@ from benchmarks.drill.engine import Engine, Weather
 from benchmarks.drill.reach import targets
 from benchmarks.drill.scenarios import OURS, Trial, lasting
 from benchmarks.drill.tables import results_table
-from monitor import Evaluator
+from monitor.scoring.evaluator import Evaluator
 from tests.support.histories import regression_rule
 
 

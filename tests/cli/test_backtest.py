@@ -5,8 +5,8 @@ import pytest
 
 from monitor.analysis.archive import Archive, Period
 from monitor.analysis.backtest import backtest
-from monitor.cycle.retiring import accept
-from monitor.model.run import Snapshot
+from monitor.cycle.reconcile import accept
+from monitor.model.run import Run
 from monitor.slo.regression import RECENT_RUNS
 from tests.support.asking import ask
 from tests.support.watched import bad, down, good, only
@@ -35,9 +35,9 @@ def test_the_configs_rules_fire_and_resolve_exactly_where_they_really_did(timeli
         for name, spans in really.items():
             is_open = bool(spans) and spans[-1][1] is None
             if name in firing and not is_open:
-                spans.append((report.run_id, None))
+                spans.append((report.run.run_id, None))
             elif is_open and name not in firing:
-                spans[-1] = spans[-1][0], report.run_id
+                spans[-1] = spans[-1][0], report.run.run_id
     assert all(really.values())
     assert alerts(ask(timeline, "backtest", "--json")) == list(really.values())
 
@@ -84,7 +84,7 @@ def test_the_runs_held_in_memory_do_not_grow_with_the_period(sqlite_timeline):
     def count_snapshots(*_):
         if next(ticks) in (1, 80):
             gc.collect()
-            held.append(sum(type(found) is Snapshot for found in gc.get_objects()))
+            held.append(sum(type(found) is Run for found in gc.get_objects()))
 
     with timeline.database.read() as connection:
         archive = Archive(connection, timeline.monitor)

@@ -5,8 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from monitor.cycle.presence import announce
-from monitor.cycle.retiring import accept, follow_config, out_of_step
+from monitor.cycle.reconcile import accept, announce, follow_config, out_of_step
 from monitor.model.schedule import Window
 from monitor.store import incidents, monitors, silences
 from monitor.store.leases import LeaseOwner
@@ -83,7 +82,7 @@ def test_queries_that_always_fail_are_named_though_the_rule_passes(watch):
     four_fail = only({"q1", "q2", "q3", "q4"}, down)
     watch.run(four_fail, four_fail)
     assert watch.told() == []
-    assert watch.run(four_fail).assessment.results[0].verdict == "pass"
+    assert watch.run(four_fail).rules[0][1].verdict == "pass"
     (alert,) = [message.alert for message in watch.messages()]
     assert (alert.labels["alertname"], alert.labels["severity"]) == (
         "RetrievalQueriesFailing",
@@ -264,7 +263,7 @@ def test_a_regression_outlasts_restarts_until_it_is_accepted(timeline):
     timeline.run(*[bad] * 25)
     assert timeline.told() == [("fired", BREACH)]
     timeline.write(accept, timeline.config, timeline.monitor, timeline.monitor.rules, timeline.now)
-    assert timeline.run(*[bad] * 12).assessment.results[0].verdict == "pass"
+    assert timeline.run(*[bad] * 12).rules[0][1].verdict == "pass"
     assert timeline.told() == FIRED_AND_RESOLVED
 
 

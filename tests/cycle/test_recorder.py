@@ -2,8 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from monitor.cycle.recorder import NoRun, Recorder
-from monitor.model.run import Trigger
+from monitor.cycle.commit import NoRun, Recorder
+from monitor.cycle.run import evaluate_and_commit
+from monitor.model.schedule import Trigger
 from monitor.store import outbox
 from monitor.store.errors import LeaseLostError, StoreError
 from monitor.store.leases import LeaseOwner
@@ -19,7 +20,7 @@ def replica(timeline, name, term=MINUTE):
 def run_at(timeline, recorder, now, ranker=good):
     start = recorder.claim(now)
     if not isinstance(start, NoRun):
-        recorder.commit(start, timeline.replay(ranker), now)
+        evaluate_and_commit(recorder, start, timeline.replay(ranker), now)
     return start
 
 
@@ -28,7 +29,7 @@ def test_each_slot_is_run_once_whoever_asks(timeline):
     start = one.claim(START + MINUTE)
     assert (start.trigger, start.slot) == (Trigger.SCHEDULE, START)
     assert other.claim(START + MINUTE) is NoRun.BUSY
-    one.commit(start, timeline.replay(good), START + MINUTE)
+    evaluate_and_commit(one, start, timeline.replay(good), START + MINUTE)
     assert other.claim(START + 4 * MINUTE) is NoRun.NOT_DUE
     assert run_at(timeline, other, START + 62 * MINUTE).slot == START + 60 * MINUTE
 
@@ -51,7 +52,7 @@ def test_a_replica_that_lost_its_lease_stores_nothing(timeline):
     start = slow.claim(START)
     run_at(timeline, replica(timeline, "quick", timedelta(0)), START)
     with pytest.raises(LeaseLostError):
-        slow.commit(start, timeline.replay(bad), START)
+        evaluate_and_commit(slow, start, timeline.replay(bad), START)
     assert timeline.sql("SELECT count(*), min(value) FROM query_scores") == [(80, 1.0)]
 
 
@@ -66,5 +67,5 @@ def test_a_commit_that_fails_halfway_leaves_nothing_and_the_next_is_whole(timeli
     assert timeline.sql("SELECT count(*) FROM runs") == [(1,)]
     report = timeline.run(bad)
     assert not report.firing
-    latest = f"SELECT count(*) FROM query_scores WHERE run_id = {report.run_id} AND value < 0.4"
+    latest = f"SELECT count(*) FROM query_scores WHERE run_id = {report.run.run_id} AND value < 0.4"
     assert timeline.sql(latest) == [(60,)]

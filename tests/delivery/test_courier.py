@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from monitor.cycle.once_stored import deliver_now
+from monitor.cycle.record import deliver_now
 from monitor.delivery.outbox import OutboxWorker
 from monitor.store import leases, outbox
 from monitor.store.async_database import AsyncDatabase

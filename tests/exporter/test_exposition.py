@@ -13,9 +13,9 @@ from monitor.exporter.collector import StatusCollector
 from monitor.exporter.exposition import render
 from monitor.exporter.names import FAMILIES
 from monitor.exporter.rules import MAX_GROUPS
-from monitor.model.rule import Bound, Budget, Verdict
-from monitor.model.run import GroupResult, QueryCounts
-from monitor.model.status import Distribution, RuleStatus, Status
+from monitor.model.rule import Bound, Budget, GroupResult, RuleStatus, Verdict
+from monitor.model.run import Distribution, QueryCounts
+from monitor.model.status import Status
 from tests.support.processes import PROJECT, find_program
 from tests.support.statuses import NOW, RULE, alert, full_status, latest_run, monitor_status
 

@@ -166,7 +166,7 @@ def test_quepids_detailed_export_is_read_with_a_warning(tmp_path):
         ("query,doc,esci_label\ntv,a,E\nradio,b,I", 1, "`columns.grade`"),
         ("iphone 12\ta\t3\nipad 2\tb\t3", None, "no header"),
         ("query,docid,rank,score\ntv,a,1,9.5", 1, "is a run"),
-        ("Snapshot Name,Case ID,Query Text,Doc ID,Doc Position\ns,1,tv,a,1", 1, "is a run"),
+        ("Run Name,Case ID,Query Text,Doc ID,Doc Position\ns,1,tv,a,1", 1, "is a run"),
         ("Team Name,Case Name,Case ID,Query Text,Score\nt,c,1,tv,0.5", 1, "no judgments"),
         ("qid,query,docid\n1,tv,a\n1,radio,b", 3, "given to both"),
     ],

@@ -5,8 +5,9 @@ import pytest
 from aiohttp import web
 from pydantic import ValidationError
 
-from monitor.net.client import HttpClient, HttpSettings
+from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError
+from monitor.net.settings import HttpSettings
 from tests.support.retrieving import serving, status
 
 

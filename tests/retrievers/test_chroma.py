@@ -10,11 +10,11 @@ from tests.support.processes import fetch, fetch_json
 from tests.support.retrieving import (
     MINUTE,
     answer,
-    as_queries,
     embeddings,
     replay,
     retriever,
     serving,
+    unjudged,
 )
 
 COLLECTIONS = "/api/v2/tenants/default_tenant/databases/default_database/collections"
@@ -59,7 +59,7 @@ async def test_a_collection_is_found_again_after_it_is_rebuilt(url, chroma):
     async with Replayer([Stage(FINAL, chroma("rebuilt"), 10)], Secrets()) as replayer:
 
         async def run():
-            return (await replayer.replay(as_queries("q"), MINUTE)).answers[FINAL]["q"]
+            return (await replayer.replay(unjudged("q"), MINUTE)).answers[FINAL]["q"]
 
         fill(url, "rebuilt", ["old"])
         assert await run() == Answer(("old",))

@@ -7,8 +7,8 @@ import os
 import numpy as np
 import pytest
 
-from monitor import cycle
 from monitor.config.load import load_config
+from monitor.cycle.check import check
 from tests.support.needs import need_module
 from tests.support.retrieving import embeddings, serving
 
@@ -79,19 +79,19 @@ async def test_a_dense_retrievers_scores_equal_trec_evals(data, embed, database,
         config = CONFIG.format(judgments=data / "scifact", database=database, model=model.url)
         (tmp_path / "monitor.yaml").write_text(config)
         plan = load_config(tmp_path / "monitor.yaml")
-        (report,) = await cycle.check(plan, plan.monitors, record=False)
+        (report,) = (await check(plan, plan.monitors, record=False)).values()
     judgments = plan.monitors[0].judgments
     qrels = {q: {d: int(g) for d, g in grades.items()} for q, grades in judgments.grades.items()}
     run = {
         query: {doc: -float(rank) for rank, doc in enumerate(answer.ids)}
-        for query, answer in report.replay.answers[""].items()
+        for query, answer in report.run.answers[""].items()
     }
     oracle = need_module("pytrec_eval").RelevanceEvaluator(qrels, set(TREC_NAMES.values()))
     wanted = oracle.evaluate(run)
-    scores = {str(measure): values for measure, values in report.assessment.scores.items()}
+    scores = {str(measure): values for measure, values in report.scores.items()}
     assert len(wanted) == 300
     for name, trec_name in TREC_NAMES.items():
         theirs = [wanted[query][trec_name] for query in judgments.query_ids]
         assert scores[name].tolist() == pytest.approx(theirs, abs=1e-9)
         print(f"{name} {scores[name].mean():.4f}")
-    assert [result.verdict for result in report.assessment.results] == ["pass"]
+    assert [result.verdict for result in report.statuses.values()] == ["pass"]

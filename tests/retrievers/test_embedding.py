@@ -4,7 +4,7 @@ from aiohttp import web
 from monitor.model.run import Answer, Outcome
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer, Stage
-from tests.support.retrieving import MINUTE, answers, as_queries, embeddings, retriever, serving
+from tests.support.retrieving import MINUTE, answers, embeddings, retriever, serving, unjudged
 
 NUMBERS = embeddings(lambda text: [float(text.split()[-1])])
 
@@ -35,7 +35,7 @@ async def test_a_changed_model_shows_in_the_next_run():
         serving(first_number) as service,
         Replayer([Stage("", by_vector(service, model.url), 10)], Secrets()) as replayer,
     ):
-        runs = [await replayer.replay(as_queries("q"), MINUTE) for _ in range(2)]
+        runs = [await replayer.replay(unjudged("q"), MINUTE) for _ in range(2)]
     assert [run.answers[""]["q"].ids for run in runs] == [("1",), ("2",)]
 
 

@@ -2,12 +2,12 @@ import uuid
 
 import pytest
 
-from monitor import Evaluator
 from monitor.judgments.load import load_judgments
 from monitor.judgments.source import JudgmentSource
 from monitor.model.judgments import Document, Query
 from monitor.model.run import Answer, Outcome
 from monitor.retrievers.source import probe
+from monitor.scoring.evaluator import Evaluator
 from tests.support.opensearch import FIELD
 from tests.support.processes import fetch, fetch_json
 from tests.support.retrieving import answer, answers, replay, retriever, serving, status

@@ -18,7 +18,6 @@ from tests.support.retrieving import (
     MINUTE,
     answer,
     answers,
-    as_queries,
     embeddings,
     replay,
     retriever,
@@ -101,9 +100,9 @@ async def test_a_call_that_hangs_or_crashes_fails_alone(python, fault, reason):
 async def test_a_module_that_cannot_load_is_tried_once_in_each_run(python, tmp_path):
     settings = python("open('loads', 'a').write('x')\nimport absent_library")
     async with Replayer([Stage("", settings, 10)], Secrets()) as replayer:
-        broken = await replayer.replay(as_queries("abc"), MINUTE)
+        broken = await replayer.replay(unjudged(*"abc"), MINUTE)
         python("def search(query): return [query]")
-        mended = await replayer.replay(as_queries("a"), MINUTE)
+        mended = await replayer.replay(unjudged("a"), MINUTE)
     reason = "loading app:search: ModuleNotFoundError: No module named 'absent_library'"
     assert set(broken.answers[""].values()) == {Answer((), Outcome.FAILED, reason)}
     assert (tmp_path / "loads").read_text() == "x"
@@ -115,11 +114,11 @@ async def test_a_process_lasts_until_the_deadline_or_the_end_stops_it(python):
     async with Replayer([Stage("", python(code), 10)], Secrets()) as replayer:
 
         async def process_id():
-            return int((await replayer.replay(as_queries("q"), MINUTE)).answers[""]["q"].ids[0])
+            return int((await replayer.replay(unjudged("q"), MINUTE)).answers[""]["q"].ids[0])
 
         first = await process_id()
         assert await process_id() == first
-        await replayer.replay(as_queries(["slow"]), timedelta(milliseconds=100))
+        await replayer.replay(unjudged(*["slow"]), timedelta(milliseconds=100))
         second = await process_id()
     for ended in (first, second):
         with pytest.raises(ProcessLookupError):

@@ -14,11 +14,11 @@ from tests.support.retrieving import (
     MINUTE,
     answer,
     answers,
-    as_queries,
     embeddings,
     replay,
     retriever,
     serving,
+    unjudged,
 )
 
 
@@ -124,7 +124,7 @@ async def test_no_connection_is_held_between_runs(database, postgresql):
     ours = "SELECT 1 FROM pg_stat_activity WHERE application_name = 'retrieval-monitor'"
     settings = postgresql(f"SELECT {{{{query}}}} WHERE EXISTS ({ours})")
     async with Replayer([Stage("", settings, 10)], Secrets()) as replayer:
-        result = await replayer.replay(as_queries("q"), MINUTE)
+        result = await replayer.replay(unjudged("q"), MINUTE)
         assert result.answers[""]["q"] == Answer(("q",))
         await eventually(lambda: not database.execute(ours).fetchall(), "the connection to close")
 

@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from monitor import Evaluator
+from monitor.scoring.evaluator import Evaluator
 
 GRADED = {"A": 3, "C": 2, "B": 1, "E": 1, "F": 1, "G": 1, "H": 1, "D": 0}
 TWO = {"A": 1, "B": 1}

@@ -8,8 +8,8 @@ import pytrec_eval
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
-from monitor import Evaluator
 from monitor.judgments.runs import read_run
+from monitor.scoring.evaluator import Evaluator
 from tests.support.scoring import read_judgments
 
 WHOLE = {

@@ -3,8 +3,8 @@ import yaml
 
 from monitor.config.load import load_config, unreachable
 from monitor.model.rule import FINAL, Verdict
-from monitor.model.run import Answer, History, Replay
-from monitor.slo.evaluate import assess
+from monitor.model.run import Answer, History, Run
+from monitor.slo.evaluate import evaluate
 
 ORDINARY_SETS = [
     "rag-claude-cookbook/retrieval_dataset.csv",
@@ -35,8 +35,8 @@ def _verdicts(monitor, broken):
     ids = monitor.judgments.query_ids
     answers = {q: Answer(tuple("ABC" if n < 20 - broken else "xyz")) for n, q in enumerate(ids)}
     rules = [rule for rule in monitor.rules if not rule.needs_history]
-    found = assess(Replay({FINAL: answers}), monitor.judgments, History(), rules, [])
-    return {result.verdict for result in found.results}
+    found = evaluate(Run(monitor.judgments, {FINAL: answers}), History(), rules, [])
+    return {result.verdict for result in found.statuses.values()}
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def test_a_released_database_carries_on(dump, tmp_path):
         (silence,) = timeline.read(silences.unexpired, START).values()
         assert silence.reason == "re-index"
 
-        assert [r.verdict for r in timeline.run(bad).assessment.results] == ["breach", "breach"]
+        assert [r.verdict for r in timeline.run(bad).statuses.values()] == ["breach", "breach"]
         timeline.run(good, good)
         assert [occasion for occasion, _ in timeline.told()] == ["fired"] * 2 + ["resolved"] * 2
         found = timeline.read(incidents.during, timeline.stored.id, START, timeline.now)

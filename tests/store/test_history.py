@@ -8,11 +8,13 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from monitor.cycle.recorder import Recorder
+from monitor.cycle.commit import Recorder
+from monitor.cycle.run import evaluate_and_commit
 from monitor.model.judgments import Document
-from monitor.model.run import Answer, Trigger
+from monitor.model.run import Answer
+from monitor.model.schedule import Trigger
 from monitor.store import documents, monitors, retention, runs
-from monitor.store.runs import read_latencies, snapshots
+from monitor.store.runs import read_latencies
 from tests.support.watched import DOWN, bad, good, write_judgments
 
 
@@ -33,23 +35,23 @@ def random_history(timeline, seed, count=40):
                 timeline.database, timeline.owner, timeline.config, timeline.monitor
             )
         report = timeline.run(ranker)
-        reports[report.run_id], timeline.recorder = report, usual
+        reports[report.run.run_id], timeline.recorder = report, usual
     return reports
 
 
 def assert_reads_back(timeline, reports):
     stored = timeline.read(runs.latest, timeline.stored.id, 1000)
-    assert [run.id for run in stored] == list(reports)
+    assert [run.run_id for run in stored] == list(reports)
     for chosen in (stored, stored[::7], stored[-1:]):
-        read = timeline.read(lambda c, some: list(snapshots(c, timeline.stored.id, some)), chosen)
+        read = timeline.read(lambda c, some: list(runs.load(c, timeline.stored.id, some)), chosen)
         for snapshot in read:
-            assert snapshot.answers == reports[snapshot.run_id].replay.answers
-            assert snapshot.judgments.queries == reports[snapshot.run_id].monitor.judgments.queries
+            assert snapshot.answers == reports[snapshot.run_id].run.answers
+            assert snapshot.judgments.queries == reports[snapshot.run_id].run.judgments.queries
     expected = [
         (run_id, query, str(measure), value)
         for run_id, report in reports.items()
-        for measure, values in report.assessment.scores.items()
-        for query, value in zip(report.monitor.judgments.query_ids, values, strict=True)
+        for measure, values in report.scores.items()
+        for query, value in zip(report.run.judgments.query_ids, values, strict=True)
         if not np.isnan(value)
     ]
     rows = timeline.sql("SELECT run_id, query_id, measure, value FROM query_scores")
@@ -85,7 +87,7 @@ def test_retention_keeps_what_a_lasting_regression_is_measured_against(timeline)
     timeline.run(*[good] * 12, *[bad] * 20)
     prune(timeline, timeline.now + timedelta(days=1))
     timeline.configure(rules=["no_regression(ndcg@10)"])
-    assert timeline.run(bad).assessment.results[0].verdict == "breach"
+    assert timeline.run(bad).rules[0][1].verdict == "breach"
     assert not timeline.run(good, good, good).firing
 
 
@@ -99,11 +101,11 @@ def test_odd_text_and_latencies_and_documents_read_back(timeline):
     found = {"a\0": Document("Nul \0", "text"), long_query: Document("Long id")}
     replay = replace(timeline.replay(lambda _: Answer(tuple(found))), documents=found)
     start = timeline.recorder.claim(timeline.now, Trigger.MANUAL)
-    report, timeline.stored = timeline.recorder.commit(start, replay, timeline.now)
-    assert_reads_back(timeline, {report.run_id: report})
+    report, timeline.stored = evaluate_and_commit(timeline.recorder, start, replay, timeline.now)
+    assert_reads_back(timeline, {report.run.run_id: report})
     assert timeline.sql("SELECT query_id FROM queries") == [(query_id,)]
     assert timeline.read(documents.find, timeline.stored.id, [*found, "unknown"]) == found
-    seconds = timeline.read(read_latencies, timeline.stored.id, report.run_id)[""]
+    seconds = timeline.read(read_latencies, timeline.stored.id, report.run.run_id)[""]
     assert seconds.tolist() == pytest.approx([0.02], rel=1e-3)
 
 

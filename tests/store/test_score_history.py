@@ -46,4 +46,4 @@ def test_runs_are_read_in_pages_without_a_gap_or_a_repeat(timeline, monkeypatch)
     monkeypatch.setattr(history, "_RUNS_PER_PAGE", 2)
     timeline.run(*[good] * 7)
     found = timeline.read(lambda c: list(history.runs_in(c, 1, RunRange(2, 6))))
-    assert [run.id for run in found] == [2, 3, 4, 5, 6]
+    assert [run.run_id for run in found] == [2, 3, 4, 5, 6]

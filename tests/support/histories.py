@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 from monitor.model.judgments import Judgments, Query
 from monitor.model.rule import FINAL, Rule
-from monitor.model.run import Answer, History, Memo, Outcome, Replay, Snapshot
-from monitor.slo.evaluate import assess
+from monitor.model.run import Answer, History, Memo, Outcome, Run
+from monitor.slo.evaluate import evaluate
 from monitor.slo.language import parse_expectation
 from monitor.slo.regression import RECENT_RUNS, accepted
 
@@ -72,7 +72,7 @@ def answers_of(rankings, **earlier):
 
 def snapshot(run_id, judgments, rankings, **earlier):
     moment = START + timedelta(minutes=run_id)
-    return Snapshot(run_id, moment, judgments, answers_of(rankings, **earlier))
+    return Run(judgments, answers_of(rankings, **earlier), run_id=run_id, started_at=moment)
 
 
 def regression_rule(measure="ndcg@10", **settings):
@@ -94,18 +94,21 @@ class Recorded:
         return History((*older, *self.runs[-RECENT_RUNS:]), memos)
 
     def check(self, rankings, **earlier):
-        replay = Replay(answers_of(rankings, **earlier))
-        return assess(replay, self.judgments, self.history, [self.rule], []).results[0]
+        return self._evaluate(rankings, **earlier).statuses[self.rule.key]
+
+    def _evaluate(self, rankings, **earlier):
+        run = Run(self.judgments, answers_of(rankings, **earlier))
+        return evaluate(run, self.history, [self.rule])
 
     def store(self, rankings, **earlier):
         """A run that the rule does not see."""
         self.runs.append(snapshot(3 * len(self.runs) + 2, self.judgments, rankings, **earlier))
 
     def run(self, rankings, **earlier):
-        result = self.check(rankings, **earlier)
+        result = self._evaluate(rankings, **earlier)
         self.store(rankings, **earlier)
-        self._keep(result.memo)
-        return result
+        self._keep(result.memos[self.rule.key])
+        return result.statuses[self.rule.key]
 
     def verdicts(self, rankings, runs=1, **earlier):
         return {str(self.run(rankings, **earlier).verdict) for _ in range(runs)}

@@ -91,7 +91,7 @@ def unjudged(*queries):
 async def replay(settings, queries=("q",), *, depth=10, deadline=MINUTE, secrets=()):
     stages = settings if isinstance(settings, list) else [Stage(FINAL, settings, depth)]
     async with Replayer(stages, Secrets(secrets)) as replayer:
-        return await replayer.replay(as_queries(queries), deadline)
+        return await replayer.replay(unjudged(*queries), deadline)
 
 
 async def answers(settings, queries, **options):

@@ -7,8 +7,8 @@ from monitor.judgments.runs import read_run
 from monitor.judgments.source import JudgmentSource
 from monitor.model.judgments import Judgments, Query
 from monitor.model.rule import FINAL, Rule
-from monitor.model.run import Answer, History, Outcome, Replay
-from monitor.slo.evaluate import assess
+from monitor.model.run import Answer, History, Outcome, Run
+from monitor.slo.evaluate import evaluate
 from monitor.slo.language import parse_expectation
 
 FAILED = Answer(outcome=Outcome.FAILED, reason="HTTP 500")
@@ -36,8 +36,8 @@ def rule(text, **settings):
 
 def result_of(a_rule, judgments, *rankings, latencies=()):
     timed = {FINAL: np.array(latencies, float)} if latencies else {}
-    replay = Replay({FINAL: answered(*rankings)}, timed)
-    return assess(replay, judgments, History(), [a_rule], []).results[0]
+    run = Run(judgments, {FINAL: answered(*rankings)}, timed)
+    return evaluate(run, History(), [a_rule]).statuses[a_rule.key]
 
 
 def read_judgments(path, **settings):

@@ -8,21 +8,16 @@ from monitor.model.rule import (
     Bound,
     Budget,
     Expectation,
+    GroupResult,
     Measure,
     Objective,
     Rule,
+    RuleStatus,
     Statistic,
     Verdict,
 )
-from monitor.model.run import GroupResult, QueryCounts
-from monitor.model.status import (
-    Distribution,
-    LatestRun,
-    MonitorStatus,
-    ReceiverStatus,
-    RuleStatus,
-    Status,
-)
+from monitor.model.run import Distribution, QueryCounts, RunSummary
+from monitor.model.status import MonitorStatus, ReceiverStatus, Status
 
 NOW = datetime(2026, 3, 1, 12, tzinfo=UTC)
 RULE = Rule(
@@ -46,7 +41,7 @@ def alert(alertname, monitor="help", **labels):
 
 
 def latest_run(**changes):
-    run = LatestRun(
+    run = RunSummary(
         run_id=7,
         started_at=NOW - timedelta(minutes=1),
         duration=1.5,

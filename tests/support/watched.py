@@ -8,9 +8,11 @@ from urllib.parse import parse_qs, urlsplit
 import numpy as np
 
 from monitor.config.load import load_config
-from monitor.cycle.recorder import Recorder
+from monitor.cycle.commit import Recorder
+from monitor.cycle.run import evaluate_and_commit
 from monitor.model.rule import FINAL
-from monitor.model.run import Answer, Outcome, Replay, Trigger
+from monitor.model.run import Answer, Outcome, Run
+from monitor.model.schedule import Trigger
 from monitor.store import outbox
 from monitor.store.database import Database
 from monitor.store.leases import LeaseOwner
@@ -117,14 +119,16 @@ class Timeline:
         ranked = {query: ranker(query) for query in self.monitor.judgments.query_ids}
         answers = {q: r if isinstance(r, Answer) else Answer(tuple(r)) for q, r in ranked.items()}
         seconds = [0.02 if a.outcome is Outcome.OK else np.nan for a in answers.values()]
-        return Replay({FINAL: answers}, {FINAL: np.array(seconds)})
+        return Run(self.monitor.judgments, {FINAL: answers}, {FINAL: np.array(seconds)})
 
     def run(self, *rankers, after=timedelta(minutes=5)):
         """Stores a run for each ranker, and gives the last one's report."""
         for ranker in rankers:
             self.now += after
             start = self.recorder.claim(self.now, Trigger.MANUAL)
-            report, self.stored = self.recorder.commit(start, self.replay(ranker), self.now)
+            report, self.stored = evaluate_and_commit(
+                self.recorder, start, self.replay(ranker), self.now
+            )
         return report
 
     def read(self, work, *arguments, **keywords):

@@ -17,8 +17,9 @@ from monitor.delivery.senders.base import (
     url_credentials,
 )
 from monitor.model.alert import Alert, Notification
-from monitor.net.client import HttpClient, Url
+from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError
+from monitor.net.settings import Url
 
 log = logging.getLogger(__name__)
 

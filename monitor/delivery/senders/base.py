@@ -15,9 +15,10 @@ from pydantic import AfterValidator, BeforeValidator
 
 from monitor.model.alert import Alert, Notification, Reason
 from monitor.model.secrets import Secrets
-from monitor.net.client import HttpClient, HttpSettings
+from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError, retry
 from monitor.net.redaction import header_secrets, named_secrets
+from monitor.net.settings import HttpSettings
 from monitor.settings import Duration, OneOrMore, Settings
 from monitor.text import format_duration, parse_duration
 

@@ -16,7 +16,8 @@ from monitor.delivery.senders.base import (
     url_credentials,
 )
 from monitor.model.alert import Alert, Notification
-from monitor.net.client import HttpClient, Url
+from monitor.net.client import HttpClient
+from monitor.net.settings import Url
 
 _ENDPOINTS = {
     "us": "https://events.pagerduty.com/v2/enqueue",

@@ -21,7 +21,8 @@ from monitor.delivery.senders.base import (
     summary,
 )
 from monitor.model.alert import Notification
-from monitor.net.client import HttpClient, Url
+from monitor.net.client import HttpClient
+from monitor.net.settings import Url
 
 _LONGEST_TEXT = 3000
 _LONGEST_SUMMARY = 1000

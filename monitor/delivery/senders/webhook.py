@@ -8,7 +8,8 @@ from yarl import URL
 
 from monitor.delivery.senders.base import HttpSenderSettings, Sender, end_of, secret_url, timestamp
 from monitor.model.alert import Notification
-from monitor.net.client import HttpClient, Url
+from monitor.net.client import HttpClient
+from monitor.net.settings import Url
 
 _NO_END = "0001-01-01T00:00:00Z"
 

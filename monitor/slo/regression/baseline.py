@@ -14,8 +14,8 @@ from monitor.slo.regression.runs import (
     Docs,
     Flags,
     Positions,
+    RankedRun,
     Ranks,
-    Run,
     above,
     ranks_in,
 )
@@ -31,7 +31,7 @@ class Baseline:
     further from the end of the answer than it ever moved.
     """
 
-    def __init__(self, runs: Sequence[Run]) -> None:
+    def __init__(self, runs: Sequence[RankedRun]) -> None:
         self.runs = runs
         self._scores = np.array([run.scores for run in runs])
         answered = ~np.isnan(self._scores)
@@ -66,7 +66,7 @@ class Baseline:
 class Change:
     """One run against a baseline. Flags by rank refer to the baseline's answers."""
 
-    def __init__(self, baseline: Baseline, run: Run, enough: int = ENOUGH_ANSWERS) -> None:
+    def __init__(self, baseline: Baseline, run: RankedRun, enough: int = ENOUGH_ANSWERS) -> None:
         self.baseline, self.run = baseline, run
         self.compared: Flags = run.answered & (baseline.answers >= enough)
         self.falls: Floats = baseline.level - run.scores
@@ -121,7 +121,7 @@ def _mean_where(scores: Floats, chosen: Flags) -> Floats:
     return mean
 
 
-def _latest(runs: Sequence[Run]) -> Docs:
+def _latest(runs: Sequence[RankedRun]) -> Docs:
     docs, missing = runs[-1].docs.copy(), ~runs[-1].answered
     for run in reversed(runs[:-1]):
         if (found := missing & run.answered).any():

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from monitor.model.judgments import Judgments
-from monitor.model.rule import Rule
-from monitor.model.run import Answers, Floats, History, Memo, RuleResult, Snapshot
+from monitor.model.rule import Rule, RuleStatus
+from monitor.model.run import Answers, Floats, History, Memo, Run
 from monitor.slo.regression.hearing import WINDOW, Hearing, Scope
 from monitor.slo.regression.learning import learn, remember
 from monitor.slo.regression.memory import WHOLE, Memory
 from monitor.slo.regression.report import report
-from monitor.slo.regression.runs import PRESENT, Run, present_run
+from monitor.slo.regression.runs import PRESENT, RankedRun, present_run
 
 # Enough to fill the window without a memo, even if a few of the runs were outages.
 RECENT_RUNS = WINDOW + 3
@@ -18,7 +18,7 @@ RECENT_RUNS = WINDOW + 3
 
 def check_regression(
     rule: Rule, judgments: Judgments, answers: Answers, scores: Floats, history: History
-) -> RuleResult:
+) -> tuple[RuleStatus, Memo]:
     scope = Scope(rule, judgments, {run.run_id: run for run in history.runs})
     memory, previous = _caught_up(scope, history)
     run = present_run(answers, scores, judgments, rule.expect.measure)
@@ -26,7 +26,7 @@ def check_regression(
     if _finds_slide(hearing) and _edited(history.runs[-1].judgments, judgments):
         # The edit shows an old change in a new light. The retriever has not got worse since.
         hearing = Hearing(scope, replace(memory, anchors=(), learned=0), run, previous)
-    return report(hearing, _memo(remember(hearing), history, awaits=True))
+    return report(hearing), _memo(remember(hearing), history, awaits=True)
 
 
 def accepted(rule: Rule, history: History) -> Memo:
@@ -51,7 +51,7 @@ def _memo(memory: Memory, history: History, *, awaits: bool) -> Memo:
     return replace(memory, read_to=read_to, awaits=awaits).to_memo()
 
 
-def _caught_up(scope: Scope, history: History) -> tuple[Memory, Run | None]:
+def _caught_up(scope: Scope, history: History) -> tuple[Memory, RankedRun | None]:
     """The memory after every stored run, and the last of those runs."""
     memory, unread = _recalled(scope, history)
     previous = None
@@ -61,7 +61,7 @@ def _caught_up(scope: Scope, history: History) -> tuple[Memory, Run | None]:
     return memory, scope.run(history.runs[-1].run_id) if history.runs else None
 
 
-def _recalled(scope: Scope, history: History) -> tuple[Memory, Sequence[Snapshot]]:
+def _recalled(scope: Scope, history: History) -> tuple[Memory, Sequence[Run]]:
     """What the memo holds, and the stored runs that it has yet to take in."""
     rule = scope.rule
     subject = f"{rule.expect.measure} by {rule.by} where {sorted(rule.where.items())}"

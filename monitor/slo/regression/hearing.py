@@ -10,13 +10,13 @@ import numpy as np
 
 from monitor.model.judgments import Judgments
 from monitor.model.rule import Rule, Verdict
-from monitor.model.run import Snapshot
+from monitor.model.run import Run
 from monitor.slo.groups import select_groups
 from monitor.slo.regression.baseline import Baseline, Change
 from monitor.slo.regression.limits import CONFIRMING, FALSE_ALARM, Limits
 from monitor.slo.regression.memory import WHOLE, Incident, Memory
 from monitor.slo.regression.recovery import Review
-from monitor.slo.regression.runs import Positions, Run, as_docs, distinct, stored_run
+from monitor.slo.regression.runs import Positions, RankedRun, as_docs, distinct, stored_run
 from monitor.slo.regression.slide import Drift, find_slide
 from monitor.slo.regression.sudden import find_sudden
 from monitor.slo.regression.trial import Finding, Trial
@@ -34,7 +34,7 @@ class Scope:
 
     rule: Rule
     judgments: Judgments
-    snapshots: Mapping[int, Snapshot]
+    snapshots: Mapping[int, Run]
 
     @cached_property
     def groups(self) -> Mapping[str, Positions]:
@@ -44,7 +44,7 @@ class Scope:
             return groups
         return {**groups, **select_groups(replace(self.rule, by=None), self.judgments)}
 
-    def run(self, run_id: int) -> Run:
+    def run(self, run_id: int) -> RankedRun:
         return stored_run(self.snapshots[run_id], self.judgments, self.rule.expect.measure)
 
     def is_relevant(self, position: int, doc: int) -> bool:
@@ -65,12 +65,12 @@ class Hearing:
 
     scope: Scope
     memory: Memory
-    run: Run
-    previous: Run | None
+    run: RankedRun
+    previous: RankedRun | None
     _changes: dict[tuple[tuple[int, ...], int], Change] = field(default_factory=dict)
     _baselines: dict[tuple[int, ...], Baseline] = field(default_factory=dict)
 
-    def change(self, run: Run, against: tuple[int, ...] = ()) -> Change:
+    def change(self, run: RankedRun, against: tuple[int, ...] = ()) -> Change:
         """A run against the window, or against the runs that a slide was measured from."""
         if (against, run.id) not in self._changes:
             if against not in self._baselines:

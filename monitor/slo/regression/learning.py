@@ -16,7 +16,7 @@ from monitor.slo.regression.memory import (
     Signal,
     Witness,
 )
-from monitor.slo.regression.runs import Run
+from monitor.slo.regression.runs import RankedRun
 from monitor.slo.regression.slide import Drift
 
 # The good runs between anchors, and how many anchors of that spacing are kept.
@@ -129,7 +129,7 @@ def _blip(hearing: Hearing) -> Witness | None:
     return Witness(onset.id, _lead(hearing, hearing.run, onset))
 
 
-def _lead(hearing: Hearing, run: Run, other: Run) -> float:
+def _lead(hearing: Hearing, run: RankedRun, other: RankedRun) -> float:
     return float(np.nansum((run.scores - other.scores)[hearing.scope.groups[WHOLE]]))
 
 

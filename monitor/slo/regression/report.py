@@ -2,20 +2,18 @@
 
 import numpy as np
 
-from monitor.model.rule import Verdict
-from monitor.model.run import GroupResult, Memo, RuleResult
+from monitor.model.rule import GroupResult, RuleStatus, Verdict
 from monitor.scoring.statistics import mean
 from monitor.slo.regression.baseline import Change
 from monitor.slo.regression.hearing import Hearing
 from monitor.slo.regression.limits import ROUNDING
 from monitor.slo.regression.memory import WHOLE
 
-_GRAVITY = (Verdict.PASS, Verdict.LEARNING, Verdict.UNKNOWN, Verdict.BREACH)
 _WORST_SHOWN = 5
 
 
-def report(hearing: Hearing, memo: Memo) -> RuleResult:
-    rule, rulings = hearing.scope.rule, hearing.rulings
+def report(hearing: Hearing) -> RuleStatus:
+    rulings = hearing.rulings
     results = [
         GroupResult(group, rulings[group].verdict, mean(hearing.run.scores[at]))
         for group, at in hearing.scope.groups.items()
@@ -35,15 +33,13 @@ def report(hearing: Hearing, memo: Memo) -> RuleResult:
             _comparison(hearing, change, worst.group),
             change.baseline.runs[-1].id,
         )
-    return RuleResult(
-        rule,
+    return RuleStatus(
         worst.verdict,
         worst.value,
         groups=_groups(hearing, [result for result in results if result.group != WHOLE]),
         reason=reason,
         worst=_losers(hearing, against, worst.group) if worst.verdict is Verdict.BREACH else losers,
         baseline_run=baseline_run,
-        memo=memo,
     )
 
 
@@ -65,7 +61,7 @@ def _groups(hearing: Hearing, results: list[GroupResult]) -> tuple[GroupResult, 
 
 
 def _gravity(result: GroupResult) -> tuple[int, bool, float]:
-    return _GRAVITY.index(result.verdict), result.group != WHOLE, -(result.value or 0)
+    return -result.verdict.rank, result.group != WHOLE, -(result.value or 0)
 
 
 def _within(hearing: Hearing, group: str) -> str:

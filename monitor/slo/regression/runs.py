@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from monitor.model.judgments import Judgments
 from monitor.model.rule import Measure
-from monitor.model.run import Answer, Answers, Floats, Outcome, Snapshot
+from monitor.model.run import Answer, Answers, Floats, Outcome, Run
 from monitor.scoring.answers import score_stage
 
 Flags = NDArray[np.bool_]
@@ -34,7 +34,7 @@ _UNASKED = Answer()
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class RankedRun:
     """A query that failed, was skipped or was not asked has a NaN score and no documents.
 
     `cut` is the number of top places that the measure looks at.
@@ -55,7 +55,7 @@ def as_docs(ids: Iterable[str]) -> Docs:
     return np.fromiter(map(hash, ids), np.int64).astype(np.int32)
 
 
-def _encode(judgments: Judgments, measure: Measure, answers: _Stage, scores: Floats) -> Run:
+def _encode(judgments: Judgments, measure: Measure, answers: _Stage, scores: Floats) -> RankedRun:
     ordered, ok = [answers.get(query_id, _UNASKED) for query_id in judgments.query_ids], Outcome.OK
     tops = [answer.ids[:TOP] for answer in ordered]
     docs = np.zeros((len(tops), TOP), np.int32)
@@ -63,10 +63,12 @@ def _encode(judgments: Judgments, measure: Measure, answers: _Stage, scores: Flo
     docs[filled] = as_docs(chain.from_iterable(tops))
     docs[np.isnan(scores)] = NOTHING
     failed = np.array([answer.outcome != ok for answer in ordered], np.bool_)
-    return Run(PRESENT, np.ascontiguousarray(docs.T), scores, failed, min(measure.k or TOP, TOP))
+    return RankedRun(
+        PRESENT, np.ascontiguousarray(docs.T), scores, failed, min(measure.k or TOP, TOP)
+    )
 
 
-def _still_asked(snapshot: Snapshot, judgments: Judgments, stage: str) -> _Stage:
+def _still_asked(snapshot: Run, judgments: Judgments, stage: str) -> _Stage:
     """A stored run's answers to the queries that still have the text they had then."""
     answers = snapshot.answers.get(stage, {})
     if snapshot.judgments is judgments:
@@ -76,19 +78,21 @@ def _still_asked(snapshot: Snapshot, judgments: Judgments, stage: str) -> _Stage
     return {query_id: answers[query_id] for query_id in kept if query_id in answers}
 
 
-_stored: WeakKeyDictionary[Snapshot, dict[Measure, tuple[Judgments, Run]]] = WeakKeyDictionary()
+_stored: WeakKeyDictionary[Run, dict[Measure, tuple[Judgments, RankedRun]]] = WeakKeyDictionary()
 # The run being judged comes back as the latest stored one, and need not be scored twice.
-_judged: WeakKeyDictionary[Judgments, dict[Measure, tuple[_Stage, Run]]] = WeakKeyDictionary()
+_judged: WeakKeyDictionary[Judgments, dict[Measure, tuple[_Stage, RankedRun]]] = WeakKeyDictionary()
 
 
-def present_run(answers: Answers, scores: Floats, judgments: Judgments, measure: Measure) -> Run:
+def present_run(
+    answers: Answers, scores: Floats, judgments: Judgments, measure: Measure
+) -> RankedRun:
     of_stage = dict(answers.get(measure.stage, {}))
     run = _as_judged(of_stage, judgments, measure) or _encode(judgments, measure, of_stage, scores)
     _judged.setdefault(judgments, {})[measure] = of_stage, run
     return run
 
 
-def stored_run(snapshot: Snapshot, judgments: Judgments, measure: Measure) -> Run:
+def stored_run(snapshot: Run, judgments: Judgments, measure: Measure) -> RankedRun:
     """A stored run, scored again with `judgments`. The result is kept while the snapshot lives."""
     known = _stored.setdefault(snapshot, {})
     if (entry := known.get(measure)) and entry[0] is judgments:
@@ -102,7 +106,7 @@ def stored_run(snapshot: Snapshot, judgments: Judgments, measure: Measure) -> Ru
     return run
 
 
-def _as_judged(answers: _Stage, judgments: Judgments, measure: Measure) -> Run | None:
+def _as_judged(answers: _Stage, judgments: Judgments, measure: Measure) -> RankedRun | None:
     entry = _judged.get(judgments, {}).get(measure)
     return entry[1] if entry and entry[0] == answers else None
 

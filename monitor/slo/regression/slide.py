@@ -14,7 +14,7 @@ from monitor.slo.regression.runs import (
     NOTHING,
     Flags,
     Positions,
-    Run,
+    RankedRun,
     above,
     distinct,
     ranks_in,
@@ -32,7 +32,7 @@ class Drift:
     as leave. That needs no estimate of their rates, which a slide would itself inflate.
     """
 
-    def __init__(self, then: Sequence[Run], now: Sequence[Run], age: int) -> None:
+    def __init__(self, then: Sequence[RankedRun], now: Sequence[RankedRun], age: int) -> None:
         self.then, self.now, self.age = then, now, age
         self.level: Floats = np.mean([run.scores for run in then], axis=0)
         self.falls: Floats = self.level - now[-1].scores
@@ -58,7 +58,7 @@ class Drift:
         )
 
 
-def _held(runs: Sequence[Run]) -> Flags:
+def _held(runs: Sequence[RankedRun]) -> Flags:
     """The places in the last of the runs whose document is in all of them."""
     docs = runs[-1].docs
     held: Flags = docs != NOTHING
@@ -67,7 +67,7 @@ def _held(runs: Sequence[Run]) -> Flags:
     return held
 
 
-def _missing(run: Run, others: Sequence[Run]) -> Flags:
+def _missing(run: RankedRun, others: Sequence[RankedRun]) -> Flags:
     """The places whose document is in none of `others`, though a lower one is in all of them."""
     kept = np.array([ranks_in(run.docs, other.docs) < ABSENT for other in others])
     missing: Flags = ~kept.any(axis=0) & above(np.logical_and.reduce(kept))

@@ -2,7 +2,7 @@
 
 import hashlib
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
@@ -11,8 +11,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from monitor.config.models import Config
-from monitor.cycle.report import RunReport
 from monitor.diagnosis.details import describe_edits
+from monitor.model.run import RunResult
 from monitor.text import counted
 from monitor.web.drawing import figures
 from monitor.web.drawing.charts import Chart, curve
@@ -31,9 +31,9 @@ def render(template: str, visit: Visit, view: object) -> bytes:
     return _fill(template, view=view, now=visit.now, asked=visit.asked, links=links).encode()
 
 
-def check_report(config: Config, reports: Sequence[RunReport], now: datetime) -> str:
+def check_report(config: Config, results: Mapping[str, RunResult], now: datetime) -> str:
     """A file that needs no daemon, and so has no links."""
-    view = [checked(Visit(config, now), report) for report in reports]
+    view = [checked(Visit(config, now), config.one(n), result) for n, result in results.items()]
     return _fill("report.html", view=view, now=now, asked={}, links=None)
 
 

@@ -6,12 +6,11 @@ from datetime import datetime
 
 from monitor.analysis.naming import lead_measure
 from monitor.analysis.rankings import side_by_side
-from monitor.cycle.once import UNSTORED
-from monitor.cycle.report import RunReport
-from monitor.cycle.summary import summarise
+from monitor.config.models import Monitor
 from monitor.model.diagnosis import Cause, Diagnosis
 from monitor.model.rule import FINAL, Rule
-from monitor.model.run import Snapshot
+from monitor.model.run import RunResult
+from monitor.scoring.statistics import summarise
 from monitor.web.views.incident import Evidence
 from monitor.web.views.query_table import QueryTable, ScoredRun, query_table
 from monitor.web.views.spread import Spread, spread
@@ -32,51 +31,46 @@ class Checked:
     table: QueryTable
 
 
-def run_standing(report: RunReport, now: datetime) -> Standing:
-    latest = summarise(replace(report, run_id=report.run_id or UNSTORED), now, {}, None)
-    return replace(standing(report.monitor, latest), run_id=report.run_id)
+def run_standing(monitor: Monitor, result: RunResult) -> Standing:
+    return replace(standing(monitor, summarise(result)), run_id=result.run.run_id or None)
 
 
-def run_outcome(report: RunReport, now: datetime) -> dict[str, object]:
+def run_outcome(monitor: Monitor, result: RunResult) -> dict[str, object]:
     """What a deploy hook needs to know, in the keys of `check --json`."""
-    found = run_standing(report, now)
+    found = run_standing(monitor, result)
     return {
         **{key: value for key, value in vars(found).items() if key != "started_at"},
-        "alerts": [alert.labels for alert in report.firing],
-        "cause": next((diagnosis.sentence for _, diagnosis in _diagnosed(report)), None),
+        "alerts": [alert.labels for alert in result.firing],
+        "cause": next((diagnosis.sentence for _, diagnosis in _diagnosed(result)), None),
     }
 
 
-def checked(visit: Visit, report: RunReport) -> Checked:
-    monitor, replay = report.monitor, report.replay
-    run = ScoredRun(
-        monitor.judgments, replay.answers, report.assessment.scores, replay.latencies.get(FINAL)
-    )
+def checked(visit: Visit, monitor: Monitor, result: RunResult) -> Checked:
+    replay = result.run
+    run = ScoredRun(monitor.judgments, replay.answers, result.scores, replay.latencies.get(FINAL))
     measure = lead_measure(monitor)
     return Checked(
-        run_standing(report, visit.now),
-        _evidence(report, visit.now),
+        run_standing(monitor, result),
+        _evidence(result, visit.now),
         spread(visit, run, measure, [rule.by for rule in monitor.rules]),
         query_table(replace(visit, asked={"limit": str(_ROWS_SHOWN)}), run, measure),
     )
 
 
-def _diagnosed(report: RunReport) -> list[tuple[Rule, Diagnosis]]:
+def _diagnosed(result: RunResult) -> list[tuple[Rule, Diagnosis]]:
     """One rule for each cause. Those with a good run to compare with know more, and come first."""
-    found = [
-        (r, report.diagnoses[r.key]) for r in report.monitor.rules if r.key in report.diagnoses
-    ]
+    found = [(r, result.diagnoses[r.key]) for r, _ in result.rules if r.key in result.diagnoses]
     by_cause: dict[Cause, tuple[Rule, Diagnosis]] = {}
     for rule, diagnosis in sorted(found, key=lambda pair: pair[1].before is None):
         by_cause.setdefault(diagnosis.cause, (rule, diagnosis))
     return list(by_cause.values())
 
 
-def _evidence(report: RunReport, now: datetime) -> dict[str, Evidence]:
-    run = Snapshot(UNSTORED, now, report.monitor.judgments, report.replay.answers)
-    known, found = report.replay.documents, {}
+def _evidence(result: RunResult, now: datetime) -> dict[str, Evidence]:
+    run = result.run
+    known, found = result.run.documents, {}
     titles = {doc_id: document.title for doc_id, document in known.items()}
-    for rule, diagnosis in _diagnosed(report):
+    for rule, diagnosis in _diagnosed(result):
         measure = rule.expect.measure
         worst = [query.query_id for query in diagnosis.queries[:_QUERIES_SHOWN]]
         queries = side_by_side(None, run, measure, worst, lambda _: known)

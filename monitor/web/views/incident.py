@@ -10,11 +10,10 @@ from monitor.analysis.explain import Question, explain
 from monitor.analysis.naming import lead_measure
 from monitor.analysis.rankings import SideBySide
 from monitor.config.models import Monitor
-from monitor.model.alert import Alert, AlertName
+from monitor.model.alert import Alert, AlertName, Incident
 from monitor.model.diagnosis import Diagnosis
 from monitor.model.errors import InputError
 from monitor.model.rule import FINAL, LATENCY, Rule
-from monitor.model.run import Incident
 from monitor.store import documents, incidents, monitors
 from monitor.web.errors import RefusalError
 from monitor.web.views.monitor import scored_run

@@ -8,10 +8,10 @@ from sqlalchemy import Connection
 from monitor.config.models import Monitor
 from monitor.model.judgments import Judgments
 from monitor.model.rule import FINAL, Measure
-from monitor.model.run import Floats, Snapshot
+from monitor.model.run import Floats, Run
 from monitor.scoring.answers import score_answers
 from monitor.store import history, monitors, runs
-from monitor.store.runs import read_latencies, snapshots
+from monitor.store.runs import read_latencies
 from monitor.store.series import series_ids
 from monitor.store.versions import SCORES
 from monitor.web.views.query_table import QueryTable, ScoredRun, query_table
@@ -57,7 +57,7 @@ def scored_run(
     connection: Connection, monitor: Monitor, monitor_id: int, run_id: int, timed: str = FINAL
 ) -> ScoredRun | None:
     """With the latencies of the stage `timed`. None if retention has deleted the run."""
-    found = snapshots(connection, monitor_id, runs.by_id(connection, monitor_id, [run_id]))
+    found = runs.load(connection, monitor_id, runs.by_id(connection, monitor_id, [run_id]))
     if (run := next(found, None)) is None:
         return None
     scores = stored_scores(connection, monitor, monitor_id, run)
@@ -66,7 +66,7 @@ def scored_run(
 
 
 def stored_scores(
-    connection: Connection, monitor: Monitor, monitor_id: int, run: Snapshot
+    connection: Connection, monitor: Monitor, monitor_id: int, run: Run
 ) -> dict[Measure, Floats]:
     """A measure that is newer than the run has none, as it may look deeper than the run asked."""
     scores = score_answers(run.judgments, run.answers, monitor.measures)

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.config.models import Monitor
-from monitor.cycle.timing import stale_at
 from monitor.model.rule import Verdict
 from monitor.model.run import Floats
 from monitor.store.history import BEST_FIRST
@@ -59,7 +58,7 @@ def silences(monitor: Monitor, times: Floats) -> Flags:
     # Asking a cron schedule about every run would be slow.
     suspect = min(b - a for a, b in pairwise(slots)) + monitor.deadline
     for at in np.flatnonzero(np.diff(times) > suspect.total_seconds()):
-        late[at + 1] = _moment(times[at + 1]) > stale_at(monitor, _moment(times[at]))
+        late[at + 1] = _moment(times[at + 1]) > monitor.stale_at(_moment(times[at]))
     return late
 
 

@@ -8,8 +8,7 @@ import numpy as np
 from monitor.analysis.sweep import Sweep, sweep
 from monitor.model.errors import InputError
 from monitor.model.rule import Measure
-from monitor.model.run import Floats
-from monitor.model.status import Distribution
+from monitor.model.run import Distribution, Floats
 from monitor.scoring.statistics import TOLERANCE, distribution, mean
 from monitor.slo.groups import Scope, select
 from monitor.web.views.query_table import ScoredRun

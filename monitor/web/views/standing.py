@@ -8,11 +8,19 @@ from enum import StrEnum
 import numpy as np
 
 from monitor.config.models import Monitor
-from monitor.cycle.timing import stale_at
 from monitor.model.alert import Alert
-from monitor.model.rule import LATENCY, Bound, Budget, Expectation, Rule, Statistic, Verdict
-from monitor.model.run import GroupResult, QueryCounts
-from monitor.model.status import LatestRun, RuleStatus
+from monitor.model.rule import (
+    LATENCY,
+    Bound,
+    Budget,
+    Expectation,
+    GroupResult,
+    Rule,
+    RuleStatus,
+    Statistic,
+    Verdict,
+)
+from monitor.model.run import QueryCounts, RunSummary
 from monitor.slo.groups import meets
 from monitor.store.monitors import StoredMonitor
 from monitor.web.views.visit import Visit
@@ -100,13 +108,13 @@ def stored_standing(visit: Visit, monitor: Monitor, stored: StoredMonitor | None
         if state.alert
     ]
     firing.sort(key=lambda each: each.alert.labels["severity"] != "critical")
-    stale = latest is not None and visit.now > stale_at(monitor, latest.started_at)
+    stale = latest is not None and visit.now > monitor.stale_at(latest.started_at)
     return standing(monitor, latest, firing, stale=stale)
 
 
 def standing(
     monitor: Monitor,
-    latest: LatestRun | None,
+    latest: RunSummary | None,
     firing: Sequence[Firing] = (),
     *,
     stale: bool = False,
@@ -128,7 +136,7 @@ def standing(
     )
 
 
-def _state(run: LatestRun | None, verdicts: set[Verdict]) -> State:
+def _state(run: RunSummary | None, verdicts: set[Verdict]) -> State:
     if run is None:
         return State.NEVER_RUN
     if Verdict.BREACH in verdicts:
@@ -140,7 +148,7 @@ def _state(run: LatestRun | None, verdicts: set[Verdict]) -> State:
     return State.LEARNING if Verdict.LEARNING in verdicts else State.PASS
 
 
-def _rule_standing(rule: Rule, run: LatestRun | None) -> RuleStanding:
+def _rule_standing(rule: Rule, run: RunSummary | None) -> RuleStanding:
     found = _rule_status(rule, run) if run else RuleStatus(Verdict.UNKNOWN, None)
     return RuleStanding(
         key=rule.key,
@@ -160,7 +168,7 @@ def _rule_standing(rule: Rule, run: LatestRun | None) -> RuleStanding:
     )
 
 
-def _rule_status(rule: Rule, run: LatestRun) -> RuleStatus:
+def _rule_status(rule: Rule, run: RunSummary) -> RuleStatus:
     found, bound = run.rules.get(rule.key), rule.expect.threshold
     if found is None:
         return RuleStatus(Verdict.UNKNOWN, None, reason="The rule is newer than the last run.")

@@ -10,8 +10,9 @@ import numpy as np
 from sqlalchemy import Connection
 
 from monitor.config.models import Monitor
+from monitor.model.alert import Incident
 from monitor.model.rule import Bound, Measure, Rule, Statistic
-from monitor.model.run import Floats, Incident
+from monitor.model.run import Floats
 from monitor.store import deploys, history, incidents
 from monitor.store.series import series_ids
 from monitor.web.views.points import Columns, Period, Point, silences

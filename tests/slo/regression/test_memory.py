@@ -101,7 +101,7 @@ def test_any_history_gets_a_verdict_and_a_memo_of_stored_runs(usual, events, by)
             continue
         result = monitor.run(event)
         assert result.reason
-        assert set(result.memo.runs) <= {run.run_id for run in monitor.runs}
+        assert set(monitor.memo.runs) <= {run.run_id for run in monitor.runs}
         if event["p"] is event["q"] is FAILED:
             assert result.verdict == "unknown"
 

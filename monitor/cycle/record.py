@@ -1,4 +1,4 @@
-"""One full cycle of the daemon from the command line: store, then deliver."""
+"""`check --record`: the daemon's work from the command line. It stores, then delivers."""
 
 import asyncio
 import logging
@@ -11,14 +11,12 @@ from uuid import uuid4
 from sqlalchemy import Connection
 
 from monitor.config.models import Config, Monitor, Receiver
-from monitor.cycle.presence import ours
-from monitor.cycle.recorder import Recorder
-from monitor.cycle.report import RunReport
-from monitor.cycle.retiring import follow_config, out_of_step
-from monitor.cycle.stored import StoredCycle
-from monitor.cycle.timing import stale_at
+from monitor.cycle.commit import Recorder
+from monitor.cycle.reconcile import follow_config, ours, out_of_step
+from monitor.cycle.run import run_now
 from monitor.delivery.heartbeat import ping
 from monitor.delivery.outbox import OutboxWorker
+from monitor.model.run import RunResult
 from monitor.model.schedule import Clock
 from monitor.net.errors import RequestError
 from monitor.replay import Replayer
@@ -55,16 +53,15 @@ async def check_and_record(
     turns: asyncio.Semaphore,
     progress: Callable[[str, int], None] | None,
     clock: Clock,
-) -> list[RunReport]:
+) -> dict[str, RunResult]:
     async with open_database(config) as db:
 
-        async def one(monitor: Monitor) -> RunReport:
+        async def one(monitor: Monitor) -> tuple[str, RunResult]:
             recorder = Recorder(db.database, db.owner, config, monitor)
-            cycle = StoredCycle(db, recorder, clock)
             async with turns, Replayer(monitor.stages, config.secrets) as replayer:
-                start = await cycle.claim_manual()
                 counted = progress and partial(progress, monitor.name)
-                return (await cycle.run(start, replayer, counted))[0]
+                result, _ = await run_now(db, recorder, replayer, clock, counted)
+                return monitor.name, result
 
         # One monitor's fault must not keep the others' alerts from going out.
         outcomes = await asyncio.gather(*map(one, monitors), return_exceptions=True)
@@ -74,7 +71,7 @@ async def check_and_record(
         raise fault
     if len(monitors) == len(config.monitors):
         await _beat(config)
-    return [report for report in outcomes if isinstance(report, RunReport)]
+    return dict(outcome for outcome in outcomes if not isinstance(outcome, BaseException))
 
 
 async def deliver_now(config: Config, db: AsyncDatabase, clock: Clock) -> None:
@@ -104,7 +101,7 @@ def _next_check_overdue_at(
     """
     last_two = (runs.latest(connection, one.id, 2) for one in stored if one.state.firing)
     by_habit = (now + 2 * (pair[-1].started_at - pair[0].started_at) for pair in last_two if pair)
-    return max([*by_habit, *(stale_at(monitor, now) for monitor in config.monitors)])
+    return max([*by_habit, *(monitor.stale_at(now) for monitor in config.monitors)])
 
 
 async def _follow_config(config: Config, db: AsyncDatabase, clock: Clock) -> None:

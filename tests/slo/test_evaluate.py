@@ -1,47 +1,47 @@
 import pytest
 
 from monitor.model.rule import FINAL, Measure, Verdict
-from monitor.model.run import Answer, History, Memo, Outcome, Replay
-from monitor.slo.evaluate import assess
+from monitor.model.run import Answer, History, Memo, Outcome, Run
+from monitor.slo.evaluate import evaluate
 from monitor.slo.regression import check_regression
 from tests.support.scoring import FAILED, answered, judged, rule
 
 P1 = Measure("precision", 1)
 
 
-def _assess(judgments, *rankings, measure=P1):
-    return assess(Replay({FINAL: answered(*rankings)}), judgments, History(), [], [measure])
+def _evaluate(judgments, *rankings, measure=P1):
+    return evaluate(Run(judgments, {FINAL: answered(*rankings)}), History(), [], [measure])
 
 
 def test_a_failure_has_no_score_and_an_empty_answer_scores_zero():
-    found = _assess(judged("A", "A", "A", ""), "A", FAILED, "", "A")
+    found = _evaluate(judged("A", "A", "A", ""), "A", FAILED, "", "A")
     assert found.means == {P1: 0.5}
     assert found.counts._asdict() == {"scored": 2, "failed": 1, "skipped": 1}
     assert found.failures == {"q2": "HTTP 500"}
 
 
 def test_a_partial_answer_is_a_failure_and_not_a_bad_ranking():
-    found = _assess(judged("A", "A"), "A", Answer(("x",), Outcome.PARTIAL, "1 shard failed"))
+    found = _evaluate(judged("A", "A"), "A", Answer(("x",), Outcome.PARTIAL, "1 shard failed"))
     assert (found.means, found.failures) == ({P1: 1}, {"q2": "1 shard failed"})
 
 
 def test_a_run_of_failures_has_no_mean_and_counts_each_query_once():
-    found = _assess(judged("A", ""), FAILED, FAILED)
+    found = _evaluate(judged("A", ""), FAILED, FAILED)
     assert (found.means, found.counts, found.notes) == ({}, (0, 2, 0), ())
 
 
 def test_a_failure_at_any_stage_counts_but_only_its_own_measures_lose_the_score():
     early = rule("candidates.recall@1 >= 0.5")
     answers = {"candidates": answered("A", FAILED, "A"), FINAL: answered("A", "x", FAILED)}
-    found = assess(Replay(answers), judged(*"AAA"), History(), [early], [P1])
+    found = evaluate(Run(judged(*"AAA"), answers), History(), [early], [P1])
     assert found.counts == (1, 2, 0)
     assert found.failures == {"q2": "stage candidates: HTTP 500", "q3": "HTTP 500"}
     assert found.means == {P1: 0.5, early.expect.measure: 1}
-    assert found.results[0].verdict is Verdict.PASS
+    assert found.rules[0][1].verdict is Verdict.PASS
 
 
 def test_ids_that_never_match_are_noted_with_samples_of_both():
-    found = _assess(judged({"kb-1": 1}, {"kb-2": 1}), [], ["KB_2", "KB_7"])
+    found = _evaluate(judged({"kb-1": 1}, {"kb-2": 1}), [], ["KB_2", "KB_7"])
     assert found.means == {P1: 0}
     (note,) = found.notes
     assert all(part in note for part in ("ids do not match", "'KB_2', 'KB_7'", "'kb-2'"))
@@ -56,26 +56,27 @@ def test_ids_that_never_match_are_noted_with_samples_of_both():
     ],
 )
 def test_answers_that_all_stop_short_are_noted(rankings, expected):
-    (note,) = _assess(judged(*"AAA"), *rankings, measure=Measure("recall", 5)).notes
+    (note,) = _evaluate(judged(*"AAA"), *rankings, measure=Measure("recall", 5)).notes
     assert expected in note
 
 
 @pytest.mark.parametrize("rankings", [("Ax", "xyz"), ("Awxyz", "vwxyz"), ("x", "wxyzA")])
 def test_ordinary_answers_get_no_note(rankings):
-    assert _assess(judged(*"AA"), *rankings, measure=Measure("recall", 5)).notes == ()
+    assert _evaluate(judged(*"AA"), *rankings, measure=Measure("recall", 5)).notes == ()
 
 
 @pytest.mark.parametrize("answer", ["A", FAILED])
 def test_a_regression_rules_result_is_passed_on_whole(answer):
     watch, judgments, answers = rule("no_regression(P@1)"), judged("A"), {FINAL: answered(answer)}
-    found = assess(Replay(answers), judgments, History(), [watch], [])
+    found = evaluate(Run(judgments, answers), History(), [watch], [])
     expected = check_regression(watch, judgments, answers, found.scores[P1], History())
-    assert found.results == (expected,)
+    assert (found.statuses[watch.key], found.memos[watch.key]) == expected
 
 
 def test_a_rule_that_selects_nothing_is_unknown_and_keeps_its_memo():
     watch, memo = rule("no_regression(P@1)", where={"t": ("gone",)}), Memo((7,), {"seen": 3})
     history, judgments = History(memos={watch.key: memo}), judged("A", fields=[{"t": "a"}])
-    (result,) = assess(Replay({FINAL: answered("A")}), judgments, history, [watch], []).results
-    assert (result.verdict, result.memo) == (Verdict.UNKNOWN, memo)
+    found = evaluate(Run(judgments, {FINAL: answered("A")}), history, [watch])
+    result = found.statuses[watch.key]
+    assert (result.verdict, found.memos[watch.key]) == (Verdict.UNKNOWN, memo)
     assert "selects no query" in result.reason
