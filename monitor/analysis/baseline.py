@@ -11,7 +11,7 @@ from monitor.analysis.archive import Archive
 from monitor.config.models import Monitor
 from monitor.model.rule import LATENCY, SEVERITIES, Measure, Rule, RuleStatus, Verdict
 from monitor.model.run import Run, RunSummary
-from monitor.slo.regression.runs import stored_run
+from monitor.scoring.answers import score_run
 from monitor.store import history, incidents
 from monitor.store import monitors as monitor_rows
 from monitor.store.monitors import MonitorState
@@ -83,10 +83,10 @@ def best_of(earlier: Sequence[Run], after: Run, measure: Measure) -> Run | None:
 
     The run just before would hide a loss that began two runs ago.
     """
-    now = stored_run(after, after.judgments, measure).scores
+    now = score_run(after, after.judgments, measure)
     leads = {}
     for run in earlier:
-        then = stored_run(run, after.judgments, measure).scores
+        then = score_run(run, after.judgments, measure)
         answered = ~np.isnan(then)
         shared = answered & ~np.isnan(now)
         if answered.any() and 2 * shared.sum() >= (~np.isnan(now)).sum():

@@ -7,7 +7,7 @@ from math import isnan
 from monitor.model.judgments import Document, Query, is_relevant
 from monitor.model.rule import Measure
 from monitor.model.run import Answer, Outcome, Run
-from monitor.slo.regression.runs import stored_run
+from monitor.scoring.answers import score_run
 
 FindDocuments = Callable[[Iterable[str]], Mapping[str, Document]]
 
@@ -128,7 +128,7 @@ class _Pair:
         self, run: Run, other: Mapping[str, int], documents: Mapping[str, Document]
     ) -> Ranking:
         judgments, answer = self._after.judgments, self._answer(run)
-        scores = stored_run(run, judgments, self._measure).scores
+        scores = score_run(run, judgments, self._measure)
         score = float(scores[judgments.positions[self._query.id]])
         top = enumerate(answer.ids[: self._depth], 1)
         hits = tuple(self._hit(doc, rank, other, documents) for rank, doc in top)

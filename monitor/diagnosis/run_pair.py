@@ -11,8 +11,7 @@ from monitor.model.diagnosis import Cause
 from monitor.model.judgments import Judgments, is_relevant
 from monitor.model.rule import Measure
 from monitor.model.run import Answer, Floats, Outcome, Run
-from monitor.scoring.answers import score_stage
-from monitor.slo.regression.runs import stored_run
+from monitor.scoring.answers import score_run, score_stage
 
 Ranking = tuple[str, ...]
 
@@ -37,7 +36,7 @@ class Subject:
         return self.after.judgments
 
     def scores_of(self, run: Run) -> Floats:
-        return stored_run(run, self.judgments, self.measure).scores
+        return score_run(run, self.judgments, self.measure)
 
     @cached_property
     def query_ids(self) -> list[str]:

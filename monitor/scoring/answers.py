@@ -6,8 +6,8 @@ import numpy as np
 
 from monitor.model.judgments import Judgments
 from monitor.model.rule import Measure
-from monitor.model.run import Answer, Answers, Floats, Outcome
-from monitor.scoring.cache import per_judgments
+from monitor.model.run import Answer, Answers, Floats, Outcome, Run
+from monitor.scoring.cache import per_judgments, per_run
 from monitor.scoring.index import Flags, Index
 from monitor.scoring.measures import best_scores, score_rankings
 
@@ -37,6 +37,27 @@ def score_stage(
     scored = index.scorable & np.array([answer.outcome == ok for answer in ordered], np.bool_)
     scores = score_rankings(index, [answer.ids for answer in ordered], list(measures))
     return {measure: np.where(scored, values, np.nan) for measure, values in scores.items()}
+
+
+@per_run
+def score_run(run: Run, judgments: Judgments, measure: Measure) -> Floats:
+    """Any run's scores under `judgments`, which may be newer than its own.
+
+    A query that the run did not ask, in the same words, has no score.
+    """
+    scores = score_stage(judgments, still_asked(run, judgments, measure.stage), [measure])[measure]
+    scores.flags.writeable = False
+    return scores
+
+
+def still_asked(run: Run, judgments: Judgments, stage: str) -> Mapping[str, Answer]:
+    """A run's answers to the queries of `judgments` that still have the text they had then."""
+    answers = run.answers.get(stage, {})
+    if run.judgments is judgments:
+        return answers
+    texts = {query.id: query.text for query in run.judgments.queries}
+    kept = (query.id for query in judgments.queries if texts.get(query.id) == query.text)
+    return {query_id: answers[query_id] for query_id in kept if query_id in answers}
 
 
 def in_order(judgments: Judgments, answers: Mapping[str, Answer]) -> list[Answer]:

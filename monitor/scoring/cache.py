@@ -1,4 +1,4 @@
-"""Work that is done once for a judged query set."""
+"""Work that is done once for a judged query set, or for a run."""
 
 from collections.abc import Callable, Hashable
 from functools import wraps
@@ -6,6 +6,8 @@ from typing import Concatenate, ParamSpec, TypeVar
 from weakref import WeakKeyDictionary
 
 from monitor.model.judgments import Judgments
+from monitor.model.rule import Measure
+from monitor.model.run import Run
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -33,5 +35,22 @@ def per_judgments(
                 results.clear()
         results[key] = result = function(judgments, *args, **kwargs)
         return result
+
+    return cached
+
+
+def per_run(
+    function: Callable[[Run, Judgments, Measure], _T],
+) -> Callable[[Run, Judgments, Measure], _T]:
+    """Keeps a result for each measure while its run lives, and until the judgments change."""
+    kept: WeakKeyDictionary[Run, dict[Measure, tuple[Judgments, _T]]] = WeakKeyDictionary()
+
+    @wraps(function)
+    def cached(run: Run, judgments: Judgments, measure: Measure) -> _T:
+        results = kept.setdefault(run, {})
+        entry = results.get(measure)
+        if entry is None or entry[0] is not judgments:
+            entry = results[measure] = judgments, function(run, judgments, measure)
+        return entry[1]
 
     return cached

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +11,8 @@ from numpy.typing import NDArray
 from monitor.model.judgments import Judgments
 from monitor.model.rule import Measure
 from monitor.model.run import Answer, Answers, Floats, Outcome, Run
-from monitor.scoring.answers import score_stage
+from monitor.scoring.answers import score_run, still_asked
+from monitor.scoring.cache import per_run
 
 Flags = NDArray[np.bool_]
 Positions = NDArray[np.intp]
@@ -68,47 +68,16 @@ def _encode(judgments: Judgments, measure: Measure, answers: _Stage, scores: Flo
     )
 
 
-def _still_asked(snapshot: Run, judgments: Judgments, stage: str) -> _Stage:
-    """A stored run's answers to the queries that still have the text they had then."""
-    answers = snapshot.answers.get(stage, {})
-    if snapshot.judgments is judgments:
-        return answers
-    texts = {query.id: query.text for query in snapshot.judgments.queries}
-    kept = (query.id for query in judgments.queries if texts.get(query.id) == query.text)
-    return {query_id: answers[query_id] for query_id in kept if query_id in answers}
-
-
-_stored: WeakKeyDictionary[Run, dict[Measure, tuple[Judgments, RankedRun]]] = WeakKeyDictionary()
-# The run being judged comes back as the latest stored one, and need not be scored twice.
-_judged: WeakKeyDictionary[Judgments, dict[Measure, tuple[_Stage, RankedRun]]] = WeakKeyDictionary()
-
-
 def present_run(
     answers: Answers, scores: Floats, judgments: Judgments, measure: Measure
 ) -> RankedRun:
-    of_stage = dict(answers.get(measure.stage, {}))
-    run = _as_judged(of_stage, judgments, measure) or _encode(judgments, measure, of_stage, scores)
-    _judged.setdefault(judgments, {})[measure] = of_stage, run
-    return run
+    return _encode(judgments, measure, answers.get(measure.stage, {}), scores)
 
 
-def stored_run(snapshot: Run, judgments: Judgments, measure: Measure) -> RankedRun:
-    """A stored run, scored again with `judgments`. The result is kept while the snapshot lives."""
-    known = _stored.setdefault(snapshot, {})
-    if (entry := known.get(measure)) and entry[0] is judgments:
-        return entry[1]
-    answers = _still_asked(snapshot, judgments, measure.stage)
-    run = _as_judged(answers, judgments, measure) or _encode(
-        judgments, measure, answers, score_stage(judgments, answers, [measure])[measure]
-    )
-    run = replace(run, id=snapshot.run_id)
-    known[measure] = judgments, run
-    return run
-
-
-def _as_judged(answers: _Stage, judgments: Judgments, measure: Measure) -> RankedRun | None:
-    entry = _judged.get(judgments, {}).get(measure)
-    return entry[1] if entry and entry[0] == answers else None
+@per_run
+def stored_run(run: Run, judgments: Judgments, measure: Measure) -> RankedRun:
+    answers, scores = still_asked(run, judgments, measure.stage), score_run(run, judgments, measure)
+    return replace(_encode(judgments, measure, answers, scores), id=run.run_id)
 
 
 def ranks_in(docs: Docs, other: Docs) -> Ranks:
