@@ -1,22 +1,57 @@
-"""Words that alerts, commands and pages share: plurals, lists, suggestions, times."""
+"""Wording that alerts, commands and pages share: plurals, lists, truncation, suggestions, times."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
+from difflib import get_close_matches
 
 import durationpy
 
-
-def when(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
-
-
-def some(items: Sequence[str], most: int = 5) -> str:
-    """The first few items, and a count of the rest."""
-    rest = len(items) - most
-    return ", ".join(items[:most]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
 _LONGEST_DURATION = timedelta(days=36500)
+# Comparing spellings takes quadratic time, and no name that can be misspelt is longer.
+_LONGEST_NAME = 200
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """A number and its noun: `1 query`, `1,200 queries`. Pass `plural` if it is irregular."""
+    if count == 1:
+        return f"1 {noun}"
+    consonant_y = noun.endswith("y") and noun[-2:-1] not in "aeiou"
+    return f"{count:,} {plural or (f'{noun[:-1]}ies' if consonant_y else f'{noun}s')}"
+
+
+def truncate(text: str, limit: int = 80) -> str:
+    """The text on one line of at most `limit` characters, ending in `...` if it was cut."""
+    line = "".join(char if char.isprintable() else " " for char in text[: limit + 1])
+    return line if len(line) <= limit else f"{line[: limit - 3]}..."
+
+
+def listed(items: Sequence[str], most: int = 3, total: int | None = None) -> str:
+    """`a, b, c and 4 more`, each item truncated. Pass `total` if `items` is only the start."""
+    left_out = (len(items) if total is None else total) - len(items[:most])
+    text = ", ".join(map(truncate, items[:most]))
+    return f"{text} and {left_out:,} more" if left_out > 0 else text
+
+
+def closest(word: str, known: Iterable[str], cutoff: float = 0.65) -> str | None:
+    """The known name that `word` is most likely a misspelling of, ignoring case."""
+    by_lowercase = {name.lower(): name for name in known}
+    close = get_close_matches(word[:_LONGEST_NAME].lower(), by_lowercase, n=1, cutoff=cutoff)
+    return by_lowercase[close[0]] if close else None
+
+
+def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
+    """A hint that names the closest known name; failing that `otherwise`, or all the choices."""
+    choices = sorted(known)
+    if close := closest(word, choices):
+        return f"did you mean `{close}`?"
+    if otherwise:
+        return otherwise
+    return f"choose from {', '.join(choices)}" if choices else "there is none to choose from"
+
+
+def format_time(moment: datetime, *, seconds: bool = True) -> str:
+    """`2030-01-31 22:00:00 UTC`."""
+    return moment.astimezone(UTC).strftime(f"%Y-%m-%d %H:%M{':%S' if seconds else ''} UTC")
 
 
 def parse_duration(text: str) -> timedelta:
@@ -42,26 +77,13 @@ def format_duration(duration: timedelta) -> str:
     return " ".join(parts[:2]).strip()
 
 
-_LONGEST = 80
-
-
-def counted(count: int, noun: str) -> str:
-    if count == 1:
-        return f"1 {noun}"
-    return f"{count:,} {noun[:-1]}ies" if noun.endswith("y") else f"{count:,} {noun}s"
-
-
-def shown(text: str) -> str:
-    """A user's text on one line, short enough for a page."""
-    line = "".join(char if char.isprintable() else " " for char in text[: _LONGEST + 1])
-    return line if len(line) <= _LONGEST else f"{line[: _LONGEST - 3]}..."
-
-
-def listed(items: Sequence[str], most: int = 3, total: int | None = None) -> str:
-    left_out = (len(items) if total is None else total) - len(items[:most])
-    text = ", ".join(map(shown, items[:most]))
-    return f"{text} and {left_out:,} more" if left_out > 0 else text
-
-
 def stage_name(stage: str) -> str:
     return f"stage {stage}" if stage else "the last stage"
+
+
+when = format_time
+shown = truncate
+
+
+def some(items: Sequence[str], most: int = 5) -> str:
+    return listed(items, most)
