@@ -48,7 +48,7 @@ def renew(connection: Connection, names: list[str], owner: LeaseOwner) -> int:
     """Extend those of the leases that are still ours, unless a commit has them locked."""
     ours = select(leases.c.name).where(leases.c.name.in_(names), leases.c.owner == owner.name)
     change = update(leases).where(leases.c.name.in_(ours.with_for_update(skip_locked=True)))
-    return connection.execute(change.values(expires=_expiry(connection.dialect, owner))).rowcount
+    return connection.execute(change.values(expires_at=_expiry(connection.dialect, owner))).rowcount
 
 
 def release(connection: Connection, name: str, owner: LeaseOwner) -> bool:
@@ -70,10 +70,14 @@ def live_notes(connection: Connection, prefix: str, owner: LeaseOwner) -> list[s
 @lru_cache(maxsize=8)
 def _taking(dialect: Dialect, owner: LeaseOwner) -> Executable:
     """Built once, since building it takes several times as long as executing it."""
-    new = upsert(dialect, leases).values(owner=owner.name, expires=_expiry(dialect, owner))
+    new = upsert(dialect, leases).values(owner=owner.name, expires_at=_expiry(dialect, owner))
     statement: Executable = new.on_conflict_do_update(
         index_elements=[leases.c.name],
-        set_={"owner": owner.name, "expires": _expiry(dialect, owner), "note": new.excluded.note},
+        set_={
+            "owner": owner.name,
+            "expires_at": _expiry(dialect, owner),
+            "note": new.excluded.note,
+        },
         where=(leases.c.owner == owner.name) | _lapsed(dialect, owner),
     ).returning(leases.c.name)
     return statement
@@ -90,6 +94,6 @@ def _expiry(dialect: Dialect, owner: LeaseOwner) -> ColumnElement[float]:
 def _lapsed(dialect: Dialect, owner: LeaseOwner) -> ColumnElement[bool]:
     now = _now(dialect)
     if dialect.name == "sqlite":
-        return leases.c.expires < now
+        return leases.c.expires_at < now
     # No one could renew while the server was down, so holders get a term to do so.
-    return (leases.c.expires < now) & (_SERVER_START + owner.term.total_seconds() < now)
+    return (leases.c.expires_at < now) & (_SERVER_START + owner.term.total_seconds() < now)

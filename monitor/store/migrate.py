@@ -25,7 +25,10 @@ def is_current(connection: Connection, *, must_be: bool = False) -> bool:
     if must_be and found is None:
         raise NoDatabaseError("no run is stored in this database yet")
     if must_be:
-        raise UnusableDatabaseError("the database is from an older release: `run` migrates it")
+        raise UnusableDatabaseError(
+            "the database is from an older release, and this command only reads. Start this "
+            "release's `run` or `check --record` once, which upgrades it"
+        )
     return False
 
 

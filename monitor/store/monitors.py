@@ -16,7 +16,7 @@ from monitor.store.schema import monitors
 _FIND = select(monitors).where(monitors.c.name == bindparam("name"))
 _LOCK = _FIND.with_for_update(key_share=True)
 _SAVE = update(monitors).where(monitors.c.id == bindparam("monitor"))
-_REVISIONS = select(monitors.c.name, monitors.c.revision)
+_REVISIONS = select(monitors.c.name, monitors.c.state_revision)
 
 
 @dataclass(frozen=True)
@@ -55,20 +55,22 @@ def find(connection: Connection, name: str, *, locking: bool = False) -> StoredM
     row = connection.execute(_LOCK if locking else _FIND, {"name": name}).first()
     if row is None:
         return None
-    return StoredMonitor(row.id, name, row.revision, from_json(MonitorState, row.state))
+    return StoredMonitor(row.id, name, row.state_revision, from_json(MonitorState, row.state))
 
 
 def lock(connection: Connection, name: str) -> StoredMonitor:
     """The monitor, created if new. No one else changes it until this transaction ends."""
     while (stored := find(connection, name, locking=True)) is None:
-        new = upsert(connection.dialect, monitors).values(name=name, revision=0, state="{}")
+        new = upsert(connection.dialect, monitors).values(name=name, state_revision=0, state="{}")
         connection.execute(new.on_conflict_do_nothing())
     return stored
 
 
 def save(connection: Connection, stored: StoredMonitor, state: MonitorState) -> StoredMonitor:
     revision = stored.revision + 1
-    connection.execute(_SAVE, {"monitor": stored.id, "revision": revision, "state": to_json(state)})
+    connection.execute(
+        _SAVE, {"monitor": stored.id, "state_revision": revision, "state": to_json(state)}
+    )
     return StoredMonitor(stored.id, stored.name, revision, state)
 
 

@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from monitor.store.columns import Id, Moment, UserText
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -46,7 +46,7 @@ monitors = Table(
     metadata,
     _id(),
     Column("name", Text, nullable=False, unique=True),
-    _required("revision", BigInteger),
+    _required("state_revision", BigInteger),
     _required("state", Text),
 )
 
@@ -190,7 +190,7 @@ leases = Table(
     metadata,
     Column("name", Text, primary_key=True),
     _required("owner", Text),
-    _required("expires", Double),
+    _required("expires_at", Double),
     _required("note", Text),
 )
 

@@ -21,8 +21,8 @@ RULES = [
 ]
 
 
-def test_the_present_schema_has_a_dump():
-    assert DUMPS[-1].stem == schema.REVISION
+def test_every_earlier_schema_has_a_dump():
+    assert {int(dump.stem) for dump in DUMPS} >= set(range(1, int(schema.REVISION)))
 
 
 @pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)

@@ -20,6 +20,7 @@ from pathlib import Path
 
 import pytest
 
+from monitor.store.database import Database
 from tests.support.commands import command
 from tests.support.daemon import DaemonProcess
 from tests.support.needs import need_module
@@ -117,6 +118,11 @@ class Installation:
             execute = connection.executescript if self._is_sqlite else connection.execute
             execute(moved_in_time(dump, self._shift))
 
+    def upgrade(self):
+        """What the daemon does as it starts, but with no run after it."""
+        with Database(self._database_url) as database:
+            database.prepare()
+
     def time_of(self, run_id):
         return recorded_at(run_id) + self._shift
 
@@ -178,6 +184,7 @@ def installation(tmp_path, database_url):
 @pytest.fixture
 def upgraded(installation):
     installation.restore()
+    installation.upgrade()
     return installation
 
 
