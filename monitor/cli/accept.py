@@ -1,11 +1,16 @@
 """`accept`: the present becomes the new normal."""
 
+import asyncio
 from typing import Annotated
 
 import typer
 
+from monitor.analysis.accept import accept_change
+from monitor.analysis.archive import reading
 from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
 from monitor.cli.output import print_json, print_line
+from monitor.config.load import load_config
+from monitor.model.schedule import utc_now
 
 
 def accept(
@@ -23,13 +28,6 @@ def accept(
 
     It resolves no_regression alerts, and works with or without a running daemon.
     """
-    import asyncio
-
-    from monitor.analysis.accept import accept_change
-    from monitor.analysis.archive import reading
-    from monitor.config.load import load_config
-    from monitor.model.schedule import utc_now
-
     config = load_config(config_path)
     monitors = config.select(monitor)
     with reading(config):  # refuses a database that is not there, which writing would create

@@ -1,16 +1,17 @@
 """`alerts test`: a trial through each receiver."""
 
-from typing import TYPE_CHECKING, Annotated
+import asyncio
+from typing import Annotated
 
 import typer
 
 from monitor.cli.options import ConfigArgument, JsonOption
 from monitor.cli.output import ExitStatus, Styled, print_json, print_table
+from monitor.config.load import load_config
+from monitor.config.models import Config
+from monitor.delivery.senders.base import SenderSettings
+from monitor.delivery.trial import try_receivers
 from monitor.model.errors import InputError, Problem
-
-if TYPE_CHECKING:
-    from monitor.config.models import Config
-    from monitor.delivery.senders.base import SenderSettings
 
 alerts = typer.Typer(help="Try the receivers of alerts.", no_args_is_help=True)
 
@@ -27,11 +28,6 @@ def send_trials(
 
     Exit status 1 means that a receiver failed.
     """
-    import asyncio
-
-    from monitor.config.load import load_config
-    from monitor.delivery.trial import try_receivers
-
     config = load_config(config_path)
     chosen = _choose(config, receiver)
     trials = asyncio.run(try_receivers(chosen, _shared_labels(config), config.external_url or ""))
@@ -53,7 +49,7 @@ def send_trials(
     raise typer.Exit(ExitStatus.BREACH if any(t.error for t in trials) else ExitStatus.PASS)
 
 
-def _choose(config: "Config", name: str | None) -> "dict[str, SenderSettings]":
+def _choose(config: Config, name: str | None) -> dict[str, SenderSettings]:
     receivers = {receiver.route.receiver: receiver.settings for receiver in config.receivers}
     if not receivers:
         raise InputError(
@@ -66,7 +62,7 @@ def _choose(config: "Config", name: str | None) -> "dict[str, SenderSettings]":
     return {name: receivers[name]}
 
 
-def _shared_labels(config: "Config") -> dict[str, str]:
+def _shared_labels(config: Config) -> dict[str, str]:
     """The labels that every monitor's alerts carry."""
     first, *others = (monitor.policy.labels for monitor in config.monitors)
     return {

@@ -1,37 +1,64 @@
-"""The list of commands. Each imports its work when called, which keeps `--help` quick."""
+"""The list of commands. Only the module of the one that is called is imported."""
 
 import traceback
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
-from monitor.cli.accept import accept
-from monitor.cli.alerts import alerts
-from monitor.cli.backtest import backtest
-from monitor.cli.check import check
-from monitor.cli.compare import compare
-from monitor.cli.demo import demo
-from monitor.cli.explain import explain
-from monitor.cli.history import history
-from monitor.cli.init import init
-from monitor.cli.judge import judge
 from monitor.cli.output import ExitStatus, complain, write
-from monitor.cli.pool import pool
-from monitor.cli.report import report
-from monitor.cli.run import run
-from monitor.cli.schema import schema
-from monitor.cli.score import score
-from monitor.cli.silence import silence
-from monitor.cli.sweep import sweep
-from monitor.cli.validate import validate
 from monitor.model.errors import InputError
+from monitor.store.errors import StoreError
+
+# Each is a function, or a `Typer` of subcommands, of the same name in `monitor.cli.<name>`.
+# The first sentence of its help is repeated here so that `--help` imports none of them.
+COMMANDS = {
+    "demo": "Watch a built-in search service lose part of its index, page, and recover.",
+    "init": "Try a search service, and write a config that it passes today.",
+    "validate": "Check a config and its judgments, with no network.",
+    "check": "Run each monitor once, and exit by its rules.",
+    "run": "Run the daemon: replay on schedule, store, export and alert.",
+    "explain": "Say what changed in a run, and name the likely cause.",
+    "accept": "Make the latest run the new normal, after an intended change.",
+    "silence": "Hold pages for a while.",
+    "history": "List a monitor's scores, or one query's, run by run.",
+    "report": "Report a period's compliance, error budgets and incidents.",
+    "score": "Score a run file, as trec_eval does.",
+    "compare": "Test whether a treatment ranks better or worse than a control.",
+    "sweep": "Show precision, recall and distractors at each k, to choose k.",
+    "backtest": "Show when rules would have fired on the stored runs.",
+    "pool": "List the unjudged results of recent runs as CSV, to be graded.",
+    "judge": "Have a model grade the pool, into a file of its own.",
+    "schema": "Print the config's JSON Schema, for editors.",
+    "alerts": "Try the receivers of alerts.",
+}
+
+
+def _load_command(name: str) -> Any:
+    command = getattr(import_module(f"monitor.cli.{name}"), name)
+    parent = typer.Typer(add_completion=False, rich_markup_mode=None)
+    if isinstance(command, typer.Typer):
+        parent.add_typer(command, name=name)
+    else:
+        parent.command(name)(command)
+    return typer.main.get_group(parent).commands[name]
 
 
 class _Commands(TyperGroup):
-    """Turns failures into messages and exit statuses, so that status 1 always means a breach."""
+    """Loads the called command, and turns its failures into messages and exit statuses.
+
+    Status 1 then always means a breach.
+    """
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        for name, summary in COMMANDS.items():
+            self.add_command(TyperCommand(name, help=summary))
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] in COMMANDS:
+            self.add_command(_load_command(args[0]))
         name, command, rest = super().resolve_command(ctx, args)
         # The last would win, and a gate or a silence would leave out the others unnoticed.
         given = [argument.partition("=")[0] for argument in rest]
@@ -51,8 +78,6 @@ class _Commands(TyperGroup):
 
 
 def _report(error: Exception) -> ExitStatus:
-    from monitor.store.errors import StoreError
-
     if isinstance(error, InputError):
         complain(*error.problems)
     elif isinstance(error, StoreError):
@@ -92,23 +117,3 @@ def _options(
 
     Exit status: 0 all pass, 1 a breach, 2 bad config or input, 3 something unknown or unavailable.
     """
-
-
-app.command()(demo)
-app.command()(init)
-app.command()(validate)
-app.command()(check)
-app.command()(run)
-app.command()(explain)
-app.command()(accept)
-app.command()(silence)
-app.command()(history)
-app.command()(report)
-app.command()(score)
-app.command()(compare)
-app.command()(sweep)
-app.command()(backtest)
-app.command()(pool)
-app.command()(judge)
-app.command()(schema)
-app.add_typer(alerts, name="alerts")

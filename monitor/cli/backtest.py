@@ -4,10 +4,25 @@ from typing import Annotated
 
 import typer
 
+from monitor.analysis.archive import Archive, Period, reading
+from monitor.analysis.backtest import Backtest, Changes, Firing, RuleRecord, trial_rules
+from monitor.analysis.backtest import backtest as replay_history
+from monitor.analysis.naming import rule_title
+from monitor.cli.loading import load_for_database
 from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
-from monitor.cli.output import progress_bars
-from monitor.cli.times import UntilOption, parse_period, since_option
+from monitor.cli.output import (
+    NOTHING,
+    Styled,
+    print_json,
+    print_line,
+    print_table,
+    progress_bars,
+)
+from monitor.cli.times import UntilOption, format_seconds, parse_period, since_option
 from monitor.model.errors import InputError
+from monitor.model.rule import Verdict
+from monitor.model.schedule import utc_now
+from monitor.text import counted, format_time
 
 _DEFAULT_RUNS = 2000
 
@@ -44,13 +59,6 @@ def backtest(
     as_json: JsonOption = False,
 ) -> None:
     """Show when rules would have fired on the stored runs."""
-    from monitor.analysis.archive import Archive, Period, reading
-    from monitor.analysis.backtest import Changes, trial_rules
-    from monitor.analysis.backtest import backtest as replay_history
-    from monitor.cli.backtest_tables import print_backtest
-    from monitor.cli.loading import load_for_database
-    from monitor.model.schedule import utc_now
-
     period = Period(*parse_period(since, until, utc_now()))
     config = load_for_database(config_path)
     chosen = config.one(monitor)
@@ -61,7 +69,7 @@ def backtest(
         wanted = archive.range(period, _DEFAULT_RUNS)
         with progress_bars({chosen.name: archive.count(wanted)}) as progress:
             found = replay_history(archive, tried, wanted, progress)
-    print_backtest(found, as_json=as_json)
+    _print_backtest(found, as_json=as_json)
 
 
 def _where(typed: list[str]) -> dict[str, tuple[str, ...]]:
@@ -72,3 +80,82 @@ def _where(typed: list[str]) -> dict[str, tuple[str, ...]]:
             raise InputError(f"--where takes a field and a value, such as locale=de, not {test!r}")
         where[field] = (*where.get(field, ()), value)
     return where
+
+
+_FIRINGS_SHOWN = 20
+
+
+def _print_backtest(found: Backtest, *, as_json: bool) -> None:
+    if as_json:
+        print_json(_as_json(found))
+        return
+    period = f"from {format_time(found.first.started_at)} to {format_time(found.last.started_at)}"
+    print_line(Styled(f"{found.monitor}: ", "bold"), f"{counted(found.runs, 'run')} {period}")
+    print_line()
+    given = [v for v in Verdict if any(record.verdicts[v] for record in found.records)]
+    headers = ["rule", "alerts", "firing for", *given, "lowest", "highest"]
+    print_table(headers, [_summary(found, record, given) for record in found.records])
+    for record in found.records:
+        if record.firings:
+            _print_firings(found, record)
+
+
+def _as_json(found: Backtest) -> dict[str, object]:
+    rules = [
+        {
+            "name": record.rule.name,
+            "expect": str(record.rule.expect),
+            "severity": record.rule.severity,
+            "fire_after": record.rule.fire_after,
+            "clear_after": record.rule.clear_after,
+            "verdicts": {verdict.value: runs for verdict, runs in record.verdicts.items()},
+            "lowest": record.lowest,
+            "highest": record.highest,
+            "firing_seconds": found.seconds_firing(record),
+            "alerts": record.firings,
+        }
+        for record in found.records
+    ]
+    period = {"since": found.first.started_at, "until": found.last.started_at}
+    return {"monitor": found.monitor, "runs": found.runs, **period, "rules": rules}
+
+
+def _value(record: RuleRecord, value: float | None) -> str:
+    return NOTHING if value is None else record.rule.expect.format(value)
+
+
+def _summary(found: Backtest, record: RuleRecord, verdicts: list[Verdict]) -> list[object]:
+    return [
+        rule_title(record.rule),
+        Styled(f"{len(record.firings):,}", "bold red" if record.firings else "green"),
+        format_seconds(found.seconds_firing(record)) if record.firings else NOTHING,
+        *(f"{record.verdicts[verdict]:,}" for verdict in verdicts),
+        _value(record, record.lowest),
+        _value(record, record.highest),
+    ]
+
+
+def _print_firings(found: Backtest, record: RuleRecord) -> None:
+    rule, shown = record.rule, record.firings[-_FIRINGS_SHOWN:]
+    print_line()
+    counts = f"fire after {rule.fire_after}, clear after {rule.clear_after}"
+    print_line(Styled(rule_title(rule), "bold"), f" ({rule.severity}; {counts})")
+    rows = [
+        (
+            format_time(firing.fired_at),
+            firing.run_id,
+            _value(record, firing.value),
+            format_seconds(found.seconds_of(firing)),
+            _ending(firing),
+        )
+        for firing in shown
+    ]
+    print_table(["fired", "run", "value", "lasted", "ended"], rows, left=(0, 4))
+    if earlier := len(record.firings) - len(shown):
+        print_line(f"and {earlier:,} before these; --json lists all")
+
+
+def _ending(firing: Firing) -> str:
+    if firing.resolved_at is None:
+        return "still firing"
+    return "accepted" if firing.accepted else f"resolved in run {firing.resolved_run}"

@@ -1,13 +1,38 @@
-"""`check`: one run of each monitor."""
+"""`check`: one run of each monitor, as tables, JSON, JUnit XML or HTML."""
 
+import asyncio
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import typer
 
+from monitor.analysis.naming import rule_title
 from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
-from monitor.cli.output import print_json, progress_bars, warn, write_file
+from monitor.cli.output import (
+    NOTHING,
+    ExitStatus,
+    Styled,
+    print_json,
+    print_line,
+    print_table,
+    printable,
+    progress_bars,
+    verdict,
+    warn,
+    write_file,
+)
+from monitor.cli.scores import print_measures, print_worst_queries, query_label, scores_as_json
+from monitor.config.load import load_config, unreachable
+from monitor.cycle.check import check as check_monitors
+from monitor.diagnosis.describe import describe
 from monitor.model.errors import InputError
+from monitor.model.rule import Measure, Rule, RuleStatus, Verdict
+from monitor.model.run import RunResult
+from monitor.model.schedule import utc_now
+from monitor.text import counted, listed
 
 
 def check(
@@ -31,12 +56,6 @@ def check(
     input, 3 something unknown or unavailable. A rule that is still learning gives 0 with --record
     and 3 without.
     """
-    import asyncio
-
-    from monitor.cli import check_results
-    from monitor.config.load import load_config, unreachable
-    from monitor.cycle.check import check as check_monitors
-
     config = load_config(config_path)
     warn(*config.warnings)
     if problems := unreachable(config, monitor):
@@ -45,18 +64,210 @@ def check(
     with progress_bars({m.name: len(m.judgments.queries) for m in monitors}) as progress:
         results = asyncio.run(check_monitors(config, monitors, record=record, progress=progress))
     if as_json:
-        print_json({"monitors": [check_results.as_json(*named) for named in results.items()]})
+        print_json({"monitors": [_result_as_json(*named) for named in results.items()]})
     else:
-        from monitor.cli.check_tables import print_reports
-
-        print_reports(results, recorded=record)
+        _print_reports(results, recorded=record)
     if junit:
-        from monitor.cli.check_junit import junit_report
-
-        write_file(junit, junit_report(results, recorded=record))
+        write_file(junit, _junit_report(results, recorded=record))
     if html:
-        from monitor.model.schedule import utc_now
+        # Imported here, as the page templates would slow every other check.
         from monitor.web.drawing.pages import check_report
 
         write_file(html, check_report(config, results, utc_now()))
-    raise typer.Exit(check_results.exit_status(results.values(), recorded=record))
+    raise typer.Exit(_exit_status(results.values(), recorded=record))
+
+
+def _exit_status(results: Iterable[RunResult], *, recorded: bool) -> ExitStatus:
+    statuses = {result.verdict for result in results}
+    if Verdict.BREACH in statuses:
+        return ExitStatus.BREACH
+    # A gate with no history to compare with has checked nothing, so it is not green.
+    if Verdict.UNKNOWN in statuses or (Verdict.LEARNING in statuses and not recorded):
+        return ExitStatus.UNKNOWN
+    return ExitStatus.PASS
+
+
+def _result_as_json(name: str, result: RunResult) -> dict[str, object]:
+    return {
+        "name": name,
+        "status": result.verdict,
+        "queries": result.counts._asdict(),
+        **scores_as_json(result.run.judgments, result.scores, result.means),
+        "rules": [_rule_as_json(rule, status, result) for rule, status in result.rules],
+        "alerts": [dict(alert.labels) for alert in result.firing],
+        "unavailable": result.unavailable,
+        "failures": dict(result.failures),
+        "notes": result.notes,
+        "run_id": result.run.run_id or None,
+    }
+
+
+def _rule_as_json(rule: Rule, status: RuleStatus, result: RunResult) -> dict[str, object]:
+    return {
+        "name": rule.name,
+        "expect": str(rule.expect),
+        "verdict": status.verdict,
+        "value": status.value,
+        "severity": rule.severity,
+        "ceiling": status.ceiling,
+        "reason": status.reason,
+        "groups": [group._asdict() for group in status.groups],
+        "worst": [{"query_id": query_id, "value": value} for query_id, value in status.worst],
+        "diagnosis": result.diagnoses.get(rule.key),
+    }
+
+
+_REASONS_SHOWN = 5
+
+
+def _print_reports(results: Mapping[str, RunResult], *, recorded: bool) -> None:
+    for position, (name, result) in enumerate(results.items()):
+        if position:
+            print_line()
+        _print_report(name, result)
+    statuses = Counter(result.verdict for result in results.values())
+    if len(results) > 1:
+        print_line()
+        tally = ", ".join(f"{count} {name}" for name, count in statuses.items())
+        print_line(Styled(f"{len(results)} monitors: ", "bold"), tally)
+    if Verdict.LEARNING in statuses:
+        print_line()
+        print_line(_learning_advice(recorded=recorded))
+
+
+def _learning_advice(*, recorded: bool) -> str:
+    if recorded:
+        return (
+            "This run is stored for no_regression to learn from. Learning does not fail --record."
+        )
+    return (
+        "no_regression has too few stored runs to compare with, so check exits 3 instead of 0. "
+        "Store runs with `run` or `check --record`, which exits 0 while it learns."
+    )
+
+
+def _print_report(name: str, result: RunResult) -> None:
+    judgments = result.run.judgments
+    counts = result.counts
+    print_line(
+        Styled(f"{name}: ", "bold"),
+        verdict(result.verdict),
+        f" ({counted(counts.scored, 'query')} scored, {counts.failed:,} failed, "
+        f"{counts.skipped:,} skipped)",
+    )
+    if result.rules:
+        print_line()
+        headers = ["rule", "verdict", "value", "ceiling", "severity"]
+        print_table(headers, (_rule_row(*pair) for pair in result.rules), left=(0, 1, 4))
+    if result.means:
+        print_measures(judgments, result.scores)
+        print_worst_queries(judgments, result.scores, _lead_measure(result))
+    _print_paragraph(Styled("note", "yellow"), "", list(result.notes))
+    failures = "retriever unavailable" if result.unavailable else "failed queries"
+    _print_paragraph(Styled(failures, "yellow"), "", _failure_lines(result))
+    all_failed = result.unavailable and not counts.scored
+    for rule, status in result.rules:
+        if all_failed and status.verdict is Verdict.UNKNOWN:
+            continue  # the failures say why, and should be the last thing on the screen
+        _print_paragraph(verdict(status.verdict), rule.name, _rule_details(rule, status, result))
+    firing = [alert.annotations["summary"] for alert in result.firing]
+    _print_paragraph(Styled("firing", "bold red"), "", firing)
+
+
+def _print_paragraph(kind: Styled, subject: str, lines: list[str]) -> None:
+    if lines:
+        print_line()
+        print_line(kind, f": {subject}".rstrip())
+        for line in lines:
+            print_line("  ", line)
+
+
+def _lead_measure(result: RunResult) -> Measure:
+    means = result.means
+    breached = [r.expect.measure for r, status in result.rules if status.verdict is Verdict.BREACH]
+    return next(measure for measure in (*breached, *means) if measure in means)
+
+
+def _rule_row(rule: Rule, status: RuleStatus) -> list[object]:
+    expect = rule.expect
+    figures = [NOTHING if v is None else expect.format(v) for v in (status.value, status.ceiling)]
+    return [rule_title(rule), verdict(status.verdict), *figures, rule.severity]
+
+
+def _rule_details(rule: Rule, status: RuleStatus, result: RunResult) -> list[str]:
+    """Why a rule did not pass."""
+    if status.verdict is Verdict.PASS:
+        return []
+    lines = [status.reason] if status.reason else []
+    if status.verdict is not Verdict.BREACH:
+        return lines
+    expect, judgments = rule.expect, result.run.judgments
+    if groups := [
+        f"{group.group} ({expect.format(group.value)})"
+        for group in status.groups
+        if group.verdict is Verdict.BREACH and group.value is not None
+    ]:
+        if expect.threshold:
+            lines.clear()  # its reason only names the groups
+        lines.append(f"Breached by {rule.by}: {listed(groups, 10)}.")
+    if diagnosis := result.diagnoses.get(rule.key):
+        return lines + describe(diagnosis)
+    if worst := [query_label(judgments, query_id) for query_id, _ in status.worst]:
+        lines.append(f"Worst queries: {listed(worst, 5)}")
+    return lines
+
+
+def _failure_lines(result: RunResult) -> list[str]:
+    """The commonest reasons, each with its queries."""
+    commonest = list(result.failures_by_reason().items())
+    lines = [
+        f"{reason}, for {counted(len(ids), 'query')}: {listed(ids, 3)}"
+        for reason, ids in commonest[:_REASONS_SHOWN]
+    ]
+    if others := len(commonest[_REASONS_SHOWN:]):
+        lines.append(f"and {counted(others, 'other reason')}; --json lists all")
+    return lines
+
+
+_TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def _junit_report(results: Mapping[str, RunResult], *, recorded: bool) -> str:
+    """A suite per monitor and a case per rule. It is red exactly when the exit status is not 0."""
+    root = Element("testsuites", name="retrieval-monitor")
+    for name, result in results.items():
+        suite = SubElement(root, "testsuite", name=printable(name))
+        suite.set("time", f"{result.run.duration:.3f}")
+        answering = _add_case(suite, "retriever is available")
+        if result.unavailable:
+            message = f"{result.counts.failed} queries failed"
+            _mark(answering, "error", message, _failure_lines(result))
+        for rule, status in result.rules:
+            _add_rule(suite, rule, status, result, recorded=recorded)
+    for element in (root, *root):
+        for total, tag in _TOTALS.items():
+            element.set(total, str(sum(1 for _ in element.iter(tag))))
+    indent(root)
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode") + "\n"
+
+
+def _add_rule(
+    suite: Element, rule: Rule, status: RuleStatus, result: RunResult, *, recorded: bool
+) -> None:
+    case = _add_case(suite, f"{rule.name} ({rule.severity})")
+    measured = "" if status.value is None else f", measured {rule.expect.format(status.value)}"
+    message = f"{status.verdict}: {rule.expect}{measured}"
+    details = _rule_details(rule, status, result)
+    if status.verdict is Verdict.LEARNING:
+        details.append(_learning_advice(recorded=recorded))
+        _mark(case, "skipped" if recorded else "error", message, details)
+    elif status.verdict is not Verdict.PASS:
+        _mark(case, "failure" if status.verdict is Verdict.BREACH else "error", message, details)
+
+
+def _add_case(suite: Element, name: str) -> Element:
+    return SubElement(suite, "testcase", classname=suite.attrib["name"], name=printable(name))
+
+
+def _mark(case: Element, tag: str, message: str, lines: list[str]) -> None:
+    SubElement(case, tag, message=printable(message)).text = "\n".join(map(printable, lines))

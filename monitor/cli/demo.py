@@ -1,11 +1,18 @@
 """`demo`: the daemon against a built-in search service."""
 
+import asyncio
+from contextlib import nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
+from pydantic import TypeAdapter
 
 from monitor.cli.output import Styled, print_line
+from monitor.config.values import Address
+from monitor.demo.play import play
+from monitor.demo.service import serve_search
 from monitor.model.errors import InputError
 
 _LISTEN = "127.0.0.1:9873"
@@ -61,23 +68,10 @@ def demo(
 
 
 def _serve_search(host: str, port: int) -> None:
-    import asyncio
-
-    from monitor.demo.service import serve_search
-
     asyncio.run(serve_search(host, port, _say))
 
 
 def _play(listen: str, folder: Path | None) -> None:
-    import asyncio
-    from contextlib import nullcontext
-    from tempfile import TemporaryDirectory
-
-    from pydantic import TypeAdapter
-
-    from monitor.config.values import Address
-    from monitor.demo.play import play
-
     try:
         address: tuple[str, int] = TypeAdapter(Address).validate_python(listen)
     except ValueError:

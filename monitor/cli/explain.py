@@ -1,16 +1,44 @@
 """`explain`: what changed in a run, and why."""
 
-from typing import TYPE_CHECKING, Annotated
+import asyncio
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Annotated
 
 import typer
 
+from monitor.analysis.archive import Archive, owner_of, reading
+from monitor.analysis.baseline import only_one_in_trouble
+from monitor.analysis.explain import Explanation, Question, explain_live
+from monitor.analysis.explain import explain as explain_run
+from monitor.analysis.live import deepened, narrowed
+from monitor.analysis.naming import find_measure, find_query
+from monitor.analysis.rankings import Hit, Missed, Ranking, SideBySide
+from monitor.cli.loading import (
+    load_for_database,
+    load_leniently,
+    require_database,
+    require_retriever,
+)
 from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
-from monitor.cli.output import ExitStatus, progress_bars, warn
+from monitor.cli.output import (
+    ExitStatus,
+    Styled,
+    number,
+    print_json,
+    print_line,
+    print_table,
+    progress_bars,
+    warn,
+)
+from monitor.cli.scores import query_label
+from monitor.config.models import Config, Monitor
+from monitor.cycle.check import replay_once
+from monitor.diagnosis.describe import describe
 from monitor.model.errors import InputError
-
-if TYPE_CHECKING:
-    from monitor.analysis.explain import Explanation, Question
-    from monitor.config.models import Config, Monitor
+from monitor.model.run import UNSTORED, Outcome, Run
+from monitor.store.errors import StoreError
+from monitor.text import counted, format_time, listed, truncate
 
 
 def explain(
@@ -45,10 +73,6 @@ def explain(
 
     Exit status 3 means that the retriever failed: on the query shown, or on all of them.
     """
-    from monitor.analysis.explain import Question
-    from monitor.cli.explain_tables import print_explanation
-    from monitor.cli.loading import load_for_database, load_leniently
-
     if live and run is not None:
         raise InputError("--live takes the place of --run; name the stored run with --against")
     config = load_leniently(config_path) if live else load_for_database(config_path)
@@ -56,17 +80,13 @@ def explain(
     found = (
         _live(config, config.one(monitor), question) if live else _stored(config, monitor, question)
     )
-    print_explanation(found, whole=query is None, as_json=as_json)
+    _print_explanation(found, whole=query is None, as_json=as_json)
     asked = [q.query_id for q in found.queries] if query else found.after.judgments.query_ids
     if all(query_id in found.failures for query_id in asked):
         raise typer.Exit(ExitStatus.UNKNOWN)
 
 
-def _stored(config: "Config", name: str | None, question: "Question") -> "Explanation":
-    from monitor.analysis.archive import owner_of, reading
-    from monitor.analysis.baseline import only_one_in_trouble
-    from monitor.analysis.explain import explain as explain_run
-
+def _stored(config: Config, name: str | None, question: Question) -> Explanation:
     config.select(name)
     with reading(config) as connection:
         if name is None and (run_id := question.run or question.against):
@@ -75,18 +95,7 @@ def _stored(config: "Config", name: str | None, question: "Question") -> "Explan
         return explain_run(connection, monitor, question)
 
 
-def _live(config: "Config", monitor: "Monitor", question: "Question") -> "Explanation":
-    import asyncio
-    from dataclasses import replace
-
-    from monitor.analysis.archive import Archive, reading
-    from monitor.analysis.explain import explain_live
-    from monitor.analysis.live import deepened, narrowed
-    from monitor.analysis.naming import find_measure, find_query
-    from monitor.cli.loading import require_database, require_retriever
-    from monitor.cycle.check import replay_once
-    from monitor.store.errors import StoreError
-
+def _live(config: Config, monitor: Monitor, question: Question) -> Explanation:
     require_retriever(config, monitor)
     asked = monitor
     if question.measure is not None:
@@ -105,3 +114,149 @@ def _live(config: "Config", monitor: "Monitor", question: "Question") -> "Explan
             raise
         warn(f"there is nothing to compare with: {error}")
         return explain_live(None, monitor, question, after)
+
+
+_WORST_SHOWN = 10
+_MISSED_SHOWN = 5
+
+
+def _print_explanation(found: Explanation, *, whole: bool, as_json: bool) -> None:
+    """`whole` is false when one query was asked for."""
+    if as_json:
+        print_json(_as_json(found))
+        return
+    print_line(Styled(f"{found.monitor}: ", "bold"), f"{found.measure} in {_dated(found.after)}")
+    if found.before:
+        basis = f", {found.basis}" if found.basis else ""
+        print_line(f"against {_dated(found.before)}{basis}")
+    if found.diagnosis:
+        lines = describe(replace(found.diagnosis, queries=()))  # they get a table
+        if not whole:
+            lines = [f"Over all queries: {found.diagnosis.sentence}"]
+        print_line()
+        for line in lines:
+            print_line(line)
+    if whole:
+        _print_failures(found)
+        _print_worst(found)
+        _print_slowest(found)
+    for query in found.queries:
+        _print_query(found, query)
+    if found.queries:
+        print_line()
+        print_line(Styled("+ relevant, x not relevant, ? unjudged; grades follow the mark", "dim"))
+
+
+def _as_json(found: Explanation) -> dict[str, object]:
+    def stamp(run: Run) -> dict[str, object]:
+        return {"id": None if run.run_id == UNSTORED else run.run_id, "started_at": run.started_at}
+
+    return {
+        "monitor": found.monitor,
+        "measure": str(found.measure),
+        "rule": found.rule.name if found.rule else None,
+        "run": stamp(found.after),
+        "against": stamp(found.before) if found.before else None,
+        "diagnosis": found.diagnosis,
+        "queries": found.queries,
+        "failures": found.failures,
+        "seconds": found.seconds,
+        "slow": [
+            {"rule": rule.name, "value": result.value, "slowest": dict(result.worst)}
+            for rule, result in found.slow
+        ],
+    }
+
+
+def _name(run: Run) -> str:
+    return "the live answer" if run.run_id == UNSTORED else f"run {run.run_id}"
+
+
+def _dated(run: Run) -> str:
+    return f"{_name(run)} ({format_time(run.started_at)})"
+
+
+def _print_failures(found: Explanation) -> None:
+    by_reason: dict[str, list[str]] = {}
+    for query_id, reason in found.failures.items():
+        by_reason.setdefault(reason, []).append(query_id)
+    for reason, ids in sorted(by_reason.items(), key=lambda item: -len(item[1]))[:3]:
+        failed = f"{counted(len(ids), 'query')} failed"
+        print_line(Styled(failed, "yellow"), f" ({listed(ids, 3)}): {reason}")
+
+
+def _print_worst(found: Explanation) -> None:
+    if found.diagnosis and found.diagnosis.queries:
+        rows = [
+            (query_label(found.after.judgments, q.query_id), number(q.before), number(q.after))
+            for q in found.diagnosis.queries[:_WORST_SHOWN]
+        ]
+        print_line()
+        print_table(["worst queries", "before", "after"], rows)
+
+
+def _print_slowest(found: Explanation) -> None:
+    for rule, result in found.slow:
+        expect, judgments = rule.expect, found.after.judgments
+        print_line()
+        print_line(
+            Styled("breached: ", "bold red"), expect, f" ({expect.format(result.value or 0)})"
+        )
+        rows = [(query_label(judgments, q), f"{took * 1000:,.0f}ms") for q, took in result.worst]
+        print_table(["slowest queries", "time"], rows)
+
+
+def _print_query(found: Explanation, query: SideBySide) -> None:
+    sides = [(_name(found.after), query.after)]
+    if found.before and query.before:
+        sides.insert(0, (_name(found.before), query.before))
+    print_line()
+    scores = " -> ".join(_score(ranking) for _, ranking in sides)
+    label = query_label(found.after.judgments, query.query_id)
+    took = f", answered in {found.seconds * 1000:,.0f}ms" if found.seconds is not None else ""
+    print_line(Styled(label, "bold"), f"  {found.measure} {scores}{took}")
+    if query.before and query.before.outcome is not Outcome.OK:
+        print_line(Styled(f"{sides[0][0]} failed: ", "yellow"), query.before.reason)
+    if reason := found.failures.get(query.query_id):
+        print_line(Styled(f"{sides[-1][0]} failed: ", "yellow"), reason)
+    elif not query.after.hits:
+        print_line(Styled(f"{sides[-1][0]} has no results", "yellow"))
+    if hits := list(zip_longest(*(ranking.hits for _, ranking in sides))):
+        headers = ["rank", *(name for name, _ in sides), *(["move"] if query.before else [])]
+        rows = [
+            [rank, *map(_cell, row), *([_move(row[-1])] if query.before else [])]
+            for rank, row in enumerate(hits, 1)
+        ]
+        print_table(headers, rows, left=(1, 2, 3))
+    for missed in query.missed[:_MISSED_SHOWN]:
+        print_line("missed: ", _cell(missed), _whereabouts(missed))
+    if query.missed_count > _MISSED_SHOWN:
+        print_line(f"missed: {query.missed_count - _MISSED_SHOWN:,} more relevant documents")
+
+
+def _score(ranking: Ranking) -> str:
+    return "no score" if ranking.score is None else number(ranking.score)
+
+
+def _cell(hit: Hit | None) -> Styled:
+    if hit is None:
+        return Styled("", "")
+    mark, style = ("+", "green") if hit.relevant else ("x", "red")
+    if hit.grade is None:
+        mark, style = "? ", "yellow"
+    else:
+        mark += f"{hit.grade:g}"
+    return Styled(f"{mark} {truncate(hit.doc_id, 60)} {truncate(hit.title, 40)}".rstrip(), style)
+
+
+def _move(hit: Hit | None) -> str:
+    if hit is None or hit.rank == hit.other_rank:
+        return ""
+    return "new" if hit.other_rank is None else f"was {hit.other_rank}"
+
+
+def _whereabouts(missed: Missed) -> str:
+    places = [f"was rank {missed.other_rank}"] if missed.other_rank else []
+    places.append(f"is rank {missed.rank}" if missed.rank else "not returned")
+    places += [f"rank {rank} in {stage or 'the end'}" for stage, rank in missed.stage_ranks.items()]
+    return f" ({', '.join(places)})"

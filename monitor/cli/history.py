@@ -1,13 +1,31 @@
 """`history`: scores over time."""
 
+import sys
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Annotated
 
 import typer
 
+from monitor.analysis.archive import Archive, Period, reading
+from monitor.analysis.history import RunScores, ScoreHistory, score_history_of
+from monitor.cli.loading import load_for_database
 from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
-from monitor.cli.output import print_json
+from monitor.cli.output import (
+    Styled,
+    number,
+    print_json,
+    print_line,
+    printable,
+    write,
+)
+from monitor.cli.run_files import split_list
+from monitor.cli.scores import id_and_text
 from monitor.cli.times import UntilOption, parse_period, since_option
+from monitor.files.csv_file import csv_text
 from monitor.model.errors import InputError
+from monitor.model.schedule import utc_now
+from monitor.text import counted, format_time
 
 _DEFAULT_RUNS = 50
 
@@ -29,13 +47,6 @@ def history(
     as_json: JsonOption = False,
 ) -> None:
     """List a monitor's scores, or one query's, run by run."""
-    from monitor.analysis.archive import Archive, Period, reading
-    from monitor.analysis.history import score_history_of
-    from monitor.cli.history_tables import print_history, print_history_csv
-    from monitor.cli.loading import load_for_database
-    from monitor.cli.run_files import split_list
-    from monitor.model.schedule import utc_now
-
     if as_csv and as_json:
         raise InputError("give either --csv or --json")
     period = Period(*parse_period(since, until, utc_now()))
@@ -45,4 +56,61 @@ def history(
         archive = Archive(connection, chosen)
         wanted = archive.range(period, _DEFAULT_RUNS)
         found = score_history_of(archive, wanted, split_list(measures or ()), query)
-    (print_json if as_json else print_history_csv if as_csv else print_history)(found)
+    (print_json if as_json else _print_history_csv if as_csv else _print_history)(found)
+
+
+def _print_history(found: ScoreHistory) -> None:
+    """Runs in a row that scored alike share a line."""
+    subject = "mean scores"
+    if found.query_id is not None:
+        subject = id_and_text(found.query_id, found.query or "")
+    print_line(
+        Styled(f"{found.monitor}: ", "bold"), f"{subject}, {counted(len(found.runs), 'run')}"
+    )
+    print_line()
+    counts = ["scored", "failed"] if found.query_id is None else []
+    rows = [["runs", "from", *found.measures, *counts, ""], *_rows(found)]
+    # Laid out here, since rich takes seconds over a month of runs.
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    line = "  ".join(
+        f"{{:{'<' if at < 2 else '>'}{width}}}" for at, width in enumerate(widths[:-1])
+    )
+    header, *lines = (f"{line.format(*row)}  {row[-1]}".rstrip() for row in rows)
+    print_line(Styled(header, "dim"))
+    write("".join(f"{text}\n" for text in lines))
+
+
+def _rows(found: ScoreHistory) -> Iterator[list[str]]:
+    def cells(run: RunScores) -> tuple[int, list[str]]:
+        counts = [f"{run.scored:,}", f"{run.failed:,}"] if found.query_id is None else []
+        return run.judgments, [*(number(run.scores.get(m)) for m in found.measures), *counts]
+
+    in_force = found.runs[0].judgments
+    for (judgments, figures), alike in groupby(found.runs, cells):
+        first, *rest = alike
+        ids = f"{first.run_id}-{rest[-1].run_id}" if rest else str(first.run_id)
+        remark = "" if judgments == in_force else "judgments changed"
+        in_force = judgments
+        yield [ids, format_time(first.started_at), *figures, remark]
+
+
+def _print_history_csv(found: ScoreHistory) -> None:
+    about = {"monitor": found.monitor}
+    if found.query_id is not None:
+        about |= {"query_id": found.query_id, "query": found.query or ""}
+    if sys.stdout.isatty():
+        about = {column: printable(text) for column, text in about.items()}
+    counts = ["scored", "failed"] if found.query_id is None else []
+    header = [*about, "run_id", "started_at", "trigger", *counts, *found.measures]
+    rows = (
+        [
+            *about.values(),
+            run.run_id,
+            run.started_at.isoformat(),
+            run.trigger.value,
+            *([run.scored, run.failed] if counts else []),
+            *map(run.scores.get, found.measures),
+        ]
+        for run in found.runs
+    )
+    write(csv_text([header, *rows]))

@@ -1,21 +1,38 @@
 """`judge`: a model grades the pool."""
 
+import asyncio
 import math
 import os
 import re
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, NamedTuple
 
 import typer
+from pydantic import TypeAdapter, ValidationError
 
+from monitor.cli.loading import load_leniently
 from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
-from monitor.cli.output import ExitStatus, complain, progress_bars
-from monitor.cli.pool import RECENT_RUNS, LiveOption
+from monitor.cli.output import (
+    ExitStatus,
+    complain,
+    print_json,
+    print_line,
+    print_table,
+    progress_bars,
+)
+from monitor.cli.pool import RECENT_RUNS, LiveOption, recent_results
+from monitor.labelling import judge as judging
+from monitor.labelling.agreement import Agreement
+from monitor.labelling.judge import Outcome
+from monitor.labelling.labels_file import LabelsFile
+from monitor.labelling.model import Endpoint
+from monitor.labelling.pool import unjudged
+from monitor.labelling.pool_file import read_pool
+from monitor.labelling.work import Work, choose_scale, judged_sample, still_open
 from monitor.model.errors import InputError
-
-if TYPE_CHECKING:
-    from monitor.labelling.model import Endpoint
+from monitor.net.settings import Url
+from monitor.text import counted
 
 _KEY_VARIABLE = "OPENAI_API_KEY"
 
@@ -76,52 +93,36 @@ def judge(
 
     Queries and the results' text are sent to the endpoint. Exit status 3 means a request failed.
     """
-    import asyncio
-
-    from monitor.cli.judge_tables import Tally, print_outcome
-    from monitor.cli.loading import load_leniently
-    from monitor.cli.pool_source import recent_results
-    from monitor.labelling import judge as judging
-    from monitor.labelling.labels_file import LabelsFile
-    from monitor.labelling.pool import unjudged
-    from monitor.labelling.pool_file import read_pool
-    from monitor.labelling.work import Work, choose_scale, judged_sample, still_open
-
     endpoint = _endpoint(url, model, key_env, temperature)
     config = load_leniently(config_path)
     chosen = config.one(monitor)
     grades = choose_scale(chosen, _grades(scale))
     stem = re.sub(r"[^\w.-]+", "-", chosen.name)
     file = LabelsFile(output or config_path.parent / f"{stem}.model-labelled.csv", endpoint.model)
-    listed = read_pool(pool_file, chosen.judgments) if pool_file else None
+    pairs = read_pool(pool_file, chosen.judgments) if pool_file else None
     checks = {}
-    if listed is None or sample:
+    if pairs is None or sample:
         with recent_results(config, chosen, 0 if live else RECENT_RUNS) as returned:
-            listed = [*unjudged(chosen, returned)] if listed is None else listed
+            pairs = [*unjudged(chosen, returned)] if pairs is None else pairs
             checks = judged_sample(chosen, returned, min(sample, max_calls // 2))
-    waiting = still_open(listed, chosen, file)
+    waiting = still_open(pairs, chosen, file)
     items = [item for item in waiting if item.title or item.text]
     if waiting and not items:
         complain("set the retriever's `title` and `text`, so that there is text", label="note")
     limits = judging.Limits(max_calls, concurrency)
     with progress_bars({"judging": min(max_calls, len(items) + len(checks))}) as progress:
-        counted = progress and partial(progress, "judging")
+        advance = progress and partial(progress, "judging")
         work = Work(items, checks, grades)
-        outcome = asyncio.run(judging.judge(work, endpoint, file, limits, counted))
+        outcome = asyncio.run(judging.judge(work, endpoint, file, limits, advance))
     in_use = any(path.resolve() == file.path.resolve() for path in chosen.judgment_files)
-    tally = Tally(len(listed) - len(waiting), len(waiting) - len(items), in_use)
-    print_outcome(outcome, file, tally, as_json=as_json)
+    tally = Tally(len(pairs) - len(waiting), len(waiting) - len(items), in_use)
+    _print_outcome(outcome, file, tally, as_json=as_json)
     if outcome.error:
         complain(f"the endpoint failed on {outcome.failed:,} of the pairs: {outcome.error}")
         raise typer.Exit(ExitStatus.UNKNOWN)
 
 
-def _endpoint(url: str, model: str, key_env: str | None, temperature: float) -> "Endpoint":
-    from pydantic import TypeAdapter, ValidationError
-
-    from monitor.labelling.model import Endpoint
-    from monitor.net.settings import Url
-
+def _endpoint(url: str, model: str, key_env: str | None, temperature: float) -> Endpoint:
     try:
         url = TypeAdapter(Url).validate_python(url)
     except ValidationError:
@@ -145,3 +146,53 @@ def _grades(typed: str) -> list[float]:
     except ValueError:
         pass
     raise InputError("--scale takes grades from 0 up, such as 0,1,2,3")
+
+
+class Tally(NamedTuple):
+    """The pairs that were not sent, and whether the monitor's `judgments` list the file."""
+
+    done_before: int
+    without_text: int
+    file_in_use: bool
+
+
+def _print_outcome(outcome: Outcome, file: LabelsFile, tally: Tally, *, as_json: bool) -> None:
+    if as_json:
+        print_json(
+            {"model": file.model, "file": str(file.path), **vars(outcome), **tally._asdict()}
+        )
+        return
+    print_line(f"{file.model}: {counted(outcome.calls, 'call')}")
+    rows = {
+        **{f"graded {grade}": count for grade, count in outcome.grades.items()},
+        "reply was no grade": outcome.no_grade,
+        "done before": tally.done_before,
+        "no title or text, so not sent": tally.without_text,
+        "left for the next time": outcome.left,
+    }
+    if shown := [(name, f"{count:,}") for name, count in rows.items() if count]:
+        print_line()
+        print_table(["", "pairs"], shown)
+    print_line()
+    if outcome.agreement:
+        _print_agreement(outcome.agreement)
+    elif outcome.graded:
+        print_line("Agreement was not measured: the model graded no pair that is judged already.")
+    if outcome.graded:
+        next_step = "" if tally.file_in_use else " Review them, and list the file in `judgments`."
+        print_line(f"The labels are in {file.path}, marked model-labelled.{next_step}")
+    elif not outcome.calls:
+        print_line("There is nothing to grade.")
+
+
+def _print_agreement(found: Agreement) -> None:
+    kappa = "" if found.kappa is None else f" (kappa {found.kappa:.2f})"
+    print_line(
+        f"Agreement on {counted(found.pairs, 'judged pair')}: {found.on_relevance:.0%} on whether "
+        f"it is relevant{kappa}, {found.exact:.0%} on the grade. The model was stricter on "
+        f"{found.model_stricter:,} and laxer on {found.model_laxer:,}."
+    )
+    if found.relevant == found.pairs:
+        print_line(
+            "All of them are relevant, so a model that calls everything relevant agrees too."
+        )

@@ -1,8 +1,10 @@
 """What commands print: results on stdout, complaints and progress on stderr.
 
 Everything passes through `printable`, and nothing is read as markup, so users' text stays text.
+rich is imported where it is used, as JSON and plain lines do without it.
 """
 
+import json
 import os
 import re
 import sys
@@ -12,7 +14,10 @@ from enum import IntEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+import orjson
+
 from monitor.model.errors import InputError, Problem
+from monitor.text import counted as counted
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -47,14 +52,6 @@ def number(value: float | None, digits: int = 4) -> str:
     return NOTHING if value is None or value != value else f"{value:.{digits}f}"
 
 
-def counted(count: int, singular: str, plural: str = "") -> str:
-    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
-
-
-def shorten(text: str, width: int = 60) -> str:
-    return text if len(text) <= width else text[: width - 3] + "..."
-
-
 def printable(text: object) -> str:
     """One line that a terminal shows and does not obey."""
     return _UNPRINTABLE.sub(lambda m: " " if m[0] in "\t\r\n" else ascii(m[0])[1:-1], str(text))
@@ -80,13 +77,9 @@ def write_file(path: Path, text: str, *, mode: Literal["w", "x"] = "w") -> None:
 
 def print_json(value: object) -> None:
     """Takes dataclasses, enums, datetimes and numpy values too. NaN becomes null."""
-    import orjson
-
     options = orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
     text = orjson.dumps(value, option=options).decode()
     if not text.isascii():
-        import json
-
         # Escapes suit every terminal and code page, and keep control characters inert.
         text = re.sub("[^\x00-\x7e]+", lambda m: json.dumps(m[0])[1:-1], text)
     write(text)

@@ -1,27 +1,37 @@
 """`pool`: the results that are worth a judgment."""
 
+import asyncio
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from monitor.analysis.archive import Archive, NoRunsError, reading
+from monitor.analysis.live import deepened
+from monitor.analysis.sides import outage
+from monitor.cli.loading import load_leniently, require_database, require_retriever
 from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
 from monitor.cli.output import (
+    ExitStatus,
     complain,
-    counted,
     print_json,
     print_line,
     print_table,
-    shorten,
+    progress_bars,
     write,
     write_file,
 )
+from monitor.config.models import Config, Monitor
+from monitor.cycle.check import replay_once
+from monitor.labelling.pool import Candidate, suspects, unjudged
+from monitor.labelling.pool_file import pool_csv
+from monitor.labelling.sightings import Returned
 from monitor.model.errors import InputError, Problem
-
-if TYPE_CHECKING:
-    from monitor.labelling.pool import Candidate
+from monitor.model.run import Outcome
+from monitor.text import counted, truncate
 
 RECENT_RUNS = 20
 _SHOWN = 20
@@ -66,11 +76,6 @@ def pool(
     Those that could move a rule most come first. Fill in the ratings, and add the file to the
     monitor's judgments. A terminal gets a preview.
     """
-    from monitor.cli.loading import load_leniently
-    from monitor.cli.pool_source import recent_results
-    from monitor.labelling.pool import suspects, unjudged
-    from monitor.labelling.pool_file import pool_csv
-
     if output and output.exists():
         raise InputError(Problem("it exists, and may hold ratings; name a new file", output))
     config = load_leniently(config_path)
@@ -92,17 +97,17 @@ def pool(
 
 
 def _print_summary(
-    found: "Sequence[Candidate]", kept: int, output: Path | None, *, suspect: bool
+    found: Sequence[Candidate], kept: int, output: Path | None, *, suspect: bool
 ) -> None:
     results = counted(len(found), "suspect judgment" if suspect else "unjudged result")
-    print_line(f"{results} for {counted(len({row.query_id for row in found}), 'query', 'queries')}")
+    print_line(f"{results} for {counted(len({row.query_id for row in found}), 'query')}")
     if not found:
         return
     preview = [
         (
-            shorten(r.query, 40),
-            shorten(r.doc_id, 30),
-            shorten(r.title, 40),
+            truncate(r.query, 40),
+            truncate(r.doc_id, 30),
+            truncate(r.title, 40),
             r.best_rank,
             f"{r.seen:.0%}",
             f"{r.effect:.4f}",
@@ -115,5 +120,45 @@ def _print_summary(
     if output is None:
         print_line("Write them to a file with -o pool.csv.")
         return
-    place = "first in `judgments`, as the earlier file stands" if suspect else "in `judgments`"
+    place = "first in `judgments`, as the earlier file wins" if suspect else "in `judgments`"
     print_line(f"Wrote {counted(kept, 'row')} to {output}. Fill in `rating`, and list it {place}.")
+
+
+@contextmanager
+def recent_results(
+    config: Config, monitor: Monitor, runs: int, depth: int | None = None
+) -> Iterator[Returned]:
+    """The last stored runs or, with none wanted or none there, the retriever's answers now."""
+    with ExitStack() as stack:
+        returned = None
+        try:
+            if runs:
+                require_database(config)
+                archive = Archive(stack.enter_context(reading(config)), monitor)
+                returned = Returned(
+                    list(archive.snapshots(archive.recent(runs))), archive.documents
+                )
+        except NoRunsError:
+            complain("no run is stored, so the retriever is asked now", label="note")
+        returned = returned or _live(config, monitor, depth)
+        _check(monitor, returned)
+        yield returned
+
+
+def _live(config: Config, monitor: Monitor, depth: int | None) -> Returned:
+    require_retriever(config, monitor)
+    monitor = deepened(monitor, [measure._replace(k=depth) for measure in monitor.measures])
+    with progress_bars({monitor.name: len(monitor.judgments.queries)}) as progress:
+        run = asyncio.run(replay_once(monitor, config.secrets, progress))
+    return Returned([run], lambda _: run.documents)
+
+
+def _check(monitor: Monitor, returned: Returned) -> None:
+    """An empty pool after an outage must not read as "everything is judged"."""
+    if failure := outage(monitor, returned.runs[-1]):
+        complain(failure, label="unavailable")
+        stages = (answers for run in returned.runs for answers in run.answers.values())
+        if not any(a.outcome is Outcome.OK for answers in stages for a in answers.values()):
+            raise typer.Exit(ExitStatus.UNKNOWN)
+    elif unasked := len(monitor.judgments.positions.keys() - returned.runs[-1].judgments.positions):
+        complain(f"no run has asked {unasked:,} of the queries yet; --live asks now", label="note")

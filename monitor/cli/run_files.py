@@ -13,7 +13,7 @@ from monitor.model.judgments import Judgments
 from monitor.model.rule import Measure
 from monitor.model.run import Answer
 from monitor.scoring.measures import parse_measure
-from monitor.text import some
+from monitor.text import listed
 
 
 class RunFile(NamedTuple):
@@ -35,16 +35,16 @@ def read_answers(path: Path, judgments: Judgments) -> RunFile:
     absent = [query_id for query_id in judgments.query_ids if query_id not in run]
     if run and len(absent) == len(judgments.queries):
         message = (
-            f"none of its queries ({some(list(run), 3)}) is among the judged ones "
-            f"({some(absent, 3)}); check that the two files belong together"
+            f"none of its queries ({listed(list(run), 3)}) is among the judged ones "
+            f"({listed(absent, 3)}); check that the two files belong together"
         )
         raise InputError(Problem(message, path))
     answers = {query_id: Answer(tuple(run.pop(query_id, ()))) for query_id in judgments.query_ids}
     notes = []
     if absent:
-        notes.append(f"Judged queries that the run lacks score 0: {some(absent)}.")
+        notes.append(f"Judged queries that the run lacks score 0: {listed(absent, 5)}.")
     if run:
-        notes.append(f"Queries with no judgments are left out: {some(list(run))}.")
+        notes.append(f"Queries with no judgments are left out: {listed(list(run), 5)}.")
     return RunFile(answers, notes)
 
 

@@ -6,12 +6,23 @@ from typing import Annotated
 import typer
 
 from monitor.cli.options import JsonOption, JudgmentsArgument, RelevantFromOption
-from monitor.model.rule import DEFAULT_MEASURES
+from monitor.cli.output import print_json, print_line
+from monitor.cli.run_files import parse_measures, print_notes, read_answers, read_judgments
+from monitor.cli.scores import Scores, print_measures, print_worst_queries, scores_as_json
+from monitor.model.judgments import Judgments
+from monitor.model.rule import DEFAULT_MEASURES, FINAL
+from monitor.model.run import QueryCounts
+from monitor.scoring.answers import scorable, score_answers
+from monitor.scoring.notes import answer_notes
+from monitor.scoring.statistics import mean
+from monitor.text import counted
 
 
 def score(
-    judgments: JudgmentsArgument,
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run file, such as a TREC run.")],
+    judgments_path: JudgmentsArgument,
+    run_path: Annotated[
+        Path, typer.Argument(metavar="RUN", help="A run file, such as a TREC run.")
+    ],
     more_measures: Annotated[
         list[str] | None, typer.Argument(metavar="MEASURE", hidden=True)
     ] = None,
@@ -31,9 +42,24 @@ def score(
 
     A judged query that the run lacks scores 0. A measure without @k covers the whole run.
     """
-    from monitor.cli.run_files import parse_measures
-    from monitor.cli.score_run import print_scores, score_run
-
     typed = [*(measures or ()), *(more_measures or ())] or DEFAULT_MEASURES
-    scored = score_run(judgments, run, parse_measures(typed), relevant_from)
-    print_scores(scored, as_json=as_json)
+    wanted = parse_measures(typed)
+    judgments = read_judgments(judgments_path, relevant_from)
+    answers, file_notes = read_answers(run_path, judgments)
+    scores = score_answers(judgments, {FINAL: answers}, wanted)
+    notes = [*answer_notes(judgments, {FINAL: answers}, wanted), *file_notes]
+    _print_scores(judgments, scores, notes, as_json=as_json)
+
+
+def _print_scores(judgments: Judgments, scores: Scores, notes: list[str], *, as_json: bool) -> None:
+    scored = int(scorable(judgments).sum())
+    counts = QueryCounts(scored, failed=0, skipped=len(judgments.queries) - scored)
+    if as_json:
+        means = {m: value for m, values in scores.items() if (value := mean(values)) is not None}
+        figures = scores_as_json(judgments, scores, means)
+        print_json({"queries": counts._asdict(), **figures, "notes": notes})
+        return
+    print_line(f"{counted(scored, 'query')} scored, {counts.skipped:,} skipped")
+    print_measures(judgments, scores)
+    print_worst_queries(judgments, scores, next(iter(scores)))
+    print_notes(notes)

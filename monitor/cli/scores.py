@@ -5,12 +5,13 @@ from math import isnan, nan
 
 import numpy as np
 
-from monitor.cli.output import NOTHING, number, print_line, print_table, shorten
+from monitor.cli.output import NOTHING, number, print_line, print_table, printable
 from monitor.model.judgments import Judgments
 from monitor.model.rule import Measure
 from monitor.model.run import Floats
 from monitor.scoring.answers import ceilings
 from monitor.scoring.statistics import distribution
+from monitor.text import truncate
 
 Scores = Mapping[Measure, Floats]
 
@@ -50,11 +51,11 @@ def print_measures(judgments: Judgments, scores: Scores) -> None:
 
 
 def _figures(values: Floats) -> list[str]:
-    spread = distribution(values, floors=(_FLOOR,))
-    if spread is None:
+    summary = distribution(values, floors=(_FLOOR,))
+    if summary is None:
         return [NOTHING] * 4
-    figures = spread.mean, spread.quantiles[0.5], spread.quantiles[0]
-    return [*map(number, figures), f"{spread.under[_FLOOR]:.1%}"]
+    figures = summary.mean, summary.quantiles[0.5], summary.quantiles[0]
+    return [*map(number, figures), f"{summary.under[_FLOOR]:.1%}"]
 
 
 def print_worst_queries(judgments: Judgments, scores: Scores, lead: Measure) -> None:
@@ -75,5 +76,8 @@ def print_worst_queries(judgments: Judgments, scores: Scores, lead: Measure) -> 
 
 
 def query_label(judgments: Judgments, query_id: str) -> str:
-    text = judgments.query(query_id).text
-    return shorten(query_id if text in ("", query_id) else f"{query_id}: {text}")
+    return id_and_text(query_id, judgments.query(query_id).text)
+
+
+def id_and_text(query_id: str, text: str) -> str:
+    return truncate(printable(query_id if text in ("", query_id) else f"{query_id}: {text}"), 60)

@@ -1,18 +1,18 @@
 """`silence`: holding pages for a while."""
 
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from monitor.analysis import silence as silences
+from monitor.cli.loading import load_for_database
 from monitor.cli.options import ConfigArgument, JsonOption
 from monitor.cli.output import print_json, print_line, print_table
-from monitor.cli.times import lasting, parse_time
+from monitor.cli.times import parse_time
 from monitor.model.errors import InputError
-from monitor.text import when
-
-if TYPE_CHECKING:
-    from monitor.model.schedule import Window
+from monitor.model.schedule import Window, utc_now
+from monitor.text import format_duration, format_time, parse_duration
 
 
 def silence(
@@ -43,34 +43,28 @@ def silence(
 
     With no option, list the silences in force.
     """
-    from monitor.analysis import silence
-    from monitor.cli.loading import load_for_database
-    from monitor.model.schedule import Window, utc_now
-
     adding = any(given is not None for given in (duration, until, monitor, rule, reason or None))
     if adding + listing + (end is not None) > 1:
         raise InputError("do one thing: add a silence, --list them, or --end one")
     config, now = load_for_database(config_path), utc_now()
     if adding:
-        match = silence.matcher(config, monitor, rule)
+        match = silences.matcher(config, monitor, rule)
         window = Window(now, _length(duration, until, now), match, reason)
-        silence_id = silence.add(config, window)
+        silence_id = silences.add(config, window)
         said = (
             f"Silence {silence_id} holds the pages of {_covers(window)} until "
-            f"{when(now + window.duration)} ({lasting(window.duration.total_seconds())})."
+            f"{format_time(now + window.duration)} ({format_duration(window.duration)})."
         )
         _print(_as_json(silence_id, window) if as_json else said)
     elif end is not None:
-        silence.end(config, end, now)
+        silences.end(config, end, now)
         said = f"Silence {end} has ended. What is still breached pages at its next run."
         _print({"ended": end} if as_json else said)
     else:
-        _print_list(silence.in_force(config, now), now, as_json=as_json)
+        _print_list(silences.in_force(config, now), now, as_json=as_json)
 
 
 def _length(duration: str | None, until: str | None, now: datetime) -> timedelta:
-    from monitor.text import parse_duration
-
     if duration is not None and until is None:
         try:
             return parse_duration(duration)
@@ -80,21 +74,21 @@ def _length(duration: str | None, until: str | None, now: datetime) -> timedelta
         raise InputError("say how long with one of --for and --until, such as --for 2h")
     ends_at = parse_time("--until", until)
     if ends_at <= now:
-        raise InputError(f"--until is in the past: it is now {when(now)}")
+        raise InputError(f"--until is in the past: it is now {format_time(now)}")
     return ends_at - now
 
 
-def _covers(window: "Window") -> str:
+def _covers(window: Window) -> str:
     parts = [f"{label} {' or '.join(values)}" for label, values in window.match.items()]
     return ", ".join(parts) or "every monitor"
 
 
-def _ends_at(window: "Window") -> datetime:
+def _ends_at(window: Window) -> datetime:
     assert isinstance(window.opens, datetime)
     return window.opens + window.duration
 
 
-def _as_json(silence_id: int, window: "Window") -> dict[str, object]:
+def _as_json(silence_id: int, window: Window) -> dict[str, object]:
     times = {"starts_at": window.opens, "ends_at": _ends_at(window)}
     return {"id": silence_id, **times, "match": window.match, "reason": window.reason}
 
@@ -103,7 +97,7 @@ def _print(result: str | dict[str, object]) -> None:
     (print_line if isinstance(result, str) else print_json)(result)
 
 
-def _print_list(windows: "dict[int, Window]", now: datetime, *, as_json: bool) -> None:
+def _print_list(windows: dict[int, Window], now: datetime, *, as_json: bool) -> None:
     if as_json:
         print_json({"silences": [_as_json(*entry) for entry in windows.items()]})
     elif not windows:
@@ -113,8 +107,8 @@ def _print_list(windows: "dict[int, Window]", now: datetime, *, as_json: bool) -
             (
                 number,
                 _covers(w),
-                when(_ends_at(w)),
-                lasting((_ends_at(w) - now).total_seconds()),
+                format_time(_ends_at(w)),
+                format_duration(_ends_at(w) - now),
                 w.reason,
             )
             for number, w in windows.items()

@@ -1,19 +1,40 @@
 """`sweep`: what each k buys and costs."""
 
+import asyncio
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from monitor.analysis.archive import Archive, reading
+from monitor.analysis.live import deepened
+from monitor.analysis.naming import check_stored_depth, place
+from monitor.analysis.sides import outage
+from monitor.analysis.sweep import CutOff, Sweep
+from monitor.analysis.sweep import sweep as sweep_answers
+from monitor.cli import run_files
+from monitor.cli.loading import load_leniently, require_database, require_retriever
 from monitor.cli.options import JsonOption, MonitorOption, RelevantFromOption
-from monitor.cli.output import ExitStatus, complain, progress_bars
+from monitor.cli.output import (
+    ExitStatus,
+    Styled,
+    complain,
+    number,
+    print_json,
+    print_line,
+    print_table,
+    progress_bars,
+)
+from monitor.cli.run_files import print_notes
+from monitor.config.models import Config, Monitor
+from monitor.config.sections import DEEPEST
+from monitor.cycle.check import replay_once
 from monitor.model.errors import InputError
+from monitor.model.judgments import Document
 from monitor.model.rule import FINAL, Measure
-
-if TYPE_CHECKING:
-    from monitor.config.models import Config, Monitor
-    from monitor.model.judgments import Document
-    from monitor.model.run import Run
+from monitor.model.run import Run
+from monitor.text import counted
 
 _LIVE_DEPTH = 20
 
@@ -44,10 +65,6 @@ def sweep(
 
     Exit status 3 means that the retriever failed more queries than its max_failed.
     """
-    from monitor.analysis.sweep import sweep as sweep_answers
-    from monitor.cli import run_files
-    from monitor.cli.sweep_tables import print_sweep
-
     cut_offs = _cut_offs(run_files.split_list(ks or ()))
     if run_file:
         if monitor or stage or stored:
@@ -55,13 +72,10 @@ def sweep(
         judgments = run_files.read_judgments(source, relevant_from)
         answers, notes = run_files.read_answers(run_file, judgments)
         found = sweep_answers(judgments, answers, ks=cut_offs)
-        print_sweep(str(run_file), found, notes, as_json=as_json)
+        _print_sweep(str(run_file), found, notes, as_json=as_json)
         return
     if relevant_from is not None:
         raise InputError("--relevant-from is for a run file; a config sets it under `judgments`")
-    from monitor.analysis.sides import outage
-    from monitor.cli.loading import load_leniently
-
     config = load_leniently(source)
     chosen = config.one(monitor)
     deepest = Measure("precision", max(cut_offs, default=None), stage)
@@ -75,28 +89,17 @@ def sweep(
             raise
     else:
         label = f"{chosen.name} ({f'run {run.run_id}' if stored else 'live'})"
-        print_sweep(label, found, [], as_json=as_json)
+        _print_sweep(label, found, [], as_json=as_json)
     raise typer.Exit(ExitStatus.UNKNOWN if trouble else ExitStatus.PASS)
 
 
 def _cut_offs(typed: list[str]) -> list[int]:
-    from monitor.config.sections import DEEPEST
-
     if all(k.isdecimal() and len(k) < 10 and 1 <= int(k) <= DEEPEST for k in typed):
         return list(map(int, typed))
     raise InputError(f"-k takes whole numbers from 1 to {DEEPEST:,}, such as 1,3,5,10")
 
 
-def _live(
-    config: "Config", monitor: "Monitor", deepest: Measure
-) -> "tuple[Run, dict[str, Document]]":
-    import asyncio
-
-    from monitor.analysis.live import deepened
-    from monitor.analysis.naming import place
-    from monitor.cli.loading import require_retriever
-    from monitor.cycle.check import replay_once
-
+def _live(config: Config, monitor: Monitor, deepest: Measure) -> tuple[Run, dict[str, Document]]:
     require_retriever(config, monitor)
     monitor = deepened(monitor, [place(monitor, deepest._replace(k=deepest.k or _LIVE_DEPTH))])
     with progress_bars({monitor.name: len(monitor.judgments.queries)}) as progress:
@@ -104,13 +107,7 @@ def _live(
     return run, dict(run.documents)
 
 
-def _stored(
-    config: "Config", monitor: "Monitor", deepest: Measure
-) -> "tuple[Run, dict[str, Document]]":
-    from monitor.analysis.archive import Archive, reading
-    from monitor.analysis.naming import check_stored_depth
-    from monitor.cli.loading import require_database
-
+def _stored(config: Config, monitor: Monitor, deepest: Measure) -> tuple[Run, dict[str, Document]]:
     require_database(config)
     check_stored_depth(monitor, deepest)
     with reading(config) as connection:
@@ -118,3 +115,40 @@ def _stored(
         run = archive.snapshot()
         answers = run.answers.get(deepest.stage, {}).values()
         return run, archive.documents(doc for answer in answers for doc in answer.ids)
+
+
+_HEADERS = ["k", "precision", "ceiling", "recall", "ceiling", "f1", "ceiling"]
+_COUNTS = ["useful", "distractors", "unjudged"]
+
+
+def _print_sweep(label: str, found: Sweep, more_notes: Sequence[str], *, as_json: bool) -> None:
+    notes = [*found.notes, *more_notes]
+    if as_json:
+        print_json({"source": label, **vars(found), "notes": notes})
+        return
+    print_line(
+        Styled(f"{label}: ", "bold"),
+        f"{counted(found.scored, 'query')} scored, {found.failed:,} failed, "
+        f"{found.skipped:,} skipped",
+    )
+    print_line()
+    context = ["characters"] if found.text_known else []
+    rows = [_row(row, best=row.k == found.best_k) for row in found.cut_offs]
+    print_table([*_HEADERS, *_COUNTS, *context], rows, left=())
+    print_line()
+    if found.best_k:
+        print_line(f"F1 is highest at k = {found.best_k}. ", "Counts are means per query.")
+    if 0 < found.text_known < 1:
+        notes.append(f"{found.text_known:.0%} of the results have text; others count as average.")
+    print_notes(notes)
+
+
+def _row(row: CutOff, *, best: bool) -> list[Styled]:
+    scores = row.precision, row.precision_ceiling, row.recall, row.recall_ceiling
+    cells = [
+        str(row.k),
+        *(number(score, 3) for score in (*scores, row.f1, row.f1_ceiling)),
+        *(number(count, 2) for count in (row.useful, row.distractors, row.unjudged)),
+        *([] if row.context_characters is None else [f"{row.context_characters:,.0f}"]),
+    ]
+    return [Styled(cell, "bold" if best else "") for cell in cells]

@@ -4,9 +4,11 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 import typer
+from pydantic import TypeAdapter, ValidationError
 
+from monitor.config.values import Moment
 from monitor.model.errors import InputError
-from monitor.text import when
+from monitor.text import format_duration, format_time, parse_duration
 
 UntilOption = Annotated[
     str | None,
@@ -21,10 +23,6 @@ def since_option(default: str) -> typer.models.OptionInfo:
 
 
 def parse_time(option: str, text: str) -> datetime:
-    from pydantic import TypeAdapter, ValidationError
-
-    from monitor.config.values import Moment
-
     try:
         moment: datetime = TypeAdapter(Moment).validate_python(text.strip())
     except ValidationError:
@@ -40,13 +38,13 @@ def parse_period(
 ) -> tuple[datetime | None, datetime | None]:
     start, end = _past("--since", since, now), _past("--until", until, now)
     if start and end and start >= end:
-        raise InputError(f"--since ({when(start)}) must come before --until ({when(end)})")
+        raise InputError(
+            f"--since ({format_time(start)}) must come before --until ({format_time(end)})"
+        )
     return start, end
 
 
 def _past(option: str, text: str | None, now: datetime) -> datetime | None:
-    from monitor.text import parse_duration
-
     if text is None:
         return None
     try:
@@ -58,7 +56,5 @@ def _past(option: str, text: str | None, now: datetime) -> datetime | None:
             raise InputError(f"{error}; or say how long ago, such as 7d") from None
 
 
-def lasting(seconds: float) -> str:
-    from monitor.text import format_duration
-
+def format_seconds(seconds: float) -> str:
     return format_duration(timedelta(seconds=seconds)) if seconds else "0"

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from monitor.cli.app import COMMANDS
 from monitor.cli.output import printable
 from tests.support.commands import COMMAND, command, process
 from tests.support.search_apis import serve_api
@@ -32,11 +33,37 @@ def test_version_is_the_installed_one():
     assert command("--version")[:2] == (0, f"retrieval-monitor {version('retrieval-monitor')}\n")
 
 
+def imports_of(*arguments):
+    timed = [sys.executable, "-X", "importtime", "-m", "monitor", *map(str, arguments)]
+    done = subprocess.run(timed, capture_output=True, text=True)
+    assert done.returncode in (0, 1), done.stderr
+    return {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_list_of_commands_agrees_with_each_commands_own_help(name):
+    done = command(name, "-h")
+    assert done.status == 0
+    assert COMMANDS[name] in " ".join(done.out.split())
+
+
+def test_a_misspelt_command_gets_a_suggestion():
+    done = command("explian")
+    assert done.status == 2
+    assert "Did you mean 'explain'?" in done.err
+
+
+@pytest.mark.parametrize(("name", "run_files"), [("score", 1)])
+def test_run_files_need_no_database_or_http_client(name, run_files, tmp_path):
+    (tmp_path / "qrels").write_text("q1 0 a 1\n")
+    (tmp_path / "run").write_text("q1 Q0 a 1 1.0 tag\n")
+    imported = imports_of(name, tmp_path / "qrels", *[tmp_path / "run"] * run_files)
+    assert "numpy" in imported
+    assert not imported & {"aiohttp", "sqlalchemy", "jinja2"}
+
+
 def test_help_imports_nothing_heavy():
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "monitor", "--help"], capture_output=True
-    )
-    imported = {line.split("|")[-1].strip() for line in done.stderr.decode().splitlines()}
+    imported = imports_of("--help")
     assert "typer" in imported
     assert not imported & {"numpy", "pydantic", "aiohttp", "sqlalchemy", "rich", "yaml", "jinja2"}
 
@@ -51,7 +78,7 @@ def test_a_crash_is_never_read_as_a_pass_or_a_breach(monkeypatch):
     def crash():
         raise KeyError("ours")
 
-    monkeypatch.setattr("monitor.config.schema.config_schema", crash)
+    monkeypatch.setattr("monitor.cli.schema.config_schema", crash)
     done = command("schema")
     assert done.status == 3
     assert "KeyError: 'ours'" in done.err
