@@ -18,6 +18,7 @@ _ROWS_PER_PAGE = 500
 def upgrade() -> None:
     _lock_out_older_processes()
     _complete_latest_summaries()
+    _rename_alert_fields()
 
 
 def _sql(statement: str, **values: Any) -> sa.CursorResult[Any]:
@@ -57,3 +58,16 @@ def _complete_latest_summaries() -> None:
             latest["stages"] = json.loads(run.stages)
 
     _rewrite_json("monitors", "state", complete)
+
+
+def _rename_alert_fields() -> None:
+    def in_state(state: Json, _monitor: sa.Row[Any]) -> None:
+        for alert in state.get("alerts", {}).values():
+            alert["silenced"] = alert.pop("held", False)
+            alert["notified_groups"] = alert.pop("told_groups", {})
+
+    def in_message(message: Json, _row: sa.Row[Any]) -> None:
+        message["reason"] = message.pop("occasion")
+
+    _rewrite_json("monitors", "state", in_state)
+    _rewrite_json("outbox", "notification", in_message)

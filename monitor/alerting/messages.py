@@ -8,10 +8,11 @@ from datetime import datetime
 from monitor.diagnosis.describe import describe
 from monitor.model.rule import LATENCY, Budget, Expectation, Rule, RuleStatus, Statistic, Verdict
 from monitor.model.run import RunResult
-from monitor.text import format_duration, when
+from monitor.text import counted, format_duration, format_time, listed, truncate
 
 _LISTED = 5
-_LONGEST_QUERY = 80
+# With its quotes and value, a query must still fit into an item of `listed`.
+_LONGEST_QUERY = 64
 _PRECISIONS = ("precision", "capped_precision", "r_precision")
 # A query that fails this many runs in a row is reported.
 FAILING_RUNS = 3
@@ -40,10 +41,11 @@ def breach(
     if expect.threshold:
         figures["threshold"] = f"{expect.threshold.value:.6g}"
     if status.verdict is not Verdict.BREACH:
-        return {**_words(summary, [f"The breach began {when(began_at)}."]), **figures}
+        return {**_words(summary, [f"The breach began {format_time(began_at)}."]), **figures}
     if diagnosis := context.result.diagnoses.get(rule.key):
         figures["cause"] = diagnosis.sentence
-    lines = [*_breach_details(context, rule, status), f"First breached {when(began_at)}."]
+    lines = list(_breach_description(context, rule, status))
+    lines.append(f"First breached {format_time(began_at)}.")
     if status.worst:
         lines.append(f"Repeat the worst query: {_repeat_command(context, status.worst[0][0])}")
     if rule.needs_history:
@@ -56,9 +58,8 @@ def unavailable(context: AlertContext, max_failed: float, began_at: datetime) ->
     share = f"{counts.failed} of {sum(counts)} queries failed or were answered in part"
     if not context.result.unavailable:
         return _words(f"{context.monitor}: the retriever answers again", [f"Now {share}."])
-    reasons = context.result.failures_by_reason()
-    lines = [f"{len(queries)} x {reason}" for reason, queries in reasons.items()][:_LISTED]
-    lines.append(f"Began {when(began_at)}. Failed queries are not scored.")
+    lines = failure_lines(context.result)
+    lines.append(f"Began {format_time(began_at)}. Failed queries are not scored.")
     return _words(f"{context.monitor}: {share} (limit {max_failed * 100:g}%)", lines)
 
 
@@ -67,7 +68,9 @@ def queries_failing(context: AlertContext, _began_at: datetime) -> dict[str, str
     if not failing:
         return _words(f"{context.monitor}: no query keeps failing any more", [])
     failures = context.result.failures
-    lines = [f"{_quoted(context, query)}: {failures[query]}" for query in failing[: 2 * _LISTED]]
+    lines = [
+        f"{_quoted(context.result, query)}: {failures[query]}" for query in failing[: 2 * _LISTED]
+    ]
     if len(failing) > len(lines):
         lines.append(f"and {len(failing) - len(lines)} more")
     lines.append(f"Repeat the first: {_repeat_command(context, failing[0])}")
@@ -81,7 +84,7 @@ def undecided(
     subject = f"{context.monitor}: {rule.expect}"
     if status.verdict is not Verdict.UNKNOWN:
         return _words(f"{subject} can be judged again", [f"Its verdict is {status.verdict}."])
-    lines = [status.reason, f"Since {when(began_at)} it could neither page nor resolve."]
+    lines = [status.reason, f"Since {format_time(began_at)} it could neither page nor resolve."]
     return _words(f"{subject} cannot be judged", lines)
 
 
@@ -101,7 +104,7 @@ def budget_at_risk(monitor: str, rule: Rule, budget: Budget, _began_at: datetime
 def stale(monitor: str, error: str | None, began_at: datetime) -> dict[str, str]:
     if error is None:
         return _words(f"{monitor}: runs are being stored again", [])
-    lines = [error, f"Since {when(began_at)} no quality alert could fire or resolve."]
+    lines = [error, f"Since {format_time(began_at)} no quality alert could fire or resolve."]
     return _words(f"{monitor}: runs cannot be stored", lines)
 
 
@@ -147,46 +150,61 @@ def _recall_beside(context: AlertContext, expect: Expectation) -> str:
     return f" (mean {recall} is {means[recall]:.3g})" if recall else ""
 
 
-def _breach_details(context: AlertContext, rule: Rule, status: RuleStatus) -> Iterator[str]:
+def failure_lines(result: RunResult) -> list[str]:
+    """The commonest reasons why queries failed, each with its queries."""
+    commonest = list(result.failures_by_reason().items())
+    lines = [
+        f"{reason}, for {counted(len(ids), 'query')}: {listed(ids)}"
+        for reason, ids in commonest[:_LISTED]
+    ]
+    if others := len(commonest[_LISTED:]):
+        lines.append(f"and {counted(others, 'other reason')}")
+    return lines
+
+
+def breach_details(rule: Rule, status: RuleStatus, result: RunResult) -> list[str]:
+    """Why a rule is breached: the likely cause, its groups and its worst queries."""
     expect = rule.expect
-    diagnosis = context.result.diagnoses.get(rule.key)
-    evidence = describe(diagnosis) if diagnosis else context.result.notes
-    yield from evidence
+    diagnosis = result.diagnoses.get(rule.key)
+    lines = describe(diagnosis) if diagnosis else []
+    worst = _worst_queries(result, rule, status, lines)
     breached = status.breached_groups
     if not (breached and expect.threshold):  # then the reason only names the groups
-        yield status.reason
+        lines.append(status.reason)
     if breached:
         groups = [f"{g.group} ({expect.format(g.value or 0.0, '.3g')})" for g in breached]
-        yield f"Breached by {rule.by}: {_listing(groups)}."
-    yield _worst_queries(context, rule, status, evidence)
+        lines.append(f"Breached by {rule.by}: {listed(groups, _LISTED)}.")
+    return [line for line in (*lines, worst) if line]
+
+
+def _breach_description(context: AlertContext, rule: Rule, status: RuleStatus) -> Iterator[str]:
+    if rule.key not in context.result.diagnoses:
+        yield from context.result.notes
+    yield from breach_details(rule, status, context.result)
     if failed := context.result.counts.failed:
         yield f"Failed and not scored: {failed} of {sum(context.result.counts)} queries."
 
 
 def _worst_queries(
-    context: AlertContext, rule: Rule, status: RuleStatus, evidence: Sequence[str]
+    result: RunResult, rule: Rule, status: RuleStatus, evidence: Sequence[str]
 ) -> str:
     """Those that have no line of their own in the evidence."""
     measure = rule.expect.measure
     one_query = Expectation(Statistic.MEAN, measure)
-    named = [(_quoted(context, query), value) for query, value in status.worst]
+    named = [(_quoted(result, query), value) for query, value in status.worst]
     rest = [
         f"{name} ({one_query.format(value, '.3g')})"
         for name, value in named
-        if not any(line.startswith(f"{name}:") for line in evidence)
+        if not any(line.startswith(name.removesuffix('..."')) for line in evidence)
     ]
     lead = "Worst" if len(rest) == len(named) else "Also among the worst"
-    return f"{'Slowest' if measure.kind == LATENCY else lead}: {_listing(rest)}." if rest else ""
+    lead = "Slowest" if measure.kind == LATENCY else lead
+    return f"{lead}: {listed(rest, _LISTED)}." if rest else ""
 
 
-def _listing(items: Sequence[str]) -> str:
-    more = f" and {len(items) - _LISTED} more" if len(items) > _LISTED else ""
-    return ", ".join(items[:_LISTED]) + more
-
-
-def _quoted(context: AlertContext, query_id: str) -> str:
-    text = " ".join((context.result.run.judgments.query(query_id).text or query_id).split())
-    return f'"{text}"' if len(text) <= _LONGEST_QUERY else f'"{text[:_LONGEST_QUERY]}…"'
+def _quoted(result: RunResult, query_id: str) -> str:
+    text = " ".join((result.run.judgments.query(query_id).text or query_id).split())
+    return f'"{truncate(text, _LONGEST_QUERY)}"'
 
 
 def _command(context: AlertContext, command: str, *options: str) -> str:

@@ -82,8 +82,8 @@ class Page:
 class AlertState:
     """`alert` is set while firing. `told` says when each receiver last heard of it.
 
-    `told_groups` are the breached groups that they heard of, each with its passes since. `held`
-    says that a window or a silence covered it at the last run.
+    `notified_groups` are the breached groups that they heard of, each with its passes since.
+    `silenced` says that a window or a silence covered it at the last run.
     """
 
     streak: Streak = field(default_factory=Streak)
@@ -92,8 +92,8 @@ class AlertState:
     incident: str = ""
     page: Page | None = None
     told: Mapping[str, datetime] = field(default_factory=dict)
-    told_groups: Mapping[str, int] = field(default_factory=dict)
-    held: bool = False
+    notified_groups: Mapping[str, int] = field(default_factory=dict)
+    silenced: bool = False
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Routing:
     windows: tuple[Window, ...] = ()
     external_url: str | None = None
 
-    def holds(self, alert: Alert, now: datetime) -> bool:
+    def silences(self, alert: Alert, now: datetime) -> bool:
         return any(matches(w.match, alert.labels) and w.is_open(now) for w in self.windows)
 
 
@@ -121,7 +121,7 @@ class AlertStep:
         self.notifications: list[Notification] = []
         self.fired: list[str] = []
         self.resolved: dict[str, Alert] = {}  # by incident
-        self._paging = routing
+        self._routing = routing
         self._now = now
 
     def observe(self, conditions: Sequence[Condition]) -> None:
@@ -154,8 +154,8 @@ class AlertStep:
         )
         began_at = before.began_at or self._now
         if streak.firing:
-            groups = _unrecovered(before.told_groups, condition)
-            state = replace(before, streak=streak, began_at=began_at, told_groups=groups)
+            groups = _unrecovered(before.notified_groups, condition)
+            state = replace(before, streak=streak, began_at=began_at, notified_groups=groups)
             if condition.verdict is Verdict.BREACH:
                 state = self._describe(state, condition, condition.describe(began_at))
             self.states[condition.key] = state
@@ -173,7 +173,7 @@ class AlertStep:
             return replace(state, alert=replace(state.alert, annotations=annotations))
         self.fired.append(condition.key)
         incident = short_hash(condition.labels["monitor"], condition.key, self._now)
-        base = self._paging.external_url
+        base = self._routing.external_url
         link = f"{base.rstrip('/')}/incidents/{incident}" if base else ""
         alert = Alert(condition.labels, annotations, self._now, link=link)
         return replace(state, alert=alert, incident=incident)
@@ -181,27 +181,27 @@ class AlertStep:
     def _announce(self, condition: Condition) -> None:
         state = self.states[condition.key]
         assert state.alert is not None
-        held = self._paging.holds(state.alert, self._now)
+        silenced = self._routing.silences(state.alert, self._now)
         # Only a fresh breach pages: what fired during maintenance may have healed since.
-        if held or condition.verdict is not Verdict.BREACH:
-            self.states[condition.key] = replace(state, held=held)
+        if silenced or condition.verdict is not Verdict.BREACH:
+            self.states[condition.key] = replace(state, silenced=silenced)
             return
         page = state.page or self._shared_page(state.alert) or Page(state.incident, self._now)
-        has_news = not condition.breached_groups <= state.told_groups.keys()
+        has_news = not condition.breached_groups <= state.notified_groups.keys()
         told = dict(state.told)
-        for route in self._paging.routes:
-            occasion = self._occasion(route, told.get(route.receiver), has_news)
-            if occasion and matches(route.match, state.alert.labels):
+        for route in self._routing.routes:
+            reason = self._reason(route, told.get(route.receiver), has_news)
+            if reason and matches(route.match, state.alert.labels):
                 told[route.receiver] = self._now
                 self.notifications.append(
-                    Notification(route.receiver, occasion, state.alert, page.key)
+                    Notification(route.receiver, reason, state.alert, page.key)
                 )
-        groups = {**state.told_groups, **dict.fromkeys(condition.breached_groups, 0)}
+        groups = {**state.notified_groups, **dict.fromkeys(condition.breached_groups, 0)}
         self.states[condition.key] = replace(
-            state, page=page, told=told, told_groups=groups, held=False
+            state, page=page, told=told, notified_groups=groups, silenced=False
         )
 
-    def _occasion(self, route: Route, told_at: datetime | None, has_news: bool) -> Reason | None:
+    def _reason(self, route: Route, told_at: datetime | None, has_news: bool) -> Reason | None:
         if told_at is None:
             return Reason.FIRED
         if has_news:
@@ -228,7 +228,7 @@ class AlertStep:
         if state.page is None:
             return
         sharing = [other for other in self.states.values() if other.page == state.page]
-        for route in self._paging.routes:
+        for route in self._routing.routes:
             if route.receiver in state.told:
                 stays_open = any(route.receiver in other.told for other in sharing)
                 self.notifications.append(
@@ -236,12 +236,12 @@ class AlertStep:
                 )
 
 
-def _unrecovered(told_groups: Mapping[str, int], condition: Condition) -> Mapping[str, int]:
+def _unrecovered(notified_groups: Mapping[str, int], condition: Condition) -> Mapping[str, int]:
     """Forget a group once it has clearly recovered, so that its next breach is news again."""
     passes = {
         group: 0
         if group in condition.breached_groups
         else count + (group in condition.passed_groups)
-        for group, count in told_groups.items()
+        for group, count in notified_groups.items()
     }
     return {g: n for g, n in passes.items() if n < FLAP_FACTOR * condition.clear_after}

@@ -14,11 +14,10 @@ from monitor.config.models import Config, Monitor, Receiver
 from monitor.cycle.commit import Recorder
 from monitor.cycle.reconcile import follow_config, ours, out_of_step
 from monitor.cycle.run import run_now
-from monitor.delivery.heartbeat import ping
+from monitor.delivery.heartbeat import send_heartbeat
 from monitor.delivery.outbox import OutboxWorker
 from monitor.model.run import RunResult
 from monitor.model.schedule import Clock
-from monitor.net.errors import RequestError
 from monitor.replay import Replayer
 from monitor.store import monitors as monitor_rows
 from monitor.store import runs
@@ -69,8 +68,8 @@ async def check_and_record(
         await deliver_now(config, db, clock)
     if fault := next((o for o in outcomes if isinstance(o, BaseException)), None):
         raise fault
-    if len(monitors) == len(config.monitors):
-        await _beat(config)
+    if config.heartbeat and len(monitors) == len(config.monitors):
+        await send_heartbeat(config.heartbeat, config.secrets)
     return dict(outcome for outcome in outcomes if not isinstance(outcome, BaseException))
 
 
@@ -108,11 +107,3 @@ async def _follow_config(config: Config, db: AsyncDatabase, clock: Clock) -> Non
     stored = await db.read(monitor_rows.find_all)
     if names := out_of_step(config, stored.values()):
         await db.write(follow_config, config, db.owner, names, clock())
-
-
-async def _beat(config: Config) -> None:
-    if config.heartbeat:
-        try:
-            await ping(config.heartbeat)
-        except RequestError as error:
-            log.warning("the heartbeat failed: %s", config.secrets.redact(str(error)))

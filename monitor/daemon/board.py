@@ -55,7 +55,7 @@ class Board:
         held = frozenset(
             one.alert.fingerprint
             for one in state.alerts.values()
-            if one.alert and (one.page is None or routing.holds(one.alert, now))
+            if one.alert and (one.page is None or routing.silences(one.alert, now))
         )
         known = self._statuses.get(monitor.name)
         if known and known[0] is monitor and known[1] is stored and known[2].held == held:

@@ -1,14 +1,10 @@
 """Pinging the dead-man URL."""
 
 import asyncio
-import logging
 from datetime import datetime, timedelta
 
 from monitor.config.models import Config
-from monitor.delivery.heartbeat import ping
-from monitor.net.errors import RequestError
-
-log = logging.getLogger(__name__)
+from monitor.delivery.heartbeat import send_heartbeat
 
 # Such services drop pings beyond about five a minute.
 _SHORTEST_GAP = timedelta(seconds=15)
@@ -31,8 +27,5 @@ class Pulse:
 
     async def _send(self, config: Config) -> None:
         assert config.heartbeat is not None
-        try:
-            await ping(config.heartbeat)
-        except RequestError as error:
+        if not await send_heartbeat(config.heartbeat, config.secrets):
             self.failures += 1
-            log.warning("the heartbeat failed", extra={"error": str(error)})

@@ -63,10 +63,12 @@ class Runner:
             return
         if self.monitor.due_run({state.last_slot, self._served_slot}, state.recheck_at, now):
             self._spawn(self._run_due(None))
-        elif held := [alert.alert for alert in state.alerts.values() if alert.held and alert.alert]:
+        elif silenced := [
+            alert.alert for alert in state.alerts.values() if alert.silenced and alert.alert
+        ]:
             routing = self._outcomes.routing()
             # A window has closed on a firing alert: measure again, and page if it still stands.
-            if not all(routing.holds(alert, now) for alert in held):
+            if not all(routing.silences(alert, now) for alert in silenced):
                 self._spawn(self._run_due(Trigger.RECHECK))
 
     async def run_now(self) -> RunResult:

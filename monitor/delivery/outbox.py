@@ -21,7 +21,7 @@ from monitor.store.monitors import StoredMonitor
 _FIRST_PAUSE = timedelta(milliseconds=500)
 _LONGEST_PAUSE = timedelta(seconds=30)
 _LONGEST_RETRY_AFTER = timedelta(minutes=15)
-# A refusal is usually mended in the config, and a reload tries again at once.
+# A refusal is usually fixed in the config, and a reload tries again at once.
 _AFTER_REFUSAL = timedelta(minutes=5)
 _TRIES_BEFORE_OTHERS = 8
 
@@ -69,7 +69,7 @@ class Backoff:
                 self._set_aside[message_id] = now + 2 * _LONGEST_PAUSE
 
 
-class Held:
+class Blocked:
     """Messages that cannot go yet, and so hold back those that must follow them."""
 
     def __init__(self) -> None:
@@ -80,12 +80,12 @@ class Held:
     def add(self, message: Notification) -> None:
         self._alerts.add(message.alert.fingerprint)
         self._pages.add(message.page_key)
-        if message.occasion is Reason.RESOLVED:
+        if message.reason is Reason.RESOLVED:
             self._closing_pages.add(message.page_key)
 
     def blocks(self, message: Notification) -> bool:
         """An alert's messages keep their order. On one page, only firings may pass each other."""
-        pages = self._pages if message.occasion is Reason.RESOLVED else self._closing_pages
+        pages = self._pages if message.reason is Reason.RESOLVED else self._closing_pages
         return message.alert.fingerprint in self._alerts or message.page_key in pages
 
 
@@ -238,7 +238,7 @@ class OutboxWorker:
             await self._settle(keep=self._backoff.was_asked_to_wait)
 
     async def _send_in_order(self, sender: Sender, waiting: Mapping[int, Notification]) -> None:
-        held, done = Held(), set(self._unmarked)
+        held, done = Blocked(), set(self._unmarked)
         for message_id, message in waiting.items():
             if message_id in done:
                 continue
@@ -278,7 +278,7 @@ class OutboxWorker:
         waiting = {
             message.alert.fingerprint
             for message in outbox.pending(connection, self.name).values()
-            if message.occasion in (Reason.FIRED, Reason.RESOLVED)
+            if message.reason in (Reason.FIRED, Reason.RESOLVED)
         }
         stored = (one for one in monitor_rows.find_all(connection).values() if one.name in ours)
         return [a for a in standing_alerts(stored, self.name) if a.fingerprint not in waiting]
@@ -298,7 +298,7 @@ class OutboxWorker:
         self.sent += 1
         if sender.renews:
             self._renewals.note_sent(message.alert, stored=message_id is not None)
-        about = {"receiver": self.name, "occasion": message.occasion, "alert": message.alert.labels}
+        about = {"receiver": self.name, "reason": message.reason, "alert": message.alert.labels}
         log.info("delivered", extra=about)
         return True
 

@@ -41,7 +41,7 @@ async def try_receivers(
 def _alert(settings: SenderSettings, labels: Mapping[str, str], link: str) -> Alert:
     matched = {name: values[0] for name, values in settings.match.items() if values}
     # A new identity each time, or a second trial would be taken for a repeat of the first.
-    identity = {"alertname": AlertName.TRIAL.value, "trial": secrets.token_hex(4)}
+    identity = {"alertname": AlertName.TEST.value, "trial": secrets.token_hex(4)}
     all_labels = {"monitor": "test", "severity": "critical", **labels, **matched, **identity}
     return Alert(all_labels, _ANNOTATIONS, datetime.now(UTC), link=link)
 
@@ -49,7 +49,7 @@ def _alert(settings: SenderSettings, labels: Mapping[str, str], link: str) -> Al
 async def _try(name: str, settings: SenderSettings, alert: Alert) -> Trial:
     try:
         async with settings.open() as sender:
-            await sender.send_trial(Notification(name, Reason.FIRED, alert, alert.fingerprint))
+            await sender.send_test(Notification(name, Reason.FIRED, alert, alert.fingerprint))
     except RequestError as error:
         return Trial(name, settings.type, alert.labels, str(error))
     return Trial(name, settings.type, alert.labels, None)

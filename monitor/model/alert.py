@@ -14,7 +14,7 @@ class AlertName(StrEnum):
     UNDECIDED = "RetrievalRuleUndecided"
     BUDGET = "RetrievalErrorBudgetAtRisk"
     STALE = "RetrievalMonitorStale"
-    TRIAL = "RetrievalMonitorTest"
+    TEST = "RetrievalMonitorTest"
 
 
 def short_hash(*parts: object) -> str:
@@ -60,7 +60,7 @@ class Notification:
     """
 
     receiver: str
-    occasion: Reason
+    reason: Reason
     alert: Alert
     page_key: str
     page_stays_open: bool = False

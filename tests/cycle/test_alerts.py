@@ -99,7 +99,7 @@ def test_different_queries_failing_now_and_then_tell_no_one(watch):
 def test_an_outage_mutes_the_warnings_that_it_would_cause(watch):
     watch.run(*[down] * 6)
     assert watch.told() == [("fired", UNAVAILABLE)]
-    assert "20 x HTTP 500" in watch.messages()[0].alert.annotations["description"]
+    assert "for 20 queries" in watch.messages()[0].alert.annotations["description"]
 
 
 def test_a_rule_that_stays_unknown_warns(watch):
@@ -132,16 +132,16 @@ def test_receivers_get_what_they_match_and_a_new_one_hears_what_fires(watch):
 def test_chat_is_reminded(watch):
     watch.configure({"alerts": [{"type": "slack", "url": NOWHERE, "remind": "1h"}]})
     watch.run(*[bad] * 26)
-    assert [occasion for occasion, _ in watch.told("slack")] == ["fired", "reminder", "reminder"]
+    assert [reason for reason, _ in watch.told("slack")] == ["fired", "reminder", "reminder"]
 
 
 def test_rules_that_fire_together_share_a_page_and_a_later_one_opens_its_own(watch):
     watch.configure(rules=["precision@3 >= 0.9", "recall@3 >= 0.9", "mrr@10 >= 0.9"])
     watch.run(*[bad] * 5, *[lambda _: ["stray"]] * 2, good, good)
     messages = watch.messages()
-    first, second, later = [m.page_key for m in messages if m.occasion == "fired"]
+    first, second, later = [m.page_key for m in messages if m.reason == "fired"]
     assert first == second != later
-    closings = [(m.page_key, m.page_stays_open) for m in messages if m.occasion == "resolved"]
+    closings = [(m.page_key, m.page_stays_open) for m in messages if m.reason == "resolved"]
     assert closings == [(first, True), (first, False), (later, False)]
 
 

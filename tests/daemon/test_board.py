@@ -28,5 +28,5 @@ def test_replicas_share_one_stale_page_which_the_first_stored_run_resolves(sqlit
             yield from watchdog.observe(sqlite_timeline.monitor, error, routing, now)
 
     one, other = list(messages(START)), list(messages(START + timedelta(seconds=1)))
-    assert [message.occasion for message in one] == ["fired", "resolved"] * 2
+    assert [message.reason for message in one] == ["fired", "resolved"] * 2
     assert len({message.page_key for message in one + other}) == 1

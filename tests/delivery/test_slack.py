@@ -26,7 +26,7 @@ async def test_a_message_has_a_headline_the_details_and_links(receiver):
 
 
 def test_reminders_and_recoveries_do_not_read_as_new_alerts():
-    assert message(replace(firing(), occasion=Reason.REMINDER))["text"].startswith("Still firing")
+    assert message(replace(firing(), reason=Reason.REMINDER))["text"].startswith("Still firing")
     assert message(resolved(firing()))["text"].startswith("Resolved after 12m")
 
 

@@ -35,7 +35,7 @@ def test_the_rules_read_only_metrics_that_are_exported(name):
 
 
 def test_prometheus_can_raise_each_of_the_daemons_alerts():
-    assert set(AlertName) - prometheus_alerts().keys() == {AlertName.TRIAL}
+    assert set(AlertName) - prometheus_alerts().keys() == {AlertName.TEST}
 
 
 def test_the_runbook_has_a_section_for_every_alert():

@@ -29,7 +29,7 @@ def firing(labels=None, *, link=LINK, page_key="page-1", **annotations):
 def resolved(notification, **changes):
     alert = notification.alert
     ended = replace(alert, ends_at=alert.starts_at + timedelta(minutes=12))
-    return replace(notification, occasion=Reason.RESOLVED, alert=ended, **changes)
+    return replace(notification, reason=Reason.RESOLVED, alert=ended, **changes)
 
 
 def settings(kind, **keys):

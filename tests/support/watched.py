@@ -146,5 +146,5 @@ class Timeline:
         return list(self.read(outbox.pending, receiver).values())
 
     def told(self, receiver="webhook"):
-        """Each message so far, as its occasion and alert name."""
-        return [(m.occasion, m.alert.labels["alertname"]) for m in self.messages(receiver)]
+        """Each message so far, as its reason and alert name."""
+        return [(m.reason, m.alert.labels["alertname"]) for m in self.messages(receiver)]

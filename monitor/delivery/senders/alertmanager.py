@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 # As long as Prometheus's own: three renewals, a minute apart, may be missed.
 LEASE = timedelta(minutes=4)
 # An alert that ends inside `group_wait`, or the `group_interval` of a busy group, reaches nobody.
-TRIAL_LEASE = timedelta(minutes=10)
+TEST_LEASE = timedelta(minutes=10)
 # Seconds that slower peers get after one has accepted. The next renewal brings them up to date.
 GRACE = 2.0
 _API = "/api/v2/alerts"
@@ -51,8 +51,8 @@ class AlertmanagerSettings(HttpSenderSettings):
     def sender(self, client: HttpClient) -> Sender:
         return AlertmanagerSender(client, self.urls)
 
-    def secret_values(self) -> set[str]:
-        return super().secret_values().union(*map(url_credentials, self.urls))
+    def url_secrets(self) -> set[str]:
+        return {secret for url in self.urls for secret in url_credentials(url)}
 
 
 class AlertmanagerSender(Sender):
@@ -75,9 +75,9 @@ class AlertmanagerSender(Sender):
         for failure in failures:
             log.warning("an Alertmanager peer missed an alert: %s", failure)
 
-    async def send_trial(self, trial: Notification) -> None:
+    async def send_test(self, test: Notification) -> None:
         """Left to expire. Every peer must accept it, since one that is mistyped is no spare."""
-        body = [_posted(trial.alert, datetime.now(UTC), TRIAL_LEASE)]
+        body = [_posted(test.alert, datetime.now(UTC), TEST_LEASE)]
         if failures := await self._post_to_all(body, grace=None):
             accepted = len(self._peers) - len(failures)
             error = _joined(failures)

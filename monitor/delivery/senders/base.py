@@ -23,8 +23,8 @@ from monitor.settings import Duration, OneOrMore, Settings
 from monitor.text import format_duration, parse_duration
 
 _OFF = ("off", "never", "no", "false", "0")
-_TRIAL_RETRIES = 4
-_TRIAL_PATIENCE = 60.0
+_TEST_RETRIES = 4
+_TEST_PATIENCE = 60.0
 
 
 class Sender(ABC):
@@ -38,30 +38,30 @@ class Sender(ABC):
     async def renew(self, alerts: Sequence[Alert], now: datetime) -> None:  # noqa: B027
         """Extends the leases of firing alerts, and repeats the end of resolved ones."""
 
-    async def send_trial(self, trial: Notification) -> None:
+    async def send_test(self, test: Notification) -> None:
         """Fires and resolves an alert that no outbox will follow up. Raises `RequestError`."""
         try:
-            await self.send(trial)
+            await self.send(test)
         except (RequestError, asyncio.CancelledError) as error:
             # With no clear refusal, the alert may have arrived all the same.
             if not isinstance(error, RequestError) or error.retryable:
                 with suppress(RequestError):
-                    await self.send(_resolved(trial))
+                    await self.send(_resolved(test))
             raise
-        resolve = partial(self.send, _resolved(trial))
+        resolve = partial(self.send, _resolved(test))
         try:
             await resolve()
         except RequestError as error:
-            deadline = asyncio.get_running_loop().time() + _TRIAL_PATIENCE
+            deadline = asyncio.get_running_loop().time() + _TEST_PATIENCE
             try:
-                await retry(resolve, error, _TRIAL_RETRIES, deadline)
+                await retry(resolve, error, _TEST_RETRIES, deadline)
             except RequestError as last:
-                raise last.during("the trial arrived, but close it by hand; its resolve") from None
+                raise last.during("the test arrived, but close it by hand; its resolve") from None
 
 
-def _resolved(trial: Notification) -> Notification:
-    ended = replace(trial.alert, ends_at=datetime.now(UTC))
-    return replace(trial, occasion=Reason.RESOLVED, alert=ended)
+def _resolved(test: Notification) -> Notification:
+    ended = replace(test.alert, ends_at=datetime.now(UTC))
+    return replace(test, reason=Reason.RESOLVED, alert=ended)
 
 
 def _receiver_name(name: str) -> str:
@@ -114,10 +114,19 @@ class ChatSettings(SenderSettings):
 _TOKEN = re.compile(r"[\w%-]{16,}")
 
 
-def http_secrets(settings: HttpSettings) -> set[str]:
-    auth = settings.auth
-    passwords = (auth.password, auth.client_secret) if auth else ()
-    return {*header_secrets(settings.headers), *passwords} - {""}
+class Endpoint(HttpSettings):
+    """An HTTP service that we report to, with the values that must reach no log or message."""
+
+    def secret_values(self) -> set[str]:
+        passwords = (self.auth.password, self.auth.client_secret) if self.auth else ()
+        return {*header_secrets(self.headers), *passwords, *self.url_secrets()} - {""}
+
+    @abstractmethod
+    def url_secrets(self) -> set[str]:
+        """The secrets in its address."""
+
+    def client(self) -> HttpClient:
+        return HttpClient(self, Secrets(self.secret_values()))
 
 
 def url_credentials(url: str) -> set[str]:
@@ -145,7 +154,7 @@ _OPENINGS = {
 
 def opening(notification: Notification) -> str:
     """Such as `Firing (critical)` or `Resolved after 12m`."""
-    alert, word = notification.alert, _OPENINGS[notification.occasion]
+    alert, word = notification.alert, _OPENINGS[notification.reason]
     if alert.ends_at:
         return f"{word} after {format_duration(end_of(alert, alert.ends_at) - alert.starts_at)}"
     return f"{word} ({alert.labels['severity']})"
@@ -182,7 +191,9 @@ def clip(text: str, limit: int) -> str:
     return encoded[: limit - len(ELLIPSIS.encode())].decode(errors="ignore") + ELLIPSIS
 
 
-class HttpSenderSettings(SenderSettings, HttpSettings):
+class HttpSenderSettings(Endpoint, SenderSettings):
+    """A receiver that is reached through our own HTTP client."""
+
     # Not a setting here: the outbox retries.
     retries: ClassVar[int] = 0  # type: ignore[misc]
 
@@ -191,8 +202,5 @@ class HttpSenderSettings(SenderSettings, HttpSettings):
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Sender]:
-        async with HttpClient(self, Secrets(self.secret_values())) as client:
+        async with self.client() as client:
             yield self.sender(client)
-
-    def secret_values(self) -> set[str]:
-        return http_secrets(self)

@@ -60,8 +60,8 @@ class PagerDutySettings(HttpSenderSettings):
     def sender(self, client: HttpClient) -> Sender:
         return PagerDutySender(client, self.endpoint, self.routing_key)
 
-    def secret_values(self) -> set[str]:
-        return super().secret_values() | {self.routing_key} | url_credentials(self.endpoint)
+    def url_secrets(self) -> set[str]:
+        return {self.routing_key} | url_credentials(self.endpoint)
 
 
 @dataclass(frozen=True, repr=False)

@@ -41,8 +41,8 @@ class SlackSettings(ChatSettings, HttpSenderSettings):
     def sender(self, client: HttpClient) -> Sender:
         return SlackSender(client, self.url)
 
-    def secret_values(self) -> set[str]:
-        return super().secret_values() | secret_url(self.url)
+    def url_secrets(self) -> set[str]:
+        return secret_url(self.url)
 
 
 @dataclass(frozen=True, repr=False)

@@ -22,8 +22,8 @@ class WebhookSettings(HttpSenderSettings):
     def sender(self, client: HttpClient) -> Sender:
         return WebhookSender(client, self.url)
 
-    def secret_values(self) -> set[str]:
-        return super().secret_values() | secret_url(self.url)
+    def url_secrets(self) -> set[str]:
+        return secret_url(self.url)
 
 
 @dataclass(frozen=True, repr=False)

@@ -14,7 +14,7 @@ from tests.support.receiver import Reply
 from tests.support.watched import bad, down, good, only
 
 
-def courier_for(timeline, name="sender"):
+def worker_for(timeline, name="sender"):
     (receiver,) = timeline.config.receivers
     db = AsyncDatabase(timeline.database, LeaseOwner(name, timedelta(minutes=1)))
     route, secrets = receiver.route, timeline.config.secrets
@@ -39,13 +39,13 @@ def heard(receiver):
 async def test_a_failing_receiver_gets_everything_later_in_order(hooked, receiver):
     hooked.run(bad, bad, good, good)
     receiver.script(Reply(503), Reply(429, retry_after=20))
-    worker = courier_for(hooked)
+    worker = worker_for(hooked)
     for seconds in (0, 1, 19):
         await deliver_after(hooked, worker, seconds)
-    await courier_for(hooked, "replica").deliver([hooked.stored])
+    await worker_for(hooked, "replica").deliver([hooked.stored])
     assert len(receiver.requests) == 2
     await deliver_after(hooked, worker, 1)
-    await courier_for(hooked, "replica").deliver([hooked.stored])
+    await worker_for(hooked, "replica").deliver([hooked.stored])
     assert heard(receiver) == [("firing", "SLOBreach"), ("resolved", "SLOBreach")]
     assert hooked.messages() == []
 
@@ -53,7 +53,7 @@ async def test_a_failing_receiver_gets_everything_later_in_order(hooked, receive
 async def test_a_refused_message_holds_back_only_its_own_alert(hooked, receiver):
     hooked.run(bad, bad, good, good, down, down)
     receiver.script(Reply(400))
-    worker = courier_for(hooked)
+    worker = worker_for(hooked)
     for _ in range(2):
         await deliver_after(hooked, worker, 60)
     assert heard(receiver) == [("firing", "Unavailable")]
@@ -64,7 +64,7 @@ async def test_a_refused_message_holds_back_only_its_own_alert(hooked, receiver)
 async def test_a_refused_message_does_not_block_the_next_page(hooked, receiver):
     hooked.run(bad, bad, good, good, bad, bad)
     receiver.script(Reply(400))
-    await courier_for(hooked).deliver([hooked.stored])
+    await worker_for(hooked).deliver([hooked.stored])
     assert heard(receiver) == [("firing", "SLOBreach")]
     assert hooked.messages() == []
 
@@ -72,7 +72,7 @@ async def test_a_refused_message_does_not_block_the_next_page(hooked, receiver):
 async def test_a_message_that_always_breaks_the_receiver_lets_others_pass(hooked, receiver):
     hooked.run(bad, bad, down, down)
     receiver.default = lambda request: Reply(500 if b"SLOBreach" in request.body else 200)
-    worker = courier_for(hooked)
+    worker = worker_for(hooked)
     for _ in range(10):
         await deliver_after(hooked, worker, 30)
     assert heard(receiver) == [("firing", "Unavailable")]
@@ -82,7 +82,7 @@ async def test_a_message_that_always_breaks_the_receiver_lets_others_pass(hooked
 async def test_only_the_lease_holder_sends(hooked, receiver):
     hooked.run(bad, bad)
     hooked.write(leases.take, "receiver/webhook", LeaseOwner("other", timedelta(minutes=1)))
-    await courier_for(hooked).deliver([hooked.stored])
+    await worker_for(hooked).deliver([hooked.stored])
     assert receiver.requests == []
 
 
@@ -92,7 +92,7 @@ async def test_a_message_that_could_not_be_marked_is_not_sent_again(hooked, rece
             raise StoreError("disk full")
 
     hooked.run(bad, bad)
-    worker = courier_for(hooked)
+    worker = worker_for(hooked)
     with monkeypatch.context() as patch:
         patch.setattr(outbox, "finish", fail_after_sending)
         await worker.deliver([hooked.stored])
@@ -108,7 +108,7 @@ async def test_alertmanager_leases_are_renewed_each_minute_even_with_no_database
     timeline = sqlite_timeline
     timeline.configure({"alerts": [{"type": "alertmanager", "urls": [receiver.url]}]})
     timeline.run(bad, bad)
-    worker = courier_for(timeline)
+    worker = worker_for(timeline)
     await deliver_after(timeline, worker, 0)
     posts = len(receiver.requests)
     await deliver_after(timeline, worker, 59)
@@ -126,13 +126,13 @@ async def test_a_refused_update_does_not_stop_the_renewals(sqlite_timeline, rece
     timeline.configure({"alerts": [{"type": "alertmanager", "urls": [receiver.url]}]}, rules=[rule])
     timeline.run(*[only({"q0", "q2"}, bad)] * 2, bad)
     receiver.script(Reply(), Reply(404))
-    await courier_for(timeline).deliver([timeline.stored])
+    await worker_for(timeline).deliver([timeline.stored])
     assert [request.reply.status for request in receiver.requests] == [200, 404, 200]
 
 
 async def test_messages_of_another_config_are_left_to_it(hooked, receiver):
     hooked.run(bad, bad)
-    await courier_for(hooked).deliver([])
+    await worker_for(hooked).deliver([])
     assert (receiver.requests, len(hooked.messages())) == ([], 1)
 
 
