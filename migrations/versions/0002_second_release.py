@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import sqlalchemy as sa
 from alembic import op
 
@@ -17,6 +18,7 @@ _ROWS_PER_PAGE = 500
 
 def upgrade() -> None:
     _lock_out_older_processes()
+    _infer_depths()
     _complete_latest_summaries()
     _rename_alert_fields()
 
@@ -50,12 +52,54 @@ def _lock_out_older_processes() -> None:
     op.execute("ALTER TABLE monitors RENAME COLUMN revision TO state_revision")
 
 
+def _infer_depths() -> None:
+    """`runs.stages` was a list of names, and becomes each name with its depth."""
+    for monitor in _sql("SELECT id FROM monitors").scalars().all():
+        runs = _sql(
+            "SELECT id, stages FROM runs WHERE monitor_id = :m ORDER BY id", m=monitor
+        ).all()
+        ids = np.array([run.id for run in runs], np.int64)
+        stages = [json.loads(run.stages) for run in runs]
+        depths = {name: _least_depths(monitor, name, ids) for name in set().union(*stages)}
+        rows = [
+            {"id": run.id, "stages": json.dumps({name: depths[name][at] or None for name in names})}
+            for at, (run, names) in enumerate(zip(runs, stages, strict=True))
+        ]
+        if rows:
+            op.get_bind().execute(sa.text("UPDATE runs SET stages = :stages WHERE id = :id"), rows)
+
+
+def _least_depths(monitor: int, stage: str, run_ids: Any) -> Any:
+    """Each run went at least as deep as its deepest measure, and as its longest answer."""
+    depths = np.zeros(len(run_ids), np.int64)
+    all_series = _sql("SELECT id, kind, name FROM series WHERE monitor_id = :m", m=monitor).all()
+    queries = _sql("SELECT id FROM queries WHERE monitor_id = :m", m=monitor).scalars().all()
+    for series, kind, name in all_series:
+        if kind == "measure" and name.rpartition(".")[0] == stage and "@" in name:
+            scored = _sql("SELECT run_id FROM means WHERE series_id = :s", s=series).scalars().all()
+            depths = np.maximum(depths, np.isin(run_ids, scored) * int(name.rpartition("@")[2]))
+    floor = int(depths.min())
+    answers = (
+        "SELECT since_run, until_run, ids FROM answers WHERE series_id = :s AND query_key = :q"
+    )
+    for series in (row.id for row in all_series if (row.kind, row.name) == ("stage", stage)):
+        for query in queries:
+            for since, until, ids in _sql(answers, s=series, q=query).all():
+                # Counting commas is much quicker than parsing, and never counts too few.
+                if ids.count(",") >= floor and (length := len(json.loads(ids))) > floor:
+                    held = depths[
+                        run_ids.searchsorted(since) : until and run_ids.searchsorted(until)
+                    ]
+                    np.maximum(held, length, out=held)
+    return depths.tolist()
+
+
 def _complete_latest_summaries() -> None:
     def complete(state: Json, _monitor: sa.Row[Any]) -> None:
         if latest := state.get("latest"):
             run = _sql("SELECT * FROM runs WHERE id = :id", id=latest["run_id"]).one()
             latest["trigger"], latest["judgment_set_id"] = run.trigger, run.judgment_set_id
-            latest["stages"] = json.loads(run.stages)
+            latest["depths"] = json.loads(run.stages)
 
     _rewrite_json("monitors", "state", complete)
 

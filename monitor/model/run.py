@@ -59,6 +59,11 @@ class Run:
     started_at: datetime = EPOCH
     duration: float = 0.0
 
+    def reaches(self, measure: Measure) -> bool:
+        """Whether the run asked for as many hits as the measure looks at."""
+        depth = self.depths.get(measure.stage)
+        return depth is None or measure.k is None or measure.k <= depth
+
 
 @dataclass(frozen=True)
 class Memo:
@@ -155,6 +160,7 @@ class Distribution:
 class RunSummary:
     """A stored run in brief. The fields from `partial` on are kept for a monitor's latest run only.
 
+    `depths` has every stage, in pipeline order, with None where its depth is not known.
     `partial` is the part of the failed count that was answered in part. `scores` are keyed by
     measure name, `latencies` by stage and `rules` by `Rule.key`. `last_success_at` is the last time
     that a run found the retriever available.
@@ -164,9 +170,9 @@ class RunSummary:
     started_at: datetime
     duration: float
     counts: QueryCounts
-    trigger: Trigger = Trigger.SCHEDULE
-    judgment_set_id: int = 0
-    stages: tuple[str, ...] = ()
+    trigger: Trigger
+    judgment_set_id: int
+    depths: Mapping[str, int | None]
     partial: int = 0
     scores: Mapping[str, Distribution] = field(default_factory=dict)
     latencies: Mapping[str, Distribution] = field(default_factory=dict)

@@ -1,6 +1,6 @@
 """Scores of a monitor's answers, in the order of its judged queries."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -29,6 +29,12 @@ def score_answers(
     return {measure: scores[measure] for measure in wanted}
 
 
+def score_measures(run: Run, measures: Sequence[Measure]) -> dict[Measure, Floats]:
+    """A run's scores under its own judgments. A measure deeper than the run has only NaN."""
+    scores = score_answers(run.judgments, run.answers, filter(run.reaches, measures))
+    return {m: scores.get(m, np.full(len(run.judgments.queries), np.nan)) for m in measures}
+
+
 def score_stage(
     judgments: Judgments, answers: Mapping[str, Answer], measures: Iterable[Measure]
 ) -> dict[Measure, Floats]:
@@ -43,11 +49,21 @@ def score_stage(
 def score_run(run: Run, judgments: Judgments, measure: Measure) -> Floats:
     """Any run's scores under `judgments`, which may be newer than its own.
 
-    A query that the run did not ask, in the same words, has no score.
+    A query that the run did not ask, in the same words, has no score. Nor has any query when the
+    measure looks deeper than the run did, since the hits that were never asked for are unknown.
     """
-    scores = score_stage(judgments, still_asked(run, judgments, measure.stage), [measure])[measure]
+    answers = still_asked(run, judgments, measure.stage) if run.reaches(measure) else {}
+    scores = score_stage(judgments, answers, [measure])[measure]
     scores.flags.writeable = False
     return scores
+
+
+def depth_problem(run: Run, measure: Measure) -> str:
+    """Why the run has no score for the measure, if it is for want of depth."""
+    if run.reaches(measure):
+        return ""
+    depth = run.depths[measure.stage]
+    return f"{measure} looks deeper than the {depth} results that run {run.run_id} holds"
 
 
 def still_asked(run: Run, judgments: Judgments, stage: str) -> Mapping[str, Answer]:

@@ -6,7 +6,8 @@ from itertools import product
 
 import numpy as np
 
-from monitor.model.run import Distribution, Floats, Outcome, RunResult, RunSummary
+from monitor.model.run import UNSTORED, Distribution, Floats, Outcome, RunResult, RunSummary
+from monitor.model.schedule import Trigger
 
 # Closer than this is equal: above any rounding error, and below any real step in a score.
 TOLERANCE = 1e-9
@@ -105,14 +106,16 @@ def _central_mass(angle: float, freedom: int) -> float:
 
 
 def summarise(result: RunResult, previous: RunSummary | None = None) -> RunSummary:
-    """A run in brief, as metrics and pages read it."""
+    """A run in brief, as metrics and pages read it. Storing it sets its trigger and set id."""
     run, last_success_at = result.run, previous.last_success_at if previous else None
     return RunSummary(
         run_id=run.run_id,
         started_at=run.started_at,
         duration=run.duration,
         counts=result.counts,
-        stages=tuple(run.answers),
+        trigger=Trigger.MANUAL,
+        judgment_set_id=UNSTORED,
+        depths={stage: run.depths.get(stage) for stage in run.answers},
         partial=sum(
             any(answers[query].outcome is Outcome.PARTIAL for answers in run.answers.values())
             for query in result.failures

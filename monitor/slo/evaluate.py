@@ -1,6 +1,7 @@
 """One run's scores and verdicts. Live runs, back-tests and drills all come through here."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from monitor.model.alert import AlertPolicy
 from monitor.model.judgments import Judgments
 from monitor.model.rule import FINAL, LATENCY, Measure, Rule, RuleStatus, Verdict
 from monitor.model.run import Answers, Floats, History, Memo, Outcome, QueryCounts, Run, RunResult
-from monitor.scoring.answers import in_order, scorable, score_answers
+from monitor.scoring.answers import depth_problem, in_order, scorable, score_measures
 from monitor.scoring.notes import answer_notes
 from monitor.scoring.statistics import mean
 from monitor.slo.feasibility import selection_problem
@@ -27,7 +28,7 @@ def evaluate(
     judgments = run.judgments
     named = dict.fromkeys([*measures, *(rule.expect.measure for rule in rules)])
     ranking = [measure for measure in named if measure.kind != LATENCY]
-    scores = score_answers(judgments, run.answers, ranking)
+    scores = score_measures(run, ranking)
     failures = _failures(judgments, run.answers)
     counts = _counts(judgments, failures)
     judged = [(rule, *_judge_rule(rule, run, scores, history)) for rule in rules]
@@ -39,7 +40,7 @@ def evaluate(
         failures=failures,
         unavailable=_is_unavailable(counts, max_failed),
         rules=tuple((rule, status) for rule, status, _ in judged),
-        notes=answer_notes(judgments, run.answers, ranking),
+        notes=answer_notes(judgments, run.answers, list(filter(run.reaches, ranking))),
         memos={rule.key: memo for rule, _, memo in judged if memo},
     )
 
@@ -47,11 +48,12 @@ def evaluate(
 def _judge_rule(
     rule: Rule, run: Run, scores: Mapping[Measure, Floats], history: History
 ) -> tuple[RuleStatus, Memo | None]:
-    if problem := selection_problem(rule, run.judgments):
+    if problem := selection_problem(rule, run.judgments) or depth_problem(run, rule.expect.measure):
         status = RuleStatus(Verdict.UNKNOWN, None, reason=as_sentence(problem))
         return status, history.memos.get(rule.key)
     measure, threshold = rule.expect.measure, rule.expect.threshold
     if threshold is None:
+        history = replace(history, runs=tuple(old for old in history.runs if old.reaches(measure)))
         return check_regression(rule, run.judgments, run.answers, scores[measure], history)
     values = _latencies(run, measure.stage) if measure.kind == LATENCY else scores[measure]
     return judge(rule, threshold, run.judgments, values), None

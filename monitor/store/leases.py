@@ -41,7 +41,7 @@ class LeaseOwner:
 def take(connection: Connection, name: str, owner: LeaseOwner, note: str = "") -> bool:
     """Take or extend the lease, unless another holds it."""
     statement = _taking(connection.dialect, owner)
-    return connection.execute(statement, {"name": name, "note": note}).first() is not None
+    return connection.execute(statement, {"name": name, "note": note}).rowcount == 1
 
 
 def renew(connection: Connection, names: list[str], owner: LeaseOwner) -> int:
@@ -79,7 +79,7 @@ def _taking(dialect: Dialect, owner: LeaseOwner) -> Executable:
             "note": new.excluded.note,
         },
         where=(leases.c.owner == owner.name) | _lapsed(dialect, owner),
-    ).returning(leases.c.name)
+    ).execution_options(preserve_rowcount=True)
     return statement
 
 

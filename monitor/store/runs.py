@@ -63,7 +63,7 @@ def _run(row: Row[Any]) -> RunSummary:
         QueryCounts(row.scored, row.failed, row.skipped),
         Trigger(row.trigger),
         row.judgment_set_id,
-        tuple(orjson.loads(row.stages)),
+        orjson.loads(row.stages),
     )
 
 
@@ -114,7 +114,7 @@ def _read(
 ) -> Run:
     judgments = judgment_sets.load(connection, run.judgment_set_id)
     answers = {}
-    for stage in run.stages:
+    for stage in run.depths:
         found = dict(base.answers.get(stage, {})) if base else {}
         after = base.run_id if base else 0
         for query_id, outcome, ids, reason in ANSWERS.in_force(
@@ -126,5 +126,10 @@ def _read(
             found = {query_id: found[query_id] for query_id in judgments.query_ids}
         answers[stage] = found
     return Run(
-        judgments, answers, run_id=run.run_id, started_at=run.started_at, duration=run.duration
+        judgments,
+        answers,
+        depths={stage: depth for stage, depth in run.depths.items() if depth},
+        run_id=run.run_id,
+        started_at=run.started_at,
+        duration=run.duration,
     )

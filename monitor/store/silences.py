@@ -6,6 +6,7 @@ import orjson
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from monitor.model.schedule import Window
+from monitor.store.database import inserted_id
 from monitor.store.schema import silences
 
 _UNEXPIRED = select(silences).where(silences.c.ends_at > bindparam("now"))
@@ -19,8 +20,7 @@ def add(connection: Connection, window: Window) -> int:
         matchers=orjson.dumps(window.match).decode(),
         reason=window.reason,
     )
-    silence_id: int = connection.execute(new.returning(silences.c.id)).scalar_one()
-    return silence_id
+    return inserted_id(connection.execute(new))
 
 
 def unexpired(connection: Connection, now: datetime) -> dict[int, Window]:

@@ -13,11 +13,12 @@ from monitor.model.rule import RuleStatus
 from monitor.model.run import Answer, Answers, Floats, Run, RunResult
 from monitor.model.schedule import Claim
 from monitor.store import documents, judgment_sets, schema
+from monitor.store.database import inserted_id
 from monitor.store.runs import PACKED_LATENCY, slot_ms
 from monitor.store.series import Kind, register_queries, register_series
 from monitor.store.versions import ANSWERS, SCORES
 
-_ADD_RUN = insert(schema.runs).returning(schema.runs.c.id)
+_ADD_RUN = insert(schema.runs)
 
 
 @dataclass
@@ -98,10 +99,10 @@ class RunWriter:
             "started_at": claim.started_at,
             "duration": run.duration,
             "judgment_set_id": self.judgment_set_id,
-            "stages": orjson.dumps(list(run.answers)).decode(),
+            "stages": orjson.dumps({name: run.depths.get(name) for name in run.answers}).decode(),
             **result.counts._asdict(),
         }
-        return int(connection.execute(_ADD_RUN, row).scalar_one())
+        return inserted_id(connection.execute(_ADD_RUN, row))
 
     def _write_answers(
         self,

@@ -17,6 +17,7 @@ from monitor.model.rule import (
     Verdict,
 )
 from monitor.model.run import Distribution, QueryCounts, RunSummary
+from monitor.model.schedule import Trigger
 from monitor.model.status import MonitorStatus, ReceiverStatus, Status
 
 NOW = datetime(2026, 3, 1, 12, tzinfo=UTC)
@@ -46,6 +47,9 @@ def latest_run(**changes):
         started_at=NOW - timedelta(minutes=1),
         duration=1.5,
         counts=QueryCounts(scored=37, failed=3, skipped=1),
+        trigger=Trigger.SCHEDULE,
+        judgment_set_id=1,
+        depths={"first": 50, "": 10},
         partial=2,
         scores={"precision@3": Distribution(0.75, {0.1: 0.25, 0.5: 1.0}, {0.5: 0.2})},
         latencies={"": Distribution(0.02, {0.95: 0.04}), "first": Distribution(0.01, {0.95: 0.03})},
