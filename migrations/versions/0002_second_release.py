@@ -1,6 +1,8 @@
 """Every change of format between releases 0.1 and 0.2, stored JSON included."""
 
+import ast
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -21,6 +23,7 @@ def upgrade() -> None:
     _infer_depths()
     _complete_latest_summaries()
     _rename_alert_fields()
+    _name_regression_states()
 
 
 def _sql(statement: str, **values: Any) -> sa.CursorResult[Any]:
@@ -115,3 +118,40 @@ def _rename_alert_fields() -> None:
 
     _rewrite_json("monitors", "state", in_state)
     _rewrite_json("outbox", "notification", in_message)
+
+
+def _name_regression_states() -> None:
+    """Each memo becomes a rule state, whose parts have names where they had places in a list."""
+
+    def signal(name: str) -> str:
+        return "large_fall" if name == "plain" else name
+
+    def named(fields: str, values: list[Any]) -> Json:
+        return dict(zip(fields.split(), values, strict=True))
+
+    def converted(old: Json) -> Json:
+        measure, by, where = re.split(r" by (.*?) where (?=\[)", old["subject"], maxsplit=1)
+        by, where = None if by == "None" else by, dict(ast.literal_eval(where))
+        regressions = [
+            named("onset signal evidence fall against", found)
+            | {"signal": signal(found[1]), "by": by if group else None, "group": group}
+            | {"where": where}
+            for group, found in old["incidents"].items()
+        ]
+        return {
+            **{key: old[key] for key in ("read_to", "window", "learned", "missed")},
+            "measure": measure,
+            "by": by,
+            "where": where,
+            "awaits_id": old["awaits"],
+            "anchors": [named("first second at age", anchor) for anchor in old["anchors"]],
+            "outlier": old["witness"] and named("run depth age", old["witness"]),
+            "base_rates": old["usual"],
+            "regressions": regressions,
+        }
+
+    def rename(state: Json, _monitor: sa.Row[Any]) -> None:
+        memos = state.pop("memos", {})
+        state["memos"] = {k: converted(m["state"]) for k, m in memos.items() if m["state"]}
+
+    _rewrite_json("monitors", "state", rename)

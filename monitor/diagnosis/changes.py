@@ -7,29 +7,37 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from monitor.diagnosis.run_pair import Ranking, Subject, ok_ranking, returned
+from monitor.diagnosis.run_pair import Ids, RunPair, ok_ranking, returned
 from monitor.model.diagnosis import Cause
-from monitor.slo.regression.trial import FULL_ANSWER
+from monitor.slo.regression.detect import FULL_ANSWER
 
+# Answers are matched with each other by this many top results.
 _COMPARED = 10
+# Results lower than this drift in and out of an answer by chance.
+_PROMINENT = 5
+# So many runs before the earlier one show which results come and go by themselves.
+_EARLIER_RUNS = 4
 _ID_PARTS = re.compile(r"[^\W\d_]+|\d+")
 
 
-class Shapes:
-    """`queries` holds the changed queries by the way they broke; None is for ordinary changes."""
+class AnswerFaults:
+    """The queries whose answers changed, sorted by the way that they broke.
 
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
+    In `queries`, None is the key of those with ordinary changes.
+    """
+
+    def __init__(self, pair: RunPair) -> None:
+        self._subject = pair
         self.queries: dict[Cause | None, list[str]] = defaultdict(list)
-        for query in subject.query_ids:
-            old, new = subject.old_ranking(query), subject.ranking(query)
+        for query in pair.query_ids:
+            old, new = pair.old_ranking(query), pair.ranking(query)
             if old != new:
-                self.queries[self._shape(query, old, new)].append(query)
-        self._notice_reindexing()
-        self._notice_losses()
+                self.queries[self._fault(query, old, new)].append(query)
+        self._find_reindexing()
+        self._find_lost_documents()
 
-    def _shape(self, query: str, old: Ranking, new: Ranking) -> Cause | None:
-        subject = self._subject
+    def _fault(self, query: str, old: Ids, new: Ids) -> Cause | None:
+        pair = self._subject
         if not new:
             return Cause.EMPTY_ANSWERS
         if self._is_renamed(query, old, new):
@@ -41,23 +49,23 @@ class Shapes:
         if set(old).isdisjoint(new):
             return Cause.DIFFERENT_RESULTS
         # When documents leave the index the rest close up, and only the end shows a cut.
-        cut = len(new) < len(subject.top(old))
+        cut = len(new) < len(pair.top(old))
         if cut and 2 * len(set(old[: len(new)]).intersection(new)) > len(new):
-            missing = len(subject.top(old)) - len(new)
+            missing = len(pair.top(old)) - len(new)
             full = len(old) >= self._depth
             return Cause.SHORT_ANSWERS if missing > 1 and (full or missing > len(new)) else None
         return None
 
-    def _is_renamed(self, query: str, old: Ranking, new: Ranking) -> bool:
-        """Whether a relevant document's place now holds a stranger with a similar id."""
-        subject = self._subject
+    def _is_renamed(self, query: str, old: Ids, new: Ids) -> bool:
+        """Whether a relevant document's place now holds a new document with a similar id."""
+        pair = self._subject
         kept = set(new)
-        lost = [d for d in subject.top(old) if d not in kept and subject.is_relevant(query, d)]
-        strangers = [_parts(doc) for doc in new[:_COMPARED] if lost and doc not in self.known]
-        originals = map(_parts, lost[:_COMPARED] if strangers else ())
-        return any(_resembles(doc, other) for doc in originals for other in strangers)
+        lost = [d for d in pair.top(old) if d not in kept and pair.is_relevant(query, d)]
+        unknown = [_parts(doc) for doc in new[:_COMPARED] if lost and doc not in self.known]
+        originals = map(_parts, lost[:_COMPARED] if unknown else ())
+        return any(_resembles(doc, other) for doc in originals for other in unknown)
 
-    def _is_crossed(self, query: str, old: Ranking, new: Ranking) -> bool:
+    def _is_crossed(self, query: str, old: Ids, new: Ids) -> bool:
         top = set(new[:_COMPARED])
         if len(top) < FULL_ANSWER or 5 * len(top.intersection(old)) > len(top):
             return False
@@ -68,38 +76,38 @@ class Shapes:
         votes = Counter(owner for found in owners for owner in found if owner != query)
         return 3 * max(votes.values(), default=0) >= 2 * len(top)
 
-    def _notice_reindexing(self) -> None:
+    def _find_reindexing(self) -> None:
         """Most answers made wholly of ids never seen before have been given new ones."""
-        subject = self._subject
+        pair = self._subject
         changed = [*self.queries[Cause.DIFFERENT_RESULTS], *self.queries[None]]
-        strange = {query for query in changed if self.known.isdisjoint(subject.ranking(query))}
-        answered = sum(bool(subject.ranking(query)) for query in subject.query_ids)
-        if 2 * (len(strange) + len(self.queries[Cause.IDS_CHANGED])) <= answered:
+        unknown = {query for query in changed if self.known.isdisjoint(pair.ranking(query))}
+        answered = sum(bool(pair.ranking(query)) for query in pair.query_ids)
+        if 2 * (len(unknown) + len(self.queries[Cause.IDS_CHANGED])) <= answered:
             return
-        for shape in (Cause.DIFFERENT_RESULTS, None):
-            self.queries[Cause.IDS_CHANGED] += [q for q in self.queries[shape] if q in strange]
-            self.queries[shape] = [q for q in self.queries[shape] if q not in strange]
+        for fault in (Cause.DIFFERENT_RESULTS, None):
+            self.queries[Cause.IDS_CHANGED] += [q for q in self.queries[fault] if q in unknown]
+            self.queries[fault] = [q for q in self.queries[fault] if q not in unknown]
 
-    def _notice_losses(self) -> None:
-        """An answer did not break by itself if its documents left sound answers too."""
-        subject = self._subject
-        shapes = (Cause.EMPTY_ANSWERS, Cause.SHORT_ANSWERS, Cause.DIFFERENT_RESULTS)
-        if not any(self.queries[shape] for shape in shapes):
+    def _find_lost_documents(self) -> None:
+        """An answer did not break by itself if its documents left ordinary answers too."""
+        pair = self._subject
+        faults = (Cause.EMPTY_ANSWERS, Cause.SHORT_ANSWERS, Cause.DIFFERENT_RESULTS)
+        if not any(self.queries[fault] for fault in faults):
             return
-        in_sound = {doc for query in self.queries[None] for doc in subject.old_ranking(query)}
-        for shape in shapes:
-            suspects, self.queries[shape] = self.queries[shape], []
+        in_ordinary = {doc for query in self.queries[None] for doc in pair.old_ranking(query)}
+        for fault in faults:
+            suspects, self.queries[fault] = self.queries[fault], []
             for query in suspects:
-                missing = set(subject.old_ranking(query)).difference(subject.ranking(query))
-                lost = missing.isdisjoint(subject.returned) and not missing.isdisjoint(in_sound)
-                self.queries[None if lost else shape].append(query)
+                missing = set(pair.old_ranking(query)).difference(pair.ranking(query))
+                lost = missing.isdisjoint(pair.returned) and not missing.isdisjoint(in_ordinary)
+                self.queries[None if lost else fault].append(query)
 
     @cached_property
     def known(self) -> set[str]:
         """Documents that were returned before, or are judged for any query."""
-        subject = self._subject
-        assert subject.before is not None
-        return returned(subject.before).union(*subject.judgments.grades.values())
+        pair = self._subject
+        assert pair.before is not None
+        return returned(pair.before).union(*pair.judgments.grades.values())
 
     @cached_property
     def _depth(self) -> int:
@@ -107,9 +115,9 @@ class Shapes:
 
     @cached_property
     def _owners(self) -> dict[str, list[str]]:
-        subject, owners = self._subject, defaultdict(list)
-        assert subject.before is not None
-        for query, answer in subject.before.answers[subject.measure.stage].items():
+        pair, owners = self._subject, defaultdict(list)
+        assert pair.before is not None
+        for query, answer in pair.before.answers[pair.measure.stage].items():
             for doc in answer.ids[:_COMPARED]:
                 owners[doc].append(query)
         return owners
@@ -125,12 +133,7 @@ def _parts(doc: str) -> str:
     return f" {' '.join(parts)} "
 
 
-# Results lower than this drift in and out of an answer by chance.
-_PROMINENT = 5
-_WITNESSES = 4
-
-
-class Effect(NamedTuple):
+class Loss(NamedTuple):
     """The part of the loss that one kind of change explains, by query."""
 
     by_query: Mapping[str, float]
@@ -149,37 +152,39 @@ class Effect(NamedTuple):
         return [query for query, loss in self.by_query.items() if loss > 0]
 
 
-def _effect(first: Mapping[str, float], then: Mapping[str, float], ids: Sequence[str]) -> Effect:
-    return Effect({query: round(first[query] - then[query], 12) for query in ids})
+def _loss_between(
+    first: Mapping[str, float], then: Mapping[str, float], ids: Sequence[str]
+) -> Loss:
+    return Loss({query: round(first[query] - then[query], 12) for query in ids})
 
 
-class Moves:
+class DocumentChanges:
     """Scores each kind of change by itself: documents leaving, reordering, and arriving.
 
     `gone` holds, by query, the documents that left its answer and are in no other. The sets hold
-    prominent documents: `vanished` are gone, `strayed` are still returned somewhere, and `arrived`
+    prominent documents: `vanished` are gone, `moved` are still returned somewhere, and `arrived`
     are new to an answer. `entered` holds the queries that those arrived in.
     """
 
-    def __init__(self, subject: Subject, query_ids: Sequence[str]) -> None:
-        self._subject = subject
-        start = subject.before.run_id if subject.before else 0
-        self._witnesses = [run for run in subject.earlier if run.run_id < start][-_WITNESSES:]
+    def __init__(self, pair: RunPair, query_ids: Sequence[str]) -> None:
+        self._subject = pair
+        start = pair.before.run_id if pair.before else 0
+        self._earlier_runs = [run for run in pair.earlier if run.run_id < start][-_EARLIER_RUNS:]
         self.gone: dict[str, list[str]] = {}
         self.vanished: set[str] = set()
-        self.strayed: set[str] = set()
+        self.moved: set[str] = set()
         self.arrived: set[str] = set()
         self.entered: set[str] = set()
         steps = {query: self._steps(query) for query in query_ids}
         thinned, reordered, undisturbed = (
-            subject.score({query: rankings[step] for query, rankings in steps.items()})
+            pair.score({query: rankings[step] for query, rankings in steps.items()})
             for step in range(3)
         )
-        self.leaving = _effect(subject.was, thinned, query_ids)
-        self.reordering = _effect(thinned, reordered, query_ids)
-        self.arriving = _effect(undisturbed, subject.now, query_ids)
+        self.leaving = _loss_between(pair.was, thinned, query_ids)
+        self.reordering = _loss_between(thinned, reordered, query_ids)
+        self.arriving = _loss_between(undisturbed, pair.now, query_ids)
 
-    def _steps(self, query: str) -> tuple[Ranking, Ranking, Ranking]:
+    def _steps(self, query: str) -> tuple[Ids, Ids, Ids]:
         """The old answer less what is gone; that reordered; the new less what came on top."""
         old, new = self._subject.old_ranking(query), self._subject.ranking(query)
         in_old, in_new = set(old), set(new)
@@ -199,7 +204,7 @@ class Moves:
 
         prominent = steady.intersection(old[: min(last + 1, _PROMINENT)])
         self.vanished |= prominent & gone
-        self.strayed |= prominent - gone
+        self.moved |= prominent - gone
         arrivals = new[: min(reach, _PROMINENT)]
         if unseen := self._unseen(query, {doc for doc in arrivals if doc not in in_old}):
             self.arrived |= unseen
@@ -210,13 +215,13 @@ class Moves:
         reordered = tuple(next(order) if doc in in_new else doc for doc in thinned)
         return thinned, reordered, (*survivors, *pushed, *new[reach:])
 
-    def _is_shallow(self, ranking: Ranking) -> bool:
+    def _is_shallow(self, ranking: Ids) -> bool:
         k = self._subject.measure.k
         return k is not None and len(ranking) >= k
 
-    def _earlier(self, query: str) -> Iterable[Ranking]:
+    def _earlier(self, query: str) -> Iterable[Ids]:
         stage = self._subject.measure.stage
-        return filter(None, (ok_ranking(run, stage, query) for run in self._witnesses))
+        return filter(None, (ok_ranking(run, stage, query) for run in self._earlier_runs))
 
     def _steady(self, query: str, docs: set[str]) -> set[str]:
         return docs.intersection(*self._earlier(query)) if docs else docs
@@ -226,12 +231,12 @@ class Moves:
 
     @property
     def mostly_vanished(self) -> bool:
-        return len(self.vanished) > 2 * (len(self.arrived) + len(self.strayed))
+        return len(self.vanished) > 2 * (len(self.arrived) + len(self.moved))
 
     @property
     def index_shrank(self) -> bool:
         """Whether far more documents vanished than a change of ranking would balance."""
-        vanished, others = len(self.vanished), len(self.arrived) + len(self.strayed)
+        vanished, others = len(self.vanished), len(self.arrived) + len(self.moved)
         return self.mostly_vanished and vanished - others > 2 * math.sqrt(vanished + others)
 
     @cached_property
@@ -241,12 +246,12 @@ class Moves:
         Those that stood highest come first, as they are the least likely to have just slipped out.
         """
         counts: Counter[str] = Counter()
-        subject = self._subject
+        pair = self._subject
         places = [
-            (subject.old_ranking(query).index(doc), doc, query)
+            (pair.old_ranking(query).index(doc), doc, query)
             for query, docs in self.gone.items()
             for doc in docs
         ]
         for _, doc, query in sorted(places):
-            counts[doc] += subject.is_relevant(query, doc)
+            counts[doc] += pair.is_relevant(query, doc)
         return counts

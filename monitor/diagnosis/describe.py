@@ -1,11 +1,10 @@
 """A diagnosis as a few lines of plain text."""
 
 from collections.abc import Iterator
-from datetime import UTC
 
 from monitor.diagnosis.details import describe_edits
 from monitor.model.diagnosis import Cause, Diagnosis, Move, QueryLoss
-from monitor.text import counted, listed, shown
+from monitor.text import counted, format_time, listed, truncate
 
 _QUERIES = 3
 _MOVES = 2
@@ -32,11 +31,11 @@ def _extent(diagnosis: Diagnosis) -> Iterator[str]:
         yield diagnosis.stage.sentence
     if group := diagnosis.group:
         yield (
-            f"{shown(group.field)} {shown(group.group)} holds {group.share_of_loss:.0%} of the "
-            f"loss, with {group.queries:,} of the {diagnosis.compared:,} queries."
+            f"{truncate(group.field)} {truncate(group.group)} holds {group.share_of_loss:.0%} "
+            f"of the loss, with {group.queries:,} of the {diagnosis.compared:,} queries."
         )
     if (began := diagnosis.began) and began.run_id != diagnosis.after_run:
-        moment = f"{began.started_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+        moment = format_time(began.started_at, seconds=False)
         yield f"It began in run {began.run_id}, {moment}{'' if began.exact else ', or earlier'}."
 
 
@@ -64,16 +63,16 @@ def _query_line(query: QueryLoss) -> str:
     parts = [_fall(move) for move in query.fell[:_MOVES]]
     parts += [_rise(move, compared=query.before is not None) for move in query.rose[:1]]
     details = f" ({'; '.join(parts)})" if parts else ""
-    return f'"{shown(query.text or query.query_id)}": {score}{details}'
+    return f'"{truncate(query.text or query.query_id)}": {score}{details}'
 
 
 def _fall(move: Move) -> str:
     now = f"rank {move.after}" if move.after else "not returned"
     was = f"was rank {move.before}, now " if move.before else "is "
-    return f"{shown(move.doc_id)} {was}{now}"
+    return f"{truncate(move.doc_id)} {was}{now}"
 
 
 def _rise(move: Move, compared: bool) -> str:
     grade = "unjudged" if move.grade is None else f"grade {move.grade:g}"
     how = "instead" if not compared else "up" if move.before else "new"
-    return f"{how}: {shown(move.doc_id)}, {grade}, at rank {move.after}"
+    return f"{how}: {truncate(move.doc_id)}, {grade}, at rank {move.after}"

@@ -10,20 +10,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.diagnosis.run_pair import Ranking, Subject
+from monitor.diagnosis.ranks import RankChanges
+from monitor.diagnosis.run_pair import MOST, RunPair
 from monitor.model.diagnosis import GroupLoss, JudgmentChange, Move, Onset, QueryLoss
 from monitor.model.run import Run
-from monitor.scoring.answers import score_answers, score_stage
-from monitor.scoring.statistics import mean
+from monitor.scoring.answers import score_answers, score_run
+from monitor.scoring.statistics import TOLERANCE, mean
 from monitor.slo.regression import RECENT_RUNS
-from monitor.slo.regression.limits import ROUNDING
 from monitor.text import counted
 
+# How many queries a diagnosis lists, and how many documents for each.
 _QUERIES = 20
 _MOVES = 10
+# A group is named when chance would put the loss there less often than this.
+_BY_CHANCE = 0.01
 
 
-class Unjudged(NamedTuple):
+class UnjudgedResults(NamedTuple):
     """Unjudged top results, new since the earlier run if there is one, and the mean at best."""
 
     by_query: Mapping[str, list[str]]
@@ -34,58 +37,39 @@ class Unjudged(NamedTuple):
         return Counter(doc for docs in self.by_query.values() for doc in docs)
 
 
-def worst_queries(subject: Subject, losses: Mapping[str, float]) -> tuple[QueryLoss, ...]:
+def worst_queries(pair: RunPair, losses: Mapping[str, float]) -> tuple[QueryLoss, ...]:
     worse = (query for query, loss in losses.items() if loss > 0)
-    return tuple(_query(subject, q) for q in nlargest(_QUERIES, worse, key=losses.__getitem__))
+    return tuple(_query(pair, q) for q in nlargest(_QUERIES, worse, key=losses.__getitem__))
 
 
-def _query(subject: Subject, query: str) -> QueryLoss:
-    old, new = subject.old_ranking(query), subject.ranking(query)
-    was, now = _ranks(old), _ranks(new)
+def _query(pair: RunPair, query: str) -> QueryLoss:
+    old, new = pair.old_ranking(query), pair.ranking(query)
+    changes = RankChanges(old, new, pair.judgments.grades[query])
 
     def moves(docs: list[str]) -> tuple[Move, ...]:
-        shown = list(dict.fromkeys(docs))[:_MOVES]
-        return tuple(Move(d, subject.grade(query, d), was.get(d), now.get(d)) for d in shown)
+        return tuple(map(changes.move, list(dict.fromkeys(docs))[:_MOVES]))
 
-    if subject.before:
-        top = subject.top(old)
-        relevant = (doc for doc in top if subject.is_relevant(query, doc))
-        fell = [doc for doc in relevant if doc not in now or now[doc] > was[doc]]
-        rose = [doc for doc in subject.top(new) if doc not in top or _overtook(doc, was, now)]
+    if pair.before:
+        top = pair.top(old)
+        fell = [doc for doc in top if pair.is_relevant(query, doc) and changes.fell(doc)]
+        rose = [doc for doc in pair.top(new) if doc not in top or changes.overtook(doc)]
     else:
-        top = subject.top(new)
-        missed = (doc for doc in subject.judgments.relevant(query) if doc not in top)
-        fell = sorted(
-            missed, key=lambda d: (now.get(d, len(new) + 1), -(subject.grade(query, d) or 0))
-        )
-        rose = [doc for doc in top if not subject.is_relevant(query, doc)]
-    text = subject.judgments.query(query).text
-    return QueryLoss(
-        query, text, subject.was.get(query), subject.now[query], moves(fell), moves(rose)
-    )
+        fell = changes.missed(pair.judgments.relevant(query), pair.measure.k)
+        rose = [doc for doc in pair.top(new) if not pair.is_relevant(query, doc)]
+    text = pair.judgments.query(query).text
+    return QueryLoss(query, text, pair.was.get(query), pair.now[query], moves(fell), moves(rose))
 
 
-def _overtook(doc: str, was: Mapping[str, int], now: Mapping[str, int]) -> bool:
-    """Whether it passed another result, rather than closed a gap."""
-    if now[doc] >= was[doc]:
-        return False
-    return any(was[other] < was[doc] and now[other] > now[doc] for other in was.keys() & now.keys())
-
-
-def _ranks(ranking: Ranking) -> dict[str, int]:
-    return {doc: rank for rank, doc in reversed(list(enumerate(ranking, start=1)))}
-
-
-def unjudged_results(subject: Subject, losses: Mapping[str, float]) -> Unjudged:
+def unjudged_results(pair: RunPair, losses: Mapping[str, float]) -> UnjudgedResults:
     """Those of the queries that lost, worst first."""
-    judgments, found = subject.judgments, {}
+    judgments, found = pair.judgments, {}
     for query in sorted((q for q in losses if losses[q] > 0), key=losses.__getitem__, reverse=True):
-        known = {*judgments.grades[query], *subject.top(subject.old_ranking(query))}
-        top = dict.fromkeys(subject.top(subject.ranking(query)))
+        known = {*judgments.grades[query], *pair.top(pair.old_ranking(query))}
+        top = dict.fromkeys(pair.top(pair.ranking(query)))
         if docs := [doc for doc in top if doc not in known]:
             found[query] = docs
     if not found:
-        return Unjudged({}, None)
+        return UnjudgedResults({}, None)
     grades = {
         query: {
             **judgments.grades[query],
@@ -93,22 +77,18 @@ def unjudged_results(subject: Subject, losses: Mapping[str, float]) -> Unjudged:
         }
         for query, docs in found.items()
     }
-    hopeful = replace(judgments, queries=tuple(map(judgments.query, found)), grades=grades)
-    scores = score_answers(hopeful, subject.after.answers, [subject.measure])[subject.measure]
+    optimistic = replace(judgments, queries=tuple(map(judgments.query, found)), grades=grades)
+    scores = score_answers(optimistic, pair.after.answers, [pair.measure])[pair.measure]
     best = dict(zip(found, scores.tolist(), strict=True))
-    return Unjudged(found, fmean(max(now, best.get(q, 0)) for q, now in subject.now.items()))
+    return UnjudgedResults(found, fmean(max(now, best.get(q, 0)) for q, now in pair.now.items()))
 
 
-_MOST = 0.6
-_BY_CHANCE = 0.01
-
-
-def group_at_fault(subject: Subject, losses: Mapping[str, float]) -> GroupLoss | None:
+def group_at_fault(pair: RunPair, losses: Mapping[str, float]) -> GroupLoss | None:
     """The group that holds most of the loss, if chance would hardly have put it there."""
     total = sum(losses.values())
     if total <= 0:
         return None
-    queries = [subject.judgments.query(query) for query in subject.query_ids]
+    queries = [pair.judgments.query(query) for query in pair.query_ids]
     members = defaultdict(list)
     for field in sorted({field for query in queries for field in query.fields}):
         for query in queries:
@@ -130,8 +110,8 @@ def group_at_fault(subject: Subject, losses: Mapping[str, float]) -> GroupLoss |
         group=best[1],
         queries=len(ids),
         share_of_loss=min(sum(losses[query] for query in ids) / total, 1.0),
-        before=fmean(subject.was[query] for query in ids) if subject.before else None,
-        after=fmean(subject.now[query] for query in ids),
+        before=fmean(pair.was[query] for query in ids) if pair.before else None,
+        after=fmean(pair.now[query] for query in ids),
     )
 
 
@@ -139,7 +119,7 @@ def _log_chance(losses: Sequence[float], total: float, size: float) -> float:
     """Of this many separate losses all landing in a group that is `size` of the queries."""
     held = sum(losses)
     share = min(held / total, 1.0)
-    if share < _MOST or share <= size:
+    if share < MOST or share <= size:
         return 0.0
     separate = held**2 / sum(loss * loss for loss in losses)
     if separate < 1.5:
@@ -148,51 +128,51 @@ def _log_chance(losses: Sequence[float], total: float, size: float) -> float:
     return -separate / share * (share * math.log(share / size) + elsewhere)
 
 
-def unstable_queries(subject: Subject) -> list[str]:
+def unstable_queries(pair: RunPair) -> list[str]:
     """Queries whose score turned round at least twice lately, and is no lower than it has been."""
-    runs = [*subject.earlier[-RECENT_RUNS:], subject.after]
-    scores = np.array([subject.scores_of(run)[subject.positions] for run in runs])
+    runs = [*pair.earlier[-RECENT_RUNS:], pair.after]
+    scores = np.array([pair.scores_of(run)[pair.positions] for run in runs])
     turns, heading, last = np.zeros(scores.shape[1]), np.zeros(scores.shape[1]), scores[0]
     # The lowest score that the query has come back from.
     lowest = np.full(scores.shape[1], np.inf)
     for row in scores[1:]:
         step = np.nan_to_num(row - last)
-        step = np.sign(step) * (np.abs(step) > ROUNDING)
+        step = np.sign(step) * (np.abs(step) > TOLERANCE)
         turns += step * heading < 0
         lowest = np.where(step > 0, np.minimum(lowest, last), lowest)
         heading, last = np.where(step != 0, step, heading), np.where(np.isnan(row), last, row)
-    unstable = (turns >= 2) & (scores[-1] >= lowest - ROUNDING)
-    return [subject.query_ids[at] for at in np.flatnonzero(unstable)]
+    unstable = (turns >= 2) & (scores[-1] >= lowest - TOLERANCE)
+    return [pair.query_ids[at] for at in np.flatnonzero(unstable)]
 
 
-def onset(subject: Subject) -> Onset | None:
+def onset(pair: RunPair) -> Onset | None:
     """The first of the unbroken runs, up to the later one, that show the loss."""
-    if subject.before is None:
+    if pair.before is None:
         return None
-    was = subject.scores_of(subject.before)[subject.positions]
-    losses = was - subject.scores_of(subject.after)[subject.positions]
-    worse = losses > ROUNDING
+    was = pair.scores_of(pair.before)[pair.positions]
+    losses = was - pair.scores_of(pair.after)[pair.positions]
+    worse = losses > TOLERANCE
     if not worse.any():
         return None
-    first = subject.after
-    for back, run in enumerate(reversed(subject.earlier), start=1):
-        then = was - subject.scores_of(run)[subject.positions]
+    first = pair.after
+    for back, run in enumerate(reversed(pair.earlier), start=1):
+        then = was - pair.scores_of(run)[pair.positions]
         seen = ~np.isnan(then)
         if not (seen & worse).any():
             continue
         most_of_it = 2 * then[seen & worse].sum() > losses[seen & worse].sum()
-        under_way = then[seen].sum() > 2 * np.sqrt(then[seen] @ then[seen]) + ROUNDING
-        if run.run_id <= subject.before.run_id or not (most_of_it or under_way):
-            unbroken = back <= min(RECENT_RUNS, len(subject.recent))
+        under_way = then[seen].sum() > 2 * np.sqrt(then[seen] @ then[seen]) + TOLERANCE
+        if run.run_id <= pair.before.run_id or not (most_of_it or under_way):
+            unbroken = back <= min(RECENT_RUNS, len(pair.recent))
             return Onset(first.run_id, first.started_at, exact=unbroken)
         first = run
     return None
 
 
-def judgment_change(subject: Subject) -> JudgmentChange | None:
-    if subject.before is None or subject.before.judgments is subject.judgments:
+def judgment_change(pair: RunPair) -> JudgmentChange | None:
+    if pair.before is None or pair.before.judgments is pair.judgments:
         return None
-    old, new = subject.before.judgments, subject.judgments
+    old, new = pair.before.judgments, pair.judgments
     shared = [query for query in new.query_ids if query in old.positions]
     added = removed = regraded = 0
     for query in shared:
@@ -211,18 +191,18 @@ def judgment_change(subject: Subject) -> JudgmentChange | None:
     )
     if not any(counts) and old.relevant_from == new.relevant_from:
         return None
-    return JudgmentChange(*counts, effect=_effect(subject, subject.before))
+    return JudgmentChange(*counts, effect=_edit_effect(pair, pair.before))
 
 
-def _effect(subject: Subject, before: Run) -> float:
+def _edit_effect(pair: RunPair, before: Run) -> float:
     """The move of the mean, less the part that changed answers explain."""
-    measure, chosen = subject.measure, subject.chosen
-    then = score_stage(before.judgments, before.answers.get(measure.stage, {}), [measure])[measure]
-    rescored = subject.scores_of(before)
-    now = np.where(np.isnan(rescored), subject.scores_of(subject.after), rescored)
+    measure, chosen = pair.measure, pair.chosen
+    then = score_run(before, before.judgments, measure)
+    rescored = pair.scores_of(before)
+    now = np.where(np.isnan(rescored), pair.scores_of(pair.after), rescored)
     if chosen is not None:
         then = then[[query in chosen for query in before.judgments.query_ids]]
-        now = now[[query in chosen for query in subject.judgments.query_ids]]
+        now = now[[query in chosen for query in pair.judgments.query_ids]]
     old_mean, new_mean = mean(then), mean(now)
     return 0.0 if old_mean is None or new_mean is None else round(new_mean - old_mean, 12)
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from monitor.diagnosis.causes import Evidence, explain_change
+from monitor.diagnosis.causes import LossEvidence, explain_change
 from monitor.diagnosis.details import (
-    Unjudged,
+    UnjudgedResults,
     describe_edits,
     group_at_fault,
     judgment_change,
@@ -16,16 +16,17 @@ from monitor.diagnosis.details import (
     unstable_queries,
     worst_queries,
 )
-from monitor.diagnosis.low_scores import blame_stage, explain_standing, shortfalls, unmatched_ids
-from monitor.diagnosis.run_pair import Explanation, Subject
-from monitor.diagnosis.stages import stage_fault
+from monitor.diagnosis.low_scores import explain_low_score, shortfalls, unmatched_ids
+from monitor.diagnosis.run_pair import Explanation, RunPair
+from monitor.diagnosis.stages import explain_stage, stage_fault
 from monitor.model.diagnosis import Cause, Diagnosis, DocumentCount, JudgmentChange, StageFault
 from monitor.model.rule import Measure
 from monitor.model.run import Run
 
+# The longest list of documents or queries in a diagnosis.
 _LISTED = 100
 # What the last stage's answers alone would suggest, and the earlier stages can pin down.
-_VAGUE = (Cause.WORSE_ORDER, Cause.DIFFERENT_RESULTS, Cause.UNKNOWN)
+_UNSPECIFIC = (Cause.WORSE_ORDER, Cause.DIFFERENT_RESULTS, Cause.UNKNOWN)
 
 
 def diagnose(
@@ -41,30 +42,30 @@ def diagnose(
     `recent` holds other stored runs. They tell unstable queries apart and date the loss.
     """
     chosen = None if query_ids is None else frozenset(query_ids)
-    subject = Subject(before, after, measure, chosen, recent)
-    edits = judgment_change(subject)
-    if not subject.query_ids:
-        subject = replace(subject, before=None)
-    if not subject.query_ids:
+    pair = RunPair(before, after, measure, chosen, recent)
+    edits = judgment_change(pair)
+    if not pair.query_ids:
+        pair = replace(pair, before=None)
+    if not pair.query_ids:
         sentence = f"The cause is not clear: no query has a score for {measure}."
         return Diagnosis(Cause.UNKNOWN, sentence, str(measure), after_run=after.run_id)
 
-    losses = subject.losses if subject.before else shortfalls(subject)
-    unjudged, stage = unjudged_results(subject, losses), stage_fault(subject)
-    unstable = unstable_queries(subject)
+    losses = pair.losses if pair.before else shortfalls(pair)
+    unjudged, stage = unjudged_results(pair, losses), stage_fault(pair)
+    unstable = unstable_queries(pair)
     gone: Counter[str] = Counter()
-    if subject.before:
-        evidence = Evidence(subject, unjudged, unstable)
-        found = _with_stage(subject, explain_change(evidence), stage)
+    if pair.before:
+        evidence = LossEvidence(pair, unjudged, unstable)
+        found = _with_stage(pair, explain_change(evidence), stage)
         if found.cause in (Cause.DOCUMENTS_GONE, Cause.ONE_DOCUMENT):
-            gone = evidence.moves.gone_counts
+            gone = evidence.documents.gone_counts
         if found.cause is Cause.NO_LOSS:
-            found = unmatched_ids(subject) or found
+            found = unmatched_ids(pair) or found
     else:
-        found = explain_standing(subject, losses, stage, unjudged)
-    found = _edited(subject, edits) or found
+        found = explain_low_score(pair, losses, stage, unjudged)
+    found = _edited(pair, edits) or found
     return replace(
-        _outline(subject, found, losses, unjudged),
+        _diagnosis(pair, found, losses, unjudged),
         gone=_most_common(gone),
         gone_count=len(gone),
         unstable=tuple(unstable[:_LISTED]),
@@ -74,58 +75,56 @@ def diagnose(
     )
 
 
-def _outline(
-    subject: Subject, found: Explanation, losses: Mapping[str, float], unjudged: Unjudged
+def _diagnosis(
+    pair: RunPair, found: Explanation, losses: Mapping[str, float], unjudged: UnjudgedResults
 ) -> Diagnosis:
-    empty = [query for query in subject.query_ids if not subject.ranking(query)]
-    if subject.before:
-        empty = [query for query in empty if subject.old_ranking(query)]
+    empty = [query for query in pair.query_ids if not pair.ranking(query)]
+    if pair.before:
+        empty = [query for query in empty if pair.old_ranking(query)]
     return Diagnosis(
         cause=found.cause,
         sentence=found.sentence,
-        measure=str(subject.measure),
-        before_run=subject.before.run_id if subject.before else None,
-        after_run=subject.after.run_id,
-        before=fmean(subject.was.values()) if subject.before else None,
-        after=fmean(subject.now.values()),
-        compared=len(subject.query_ids),
-        worse=sum(loss > 0 for loss in subject.losses.values()),
-        better=sum(loss < 0 for loss in subject.losses.values()),
-        queries=worst_queries(subject, losses),
+        measure=str(pair.measure),
+        before_run=pair.before.run_id if pair.before else None,
+        after_run=pair.after.run_id,
+        before=fmean(pair.was.values()) if pair.before else None,
+        after=fmean(pair.now.values()),
+        compared=len(pair.query_ids),
+        worse=sum(loss > 0 for loss in pair.losses.values()),
+        better=sum(loss < 0 for loss in pair.losses.values()),
+        queries=worst_queries(pair, losses),
         unjudged=_most_common(unjudged.counts),
         unjudged_count=len(unjudged.counts),
         best_case=unjudged.best_case,
         empty=tuple(empty[:_LISTED]),
         empty_count=len(empty),
-        group=group_at_fault(subject, losses),
-        began=None if found.cause is Cause.NO_LOSS else onset(subject),
+        group=group_at_fault(pair, losses),
+        began=None if found.cause is Cause.NO_LOSS else onset(pair),
     )
 
 
-def _with_stage(subject: Subject, found: Explanation, stage: StageFault | None) -> Explanation:
+def _with_stage(pair: RunPair, found: Explanation, stage: StageFault | None) -> Explanation:
     if stage is None:
         return found
-    blamed = blame_stage(subject, stage)
-    promoted = found.cause is Cause.UNJUDGED_ON_TOP and not _has_new_candidates(subject)
-    return blamed if found.cause in _VAGUE or promoted else found
+    blamed = explain_stage(pair, stage)
+    promoted = found.cause is Cause.UNJUDGED_ON_TOP and not _has_new_candidates(pair)
+    return blamed if found.cause in _UNSPECIFIC or promoted else found
 
 
-def _has_new_candidates(subject: Subject) -> bool:
+def _has_new_candidates(pair: RunPair) -> bool:
     """Whether most of the results new to the top are new to the whole pipeline too."""
-    assert subject.before is not None
-    stages, fresh = subject.before.answers.values(), []
-    for query in (query for query, loss in subject.losses.items() if loss > 0):
+    assert pair.before is not None
+    stages, fresh = pair.before.answers.values(), []
+    for query in (query for query, loss in pair.losses.items() if loss > 0):
         had = {doc for answers in stages if query in answers for doc in answers[query].ids}
-        risen = set(subject.top(subject.ranking(query))) - set(
-            subject.top(subject.old_ranking(query))
-        )
+        risen = set(pair.top(pair.ranking(query))) - set(pair.top(pair.old_ranking(query)))
         fresh += [doc not in had for doc in risen]
     return 2 * sum(fresh) > len(fresh)
 
 
-def _edited(subject: Subject, edits: JudgmentChange | None) -> Explanation | None:
+def _edited(pair: RunPair, edits: JudgmentChange | None) -> Explanation | None:
     """Edits are the cause when they moved the mean further than the answers did."""
-    by_answers = fmean(subject.losses.values()) if subject.before else 0.0
+    by_answers = fmean(pair.losses.values()) if pair.before else 0.0
     if edits is None or abs(edits.effect) <= abs(by_answers):
         return None
     # A rise from better judgments does not explain a loss.
@@ -133,7 +132,7 @@ def _edited(subject: Subject, edits: JudgmentChange | None) -> Explanation | Non
         return None
     return Explanation(
         Cause.JUDGMENTS_CHANGED,
-        f"The judgments changed ({describe_edits(edits)}), which alone moves {subject.measure} "
+        f"The judgments changed ({describe_edits(edits)}), which alone moves {pair.measure} "
         f"by {edits.effect:+.3g}.",
     )
 

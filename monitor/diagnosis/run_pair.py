@@ -13,17 +13,25 @@ from monitor.model.rule import Measure
 from monitor.model.run import Answer, Floats, Outcome, Run
 from monitor.scoring.answers import score_run, score_stage
 
-Ranking = tuple[str, ...]
+# The share of a loss that one change or one group must hold to be named: clearly over half.
+MOST = 0.6
+# A ranking: document ids, best first.
+Ids = tuple[str, ...]
 
 
 class Explanation(NamedTuple):
+    """A cause, and the sentence that says it to a reader."""
+
     cause: Cause
     sentence: str
 
 
 @dataclass(frozen=True)
-class Subject:
-    """Both runs are scored with the later one's judgments."""
+class RunPair:
+    """Two runs to compare on one measure, both scored with the later one's judgments.
+
+    `chosen` limits the queries. `recent` holds other stored runs, which date a loss.
+    """
 
     before: Run | None
     after: Run
@@ -67,13 +75,13 @@ class Subject:
     def loss_of(self, query_ids: Iterable[str]) -> float:
         return sum(self.losses[query] for query in query_ids)
 
-    def ranking(self, query_id: str) -> Ranking:
+    def ranking(self, query_id: str) -> Ids:
         return self.after.answers[self.measure.stage][query_id].ids
 
-    def old_ranking(self, query_id: str) -> Ranking:
+    def old_ranking(self, query_id: str) -> Ids:
         return self.before.answers[self.measure.stage][query_id].ids if self.before else ()
 
-    def top(self, ranking: Ranking) -> Ranking:
+    def top(self, ranking: Ids) -> Ids:
         return ranking[: self.measure.k]
 
     def grade(self, query_id: str, doc: str) -> float | None:
@@ -83,7 +91,7 @@ class Subject:
         grade = self.grade(query_id, doc)
         return grade is not None and is_relevant(grade, self.judgments.relevant_from)
 
-    def score(self, rankings: Mapping[str, Ranking]) -> dict[str, float]:
+    def score(self, rankings: Mapping[str, Ids]) -> dict[str, float]:
         """What some queries would score with other answers."""
         answers = {query: Answer(ranking) for query, ranking in rankings.items()}
         scores = score_stage(self.judgments, answers, [self.measure])[self.measure]
@@ -113,6 +121,6 @@ def returned(run: Run) -> set[str]:
     return docs
 
 
-def ok_ranking(run: Run, stage: str, query_id: str) -> Ranking | None:
+def ok_ranking(run: Run, stage: str, query_id: str) -> Ids | None:
     answer = run.answers.get(stage, {}).get(query_id)
     return answer.ids if answer and answer.outcome == Outcome.OK else None

@@ -3,26 +3,24 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from monitor.diagnosis.run_pair import Subject, ok_ranking
-from monitor.model.diagnosis import StageFault
+from monitor.diagnosis.run_pair import Explanation, RunPair, ok_ranking
+from monitor.model.diagnosis import Cause, StageFault
 from monitor.text import counted, stage_name
 
 
-def stage_fault(subject: Subject) -> StageFault | None:
-    names, last = list(subject.after.answers), subject.measure.stage
+def stage_fault(pair: RunPair) -> StageFault | None:
+    names, last = list(pair.after.answers), pair.measure.stage
     earlier = names[: names.index(last)] if last in names else []
     if not earlier:
         return None
-    blame = _blame_losses if subject.before else _blame_misses
-    blamed = Counter(
-        stage for query in subject.query_ids for stage in blame(subject, query, earlier)
-    )
+    blame = _blame_losses if pair.before else _blame_misses
+    blamed = Counter(stage for query in pair.query_ids for stage in blame(pair, query, earlier))
     if not blamed:
         return None
     (stage, count), total = blamed.most_common(1)[0], blamed.total()
     results = counted(total, "relevant result")
     share = f"{count:,} of the {results}" if total > 1 else "the relevant result"
-    share += " that left or fell" if subject.before else " still wanted at the top"
+    share += " that left or fell" if pair.before else " still wanted at the top"
     if stage == last:
         sentence = f"{stage_name(last)} buried {share}, which stage {earlier[-1]} found"
     else:
@@ -31,38 +29,43 @@ def stage_fault(subject: Subject) -> StageFault | None:
     return StageFault(stage, count, total, f"{sentence[0].upper()}{sentence[1:]}.")
 
 
-def _found(subject: Subject, query: str, earlier: Sequence[str]) -> dict[str, set[str]]:
-    rankings = {stage: ok_ranking(subject.after, stage, query) for stage in earlier}
+def explain_stage(pair: RunPair, stage: StageFault) -> Explanation:
+    buried = stage.stage == pair.measure.stage
+    return Explanation(Cause.RERANKER_BURIED if buried else Cause.CANDIDATES_LOST, stage.sentence)
+
+
+def _found(pair: RunPair, query: str, earlier: Sequence[str]) -> dict[str, set[str]]:
+    rankings = {stage: ok_ranking(pair.after, stage, query) for stage in earlier}
     return {stage: set(ranking) for stage, ranking in rankings.items() if ranking is not None}
 
 
-def _blame_losses(subject: Subject, query: str, earlier: Sequence[str]) -> Iterator[str]:
+def _blame_losses(pair: RunPair, query: str, earlier: Sequence[str]) -> Iterator[str]:
     """A stage for each relevant document that left or fell: the first that has let go of it."""
-    if subject.before is None or subject.losses[query] <= 0:
+    if pair.before is None or pair.losses[query] <= 0:
         return
-    found, new = _found(subject, query, earlier), subject.top(subject.ranking(query))
+    found, new = _found(pair, query, earlier), pair.top(pair.ranking(query))
     if not found:
         return
-    had = {stage: ok_ranking(subject.before, stage, query) for stage in found}
-    for rank, doc in enumerate(subject.top(subject.old_ranking(query))):
-        if not subject.is_relevant(query, doc) or doc in new[: rank + 1]:
+    had = {stage: ok_ranking(pair.before, stage, query) for stage in found}
+    for rank, doc in enumerate(pair.top(pair.old_ranking(query))):
+        if not pair.is_relevant(query, doc) or doc in new[: rank + 1]:
             continue
         if doc in new or doc in list(found.values())[-1]:
-            yield subject.measure.stage
+            yield pair.measure.stage
             continue
         dropped = (s for s, docs in found.items() if doc not in docs and doc in (had[s] or (doc,)))
-        yield next(dropped, subject.measure.stage)
+        yield next(dropped, pair.measure.stage)
 
 
-def _blame_misses(subject: Subject, query: str, earlier: Sequence[str]) -> Iterator[str]:
+def _blame_misses(pair: RunPair, query: str, earlier: Sequence[str]) -> Iterator[str]:
     """A stage for each free top place that a relevant document could fill: the one that lost it."""
-    found, top = _found(subject, query, earlier), subject.top(subject.ranking(query))
+    found, top = _found(pair, query, earlier), pair.top(pair.ranking(query))
     if not found:
         return
-    relevant = set(subject.judgments.relevant(query))
+    relevant = set(pair.judgments.relevant(query))
     missed = relevant.difference(top)
-    free = (subject.measure.k or len(relevant)) - (len(relevant) - len(missed))
-    stages, held = [*found, subject.measure.stage], list(found.values())
+    free = (pair.measure.k or len(relevant)) - (len(relevant) - len(missed))
+    stages, held = [*found, pair.measure.stage], list(found.values())
     reached = [
         max((at + 1 for at, docs in enumerate(held) if doc in docs), default=0) for doc in missed
     ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from monitor.model.alert import Alert
 from monitor.model.diagnosis import Diagnosis
 from monitor.model.judgments import Document, Judgments
+from monitor.model.regression import RuleState
 from monitor.model.rule import Measure, Rule, RuleStatus, Verdict, worst_verdict
 from monitor.model.schedule import EPOCH, Trigger
 
@@ -65,16 +66,7 @@ class Run:
         return depth is None or measure.k is None or measure.k <= depth
 
 
-@dataclass(frozen=True)
-class Memo:
-    """What a rule carries from one run to the next.
-
-    `runs` are the stored runs that it needs in its next history; retention keeps them.
-    `state` is small JSON.
-    """
-
-    runs: tuple[int, ...] = ()
-    state: Mapping[str, Any] = field(default_factory=dict)
+Memo = RuleState
 
 
 @dataclass(frozen=True)

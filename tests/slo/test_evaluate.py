@@ -1,7 +1,8 @@
 import pytest
 
+from monitor.model.regression import RegressionState
 from monitor.model.rule import FINAL, Measure, Verdict
-from monitor.model.run import Answer, History, Memo, Outcome, Run
+from monitor.model.run import Answer, History, Outcome, Run
 from monitor.slo.evaluate import evaluate
 from monitor.slo.regression import check_regression
 from tests.support.scoring import FAILED, answered, judged, rule
@@ -73,10 +74,13 @@ def test_a_regression_rules_result_is_passed_on_whole(answer):
     assert (found.statuses[watch.key], found.memos[watch.key]) == expected
 
 
-def test_a_rule_that_selects_nothing_is_unknown_and_keeps_its_memo():
-    watch, memo = rule("no_regression(P@1)", where={"t": ("gone",)}), Memo((7,), {"seen": 3})
-    history, judgments = History(memos={watch.key: memo}), judged("A", fields=[{"t": "a"}])
+def test_a_rule_that_selects_nothing_is_unknown_and_keeps_its_state():
+    watch, state = (
+        rule("no_regression(P@1)", where={"t": ("gone",)}),
+        RegressionState("precision@1", window=(7,)),
+    )
+    history, judgments = History(memos={watch.key: state}), judged("A", fields=[{"t": "a"}])
     found = evaluate(Run(judgments, {FINAL: answered("A")}), history, [watch])
     result = found.statuses[watch.key]
-    assert (result.verdict, found.memos[watch.key]) == (Verdict.UNKNOWN, memo)
+    assert (result.verdict, found.memos[watch.key]) == (Verdict.UNKNOWN, state)
     assert "selects no query" in result.reason

@@ -1,17 +1,20 @@
 """Small made-up collections, and a history kept the way the store keeps it."""
 
-import json
 from datetime import UTC, datetime, timedelta
 
+from pydantic import TypeAdapter
+
 from monitor.model.judgments import Judgments, Query
+from monitor.model.regression import RuleState
 from monitor.model.rule import FINAL, Rule
-from monitor.model.run import Answer, History, Memo, Outcome, Run
+from monitor.model.run import Answer, History, Outcome, Run
 from monitor.slo.evaluate import evaluate
 from monitor.slo.language import parse_expectation
 from monitor.slo.regression import RECENT_RUNS, accepted
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 FAILED = None
+STATE_JSON = TypeAdapter(RuleState)
 
 
 def judged(relevant, fields=lambda query: {}, texts=None):
@@ -80,17 +83,17 @@ def regression_rule(measure="ndcg@10", **settings):
 
 
 class Recorded:
-    """A monitor with one rule. Run ids have gaps, and the memo goes through JSON."""
+    """A monitor with one rule. Run ids have gaps, and the state goes through JSON."""
 
     def __init__(self, judgments, measure="ndcg@10", **settings):
         self.judgments, self.rule = judgments, regression_rule(measure, **settings)
-        self.runs, self.memo = [], None
+        self.runs, self.state = [], None
 
     @property
     def history(self):
-        named = self.memo.runs if self.memo else ()
+        named = self.state.runs if self.state else ()
         older = [run for run in self.runs[:-RECENT_RUNS] if run.run_id in named]
-        memos = {self.rule.key: self.memo} if self.memo else {}
+        memos = {self.rule.key: self.state} if self.state else {}
         return History((*older, *self.runs[-RECENT_RUNS:]), memos)
 
     def check(self, rankings, **earlier):
@@ -120,5 +123,5 @@ class Recorded:
     def accept(self):
         self._keep(accepted(self.rule, self.history))
 
-    def _keep(self, memo):
-        self.memo = Memo(memo.runs, json.loads(json.dumps(memo.state, allow_nan=False)))
+    def _keep(self, state):
+        self.state = STATE_JSON.validate_json(STATE_JSON.dump_json(state))

@@ -1,27 +1,104 @@
-"""What the recent good runs have in common, and how another run departs from it."""
+"""Runs as arrays, what the good ones have in common, and how another run departs from that."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
-from monitor.model.run import Floats
-from monitor.slo.regression.runs import (
-    ABSENT,
-    NOTHING,
-    RANKS,
-    TOP,
-    Docs,
-    Flags,
-    Positions,
-    RankedRun,
-    Ranks,
-    above,
-    ranks_in,
-)
+from monitor.model.judgments import Judgments
+from monitor.model.regression import PRESENT
+from monitor.model.rule import Measure
+from monitor.model.run import Answer, Answers, Floats, Outcome, Run
+from monitor.scoring.answers import score_run, still_asked
+from monitor.scoring.cache import per_run
+from monitor.scoring.index import Flags, Ints
 
-# A query is compared once this many of the runs have answered it.
+# Both have a row for each rank and a column for each query. A document is 32 bits of its id's
+# hash: ids are matched within one query's top ten, where a collision is one in 40 million.
+Docs = NDArray[np.int32]
+Ranks = NDArray[np.int8]
+# Lost documents show at the top of the answers as well as anywhere, and move least there by chance.
+TOP = 10
+NOTHING = 0  # the document in an empty place
+ABSENT = TOP  # the rank of a document that is not in the top
+RANKS = np.arange(TOP, dtype=np.int8)[:, None]
+_Stage = Mapping[str, Answer]
+_UNASKED = Answer()
+# A query is compared once this many runs have answered it: most of a window, and enough to tell
+# steady results from those that come and go.
 ENOUGH_ANSWERS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class RankedRun:
+    """A run's top documents and scores as arrays, under today's judgments.
+
+    A query that failed, was skipped or was not asked has a NaN score and no documents.
+    `cut` is the number of top places that the measure looks at.
+    """
+
+    id: int
+    docs: Docs
+    scores: Floats
+    failed: Flags
+    cut: int
+
+    @cached_property
+    def answered(self) -> Flags:
+        return ~np.isnan(self.scores)
+
+
+def as_docs(ids: Iterable[str]) -> Docs:
+    return np.fromiter(map(hash, ids), np.int64).astype(np.int32)
+
+
+def _encode(judgments: Judgments, measure: Measure, answers: _Stage, scores: Floats) -> RankedRun:
+    ordered, ok = [answers.get(query_id, _UNASKED) for query_id in judgments.query_ids], Outcome.OK
+    tops = [answer.ids[:TOP] for answer in ordered]
+    docs = np.zeros((len(tops), TOP), np.int32)
+    filled = np.fromiter(map(len, tops), np.int8, len(tops))[:, None] > RANKS.T
+    docs[filled] = as_docs(chain.from_iterable(tops))
+    docs[np.isnan(scores)] = NOTHING
+    failed = np.array([answer.outcome != ok for answer in ordered], np.bool_)
+    return RankedRun(
+        PRESENT, np.ascontiguousarray(docs.T), scores, failed, min(measure.k or TOP, TOP)
+    )
+
+
+def present_run(
+    answers: Answers, scores: Floats, judgments: Judgments, measure: Measure
+) -> RankedRun:
+    return _encode(judgments, measure, answers.get(measure.stage, {}), scores)
+
+
+@per_run
+def ranked_run(run: Run, judgments: Judgments, measure: Measure) -> RankedRun:
+    answers, scores = still_asked(run, judgments, measure.stage), score_run(run, judgments, measure)
+    return replace(_encode(judgments, measure, answers, scores), id=run.run_id)
+
+
+def ranks_in(docs: Docs, other: Docs) -> Ranks:
+    """Where each document stands in the same query's answer in `other`, or ABSENT."""
+    same = docs[None] == other[:, None]
+    heights: Ranks = (same.view(np.int8) * (TOP - RANKS)[:, None]).max(axis=0)
+    ranks: Ranks = TOP - heights * (docs != NOTHING)
+    return ranks
+
+
+def above(marked: Flags) -> Flags:
+    """The places that have a marked place somewhere below them."""
+    lowest: Ranks = (marked * RANKS).max(axis=0)
+    return lowest > RANKS
+
+
+def distinct(docs: Docs, marked: Flags, at: Ints) -> int:
+    """How many different documents are marked, so that one behind many queries counts once."""
+    found = docs.take(at, axis=1)[marked.take(at, axis=1)]
+    found.sort()
+    return int(np.count_nonzero(found[1:] != found[:-1])) + 1 if len(found) else 0
 
 
 class Baseline:
@@ -56,7 +133,7 @@ class Baseline:
         """For each run but the latest, and each query, how far its order is from the latest."""
         return np.array([_disorder(ranks) for ranks in self._ranks[:-1]])
 
-    def noise(self, at: Positions) -> float:
+    def noise(self, at: Ints) -> float:
         """The standard deviation of the summed score, whether queries vary apart or together."""
         deviations = self._deviations.take(at, axis=1)
         apart, together = np.square(deviations).sum(), np.square(deviations.sum(axis=1)).sum()
@@ -86,7 +163,7 @@ class Change:
         fell = watched & ~self.in_place & (kept | self.replaced)
         self.displaced: Flags = self.vanished | fell
 
-    def among(self, at: Positions) -> Positions:
+    def among(self, at: Ints) -> Ints:
         return at[self.compared[at]]
 
     @cached_property

@@ -5,21 +5,26 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
 
+from monitor.model.regression import Tally
 from monitor.model.run import Floats
 
 # The share of a corpus that may leave in any one run, and as much arrive, however quiet its past.
+# It is above ordinary editing, and a tenth of the smallest loss that the drill must catch.
 CHURN = 0.005
-# The chance that one test takes a healthy run for a regression, shared among a rule's groups.
+# The chance that one test takes a healthy run for a regression, shared among a rule's groups. With
+# several tests a run, and counts that are only roughly Poisson, it gives under 1 alert in 10,000.
 FALSE_ALARM = 1e-6
-# Standard errors by which a second measurement must agree, once a change is proved.
+# Standard errors by which a second measurement must agree. The first has proved a change, so the
+# customary three will do.
 CONFIRMING = 3
-ROUNDING = 1e-9
-
+# From this mean on, the normal approximation is within two of the Poisson quantile.
 _EXACT_BELOW = 50
 
 
 @dataclass(frozen=True)
 class Limits:
+    """The bounds that a healthy run passes only with probability `chance`."""
+
     chance: float
 
     @cached_property
@@ -53,6 +58,15 @@ class Limits:
             return 0.0
         typical = squares / total
         return typical * self.count(share * total / typical)
+
+
+def usual_rate(tally: Tally) -> float:
+    """A signal's rate, raised by its standard error so that a short history raises no alarm."""
+    return (tally.recurring + math.sqrt(tally.recurring)) / tally.chances if tally.chances else 0.0
+
+
+def churn_rate(tally: Tally) -> float:
+    return max(usual_rate(tally), CHURN)
 
 
 def compounded(rate: float, runs: int) -> float:

@@ -1,4 +1,4 @@
-"""Whether most of what an incident named is back."""
+"""Whether most of what a regression lost is back."""
 
 import math
 from dataclasses import dataclass
@@ -7,15 +7,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monitor.model.regression import (
+    Regression,
+    Signal,
+)
 from monitor.model.rule import Verdict
 from monitor.model.run import Floats
-from monitor.slo.regression.baseline import Change
-from monitor.slo.regression.limits import CONFIRMING, ROUNDING, compounded
-from monitor.slo.regression.memory import Incident, Signal
-from monitor.slo.regression.runs import NOTHING, RANKS, Flags, Positions
-from monitor.slo.regression.slide import Drift
-from monitor.slo.regression.trial import Trial
+from monitor.scoring.index import Flags, Ints
+from monitor.scoring.statistics import TOLERANCE
+from monitor.slo.regression.baseline import (
+    NOTHING,
+    RANKS,
+    Change,
+)
+from monitor.slo.regression.detect import Drift, GroupComparison
+from monitor.slo.regression.limits import (
+    CONFIRMING,
+    compounded,
+)
 
+# The share of a loss that must be back: over half, with room for what churn has taken for good.
 _MOST = 0.6
 # Untouched results show how much churn has taken since the onset. Past this, they show a new fault.
 _LEAST_SURVIVAL = 1 / 3
@@ -24,14 +35,14 @@ _PRIOR_WEIGHT = 3
 
 
 class Recovery(NamedTuple):
-    """`owing` holds the queries that still lack something that the incident named."""
+    """The outcome of a check. `unrepaired` holds the queries that still lack something."""
 
     verdict: Verdict
     evidence: str
-    owing: Positions
+    unrepaired: Ints
 
 
-class _Claim(NamedTuple):
+class _Loss(NamedTuple):
     """For each query, how much was lost and how much is back; and the share that can come back."""
 
     lost: Floats
@@ -41,66 +52,71 @@ class _Claim(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Review:
-    """`onset` and `now` are the incident's first run and the present one, against one baseline."""
+class RecoveryCheck:
+    """Tests whether an open regression is over.
 
-    incident: Incident
+    `onset` and `now` are its first run and the present one, against one baseline.
+    """
+
+    regression: Regression
     onset: Change
     now: Change
-    trial: Trial
+    comparison: GroupComparison
 
     @cached_property
-    def at(self) -> Positions:
-        return self.onset.among(self.trial.at)
+    def at(self) -> Ints:
+        return self.onset.among(self.comparison.at)
 
     def recovery(self) -> Recovery:
-        claim, at = self._claim(), self.at
-        lost, answered = claim.lost[at], self.now.compared[at]
-        back = np.where(answered, claim.back[at], 0)
-        owing = at[back < lost - ROUNDING]
-        needed = _MOST * claim.attainable * lost.sum() - ROUNDING
-        if needed <= 0 or self._is_moot() or self._is_outgrown():
-            return Recovery(Verdict.PASS, "", owing)
+        loss, at = self._loss(), self.at
+        lost, answered = loss.lost[at], self.now.compared[at]
+        back = np.where(answered, loss.back[at], 0)
+        unrepaired = at[back < lost - TOLERANCE]
+        needed = _MOST * loss.attainable * lost.sum() - TOLERANCE
+        if needed <= 0 or self._is_undone_by_edit() or self._is_made_up():
+            return Recovery(Verdict.PASS, "", unrepaired)
         if back.sum() >= needed and not self._is_still_shrunk():
-            return Recovery(Verdict.PASS, "", owing)
+            return Recovery(Verdict.PASS, "", unrepaired)
         if back.sum() < needed <= back.sum() + lost[~answered].sum():
-            return Recovery(Verdict.UNKNOWN, "the queries that had regressed are failing", owing)
+            return Recovery(
+                Verdict.UNKNOWN, "the queries that had regressed are failing", unrepaired
+            )
         share = max(back.sum() / lost.sum(), 0)
-        evidence = f"when it began, {self.incident.evidence}; {share:.0%} of {claim.what} back"
-        return Recovery(Verdict.BREACH, evidence, owing)
+        evidence = f"when it began, {self.regression.evidence}; {share:.0%} of {loss.what} back"
+        return Recovery(Verdict.BREACH, evidence, unrepaired)
 
-    def _claim(self) -> _Claim:
+    def _loss(self) -> _Loss:
         onset, now = self.onset, self.now
-        match self.incident.signal:
+        match self.regression.signal:
             case Signal.EMPTIED:
                 lost = onset.emptied.astype(np.float64)
-                return _Claim(lost, lost * ~now.emptied, "them are")
+                return _Loss(lost, lost * ~now.emptied, "them are")
             case Signal.VANISHED:
-                return self._document_claim(onset.vanished)
+                return self._document_loss(onset.vanished)
             case Signal.DISPLACED:
-                return self._document_claim(onset.displaced)
+                return self._document_loss(onset.displaced)
             case Signal.SHUFFLED:
                 extra = onset.extra_disorder
-                return _Claim(extra, extra - now.extra_disorder, "the usual order is")
+                return _Loss(extra, extra - now.extra_disorder, "the usual order is")
             case Signal.SHRUNK:
-                # As many of a slide's losses as there were arrivals were churn, and stay gone.
-                left, came = self._slide.balance(self.at)
-                claim = self._document_claim(self._slide.left & self._slide.compared)
-                return claim._replace(attainable=claim.attainable * (left - came) / max(left, 1))
-        return self._score_claim()
+                # As many of the slow losses as there were arrivals were churn, and stay gone.
+                left, came = self._drift.balance(self.at)
+                loss = self._document_loss(self._drift.left & self._drift.compared)
+                return loss._replace(attainable=loss.attainable * (left - came) / max(left, 1))
+        return self._score_loss()
 
-    def _score_claim(self) -> _Claim:
+    def _score_loss(self) -> _Loss:
         onset, now = self.onset, self.now
-        worse = onset.falls > ROUNDING
+        worse = onset.falls > TOLERANCE
         others = now.among(self.at[~worse[self.at]])
         survival = self._survival(now.run.scores[others].sum(), onset.baseline.level[others].sum())
         lost = np.where(worse, onset.falls, 0)
         back = np.where(worse, now.run.scores - onset.run.scores, 0)
         eroded = (1 - survival) * onset.baseline.level[self.at[worse[self.at]]].sum()
-        attainable = max(1 - eroded / max(lost[self.at].sum(), ROUNDING), _LEAST_SURVIVAL)
-        return _Claim(lost, back, "the lost score is", attainable)
+        attainable = max(1 - eroded / max(lost[self.at].sum(), TOLERANCE), _LEAST_SURVIVAL)
+        return _Loss(lost, back, "the lost score is", attainable)
 
-    def _document_claim(self, named: Flags) -> _Claim:
+    def _document_loss(self, named: Flags) -> _Loss:
         onset, now, at = self.onset, self.now, self.at
         # A lower `depth` cuts off places for good.
         depth = int((now.run.docs != NOTHING).any(axis=1).sum())
@@ -109,39 +125,41 @@ class Review:
         others = onset.baseline.steady & onset.in_place & visible & now.compared
         survival = self._survival((others & now.in_place)[:, at].sum(), others[:, at].sum())
         lost, back = named.sum(axis=0, dtype=float), (named & now.in_place).sum(axis=0, dtype=float)
-        return _Claim(lost, back, "those results are", survival)
+        return _Loss(lost, back, "those results are", survival)
 
     def _survival(self, now: float, then: float) -> float:
-        usual = 1 - compounded(self.trial.usual_churn, self.trial.runs_since)
+        usual = 1 - compounded(self.comparison.usual_churn, self.comparison.runs_since)
         survival = (now + _PRIOR_WEIGHT * usual) / (then + _PRIOR_WEIGHT)
         return min(max(survival, _LEAST_SURVIVAL), 1.0)
 
     @cached_property
-    def _slide(self) -> Drift:
-        """The comparison that found the slide."""
-        then, last_good = self.onset.baseline.runs, self.trial.change.baseline.runs[-1]
+    def _drift(self) -> Drift:
+        """The comparison that found the drift."""
+        then, last_good = self.onset.baseline.runs, self.comparison.change.baseline.runs[-1]
         now = [self.onset.run] if len(then) == 1 else [last_good, self.onset.run]
         return Drift(then, now, age=0)
 
     def _is_still_shrunk(self) -> bool:
         """Documents that churn took may return by themselves, and must not pass for the repair."""
-        if self.incident.signal != Signal.SHRUNK:
+        if self.regression.signal != Signal.SHRUNK:
             return False
-        left, came = Drift(self._slide.then[-1:], [self.now.run], age=0).balance(self.at)
-        left_then, came_then = self._slide.balance(self.at)
+        left, came = Drift(self._drift.then[-1:], [self.now.run], age=0).balance(self.at)
+        left_then, came_then = self._drift.balance(self.at)
         remainder = (1 - _MOST) * (left_then - came_then)
         return left - came > max(remainder, CONFIRMING * math.sqrt(left + came))
 
-    def _is_moot(self) -> bool:
+    def _is_undone_by_edit(self) -> bool:
         """Whether edits to the judgments have since undone most of the fall."""
-        fall, recorded = float(self.onset.falls[self.at].mean()), self.incident.fall
-        return recorded > ROUNDING and fall < (1 - _MOST) * recorded
+        fall, recorded = float(self.onset.falls[self.at].mean()), self.regression.fall
+        return recorded > TOLERANCE and fall < (1 - _MOST) * recorded
 
-    def _is_outgrown(self) -> bool:
+    def _is_made_up(self) -> bool:
         """Whether the score recovered by other means, such as a new ranker with other results."""
         if not self.now.compared[self.at].all():
             return False
         falls = self.now.falls[self.at]
-        if self.incident.signal in (Signal.DISPLACED, Signal.SHUFFLED):
-            return bool(falls.sum() <= ROUNDING - 2 * self.trial.noise)
-        return bool(-falls.sum() > self.trial.limits.sigmas * np.linalg.norm(falls) + ROUNDING)
+        if self.regression.signal in (Signal.DISPLACED, Signal.SHUFFLED):
+            return bool(falls.sum() <= TOLERANCE - 2 * self.comparison.noise)
+        return bool(
+            -falls.sum() > self.comparison.limits.sigmas * np.linalg.norm(falls) + TOLERANCE
+        )

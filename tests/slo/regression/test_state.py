@@ -1,14 +1,14 @@
 import gc
-import json
 import weakref
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.model.run import History, Memo
+from monitor.model.run import History
 from monitor.slo.regression import RECENT_RUNS, accepted
 from tests.support.histories import (
     FAILED,
+    STATE_JSON,
     Recorded,
     backwards,
     changed,
@@ -31,7 +31,7 @@ def stored(*runs):
     return monitor
 
 
-def test_a_rule_with_no_memo_learns_from_the_stored_runs():
+def test_a_rule_with_no_state_learns_from_the_stored_runs():
     monitor = stored(*[GOOD] * 9)
     assert (monitor.check(GOOD).verdict, monitor.check(BAD).verdict) == ("pass", "breach")
     assert stored(*[GOOD] * 8).check(BAD).verdict == "learning"
@@ -49,7 +49,7 @@ def test_a_rule_that_was_away_catches_up():
         assert (monitor.check(GOOD).verdict, monitor.check(BAD).verdict) == ("pass", "breach")
 
 
-def test_a_memo_whose_runs_are_gone_starts_again():
+def test_a_state_whose_runs_are_gone_starts_again():
     monitor = Recorded(JUDGMENTS).learn(GOOD)
     monitor.verdicts(BAD, 2)
     monitor.runs.clear()
@@ -57,16 +57,16 @@ def test_a_memo_whose_runs_are_gone_starts_again():
 
 
 def test_accepting_with_no_history_changes_nothing():
-    assert accepted(regression_rule(), History()) == Memo()
+    assert accepted(regression_rule(), History()).runs == set()
 
 
-def test_the_memo_stays_small_however_long_the_history():
+def test_the_state_stays_small_however_long_the_history():
     monitor, most = Recorded(JUDGMENTS), 0
     for run in range(600):
         monitor.run(changed(GOOD, [f"q{run % 40}"], backwards))
-        most = max(most, len(monitor.memo.runs))
+        most = max(most, len(monitor.state.runs))
     assert most <= 20
-    assert len(json.dumps(monitor.memo.state)) < 1000
+    assert len(STATE_JSON.dump_json(monitor.state)) < 1000
 
 
 def test_groups_that_break_one_after_another_all_stay_breached_on_a_few_runs():
@@ -76,7 +76,7 @@ def test_groups_that_break_one_after_another_all_stay_breached_on_a_few_runs():
         rankings = changed(rankings, first(80)[team::8], backwards)
         result = monitor.run(rankings)
         assert sum(group.verdict == "breach" for group in result.groups) == team + 1
-    assert len(monitor.memo.runs) <= 12
+    assert len(monitor.state.runs) <= 12
     assert monitor.verdicts(good) == {"pass"}
 
 
@@ -92,7 +92,7 @@ runs = st.fixed_dictionaries(dict.fromkeys("pqr", rankings))
 
 
 @given(runs, st.lists(runs | st.just("accept"), max_size=12), st.sampled_from([None, "half"]))
-def test_any_history_gets_a_verdict_and_a_memo_of_stored_runs(usual, events, by):
+def test_any_history_gets_a_verdict_and_a_state_of_stored_runs(usual, events, by):
     judgments = judged({"p": "A", "q": "BC", "r": {"D": 0}}, lambda q: {"half": str(q == "p")})
     monitor = Recorded(judgments, by=by).learn(usual)
     for event in events:
@@ -101,7 +101,7 @@ def test_any_history_gets_a_verdict_and_a_memo_of_stored_runs(usual, events, by)
             continue
         result = monitor.run(event)
         assert result.reason
-        assert set(monitor.memo.runs) <= {run.run_id for run in monitor.runs}
+        assert set(monitor.state.runs) <= {run.run_id for run in monitor.runs}
         if event["p"] is event["q"] is FAILED:
             assert result.verdict == "unknown"
 

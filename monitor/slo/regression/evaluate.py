@@ -1,0 +1,185 @@
+"""A regression rule's status and next state, from its stored state and runs."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from monitor.model.judgments import Judgments
+from monitor.model.regression import PRESENT, WHOLE, RegressionState, Signal
+from monitor.model.rule import GroupResult, Rule, RuleStatus, Verdict
+from monitor.model.run import Answers, Floats, History
+from monitor.scoring.statistics import TOLERANCE, mean
+from monitor.slo.regression.baseline import Change, present_run
+from monitor.slo.regression.state import learn, next_state
+from monitor.slo.regression.verdicts import WINDOW, Evaluation, RuleQueries
+
+# Enough to fill the window with no state, even if a few of the runs were outages.
+RECENT_RUNS = WINDOW + 3
+# As many queries as an alert has room to name.
+_WORST_SHOWN = 5
+
+
+def check_regression(
+    rule: Rule, judgments: Judgments, answers: Answers, scores: Floats, history: History
+) -> tuple[RuleStatus, RegressionState]:
+    """The rule's status on a new run, and the state to keep if that run is stored."""
+    queries = RuleQueries(rule, judgments, {run.run_id: run for run in history.runs})
+    state = _caught_up(queries, history)
+    previous = queries.run(history.runs[-1].run_id) if history.runs else None
+    run = present_run(answers, scores, judgments, rule.expect.measure)
+    evaluation = Evaluation(queries, state, run, previous)
+    if _finds_drift(evaluation) and _edited(history.runs[-1].judgments, judgments):
+        # The edit shows an old change in a new light. The retriever has not got worse since.
+        evaluation = Evaluation(queries, replace(state, anchors=(), learned=0), run, previous)
+    return _status(evaluation), replace(next_state(evaluation), awaits_id=True)
+
+
+def accepted(rule: Rule, history: History) -> RegressionState:
+    """The state that makes the latest run the new normal, or the last before an outage."""
+    if not history.runs:
+        return _new_state(rule)
+    queries = RuleQueries(rule, history.runs[-1].judgments, {r.run_id: r for r in history.runs})
+    state = _caught_up(queries, history)
+    for stored in reversed(history.runs):
+        if state.window and stored.run_id <= state.window[-1]:
+            break
+        run = queries.run(stored.run_id)
+        if 2 * run.answered[queries.groups[WHOLE]].sum() > len(queries.groups[WHOLE]):
+            state = replace(learn(Evaluation(queries, state, run, None)), outlier=None)
+            break
+    return replace(state, anchors=(), learned=0, missed=0, regressions=())
+
+
+def _new_state(rule: Rule) -> RegressionState:
+    return RegressionState(str(rule.expect.measure), rule.by, rule.where)
+
+
+def _caught_up(queries: RuleQueries, history: History) -> RegressionState:
+    """The state after every stored run."""
+    state, unread = _restored(queries, history)
+    state = _replayed(queries, state, unread)
+    read_to = history.runs[-1].run_id if history.runs else None
+    return replace(state, read_to=read_to, awaits_id=False)
+
+
+def _replayed(queries: RuleQueries, state: RegressionState, runs: Iterable[int]) -> RegressionState:
+    previous = None
+    for run in map(queries.run, runs):
+        state, previous = next_state(Evaluation(queries, state, run, previous)), run
+    return state
+
+
+def _restored(queries: RuleQueries, history: History) -> tuple[RegressionState, list[int]]:
+    """The rule's stored state, and the stored runs that it has yet to take in."""
+    new, state = _new_state(queries.rule), history.memos.get(queries.rule.key)
+    if not isinstance(state, RegressionState):
+        return new, list(queries.runs)[-RECENT_RUNS:]
+
+    read_to = state.read_to or 0
+    unread = [run for run in queries.runs if state.read_to is None or run > read_to]
+    if len(unread) >= RECENT_RUNS:
+        # The rule was away for longer than the history reaches. The ids bound how long.
+        unread = unread[-RECENT_RUNS:]
+        state = replace(state, missed=state.missed + unread[0] - read_to)
+    elif state.awaits_id and unread:
+        state = state.numbered(unread.pop(0))
+    state = state.keeping(queries.runs.__contains__)
+    if (state.measure, state.by, state.where) != (new.measure, new.by, new.where):
+        return new, [*state.window, *unread]
+    return state, unread
+
+
+def _finds_drift(evaluation: Evaluation) -> bool:
+    found = (verdict.regression for verdict in evaluation.verdicts.values() if verdict.regression)
+    return any(r.onset == PRESENT and r.signal in (Signal.SHRUNK, Signal.SANK) for r in found)
+
+
+def _edited(old: Judgments, new: Judgments) -> bool:
+    return old is not new and (old.grades != new.grades or old.relevant_from != new.relevant_from)
+
+
+def _status(evaluation: Evaluation) -> RuleStatus:
+    verdicts = evaluation.verdicts
+    results = [
+        GroupResult(group, verdicts[group].verdict, mean(evaluation.run.scores[at]))
+        for group, at in evaluation.queries.groups.items()
+    ]
+    worst = max(results, key=_precedence)
+    regression = verdicts[worst.group].regression
+    against = regression.against if regression else ()
+    evidence = verdicts[worst.group].evidence
+    baseline_run = None
+    if worst.verdict is Verdict.LEARNING:
+        reason = f"Learning what is usual{_within(evaluation, worst.group)}: {evidence}."
+    elif worst.verdict is Verdict.UNKNOWN:
+        reason = f"Not compared with earlier runs{_within(evaluation, worst.group)}: {evidence}."
+    else:
+        change = evaluation.change(evaluation.run, against)
+        reason, baseline_run = (
+            _comparison(evaluation, change, worst.group),
+            change.baseline.runs[-1].id,
+        )
+    return RuleStatus(
+        worst.verdict,
+        worst.value,
+        groups=_groups(evaluation, [result for result in results if result.group != WHOLE]),
+        reason=reason,
+        worst=_worst_queries(evaluation, against, worst.group)
+        if worst.verdict is Verdict.BREACH
+        else (),
+        baseline_run=baseline_run,
+    )
+
+
+def _groups(evaluation: Evaluation, results: list[GroupResult]) -> tuple[GroupResult, ...]:
+    """A loss that only the whole shows is put down to the groups that shared in its onset."""
+    whole = evaluation.verdicts[WHOLE]
+    if whole.verdict is not Verdict.BREACH or whole.regression is None:
+        return tuple(results)
+    if any(result.verdict is Verdict.BREACH for result in results):
+        return tuple(results)
+    onset = evaluation.onset(whole.regression)
+    groups = evaluation.queries.groups
+    return tuple(
+        result._replace(verdict=Verdict.BREACH)
+        if (onset.falls[onset.among(groups[result.group])] > TOLERANCE).any()
+        else result
+        for result in results
+    )
+
+
+def _precedence(result: GroupResult) -> tuple[int, bool, float]:
+    return -result.verdict.rank, result.group != WHOLE, -(result.value or 0)
+
+
+def _within(evaluation: Evaluation, group: str) -> str:
+    return "" if group == WHOLE else f" for {evaluation.queries.rule.by} {group}"
+
+
+def _comparison(evaluation: Evaluation, change: Change, group: str) -> str:
+    at = change.among(evaluation.queries.groups[group])
+    verdict = evaluation.verdicts[group]
+    if not len(at):
+        return ""
+    now, usual = evaluation.run.scores[at].mean(), change.baseline.level[at].mean()
+    measure = evaluation.queries.rule.expect.measure
+    text = f"{measure}{_within(evaluation, group)} is {now:.4g} against a usual {usual:.4g}"
+    if len(at) < len(evaluation.queries.groups[group]):
+        text += f" on the {len(at)} queries that can be compared"
+    return f"{text}: {verdict.evidence}." if verdict.evidence else f"{text}."
+
+
+def _worst_queries(
+    evaluation: Evaluation, against: tuple[int, ...], group: str
+) -> tuple[tuple[str, float], ...]:
+    change, query_ids = (
+        evaluation.change(evaluation.run, against),
+        evaluation.queries.judgments.query_ids,
+    )
+    at = change.among(evaluation.queries.groups[group])
+    at = at[change.falls[at] > TOLERANCE]
+    ordered = at[np.argsort(-change.falls[at], kind="stable")[:_WORST_SHOWN]]
+    return tuple(
+        (query_ids[position], float(evaluation.run.scores[position])) for position in ordered
+    )

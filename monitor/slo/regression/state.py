@@ -1,0 +1,190 @@
+"""What a run leaves in a rule's state. Only good runs shape the baseline."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from monitor.model.regression import (
+    WHOLE,
+    Anchor,
+    OutlierRun,
+    Regression,
+    RegressionState,
+    Signal,
+    Tallies,
+    Tally,
+)
+from monitor.model.rule import Verdict
+from monitor.scoring.statistics import TOLERANCE
+from monitor.slo.regression.baseline import ENOUGH_ANSWERS, RankedRun
+from monitor.slo.regression.detect import Drift, GroupComparison
+from monitor.slo.regression.limits import CHURN
+from monitor.slo.regression.verdicts import WINDOW, Evaluation
+
+# The good runs between anchors, and how many of that spacing are kept. The near ones catch a loss
+# of 1% a run, and the far ones reach back 256 runs, for ten stored runs in all.
+_ANCHORS = {8: 3, 128: 2}
+# An outlier is kept for this many runs after the window: a replica that answers one run in ten is
+# nearly always seen again by then.
+_OUTLIER_RUNS = 30
+# Each onset keeps a run in memory, so groups that break one after another share a few.
+_MOST_ONSETS = 3
+# A run that lost this share of the score, ten times what churn may cost, is dropped from the first
+# window.
+_GLITCH = 0.05
+# The rates follow about the last twenty runs.
+_DECAY = 0.95
+# A tally this small, one event about sixty runs ago, is dropped to keep the state small.
+_NEGLIGIBLE = 0.05
+
+
+def next_state(evaluation: Evaluation) -> RegressionState:
+    """The state after a run, good or bad."""
+    state, verdicts = evaluation.state, evaluation.verdicts.values()
+    is_open = any(
+        verdict.verdict is Verdict.BREACH
+        or (verdict.regression and verdict.verdict is Verdict.UNKNOWN)
+        for verdict in verdicts
+    )
+    if not is_open and not evaluation.is_outage:
+        return learn(evaluation)
+    regressions = [verdict.regression for verdict in verdicts if verdict.regression]
+    return replace(state, missed=state.missed + 1, regressions=_bounded(regressions))
+
+
+def learn(evaluation: Evaluation) -> RegressionState:
+    """The state with the run as its latest good one, and every regression closed."""
+    state = evaluation.state
+    window = (*_without_glitch(evaluation), evaluation.run.id)[-WINDOW:]
+    # What a regression left unrepaired would read as drift from any earlier run.
+    afresh = bool(state.regressions) and state.missed > 1
+    learned = 1 if afresh else state.learned + 1
+    return replace(
+        state,
+        window=window,
+        learned=learned,
+        missed=0,
+        anchors=() if afresh else _anchors(state, window, learned),
+        outlier=_outlier(evaluation),
+        base_rates=_base_rates(evaluation),
+        regressions=(),
+    )
+
+
+def _bounded(regressions: Sequence[Regression]) -> tuple[Regression, ...]:
+    """Groups that broke in many different runs are measured from a later one, as bad for them."""
+    onsets = list(dict.fromkeys(regression.onset for regression in regressions))
+    if len(onsets) <= _MOST_ONSETS:
+        return tuple(regressions)
+    oldest, following = sorted(onset for onset in onsets if onset >= 0)[:2]
+    return tuple(replace(r, onset=following) if r.onset == oldest else r for r in regressions)
+
+
+def _anchors(state: RegressionState, window: tuple[int, ...], at: int) -> tuple[Anchor, ...]:
+    anchors = tuple(replace(a, age=a.age + state.missed + 1) for a in state.anchors)
+    first = min(_ANCHORS)
+    if at % first == 0 and len(window) > 1:
+        anchors = (*anchors, Anchor(window[-2], window[-1], at))
+    return tuple(
+        anchor
+        for anchor in anchors
+        if any(
+            (anchor.at - first) % spacing == 0 and at - anchor.at < spacing * kept
+            for spacing, kept in _ANCHORS.items()
+        )
+    )
+
+
+def _outlier(evaluation: Evaluation) -> OutlierRun | None:
+    outlier = evaluation.state.outlier
+    if outlier and outlier.age >= _OUTLIER_RUNS:
+        outlier = None
+    dip = _brief_breach(evaluation) or _dip(evaluation)
+    if dip and (not outlier or 2 * dip.depth >= outlier.depth) and not _lacked(evaluation, dip.run):
+        return dip
+    return replace(outlier, age=outlier.age + 1) if outlier else None
+
+
+def _without_glitch(evaluation: Evaluation) -> tuple[int, ...]:
+    """The window, less a fault that came and went before there was a baseline to judge it by."""
+    state = evaluation.state
+    if len(state.window) == WINDOW or state.learned != len(state.window):
+        return state.window
+    level = float(np.nansum(evaluation.run.scores[evaluation.queries.groups[WHOLE]]))
+    dip = _dip(evaluation)
+    is_glitch = dip and dip.depth > _GLITCH * level and _lacked(evaluation, dip.run)
+    return state.window[:-1] if is_glitch else state.window
+
+
+def _dip(evaluation: Evaluation) -> OutlierRun | None:
+    """The last good run, if it scored under the runs on both sides. An improvement is no dip."""
+    if len(evaluation.state.window) < 2:
+        return None
+    *earlier, last = map(evaluation.queries.run, evaluation.state.window)
+    rise = _lead(evaluation, evaluation.run, last)
+    if rise <= TOLERANCE:
+        return None
+    fall = max(_lead(evaluation, run, last) for run in earlier)
+    return OutlierRun(last.id, min(fall, rise)) if 2 * fall >= rise else None
+
+
+def _brief_breach(evaluation: Evaluation) -> OutlierRun | None:
+    """A breach that rested on a few queries, and was over before it could fire an alert."""
+    regressions = evaluation.state.regressions
+    if not regressions or evaluation.state.missed >= evaluation.queries.rule.fire_after:
+        return None
+    if any(regression.signal != Signal.LARGE_FALL for regression in regressions):
+        return None
+    onset = evaluation.queries.run(regressions[0].onset)
+    return OutlierRun(onset.id, _lead(evaluation, evaluation.run, onset))
+
+
+def _lead(evaluation: Evaluation, run: RankedRun, other: RankedRun) -> float:
+    return float(np.nansum((run.scores - other.scores)[evaluation.queries.groups[WHOLE]]))
+
+
+def _lacked(evaluation: Evaluation, run_id: int) -> bool:
+    """Whether a run was short of documents that the present one has. A replica only reorders."""
+    run, other = evaluation.run, evaluation.queries.run(run_id)
+    drift, at = Drift([run], [other], age=0), evaluation.queries.groups[WHOLE]
+    at = at[drift.compared[at]]
+    places, filled = (np.count_nonzero(one.docs.take(at, axis=1)) for one in (run, other))
+    left, came = drift.balance(at)
+    allowed = 2 * CHURN * places
+    return bool(places - filled > allowed or left - 2 * came > allowed)
+
+
+def _base_rates(evaluation: Evaluation) -> Mapping[str, Tallies]:
+    """Each group's tallies with a good run added. Those with nothing to count are left out."""
+    state = evaluation.state
+    if len(state.window) < ENOUGH_ANSWERS or state.missed:
+        return state.base_rates
+    # A recheck of an unchanged corpus says nothing about how much a change usually moves.
+    unchanged = np.array_equal(evaluation.run.docs, evaluation.change(evaluation.run).baseline.docs)
+    signals = [Signal.EMPTIED, *(() if unchanged else (Signal.VANISHED, Signal.DISPLACED))]
+    quiet_runs = min(max(state.learned - ENOUGH_ANSWERS, 0), 1 / (1 - _DECAY))
+    usual = {}
+    for group, comparison in evaluation.comparisons.items():
+        learning = evaluation.verdicts[group].verdict is Verdict.LEARNING
+        tallies = {
+            **comparison.usual,
+            **{s: _added(comparison, s, quiet_runs, learning) for s in signals},
+        }
+        if kept := {signal: t for signal, t in tallies.items() if t.events >= _NEGLIGIBLE}:
+            usual[group] = kept
+    return usual
+
+
+def _added(comparison: GroupComparison, signal: Signal, quiet_runs: float, learning: bool) -> Tally:
+    """A signal with no tally has not shown for `quiet_runs`."""
+    events, chances, _ = comparison.observed[signal]
+    # A major change that did no harm, such as a better ranker, must not become the usual rate.
+    if events and not learning:
+        events = min(events, max(1, comparison.limits.count(comparison.expected(signal))))
+    past = comparison.usual.get(signal, Tally(0, chances * quiet_runs))
+    return Tally(
+        events=round(past.events * _DECAY + events, 3),
+        chances=round(past.chances * _DECAY + chances, 1),
+        peak=round(max(past.peak * _DECAY, events), 3),
+    )
