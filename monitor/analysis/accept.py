@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from monitor.analysis.baseline import is_firing
+from monitor.analysis.archive import is_firing
 from monitor.analysis.naming import no_such_rule, rules_named
 from monitor.config.models import Config, Monitor
 from monitor.cycle.reconcile import accept
@@ -20,7 +20,7 @@ from monitor.store.monitors import MonitorState
 
 @dataclass(frozen=True)
 class Accepted:
-    """`run_id` is now the rule's normal. `resolved` says that its alert was firing."""
+    """A rule whose normal is now the run `run_id`. `resolved` says that its alert was firing."""
 
     monitor: str
     rule: str

@@ -7,17 +7,21 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
+from monitor.alerting.conditions import breach_key
 from monitor.config.models import Config, Monitor
 from monitor.model.errors import InputError
 from monitor.model.judgments import Document
+from monitor.model.rule import Rule
 from monitor.model.run import Run, RunSummary
 from monitor.model.schedule import EPOCH
 from monitor.store import documents, history, judgment_sets, monitors, runs
 from monitor.store.database import Database
 from monitor.store.errors import NoDatabaseError
 from monitor.store.history import RunRange
+from monitor.store.monitors import MonitorState
+from monitor.text import format_time
 
-_MEND = "store runs with `run` or `check --record`"
+_HINT = "store runs with `run` or `check --record`"
 _END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC)
 _HIGHEST_ID = 2**63 - 1
 
@@ -28,7 +32,7 @@ class NoRunsError(InputError):
 
 @dataclass(frozen=True)
 class Period:
-    """Either end may be open."""
+    """A stretch of time, of which either end may be open."""
 
     since: datetime | None = None
     until: datetime | None = None
@@ -36,12 +40,12 @@ class Period:
 
 @contextmanager
 def reading(config: Config) -> Iterator[Connection]:
-    """A consistent view of the plan's database, which is neither created nor changed."""
+    """A consistent view of the config's database, which is neither created nor changed."""
     try:
         with Database(config.database, read_only=True) as database, database.read() as connection:
             yield connection
     except NoDatabaseError as error:
-        raise NoRunsError(f"{error}; {_MEND}") from None
+        raise NoRunsError(f"{error}; {_HINT}") from None
 
 
 def owner_of(connection: Connection, run_id: int) -> str:
@@ -53,12 +57,12 @@ def owner_of(connection: Connection, run_id: int) -> str:
 
 
 class Archive:
-    """Raises `NoRunsError` for a monitor with no stored run."""
+    """Reads one monitor's stored runs. Raises `NoRunsError` if it has none."""
 
     def __init__(self, connection: Connection, monitor: Monitor) -> None:
         stored = monitors.find(connection, monitor.name)
         if stored is None or stored.state.latest is None:
-            raise NoRunsError(f"{monitor.name} has no stored run; {_MEND}")
+            raise NoRunsError(f"{monitor.name} has no stored run; {_HINT}")
         judgment_sets.digest(monitor.judgments)  # stored runs then share this object
         self.connection, self.monitor = connection, monitor
         self.id, self.state = stored.id, stored.state
@@ -82,7 +86,7 @@ class Archive:
             bounds = period.since or EPOCH, period.until or _END_OF_TIME
             found = history.run_range(self.connection, self.id, *bounds)
         if found is None:
-            latest = f"{self.run().started_at:%Y-%m-%d %H:%M} UTC"
+            latest = format_time(self.run().started_at, seconds=False)
             raise NoRunsError(
                 f"{self.monitor.name} has no run in that period; it last ran {latest}"
             )
@@ -97,15 +101,20 @@ class Archive:
         return history.runs_in(self.connection, self.id, wanted)
 
     def snapshots(self, found: Iterable[RunSummary]) -> Iterator[Run]:
-        """Of runs given oldest first."""
+        """The answers of these runs, which are given oldest first."""
         return runs.load(self.connection, self.id, found)
 
     def snapshot(self, run_id: int | None = None) -> Run:
         return next(self.snapshots([self.run(run_id)]))
 
     def kept_snapshot(self, run_id: int) -> Run | None:
-        """None if retention has deleted the run."""
+        """The answers of a run, or None if retention has deleted it."""
         return next(self.snapshots(runs.by_id(self.connection, self.id, [run_id])), None)
 
     def documents(self, doc_ids: Iterable[str]) -> dict[str, Document]:
         return documents.find(self.connection, self.id, doc_ids)
+
+
+def is_firing(state: MonitorState, rule: Rule) -> bool:
+    alert_state = state.alerts.get(breach_key(rule))
+    return alert_state is not None and alert_state.alert is not None

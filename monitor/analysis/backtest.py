@@ -25,7 +25,7 @@ from monitor.store.runs import read_latencies
 
 
 @dataclass(frozen=True)
-class Changes:
+class RuleOverrides:
     """What to try in place of each rule's own settings."""
 
     by: str | None = None
@@ -34,11 +34,11 @@ class Changes:
     clear_after: int | None = None
 
 
-def trial_rules(monitor: Monitor, typed: Sequence[str], changes: Changes) -> list[Rule]:
+def trial_rules(monitor: Monitor, typed: Sequence[str], overrides: RuleOverrides) -> list[Rule]:
     rules = [rule for text in typed for rule in _named(monitor, text)] if typed else monitor.rules
     if not rules:
         raise InputError(f"{monitor.name} has no rules; try one with --rule 'precision@3 >= 0.8'")
-    changed = [_changed(rule, changes) for rule in rules]
+    changed = [_changed(rule, overrides) for rule in rules]
     for rule in changed:
         check_stored_depth(monitor, rule.expect.measure)
         judgments = monitor.judgments
@@ -69,22 +69,22 @@ def _named(monitor: Monitor, text: str) -> list[Rule]:
     ]
 
 
-def _changed(rule: Rule, changes: Changes) -> Rule:
-    by, where = changes.by or rule.by, {**rule.where, **changes.where}
+def _changed(rule: Rule, overrides: RuleOverrides) -> Rule:
+    by, where = overrides.by or rule.by, {**rule.where, **overrides.where}
     unnamed = rule.name == default_name(rule.expect, rule.by, rule.where)
     return replace(
         rule,
         name=default_name(rule.expect, by, where) if unnamed else rule.name,
         by=by,
         where=where,
-        fire_after=changes.fire_after or rule.fire_after,
-        clear_after=changes.clear_after or rule.clear_after,
+        fire_after=overrides.fire_after or rule.fire_after,
+        clear_after=overrides.clear_after or rule.clear_after,
     )
 
 
 @dataclass(frozen=True)
 class Firing:
-    """`value` is the rule's when it fired. One that still fires at the last run has no end."""
+    """An alert that would have fired, with the rule's value then. An open one has no end."""
 
     run_id: int
     fired_at: datetime
@@ -154,14 +154,14 @@ def backtest(
     """Each run is judged with the judgments that it had."""
     first, last = archive.run(wanted.first), archive.run(wanted.last)
     records = tuple(map(RuleRecord, rules))
-    judge, accepts = _Judge(archive, rules, first), _accepts(archive, rules, first, last)
+    evaluator, accepts = _Evaluator(archive, rules, first), _accepts(archive, rules, first, last)
     count = 0
     for run, snapshot in _in_order(archive, wanted):
         while accepts and accepts[0][0] < run.started_at:
             moment, position = accepts.popleft()
-            judge.accept(position)
+            evaluator.accept(position)
             records[position].accept(moment)
-        for record, result in zip(records, judge.statuses(snapshot), strict=True):
+        for record, result in zip(records, evaluator.statuses(snapshot), strict=True):
             record.count(result, run)
         count += 1
         if progress:
@@ -198,8 +198,8 @@ def _accepts(
     return deque(sorted(set(found)))
 
 
-class _Judge:
-    """Holds only the runs that the daemon would, so memory does not grow with the period."""
+class _Evaluator:
+    """Evaluates stored runs in order. Like the daemon it holds only recent ones in memory."""
 
     def __init__(self, archive: Archive, rules: Sequence[Rule], first: RunSummary) -> None:
         self._archive = archive
@@ -211,10 +211,10 @@ class _Judge:
         self._history = History(
             tuple(archive.snapshots(archive.recent(self._kept, first.run_id - 1)))
         )
-        self._steady: dict[str, RuleStatus] = {}
+        self._reusable: dict[str, RuleStatus] = {}
 
     def statuses(self, run: Run) -> list[RuleStatus]:
-        archive, statuses = self._archive, self._steady if self._repeats_the_last(run) else {}
+        archive, statuses = self._archive, self._reusable if self._repeats_the_last(run) else {}
         if self._timed:
             run = replace(run, latencies=read_latencies(archive.connection, archive.id, run.run_id))
         rules = [rule for rule in self._rules if rule.key not in statuses]
@@ -222,7 +222,7 @@ class _Judge:
             result = evaluate(run, self._history, rules)
             self._history = history_after(result, self._history, self._kept)
             statuses = {**statuses, **result.statuses}
-        self._steady = {r.key: statuses[r.key] for r in self._rules if _follows_answers(r)}
+        self._reusable = {r.key: statuses[r.key] for r in self._rules if _follows_answers(r)}
         return [statuses[rule.key] for rule in self._rules]
 
     def accept(self, position: int) -> None:

@@ -1,20 +1,23 @@
 """Is the treatment better or worse than the control, and on which queries?"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
 
+from monitor.analysis.naming import check_stored_depth, find_measure, run_label
+from monitor.analysis.rankings import asked_alike
+from monitor.config.models import Monitor
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments
-from monitor.model.rule import Measure
-from monitor.model.run import Answer, Floats
+from monitor.model.rule import FINAL, Measure
+from monitor.model.run import Answer, Floats, Run
 from monitor.scoring.answers import scorable, score_stage
 from monitor.scoring.notes import stage_notes
 from monitor.scoring.statistics import TOLERANCE, confidence_interval, holm, randomisation_p_value
 
-_MOVERS = 5
+_BIGGEST_SHOWN = 5
 
 
 class Finding(StrEnum):
@@ -25,7 +28,9 @@ class Finding(StrEnum):
 
 
 @dataclass(frozen=True)
-class Mover:
+class QueryDifference:
+    """One query's score on both sides."""
+
     query_id: str
     query: str
     control: float
@@ -52,13 +57,13 @@ class Difference:
     wins: int
     ties: int
     losses: int
-    gained: tuple[Mover, ...]
-    lost: tuple[Mover, ...]
+    gained: tuple[QueryDifference, ...]
+    lost: tuple[QueryDifference, ...]
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Figures are over the `compared` queries, which both sides answered in full."""
+    """The differences over the `compared` queries, which both sides answered in full."""
 
     differences: tuple[Difference, ...]
     alpha: float
@@ -75,7 +80,7 @@ class Comparison:
 
 
 @dataclass(frozen=True, eq=False)
-class _Pairs:
+class _PairedScores:
     """One measure's scores on the compared queries, which stand at `positions`."""
 
     judgments: Judgments
@@ -88,15 +93,15 @@ class _Pairs:
         changes = self.treatment - self.control
         return np.where(abs(changes) > TOLERANCE, changes, 0.0)
 
-    def movers(self, direction: int) -> tuple[Mover, ...]:
+    def biggest(self, direction: int) -> tuple[QueryDifference, ...]:
         changes = self.changes
-        biggest = np.argsort(-direction * changes, kind="stable")[:_MOVERS]
-        return tuple(self._mover(at) for at in biggest if direction * changes[at] > 0)
+        biggest = np.argsort(-direction * changes, kind="stable")[:_BIGGEST_SHOWN]
+        return tuple(self._query_difference(at) for at in biggest if direction * changes[at] > 0)
 
-    def _mover(self, at: int) -> Mover:
+    def _query_difference(self, at: int) -> QueryDifference:
         query = self.judgments.queries[self.positions[at]]
         before, after = float(self.control[at]), float(self.treatment[at])
-        return Mover(query.id, query.text, before, after, after - before)
+        return QueryDifference(query.id, query.text, before, after, after - before)
 
 
 def compare(
@@ -127,7 +132,9 @@ def compare(
             f"the control failed {control_failed.sum():,} "
             f"and the treatment {treatment_failed.sum():,}"
         )
-    pairs = {m: _Pairs(judgments, both.tolist(), before[m][both], after[m][both]) for m in before}
+    pairs = {
+        m: _PairedScores(judgments, both.tolist(), before[m][both], after[m][both]) for m in before
+    }
     p_values = [randomisation_p_value(pair.changes, seed) for pair in pairs.values()]
     tests = zip(pairs.items(), p_values, holm(p_values), strict=True)
     sides = {"Control": control, "Treatment": treatment}
@@ -147,7 +154,7 @@ def compare(
 
 
 def _difference(
-    measure: Measure, pairs: _Pairs, p_value: float, adjusted: float, alpha: float
+    measure: Measure, pairs: _PairedScores, p_value: float, adjusted: float, alpha: float
 ) -> Difference:
     changes = pairs.changes
     if not changes.any():
@@ -168,6 +175,46 @@ def _difference(
         wins=int((changes > 0).sum()),
         ties=int((changes == 0).sum()),
         losses=int((changes < 0).sum()),
-        gained=pairs.movers(+1),
-        lost=pairs.movers(-1),
+        gained=pairs.biggest(+1),
+        lost=pairs.biggest(-1),
     )
+
+
+def choose_measures(
+    control: Monitor, treatment: Monitor, stored: Sequence[Monitor], typed: Sequence[str]
+) -> list[Measure]:
+    """The measures to compare: by default the control's, as far as the `stored` sides reach."""
+    measures = [find_measure(control, name) for name in typed]
+    if not measures:
+        depth = min(monitor.depth(FINAL) for monitor in stored or [control])
+        own = [m for m in control.measures if m.stage == FINAL] or [Measure("ndcg")]
+        measures = [m._replace(k=min(m.k or depth, depth)) for m in own]
+    if len({measure.stage for measure in measures}) > 1:
+        raise InputError("compare one stage at a time: give every measure the same prefix")
+    for measure in measures:
+        treatment.depth(measure.stage)  # refuses a stage that it lacks
+        for monitor in stored:
+            check_stored_depth(monitor, measure)
+    return list(dict.fromkeys(measures))
+
+
+def compare_runs(
+    monitors: Sequence[Monitor], runs: Sequence[Run], measures: Sequence[Measure], alpha: float
+) -> Comparison:
+    """Compares a control's run with a treatment's, by the control's present judgments."""
+    control, treatment = monitors
+    judgments, notes = control.judgments, []
+    shared = [q for q in judgments.queries if all(asked_alike(run, q) for run in runs)]
+    if not shared:
+        raise InputError(
+            f"{' and '.join(map(run_label, monitors, runs))} share no query; "
+            "queries are paired when both their id and their text are the same"
+        )
+    if left_out := len(judgments.queries) - len(shared):
+        notes.append(f"Left out, as one side did not ask them: {left_out:,} of the queries.")
+        judgments = judgments.only(shared)
+    if treatment.judgments.grades != control.judgments.grades:
+        notes.append(f"The judgments differ; both sides are scored with those of {control.name}.")
+    before, after = (run.answers.get(measures[0].stage, {}) for run in runs)
+    comparison = compare(judgments, before, after, measures, alpha=alpha)
+    return replace(comparison, notes=(*notes, *comparison.notes))

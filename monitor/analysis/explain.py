@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from itertools import islice
 from math import isnan
 
+import numpy as np
 from sqlalchemy import Connection
 
-from monitor.analysis.archive import Archive
-from monitor.analysis.baseline import best_of, breached_rules, rule_baseline
+from monitor.analysis.archive import Archive, is_firing
 from monitor.analysis.naming import check_stored_depth, find_measure, find_query, lead_measure
 from monitor.analysis.rankings import FindDocuments, SideBySide, side_by_side
 from monitor.config.models import Monitor
@@ -17,18 +18,21 @@ from monitor.diagnosis.diagnose import diagnose
 from monitor.model.diagnosis import Diagnosis
 from monitor.model.errors import InputError
 from monitor.model.judgments import Document
-from monitor.model.rule import LATENCY, Measure, Rule, RuleStatus, Verdict
+from monitor.model.rule import LATENCY, SEVERITIES, Measure, Rule, RuleStatus, Verdict
 from monitor.model.run import UNSTORED, History, Run, RunSummary
+from monitor.scoring.answers import score_run
 from monitor.slo.evaluate import evaluate
 from monitor.slo.groups import Scope, matches
 from monitor.slo.regression import RECENT_RUNS
+from monitor.store import history, incidents
+from monitor.store import monitors as monitor_rows
 from monitor.store.history import RunRange
 from monitor.store.runs import read_latencies
 
 
 @dataclass(frozen=True)
 class Question:
-    """Whatever is left out is chosen: the latest run, and a breached rule's measure and baseline.
+    """What to explain. By default: the latest run, and a breached rule's measure and baseline.
 
     `query` is an id or a text. Without one, the `worst` few queries are shown.
     """
@@ -42,8 +46,9 @@ class Question:
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """`rule` is the one in trouble, if any. `basis` says in words why `before` was chosen.
+    """A run compared with an earlier one, with the likely cause and the worst queries.
 
+    `rule` is the breached one, if any. `basis` says in words why `before` was chosen.
     `diagnosis` covers the whole run, whichever `queries` are shown; a single query asked live has
     none, but has the `seconds` it took. `failures` gives the reason for each failed query.
     `slow` holds the latency rules that a stored run breaches.
@@ -63,8 +68,8 @@ class Explanation:
 
 
 @dataclass(frozen=True)
-class _Setting:
-    """What a run is held against. `early` is the start of a breach older than `recent`."""
+class _Reference:
+    """What a run is compared with. `early` is the start of a breach older than `recent`."""
 
     measure: Measure
     breach: tuple[Rule, RuleStatus] | None = None
@@ -81,11 +86,11 @@ def explain(connection: Connection, monitor: Monitor, question: Question) -> Exp
     *recent, after = archive.snapshots(archive.recent(RECENT_RUNS + 1, run.run_id))
     if question.query in monitor.judgments.positions.keys() - after.judgments.positions.keys():
         raise InputError(f"run {run.run_id} did not ask {question.query!r}; --live asks it now")
-    setting = _setting(archive, question, run, after, recent)
-    check_stored_depth(monitor, setting.measure)
-    if setting.measure.stage not in after.answers:
-        raise InputError(f"run {run.run_id} has no stage named {setting.measure.stage!r}")
-    found = _explain(monitor, question, after, setting, archive.documents)
+    reference = _reference(archive, question, run, after, recent)
+    check_stored_depth(monitor, reference.measure)
+    if reference.measure.stage not in after.answers:
+        raise InputError(f"run {run.run_id} has no stage named {reference.measure.stage!r}")
+    found = _explain(monitor, question, after, reference, archive.documents)
     return replace(found, slow=_slow(archive, after))
 
 
@@ -105,38 +110,38 @@ def explain_live(
     after: Run,
 ) -> Explanation:
     """Explains answers that were just asked for, against the stored runs if there are any."""
-    setting = _Setting(_measure(monitor, question, None))
+    reference = _Reference(_measure(monitor, question, None))
     if archive:
         recent = list(archive.snapshots(archive.recent(RECENT_RUNS)))
-        setting = _setting(archive, question, archive.run(), after, recent)
-        check_stored_depth(monitor, setting.measure)
+        reference = _reference(archive, question, archive.run(), after, recent)
+        check_stored_depth(monitor, reference.measure)
 
     def find_documents(doc_ids: Iterable[str]) -> Mapping[str, Document]:
         return {**(archive.documents(doc_ids) if archive else {}), **after.documents}
 
-    found = _explain(monitor, question, after, setting, find_documents)
+    found = _explain(monitor, question, after, reference, find_documents)
     if question.query is None or found.failures:
         return found
-    seconds = float(after.latencies[setting.measure.stage][0])
+    seconds = float(after.latencies[reference.measure.stage][0])
     return replace(found, seconds=None if isnan(seconds) else seconds)
 
 
-def _setting(
+def _reference(
     archive: Archive, question: Question, run: RunSummary, after: Run, recent: list[Run]
-) -> _Setting:
+) -> _Reference:
     breach = _breach(archive, question, run, after)
     measure = _measure(archive.monitor, question, breach[0] if breach else None)
-    setting = _Setting(measure, breach, recent=recent)
+    reference = _Reference(measure, breach, recent=recent)
     if question.against is not None:
-        return replace(setting, before=archive.snapshot(question.against))
+        return replace(reference, before=archive.snapshot(question.against))
     if breach:
         before = rule_baseline(archive, breach[0], run)
         # A stored breach with no good run is explained by itself, as its alert was.
         if before or after.run_id != UNSTORED:
             basis, early = f"the baseline of {breach[0].name}", _early(archive, before, recent)
-            return replace(setting, before=before, basis=basis, early=early)
+            return replace(reference, before=before, basis=basis, early=early)
     basis = f"the best of the {len(recent)} runs before it" if len(recent) > 1 else ""
-    return replace(setting, before=best_of(recent, after, measure), basis=basis)
+    return replace(reference, before=best_of(recent, after, measure), basis=basis)
 
 
 def _early(archive: Archive, before: Run | None, recent: list[Run]) -> list[Run]:
@@ -149,7 +154,7 @@ def _early(archive: Archive, before: Run | None, recent: list[Run]) -> list[Run]
 def _breach(
     archive: Archive, question: Question, run: RunSummary, after: Run
 ) -> tuple[Rule, RuleStatus] | None:
-    found = breached_rules(archive, run)
+    found = _breached_rules(archive, run)
     if question.measure is not None:
         measure = find_measure(archive.monitor, question.measure)
         found = [(rule, status) for rule, status in found if rule.expect.measure == measure]
@@ -169,18 +174,18 @@ def _explain(
     monitor: Monitor,
     question: Question,
     after: Run,
-    setting: _Setting,
+    reference: _Reference,
     find_documents: FindDocuments,
 ) -> Explanation:
-    before, measure, breach = setting.before, setting.measure, setting.breach
+    before, measure, breach = reference.before, reference.measure, reference.breach
     if before and measure.stage not in before.answers:
         before = None
     diagnosis = None
     # One query's answer cannot tell a lost document from one that other queries still find.
     if after.run_id != UNSTORED or question.query is None:
-        diagnosis = _diagnose(before, after, setting, setting.recent)
-        if setting.early and diagnosis.began and not diagnosis.began.exact:
-            began = _diagnose(before, after, setting, setting.early).began
+        diagnosis = _diagnose(before, after, reference, reference.recent)
+        if reference.early and diagnosis.began and not diagnosis.began.exact:
+            began = _diagnose(before, after, reference, reference.early).began
             if began and began.run_id != after.run_id:
                 diagnosis = replace(diagnosis, began=began)
     if question.query is not None:
@@ -193,7 +198,7 @@ def _explain(
         rule=breach[0] if breach else None,
         before=before,
         after=after,
-        basis=setting.basis if before else "",
+        basis=reference.basis if before else "",
         diagnosis=diagnosis,
         queries=side_by_side(before, after, measure, shown[: question.worst], find_documents),
         failures=evaluate(after, History(), ()).failures,
@@ -201,8 +206,77 @@ def _explain(
 
 
 def _diagnose(
-    before: Run | None, after: Run, setting: _Setting, recent: Sequence[Run]
+    before: Run | None, after: Run, reference: _Reference, recent: Sequence[Run]
 ) -> Diagnosis:
-    if setting.breach and setting.breach[1].verdict is Verdict.BREACH:
-        return diagnose_breach(after, *setting.breach, before, recent)
-    return diagnose(before, after, setting.measure, recent=recent)
+    if reference.breach and reference.breach[1].verdict is Verdict.BREACH:
+        return diagnose_breach(after, *reference.breach, before, recent)
+    return diagnose(before, after, reference.measure, recent=recent)
+
+
+def _breached_rules(archive: Archive, run: RunSummary) -> list[tuple[Rule, RuleStatus]]:
+    """The ranking rules that a run breached or, for the latest, that still fire. Most urgent first."""
+    verdicts = history.verdicts_at(archive.connection, archive.id, run.run_id)
+    found = [
+        (rule, status)
+        for rule in archive.monitor.rules
+        if (status := verdicts.get(rule.key))
+        and rule.expect.measure.kind != LATENCY
+        and (
+            status.verdict is Verdict.BREACH
+            or (status.verdict is not Verdict.PASS and _fires(archive, rule, run))
+        )
+    ]
+
+    def priority(rule: Rule) -> tuple[bool, bool, int]:
+        # A rule that has never passed has no run to show the difference.
+        has_baseline = rule.key in archive.state.baselines
+        return not has_baseline, not _fires(archive, rule, run), SEVERITIES.index(rule.severity)
+
+    return sorted(found, key=lambda pair: priority(pair[0]))
+
+
+def _fires(archive: Archive, rule: Rule, run: RunSummary) -> bool:
+    return run.run_id == archive.latest_id and is_firing(archive.state, rule)
+
+
+def only_firing_monitor(connection: Connection, monitors: Sequence[Monitor]) -> str | None:
+    """The name of the monitor that has a firing alert, if just one has."""
+    stored = monitor_rows.find_all(connection)
+    names = [m.name for m in monitors if m.name in stored and stored[m.name].state.firing]
+    return names[0] if len(names) == 1 else None
+
+
+def rule_baseline(archive: Archive, rule: Rule, run: RunSummary) -> Run | None:
+    """The good run that the rule's alert compares with, or did at the time."""
+    if run.run_id == archive.latest_id:
+        run_id = archive.state.baselines.get(rule.key)
+    else:
+        run_id = _incident_baseline(archive, rule, run) or history.last_pass(
+            archive.connection, archive.id, rule.key, run
+        )
+    return archive.kept_snapshot(run_id) if run_id else None
+
+
+def _incident_baseline(archive: Archive, rule: Rule, run: RunSummary) -> int | None:
+    ended_at = run.started_at + timedelta(seconds=run.duration)
+    for incident in incidents.during(archive.connection, archive.id, run.started_at, ended_at):
+        labels = incident.alert.labels
+        if (labels.get("rule"), labels["severity"]) == (rule.name, rule.severity):
+            return incident.baseline_run
+    return None
+
+
+def best_of(earlier: Sequence[Run], after: Run, measure: Measure) -> Run | None:
+    """The run that does best on the queries it shares with `after`; of equals, the latest.
+
+    The run just before would hide a loss that began two runs ago.
+    """
+    now = score_run(after, after.judgments, measure)
+    leads = {}
+    for run in earlier:
+        then = score_run(run, after.judgments, measure)
+        answered = ~np.isnan(then)
+        shared = answered & ~np.isnan(now)
+        if answered.any() and 2 * shared.sum() >= (~np.isnan(now)).sum():
+            leads[run] = round(float((then - now)[shared].sum()), 9), answered.sum(), run.run_id
+    return max(leads, key=leads.__getitem__, default=None)

@@ -11,15 +11,15 @@ from monitor.analysis.naming import find_measure, find_query
 from monitor.model.errors import InputError
 from monitor.model.judgments import Query
 from monitor.model.schedule import Trigger
-from monitor.slo.feasibility import listed
 from monitor.store import history
 from monitor.store.history import RunRange
 from monitor.store.series import query_keys, series_ids
+from monitor.text import listed
 
 
 @dataclass(frozen=True)
 class RunScores:
-    """A score that was not measured is absent. `judgments` numbers the version then in force."""
+    """One run's scores, less any not measured. `judgments` numbers the version then in force."""
 
     run_id: int
     started_at: datetime
@@ -32,7 +32,7 @@ class RunScores:
 
 @dataclass(frozen=True)
 class ScoreHistory:
-    """Runs come oldest first. Without a `query_id`, their scores are means."""
+    """Scores run by run, oldest first: one query's, or the means if there is no `query_id`."""
 
     monitor: str
     query_id: str | None
@@ -68,7 +68,7 @@ def _stored_measures(archive: Archive, typed: Sequence[str]) -> tuple[str, ...]:
     stored = series_ids(archive.connection, archive.id, "measure")
     names = [name if name in stored else str(find_measure(archive.monitor, name)) for name in typed]
     if missing := [name for name in names if name not in stored]:
-        raise InputError(f"{missing[0]} was never stored; the runs have {listed(stored)}")
+        raise InputError(f"{missing[0]} was never stored; the runs have {listed(list(stored), 10)}")
     current = [str(measure) for measure in archive.monitor.measures if str(measure) in stored]
     return tuple(dict.fromkeys(names or current or stored))
 

@@ -1,30 +1,21 @@
-"""The measure, stage, query or rule that someone names, or an error that lists the choices."""
+"""Looks up the measure, query or rule that a user names; an error lists the choices."""
 
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
 
 from monitor.config.models import Monitor
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments, Query
 from monitor.model.rule import FINAL, LATENCY, Measure, Rule
+from monitor.model.run import UNSTORED, Run
 from monitor.scoring.measures import parse_measure
-from monitor.slo.feasibility import listed
+from monitor.text import did_you_mean, listed
 
-
-def stage_depth(monitor: Monitor, stage: str) -> int:
-    depths = {each.name: each.depth for each in monitor.stages}
-    if stage not in depths:
-        earlier = f"its earlier stages are {listed(filter(None, depths))}, and " * (len(depths) > 1)
-        raise InputError(
-            f"{monitor.name} has no earlier stage named {stage!r}; "
-            f"{earlier}the last stage goes without a name"
-        )
-    return depths[stage]
+_CHOICES_SHOWN = 10
 
 
 def place(monitor: Monitor, measure: Measure) -> Measure:
     """The measure, cut at its stage's depth unless it has a cut of its own."""
-    depth = stage_depth(monitor, measure.stage)
+    depth = monitor.depth(measure.stage)
     return measure if measure.kind == LATENCY else measure._replace(k=measure.k or depth)
 
 
@@ -38,7 +29,7 @@ def find_measure(monitor: Monitor, name: str | Measure) -> Measure:
 
 def check_stored_depth(monitor: Monitor, measure: Measure) -> None:
     """Past the depth that was asked for, a stored answer would look as if it had nothing."""
-    depth = stage_depth(monitor, measure.stage)
+    depth = monitor.depth(measure.stage)
     if (measure.k or 0) > depth:
         raise InputError(
             f"{measure} looks deeper than the {depth} results that {monitor.name} stores; "
@@ -61,11 +52,11 @@ def find_query(judgments: Judgments, name: str) -> Query:
     if len(same) == 1:
         return same[0]
     if same:
-        raise InputError(f"several queries read {name!r}; choose from {listed(q.id for q in same)}")
+        ids = listed([query.id for query in same], _CHOICES_SHOWN)
+        raise InputError(f"several queries read {name!r}; choose from {ids}")
     known = {part for query in judgments.queries for part in (query.id, query.text[:200])}
-    close = get_close_matches(name[:200], known, n=1)
-    mend = f"did you mean {close[0]!r}?" if close else f"ids are {listed(judgments.query_ids, 3)}"
-    raise InputError(f"no query has the id or text {name!r}; {mend}")
+    hint = did_you_mean(name, known, f"ids are {listed(judgments.query_ids)}")
+    raise InputError(f"no query has the id or text {name!r}; {hint}")
 
 
 def rules_named(rules: Iterable[Rule], name: str) -> list[Rule]:
@@ -78,6 +69,10 @@ def rules_named(rules: Iterable[Rule], name: str) -> list[Rule]:
     ]
 
 
+def run_label(monitor: Monitor, run: Run) -> str:
+    return f"{monitor.name} ({'live' if run.run_id == UNSTORED else f'run {run.run_id}'})"
+
+
 def rule_title(rule: Rule) -> str:
     """The whole expression, with whatever the rule's name adds to it."""
     scope = rule.name.removeprefix(rule.expect.subject)
@@ -86,5 +81,6 @@ def rule_title(rule: Rule) -> str:
 
 def no_such_rule(monitors: Sequence[Monitor], name: str) -> InputError:
     names = dict.fromkeys(rule.name for monitor in monitors for rule in monitor.rules)
+    known = listed(list(names), _CHOICES_SHOWN) or "no rules"
     owner = monitors[0].name if len(monitors) == 1 else "the config"
-    return InputError(f"no rule is named {name!r}; {owner} has {listed(names) or 'no rules'}")
+    return InputError(f"no rule is named {name!r}; {owner} has {known}")

@@ -17,7 +17,7 @@ from monitor.store.series import series_ids
 
 @dataclass(frozen=True)
 class ObjectiveReport:
-    """`met` is by the period's compliance. The budget is that of the window which ends with it."""
+    """Whether the period met an objective, and the budget left in the window that ends with it."""
 
     target: float
     window_seconds: float
@@ -27,7 +27,10 @@ class ObjectiveReport:
 
 @dataclass(frozen=True)
 class RuleReport:
-    """`coverage` is the share of the period with a pass or a breach; `compliance`, of that time."""
+    """One rule over the period.
+
+    `coverage` is the share of it with a pass or a breach, and `compliance` the passing part.
+    """
 
     name: str
     expect: str
@@ -43,7 +46,7 @@ class RuleReport:
 
 @dataclass(frozen=True)
 class IncidentReport:
-    """`seconds` counts only the part within the period."""
+    """One incident. `seconds` counts only the part within the period."""
 
     id: str
     alertname: str
@@ -60,7 +63,7 @@ class IncidentReport:
 
 @dataclass(frozen=True)
 class MonitorReport:
-    """`incidents` are of every alert, also those that belong to no rule."""
+    """A monitor's rules and all its incidents, also those that belong to no rule."""
 
     name: str
     rules: tuple[RuleReport, ...]
@@ -78,24 +81,24 @@ def report(
 
     def of_rule(rule: Rule) -> RuleReport:
         reach = min(start, end - rule.objective.window) if rule.objective else start
-        stood = spans.during(connection, rule_ids.get(rule.key, 0), reach, end)
+        verdict_spans = spans.during(connection, rule_ids.get(rule.key, 0), reach, end)
         own = AlertName.BREACH, rule.name, rule.severity
         fired = [i.seconds for i in listed if (i.alertname, i.rule, i.severity) == own]
-        return _rule(rule, stood, fired, start, end)
+        return _rule(rule, verdict_spans, fired, start, end)
 
     return MonitorReport(monitor.name, tuple(map(of_rule, monitor.rules)), listed)
 
 
 def _rule(
-    rule: Rule, stood: list[Span], fired: list[float], start: datetime, end: datetime
+    rule: Rule, verdict_spans: list[Span], fired: list[float], start: datetime, end: datetime
 ) -> RuleReport:
-    seconds = time_by_verdict(stood, start, end)
+    seconds = time_by_verdict(verdict_spans, start, end)
     measured = seconds[Verdict.PASS] + seconds[Verdict.BREACH]
     compliance = seconds[Verdict.PASS] / measured if measured else None
     objective = None
     if aim := rule.objective:
         met = None if compliance is None else compliance >= aim.target - TOLERANCE
-        left = budget(stood, aim, end).left
+        left = budget(verdict_spans, aim, end).left
         objective = ObjectiveReport(aim.target, aim.window.total_seconds(), met, left)
     return RuleReport(
         name=rule.name,

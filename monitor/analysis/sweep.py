@@ -42,8 +42,9 @@ class CutOff:
 
 @dataclass(frozen=True)
 class Sweep:
-    """`best_k` is the smallest with the highest F1, or None if no k finds anything relevant.
+    """The scores at each k.
 
+    `best_k` is the smallest with the highest F1, or None if no k finds anything relevant.
     `text_known` is the share of hits with a known text; the others count at the mean length.
     """
 

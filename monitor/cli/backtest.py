@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from monitor.analysis.archive import Archive, Period, reading
-from monitor.analysis.backtest import Backtest, Changes, Firing, RuleRecord, trial_rules
+from monitor.analysis.backtest import Backtest, Firing, RuleOverrides, RuleRecord, trial_rules
 from monitor.analysis.backtest import backtest as replay_history
 from monitor.analysis.naming import rule_title
 from monitor.cli.loading import load_for_database
@@ -62,8 +62,8 @@ def backtest(
     period = Period(*parse_period(since, until, utc_now()))
     config = load_for_database(config_path)
     chosen = config.one(monitor)
-    changes = Changes(by, _where(where or []), fire_after, clear_after)
-    tried = trial_rules(chosen, (rules or []) + (more_rules or []), changes)
+    overrides = RuleOverrides(by, _where(where or []), fire_after, clear_after)
+    tried = trial_rules(chosen, (rules or []) + (more_rules or []), overrides)
     with reading(config) as connection:
         archive = Archive(connection, chosen)
         wanted = archive.range(period, _DEFAULT_RUNS)

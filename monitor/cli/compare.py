@@ -1,16 +1,14 @@
 """`compare`: a treatment against a control."""
 
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import typer
 
-from monitor.analysis import sides
-from monitor.analysis.compare import Comparison, Difference, Finding
+from monitor.analysis.compare import Comparison, Difference, Finding, choose_measures, compare_runs
 from monitor.analysis.compare import compare as compare_answers
-from monitor.cli.loading import load_leniently, require_database, require_retriever
+from monitor.analysis.naming import run_label
 from monitor.cli.options import JsonOption, RelevantFromOption
 from monitor.cli.output import (
     NOTHING,
@@ -21,7 +19,6 @@ from monitor.cli.output import (
     print_json,
     print_line,
     print_table,
-    progress_bars,
 )
 from monitor.cli.run_files import (
     parse_measures,
@@ -31,23 +28,13 @@ from monitor.cli.run_files import (
     split_list,
 )
 from monitor.cli.scores import id_and_text
+from monitor.config.models import Config, Monitor
 from monitor.model.errors import InputError
 from monitor.model.rule import DEFAULT_MEASURES
+from monitor.model.run import Run
 from monitor.text import counted
 
 _SIDE = "A monitor's name, a stored run's id, or a run file."
-
-
-class _Asked(NamedTuple):
-    names: tuple[str, str]
-    measures: list[str]
-    alpha: float
-
-
-class _Found(NamedTuple):
-    labels: tuple[str, str]
-    comparison: Comparison
-    unavailable: bool = False
 
 
 def compare(
@@ -78,71 +65,92 @@ def compare(
     Exit status: 1 if it is significantly worse on any measure, otherwise 3 if a side failed more
     queries than its max_failed.
     """
-    asked = _Asked(
-        (control, treatment), split_list((measures or []) + (more_measures or [])), alpha
-    )
-    if any(Path(name).is_file() for name in asked.names):
+    names, typed = [control, treatment], split_list((measures or []) + (more_measures or []))
+    if any(Path(name).is_file() for name in names):
         if stored:
             raise InputError("--stored is for monitors, and these are run files")
-        found = _compare_files(source, asked, relevant_from)
+        labels, unavailable = names, False
+        found = _compare_files(source, names, typed, alpha, relevant_from)
     elif relevant_from is not None:
         raise InputError("--relevant-from is for run files, and neither side is a file")
     else:
-        found = _compare_monitors(source, asked, stored=stored)
-    _print_comparison(found.labels, found.comparison, as_json=as_json)
-    if found.comparison.worse:
+        labels, found, unavailable = _compare_monitors(source, names, typed, alpha, stored=stored)
+    _print_comparison(labels, found, as_json=as_json)
+    if found.worse:
         raise typer.Exit(ExitStatus.BREACH)
-    raise typer.Exit(ExitStatus.UNKNOWN if found.unavailable else ExitStatus.PASS)
+    raise typer.Exit(ExitStatus.UNKNOWN if unavailable else ExitStatus.PASS)
 
 
-def _compare_files(judgments_path: Path, asked: _Asked, relevant_from: float | None) -> _Found:
-    measures = parse_measures(asked.measures or DEFAULT_MEASURES)
+def _compare_files(
+    judgments_path: Path,
+    names: list[str],
+    typed: list[str],
+    alpha: float,
+    relevant_from: float | None,
+) -> Comparison:
+    measures = parse_measures(typed or DEFAULT_MEASURES)
     judgments = read_judgments(judgments_path, relevant_from)
-    control, treatment = (read_answers(Path(name), judgments) for name in asked.names)
-    found = compare_answers(
-        judgments, control.answers, treatment.answers, measures, alpha=asked.alpha
-    )
-    notes = [f"Control: {note}" for note in control.notes]
-    notes += [f"Treatment: {note}" for note in treatment.notes]
-    return _Found(asked.names, replace(found, notes=(*found.notes, *notes)))
+    control, control_notes = read_answers(Path(names[0]), judgments)
+    treatment, treatment_notes = read_answers(Path(names[1]), judgments)
+    found = compare_answers(judgments, control, treatment, measures, alpha=alpha)
+    notes = [f"Control: {note}" for note in control_notes]
+    notes += [f"Treatment: {note}" for note in treatment_notes]
+    return replace(found, notes=(*found.notes, *notes))
 
 
-def _compare_monitors(config_path: Path, asked: _Asked, *, stored: bool) -> _Found:
+def _compare_monitors(
+    config_path: Path, names: list[str], typed: list[str], alpha: float, *, stored: bool
+) -> tuple[list[str], Comparison, bool]:
+    """The two sides' labels, their comparison, and whether either side was unavailable."""
+    # Imported here, as run files need no HTTP client.
+    from monitor.cli.live import ask, report_outage
+    from monitor.cli.loading import load_leniently, require_retriever
+
     try:
         config = load_leniently(config_path)
     except InputError as error:
-        names = " nor ".join(asked.names)
-        why = f"neither {names} is a file, so {config_path} was read as a config"
+        why = f"neither {' nor '.join(names)} is a file, so {config_path} was read as a config"
         raise InputError(*error.problems, why) from None
-    if stored or any(sides.is_run_id(config, name) for name in asked.names):
-        require_database(config)
-    both = [sides.find_side(config, name, stored=stored) for name in asked.names]
-    live = [side for side in both if side.run is None]
-    for side in live:
-        require_retriever(config, side.monitor)
-    control, treatment = both
-    measures = sides.choose_measures(control, treatment, asked.measures)
-    totals = Counter(side.monitor.name for side in live for _ in side.monitor.judgments.queries)
+    sides = [_find(config, name, stored=stored) for name in names]
+    monitors = [monitor for monitor, _ in sides]
+    for monitor, run in sides:
+        if run is None:
+            require_retriever(config, monitor)
+    measures = choose_measures(monitors[0], monitors[1], [m for m, run in sides if run], typed)
     # One after the other, since the two often share a server.
-    with progress_bars(totals) as progress:
-        before, after = (sides.answer(config, side, measures, progress) for side in both)
-    outages = [sides.outage(control.monitor, before), sides.outage(treatment.monitor, after)]
-    complain(*filter(None, outages), label="unavailable")
+    runs = [run or ask(config, monitor.deepened(measures)) for monitor, run in sides]
+    outages = list(map(report_outage, monitors, runs))
     try:
-        found = sides.compare_runs((control, treatment), (before, after), measures, asked.alpha)
+        found = compare_runs(monitors, runs, measures, alpha)
     except InputError as error:
         if not any(outages):
             raise
         complain(error)
         raise typer.Exit(ExitStatus.UNKNOWN) from None
-    return _Found((control.label, treatment.label), found, any(outages))
+    return list(map(run_label, monitors, runs)), found, any(outages)
+
+
+def _find(config: Config, name: str, *, stored: bool) -> tuple[Monitor, Run | None]:
+    """The monitor that a name or run id stands for, and its stored run unless it is to be asked."""
+    by_id = name.isdecimal() and all(monitor.name != name for monitor in config.monitors)
+    if not by_id and not stored:
+        return config.one(name), None
+    # Imported here, as only stored runs need SQLAlchemy.
+    from monitor.analysis.archive import Archive, owner_of, reading
+    from monitor.cli.loading import require_database
+
+    require_database(config)
+    with reading(config) as connection:
+        run_id = int(name[:30]) if by_id else None
+        monitor = config.one(name if run_id is None else owner_of(connection, run_id))
+        return monitor, Archive(connection, monitor).snapshot(run_id)
 
 
 _STYLES = {Finding.BETTER: "green", Finding.WORSE: "bold red"}
 _SMALLEST_P = 0.001
 
 
-def _print_comparison(labels: tuple[str, str], found: Comparison, *, as_json: bool) -> None:
+def _print_comparison(labels: list[str], found: Comparison, *, as_json: bool) -> None:
     control, treatment = labels
     if as_json:
         print_json({"control": control, "treatment": treatment, "worse": found.worse} | vars(found))
@@ -158,7 +166,7 @@ def _print_comparison(labels: tuple[str, str], found: Comparison, *, as_json: bo
     print_table([*headers, "wins", "ties", "losses"], map(_row, found.differences), left=(0, 1))
     if len(found.differences) > 1:
         print_line(Styled(f"p is corrected for {len(found.differences)} measures.", "dim"))
-    _print_movers(min(found.differences, key=_interest))
+    _print_biggest_moves(min(found.differences, key=_interest))
     # The smallest p there can be is that of every query moving the same way.
     too_few = len(found.differences) * 2.0 ** (1 - found.compared) > found.alpha
     print_notes(
@@ -186,9 +194,9 @@ def _interest(one: Difference) -> tuple[bool, bool]:
     return one.finding is not Finding.WORSE, one.finding is Finding.UNCHANGED
 
 
-def _print_movers(one: Difference) -> None:
-    for title, movers in (("lost most", one.lost), ("gained most", one.gained)):
-        if movers:
+def _print_biggest_moves(one: Difference) -> None:
+    for title, queries in (("lost most", one.lost), ("gained most", one.gained)):
+        if queries:
             rows = [
                 (
                     id_and_text(m.query_id, m.query),
@@ -196,7 +204,7 @@ def _print_movers(one: Difference) -> None:
                     number(m.treatment),
                     f"{m.difference:+.4f}",
                 )
-                for m in movers
+                for m in queries
             ]
             print_line()
             print_table([f"{title} on {one.measure}", "control", "treatment", "difference"], rows)

@@ -1,6 +1,5 @@
 """`explain`: what changed in a run, and why."""
 
-import asyncio
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Annotated
@@ -8,17 +7,15 @@ from typing import Annotated
 import typer
 
 from monitor.analysis.archive import Archive, owner_of, reading
-from monitor.analysis.baseline import only_one_in_trouble
-from monitor.analysis.explain import Explanation, Question, explain_live
+from monitor.analysis.explain import Explanation, Question, explain_live, only_firing_monitor
 from monitor.analysis.explain import explain as explain_run
-from monitor.analysis.live import deepened, narrowed
 from monitor.analysis.naming import find_measure, find_query
 from monitor.analysis.rankings import Hit, Missed, Ranking, SideBySide
+from monitor.cli.live import ask
 from monitor.cli.loading import (
     load_for_database,
     load_leniently,
     require_database,
-    require_retriever,
 )
 from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
 from monitor.cli.output import (
@@ -28,12 +25,10 @@ from monitor.cli.output import (
     print_json,
     print_line,
     print_table,
-    progress_bars,
     warn,
 )
 from monitor.cli.scores import query_label
 from monitor.config.models import Config, Monitor
-from monitor.cycle.check import replay_once
 from monitor.diagnosis.describe import describe
 from monitor.model.errors import InputError
 from monitor.model.run import UNSTORED, Outcome, Run
@@ -53,7 +48,7 @@ def explain(
         typer.Option(
             "--against",
             metavar="ID",
-            help="The run to hold it against. Default: the breached rule's baseline.",
+            help="The run to compare it with. Default: the breached rule's baseline.",
         ),
     ] = None,
     query: Annotated[
@@ -91,20 +86,18 @@ def _stored(config: Config, name: str | None, question: Question) -> Explanation
     with reading(config) as connection:
         if name is None and (run_id := question.run or question.against):
             name = owner_of(connection, run_id)
-        monitor = config.one(name or only_one_in_trouble(connection, config.monitors))
+        monitor = config.one(name or only_firing_monitor(connection, config.monitors))
         return explain_run(connection, monitor, question)
 
 
 def _live(config: Config, monitor: Monitor, question: Question) -> Explanation:
-    require_retriever(config, monitor)
     asked = monitor
     if question.measure is not None:
-        asked = deepened(monitor, [find_measure(monitor, question.measure)])
+        asked = monitor.deepened([find_measure(monitor, question.measure)])
     if question.query is not None:
         query = find_query(monitor.judgments, question.query)
-        asked = replace(asked, judgments=narrowed(monitor.judgments, [query]))
-    with progress_bars({monitor.name: len(asked.judgments.queries)}) as progress:
-        after = asyncio.run(replay_once(asked, config.secrets, progress))
+        asked = replace(asked, judgments=monitor.judgments.only([query]))
+    after = ask(config, asked)
     try:
         require_database(config)
         with reading(config) as connection:
@@ -229,7 +222,7 @@ def _print_query(found: Explanation, query: SideBySide) -> None:
         ]
         print_table(headers, rows, left=(1, 2, 3))
     for missed in query.missed[:_MISSED_SHOWN]:
-        print_line("missed: ", _cell(missed), _whereabouts(missed))
+        print_line("missed: ", _cell(missed), _ranks_of(missed))
     if query.missed_count > _MISSED_SHOWN:
         print_line(f"missed: {query.missed_count - _MISSED_SHOWN:,} more relevant documents")
 
@@ -255,7 +248,7 @@ def _move(hit: Hit | None) -> str:
     return "new" if hit.other_rank is None else f"was {hit.other_rank}"
 
 
-def _whereabouts(missed: Missed) -> str:
+def _ranks_of(missed: Missed) -> str:
     places = [f"was rank {missed.other_rank}"] if missed.other_rank else []
     places.append(f"is rank {missed.rank}" if missed.rank else "not returned")
     places += [f"rank {rank} in {stage or 'the end'}" for stage, rank in missed.stage_ranks.items()]

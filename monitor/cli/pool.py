@@ -1,6 +1,5 @@
 """`pool`: the results that are worth a judgment."""
 
-import asyncio
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -10,9 +9,8 @@ from typing import Annotated
 import typer
 
 from monitor.analysis.archive import Archive, NoRunsError, reading
-from monitor.analysis.live import deepened
-from monitor.analysis.sides import outage
-from monitor.cli.loading import load_leniently, require_database, require_retriever
+from monitor.cli.live import ask, report_outage
+from monitor.cli.loading import load_leniently, require_database
 from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
 from monitor.cli.output import (
     ExitStatus,
@@ -20,12 +18,10 @@ from monitor.cli.output import (
     print_json,
     print_line,
     print_table,
-    progress_bars,
     write,
     write_file,
 )
 from monitor.config.models import Config, Monitor
-from monitor.cycle.check import replay_once
 from monitor.labelling.pool import Candidate, suspects, unjudged
 from monitor.labelling.pool_file import pool_csv
 from monitor.labelling.sightings import Returned
@@ -146,17 +142,13 @@ def recent_results(
 
 
 def _live(config: Config, monitor: Monitor, depth: int | None) -> Returned:
-    require_retriever(config, monitor)
-    monitor = deepened(monitor, [measure._replace(k=depth) for measure in monitor.measures])
-    with progress_bars({monitor.name: len(monitor.judgments.queries)}) as progress:
-        run = asyncio.run(replay_once(monitor, config.secrets, progress))
+    run = ask(config, monitor.deepened(measure._replace(k=depth) for measure in monitor.measures))
     return Returned([run], lambda _: run.documents)
 
 
 def _check(monitor: Monitor, returned: Returned) -> None:
     """An empty pool after an outage must not read as "everything is judged"."""
-    if failure := outage(monitor, returned.runs[-1]):
-        complain(failure, label="unavailable")
+    if report_outage(monitor, returned.runs[-1]):
         stages = (answers for run in returned.runs for answers in run.answers.values())
         if not any(a.outcome is Outcome.OK for answers in stages for a in answers.values()):
             raise typer.Exit(ExitStatus.UNKNOWN)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from monitor.cli.output import Styled, print_line, warn
 from monitor.judgments.load import load_judgments
@@ -16,13 +15,6 @@ from monitor.scoring.measures import parse_measure
 from monitor.text import listed
 
 
-class RunFile(NamedTuple):
-    """There is an answer, perhaps empty, for each judged query."""
-
-    answers: dict[str, Answer]
-    notes: list[str]
-
-
 def read_judgments(path: Path, relevant_from: float | None) -> Judgments:
     source = JudgmentSource(path=path, relevant_from=relevant_from)
     loaded = load_judgments([source], need_text=False)
@@ -30,7 +22,8 @@ def read_judgments(path: Path, relevant_from: float | None) -> Judgments:
     return loaded.judgments
 
 
-def read_answers(path: Path, judgments: Judgments) -> RunFile:
+def read_answers(path: Path, judgments: Judgments) -> tuple[dict[str, Answer], list[str]]:
+    """An answer, perhaps empty, for each judged query, and notes on what did not match."""
     run = read_run(path, judgments, only_judged=True)
     absent = [query_id for query_id in judgments.query_ids if query_id not in run]
     if run and len(absent) == len(judgments.queries):
@@ -45,7 +38,7 @@ def read_answers(path: Path, judgments: Judgments) -> RunFile:
         notes.append(f"Judged queries that the run lacks score 0: {listed(absent, 5)}.")
     if run:
         notes.append(f"Queries with no judgments are left out: {listed(list(run), 5)}.")
-    return RunFile(answers, notes)
+    return answers, notes
 
 
 def parse_measures(typed: Sequence[str]) -> list[Measure]:

@@ -1,39 +1,31 @@
 """`sweep`: what each k buys and costs."""
 
-import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from monitor.analysis.archive import Archive, reading
-from monitor.analysis.live import deepened
-from monitor.analysis.naming import check_stored_depth, place
-from monitor.analysis.sides import outage
+from monitor.analysis.naming import check_stored_depth, place, run_label
 from monitor.analysis.sweep import CutOff, Sweep
 from monitor.analysis.sweep import sweep as sweep_answers
 from monitor.cli import run_files
-from monitor.cli.loading import load_leniently, require_database, require_retriever
 from monitor.cli.options import JsonOption, MonitorOption, RelevantFromOption
 from monitor.cli.output import (
     ExitStatus,
     Styled,
-    complain,
     number,
     print_json,
     print_line,
     print_table,
-    progress_bars,
 )
 from monitor.cli.run_files import print_notes
 from monitor.config.models import Config, Monitor
-from monitor.config.sections import DEEPEST
-from monitor.cycle.check import replay_once
 from monitor.model.errors import InputError
-from monitor.model.judgments import Document
 from monitor.model.rule import FINAL, Measure
 from monitor.model.run import Run
+from monitor.scoring.measures import DEEPEST
 from monitor.text import counted
 
 _LIVE_DEPTH = 20
@@ -76,21 +68,27 @@ def sweep(
         return
     if relevant_from is not None:
         raise InputError("--relevant-from is for a run file; a config sets it under `judgments`")
+    # Imported here, as a run file needs no HTTP client.
+    from monitor.cli.live import ask, report_outage
+    from monitor.cli.loading import load_leniently
+
     config = load_leniently(source)
     chosen = config.one(monitor)
     deepest = Measure("precision", max(cut_offs, default=None), stage)
-    run, documents = (_stored if stored else _live)(config, chosen, deepest)
-    if trouble := outage(chosen, run):
-        complain(trouble, label="unavailable")
+    if stored:
+        run = _latest_run(config, chosen, deepest)
+    else:
+        wanted = place(chosen, deepest._replace(k=deepest.k or _LIVE_DEPTH))
+        run = ask(config, chosen.deepened([wanted]))
+    unavailable = report_outage(chosen, run)
     try:
-        found = sweep_answers(run.judgments, run.answers.get(stage, {}), documents, cut_offs)
+        found = sweep_answers(run.judgments, run.answers.get(stage, {}), run.documents, cut_offs)
     except InputError:
-        if not trouble:
+        if not unavailable:
             raise
     else:
-        label = f"{chosen.name} ({f'run {run.run_id}' if stored else 'live'})"
-        _print_sweep(label, found, [], as_json=as_json)
-    raise typer.Exit(ExitStatus.UNKNOWN if trouble else ExitStatus.PASS)
+        _print_sweep(run_label(chosen, run), found, [], as_json=as_json)
+    raise typer.Exit(ExitStatus.UNKNOWN if unavailable else ExitStatus.PASS)
 
 
 def _cut_offs(typed: list[str]) -> list[int]:
@@ -99,22 +97,19 @@ def _cut_offs(typed: list[str]) -> list[int]:
     raise InputError(f"-k takes whole numbers from 1 to {DEEPEST:,}, such as 1,3,5,10")
 
 
-def _live(config: Config, monitor: Monitor, deepest: Measure) -> tuple[Run, dict[str, Document]]:
-    require_retriever(config, monitor)
-    monitor = deepened(monitor, [place(monitor, deepest._replace(k=deepest.k or _LIVE_DEPTH))])
-    with progress_bars({monitor.name: len(monitor.judgments.queries)}) as progress:
-        run = asyncio.run(replay_once(monitor, config.secrets, progress))
-    return run, dict(run.documents)
+def _latest_run(config: Config, monitor: Monitor, deepest: Measure) -> Run:
+    """The latest stored run, with the documents of the measure's stage."""
+    # Imported here, as only a stored run needs SQLAlchemy.
+    from monitor.analysis.archive import Archive, reading
+    from monitor.cli.loading import require_database
 
-
-def _stored(config: Config, monitor: Monitor, deepest: Measure) -> tuple[Run, dict[str, Document]]:
     require_database(config)
     check_stored_depth(monitor, deepest)
     with reading(config) as connection:
         archive = Archive(connection, monitor)
         run = archive.snapshot()
         answers = run.answers.get(deepest.stage, {}).values()
-        return run, archive.documents(doc for answer in answers for doc in answer.ids)
+        return replace(run, documents=archive.documents(d for a in answers for d in a.ids))
 
 
 _HEADERS = ["k", "precision", "ceiling", "recall", "ceiling", "f1", "ceiling"]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ from monitor.model.judgments import Judgments
 from monitor.model.rule import Measure, Rule
 from monitor.model.schedule import Claim, Schedule, Trigger, Window
 from monitor.model.secrets import Secrets
+from monitor.retrievers.reading import DerivedSettings
 
 if TYPE_CHECKING:
     from monitor.delivery.heartbeat import HeartbeatSettings
@@ -38,6 +39,30 @@ class Monitor:
     recheck: timedelta = timedelta(minutes=2)
     deadline: timedelta = timedelta(minutes=5)
     judgment_files: tuple[Path, ...] = ()
+
+    def depth(self, stage: str) -> int:
+        """How many hits a stage is asked for."""
+        depths = {each.name: each.depth for each in self.stages}
+        if stage not in depths:
+            names = ", ".join(filter(None, depths))
+            earlier = f"its earlier stages are {names}, and " if names else ""
+            raise InputError(
+                f"{self.name} has no earlier stage named {stage!r}; "
+                f"{earlier}the last stage goes without a name"
+            )
+        return depths[stage]
+
+    def deepened(self, measures: Iterable[Measure]) -> Monitor:
+        """This monitor with its stages deep enough for these measures too."""
+        depths = {stage.name: stage.depth for stage in self.stages}
+        for measure in measures:
+            depths[measure.stage] = max(depths[measure.stage], measure.k or 0)
+        # A derived stage can hold only what the request of its source asked for.
+        for stage in reversed(self.stages):
+            if isinstance(stage.settings, DerivedSettings):
+                source = stage.settings.source
+                depths[source] = max(depths[source], depths[stage.name])
+        return replace(self, stages=tuple(replace(s, depth=depths[s.name]) for s in self.stages))
 
     def due_run(
         self, served: Container[datetime | None], recheck_at: datetime | None, now: datetime

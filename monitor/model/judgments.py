@@ -1,7 +1,7 @@
 """A judged query set."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -45,6 +45,11 @@ class Judgments:
     @cached_property
     def positions(self) -> Mapping[str, int]:
         return {query_id: position for position, query_id in enumerate(self.query_ids)}
+
+    def only(self, queries: Iterable[Query]) -> "Judgments":
+        """The judgments of these queries alone."""
+        kept = tuple(queries)
+        return replace(self, queries=kept, grades={q.id: self.grades[q.id] for q in kept})
 
     def query(self, query_id: str) -> Query:
         return self.queries[self.positions[query_id]]

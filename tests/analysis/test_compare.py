@@ -2,7 +2,7 @@ import orjson
 import pytest
 from scipy import stats
 
-from monitor.analysis.compare import Finding, Mover, compare
+from monitor.analysis.compare import Finding, QueryDifference, compare
 from monitor.model.errors import InputError
 from monitor.model.rule import Measure
 from monitor.scoring.answers import score_stage
@@ -39,7 +39,7 @@ def test_wins_ties_losses_and_movers_cover_the_queries_that_both_sides_answered(
     (mrr,) = comparison.differences
     assert (mrr.wins, mrr.ties, mrr.losses, mrr.difference) == (1, 1, 2, -0.25)
     assert [mover.query_id for mover in mrr.lost] == ["q2", "q1"]
-    assert mrr.gained == (Mover("q3", "text of q3", 0.5, 1, 0.5),)
+    assert mrr.gained == (QueryDifference("q3", "text of q3", 0.5, 1, 0.5),)
     assert orjson.loads(orjson.dumps(comparison))["differences"][0]["finding"] == "unclear"
 
 

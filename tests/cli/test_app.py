@@ -53,7 +53,7 @@ def test_a_misspelt_command_gets_a_suggestion():
     assert "Did you mean 'explain'?" in done.err
 
 
-@pytest.mark.parametrize(("name", "run_files"), [("score", 1)])
+@pytest.mark.parametrize(("name", "run_files"), [("score", 1), ("sweep", 1), ("compare", 2)])
 def test_run_files_need_no_database_or_http_client(name, run_files, tmp_path):
     (tmp_path / "qrels").write_text("q1 0 a 1\n")
     (tmp_path / "run").write_text("q1 Q0 a 1 1.0 tag\n")

@@ -93,7 +93,7 @@ def test_a_breached_latency_rule_shows_the_slowest_queries(sqlite_timeline):
         (["--run", 9], "no stored run has the id 9"),
         (["--run", 0], "no stored run has the id 0"),
         (["--against", 10**30], "no stored run has the id"),
-        (["--query", "abot q3"], "did you mean 'about q3'?"),
+        (["--query", "abot q3"], "did you mean `about q3`?"),
         (["-m", "recal@3"], "did you mean recall@3?"),
         (["-m", "recall@50"], "deeper than the 10 results"),
         (["-m", "first.recall@5"], "no earlier stage named 'first'"),
