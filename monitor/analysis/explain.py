@@ -214,7 +214,7 @@ def _diagnose(
 
 
 def _breached_rules(archive: Archive, run: RunSummary) -> list[tuple[Rule, RuleStatus]]:
-    """The ranking rules that a run breached or, for the latest, that still fire. Most urgent first."""
+    """The ranking rules that a run breached or, for the latest, that still fire, by priority."""
     verdicts = history.verdicts_at(archive.connection, archive.id, run.run_id)
     found = [
         (rule, status)

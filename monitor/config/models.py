@@ -14,7 +14,6 @@ from monitor.model.judgments import Judgments
 from monitor.model.rule import Measure, Rule
 from monitor.model.schedule import Claim, Schedule, Trigger, Window
 from monitor.model.secrets import Secrets
-from monitor.retrievers.reading import DerivedSettings
 
 if TYPE_CHECKING:
     from monitor.delivery.heartbeat import HeartbeatSettings
@@ -59,8 +58,7 @@ class Monitor:
             depths[measure.stage] = max(depths[measure.stage], measure.k or 0)
         # A derived stage can hold only what the request of its source asked for.
         for stage in reversed(self.stages):
-            if isinstance(stage.settings, DerivedSettings):
-                source = stage.settings.source
+            if source := getattr(stage.settings, "source", None):
                 depths[source] = max(depths[source], depths[stage.name])
         return replace(self, stages=tuple(replace(s, depth=depths[s.name]) for s in self.stages))
 
