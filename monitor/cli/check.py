@@ -71,7 +71,7 @@ def check(
         write_file(junit, _junit_report(results, recorded=record))
     if html:
         # Imported here, as the page templates would slow every other check.
-        from monitor.web.drawing.pages import check_report
+        from monitor.web.views.report import check_report
 
         write_file(html, check_report(config, results, utc_now()))
     raise typer.Exit(_exit_status(results.values(), recorded=record))

@@ -1,126 +1,171 @@
-"""The routes, and what every request to the pages and the API passes through."""
+"""The HTTP server: its routes, and the middleware that requests pass through."""
 
 import asyncio
 import logging
-import re
-from typing import NamedTuple
-from urllib.parse import unquote
+from collections.abc import AsyncIterator
 
 from aiohttp import hdrs, web
+from aiohttp.typedefs import Handler
+from yarl import URL
 
+from monitor.exporter import exposition
+from monitor.exporter.collector import StatusCollector
 from monitor.store.errors import StoreError
-from monitor.web.backend import Backend
-from monitor.web.drawing.pages import content_policy, render
-from monitor.web.errors import RefusalError
-from monitor.web.guards import admit
-from monitor.web.handlers import Handler, Handlers, json_reply
-from monitor.web.links import path_prefix
-from monitor.web.probes import add_probes
+from monitor.web.auth import Authenticator
+from monitor.web.context import BACKEND, CONTEXT, Backend, HttpError, RequestContext
+from monitor.web.handlers import Handlers, html_reply, json_reply
+from monitor.web.render import content_policy, path_prefix, render
 from monitor.web.views.incident import incident_view
 from monitor.web.views.monitor import monitor_view
-from monitor.web.views.overview import overview, standings
+from monitor.web.views.overview import monitor_list, overview
 from monitor.web.views.query import query_view
-from monitor.web.views.visit import Visit
 
 log = logging.getLogger(__name__)
 
+_AUTHENTICATOR = web.AppKey("authenticator", Authenticator)
+_COLLECTOR = web.AppKey("collector", StatusCollector)
+# These need no password, and are never under the path of `external_url`.
+_PROBES = ("/metrics", "/healthz", "/readyz")
 _LARGEST_BODY = 16 * 1024
+_PREPARE_SECONDS = 1
 _DATABASE_FAILING = (
     "The database cannot be used just now, so the state of the monitors is unknown. "
     "The daemon's log has the cause."
 )
 
 
-class _Route(NamedTuple):
-    method: str
-    pattern: str
-    handler: Handler
-
-
 def create_app(backend: Backend) -> web.Application:
-    app = web.Application(client_max_size=_LARGEST_BODY)
-    add_probes(app, backend)
-    # One route of aiohttp's, as the prefix that ours may have changes with a reload.
-    app.router.add_route(hdrs.METH_ANY, "/{path:.*}", _Site(backend).serve)
+    """The pages, the API, the metrics and the health checks."""
+    app = web.Application(
+        client_max_size=_LARGEST_BODY, middlewares=[_error_pages, _authorize, _under_prefix]
+    )
+    app[BACKEND] = backend
+    app[_AUTHENTICATOR] = Authenticator(backend.clock)
+    app[_COLLECTOR] = StatusCollector(backend.status, backend.clock)
+    app.cleanup_ctx.append(_preparing_metrics)
+    app.on_response_prepare.append(_add_security_headers)
+
+    handlers = Handlers(backend)
+    # A monitor's name may hold slashes, which some proxies decode.
+    monitor, incident = "/monitors/{monitor:.+}", r"/incidents/{incident:\w+}"
+    app.add_routes(
+        [
+            web.get("/metrics", _metrics),
+            web.get("/healthz", _healthz),
+            web.get("/readyz", _readyz),
+            web.get("/", handlers.page(overview, "overview.html")),
+            web.get(monitor, handlers.page(monitor_view, "monitor.html")),
+            web.get(incident, handlers.page(incident_view, "incident.html")),
+            web.get("/query", handlers.page(query_view, "query.html")),
+            web.post(f"{monitor}/run", handlers.run_and_show),
+            web.get("/api/monitors", handlers.data(monitor_list)),
+            web.get(f"/api{monitor}", handlers.data(monitor_view)),
+            web.get(f"/api{incident}", handlers.data(incident_view)),
+            web.get("/api/query", handlers.data(query_view)),
+            web.post(f"/api{monitor}/run", handlers.run),
+            web.post("/api/deploys", handlers.mark_deploy),
+        ]
+    )
     return app
 
 
-def _routes(handlers: Handlers) -> list[_Route]:
-    """A monitor's name may hold slashes, which some proxies decode."""
-    monitor, incident = "/monitors/(?P<monitor>.+)", r"/incidents/(?P<incident>\w+)"
-    return [
-        _Route("GET", "/", handlers.page(overview, "overview.html")),
-        _Route("GET", monitor, handlers.page(monitor_view, "monitor.html")),
-        _Route("GET", incident, handlers.page(incident_view, "incident.html")),
-        _Route("GET", "/query", handlers.page(query_view, "query.html")),
-        _Route("POST", f"{monitor}/run", handlers.run_and_show),
-        _Route("GET", "/api/monitors", handlers.data(standings)),
-        _Route("GET", f"/api{monitor}", handlers.data(monitor_view)),
-        _Route("GET", f"/api{incident}", handlers.data(incident_view)),
-        _Route("GET", "/api/query", handlers.data(query_view)),
-        _Route("POST", f"/api{monitor}/run", handlers.run),
-        _Route("POST", "/api/deploys", handlers.mark_deploy),
-    ]
+@web.middleware
+async def _error_pages(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except HttpError as raised:
+        error = raised
+    except web.HTTPNotFound:
+        error = HttpError(404, "There is nothing at this address.")
+    except web.HTTPMethodNotAllowed as raised:
+        allowed = ", ".join(sorted(raised.allowed_methods))
+        error = HttpError(405, f"This address takes {allowed}.", {hdrs.ALLOW: allowed})
+    except web.HTTPRequestEntityTooLarge:
+        error = HttpError(413, f"A body may have at most {_LARGEST_BODY:,} bytes.")
+    except StoreError as raised:
+        log.warning("request failed", extra={"error": str(raised)})
+        error = HttpError(503, _DATABASE_FAILING)
+    reply = await _error_reply(request, error)
+    reply.set_status(error.status)
+    reply.headers.update(error.headers)
+    return reply
 
 
-class _Site:
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._routes = _routes(Handlers(backend))
+async def _error_reply(request: web.Request, error: HttpError) -> web.Response:
+    if request.path in _PROBES:
+        return web.Response(text=f"{error}\n")
+    if any(path.startswith("/api/") for path in (request.path, _without_prefix(request))):
+        return json_reply({"error": str(error)})
+    backend = request.app[BACKEND]
+    context = RequestContext(backend.config, backend.clock())
+    return html_reply(await asyncio.to_thread(render, "error.html", context, error))
 
-    async def serve(self, request: web.Request) -> web.Response:
-        try:
-            reply = await self._dispatch(request)
-        except RefusalError as refusal:
-            reply = await self._refuse(request, refusal)
-        except web.HTTPRequestEntityTooLarge:
-            message = f"A body may have at most {_LARGEST_BODY:,} bytes."
-            reply = await self._refuse(request, RefusalError(413, message))
-        except StoreError as error:
-            log.warning("request failed", extra={"error": str(error)})
-            reply = await self._refuse(request, RefusalError(503, _DATABASE_FAILING))
-        reply.headers.update(
-            {
-                "Content-Security-Policy": f"{content_policy()}; frame-ancestors 'none'",
-                "X-Content-Type-Options": "nosniff",
-                "Referrer-Policy": "same-origin",
-                hdrs.CACHE_CONTROL: "no-store",
-            }
-        )
-        return reply
 
-    async def _dispatch(self, request: web.Request) -> web.Response:
-        backend, config = self._backend, self._backend.config
-        admit(request, config)
-        method = "GET" if request.method == hdrs.METH_HEAD else request.method
-        found = [
-            (route, match)
-            for path in self._paths(request)
-            for route in self._routes
-            if (match := re.fullmatch(route.pattern, path))
-        ]
-        for route, match in found:
-            if route.method == method:
-                asked = {**request.query, **{k: unquote(v) for k, v in match.groupdict().items()}}
-                visit = Visit(config, backend.clock(), asked, backend.status())
-                return await route.handler(request, visit)
-        if found:
-            allowed = found[0][0].method
-            raise RefusalError(405, f"This address takes {allowed}.", {hdrs.ALLOW: allowed})
-        raise RefusalError(404, "There is nothing at this address.")
+@web.middleware
+async def _authorize(request: web.Request, handler: Handler) -> web.StreamResponse:
+    if request.path not in _PROBES:
+        await request.app[_AUTHENTICATOR].authorize(request, request.app[BACKEND].config)
+    return await handler(request)
 
-    def _paths(self, request: web.Request) -> list[str]:
-        """A proxy may pass the path of `external_url` on, or strip it."""
-        path, prefix = request.rel_url.raw_path, path_prefix(self._backend.config.external_url)
-        return [path.removeprefix(prefix) or "/", path]
 
-    async def _refuse(self, request: web.Request, refusal: RefusalError) -> web.Response:
-        if any(path.startswith("/api/") for path in self._paths(request)):
-            reply = json_reply({"error": str(refusal)})
-        else:
-            visit = Visit(self._backend.config, self._backend.clock())
-            body = await asyncio.to_thread(render, "refusal.html", visit, refusal)
-            reply = web.Response(body=body, content_type="text/html", charset="utf-8")
-        reply.set_status(refusal.status)
-        reply.headers.update(refusal.headers)
-        return reply
+@web.middleware
+async def _under_prefix(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Serves each route under the path of `external_url` too, as a proxy may pass that on.
+
+    A sub-application would fix the prefix at start, and a reload may change it.
+    """
+    match, path = request.match_info, _without_prefix(request)
+    if path != request.rel_url.raw_path and request.path not in _PROBES:
+        stripped = request.clone(rel_url=URL.build(path=path, encoded=True))
+        found = await request.app.router.resolve(stripped)
+        if found.http_exception is None or isinstance(match.http_exception, web.HTTPNotFound):
+            match, handler = found, found.handler
+    backend = request.app[BACKEND]
+    params = {**request.query, **match}
+    request[CONTEXT] = RequestContext(backend.config, backend.clock(), params, backend.status())
+    return await handler(request)
+
+
+def _without_prefix(request: web.Request) -> str:
+    prefix = path_prefix(request.app[BACKEND].config.external_url)
+    return request.rel_url.raw_path.removeprefix(prefix) or "/"
+
+
+async def _add_security_headers(_request: web.Request, reply: web.StreamResponse) -> None:
+    reply.headers.update(
+        {
+            "Content-Security-Policy": f"{content_policy()}; frame-ancestors 'none'",
+            "X-Content-Type-Options": "nosniff",
+            "Referrer-Policy": "same-origin",
+            hdrs.CACHE_CONTROL: "no-store",
+        }
+    )
+
+
+async def _metrics(request: web.Request) -> web.Response:
+    app, accept = request.app, request.headers.get(hdrs.ACCEPT, "")
+    await app[_AUTHENTICATOR].authorize_scrape(request, app[BACKEND].config)
+    body, content_type = await asyncio.to_thread(exposition.render, app[_COLLECTOR], accept)
+    return web.Response(body=body, headers={hdrs.CONTENT_TYPE: content_type})
+
+
+async def _healthz(_request: web.Request) -> web.Response:
+    return web.Response(text="ok\n")
+
+
+async def _readyz(request: web.Request) -> web.Response:
+    reason = request.app[BACKEND].not_ready_because()
+    return web.Response(status=503 if reason else 200, text=f"{reason or 'ok'}\n")
+
+
+async def _preparing_metrics(app: web.Application) -> AsyncIterator[None]:
+    """Hundreds of monitors can run between two scrapes, which must not wait for their lines."""
+
+    async def keep_prepared() -> None:
+        while True:
+            await asyncio.sleep(_PREPARE_SECONDS)
+            await asyncio.to_thread(app[_COLLECTOR].prepare)
+
+    task = asyncio.create_task(keep_prepared())
+    yield
+    task.cancel()

@@ -1,7 +1,8 @@
 """What each page and each call of the API does."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from typing import Annotated
@@ -9,30 +10,59 @@ from urllib.parse import parse_qsl
 
 import orjson
 from aiohttp import hdrs, web
+from aiohttp.typedefs import Handler
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 from sqlalchemy import Connection
 
+from monitor.model.run import RunResult
 from monitor.model.schedule import EPOCH
 from monitor.store import deploys
 from monitor.store.deploys import Deploy
-from monitor.web.backend import Backend
-from monitor.web.drawing.pages import render
-from monitor.web.errors import RefusalError
-from monitor.web.links import Links, path_prefix
-from monitor.web.manual_runs import ManualRuns
-from monitor.web.views.checked import run_outcome
-from monitor.web.views.visit import Visit
+from monitor.store.errors import StoreError
+from monitor.web.context import CONTEXT, Backend, HttpError, RequestContext
+from monitor.web.render import Links, path_prefix, render
+from monitor.web.summary import MonitorSummary
+from monitor.web.views.report import run_outcome
 
-View = Callable[[Connection, Visit], object]
-Handler = Callable[[web.Request, Visit], Awaitable[web.Response]]
+View = Callable[[Connection, RequestContext], object]
 
 # Readers must leave threads and connections for the runs.
 _READERS = 3
 _READER_WAIT_SECONDS = 10
 _FAR_OFF = datetime(3000, 1, 1, tzinfo=UTC)
+MOST_WAITING = 20
 
 
-class _Mark(BaseModel):
+class ManualRuns:
+    """Runs on request. Each starts after its call, and callers who wait together share one."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._next: dict[str, asyncio.Task[RunResult]] = {}
+        self._waiting: Counter[str] = Counter()
+
+    async def run(self, monitor: str) -> RunResult:
+        if self._waiting[monitor] >= MOST_WAITING:
+            message = f"{MOST_WAITING} callers are waiting for this monitor already; try again."
+            raise HttpError(429, message, {"Retry-After": "10"})
+        if monitor not in self._next:
+            self._next[monitor] = asyncio.create_task(self._take_turn(monitor))
+        self._waiting[monitor] += 1
+        try:
+            return await asyncio.shield(self._next[monitor])
+        except StoreError as error:
+            raise HttpError(503, f"No run was stored: {error}.") from None
+        finally:
+            self._waiting[monitor] -= 1
+
+    async def _take_turn(self, monitor: str) -> RunResult:
+        async with self._turns[monitor]:
+            del self._next[monitor]
+            return await self._backend.run_now(monitor)
+
+
+class _DeployRequest(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     label: Annotated[str, Field(min_length=1, max_length=200)]
@@ -41,42 +71,49 @@ class _Mark(BaseModel):
 
 
 class Handlers:
+    """The request handlers of the pages and the API."""
+
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._runs = ManualRuns(backend)
         self._readers = asyncio.Semaphore(_READERS)
 
     def page(self, view: View, template: str) -> Handler:
-        async def handle(_request: web.Request, visit: Visit) -> web.Response:
+        async def handle(request: web.Request) -> web.Response:
+            context = request[CONTEXT]
             async with self._reader():
-                found = await self._backend.db.read(view, visit)
-                body = await self._backend.db.call(render, template, visit, found)
-            return web.Response(body=body, content_type="text/html", charset="utf-8")
+                found = await self._backend.db.read(view, context)
+                body = await self._backend.db.call(render, template, context, found)
+            return html_reply(body)
 
         return handle
 
     def data(self, view: View) -> Handler:
-        async def handle(_request: web.Request, visit: Visit) -> web.Response:
+        async def handle(request: web.Request) -> web.Response:
+            context = request[CONTEXT]
             async with self._reader():
-                found = await self._backend.db.read(view, visit)
+                found = await self._backend.db.read(view, context)
                 return await self._backend.db.call(json_reply, found)
 
         return handle
 
-    async def run(self, _request: web.Request, visit: Visit) -> web.Response:
-        report = await self._runs.run(visit.monitor().name)
-        return json_reply(await self._backend.db.call(run_outcome, visit.monitor(), report))
+    async def run(self, request: web.Request) -> web.Response:
+        context = request[CONTEXT]
+        result = await self._runs.run(context.monitor().name)
+        return json_reply(await self._backend.db.call(run_outcome, context.monitor(), result))
 
-    async def run_and_show(self, _request: web.Request, visit: Visit) -> web.Response:
-        await self._runs.run(visit.monitor().name)
-        page = Links(path_prefix(visit.config.external_url)).monitor(visit.monitor().name)
+    async def run_and_show(self, request: web.Request) -> web.Response:
+        context = request[CONTEXT]
+        await self._runs.run(context.monitor().name)
+        page = Links(path_prefix(context.config.external_url)).monitor(context.monitor().name)
         return web.Response(status=303, headers={hdrs.LOCATION: page})
 
-    async def mark_deploy(self, request: web.Request, visit: Visit) -> web.Response:
-        mark = await _read_mark(request)
-        if mark.monitor is not None and visit.find_monitor(mark.monitor) is None:
-            raise RefusalError(400, f"The config has no monitor named {mark.monitor[:200]!r}.")
-        deploy = Deploy(mark.at or visit.now, mark.label, mark.monitor)
+    async def mark_deploy(self, request: web.Request) -> web.Response:
+        context = request[CONTEXT]
+        mark = await _read_deploy(request)
+        if mark.monitor is not None and context.find_monitor(mark.monitor) is None:
+            raise HttpError(400, f"The config has no monitor named {mark.monitor[:200]!r}.")
+        deploy = Deploy(mark.at or context.now, mark.label, mark.monitor)
         await self._backend.db.write(deploys.add, deploy)
         reply = {"label": deploy.label, "monitor": deploy.monitor, "at": deploy.deployed_at}
         return json_reply(reply, status=201)
@@ -87,11 +124,15 @@ class Handlers:
             async with asyncio.timeout(_READER_WAIT_SECONDS):
                 await self._readers.acquire()
         except TimeoutError:
-            raise RefusalError(503, "The database is slow, or too many pages are open.") from None
+            raise HttpError(503, "The database is slow, or too many pages are open.") from None
         try:
             yield
         finally:
             self._readers.release()
+
+
+def html_reply(body: bytes) -> web.Response:
+    return web.Response(body=body, content_type="text/html", charset="utf-8")
 
 
 def json_reply(value: object, status: int = 200) -> web.Response:
@@ -101,6 +142,8 @@ def json_reply(value: object, status: int = 200) -> web.Response:
 
 
 def _plain(value: object) -> object:
+    if isinstance(value, MonitorSummary):
+        return value.as_json()
     if isinstance(value, Mapping):
         return dict(value)
     if named := getattr(value, "_asdict", None):
@@ -108,16 +151,16 @@ def _plain(value: object) -> object:
     raise TypeError(type(value))
 
 
-async def _read_mark(request: web.Request) -> _Mark:
+async def _read_deploy(request: web.Request) -> _DeployRequest:
     """JSON or a form, whatever its stated type: `curl -d` calls both a form."""
     body = (await request.read()).strip()
     try:
         if body.startswith(b"{"):
-            return _Mark.model_validate_json(body)
-        return _Mark.model_validate(dict(parse_qsl(body.decode(errors="replace"))))
+            return _DeployRequest.model_validate_json(body)
+        return _DeployRequest.model_validate(dict(parse_qsl(body.decode(errors="replace"))))
     except ValidationError as error:
         faults = (
             f"{'.'.join(map(str, e['loc'])) or 'body'}: {e['msg']}" for e in error.errors()[:3]
         )
         example = '{"label": "v1.2", "monitor": "optional", "at": "2030-01-07T12:00:00Z"}'
-        raise RefusalError(400, f"{'; '.join(faults)}. Send such as {example}.") from None
+        raise HttpError(400, f"{'; '.join(faults)}. Send such as {example}.") from None

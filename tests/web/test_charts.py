@@ -8,12 +8,9 @@ from hypothesis import strategies as st
 
 from monitor.model.rule import Bound, Verdict
 from monitor.store.history import BEST_FIRST
-from monitor.web.drawing.axes import TimeAxis, ValueAxis
-from monitor.web.drawing.charts import Chart
-from monitor.web.drawing.figures import figure
-from monitor.web.views.points import Columns, Period
-from monitor.web.views.standing import Unit
-from monitor.web.views.trends import Trend
+from monitor.web.charts import Chart, TimeAxis, ValueAxis
+from monitor.web.figures import Unit, figure
+from monitor.web.trends import ChartColumns, TimeRange, Trend
 from tests.support.watched import START
 
 PASS, BREACH = BEST_FIRST.index(Verdict.PASS), BEST_FIRST.index(Verdict.BREACH)
@@ -22,11 +19,11 @@ PASS, BREACH = BEST_FIRST.index(Verdict.PASS), BEST_FIRST.index(Verdict.BREACH)
 def chart(values, columns=150, late=()):
     """Of runs a minute apart, which breach under 0.5."""
     values = np.array(values, np.float64)
-    period = Period(START, START + timedelta(minutes=len(values)))
+    period = TimeRange(START, START + timedelta(minutes=len(values)))
     times = START.timestamp() + 60 * np.arange(len(values))
-    after_silence = np.isin(np.arange(len(values)), late)
+    after_gap = np.isin(np.arange(len(values)), late)
     verdicts = np.where(np.isnan(values), np.nan, np.where(values < 0.5, BREACH, PASS))
-    points = Columns(period, columns, times, after_silence).points(values, verdicts)
+    points = ChartColumns(period, columns, times, after_gap).points(values, verdicts)
     return Chart.of(Trend("m", Unit.SCORE, points, rule="r"), period)
 
 
@@ -72,7 +69,7 @@ def test_an_axis_holds_every_value_with_a_few_ticks(values, unit):
 
 @given(st.timedeltas(timedelta(seconds=10), timedelta(days=30)))
 def test_any_period_has_a_few_ticks(length):
-    assert 1 <= len(TimeAxis(Period(START - length, START)).ticks) <= 5
+    assert 1 <= len(TimeAxis(TimeRange(START - length, START)).ticks) <= 5
 
 
 @pytest.mark.parametrize(

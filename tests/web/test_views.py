@@ -4,19 +4,21 @@ from datetime import timedelta
 
 import pytest
 
-from monitor.web.drawing.pages import render
+from monitor.web.context import RequestContext
+from monitor.web.render import render
 from monitor.web.views.monitor import monitor_view
 from monitor.web.views.overview import overview
 from monitor.web.views.query import query_view
-from monitor.web.views.visit import Visit
 from tests.support.watched import bad, down, good, only
 
 PAGES = {"overview.html": overview, "monitor.html": monitor_view, "query.html": query_view}
 
 
 def look(timeline, view, later=timedelta(0), **asked):
-    visit = Visit(timeline.config, timeline.now + later, {"monitor": "help", "id": "q1", **asked})
-    return visit, timeline.read(view, visit)
+    context = RequestContext(
+        timeline.config, timeline.now + later, {"monitor": "help", "id": "q1", **asked}
+    )
+    return context, timeline.read(view, context)
 
 
 def assert_in_doubt(timeline, state, later=timedelta(0)):

@@ -15,13 +15,18 @@ from monitor.model.diagnosis import Diagnosis
 from monitor.model.errors import InputError
 from monitor.model.rule import FINAL, LATENCY, Rule
 from monitor.store import documents, incidents, monitors
-from monitor.web.errors import RefusalError
-from monitor.web.views.monitor import scored_run
-from monitor.web.views.points import Period
-from monitor.web.views.query_table import QueryRow, query_table
-from monitor.web.views.standing import Standing, stored_standing
-from monitor.web.views.trends import LONGEST_PERIOD, TrendReader, Trends, interval, since_first_run
-from monitor.web.views.visit import Visit
+from monitor.web.breakdown import QueryRow, query_table
+from monitor.web.context import HttpError, RequestContext
+from monitor.web.summary import MonitorSummary, stored_summary
+from monitor.web.trends import (
+    LONGEST_PERIOD,
+    TimeRange,
+    TrendReader,
+    Trends,
+    interval,
+    since_first_run,
+)
+from monitor.web.views.monitor import stored_result
 
 _QUERIES_COMPARED = 8
 _QUERIES_LISTED = 10
@@ -34,8 +39,8 @@ _UNKNOWN = (
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """`k` is the measure's. `titles` are those of the first documents that the diagnosis names."""
+class IncidentEvidence:
+    """A diagnosis, the titles of the first documents that it names, and the worst queries."""
 
     diagnosis: Diagnosis
     k: int | None
@@ -47,8 +52,9 @@ class Evidence:
 
 @dataclass(frozen=True)
 class IncidentView:
-    """`alert` has the words that it fired with. `standing` is the monitor's now, if configured.
+    """The incident page.
 
+    `alert` has the words that it fired with. `standing` is the monitor's now, if configured.
     A breach of a ranking rule has `evidence`. Other alerts list the failed or slowest `queries`.
     `missing` says why there is neither, when there should be.
     """
@@ -59,44 +65,49 @@ class IncidentView:
     resolution: str
     run_id: int
     held: bool
-    standing: Standing | None = None
+    standing: MonitorSummary | None = None
     rule: str | None = None
     history: Trends | None = None
-    evidence: Evidence | None = None
+    evidence: IncidentEvidence | None = None
     queries: Sequence[QueryRow] = ()
     missing: str = ""
 
 
-def incident_view(connection: Connection, visit: Visit) -> IncidentView:
+def incident_view(connection: Connection, context: RequestContext) -> IncidentView:
     """With `run=latest`, the evidence is the latest run's instead of the one that fired."""
-    incident = incidents.find(connection, visit.asked["incident"])
+    incident = incidents.find(connection, context.params["incident"])
     if incident is None:
-        raise RefusalError(404, _UNKNOWN)
+        raise HttpError(404, _UNKNOWN)
     alert = incident.alert
-    held = alert.ends_at is None and visit.is_held(alert)
+    held = alert.ends_at is None and context.is_held(alert)
     view = IncidentView(
         incident.id, incident.monitor, alert, incident.resolution, incident.run_id, held
     )
-    monitor, stored = visit.find_monitor(incident.monitor), monitors.find(connection, view.monitor)
+    monitor, stored = (
+        context.find_monitor(incident.monitor),
+        monitors.find(connection, view.monitor),
+    )
     if monitor is None or stored is None:
         return replace(view, missing="This monitor is no longer in the config.")
-    if visit.choice("run", ["latest"]) and stored.state.latest:
+    if context.choice("run", ["latest"]) and stored.state.latest:
         view = replace(view, run_id=stored.state.latest.run_id)
 
     rule = _rule(monitor, incident)
-    period = since_first_run(connection, stored.id, _period(visit, monitor, alert))
+    period = since_first_run(connection, stored.id, _period(context, monitor, alert))
     reader = TrendReader(connection, monitor, stored.id, period)
     found = [reader.of_rule(rule)] if rule else []
     if alert.labels["alertname"] == AlertName.UNDECIDED or "rule" not in alert.labels:
         found.append(reader.of_failures())
     view = replace(
         view,
-        standing=stored_standing(visit, monitor, stored),
+        standing=stored_summary(context, monitor, stored),
         rule=rule.key if rule else None,
         history=reader.with_events(found),
     )
     if incident.measure is None or incident.measure.endswith(LATENCY):
-        return replace(view, queries=_troubled(connection, visit, monitor, stored.id, view))
+        return replace(
+            view, queries=_failed_or_slowest(connection, context, monitor, stored.id, view)
+        )
     question = Question(
         view.run_id, incident.baseline_run, measure=incident.measure, worst=_QUERIES_COMPARED
     )
@@ -117,23 +128,23 @@ def _rule(monitor: Monitor, incident: Incident) -> Rule | None:
     )
 
 
-def _period(visit: Visit, monitor: Monitor, alert: Alert) -> Period:
-    step, end = interval(monitor, alert.starts_at), alert.ends_at or visit.now
+def _period(context: RequestContext, monitor: Monitor, alert: Alert) -> TimeRange:
+    step, end = interval(monitor, alert.starts_at), alert.ends_at or context.now
     lasted = max(end, alert.starts_at) - alert.starts_at
     start = alert.starts_at - min(max(lasted, _RUNS_BEFORE * step), LONGEST_PERIOD / 2)
-    end = min(end + max(lasted / 2, _RUNS_AFTER * step), visit.now, start + LONGEST_PERIOD)
-    return Period(start, max(end, alert.starts_at))
+    end = min(end + max(lasted / 2, _RUNS_AFTER * step), context.now, start + LONGEST_PERIOD)
+    return TimeRange(start, max(end, alert.starts_at))
 
 
 def _evidence(
     connection: Connection, monitor: Monitor, monitor_id: int, question: Question
-) -> Evidence:
+) -> IncidentEvidence:
     found = explain(connection, monitor, question)
     diagnosis = found.diagnosis
     assert diagnosis is not None
     named = (*diagnosis.gone[:_DOCUMENTS_NAMED], *diagnosis.unjudged[:_DOCUMENTS_NAMED])
     known = documents.find(connection, monitor_id, (each.doc_id for each in named))
-    return Evidence(
+    return IncidentEvidence(
         diagnosis,
         found.measure.k,
         {doc_id: document.title for doc_id, document in known.items()},
@@ -143,14 +154,20 @@ def _evidence(
     )
 
 
-def _troubled(
-    connection: Connection, visit: Visit, monitor: Monitor, monitor_id: int, view: IncidentView
+def _failed_or_slowest(
+    connection: Connection,
+    context: RequestContext,
+    monitor: Monitor,
+    monitor_id: int,
+    view: IncidentView,
 ) -> list[QueryRow]:
     timed = next((r.expect.measure.stage for r in monitor.rules if r.key == view.rule), FINAL)
-    run = scored_run(connection, monitor, monitor_id, view.run_id, timed)
-    if run is None:
+    result = stored_result(connection, monitor, monitor_id, view.run_id)
+    if result is None:
         return []
     is_slow = view.alert.labels["alertname"] == AlertName.BREACH
-    asked = {"sort": f"-{LATENCY}" if is_slow else "", "limit": str(_QUERIES_LISTED)}
-    rows = query_table(replace(visit, asked=asked), run, lead_measure(monitor)).queries.rows
+    params = {"sort": f"-{LATENCY}" if is_slow else "", "limit": str(_QUERIES_LISTED)}
+    rows = query_table(
+        replace(context, params=params), result, lead_measure(monitor), stage=timed
+    ).queries.rows
     return [row for row in rows if is_slow or row.failure]

@@ -1,68 +1,70 @@
-"""One monitor: how it stands, its trends, and its last run in detail."""
+"""One monitor: its status, its trends, and its last run in detail."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sqlalchemy import Connection
 
 from monitor.config.models import Monitor
 from monitor.model.judgments import Judgments
-from monitor.model.rule import FINAL, Measure
-from monitor.model.run import Floats, Run
+from monitor.model.rule import Measure
+from monitor.model.run import Floats, History, Run, RunResult
 from monitor.scoring.answers import score_answers
+from monitor.slo.evaluate import evaluate
 from monitor.store import history, monitors, runs
 from monitor.store.runs import read_latencies
 from monitor.store.series import series_ids
 from monitor.store.versions import SCORES
-from monitor.web.views.query_table import QueryTable, ScoredRun, query_table
-from monitor.web.views.spread import Spread, spread
-from monitor.web.views.standing import Standing, stored_standing
-from monitor.web.views.trends import TrendReader, Trends, asked_period
-from monitor.web.views.visit import Visit
+from monitor.web.breakdown import QueryTable, ScoreBreakdown, query_table, score_breakdown
+from monitor.web.context import RequestContext
+from monitor.web.summary import MonitorSummary, stored_summary
+from monitor.web.trends import TrendReader, Trends, requested_period
 
 
 @dataclass(frozen=True)
 class MonitorView:
-    """A monitor that has never run has only its standing."""
+    """The monitor page. Before the first run it has only `standing`."""
 
-    standing: Standing
+    standing: MonitorSummary
     history: Trends | None = None
-    spread: Spread | None = None
+    spread: ScoreBreakdown | None = None
     table: QueryTable | None = None
 
 
-def monitor_view(connection: Connection, visit: Visit) -> MonitorView:
-    monitor = visit.monitor()
-    stored, measure = monitors.find(connection, monitor.name), visit.measure(monitor)
-    standing = stored_standing(visit, monitor, stored)
+def monitor_view(connection: Connection, context: RequestContext) -> MonitorView:
+    monitor = context.monitor()
+    stored, measure = monitors.find(connection, monitor.name), context.measure(monitor)
+    standing = stored_summary(context, monitor, stored)
     if stored is None or standing.run_id is None:
         return MonitorView(standing)
-    run = scored_run(connection, monitor, stored.id, standing.run_id)
-    assert run is not None  # retention keeps the latest run
-    period = asked_period(connection, visit, monitor, stored.id)
+    result = stored_result(connection, monitor, stored.id, standing.run_id)
+    assert result is not None  # retention keeps the latest run
+    period = requested_period(connection, context, monitor, stored.id)
     reader = TrendReader(connection, monitor, stored.id, period)
     change = None
     if len(reader.line.ids) > 1:
         first = int(reader.line.ids[0])
-        change = run.scores[measure] - _scores(connection, stored.id, first, measure, run.judgments)
+        change = result.scores[measure] - _scores(
+            connection, stored.id, first, measure, result.run.judgments
+        )
     return MonitorView(
         standing,
         reader.with_events(reader.of_everything()),
-        spread(visit, run, measure, [rule.by for rule in monitor.rules]),
-        query_table(visit, run, measure, change),
+        score_breakdown(context, result, measure, monitor.rules),
+        query_table(context, result, measure, change),
     )
 
 
-def scored_run(
-    connection: Connection, monitor: Monitor, monitor_id: int, run_id: int, timed: str = FINAL
-) -> ScoredRun | None:
-    """With the latencies of the stage `timed`. None if retention has deleted the run."""
+def stored_result(
+    connection: Connection, monitor: Monitor, monitor_id: int, run_id: int
+) -> RunResult | None:
+    """A stored run with its latencies, scored but judged by no rule. None once it is deleted."""
     found = runs.load(connection, monitor_id, runs.by_id(connection, monitor_id, [run_id]))
     if (run := next(found, None)) is None:
         return None
+    run = replace(run, latencies=read_latencies(connection, monitor_id, run_id))
     scores = stored_scores(connection, monitor, monitor_id, run)
-    latencies = read_latencies(connection, monitor_id, run_id).get(timed)
-    return ScoredRun(run.judgments, run.answers, scores, latencies)
+    return replace(evaluate(run, History(), rules=()), scores=scores)
 
 
 def stored_scores(

@@ -16,21 +16,20 @@ from monitor.model.judgments import FieldValue, Query
 from monitor.model.run import Floats
 from monitor.store import monitors
 from monitor.store.history import Ints, Step, query_history
-from monitor.web.errors import RefusalError
+from monitor.web.context import HttpError, RequestContext
+from monitor.web.summary import MonitorSummary, stored_summary
+from monitor.web.trends import TrendReader, Trends, requested_period
 from monitor.web.views.monitor import stored_scores
-from monitor.web.views.standing import Standing, stored_standing
-from monitor.web.views.trends import TrendReader, Trends, asked_period
-from monitor.web.views.visit import Visit
 
 
 @dataclass(frozen=True)
 class QueryView:
-    """`rankings` is None until a run has asked the query.
+    """The query page. `rankings` is None until a run has asked the query.
 
     Its `before` is from the period's last run that gave another score, at `before_at`.
     """
 
-    standing: Standing
+    standing: MonitorSummary
     id: str
     text: str
     fields: Mapping[str, FieldValue]
@@ -43,10 +42,10 @@ class QueryView:
     before_at: datetime | None = None
 
 
-def query_view(connection: Connection, visit: Visit) -> QueryView:
-    monitor = visit.monitor()
-    query, measure = _query(visit, monitor), visit.measure(monitor)
-    standing = stored_standing(visit, monitor, monitors.find(connection, monitor.name))
+def query_view(connection: Connection, context: RequestContext) -> QueryView:
+    monitor = context.monitor()
+    query, measure = _query(context, monitor), context.measure(monitor)
+    standing = stored_summary(context, monitor, monitors.find(connection, monitor.name))
     names = [str(each) for each in monitor.measures]
     view = QueryView(
         standing, query.id, query.text, dict(query.fields), str(measure), measure.k, names, {}
@@ -55,7 +54,7 @@ def query_view(connection: Connection, visit: Visit) -> QueryView:
         return view
 
     archive = Archive(connection, monitor)
-    period = asked_period(connection, visit, monitor, archive.id)
+    period = requested_period(connection, context, monitor, archive.id)
     reader = TrendReader(connection, monitor, archive.id, period)
     steps = query_history(connection, archive.id, query.id, str(measure), period.start, period.end)
     trend = reader.of_values(str(measure), _per_run(steps, reader.line.ids))
@@ -78,12 +77,12 @@ def query_view(connection: Connection, visit: Visit) -> QueryView:
     )
 
 
-def _query(visit: Visit, monitor: Monitor) -> Query:
-    judgments, query_id = monitor.judgments, visit.asked.get("id")
-    if key := visit.asked.get("key"):
+def _query(context: RequestContext, monitor: Monitor) -> Query:
+    judgments, query_id = monitor.judgments, context.params.get("id")
+    if key := context.params.get("key"):
         query_id = next((each for each in judgments.query_ids if short_hash(each) == key), None)
     if query_id is None or query_id not in judgments.positions:
-        raise RefusalError(404, f"The judgments of {monitor.name} have no query with this `id`.")
+        raise HttpError(404, f"The judgments of {monitor.name} have no query with this `id`.")
     return judgments.query(query_id)
 
 

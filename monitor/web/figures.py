@@ -1,16 +1,31 @@
 """Numbers and times as the pages write them. Times are in UTC."""
 
 from datetime import datetime, timedelta
+from enum import StrEnum
 from functools import lru_cache
 
-from monitor.model.rule import Bound
-from monitor.text import format_duration, when
-from monitor.web.views.standing import Unit
+from monitor.model.rule import LATENCY, Bound, Expectation, Statistic
+from monitor.text import format_duration, format_time
 
 NOTHING = "\N{EM DASH}"
 _MINUS = "\N{MINUS SIGN}"
 _OPERATORS = {">=": "\N{GREATER-THAN OR EQUAL TO}", "<=": "\N{LESS-THAN OR EQUAL TO}"}
 _MOST_EXTRA_DIGITS = 5
+
+
+class Unit(StrEnum):
+    """What a value is measured in."""
+
+    SCORE = "score"
+    SHARE = "share"
+    SECONDS = "seconds"
+    QUERIES = "queries"
+
+
+def unit_of(expect: Expectation) -> Unit:
+    if expect.statistic is Statistic.SHARE:
+        return Unit.SHARE
+    return Unit.SECONDS if expect.measure.kind == LATENCY else Unit.SCORE
 
 
 def figure(value: float | None, unit: Unit = Unit.SCORE, beside: Bound | None = None) -> str:
@@ -61,7 +76,7 @@ def percent(share: float) -> str:
 
 @lru_cache(maxsize=1024)  # a page's charts name the same moments
 def moment(at: datetime) -> str:
-    return when(at)
+    return format_time(at)
 
 
 def length(duration: timedelta) -> str:

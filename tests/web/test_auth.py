@@ -4,7 +4,7 @@ from base64 import b64encode
 from contextlib import closing
 from dataclasses import replace
 
-from monitor.web.manual_runs import MOST_WAITING
+from monitor.web.handlers import MOST_WAITING
 from tests.support.processes import eventually
 from tests.support.receiver import Reply
 from tests.support.watched import good
@@ -102,7 +102,7 @@ async def test_callers_who_wait_share_a_run_that_starts_after_them_and_too_many_
     assert shared == {((await first).json["run_id"] + 1, "pass")}
 
 
-async def test_a_failing_database_gives_a_plain_503_until_it_is_mended(site):
+async def test_a_failing_database_gives_a_plain_503_until_it_is_fixed(site):
     await site.start()
     with closing(sqlite3.connect(site.folder / "monitor.db", timeout=30)) as database:
         database.execute("ALTER TABLE monitors RENAME TO away")

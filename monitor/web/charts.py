@@ -1,16 +1,96 @@
-"""The shapes of the charts, in a square of 100 by 100 that the page stretches."""
+"""The axes and shapes of the charts. Places are percentages, so that a chart fits any width."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
 
 from monitor.analysis.sweep import Sweep
-from monitor.web.drawing.axes import TimeAxis, ValueAxis
-from monitor.web.drawing.figures import figure, moment
-from monitor.web.views.points import Period, Point
-from monitor.web.views.standing import Unit
-from monitor.web.views.trends import Event, Trend
+from monitor.web.figures import Unit, figure, moment, round_figure
+from monitor.web.trends import ChartEvent, Point, TimeRange, Trend
+
+_MINUTE, _HOUR, _DAY = 60, 3600, 86400
+_TIME_STEPS = (
+    *(5, 10, 15, 30),
+    *(count * _MINUTE for count in (1, 2, 5, 10, 15, 30)),
+    *(count * _HOUR for count in (1, 2, 3, 6, 12)),
+    *(count * _DAY for count in (1, 2, 4, 7, 14)),
+)
+_MOST_TIME_TICKS = 4.5
+# A label this near to an edge, in percent, would be cut off.
+_EDGE = 6
+_VALUE_STEPS = 4
+# So that noise does not look like a cliff.
+_SMALLEST_SPAN = {Unit.SCORE: 0.1, Unit.SHARE: 0.1, Unit.SECONDS: 0.01, Unit.QUERIES: 4}
+
+
+class Tick(NamedTuple):
+    """A label and its place on an axis."""
+
+    at: float
+    label: str
+
+
+@dataclass(frozen=True)
+class TimeAxis:
+    """The horizontal axis, with round times as ticks."""
+
+    period: TimeRange
+
+    def place(self, when: datetime) -> float:
+        share = (when - self.period.start) / self.period.length
+        return round(100 * min(max(share, 0), 1), 2)
+
+    @property
+    def ticks(self) -> list[Tick]:
+        start, end = self.period.start.timestamp(), self.period.end.timestamp()
+        fitting = (step for step in _TIME_STEPS if (end - start) / step <= _MOST_TIME_TICKS)
+        step = next(fitting, _TIME_STEPS[-1])
+        seconds = range(math.ceil(start / step) * step, int(end) + 1, step)
+        ticks = (self._tick(second, step) for second in seconds)
+        return [tick for tick in ticks if _EDGE <= tick.at <= 100 - _EDGE]
+
+    def _tick(self, second: int, step: int) -> Tick:
+        when = datetime.fromtimestamp(second, UTC)
+        form = "%H:%M:%S" if step < _MINUTE else "%H:%M" if second % _DAY else "%b %d"
+        return Tick(self.place(when), when.strftime(form))
+
+
+@dataclass(frozen=True)
+class ValueAxis:
+    """The vertical axis, with round values as ticks."""
+
+    low: float
+    high: float
+    step: float
+    unit: Unit
+
+    @classmethod
+    def around(cls, values: Iterable[float], unit: Unit) -> "ValueAxis":
+        found = list(values) or [0.0, 1.0]
+        is_ratio = unit in (Unit.SCORE, Unit.SHARE)
+        low, high = min(found) if is_ratio else 0.0, max(found)
+        margin = max(_SMALLEST_SPAN[unit] - (high - low), 0.1 * (high - low)) / 2
+        low, high = max(low - margin, 0), high + (margin if is_ratio else 2 * margin)
+        high = min(high, max(*found, 1)) if is_ratio else high
+        rough = (high - low) / _VALUE_STEPS
+        power = 10.0 ** math.floor(math.log10(rough))
+        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.999)
+        first, last = math.floor(round(low / step, 9)), math.ceil(round(high / step, 9))
+        return cls(first * step, last * step, step, unit)
+
+    def place(self, value: float) -> float:
+        """From the top."""
+        return round(100 * (self.high - value) / (self.high - self.low), 1)
+
+    @property
+    def ticks(self) -> list[Tick]:
+        count = round((self.high - self.low) / self.step)
+        values = (self.low + self.step * number for number in range(count + 1))
+        return [Tick(self.place(value), round_figure(value, self.unit)) for value in values]
+
 
 # In percent of the width, so that one bad run in a month can be seen.
 _NARROWEST = 0.6
@@ -28,12 +108,14 @@ class Band(NamedTuple):
 
 @dataclass(frozen=True)
 class Chart:
+    """A trend's shapes, in a square of 100 by 100 that the page stretches."""
+
     trend: Trend
     time: TimeAxis
     values: ValueAxis
 
     @classmethod
-    def of(cls, trend: Trend, period: Period) -> "Chart":
+    def of(cls, trend: Trend, period: TimeRange) -> "Chart":
         seen = [v for point in trend.points for v in (point.low, point.high) if v is not None]
         bounds = [trend.threshold.value] if trend.threshold else []
         return cls(trend, TimeAxis(period), ValueAxis.around(seen + bounds, trend.unit))
@@ -98,7 +180,7 @@ class Chart:
         low, high = figure(min(lows), trend.unit), figure(max(highs), trend.unit)
         return f"{trend.title}: lowest {low}, highest {high}"
 
-    def marks(self, events: Sequence[Event]) -> list[Band]:
+    def marks(self, events: Sequence[ChartEvent]) -> list[Band]:
         """A rule's breach is marked on its own chart, and on those that belong to no rule."""
         bands = []
         for event in events:
@@ -131,7 +213,9 @@ def _visible(band: Band) -> Band:
     return band._replace(start=round(min(band.start, 100 - width), 2), width=width)
 
 
-class Depth(NamedTuple):
+class CurvePoint(NamedTuple):
+    """One k on the precision-recall curve."""
+
     x: float
     y: float
     k: int
@@ -139,7 +223,7 @@ class Depth(NamedTuple):
     reading: str
 
 
-def curve(depths: Sweep) -> list[Depth]:
+def curve(depths: Sweep) -> list[CurvePoint]:
     """Precision against recall, both from 0 to 1. The best k is labelled, and others that fit."""
     axis = ValueAxis(0, 1, 1, Unit.SCORE)
     places = {
@@ -151,7 +235,7 @@ def curve(depths: Sweep) -> list[Depth]:
         if all(abs(x - x2) > _LABEL_ROOM or abs(y - y2) > _LABEL_ROOM + 3 for x2, y2 in others):
             labelled.append(k)
     return [
-        Depth(
+        CurvePoint(
             *places[cut.k],
             cut.k,
             cut.k in labelled,

@@ -1,0 +1,157 @@
+"""Who may ask for what: the Host header, the password, and writes from other sites."""
+
+import asyncio
+import hashlib
+import hmac
+import logging
+from base64 import b64decode
+from collections import defaultdict, deque
+from datetime import datetime, timedelta
+from ipaddress import IPv4Address, IPv6Address, ip_address
+
+from aiohttp import hdrs, web
+from yarl import URL
+
+from monitor.config.models import Config
+from monitor.model.schedule import Clock
+from monitor.web.context import HttpError
+
+log = logging.getLogger(__name__)
+
+_FOREIGN_HOST = "This Host header is not served. Use localhost, or make it that of `external_url`."
+_CHALLENGE = {"WWW-Authenticate": 'Basic realm="retrieval-monitor", charset="UTF-8"'}
+_READS = (hdrs.METH_GET, hdrs.METH_HEAD)
+
+# Room for typing mistakes.
+_FREE_FAILURES = 5
+_FAILURE_WINDOW = timedelta(minutes=1)
+# Well within Prometheus's default scrape timeout of 10 seconds.
+_DELAY_SECONDS = 2.0
+# Addresses share this many records, which bounds both memory and what changing address gains.
+_BUCKETS = 64
+
+
+class GuessThrottle:
+    """Says how long an address waits for its password to be checked, after recent wrong ones.
+
+    It never refuses, since behind a proxy on-call and Prometheus share a guesser's address.
+    """
+
+    def __init__(self) -> None:
+        self._failures: defaultdict[int, deque[datetime]] = defaultdict(
+            lambda: deque(maxlen=_FREE_FAILURES)
+        )
+
+    def delay(self, address: str, now: datetime) -> float:
+        """In seconds."""
+        failures = self._failures[hash(address) % _BUCKETS]
+        recent = sum(abs(now - at) < _FAILURE_WINDOW for at in failures)
+        return _DELAY_SECONDS if recent == _FREE_FAILURES else 0.0
+
+    def record_failure(self, address: str, now: datetime) -> None:
+        self._failures[hash(address) % _BUCKETS].append(now)
+
+
+class Authenticator:
+    """Decides what a request may see and do."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._throttle = GuessThrottle()
+
+    async def authorize(self, request: web.Request, config: Config) -> None:
+        """Raises `HttpError` unless this request may use the pages and the API."""
+        if not _host_is_ours(request, config):
+            raise HttpError(403, _FOREIGN_HOST)
+        if config.password:
+            if not await self._has_password(request, config.password):
+                raise HttpError(401, "Give the password, with any user name.", _CHALLENGE)
+        elif not _is_loopback(config.listen[0]):
+            raise HttpError(
+                403,
+                "Beyond loopback, the pages and the API are off until the config sets `password`.",
+            )
+        if request.method not in _READS and _is_cross_site(request, config):
+            raise HttpError(403, "A page of another site may not change anything here.")
+
+    async def authorize_scrape(self, request: web.Request, config: Config) -> bool:
+        """Whether a scrape may see the values of the queries' fields. Raises `HttpError`.
+
+        A wrong password gets the other series, so that changing it stops no alert.
+        """
+        # Sidecars and containers reach loopback by an address or a `.internal` name. No web site
+        # can own either.
+        host = _host(request)
+        if not (_host_is_ours(request, config) or _address(host) or host.endswith(".internal")):
+            raise HttpError(403, _FOREIGN_HOST)
+        return not config.password or await self._has_password(request, config.password)
+
+    async def _has_password(self, request: web.Request, password: str) -> bool:
+        header = request.headers.get(hdrs.AUTHORIZATION)
+        if header is None:
+            return False
+        address, now = request.remote or "", self._clock()
+        delay, matches = self._throttle.delay(address, now), _matches(header, password)
+        if not matches:
+            self._throttle.record_failure(address, now)
+            if not delay and self._throttle.delay(address, now):
+                log.warning("slowing down after wrong passwords", extra={"address": address})
+        # The right one waits too, or a guesser would hang up on every answer that is late.
+        await asyncio.sleep(delay)
+        return matches
+
+
+def _host_is_ours(request: web.Request, config: Config) -> bool:
+    """A site that points its own name at 127.0.0.1 could otherwise read us through a browser."""
+    if not _is_loopback(config.listen[0]):
+        return True
+    host = _host(request)
+    return _is_loopback(host) or bool(config.external_url and host == _host_of(config.external_url))
+
+
+def _host(request: web.Request) -> str:
+    return _host_of(f"//{request.headers.get(hdrs.HOST, 'localhost')}")
+
+
+def _host_of(url: str) -> str:
+    try:
+        return (URL(url).raw_host or "").removesuffix(".")
+    except ValueError:
+        return ""
+
+
+def _address(host: str) -> IPv4Address | IPv6Address | None:
+    try:
+        return ip_address(host)
+    except ValueError:
+        return None
+
+
+def _is_loopback(host: str) -> bool:
+    address = _address(host)
+    return address.is_loopback if address else host.lower() == "localhost"
+
+
+def _matches(authorization: str, password: str) -> bool:
+    scheme, _, credentials = authorization.partition(" ")
+    given = credentials.strip().encode(errors="surrogateescape")
+    if scheme.lower() == "basic":
+        try:
+            given = b64decode(given).partition(b":")[2]
+        except ValueError:
+            return False
+    elif scheme.lower() != "bearer":
+        return False
+    # Digests, so that the time taken does not tell the password's length either.
+    wanted = password.encode(errors="surrogateescape")
+    return hmac.compare_digest(hashlib.sha256(given).digest(), hashlib.sha256(wanted).digest())
+
+
+def _is_cross_site(request: web.Request, config: Config) -> bool:
+    """Browsers send one of these two headers with every write. Programs send neither."""
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site not in ("same-origin", "none")
+    origin = request.headers.get(hdrs.ORIGIN)
+    if origin is None or origin.partition("://")[2] == request.host:
+        return False
+    return not (config.external_url and origin == str(URL(config.external_url).origin()))

@@ -1,0 +1,111 @@
+"""What a request is served from: the daemon, the request's parameters, and HTTP errors."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Generic, Protocol, TypeVar
+
+from aiohttp import web
+
+from monitor.analysis.naming import lead_measure
+from monitor.config.models import Config, Monitor
+from monitor.model.alert import Alert
+from monitor.model.rule import Measure
+from monitor.model.run import RunResult
+from monitor.model.schedule import Clock
+from monitor.model.status import Status
+from monitor.store.async_database import AsyncDatabase
+
+
+class Backend(Protocol):
+    """What the web server needs of the daemon."""
+
+    config: Config
+    db: AsyncDatabase
+    clock: Clock
+
+    def status(self) -> Status:
+        """The latest snapshot, without I/O."""
+
+    def not_ready_because(self) -> str | None: ...
+
+    async def run_now(self, monitor: str) -> RunResult:
+        """Store a manual run, after any that is in progress. Raises `StoreError`."""
+
+
+class HttpError(Exception):
+    """An HTTP status, and a sentence for the person or program that asked."""
+
+    def __init__(self, status: int, message: str, headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.headers = dict(headers or {})
+
+
+T = TypeVar("T")
+
+_LONGEST_NUMBER = 9
+
+
+@dataclass(frozen=True)
+class Paged(Generic[T]):
+    """One page of a list."""
+
+    rows: Sequence[T]
+    total: int
+    page: int
+    pages: int
+
+
+@dataclass(frozen=True)
+class RequestContext:
+    """One request's parameters, from its path and query, with the config and status then."""
+
+    config: Config
+    now: datetime
+    params: Mapping[str, str] = field(default_factory=dict)
+    daemon: Status = field(default_factory=Status)
+
+    def is_held(self, alert: Alert) -> bool:
+        return any(alert.fingerprint in monitor.held for monitor in self.daemon.monitors)
+
+    def find_monitor(self, name: str) -> Monitor | None:
+        return next((monitor for monitor in self.config.monitors if monitor.name == name), None)
+
+    def monitor(self) -> Monitor:
+        name = self.params.get("monitor", "")
+        if monitor := self.find_monitor(name):
+            return monitor
+        if self.find_monitor(name.removesuffix("/run")):
+            raise HttpError(405, "This address takes POST.", {"Allow": "POST"})
+        raise HttpError(404, f"The config has no monitor named {name[:200]!r}.")
+
+    def choice(self, name: str, choices: Collection[str]) -> str | None:
+        chosen = self.params.get(name) or None
+        if chosen is not None and chosen not in choices:
+            raise HttpError(400, f"`{name}` must be one of: {', '.join(choices)}.")
+        return chosen
+
+    def measure(self, monitor: Monitor) -> Measure:
+        by_name = {str(measure): measure for measure in monitor.measures}
+        asked = self.choice("measure", by_name)
+        return by_name[asked] if asked else lead_measure(monitor)
+
+    def paged(self, rows: Sequence[T], default: int, most: int) -> Paged[T]:
+        """A page past the end is the last one, since rows come and go between two clicks."""
+        size = self._number("limit", default)
+        if size > most:
+            raise HttpError(400, f"`limit` must be at most {most:,}.")
+        pages = max(-(-len(rows) // size), 1)
+        page = min(self._number("page", 1), pages)
+        return Paged(rows[(page - 1) * size : page * size], len(rows), page, pages)
+
+    def _number(self, name: str, default: int) -> int:
+        text = self.params.get(name) or str(default)
+        if not (text.isdecimal() and len(text) <= _LONGEST_NUMBER and int(text)):
+            raise HttpError(400, f"`{name}` must be a whole number from 1.")
+        return int(text)
+
+
+BACKEND = web.AppKey("backend", Backend)
+CONTEXT = web.RequestKey("context", RequestContext)

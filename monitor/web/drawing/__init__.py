@@ -1,1 +1,0 @@
-"""From views to HTML: figures, chart geometry and the templates."""

@@ -1,0 +1,167 @@
+"""A monitor's present status, as every page and the API show it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from monitor.config.models import Monitor
+from monitor.model.alert import Alert
+from monitor.model.rule import (
+    Rule,
+    RuleStatus,
+    Verdict,
+)
+from monitor.model.run import QueryCounts, RunResult, RunSummary, monitor_verdict
+from monitor.scoring.statistics import summarise
+from monitor.slo.groups import meets
+from monitor.store.monitors import StoredMonitor
+from monitor.web.context import RequestContext
+from monitor.web.figures import unit_of
+
+
+class DisplayState(StrEnum):
+    """A monitor's status in more detail, worst first. `alerting` passes while an alert fires."""
+
+    BREACH = "breach"
+    UNAVAILABLE = "unavailable"
+    STALE = "stale"
+    UNKNOWN = "unknown"
+    NEVER_RUN = "never-run"
+    ALERTING = "alerting"
+    LEARNING = "learning"
+    PASS = "pass"
+
+
+@dataclass(frozen=True)
+class FiringAlert:
+    """An alert that fires now. `held` says that a silence or a maintenance window covers it."""
+
+    incident: str
+    alert: Alert
+    held: bool
+
+
+class MonitorSummary(NamedTuple):
+    """A monitor's present status. What was not measured lately never passes."""
+
+    name: str
+    status: Verdict
+    state: DisplayState
+    run_id: int | None
+    started_at: datetime | None
+    queries: QueryCounts | None
+    measures: dict[str, float]
+    rules: Sequence[tuple[Rule, RuleStatus]]
+    alerts: Sequence[FiringAlert]
+    notes: Sequence[str]
+
+    def as_json(self) -> dict[str, object]:
+        return self._asdict() | {"rules": [_rule_as_json(*pair) for pair in self.rules]}
+
+
+def stored_summary(
+    context: RequestContext, monitor: Monitor, stored: StoredMonitor | None
+) -> MonitorSummary:
+    """A monitor as its latest stored run shows it."""
+    latest = stored.state.latest if stored else None
+    firing = [
+        FiringAlert(state.incident, state.alert, context.is_held(state.alert))
+        for state in (stored.state.alerts.values() if stored else ())
+        if state.alert
+    ]
+    firing.sort(key=lambda each: each.alert.labels["severity"] != "critical")
+    if latest is None:
+        return _unknown(monitor, DisplayState.NEVER_RUN, None, firing)
+    if context.now > monitor.stale_at(latest.started_at):
+        return _unknown(monitor, DisplayState.STALE, latest, firing)
+    rules = [(rule, _rule_status(rule, latest)) for rule in monitor.rules]
+    return _summary(monitor, latest, rules, firing)
+
+
+def run_summary(monitor: Monitor, result: RunResult) -> MonitorSummary:
+    """A monitor as a run that has just been made shows it, with the rules that judged that run."""
+    return _summary(monitor, summarise(result), result.rules, ())
+
+
+def _summary(
+    monitor: Monitor,
+    run: RunSummary,
+    rules: Sequence[tuple[Rule, RuleStatus]],
+    firing: Sequence[FiringAlert],
+) -> MonitorSummary:
+    unavailable = run.last_success_at != run.started_at
+    statuses = {rule.key: status for rule, status in rules}
+    status = monitor_verdict(statuses, run.counts, unavailable=unavailable)
+    state = DisplayState(status)
+    if status is Verdict.UNKNOWN and unavailable:
+        state = DisplayState.UNAVAILABLE
+    elif firing and status in (Verdict.PASS, Verdict.LEARNING):
+        state = DisplayState.ALERTING
+    return MonitorSummary(
+        name=monitor.name,
+        status=status,
+        state=state,
+        run_id=run.run_id or None,
+        started_at=run.started_at,
+        queries=run.counts,
+        measures={name: scores.mean for name, scores in run.scores.items()},
+        rules=rules,
+        alerts=firing,
+        notes=run.notes,
+    )
+
+
+def _unknown(
+    monitor: Monitor,
+    state: DisplayState,
+    latest: RunSummary | None,
+    firing: Sequence[FiringAlert],
+    notes: Sequence[str] = (),
+) -> MonitorSummary:
+    """A monitor with no run that speaks for the present, and so with no values."""
+    return MonitorSummary(
+        name=monitor.name,
+        status=Verdict.UNKNOWN,
+        state=state,
+        run_id=latest.run_id if latest else None,
+        started_at=latest.started_at if latest else None,
+        queries=None,
+        measures={},
+        rules=[(rule, RuleStatus(Verdict.UNKNOWN, None)) for rule in monitor.rules],
+        alerts=firing,
+        notes=notes,
+    )
+
+
+def _rule_as_json(rule: Rule, status: RuleStatus) -> dict[str, object]:
+    return {
+        "key": rule.key,
+        "name": rule.name,
+        "expect": str(rule.expect),
+        "subject": rule.expect.subject,
+        "severity": rule.severity,
+        "unit": unit_of(rule.expect),
+        "threshold": rule.expect.threshold,
+        "verdict": status.verdict,
+        "value": status.value,
+        "reason": status.reason,
+        "by": rule.by,
+        "groups": status.groups,
+        "objective": rule.objective.target if rule.objective else None,
+        "budget": status.budget,
+    }
+
+
+def _rule_status(rule: Rule, run: RunSummary) -> RuleStatus:
+    found, bound = run.rules.get(rule.key), rule.expect.threshold
+    if found is None:
+        return RuleStatus(Verdict.UNKNOWN, None, reason="The rule is newer than the last run.")
+    passed = found.verdict is Verdict.PASS and found.value is not None
+    if passed and bound and not meets(np.array([found.value]), bound).all():
+        reason = "The threshold was tightened after the last run."
+        return RuleStatus(Verdict.UNKNOWN, found.value, reason=reason)
+    return found
