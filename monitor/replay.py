@@ -17,8 +17,7 @@ from monitor.model.secrets import Secrets
 from monitor.net.errors import RequestError
 from monitor.retrievers.base import RetrieverSettings, Use
 from monitor.retrievers.placeholders import Ask
-from monitor.retrievers.rankings import RankingReader
-from monitor.retrievers.reading import DerivedSettings, Reading
+from monitor.retrievers.reading import DerivedSettings, RankingReader, Reading
 from monitor.retrievers.replies import Reply
 from monitor.retrievers.source import Source, open_source
 

@@ -18,7 +18,7 @@ from pydantic import (
     WithJsonSchema,
 )
 
-from monitor.files.scalars import Unquoted
+from monitor.files.text import Unquoted
 from monitor.text import parse_duration
 
 _JSON_NUMBER = re.compile(r"-?(0|[1-9]\d*)(?P<fraction>(\.\d+)?([eE][-+]?\d{1,2})?)")

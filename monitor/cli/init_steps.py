@@ -9,16 +9,15 @@ from pathlib import Path
 
 from monitor.cli.output import Styled, counted, print_line, progress_bars, warn, write_file
 from monitor.cli.scores import print_measures
-from monitor.config.environment import Expansion
-from monitor.config.kinds import read_retriever
+from monitor.config.env import Expansion
+from monitor.config.node import read_retriever
 from monitor.judgments.advice import weaknesses
 from monitor.judgments.load import load_judgments
 from monitor.judgments.source import JudgmentSource
 from monitor.model.errors import InputError, Problem
 from monitor.model.secrets import Secrets
-from monitor.onboarding.baseline import Baseline, measure_today
 from monitor.onboarding.discovery import discover
-from monitor.onboarding.draft import draft_config
+from monitor.onboarding.first_config import Baseline, draft_config, measure_today
 from monitor.onboarding.prober import Prober
 from monitor.onboarding.target import Section, Vault
 from monitor.text import format_duration

@@ -6,7 +6,7 @@ An unset variable is given a stand-in, so a command must first require the parts
 import os
 from pathlib import Path
 
-from monitor.config.environment import Expansion, Location
+from monitor.config.env import Expansion, Location
 from monitor.config.load import load_config
 from monitor.config.models import Config, Monitor
 from monitor.files.yaml_file import load_yaml

@@ -4,14 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from monitor.config.database import database_url
-from monitor.config.maintenance import read_windows
-from monitor.config.matching import possible_labels
 from monitor.config.models import Config, Monitor
 from monitor.config.monitors import MonitorReader
 from monitor.config.node import Findings, Node
-from monitor.config.receivers import read_receivers
+from monitor.config.receivers import possible_labels, read_receivers, read_windows
 from monitor.config.sections import ConfigFile
+from monitor.config.values import database_url
 from monitor.delivery.heartbeat import HeartbeatSettings
 from monitor.judgments.load import LoadedJudgments
 from monitor.model.errors import InputError, Problem

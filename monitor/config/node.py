@@ -1,7 +1,7 @@
 """A place in a YAML file. Reading goes on past a fault, so that all are reported at once."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -12,12 +12,13 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from monitor.config.environment import Expansion, Location, Unset, texts_within
-from monitor.config.wording import describe_fault
-from monitor.files.scalars import Unquoted
-from monitor.files.text import MIB, read_text
+from monitor.config.env import Expansion, Location, Unset, as_typed, texts_within
+from monitor.config.errors import describe_fault, suggest
+from monitor.files.text import MIB, Unquoted, read_text
 from monitor.files.yaml_file import YamlFile, parse_yaml
 from monitor.model.errors import InputError, Problem
+from monitor.retrievers.base import RetrieverSettings
+from monitor.retrievers.kinds import RETRIEVERS
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -216,3 +217,30 @@ def _try_stand_in(container: Any, location: Location) -> bool:
     if stand_in is not None:
         container[key] = stand_in
     return stand_in is not None
+
+
+def read_kind(
+    node: Node, kinds: Mapping[str, type[Model]], *, also: tuple[str, ...] = ()
+) -> Model | None:
+    kind = node["type"].value
+    if not isinstance(node.value, dict):
+        node.error(f"write a mapping here, with `type` set to one of {', '.join(kinds)}")
+    elif not isinstance(kind, str):
+        node["type"].error(f"add a `type`, one of {', '.join(kinds)}")
+    elif kind.lower() not in kinds:
+        node["type"].error(f"unknown type `{as_typed(kind)}`; {suggest(kind, kinds)}")
+    else:
+        lowered = replace(node, value=node.value | {"type": kind.lower()})
+        return lowered.read(kinds[kind.lower()], also=also)
+    return None
+
+
+def read_retriever(section: dict[str, Any], expansion: Expansion) -> RetrieverSettings:
+    """A retriever's section that stands in no file yet."""
+    model = RETRIEVERS[section["type"]]
+    try:
+        return model.model_validate(expansion.expand(section))
+    except ValidationError as error:
+        faults = error.errors()
+    messages = (describe_fault(fault, faults, model, fault["loc"][:1], ()) for fault in faults)
+    raise InputError(*filter(None, messages))

@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from monitor.config.environment import Unset
-from monitor.config.kinds import read_kind
-from monitor.config.node import Node
+from monitor.config.env import Unset
+from monitor.config.errors import nearest, suggest
+from monitor.config.node import Node, read_kind
 from monitor.config.sections import DEEPEST, MonitorSection, StageSection
-from monitor.config.wording import nearest, suggest
 from monitor.model.judgments import Judgments
 from monitor.model.rule import FINAL, LATENCY, Measure
 from monitor.replay import Stage

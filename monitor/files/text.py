@@ -93,3 +93,9 @@ def _chunks(path: Path, limit: int) -> Iterator[bytes]:
         raise InputError(Problem(f"the gzip file is damaged or cut short: {error}", path)) from None
     except OSError as error:
         raise InputError(Problem(f"cannot read the file: {error.strerror}", path)) from None
+
+
+class Unquoted(str):
+    """Text as typed, which a request body may still read as a number, a boolean or null."""
+
+    __slots__ = ()

@@ -8,8 +8,7 @@ from typing import Any
 
 import yaml
 
-from monitor.files.scalars import Unquoted
-from monitor.files.text import read_text
+from monitor.files.text import Unquoted, read_text
 from monitor.model.errors import InputError, Problem
 
 MAX_DEPTH = 64

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from monitor.judgments.draft import Draft, Place
+from monitor.judgments.parsed import Draft, Place
 from monitor.judgments.values import GRADE_WORDS, UnreadableError, could_be_grade, listed, shown
 
 _NOT_NAME = re.compile(r"\([^()]*\)|[\W_]")

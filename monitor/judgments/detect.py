@@ -6,7 +6,6 @@ from typing import Any
 
 from monitor.files.text import decode, read_bytes
 from monitor.judgments.columns import not_judgments
-from monitor.judgments.draft import Draft
 from monitor.judgments.formats import native, trec, workbook
 from monitor.judgments.formats.exports import (
     read_llamaindex,
@@ -18,7 +17,8 @@ from monitor.judgments.formats.exports import (
 )
 from monitor.judgments.formats.native import read_ranx
 from monitor.judgments.formats.table import find_layout, read_delimited
-from monitor.judgments.trees import parse_json_or_yaml
+from monitor.judgments.formats.trees import parse_json_or_yaml
+from monitor.judgments.parsed import Draft
 from monitor.judgments.values import UnreadableError
 
 _TREE_READERS: dict[str, Callable[[Draft, Any], None]] = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from monitor.judgments.detect import read_file
-from monitor.judgments.draft import Draft, Entry
+from monitor.judgments.parsed import Draft, Entry
 from monitor.judgments.source import JudgmentSource
 from monitor.judgments.values import folded, listed, shown, unpadded
 from monitor.model.errors import InputError, Problem

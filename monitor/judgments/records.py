@@ -7,9 +7,17 @@ from typing import TypeGuard
 
 from monitor.judgments import columns
 from monitor.judgments.columns import Records, Roles, Row, find_roles
-from monitor.judgments.draft import Draft, Entry
-from monitor.judgments.judged import add_judged, is_model, merge_raters
-from monitor.judgments.lists import Splitter, hold_grades, is_bracketed, split_grade, unbracket
+from monitor.judgments.documents import (
+    Splitter,
+    add_judged,
+    hold_grades,
+    is_bracketed,
+    is_model,
+    merge_raters,
+    split_grade,
+    unbracket,
+)
+from monitor.judgments.parsed import Draft, Entry
 from monitor.judgments.values import (
     UnreadableError,
     fields_of,

@@ -12,7 +12,7 @@ from pathlib import Path
 import orjson
 
 from monitor.files.text import read_blocks
-from monitor.judgments.trees import parse_json_or_yaml
+from monitor.judgments.formats.trees import parse_json_or_yaml
 from monitor.judgments.values import shown, unpadded
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from monitor.files.scalars import Unquoted
+from monitor.files.text import Unquoted
 from monitor.model.judgments import FieldValue
 
 GRADE_WORDS = dict.fromkeys(("true", "yes", "y", "relevant"), 1.0) | dict.fromkeys(

@@ -15,8 +15,7 @@ from monitor.model.secrets import Secrets
 from monitor.net.client import HttpClient, Request
 from monitor.net.errors import RequestError, retry
 from monitor.net.settings import HttpSettings
-from monitor.retrievers.reading import dig
-from monitor.retrievers.replies import parse
+from monitor.retrievers.replies import dig, parse
 
 _PATH = "/chat/completions"
 _TIMEOUT = timedelta(minutes=2)

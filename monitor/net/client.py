@@ -1,12 +1,14 @@
 """The HTTP client that retrievers, senders and judges share."""
 
-import asyncio
+import ipaddress
+import ssl
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from importlib.metadata import version
 from typing import Any, NamedTuple, Self
+from urllib.request import getproxies_environment, proxy_bypass
 
 import aiohttp
 import orjson
@@ -24,11 +26,8 @@ from monitor.net.errors import (
     transport_error,
 )
 from monitor.net.redaction import Redactor, header_secrets, named_secrets, url_secrets
-from monitor.net.routes import proxy_for, tls_context
-from monitor.net.settings import HttpSettings, Url
+from monitor.net.settings import HttpSettings, TlsSettings
 from monitor.text import format_duration
-
-__all__ = ["HttpClient", "HttpSettings", "Request", "Response", "Url"]
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MOST_REDIRECTS = 5
@@ -93,11 +92,7 @@ class HttpClient:
         sent.update(headers or {})
         content = body if json is None else orjson.dumps(json)
         attempt = partial(self.send, Request(method, URL(url).extend_query(params), sent, content))
-        try:
-            return (await attempt()).body
-        except RequestError as error:
-            deadline = asyncio.get_running_loop().time() + _LONGEST_RETRYING
-            return (await retry(attempt, error, self._settings.retries, deadline)).body
+        return (await retry(attempt, self._settings.retries, _LONGEST_RETRYING)).body
 
     async def send(self, request: Request) -> Response:
         """One attempt."""
@@ -217,3 +212,42 @@ def _secrets_in(request: Request) -> Iterator[str]:
     yield from url_secrets(url)
     with suppress(orjson.JSONDecodeError):
         yield from named_secrets(orjson.loads(request.body or b""))
+
+
+def proxy_for(scheme: str, host: str) -> str | None:
+    """From HTTP_PROXY, HTTPS_PROXY and NO_PROXY. Loopback is always reached directly."""
+    proxy = getproxies_environment().get(scheme)
+    if not proxy or _is_loopback(host) or proxy_bypass(host):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def tls_context(tls: TlsSettings) -> ssl.SSLContext:
+    """Built anew when a file changes, since certificates are renewed under a running daemon."""
+    try:
+        versions = tuple(path.stat().st_mtime_ns for path in (tls.ca, tls.cert, tls.key) if path)
+        return _load_tls(tls, versions)
+    except ssl.SSLError:
+        raise RequestError("the `tls` files must be PEM, with a matching, plain key") from None
+    except OSError as error:
+        file = error.filename or "a `tls` file"
+        raise RequestError(f"cannot read {file}: {error.strerror}", retryable=True) from None
+
+
+@lru_cache(maxsize=32)
+def _load_tls(tls: TlsSettings, _versions: tuple[int, ...]) -> ssl.SSLContext:
+    context = ssl.create_default_context(cafile=tls.ca)
+    if not tls.verify:
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+    if tls.cert:
+        # Without a password, OpenSSL would ask for one at the terminal.
+        context.load_cert_chain(tls.cert, tls.key, password="")
+    return context

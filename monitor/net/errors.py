@@ -1,6 +1,5 @@
-"""A request that failed: what went wrong, and whether and when to try again."""
+"""Failed requests: the error, its message, and retries."""
 
-import asyncio
 import os
 import random
 import re
@@ -16,9 +15,20 @@ import aiohttp
 import orjson
 from yarl import URL
 
+T = TypeVar("T")
+
+_MESSAGE_KEYS = (
+    *("root_cause", "error_description", "errors", "message", "error"),
+    *("reason", "msg", "detail", "summary", "status"),
+)
+_DEEPEST_MESSAGE = 6
+_SECONDS = re.compile(r"\d{1,9}(\.\d+)?", re.ASCII)
+_FIRST_PAUSE = 0.2
+_LONGEST_PAUSE = 5.0
+
 
 class RequestError(Exception):
-    """Its text is short, and holds no URL path, query or credential.
+    """A failed request. Its message is short, and holds no URL path, query or credential.
 
     `retry_after` is the pause in seconds that the server asked for.
     """
@@ -44,14 +54,6 @@ class RequestError(Exception):
             retry_after=self.retry_after,
             status=self.status,
         )
-
-
-_MESSAGE_KEYS = (
-    *("root_cause", "error_description", "errors", "message", "error"),
-    *("reason", "msg", "detail", "summary", "status"),
-)
-_DEEPEST_MESSAGE = 6
-_SECONDS = re.compile(r"\d{1,9}(\.\d+)?", re.ASCII)
 
 
 def status_error(status: int, detail: str, retry_after: float | None = None) -> RequestError:
@@ -124,12 +126,6 @@ def _connection_fault(error: OSError) -> str:
     return os.strerror(error.errno).lower() if error.errno else "no address answered"
 
 
-T = TypeVar("T")
-
-_FIRST_PAUSE = 0.2
-_LONGEST_PAUSE = 5.0
-
-
 def pause_after(error: RequestError, failures: int) -> float:
     """What the server asked for, or else a pause that doubles, with jitter."""
     backoff = min(_FIRST_PAUSE * 2.0 ** (failures - 1), _LONGEST_PAUSE) * random.uniform(0.5, 1)
@@ -137,28 +133,24 @@ def pause_after(error: RequestError, failures: int) -> float:
 
 
 async def retry(
-    attempt: Callable[[], Awaitable[T]], error: RequestError, retries: int, deadline: float
+    attempt: Callable[[], Awaitable[T]], retries: int, seconds: float, *, failures: int = 0
 ) -> T:
-    """Follows a first attempt that ended in `error`. `deadline` is on the event loop's clock."""
-    if not error.retryable:
-        raise error
-    import tenacity  # a healthy run never needs it
+    """Calls `attempt`, and again after each retryable error, within `retries` and `seconds`.
 
-    errors = [error]
+    `failures` are those that the caller has met already. They count as attempts.
+    """
+    import tenacity
 
-    async def next_attempt() -> T:
-        if policy.statistics["attempt_number"] > 1:
-            try:
-                return await attempt()
-            except RequestError as latest:
-                errors.append(latest)
-        raise errors[-1]
+    def pause(state: Any) -> float:
+        return pause_after(state.outcome.exception(), failures + state.attempt_number)
 
-    time_left = deadline - asyncio.get_running_loop().time()
-    policy = tenacity.AsyncRetrying(
+    attempts = retries + 1 - failures
+    async for one in tenacity.AsyncRetrying(
         retry=tenacity.retry_if_exception(lambda e: isinstance(e, RequestError) and e.retryable),
-        wait=lambda _: pause_after(errors[-1], len(errors)),
-        stop=tenacity.stop_after_attempt(retries + 1) | tenacity.stop_before_delay(time_left),
+        wait=pause,
+        stop=tenacity.stop_after_attempt(attempts) | tenacity.stop_before_delay(seconds),
         reraise=True,
-    )
-    return await policy(next_attempt)
+    ):
+        with one:
+            result = await attempt()
+    return result

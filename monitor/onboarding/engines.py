@@ -9,7 +9,7 @@ from monitor.judgments.columns import QUERY
 from monitor.model.errors import InputError
 from monitor.onboarding.prober import Prober
 from monitor.onboarding.target import Section
-from monitor.retrievers.reading import dig
+from monitor.retrievers.replies import dig
 from monitor.retrievers.requests import extend_path
 
 _SEARCH_ENGINES = ("opensearch", "elasticsearch")

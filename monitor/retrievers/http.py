@@ -16,10 +16,9 @@ from monitor.net.redaction import named_secrets, url_secrets
 from monitor.net.settings import HeaderName, HeaderValue, HttpSettings
 from monitor.retrievers.base import Retriever, RetrieverSettings, Use
 from monitor.retrievers.placeholders import Ask, Template, known_placeholders
-from monitor.retrievers.reading import Expression, JsonPath
-from monitor.retrievers.replies import Reply, parse, parse_exactly
+from monitor.retrievers.replies import Expression, JsonPath, Reply, parse, parse_exactly
+from monitor.retrievers.reply_errors import SIGNS, partial_search
 from monitor.retrievers.requests import Params, RequestTemplate, Shape, UrlTemplate
-from monitor.retrievers.shards import SIGNS, partial_search
 
 
 class ServiceSettings(RetrieverSettings, HttpSettings):

@@ -6,17 +6,17 @@ from typing import Annotated, get_args
 from pydantic import Field
 
 from monitor.retrievers.base import RetrieverSettings
-from monitor.retrievers.chroma import ChromaSettings
 from monitor.retrievers.http import HttpRetrieverSettings
 from monitor.retrievers.opensearch import OpenSearchSettings
 from monitor.retrievers.presets import (
+    ChromaSettings,
     MeilisearchSettings,
     PineconeSettings,
     QdrantSettings,
     SolrSettings,
     VespaSettings,
 )
-from monitor.retrievers.python.settings import PythonSettings
+from monitor.retrievers.python.retriever import PythonSettings
 from monitor.retrievers.sql import SqlSettings
 
 _Kinds = (

@@ -14,10 +14,9 @@ from monitor.retrievers.base import Retriever, Use
 from monitor.retrievers.http import HttpRetriever, ServiceSettings
 from monitor.retrievers.placeholders import Ask, Template, compile_value, names_in
 from monitor.retrievers.presets import K, Name
-from monitor.retrievers.reading import Expression, JsonPath, dig
-from monitor.retrievers.replies import Reply, parse, parse_exactly
+from monitor.retrievers.replies import Expression, JsonPath, Reply, dig, parse, parse_exactly
+from monitor.retrievers.reply_errors import partial_search
 from monitor.retrievers.requests import Shape, extend_path
-from monitor.retrievers.shards import partial_search
 
 _HITS = "hits.hits"
 _USUAL_BATCH = 50

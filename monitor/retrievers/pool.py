@@ -98,9 +98,14 @@ class Pool(Generic[Item, Result]):
 
         try:
             try:
+                # Outside `retry`, whose bookkeeping would slow a fast replay by a seventh.
                 result = await attempt()
             except RequestError as error:
-                result = await retry(attempt, error, self._retries, self._deadline)
+                retries, pause = self._retries, pause_after(error, 1)
+                if not (error.retryable and retries and self._has_time_for(pause)):
+                    raise
+                await asyncio.sleep(pause)
+                result = await retry(attempt, retries, self._time_left, failures=1)
         except RequestError as error:
             self._failures_in_a_row += error.retryable
             self._settle(batch[0], error)
@@ -151,5 +156,9 @@ class Pool(Generic[Item, Result]):
     def _retries(self) -> int:
         return self._pace.retries if self._failures_in_a_row < _FAILURES_THAT_END_RETRIES else 0
 
+    @property
+    def _time_left(self) -> float:
+        return self._deadline - asyncio.get_running_loop().time()
+
     def _has_time_for(self, pause: float) -> bool:
-        return not pause or asyncio.get_running_loop().time() + pause < self._deadline
+        return not pause or pause < self._time_left

@@ -1,103 +1,30 @@
-"""Where the ranking stands in a reply: the settings, and their JMESPath expressions."""
+"""From a reply to ranked ids: the settings that say where they are, and their reader."""
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
+from operator import itemgetter
+from sys import intern
 from typing import Annotated, Any, Self
+from uuid import UUID
 
-import jmespath
-from jmespath.exceptions import JMESPathError
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from monitor.net.errors import RequestError
+from monitor.model.judgments import Document
+from monitor.model.run import Answer, Outcome
+from monitor.net.errors import RequestError, message_in
+from monitor.net.redaction import Redactor
+from monitor.retrievers.replies import Expression, JsonPath, Reply
 from monitor.settings import Settings
-
-_MOST_KEYS_SHOWN = 12
-_DOUBLE_QUOTED_OPERAND = re.compile(r'[=!]=\s*"')
-_KINDS = {str: "text", list: "a list", bool: "true or false", type(None): "null"}
-
-
-def dig(data: Any, *keys: str) -> Any:
-    """None when it is not there."""
-    try:
-        for key in keys:
-            data = data[key]
-    except (KeyError, TypeError):
-        return None
-    return data
-
-
-class JsonPath:
-    """`keys` is set for a plain chain of names, which is many times faster to follow."""
-
-    def __init__(self, expression: str) -> None:
-        self.expression = expression
-        self._compiled = jmespath.compile(expression)
-        self.keys = _plain_keys(self._compiled.parsed)
-
-    def find(self, data: Any) -> Any:
-        """None when it is not there."""
-        if self.keys is None:
-            try:
-                return self._compiled.search(data)
-            except (ValueError, TypeError, ArithmeticError, RecursionError):
-                raise RequestError(f"`{self.expression}` met a value of the wrong type") from None
-        return dig(data, *self.keys)
-
-    def describe_miss(self, data: Any, subject: str) -> str:
-        """What stands where the path gives out."""
-        followed = []
-        for key in self.keys or ():
-            if not isinstance(data, dict) or key not in data:
-                break
-            followed.append(key)
-            data = data[key]
-        place = f"`{'.'.join(followed)}`" if followed else subject
-        if not isinstance(data, dict):
-            return f"{place} is {'empty ' * (data == '')}{_KINDS.get(type(data), 'a number')}"
-        keys = sorted(map(str, data))
-        shown = ", ".join(keys[:_MOST_KEYS_SHOWN]) + (", ..." if keys[_MOST_KEYS_SHOWN:] else "")
-        return f"{place} has the keys {shown}" if keys else f"{place} is an empty object"
-
-
-def _plain_keys(node: Any) -> tuple[str, ...] | None:
-    if node["type"] in ("current", "field"):
-        return (node["value"],) if node["type"] == "field" else ()
-    if node["type"] != "subexpression":
-        return None
-    chains = [_plain_keys(child) for child in node["children"]]
-    return None if None in chains else tuple(key for chain in chains for key in chain or ())
-
-
-def _nodes(node: Any) -> Iterator[Any]:
-    if isinstance(node, dict):
-        yield node
-        for child in node["children"]:
-            yield from _nodes(child)
-
-
-def _valid(expression: str) -> str:
-    try:
-        nodes = list(_nodes(jmespath.compile(expression).parsed))
-    except (JMESPathError, RecursionError):
-        raise ValueError(
-            "this is not JMESPath; write a path as data.results or [0], a name with other signs"
-            " as \"doc-id\", and a comparison as failed > `0` or status == 'error'"
-        ) from None
-    # Both are valid, but compare with a key that is not there, and so are silently wrong.
-    operands = [child for n in nodes if n["type"] == "comparator" for child in n["children"]]
-    if any(_plain_keys(operand) in [("true",), ("false",), ("null",)] for operand in operands):
-        raise ValueError("in JMESPath, write `true`, `false` and `null` between backticks")
-    if _DOUBLE_QUOTED_OPERAND.search(expression):
-        raise ValueError("in JMESPath, text takes single quotes: status == 'error'")
-    return expression
-
-
-Expression = Annotated[str, AfterValidator(_valid)]
-
 
 _FIRST_CHUNKS_PER_DOCUMENT = 4
 _MOST_CHUNKS_PER_DOCUMENT = 20
 _USUAL_ENGINE_LIMIT = 1000
+_LONGEST_TITLE = 300
+_LONGEST_TEXT = 20_000
+# Databases refuse NUL, and a lone surrogate has no UTF-8 form.
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
 def _pattern(text: str) -> str:
@@ -173,3 +100,142 @@ class DerivedSettings(Reading):
             # An inherited field would be read in place of the id that was asked for.
             own.setdefault("document", None)
         return source.model_copy(update=own)
+
+
+class _RoundedIdError(Exception):
+    """An id was parsed as a float, which may have lost digits."""
+
+
+class RankingReader:
+    """Reads one stage's answers, and collects the documents that they show."""
+
+    def __init__(self, reading: Reading, depth: int, redactor: Redactor) -> None:
+        self.documents: dict[str, Document] = {}
+        self._depth = depth
+        self._redactor = redactor
+        self._hits = JsonPath(reading.hits)
+        self._id = JsonPath(reading.id_path)
+        keys = self._id.keys or ()
+        self._quick_id = itemgetter(keys[0]) if len(keys) == 1 else self._id.find
+        self._mapping = reading.document
+        pattern = reading.document and reading.document.pattern
+        self._pattern = re.compile(pattern) if pattern else None
+        self._title = JsonPath(reading.title) if reading.title else None
+        self._text = JsonPath(reading.text) if reading.text else None
+
+    def read(self, reply: Reply) -> Answer:
+        try:
+            try:
+                ids = self._ranking(reply.data)
+            except _RoundedIdError:
+                ids = self._ranking(reply.exact() if reply.exact else reply.data, exact=True)
+        except RequestError as error:
+            return Answer((), Outcome.FAILED, reply.fault or self._redactor.excerpt(str(error)))
+        # Most ids are in memory already, from other queries and earlier runs.
+        ids = tuple(map(intern, ids))
+        return Answer(ids, Outcome.PARTIAL, reply.fault) if reply.fault else Answer(ids)
+
+    def first_k(self) -> int:
+        return self._mapping.chunks_to_ask(self._depth) if self._mapping else self._depth
+
+    def next_k(self, reply: Reply, asked: int) -> int:
+        """More than `asked` when chunks used up the reply before it gave enough documents."""
+        if not self._mapping:
+            return asked
+        answer = self.read(reply)
+        if answer.outcome is not Outcome.OK or len(answer.ids) >= self._depth:
+            return asked
+        if len(self._hits.find(reply.data)) < asked:
+            return asked
+        return self._mapping.chunks_to_ask(self._depth, asked)
+
+    def _ranking(self, data: Any, *, exact: bool = False) -> tuple[str, ...]:
+        hits = self._hits.find(data)
+        if type(hits) is not list:
+            raise RequestError(self._no_list(data))
+        if self._mapping:
+            best = self._collapse(hits, exact)
+            ids, hits = tuple(best), list(best.values())
+        else:
+            hits = hits[: self._depth]
+            ids = self._plain_ids(hits) or tuple([self._hit_id(hit, exact) for hit in hits])
+        if self._title or self._text:
+            self.documents.update(self._new_documents(ids, hits))
+        return ids
+
+    def _plain_ids(self, hits: list[Any]) -> tuple[str, ...]:
+        """The usual case, in a few calls: every id is clean text. Otherwise nothing."""
+        try:
+            ids = tuple(hits if hits and type(hits[0]) is str else map(self._quick_id, hits))
+            return ids if "".join(ids).isprintable() and all(ids) else ()
+        except (KeyError, TypeError):
+            return ()
+
+    def _hit_id(self, hit: Any, exact: bool) -> str:
+        value = self._id.find(hit) if isinstance(hit, dict | list) else hit
+        if type(value) is int:
+            return str(value)
+        if isinstance(value, float) and not exact:
+            raise _RoundedIdError
+        if found := _as_id(value):
+            return found
+        there = self._id.describe_miss(hit, "the hit")
+        raise RequestError(f"a hit has no id at `{self._id.expression}`; {there}")
+
+    def _collapse(self, hits: list[Any], exact: bool) -> dict[str, Any]:
+        """Each document's best hit, in order."""
+        best: dict[str, Any] = {}
+        for hit in hits:
+            document = self._hit_id(hit, exact)
+            if self._pattern and (match := self._pattern.search(document)):
+                document = match[1 if self._pattern.groups else 0] or document
+            best.setdefault(document, hit)
+            if len(best) == self._depth:
+                break
+        return best
+
+    def _new_documents(
+        self, ids: tuple[str, ...], hits: list[Any]
+    ) -> Iterator[tuple[str, Document]]:
+        for document, hit in zip(ids, hits, strict=True):
+            if document not in self.documents:
+                title = _display(self._title, hit, _LONGEST_TITLE)
+                text = _display(self._text, hit, _LONGEST_TEXT)
+                if title or text:
+                    yield document, Document(title, text)
+
+    def _no_list(self, data: Any) -> str:
+        path = self._hits.expression
+        where = "the reply is no list, so set `hits`" if path == "@" else f"no list at `{path}`"
+        complaint = isinstance(data, dict) and message_in(data.get("error") or data.get("errors"))
+        says = f"; it says: {complaint}" if complaint else ""
+        return f"{where}; {self._hits.describe_miss(data, 'the reply')}{says}"
+
+
+def _as_id(value: Any) -> str:
+    """Empty when the value cannot be an id."""
+    if isinstance(value, list) and len(value) == 1:  # Solr's fields hold lists by default
+        value = value[0]
+    if isinstance(value, str):
+        return _storable(value)
+    if isinstance(value, bool) or not isinstance(value, int | float | Decimal | UUID):
+        return ""
+    if isinstance(value, float | Decimal) and not Decimal(value).is_finite():
+        return ""
+    whole = _WHOLE_NUMBER.fullmatch(str(value))
+    return whole[1] if whole else str(value)
+
+
+def _display(path: JsonPath | None, hit: Any, longest: int) -> str:
+    """What is only for show never fails a query."""
+    try:
+        value = path.find(hit) if path else None
+    except RequestError:
+        return ""
+    parts = value if isinstance(value, list) else [value]
+    words = (str(part) for part in parts if not isinstance(part, dict | list | None))
+    return _storable(" ".join(words)[:longest])
+
+
+def _storable(text: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", text)

@@ -1,13 +1,21 @@
-"""What a retriever sent back for one query, before any ranking is read from it."""
+"""A retriever's reply: parsing its JSON, and finding values in it with JMESPath."""
 
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
+import jmespath
 import orjson
+from jmespath.exceptions import JMESPathError
+from pydantic import AfterValidator
 
 from monitor.net.errors import RequestError
+
+_MOST_KEYS_SHOWN = 12
+_DOUBLE_QUOTED_OPERAND = re.compile(r'[=!]=\s*"')
+_KINDS = {str: "text", list: "a list", bool: "true or false", type(None): "null"}
 
 
 class Reply(NamedTuple):
@@ -41,3 +49,82 @@ def _parse_leniently(body: bytes, fraction: Callable[[str], Any]) -> Any:
         start = body.lstrip()[:1]
         what = {b"": "empty", b"<": "HTML or XML"}.get(start, "malformed or plain text")
         raise RequestError(f"the reply is not JSON: it is {what}") from None
+
+
+def dig(data: Any, *keys: str) -> Any:
+    """None when it is not there."""
+    try:
+        for key in keys:
+            data = data[key]
+    except (KeyError, TypeError):
+        return None
+    return data
+
+
+class JsonPath:
+    """`keys` is set for a plain chain of names, which is many times faster to follow."""
+
+    def __init__(self, expression: str) -> None:
+        self.expression = expression
+        self._compiled = jmespath.compile(expression)
+        self.keys = _plain_keys(self._compiled.parsed)
+
+    def find(self, data: Any) -> Any:
+        """None when it is not there."""
+        if self.keys is None:
+            try:
+                return self._compiled.search(data)
+            except (ValueError, TypeError, ArithmeticError, RecursionError):
+                raise RequestError(f"`{self.expression}` met a value of the wrong type") from None
+        return dig(data, *self.keys)
+
+    def describe_miss(self, data: Any, subject: str) -> str:
+        """What stands where the path gives out."""
+        followed = []
+        for key in self.keys or ():
+            if not isinstance(data, dict) or key not in data:
+                break
+            followed.append(key)
+            data = data[key]
+        place = f"`{'.'.join(followed)}`" if followed else subject
+        if not isinstance(data, dict):
+            return f"{place} is {'empty ' * (data == '')}{_KINDS.get(type(data), 'a number')}"
+        keys = sorted(map(str, data))
+        shown = ", ".join(keys[:_MOST_KEYS_SHOWN]) + (", ..." if keys[_MOST_KEYS_SHOWN:] else "")
+        return f"{place} has the keys {shown}" if keys else f"{place} is an empty object"
+
+
+def _plain_keys(node: Any) -> tuple[str, ...] | None:
+    if node["type"] in ("current", "field"):
+        return (node["value"],) if node["type"] == "field" else ()
+    if node["type"] != "subexpression":
+        return None
+    chains = [_plain_keys(child) for child in node["children"]]
+    return None if None in chains else tuple(key for chain in chains for key in chain or ())
+
+
+def _nodes(node: Any) -> Iterator[Any]:
+    if isinstance(node, dict):
+        yield node
+        for child in node["children"]:
+            yield from _nodes(child)
+
+
+def _valid(expression: str) -> str:
+    try:
+        nodes = list(_nodes(jmespath.compile(expression).parsed))
+    except (JMESPathError, RecursionError):
+        raise ValueError(
+            "this is not JMESPath; write a path as data.results or [0], a name with other signs"
+            " as \"doc-id\", and a comparison as failed > `0` or status == 'error'"
+        ) from None
+    # Both are valid, but compare with a key that is not there, and so are silently wrong.
+    operands = [child for n in nodes if n["type"] == "comparator" for child in n["children"]]
+    if any(_plain_keys(operand) in [("true",), ("false",), ("null",)] for operand in operands):
+        raise ValueError("in JMESPath, write `true`, `false` and `null` between backticks")
+    if _DOUBLE_QUOTED_OPERAND.search(expression):
+        raise ValueError("in JMESPath, text takes single quotes: status == 'error'")
+    return expression
+
+
+Expression = Annotated[str, AfterValidator(_valid)]

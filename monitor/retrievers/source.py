@@ -20,6 +20,7 @@ Settle = Callable[[Ask, Reply | RequestError], Ask | None]
 
 # Vectors are large, so only this many are held at a time.
 _EMBEDDED_AT_ONCE = 512
+_LONGEST_RETRYING = 30.0
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class Source:
     async def send(self, asks: Sequence[Ask], settle: Settle, deadline: float) -> None:
         """Settles every ask. `deadline`, on the event loop's clock, only limits retries."""
         try:
-            await self._start(deadline)
+            time_left = deadline - asyncio.get_running_loop().time()
+            await retry(self.retriever.start_run, self.settings.retries, time_left)
         except RequestError as error:
             for ask in asks:
                 settle(ask, error)
@@ -53,12 +55,6 @@ class Source:
             while again:
                 ready, again = again, []
                 await pool.run(ready)
-
-    async def _start(self, deadline: float) -> None:
-        try:
-            await self.retriever.start_run()
-        except RequestError as error:
-            await retry(self.retriever.start_run, error, self.settings.retries, deadline)
 
     async def _with_vectors(
         self, asks: Sequence[Ask], settle: Settle, deadline: float
@@ -92,9 +88,6 @@ async def open_source(settings: RetrieverSettings, use: Use) -> AsyncIterator[So
             client = await stack.enter_async_context(HttpClient(settings.embed, use.secrets))
             embedder = Embedder(settings.embed, client)
         yield Source(settings, retriever, embedder)
-
-
-_LONGEST_RETRYING = 30.0
 
 
 async def probe(

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.config.environment import Expansion
+from monitor.config.env import Expansion
 
 BODY = 'retriever: {type: http, url: "http://127.0.0.1:1/", body: {q: "{{query}}", %s}}'
 

@@ -3,7 +3,7 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from monitor.config.environment import texts_within
+from monitor.config.env import texts_within
 from monitor.config.load import load_config
 from monitor.model.errors import InputError
 

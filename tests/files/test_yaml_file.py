@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from monitor.files.scalars import Unquoted
+from monitor.files.text import Unquoted
 from monitor.files.yaml_file import parse_yaml
 from monitor.model.errors import InputError
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from monitor.files.scalars import Unquoted
+from monitor.files.text import Unquoted
 from monitor.model.judgments import Query
 from monitor.model.run import Answer, Outcome
 from monitor.net.errors import RequestError

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from monitor.model.judgments import Document
 from monitor.model.run import Answer, Outcome
-from monitor.retrievers.reading import JsonPath
+from monitor.retrievers.replies import JsonPath
 from tests.support.retrieving import answer, answer_to, plain, replay, serving, status
 
 

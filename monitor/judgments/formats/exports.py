@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from monitor.judgments import columns
-from monitor.judgments.draft import Draft, Entry, Location
-from monitor.judgments.judged import add_judged, merge_raters
+from monitor.judgments.documents import add_judged, merge_raters
+from monitor.judgments.parsed import Draft, Entry, Location
 from monitor.judgments.values import UnreadableError, grade_of, list_of, listed, mapping_of, text_of
 
 

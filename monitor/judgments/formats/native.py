@@ -5,8 +5,8 @@ from typing import Any
 
 from monitor.judgments import columns
 from monitor.judgments.columns import Records, Row
-from monitor.judgments.draft import Draft, Location, Place
-from monitor.judgments.judged import add_judged, is_model
+from monitor.judgments.documents import add_judged, is_model
+from monitor.judgments.parsed import Draft, Location, Place
 from monitor.judgments.records import read_records
 from monitor.judgments.values import UnreadableError, listed, mapping_of, shown
 

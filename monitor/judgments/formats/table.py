@@ -11,7 +11,7 @@ from monitor.files.csv_file import unguard
 from monitor.files.text import MAX_BYTES
 from monitor.judgments import columns as names
 from monitor.judgments.columns import Records, Row
-from monitor.judgments.draft import Draft, Place
+from monitor.judgments.parsed import Draft, Place
 from monitor.judgments.records import read_records
 from monitor.judgments.values import UnreadableError, shown
 

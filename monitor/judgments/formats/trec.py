@@ -3,7 +3,7 @@
 import html
 import re
 
-from monitor.judgments.draft import Draft
+from monitor.judgments.parsed import Draft
 from monitor.judgments.values import UnreadableError, grade_of, shown
 
 # The second word is 0 or, after a numbered query, a judging round such as 4.5.

@@ -7,8 +7,8 @@ import zlib
 from typing import Any
 
 from monitor.files.text import MIB, unpacked_limit
-from monitor.judgments.draft import Draft
 from monitor.judgments.formats.table import find_header, read_table
+from monitor.judgments.parsed import Draft
 from monitor.judgments.values import UnreadableError, listed, shown
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

@@ -61,8 +61,8 @@ def _outcome(work: Callable[[], Any]) -> str:
         return json.dumps({"result": work()}, default=_plain, skipkeys=True)
     except BaseException as error:
         message = f"{type(error).__name__}: {error}".removesuffix(": ")
-        passing = isinstance(error, ConnectionError | TimeoutError)
-        return json.dumps({"error": message, "passing": passing})
+        retryable = isinstance(error, ConnectionError | TimeoutError)
+        return json.dumps({"error": message, "retryable": retryable})
 
 
 def _plain(value: Any) -> Any:

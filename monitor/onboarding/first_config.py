@@ -1,12 +1,14 @@
-"""Today's scores, and rules that they pass with a little room."""
+"""A first config: today's scores, rules that they pass, and its YAML."""
 
+import json
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from time import perf_counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +21,7 @@ from monitor.onboarding.target import Section
 from monitor.replay import Replayer, Stage
 from monitor.scoring.answers import scorable, score_answers
 from monitor.scoring.notes import answer_notes
+from monitor.text import format_duration
 
 PRECISION = Measure("precision", 3)
 RECALL = Measure("recall", DEPTH)
@@ -33,6 +36,26 @@ _INTERVALS = tuple(timedelta(minutes=minutes) for minutes in (5, 15, 60, 360, 14
 # A run should take at most this share of its interval, so that a slow day misses no deadline.
 _DUTY = 0.25
 _MONTH = timedelta(days=30)
+# Text that every YAML reader takes as text. All else is written as JSON, which is YAML too.
+_PLAIN = re.compile(r"(?!(?i:true|false|null|yes|no|on|off|y|n)$)[A-Za-z_][\w./-]*", re.ASCII)
+_KEY_ORDER = (
+    "type",
+    "url",
+    "index",
+    "collection",
+    "namespace",
+    "auth",
+    "headers",
+    "params",
+    "body",
+)
+_COMMENTS = {
+    "body": "should match what your application sends",
+    "params": "should match what your application sends",
+    "hits": "the list of results in the reply",
+    "id": "inside each result",
+    "document": "results are chunks; this gives the judged document",
+}
 
 
 class Proposal(NamedTuple):
@@ -105,3 +128,50 @@ async def measure_today(
         queries=len(judgments.queries),
         batch_size=settings.batch_size,
     )
+
+
+def draft_config(name: str, judgments: Any, retriever: Section, baseline: Baseline) -> str:
+    keys = [key for key in dict.fromkeys([*_KEY_ORDER, *retriever]) if key in retriever]
+    lines = [
+        "# Written by `retrieval-monitor init`. Check edits with `retrieval-monitor validate`.",
+        "monitors:",
+        f"  - name: {_flow(name)}",
+        _commented(
+            f"    every: {format_duration(baseline.every)}",
+            f"{baseline.searches_per_month:,} searches a month",
+        ),
+        f"    judgments: {_flow(judgments)}",
+        "    retriever:",
+        *(_commented(f"      {k}: {_flow(retriever[k])}", _COMMENTS.get(k)) for k in keys),
+        f"    measures: [{', '.join(map(str, MEASURES))}]",
+        "    rules:",
+        "      # Just under today's values. Remove `severity` from a rule to make it critical.",
+    ]
+    for rule in baseline.rules():
+        lines += [
+            _commented(f"      - expect: {rule.expect}", rule.today),
+            "        severity: warning",
+        ]
+    lines += [
+        "      # Learns from stored runs. Meanwhile `check` exits 3, and 0 with `--record`.",
+        f"      - no_regression({NDCG})",
+        "",
+        "# Nobody is told of a breach until there is a receiver:",
+        "# alerts:",
+        '#   - {type: slack, url: "${SLACK_WEBHOOK_URL}"}',
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _commented(line: str, comment: str | None) -> str:
+    return f"{line:<46}  # {comment}" if comment else line
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_flow, value)) + "]"
+    if isinstance(value, str) and _PLAIN.fullmatch(value):
+        return value
+    return json.dumps(value, ensure_ascii=not str(value).isprintable())

@@ -3,7 +3,7 @@
 from typing import Any
 
 from monitor.net.errors import message_in
-from monitor.retrievers.reading import dig
+from monitor.retrievers.replies import dig
 
 SIGNS = frozenset({"_shards", "_clusters", "timed_out", "terminated_early"})
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import ErrorDetails
 
-from monitor.config.environment import Location
+from monitor.config.env import Location
 
 _Schema = dict[str, Any]
 

@@ -1,4 +1,4 @@
-"""What has been read from one file so far."""
+"""The queries and grades read from one file, which every format's reader adds to."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
