@@ -88,8 +88,6 @@ def _from_list(draft: Draft, items: list[Any], grade: object) -> Pairs:
             raise UnreadableError(f"none of the keys {listed(item)} is known to hold a document id")
 
 
-
-
 def _key(keys: tuple[str, ...], chosen: str | None, usual: tuple[str, ...]) -> str | None:
     return chosen if chosen in keys else _usual_key(keys, usual)
 
@@ -97,8 +95,6 @@ def _key(keys: tuple[str, ...], chosen: str | None, usual: tuple[str, ...]) -> s
 @lru_cache(maxsize=64)
 def _usual_key(keys: tuple[str, ...], usual: tuple[str, ...]) -> str | None:
     return next(iter(columns.matching(usual, keys)), None)
-
-
 
 
 def is_bracketed(cell: str) -> bool:

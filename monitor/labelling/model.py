@@ -1,10 +1,8 @@
 """A model behind an OpenAI-compatible endpoint, with a cap on the requests that it is sent."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
-from functools import partial
 
 import orjson
 from yarl import URL
@@ -60,15 +58,21 @@ class Model:
 
     async def grade(self, item: Item) -> float | None:
         """None if the reply is no grade. Raises RequestError or CapReachedError."""
-        attempt = partial(self._call, self._request(item))
-        try:
-            body = await attempt()
-        except RequestError as error:
-            deadline = asyncio.get_running_loop().time() + _LONGEST_RETRYING
+        request = self._request(item)
+        failures: list[RequestError] = []
+
+        async def attempt() -> bytes:
             try:
-                body = await retry(attempt, error, _RETRIES, deadline)
-            except CapReachedError:
-                raise error from None
+                return await self._call(request)
+            except RequestError as error:
+                failures.append(error)
+                raise
+
+        try:
+            body = await retry(attempt, _RETRIES, _LONGEST_RETRYING)
+        except CapReachedError as cap:
+            # When the cap cuts the retries short, the failure is what the user needs to see.
+            raise (failures[-1] if failures else cap) from None
         choices = dig(parse(body), "choices")
         choice = choices[0] if isinstance(choices, list) and choices else None
         if not isinstance(dig(choice, "message"), dict):

@@ -48,15 +48,10 @@ class Sender(ABC):
                 with suppress(RequestError):
                     await self.send(_resolved(test))
             raise
-        resolve = partial(self.send, _resolved(test))
         try:
-            await resolve()
+            await retry(partial(self.send, _resolved(test)), _TEST_RETRIES, _TEST_PATIENCE)
         except RequestError as error:
-            deadline = asyncio.get_running_loop().time() + _TEST_PATIENCE
-            try:
-                await retry(resolve, error, _TEST_RETRIES, deadline)
-            except RequestError as last:
-                raise last.during("the test arrived, but close it by hand; its resolve") from None
+            raise error.during("the test arrived, but close it by hand; its resolve") from None
 
 
 def _resolved(test: Notification) -> Notification:
