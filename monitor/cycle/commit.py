@@ -18,7 +18,7 @@ from monitor.cycle.reconcile import begin_step, end_step, watched_by_others
 from monitor.model.alert import AlertName, Incident
 from monitor.model.rule import Span
 from monitor.model.run import History, RunResult
-from monitor.model.schedule import Claim, Trigger
+from monitor.model.schedule import Claim, Trigger, slot_is_served, wait_is_over
 from monitor.scoring.statistics import summarise
 from monitor.slo.budget import budget
 from monitor.store import incidents, judgment_sets, leases, monitors, runs, spans
@@ -154,8 +154,13 @@ class Recorder:
     def _due(self, connection: Connection, now: datetime) -> Claim | None:
         stored = monitors.lock(connection, self.monitor.name)
         slot = self.monitor.schedule.latest(now)
-        served = [slot] if runs.has_slot(connection, stored.id, slot) else []
-        return self.monitor.due_run(served, stored.state.recheck_at, now)
+        if not slot_is_served(slot, stored.state.last_slot, now):
+            runs.free_slot(connection, stored.id, slot)
+            return Claim(Trigger.SCHEDULE, now, slot)
+        recheck_at = stored.state.recheck_at
+        if recheck_at and wait_is_over(recheck_at, self.monitor.recheck, now):
+            return Claim(Trigger.RECHECK, now)
+        return None
 
     def _incident(
         self, step: AlertStep, key: str, run_id: int, baselines: Mapping[str, int]

@@ -3,40 +3,94 @@
 import asyncio
 import logging
 import random
-from collections.abc import Coroutine
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 from monitor.config.models import Config, Monitor
 from monitor.cycle.commit import NoRun, Recorder
 from monitor.cycle.run import run_monitor, run_now
-from monitor.daemon.outcomes import Outcomes
-from monitor.daemon.pacing import Pacer
+from monitor.daemon.scheduler import Scheduler
+from monitor.daemon.state_cache import StateCache
+from monitor.model.alert import matches
 from monitor.model.run import RunResult
-from monitor.model.schedule import Trigger
+from monitor.model.schedule import Clock, Trigger, slot_is_served, wait_is_over
 from monitor.replay import Replayer
 from monitor.store.async_database import AsyncDatabase
 from monitor.store.errors import LeaseLostError, StoreError
+from monitor.store.monitors import StoredMonitor
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+# Also how soon a dead replica's run is taken over, once its lease has lapsed.
 _RETRY_CLAIM = timedelta(seconds=1)
 _REPLICA_SPREAD_SECONDS = 0.2
 
+_STARTING_AT_ONCE = 2
+_HEAD_START_SECONDS = 0.1
+# An event loop that wakes a sleeper this late has all the work that it can take.
+_BEHIND_SECONDS = 0.005
+# Or one huge monitor could keep the others waiting for its whole run.
+_MOST_HEAD_STARTS = 10
+
+
+class StartLimiter:
+    """Spreads the starts of runs that share a slot, which would inflate each other's latency.
+
+    A run makes way when it ends or, after a moment, as soon as the event loop has time to spare.
+    So one that waits for a slow retriever holds no other back.
+    """
+
+    def __init__(self) -> None:
+        self._places = asyncio.Semaphore(_STARTING_AT_ONCE)
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        await self._places.acquire()
+        head_start = asyncio.create_task(self._head_start())
+        head_start.add_done_callback(lambda _: self._places.release())
+        try:
+            yield
+        finally:
+            head_start.cancel()
+
+    async def _head_start(self) -> None:
+        now = asyncio.get_running_loop().time
+        for _ in range(_MOST_HEAD_STARTS):
+            due = now() + _HEAD_START_SECONDS
+            await asyncio.sleep(_HEAD_START_SECONDS)
+            if now() - due < _BEHIND_SECONDS:
+                return
+
+
+@dataclass(frozen=True)
+class RunnerContext:
+    """What all runners share. `on_failure` learns why, and whether a run was lost by it."""
+
+    config: Callable[[], Config]
+    db: AsyncDatabase
+    cache: StateCache
+    scheduler: Scheduler
+    limiter: StartLimiter
+    clock: Clock
+    on_stored: Callable[[Monitor, RunResult, StoredMonitor], None]
+    on_failure: Callable[[Monitor, str, bool], None]
+
 
 class Runner:
-    def __init__(
-        self, monitor: Monitor, db: AsyncDatabase, outcomes: Outcomes, pacer: Pacer
-    ) -> None:
+    """Runs one monitor. It has two jobs in the scheduler: its slots, and its next other run."""
+
+    def __init__(self, monitor: Monitor, context: RunnerContext) -> None:
         self.monitor = monitor
-        self._outcomes = outcomes
-        self._clock = outcomes.clock
-        self._pacer = pacer
-        self._db = db
-        self._recorder = Recorder(db.database, db.owner, outcomes.config, monitor)
+        self._context = context
+        self._clock = context.clock
+        self._slot_job, self._next_job = f"slot/{monitor.name}", f"next/{monitor.name}"
+        db = context.db
+        self._recorder = Recorder(db.database, db.owner, context.config(), monitor)
         # Replicas race for each run. A fixed handicap per monitor shares the monitors out, and
         # keeps each with the replica that has its history in memory.
         self._handicap = 0 if db.database.file else random.uniform(0, _REPLICA_SPREAD_SECONDS)
@@ -46,30 +100,17 @@ class Runner:
         self._tasks: set[asyncio.Task[Any]] = set()
         self._stopped = False
         self._served_slot: datetime | None = None
-        latest = outcomes.board.state(monitor.name).latest
-        self._seen_run = latest.run_id if latest else None
-        self._not_before: datetime | None = None
+        context.scheduler.at_slots(self._slot_job, monitor.schedule, self._run_if_due)
 
-    def follow(self, config: Config) -> None:
-        self._recorder.config = config
-
-    async def poke(self) -> None:
-        """Start a run if one is due and none is going on. Returns at once."""
-        now, state = self._clock(), self._outcomes.board.state(self.monitor.name)
-        if state.latest and state.latest.run_id != self._seen_run:
-            self._seen_run = state.latest.run_id
-            self._outcomes.seen_stored(self.monitor)
-        if self._stopped or self._tasks or (self._not_before and now < self._not_before):
+    def schedule_next(self) -> None:
+        """Schedule what cannot wait for a slot. Call it when the state or the config changes."""
+        self._recorder.config = self._context.config()
+        if self._stopped:
             return
-        if self.monitor.due_run({state.last_slot, self._served_slot}, state.recheck_at, now):
-            self._spawn(self._run_due(None))
-        elif silenced := [
-            alert.alert for alert in state.alerts.values() if alert.silenced and alert.alert
-        ]:
-            routing = self._outcomes.routing()
-            # A window has closed on a firing alert: measure again, and page if it still stands.
-            if not all(routing.silences(alert, now) for alert in silenced):
-                self._spawn(self._run_due(Trigger.RECHECK))
+        if due := self._next_run(self._clock()):
+            self._context.scheduler.once(self._next_job, due[0], self._run_if_due)
+        else:
+            self._context.scheduler.remove(self._next_job)
 
     async def run_now(self) -> RunResult:
         task = self._spawn(self._run_manual())
@@ -83,10 +124,41 @@ class Runner:
     async def stop(self) -> None:
         """Abandon any replay. Its slot stays unserved, so whoever comes next runs it."""
         self._stopped = True
+        self._context.scheduler.remove(self._slot_job)
+        self._context.scheduler.remove(self._next_job)
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
         await self._resources.aclose()
+
+    def _next_run(self, now: datetime) -> tuple[datetime, Trigger | None] | None:
+        """When a run is wanted, later slots aside, and its trigger if the claim must force it."""
+        state = self._context.cache.state(self.monitor.name)
+        slot = self.monitor.schedule.latest(now)
+        if slot_is_served(slot, state.last_slot, now):
+            self._served_slot = slot
+        if slot != self._served_slot:
+            return now, None
+        wanted: list[tuple[datetime, Trigger | None]] = []
+        if state.recheck_at:
+            due = wait_is_over(state.recheck_at, self.monitor.recheck, now)
+            wanted.append((now if due else state.recheck_at, None))
+        # When a window closes on a firing alert: measure again, and page if it still stands.
+        for one in state.alerts.values():
+            if one.silenced and one.alert:
+                windows = self._context.cache.routing().windows
+                ends = (w.open_until(now) for w in windows if matches(w.match, one.alert.labels))
+                wanted.append((max(filter(None, ends), default=now), Trigger.RECHECK))
+        return min(wanted, key=lambda run: run[0], default=None)
+
+    async def _run_if_due(self) -> None:
+        if self._stopped or self._tasks:
+            return  # a run in progress schedules the next as it ends
+        now = self._clock()
+        if (due := self._next_run(now)) and due[0] <= now:
+            self._spawn(self._run_scheduled(due[1]))
+        else:
+            self.schedule_next()
 
     def _spawn(self, work: Coroutine[None, None, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
@@ -95,42 +167,57 @@ class Runner:
         return task
 
     async def _run_manual(self) -> RunResult:
-        async with self._one_at_a_time:
-            replayer = await self._open_replayer()
-            result, stored = await run_now(self._db, self._recorder, replayer, self._clock)
-            self._outcomes.stored(self.monitor, result, stored)
-            return result
+        try:
+            async with self._one_at_a_time:
+                replayer, db = await self._open_replayer(), self._context.db
+                result, stored = await run_now(db, self._recorder, replayer, self._clock)
+                self._context.on_stored(self.monitor, result, stored)
+                return result
+        finally:
+            self.schedule_next()
 
-    async def _run_due(self, forced: Trigger | None) -> None:
+    async def _run_scheduled(self, forced: Trigger | None) -> None:
         await asyncio.sleep(self._handicap)
-        async with self._one_at_a_time, self._pacer.turn():
-            slot = self.monitor.schedule.latest(self._clock())
-            try:
-                replayer = await self._open_replayer()
-                done = await run_monitor(self._db, self._recorder, replayer, self._clock, forced)
-                if not isinstance(done, NoRun):
-                    self._outcomes.stored(self.monitor, *done)
-                elif done is NoRun.NOT_DUE:
-                    self._served_slot = slot
-            except LeaseLostError as error:
-                log.warning("run discarded", extra={"error": str(error)})
-            except Exception as error:
-                self._note_failure(error, claimed=self._recorder.claimed is not None)
+        async with self._one_at_a_time, self._context.limiter.turn():
+            retry_at = await self._attempt(forced)
+        if retry_at:
+            self._context.scheduler.once(self._next_job, retry_at, self._run_if_due)
+        else:
+            self.schedule_next()
+
+    async def _attempt(self, forced: Trigger | None) -> datetime | None:
+        """Make the run that is due. If none was stored, say when to try again."""
+        context, slot = self._context, self.monitor.schedule.latest(self._clock())
+        # While the database cannot even be read, a claim for each monitor would only queue up.
+        if context.cache.error:
+            context.on_failure(self.monitor, context.cache.error, False)
+            return self._clock() + _RETRY_CLAIM
+        try:
+            replayer = await self._open_replayer()
+            done = await run_monitor(context.db, self._recorder, replayer, self._clock, forced)
+            if done is NoRun.NOT_DUE:
+                self._served_slot = slot
+            elif not isinstance(done, NoRun):
+                context.on_stored(self.monitor, *done)
+                return None
+        except LeaseLostError as error:
+            log.warning("run discarded", extra={"error": str(error)})
+        except Exception as error:
+            return self._failed(error)
+        return self._clock() + _RETRY_CLAIM
+
+    def _failed(self, error: Exception) -> datetime:
+        expected, claimed = isinstance(error, StoreError), self._recorder.claimed is not None
+        reason = str(error) if expected else f"internal error: {type(error).__name__}"
+        if lost := claimed or not expected:
+            about = {"monitor": self.monitor.name, "error": reason}
+            log.error("run not stored", extra=about, exc_info=None if expected else error)
+        self._context.on_failure(self.monitor, reason, lost)
+        # Another claim is cheap. Another replay costs the retriever, so it waits.
+        return self.monitor.retry_at(self._clock()) if claimed else self._clock() + _RETRY_CLAIM
 
     async def _open_replayer(self) -> Replayer:
         if self._replayer is None:
-            replayer = Replayer(self.monitor.stages, self._outcomes.config.secrets)
+            replayer = Replayer(self.monitor.stages, self._context.config().secrets)
             self._replayer = await self._resources.enter_async_context(replayer)
         return self._replayer
-
-    def _note_failure(self, error: Exception, *, claimed: bool) -> None:
-        name, now, expected = self.monitor.name, self._clock(), isinstance(error, StoreError)
-        reason = str(error) if expected else f"internal error: {type(error).__name__}"
-        self._outcomes.failed(self.monitor, reason)
-        # Another claim is cheap. Another replay costs the retriever, so it waits.
-        self._not_before = self.monitor.retry_at(now) if claimed else now + _RETRY_CLAIM
-        if claimed or not expected:
-            self._outcomes.runs_failed[name] += 1
-            self._outcomes.unstored[name] = reason
-            about = {"monitor": name, "error": reason}
-            log.error("run not stored", extra=about, exc_info=None if expected else error)

@@ -17,8 +17,8 @@ from aiohttp import web
 from filelock import FileLock, Timeout
 
 from monitor.config.models import Config
-from monitor.daemon.core import Daemon
-from monitor.daemon.reloading import Reloader
+from monitor.daemon.daemon import Daemon
+from monitor.daemon.reload import Reloader
 from monitor.model.errors import InputError
 from monitor.model.schedule import Clock, Every, utc_now
 from monitor.store.async_database import AsyncDatabase
@@ -66,7 +66,7 @@ async def running(path: Path, clock: Clock = utc_now) -> AsyncIterator[Daemon]:
         db = AsyncDatabase(database, _owner(config, database))
         stack.push_async_callback(db.close)
         daemon = Daemon(config, reloader, db, clock)
-        await daemon.recall()
+        await daemon.load_state()
         await stack.enter_async_context(_listening(daemon))
         await daemon.start()
         stack.push_async_callback(daemon.stop)

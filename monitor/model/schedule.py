@@ -56,6 +56,19 @@ class Cron:
 
 Schedule = Every | Cron
 
+# A stored time this far ahead may be from another replica's clock. Beyond, ours was set back.
+_CLOCK_SKEW = timedelta(seconds=5)
+
+
+def slot_is_served(slot: datetime, last_slot: datetime | None, now: datetime) -> bool:
+    """Whether the present slot has had its run. Of missed slots only the latest is made up."""
+    return last_slot is not None and slot <= last_slot <= now + _CLOCK_SKEW
+
+
+def wait_is_over(until: datetime, longest: timedelta, now: datetime) -> bool:
+    """Whether `until` has come, or is so far off that the clock must have been set back."""
+    return not now < until <= now + longest + _CLOCK_SKEW
+
 
 @dataclass(frozen=True)
 class Window:
@@ -70,8 +83,12 @@ class Window:
     reason: str = ""
 
     def is_open(self, moment: datetime) -> bool:
+        return self.open_until(moment) is not None
+
+    def open_until(self, moment: datetime) -> datetime | None:
+        """When it closes, if it is open at this moment."""
         start = self.opens.latest(moment) if isinstance(self.opens, Cron) else self.opens
-        return start <= moment < start + self.duration
+        return start + self.duration if start <= moment < start + self.duration else None
 
 
 class Trigger(StrEnum):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import orjson
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, select, update
 
 from monitor.model.run import Answer, Floats, Outcome, QueryCounts, Run, RunSummary
 from monitor.model.schedule import Trigger
@@ -18,7 +18,9 @@ from monitor.store.versions import ANSWERS
 
 # Each run executes these. Building a statement takes longer than executing it.
 _OF_MONITOR = runs.c.monitor_id == bindparam("monitor")
-_AT_SLOT = select(runs.c.id).where(_OF_MONITOR, runs.c.slot_ms == bindparam("slot"))
+_FREE_SLOT = (
+    update(runs).where(_OF_MONITOR, runs.c.slot_ms == bindparam("slot")).values(slot_ms=None)
+)
 _LATEST = select(runs).where(_OF_MONITOR).order_by(runs.c.id.desc()).limit(bindparam("count"))
 
 
@@ -26,8 +28,9 @@ def slot_ms(slot: datetime) -> int:
     return round(slot.timestamp() * 1000)
 
 
-def has_slot(connection: Connection, monitor_id: int, slot: datetime) -> bool:
-    return connection.scalar(_AT_SLOT, {"monitor": monitor_id, "slot": slot_ms(slot)}) is not None
+def free_slot(connection: Connection, monitor_id: int, slot: datetime) -> None:
+    """A slot comes again when the clock is set back. Its earlier run stays, without a slot."""
+    connection.execute(_FREE_SLOT, {"monitor": monitor_id, "slot": slot_ms(slot)})
 
 
 def by_id(connection: Connection, monitor_id: int, ids: Collection[int]) -> list[RunSummary]:

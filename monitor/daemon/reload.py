@@ -20,7 +20,7 @@ _Marks = dict[Path, tuple[int, ...] | None]
 
 
 class Reloader:
-    """`ok` says whether the last attempt worked, and `loaded_at` when one last did."""
+    """Loads the config file. `ok` says if the last attempt worked, `loaded_at` when one did."""
 
     def __init__(self, path: Path, clock: Clock) -> None:
         self.ok = True
@@ -52,7 +52,7 @@ class Reloader:
         return seen == self._last_seen != self._loaded
 
     async def reload(self, current: Config) -> Config | None:
-        """The new plan, or None if the current one must stay."""
+        """The new config, or None if the current one must stay."""
         try:
             config = await asyncio.to_thread(self.load)
             for setting in ("database", "listen"):

@@ -1,0 +1,78 @@
+"""The daemon's chores in the database: announcing itself, reconciling alerts, and retention."""
+
+import logging
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
+from functools import partial
+
+from sqlalchemy import Connection
+
+from monitor.config.models import Config
+from monitor.cycle.reconcile import announce, follow_config, out_of_step
+from monitor.daemon.state_cache import StateCache
+from monitor.model.schedule import Clock
+from monitor.store import monitors, retention
+from monitor.store.async_database import AsyncDatabase
+
+log = logging.getLogger(__name__)
+
+_PRUNE_EVERY = timedelta(hours=1)
+
+
+class Housekeeping:
+    """The chores. Each raises `StoreError`, and leaves what failed for its next call."""
+
+    def __init__(
+        self, config: Callable[[], Config], db: AsyncDatabase, cache: StateCache, clock: Clock
+    ) -> None:
+        self._config = config
+        self._db = db
+        self._cache = cache
+        self._clock = clock
+        self._announced = False
+        self._to_check: set[str] = set()
+        self._pruned_at: datetime | None = None
+
+    def config_changed(self) -> None:
+        self._announced, self._pruned_at = False, None
+        self.state_changed(self._cache.monitors)
+
+    def state_changed(self, names: Iterable[str]) -> None:
+        self._to_check.update(names)
+
+    async def reconcile(self) -> None:
+        """Announce this daemon, and resolve the alerts that no running config can raise.
+
+        It always writes, so it also shows whether the database can be written.
+        """
+        config, db = self._config(), self._db
+        await db.write(partial(announce, is_news=not self._announced), config, db.owner)
+        self._announced = config is self._config()
+        if not self._to_check:
+            return
+        names = out_of_step(config, [self._cache.monitors[name] for name in self._to_check])
+        if self._announced:
+            # They stay until they are in step, which may have to wait for another replica to go.
+            self._to_check = set(names)
+            if names:
+                await db.write(follow_config, config, db.owner, names, self._clock())
+
+    async def prune(self) -> None:
+        """Delete what is older than `retention`: after a start or a reload, then hourly."""
+        config, now = self._config(), self._clock()
+        if config.retention is None or not self._cache.loaded:
+            return
+        if self._pruned_at and abs(now - self._pruned_at) < min(_PRUNE_EVERY, config.retention):
+            return
+        deleted, cutoff = 0, now - config.retention
+        for name in list(self._cache.monitors):
+            while batch := await self._db.write(_prune_batch, name, cutoff):
+                deleted += batch
+        await self._db.write(retention.prune_rest, cutoff)
+        self._pruned_at = now if config is self._config() else None
+        if deleted:
+            log.info("old runs deleted", extra={"runs": deleted})
+
+
+def _prune_batch(connection: Connection, name: str, cutoff: datetime) -> int:
+    return retention.prune_runs(connection, monitors.lock(connection, name), cutoff)

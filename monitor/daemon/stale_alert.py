@@ -1,0 +1,108 @@
+"""`RetrievalMonitorStale`, for runs that cannot be stored.
+
+It lives in memory, as the database is what fails. So no daemon knows what another one raised, and
+all of a config's monitors share one page, whose key any replica or later daemon can work out.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from monitor.alerting.conditions import stale_condition
+from monitor.alerting.state_machine import REMOVED, AlertState, AlertStep
+from monitor.config.models import Config, Monitor
+from monitor.daemon.state_cache import StateCache
+from monitor.delivery.senders.pagerduty import PagerDutySettings
+from monitor.model.alert import Alert, AlertName, Notification, Reason, short_hash
+from monitor.model.schedule import Clock
+
+# However short the interval, a database's restart should page no one.
+_SHORTEST_COUNT = timedelta(seconds=10)
+
+
+class StaleAlerts:
+    """Counts each monitor's failed runs, and gives the messages that receivers must get."""
+
+    def __init__(self, config: Callable[[], Config], cache: StateCache, clock: Clock) -> None:
+        self._config = config
+        self._cache = cache
+        self._clock = clock
+        self._states: dict[str, dict[str, AlertState]] = {}
+        self._count_again_at: dict[str, datetime] = {}
+        self._open: Counter[str] = Counter()  # firing alerts, by receiver
+        self._page_key = ""
+        self._page_may_be_open = True
+
+    def failed(self, monitor: Monitor, error: str) -> list[Notification]:
+        """Count a failed attempt. Quick retries of one run count once."""
+        now = self._clock()
+        if now < self._count_again_at.get(monitor.name, now):
+            return []
+        # Without the stored state, no standing alert can be vouched for: that cannot wait a slot.
+        next_run = monitor.retry_at(now) if self._cache.loaded else now
+        self._count_again_at[monitor.name] = max(next_run, now + _SHORTEST_COUNT)
+        return self._observe(monitor, error)
+
+    def recovered(self, monitor: Monitor) -> list[Notification]:
+        """A new run is in the database, whichever process put it there."""
+        self._count_again_at.pop(monitor.name, None)
+        if monitor.name not in self._states:
+            return []
+        messages = self._observe(monitor, None)
+        del self._states[monitor.name]
+        return messages
+
+    def removed(self, name: str) -> list[Notification]:
+        self._count_again_at.pop(name, None)
+        step = AlertStep(self._states.pop(name, {}), self._cache.routing(), self._clock())
+        step.dismiss(list(step.states), REMOVED)
+        return self._on_one_page(step)
+
+    def forget_times(self) -> None:
+        self._count_again_at.clear()
+
+    def close_earlier_page(self) -> list[Notification]:
+        """Once, when all is well: resolve the page that a daemon may have left open as it died.
+
+        Only PagerDuty keeps one open for ever, and it ignores a resolve that matches nothing.
+        """
+        if self._states or not self._page_may_be_open:
+            return []
+        self._page_may_be_open = False
+        config, now = self._config(), self._clock()
+        condition = stale_condition(config.monitors[0].name, config.monitors[0].policy, None)
+        alert = Alert(condition.labels, condition.describe(now), now, now)
+        return [
+            Notification(receiver.route.receiver, Reason.RESOLVED, alert, _page_key(config))
+            for receiver in config.receivers
+            if isinstance(receiver.settings, PagerDutySettings)
+        ]
+
+    def _observe(self, monitor: Monitor, error: str | None) -> list[Notification]:
+        step = AlertStep(self._states.get(monitor.name, {}), self._cache.routing(), self._clock())
+        step.observe([stale_condition(monitor.name, monitor.policy, error)])
+        self._states[monitor.name] = step.states
+        return self._on_one_page(step)
+
+    def _on_one_page(self, step: AlertStep) -> list[Notification]:
+        if not self._open.total():
+            self._page_key = _page_key(self._config())
+        messages = []
+        for message in step.notifications:
+            resolved = message.reason is Reason.RESOLVED
+            self._open[message.receiver] += (message.reason is Reason.FIRED) - resolved
+            messages.append(
+                replace(
+                    message,
+                    alert=replace(message.alert, link=""),  # no incident is stored to link to
+                    page_key=self._page_key,
+                    page_stays_open=resolved and self._open[message.receiver] > 0,
+                )
+            )
+        return messages
+
+
+def _page_key(config: Config) -> str:
+    """Not from the database's URL or the config's path, which the repair may well change."""
+    return short_hash(config.monitors[0].name, AlertName.STALE.value)

@@ -1,0 +1,112 @@
+"""The daemon's copy of the stored state, from which metrics and pages are served."""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from monitor.alerting.state_machine import Routing
+from monitor.config.models import Config, Monitor
+from monitor.cycle.reconcile import routing_for
+from monitor.model.schedule import Clock, Window
+from monitor.model.status import MonitorStatus
+from monitor.store import monitors, outbox, silences
+from monitor.store.async_database import AsyncDatabase
+from monitor.store.errors import StoreError
+from monitor.store.monitors import MonitorState, StoredMonitor
+from monitor.store.outbox import Backlog
+
+_NO_STATE = MonitorState()
+
+
+class StateCache:
+    """What any process has stored, as of the last refresh or our own last commit.
+
+    `loaded` says that a refresh has worked at least once, and `error` why the last one failed.
+    """
+
+    def __init__(self, config: Callable[[], Config], db: AsyncDatabase, clock: Clock) -> None:
+        self.monitors: dict[str, StoredMonitor] = {}
+        self.backlogs: Mapping[str, Backlog] = {}
+        self.loaded = False
+        self.error: str | None = None
+        self._config = config
+        self._db = db
+        self._clock = clock
+        self._silences: dict[int, Window] = {}
+        self._statuses: dict[str, tuple[Monitor, StoredMonitor | None, MonitorStatus]] = {}
+        self._watched_since: dict[str, datetime] = {}
+
+    async def refresh(self) -> set[str]:
+        """Read what has changed, and name the monitors that it bears on. Raises `StoreError`."""
+        try:
+            found, silenced, self.backlogs = await self._db.read(self._read, dict(self.monitors))
+        except StoreError as error:
+            self.error = str(error)
+            raise
+        changed = {stored.name for stored in found if self.update(stored)}
+        if silenced != self._silences:
+            changed.update(name for name, stored in self.monitors.items() if stored.state.firing)
+        self._silences, self.loaded, self.error = silenced, True, None
+        return changed
+
+    def update(self, stored: StoredMonitor) -> bool:
+        known = self.monitors.get(stored.name)
+        # A refresh that began before our own commit is one revision behind. One that is further
+        # behind is a restored backup.
+        if known and stored.revision in (known.revision, known.revision - 1):
+            return False
+        self.monitors[stored.name] = stored
+        return True
+
+    def forget_times(self) -> None:
+        """After a step of the clock, count towards staleness from now at the latest."""
+        self._statuses, self._watched_since = {}, {}
+
+    def state(self, name: str) -> MonitorState:
+        return self.monitors[name].state if name in self.monitors else _NO_STATE
+
+    def routing(self) -> Routing:
+        return routing_for(self._config(), self._silences.values())
+
+    def statuses(self) -> tuple[MonitorStatus, ...]:
+        """Each is the same object until it changes, so that a scrape can reuse its work."""
+        routing, now = self.routing(), self._clock()
+        return tuple(self._status(monitor, routing, now) for monitor in self._config().monitors)
+
+    def _status(self, monitor: Monitor, routing: Routing, now: datetime) -> MonitorStatus:
+        stored = self.monitors.get(monitor.name)
+        state = stored.state if stored else _NO_STATE
+        # Held until a run after the window confirms it, as it may have healed meanwhile.
+        held = frozenset(
+            one.alert.fingerprint
+            for one in state.alerts.values()
+            if one.alert and (one.page is None or routing.silences(one.alert, now))
+        )
+        known = self._statuses.get(monitor.name)
+        if known and known[0] is monitor and known[1] is stored and known[2].held == held:
+            return known[2]
+        since = self._watched_since.setdefault(monitor.name, now)
+        # A run from before the clock was set back must not count as fresh for that long.
+        last_run = min(state.latest.started_at, now) if state.latest else since
+        status = MonitorStatus(
+            monitor.name,
+            monitor.rules,
+            state.latest,
+            monitor.stale_at(last_run),
+            state.firing,
+            held,
+            monitor.policy.labels,
+        )
+        self._statuses[monitor.name] = (monitor, stored, status)
+        return status
+
+    def _read(
+        self, connection: Connection, known: Mapping[str, StoredMonitor]
+    ) -> tuple[list[StoredMonitor], dict[int, Window], dict[str, Backlog]]:
+        found = monitors.find_all(connection, known)
+        return (
+            [stored for name, stored in found.items() if stored is not known.get(name)],
+            silences.unexpired(connection, self._clock()),
+            outbox.backlogs(connection),
+        )
