@@ -60,6 +60,7 @@ services:
       - --storage.tsdb.path=/prometheus
       - --web.external-url=http://127.0.0.1:9090
     ports: ["127.0.0.1:9090:9090"]
+    secrets: [monitor_password]
     volumes:
       - ./compose:/project/deploy/compose:ro
       - ./prometheus:/project/deploy/prometheus:ro
@@ -91,6 +92,9 @@ services:
       - ./grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
       - ./grafana/dashboards:/etc/grafana/dashboards:ro
       - grafana:/var/lib/grafana
+
+secrets:
+  monitor_password: {environment: MONITOR_PASSWORD}
 
 volumes:
   alertmanager:

@@ -1,4 +1,4 @@
-# kubectl apply -k deploy
+# kubectl apply --server-side -k deploy
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: retrieval-monitor
@@ -19,6 +19,8 @@ resources:
   - kubernetes/rules-health.yaml
   # Remove this if monitor.yaml gets a receiver that pages the same people.
   - kubernetes/rules-verdicts.yaml
+
+configurations: [kubernetes/name-references.yaml]
 
 secretGenerator:
   - name: retrieval-monitor

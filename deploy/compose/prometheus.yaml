@@ -7,6 +7,7 @@ rule_files: [../prometheus/health.yaml]
 
 scrape_configs:
   - job_name: retrieval-monitor
+    authorization: {credentials_file: /run/secrets/monitor_password}
     static_configs:
       - targets: ["monitor:9873"]
 

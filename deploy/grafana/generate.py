@@ -1,5 +1,6 @@
 """Writes the dashboards' JSON into dashboards/, or into the folder given."""
 
+import json
 import sys
 from pathlib import Path
 from string import ascii_uppercase
@@ -21,7 +22,13 @@ def to_json(builder: Dashboard) -> str:
         panel.datasource = panel.targets[0].datasource
         for ref_id, target in zip(ascii_uppercase, panel.targets, strict=False):
             target.ref_id = ref_id
-    return JSONEncoder(sort_keys=True, indent=2).encode(board) + "\n"
+    plain = json.loads(JSONEncoder().encode(board), object_hook=_without_menu_placement)
+    return json.dumps(plain, sort_keys=True, indent=2) + "\n"
+
+
+def _without_menu_placement(node: dict[str, object]) -> dict[str, object]:
+    """The SDK puts every link in the controls menu, which takes it off the dashboard's top bar."""
+    return {k: v for k, v in node.items() if (k, v) != ("placement", "inControlsMenu")}
 
 
 def main(folder: Path) -> None:

@@ -26,6 +26,8 @@ spec:
   endpoints:
     - port: http
       interval: 30s
+      authorization:
+        credentials: {name: retrieval-monitor, key: MONITOR_PASSWORD}
       # Frees these names for the labels in monitor.yaml, which would otherwise be renamed.
       relabelings:
         - {action: labeldrop, regex: container|endpoint|service}

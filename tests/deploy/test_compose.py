@@ -28,10 +28,15 @@ def compose_config(folder, passwords):
 
 
 @pytest.fixture(scope="module")
-def services(tmp_path_factory):
+def project(tmp_path_factory):
     done = compose_config(tmp_path_factory.mktemp("compose"), PASSWORDS)
     assert (done.returncode, done.stderr) == (0, "")
-    return json.loads(done.stdout)["services"]
+    return json.loads(done.stdout)
+
+
+@pytest.fixture
+def services(project):
+    return project["services"]
 
 
 def mounts(service):
@@ -95,8 +100,17 @@ def test_the_config_passes_on_the_demos_search_service(services, tmp_path):
         succeed(COMMAND, "check", tmp_path / "monitor.yaml", "--record", env=PASSWORDS)
 
 
+def test_prometheus_is_given_the_daemons_password_where_its_config_looks(project):
+    [mount] = project["services"]["prometheus"]["secrets"]
+    [job] = read_yaml("compose/prometheus.yaml")["scrape_configs"]
+    assert job["authorization"]["credentials_file"] == mount["target"]
+    assert project["secrets"][mount["source"]]["environment"] == "MONITOR_PASSWORD"
+
+
 def test_prometheus_loads_its_config_and_does_not_page_twice():
-    succeed(find_program("promtool"), "check", "config", DEPLOY / "compose" / "prometheus.yaml")
+    config = DEPLOY / "compose" / "prometheus.yaml"
+    # The password's file exists only in the container.
+    succeed(find_program("promtool"), "check", "config", "--syntax-only", config)
     assert read_yaml("compose/prometheus.yaml")["rule_files"] == ["../prometheus/health.yaml"]
 
 

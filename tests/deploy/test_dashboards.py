@@ -128,3 +128,8 @@ def test_variables_enter_sql_only_as_quoted_text():
         "$__timeFilter",
     }
     assert not any(reference.startswith("'") for reference in references)
+
+
+@pytest.mark.parametrize("name", DASHBOARDS)
+def test_a_dashboards_links_are_on_its_top_bar(name):
+    assert {link.get("placement") for link in DASHBOARDS[name]["links"]} == {None}

@@ -75,6 +75,14 @@ def test_every_secret_and_config_map_that_a_pod_names_exists(objects):
         assert mounted <= config_maps.keys()
 
 
+def test_prometheus_scrapes_with_the_secret_that_the_daemon_has_as_its_password(objects):
+    [container] = pods(objects)["retrieval-monitor"]["spec"]["containers"]
+    [password] = [each for each in container["env"] if each["name"] == "MONITOR_PASSWORD"]
+    [scrape] = of_kind(objects, "ServiceMonitor").values()
+    [endpoint] = scrape["spec"]["endpoints"]
+    assert endpoint["authorization"] == {"credentials": password["valueFrom"]["secretKeyRef"]}
+
+
 def test_pods_meet_the_restricted_standard(objects):
     for pod in pods(objects).values():
         assert pod["spec"]["securityContext"]["runAsNonRoot"]

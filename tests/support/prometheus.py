@@ -38,7 +38,9 @@ class Prometheus(Process):
 
 
 @contextmanager
-def run_prometheus(targets=(), *, rule_files=(), alertmanagers=(), job="retrieval-monitor"):
+def run_prometheus(
+    targets=(), *, rule_files=(), alertmanagers=(), job="retrieval-monitor", more_jobs=()
+):
     """Scrapes and evaluates every second. Targets and Alertmanagers are URLs or `host:port`.
 
     Prometheus takes about five seconds to notice its targets.
@@ -46,7 +48,7 @@ def run_prometheus(targets=(), *, rule_files=(), alertmanagers=(), job="retrieva
     config = {
         "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
         "rule_files": [str(path) for path in rule_files],
-        "scrape_configs": [{"job_name": job, **_static(targets)}],
+        "scrape_configs": [{"job_name": job, **_static(targets)}, *more_jobs],
         "alerting": {"alertmanagers": [_static(alertmanagers)]},
     }
     with scratch_folder() as folder:
