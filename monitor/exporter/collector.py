@@ -1,63 +1,74 @@
-"""Turns the daemon's status into a scrape, redoing only the monitors that changed."""
+"""The body of `/metrics`, encoded by prometheus-client one monitor at a time.
 
-from collections import defaultdict
+Encoding hundreds of monitors takes far too long for a scrape, so each one's text is kept until it
+changes. A gauge's lines are the same in the Prometheus and the OpenMetrics text format.
+"""
+
 from collections.abc import Callable
-from datetime import datetime
 from importlib.metadata import version
 from typing import NamedTuple
 
-from monitor.exporter.health import Health
-from monitor.exporter.monitors import monitor_lines
-from monitor.exporter.names import Family
+from prometheus_client.exposition import choose_encoder, generate_latest
+
+from monitor.exporter.samples import daemon_samples, monitor_samples
+from monitor.model.schedule import Clock
 from monitor.model.status import MonitorStatus, Status
 
-
-class Scrape(NamedTuple):
-    monitor_gauges: bytes
-    health: Health
+_HELP = b"# HELP "
 
 
-class _Rendered(NamedTuple):
+class _Encoded(NamedTuple):
+    """A monitor's sample lines, under the HELP and TYPE lines of their family."""
+
     monitor: MonitorStatus
     stale: bool
-    lines: dict[Family, bytes]
+    families: dict[bytes, bytes]
 
 
 class StatusCollector:
-    """Safe to scrape from several threads: its cache is replaced whole, never edited."""
+    """Renders the daemon's status. Safe in several threads: a cache is replaced, never edited."""
 
-    def __init__(self, status: Callable[[], Status], now: Callable[[], datetime]) -> None:
+    def __init__(self, status: Callable[[], Status], clock: Clock) -> None:
         self._status = status
-        self._now = now
+        self._clock = clock
         self._version = version("retrieval-monitor")
-        self._rendered: dict[str, _Rendered] = {}
+        self._encoded: dict[bool, dict[str, _Encoded]] = {}  # by `public`, then by monitor
+        self._headers: dict[bytes, bytes] = {}
 
-    def scrape(self) -> Scrape:
+    def render(self, accept_header: str, *, public: bool = False) -> tuple[bytes, str]:
+        """The body and its content type. A `public` one has no `by` or `where` value."""
         status = self._status()
-        families: defaultdict[Family, list[bytes]] = defaultdict(list)
-        for monitor in self._render_all(status).values():
-            for family, lines in monitor.lines.items():
-                families[family].append(lines)
-        parts = []
-        for family, blocks in families.items():
-            parts.append(f"# HELP {family.name} {family.help}\n".encode())
-            parts.append(f"# TYPE {family.name} gauge\n".encode())
-            parts += blocks
-        return Scrape(b"".join(parts), Health(status, self._version))
+        families: dict[bytes, list[bytes]] = {}
+        for encoded in self._encode_all(status, public).values():
+            for header, lines in encoded.families.items():
+                families.setdefault(header, [header]).append(lines)
+        encode, content_type = choose_encoder(accept_header)
+        # The chosen encoder goes last, because OpenMetrics ends with a marker.
+        last = encode(daemon_samples(status, self._version))
+        return b"".join([*(p for parts in families.values() for p in parts), last]), content_type
 
     def prepare(self) -> None:
-        """Render what has changed, so that the next scrape finds it done."""
-        self._render_all(self._status())
+        """Encode what has changed, in the forms that are scraped, so that no scrape waits."""
+        status = self._status()
+        for public in list(self._encoded) or [False]:
+            self._encode_all(status, public)
 
-    def _render_all(self, status: Status) -> dict[str, _Rendered]:
-        now = self._now()
-        rendered = {monitor.name: self._render(monitor, now) for monitor in status.monitors}
-        self._rendered = rendered
-        return rendered
+    def _encode_all(self, status: Status, public: bool) -> dict[str, _Encoded]:
+        now, known, encoded = self._clock(), self._encoded.get(public, {}), {}
+        for monitor in status.monitors:
+            stale, one = now > monitor.stale_at, known.get(monitor.name)
+            if not (one and one.monitor is monitor and one.stale == stale):
+                text = generate_latest(monitor_samples(monitor, stale=stale, public=public))
+                one = _Encoded(monitor, stale, self._by_family(text))
+            encoded[monitor.name] = one
+        self._encoded[public] = encoded
+        return encoded
 
-    def _render(self, monitor: MonitorStatus, now: datetime) -> _Rendered:
-        stale = now > monitor.stale_at
-        known = self._rendered.get(monitor.name)
-        if known and known.monitor is monitor and known.stale == stale:
-            return known
-        return _Rendered(monitor, stale, monitor_lines(monitor, stale=stale))
+    def _by_family(self, text: bytes) -> dict[bytes, bytes]:
+        """A family may be declared only once in a body, so its lines are kept apart from that."""
+        families = {}
+        for block in (b"\n" + text[:-1]).split(b"\n" + _HELP)[1:]:
+            help_line, type_line, lines = block.split(b"\n", 2)
+            header = b"%s%s\n%s\n" % (_HELP, help_line, type_line)
+            families[self._headers.setdefault(header, header)] = lines + b"\n"
+        return families
