@@ -8,7 +8,6 @@ from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
-from monitor.exporter import exposition
 from monitor.exporter.collector import StatusCollector
 from monitor.store.errors import StoreError
 from monitor.web.auth import Authenticator
@@ -145,7 +144,7 @@ async def _add_security_headers(_request: web.Request, reply: web.StreamResponse
 async def _metrics(request: web.Request) -> web.Response:
     app, accept = request.app, request.headers.get(hdrs.ACCEPT, "")
     await app[_AUTHENTICATOR].authorize_scrape(request, app[BACKEND].config)
-    body, content_type = await asyncio.to_thread(exposition.render, app[_COLLECTOR], accept)
+    body, content_type = await asyncio.to_thread(app[_COLLECTOR].render, accept)
     return web.Response(body=body, headers={hdrs.CONTENT_TYPE: content_type})
 
 

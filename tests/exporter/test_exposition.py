@@ -8,23 +8,21 @@ from hypothesis import strategies as st
 from prometheus_client.openmetrics.parser import text_string_to_metric_families as parse_openmetrics
 from prometheus_client.parser import text_string_to_metric_families as parse_text
 
-from monitor.exporter import collector as collector_module
 from monitor.exporter.collector import StatusCollector
-from monitor.exporter.exposition import render
 from monitor.exporter.names import FAMILIES
-from monitor.exporter.rules import MAX_GROUPS
+from monitor.exporter.samples import MAX_GROUPS
 from monitor.model.rule import Bound, Budget, GroupResult, RuleStatus, Verdict
 from monitor.model.run import Distribution, QueryCounts
 from monitor.model.status import Status
 from tests.support.processes import PROJECT, find_program
-from tests.support.statuses import NOW, RULE, alert, full_status, latest_run, monitor_status
+from tests.support.statuses import BREACH, NOW, RULE, alert, full_status, latest_run, monitor_status
 
 OPENMETRICS = "application/openmetrics-text;version=1.0.0,text/plain;version=0.0.4;q=0.5"
 THE_RULE = {"monitor": "help", "rule": "precision@3", "severity": "critical"}
 
 
-def body(status, accept=""):
-    return render(StatusCollector(lambda: status, lambda: NOW), accept)[0].decode()
+def body(status, **options):
+    return StatusCollector(lambda: status, lambda: NOW).render("", **options)[0].decode()
 
 
 class Samples(list):
@@ -159,27 +157,36 @@ def test_scores_vanish_when_an_unchanged_status_goes_stale():
     status = Status(monitors=(monitor_status(stale_at=NOW),))
     times = iter([NOW, NOW + timedelta(microseconds=1)])
     collector = StatusCollector(lambda: status, lambda: next(times))
-    assert b"retrieval_score{" in render(collector, "")[0]
-    assert b"retrieval_score{" not in render(collector, "")[0]
+    assert b"retrieval_score{" in collector.render("")[0]
+    assert b"retrieval_score{" not in collector.render("")[0]
 
 
-@pytest.mark.parametrize("earlier", [StatusCollector.scrape, StatusCollector.prepare])
-def test_only_changed_monitors_are_rendered_again(monkeypatch, earlier):
-    same, changed = monitor_status("same"), monitor_status("changed")
-    later = replace(changed, latest=latest_run(duration=9))
-    statuses = iter([Status((same, changed, monitor_status("gone"))), Status((same, later))])
-    collector = StatusCollector(lambda: next(statuses), lambda: NOW)
-    earlier(collector)
-    rendered, monitor_lines = [], collector_module.monitor_lines
+@given(st.lists(st.dictionaries(st.sampled_from("abc"), st.integers(0, 2)), max_size=4), st.data())
+def test_a_scrape_does_not_depend_on_those_before_it(steps, data):
+    shapes = [{}, {"latest": latest_run(duration=9)}, {"latest": None, "firing": ()}]
+    monitors = {name: [monitor_status(name, **shape) for shape in shapes] for name in "abc"}
+    seen = []
+    collector = StatusCollector(lambda: seen[-1], lambda: NOW)
+    for step in steps:
+        seen.append(Status(tuple(monitors[name][shape] for name, shape in step.items())))
+        if data.draw(st.booleans()):
+            collector.prepare()
+        public = data.draw(st.booleans())
+        assert collector.render("", public=public)[0].decode() == body(seen[-1], public=public)
 
-    def spy(monitor, *, stale):
-        rendered.append(monitor.name)
-        return monitor_lines(monitor, stale=stale)
 
-    monkeypatch.setattr(collector_module, "monitor_lines", spy)
-    samples = Samples(render(collector, "")[0].decode())
-    assert rendered == ["changed"]
-    assert samples.by("retrieval_run_duration_seconds", "monitor") == {"same": 1.5, "changed": 9}
+def test_public_metrics_name_no_value_of_a_field_but_still_page():
+    rules = [replace(RULE, name=f"precision@3 where user={who}") for who in ("ann@x", "bo@x")]
+    run = latest_run(rules={rule.key: BREACH for rule in rules})
+    firing = (alert("RetrievalSLOBreach", rule=rules[0].name),)
+    status = Status((monitor_status(rules=tuple(rules), latest=run, firing=firing),))
+    private, public = body(status), body(status, public=True)
+    for value in ("ann@x", "bo@x", "billing"):
+        assert value in private
+        assert value not in public
+    by_rule = Samples(public).by("retrieval_alert_firing", "rule")
+    assert list(by_rule.values()) == [1, 0]
+    assert list(Samples(public).by("retrieval_alert_info", "rule")) == list(by_rule)[:1]
 
 
 @pytest.mark.parametrize(("operator", "worst"), [(">=", range(20)), ("<=", range(980, 1000))])
@@ -249,7 +256,7 @@ def test_any_text_stays_one_label_value(text):
 
 def test_openmetrics_is_served_on_request_with_the_same_samples():
     status = full_status()
-    text, content_type = render(StatusCollector(lambda: status, lambda: NOW), OPENMETRICS)
+    text, content_type = StatusCollector(lambda: status, lambda: NOW).render(OPENMETRICS)
     assert content_type.startswith("application/openmetrics-text")
     assert Samples(text.decode(), parse_openmetrics) == Samples(body(status))
 
