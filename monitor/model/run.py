@@ -15,7 +15,7 @@ from monitor.model.alert import Alert
 from monitor.model.diagnosis import Diagnosis
 from monitor.model.judgments import Document, Judgments
 from monitor.model.regression import RuleState
-from monitor.model.rule import Measure, Rule, RuleStatus, Verdict, worst_verdict
+from monitor.model.rule import FINAL, Measure, Rule, RuleStatus, Verdict, worst_verdict
 from monitor.model.schedule import EPOCH, Trigger
 
 Floats = NDArray[np.float64]
@@ -64,6 +64,11 @@ class Run:
         """Whether the run asked for as many hits as the measure looks at."""
         depth = self.depths.get(measure.stage)
         return depth is None or measure.k is None or measure.k <= depth
+
+    @property
+    def all_empty(self) -> bool:
+        """Whether the last stage returned no hit for any query."""
+        return not any(answer.ids for answer in self.answers.get(FINAL, {}).values())
 
 
 Memo = RuleState
@@ -119,7 +124,9 @@ class RunResult:
 
     @property
     def verdict(self) -> Verdict:
-        return monitor_verdict(self.statuses, self.counts, unavailable=self.unavailable)
+        return monitor_verdict(
+            self.statuses, self.counts, unavailable=self.unavailable, all_empty=self.run.all_empty
+        )
 
     def failures_by_reason(self) -> dict[str, list[str]]:
         """The ids of the failed queries, commonest reason first."""
@@ -130,13 +137,20 @@ class RunResult:
 
 
 def monitor_verdict(
-    rules: Mapping[str, RuleStatus], counts: QueryCounts, *, unavailable: bool
+    rules: Mapping[str, RuleStatus], counts: QueryCounts, *, unavailable: bool, all_empty: bool
 ) -> Verdict:
     """A monitor's status after a run, as commands, pages and the API all give it."""
     verdicts = {status.verdict for status in rules.values()}
-    if unavailable or not (verdicts or counts.scored):
+    if unavailable or inconclusive_reason(counts, all_empty=all_empty):
         verdicts.add(Verdict.UNKNOWN)
     return worst_verdict(verdicts)
+
+
+def inconclusive_reason(counts: QueryCounts, *, all_empty: bool) -> str:
+    """Why a run cannot pass even if its rules do, as a latency rule does on empty answers."""
+    if not counts.scored:
+        return "No query was scored."
+    return "Every answer is empty." if all_empty else ""
 
 
 @dataclass(frozen=True)
@@ -172,3 +186,4 @@ class RunSummary:
     last_success_at: datetime | None = None
     judgments_digest: str = ""
     notes: tuple[str, ...] = ()
+    all_empty: bool = False

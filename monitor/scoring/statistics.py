@@ -125,6 +125,7 @@ def summarise(result: RunResult, previous: RunSummary | None = None) -> RunSumma
         rules=result.statuses,
         last_success_at=last_success_at if result.unavailable else run.started_at,
         notes=result.notes,
+        all_empty=run.all_empty,
     )
 
 

@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Annotated
 from urllib.parse import parse_qsl
@@ -14,6 +15,7 @@ from aiohttp.typedefs import Handler
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 from sqlalchemy import Connection
 
+from monitor.config.models import Config
 from monitor.model.run import RunResult
 from monitor.model.schedule import EPOCH
 from monitor.store import deploys
@@ -114,7 +116,7 @@ class Handlers:
         if mark.monitor is not None and context.find_monitor(mark.monitor) is None:
             raise HttpError(400, f"The config has no monitor named {mark.monitor[:200]!r}.")
         deploy = Deploy(mark.at or context.now, mark.label, mark.monitor)
-        await self._backend.db.write(deploys.add, deploy)
+        await self._backend.db.write(_add_deploy, deploy, context.config)
         reply = {"label": deploy.label, "monitor": deploy.monitor, "at": deploy.deployed_at}
         return json_reply(reply, status=201)
 
@@ -149,6 +151,12 @@ def _plain(value: object) -> object:
     if named := getattr(value, "_asdict", None):
         return named()
     raise TypeError(type(value))
+
+
+def _add_deploy(connection: Connection, deploy: Deploy, config: Config) -> None:
+    """A row for each monitor, since other configs may share the database."""
+    for monitor in config.select(deploy.monitor):
+        deploys.add(connection, replace(deploy, monitor=monitor.name))
 
 
 async def _read_deploy(request: web.Request) -> _DeployRequest:

@@ -15,7 +15,13 @@ from monitor.model.rule import (
     RuleStatus,
     Verdict,
 )
-from monitor.model.run import QueryCounts, RunResult, RunSummary, monitor_verdict
+from monitor.model.run import (
+    QueryCounts,
+    RunResult,
+    RunSummary,
+    inconclusive_reason,
+    monitor_verdict,
+)
 from monitor.scoring.statistics import summarise
 from monitor.slo.groups import meets
 from monitor.store.monitors import StoredMonitor
@@ -95,7 +101,9 @@ def _summary(
 ) -> MonitorSummary:
     unavailable = run.last_success_at != run.started_at
     statuses = {rule.key: status for rule, status in rules}
-    status = monitor_verdict(statuses, run.counts, unavailable=unavailable)
+    status = monitor_verdict(statuses, run.counts, unavailable=unavailable, all_empty=run.all_empty)
+    reason = "" if unavailable else inconclusive_reason(run.counts, all_empty=run.all_empty)
+    explained = not reason or any(note.startswith(reason) for note in run.notes)
     state = DisplayState(status)
     if status is Verdict.UNKNOWN and unavailable:
         state = DisplayState.UNAVAILABLE
@@ -111,7 +119,7 @@ def _summary(
         measures={name: scores.mean for name, scores in run.scores.items()},
         rules=rules,
         alerts=firing,
-        notes=run.notes,
+        notes=run.notes if explained else (reason, *run.notes),
     )
 
 

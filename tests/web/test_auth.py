@@ -1,13 +1,17 @@
 import asyncio
+import random
 import sqlite3
+import time
 from base64 import b64encode
 from contextlib import closing
 from dataclasses import replace
+from datetime import timedelta
 
+from monitor.web.auth import GuessThrottle
 from monitor.web.handlers import MOST_WAITING
 from tests.support.processes import eventually
 from tests.support.receiver import Reply
-from tests.support.watched import good
+from tests.support.watched import START, good
 
 PROBES = ("/metrics", "/healthz", "/readyz")
 PRIVATE = ("/", "/monitors/help", "/query?monitor=help&id=q1", "/api/monitors", "/incidents/x")
@@ -48,12 +52,48 @@ async def test_the_password_is_taken_as_basic_or_bearer_and_follows_a_reload(sit
     ):
         assert await statuses(site, PRIVATE[:4], **right) == {200}
     for wrong in ("Basic", "Basic a", "Basic é", "Bearer", "Bearer pa:ss", "Digest pa:ss wörd"):
+        site.clock.now += timedelta(seconds=20)  # so that these are not slowed down
         assert await statuses(site, ["/"], Authorization=wrong) == {401}
     assert await statuses(site, ["/"], **basic("pa:ss wörd")) == {401}
 
     await site.reload(password="another")
     assert await statuses(site, ["/"], **basic("any:pa:ss wörd")) == {401}
     assert await statuses(site, ["/"], **basic("any:another")) == {200}
+
+
+async def test_after_wrong_passwords_every_password_waits_and_the_right_one_still_works(site):
+    await site.start(password="right")
+    for path in ("/", "/metrics", "/api/monitors", "/nothing", "/metrics"):
+        await site.ask(path, headers=basic(":wrong"))
+
+    async def timed(path, login):
+        began = time.monotonic()
+        reply = await site.ask(path, headers=basic(login))
+        return reply.status, time.monotonic() - began > 1.9
+
+    wrong = [timed("/", f":guess-{n}") for n in range(20)]
+    found = await asyncio.gather(*wrong, timed("/", ":right"), timed("/metrics", ":right"))
+    assert found == [(401, True)] * 20 + [(200, True)] * 2
+
+
+def test_the_wait_starts_at_the_fifth_wrong_password_and_ends_a_minute_later():
+    throttle, waits = GuessThrottle(), []
+    for _ in range(7):
+        waits.append(throttle.delay("192.0.2.1", START))
+        throttle.record_failure("192.0.2.1", START)
+    assert waits == [0] * 5 + [2] * 2
+    assert any(throttle.delay(f"192.0.2.{n}", START) == 0 for n in range(2, 20))
+    assert throttle.delay("192.0.2.1", START + timedelta(minutes=1)) == 0
+    assert throttle.delay("192.0.2.1", START - timedelta(hours=1)) == 0
+
+
+def test_a_new_address_for_every_guess_does_not_avoid_the_wait():
+    throttle, seeded, free = GuessThrottle(), random.Random(1), 0
+    for _ in range(10_000):
+        address = f"2001:db8::{seeded.getrandbits(16):x}:{seeded.getrandbits(16):x}"
+        free += not throttle.delay(address, START)
+        throttle.record_failure(address, START)
+    assert free <= 320
 
 
 async def test_on_loopback_a_foreign_host_is_refused_but_the_external_one_is_not(site):

@@ -9,6 +9,7 @@ from monitor.web.render import render
 from monitor.web.views.monitor import monitor_view
 from monitor.web.views.overview import overview
 from monitor.web.views.query import query_view
+from tests.support.receiver import Reply
 from tests.support.watched import bad, down, good, only
 
 PAGES = {"overview.html": overview, "monitor.html": monitor_view, "query.html": query_view}
@@ -54,11 +55,14 @@ def test_a_rule_that_is_new_or_tightened_is_unknown_until_the_next_run(sqlite_ti
     assert_in_doubt(sqlite_timeline, "unknown")
 
 
-def test_a_measure_that_is_newer_than_the_run_shows_no_score(sqlite_timeline):
-    sqlite_timeline.run(good)
-    sqlite_timeline.configure(measures=["recall@50"])
-    scores = look(sqlite_timeline, monitor_view)[1].table.queries.rows[0].scores
-    assert scores == {"precision@3": 1, "recall@3": 1}
+async def test_a_measure_that_looks_deeper_than_the_run_shows_no_score(site):
+    await site.start()
+    site.search.ranker = lambda _: Reply(hang=True)
+    await site.reload(site.monitor(measures=["recall@50"]))
+    (row, *_) = (await site.ask("/api/monitors/help")).json["table"]["queries"]["rows"]
+    query = (await site.ask("/api/query?monitor=help&id=q1")).json
+    site.search.server.release()
+    assert row["scores"] == query["scores"] == {"precision@3": 1, "recall@3": 1}
 
 
 def test_a_monitor_whose_alert_has_not_cleared_needs_attention(sqlite_timeline):

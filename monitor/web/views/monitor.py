@@ -8,10 +8,9 @@ from sqlalchemy import Connection
 from monitor.config.models import Monitor
 from monitor.model.judgments import Judgments
 from monitor.model.rule import Measure
-from monitor.model.run import Floats, History, Run, RunResult
-from monitor.scoring.answers import score_answers
+from monitor.model.run import Floats, History, RunResult
 from monitor.slo.evaluate import evaluate
-from monitor.store import history, monitors, runs
+from monitor.store import monitors, runs
 from monitor.store.runs import read_latencies
 from monitor.store.series import series_ids
 from monitor.store.versions import SCORES
@@ -63,17 +62,7 @@ def stored_result(
     if (run := next(found, None)) is None:
         return None
     run = replace(run, latencies=read_latencies(connection, monitor_id, run_id))
-    scores = stored_scores(connection, monitor, monitor_id, run)
-    return replace(evaluate(run, History(), rules=()), scores=scores)
-
-
-def stored_scores(
-    connection: Connection, monitor: Monitor, monitor_id: int, run: Run
-) -> dict[Measure, Floats]:
-    """A measure that is newer than the run has none, as it may look deeper than the run asked."""
-    scores = score_answers(run.judgments, run.answers, monitor.measures)
-    measured = history.measures_of(connection, monitor_id, run.run_id)
-    return {m: values if str(m) in measured else values * np.nan for m, values in scores.items()}
+    return evaluate(run, History(), rules=(), measures=monitor.measures)
 
 
 def _scores(

@@ -14,12 +14,12 @@ from monitor.config.models import Monitor
 from monitor.model.alert import short_hash
 from monitor.model.judgments import FieldValue, Query
 from monitor.model.run import Floats
+from monitor.scoring.answers import score_measures
 from monitor.store import monitors
 from monitor.store.history import Ints, Step, query_history
 from monitor.web.context import HttpError, RequestContext
 from monitor.web.summary import MonitorSummary, stored_summary
 from monitor.web.trends import TrendReader, Trends, requested_period
-from monitor.web.views.monitor import stored_scores
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def query_view(connection: Connection, context: RequestContext) -> QueryView:
     if query.id not in after.judgments.positions or measure.stage not in after.answers:
         return view
     at = after.judgments.positions[query.id]
-    scores = stored_scores(connection, monitor, archive.id, after)
+    scores = score_measures(after, monitor.measures)
     (rankings,) = side_by_side(
         next(iter(before), None), after, measure, [query.id], archive.documents
     )
