@@ -59,7 +59,7 @@ async def running(path: Path, clock: Clock = utc_now) -> AsyncIterator[Daemon]:
     reloader = Reloader(path, clock)
     config = reloader.load()
     async with AsyncExitStack() as stack:
-        database = stack.enter_context(Database(config.database))
+        database = stack.enter_context(Database(config.database, replaces_daemons=True))
         if database.file:
             stack.enter_context(_only_daemon_on(database.file))
         await asyncio.to_thread(_prepare, database)

@@ -6,7 +6,7 @@ class StoreError(Exception):
 
 
 class UnusableDatabaseError(StoreError):
-    """A fault that waiting will not mend, such as a database from a newer release."""
+    """A fault that waiting will not fix, such as a database from a newer release."""
 
 
 class NoDatabaseError(StoreError):

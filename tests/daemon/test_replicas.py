@@ -1,33 +1,13 @@
 """Two daemons on one PostgreSQL, behind PgBouncer in transaction mode."""
 
-import os
 import signal
 from contextlib import ExitStack
 
-import pytest
-from sqlalchemy import make_url
-
 from monitor.store.database import Database
 from tests.support.daemon import DaemonProcess
-from tests.support.processes import Process, fetch, find_program, free_port, scratch_folder
+from tests.support.processes import fetch, free_port
 from tests.support.receiver import Reply
 from tests.support.watched import bad, good, write_config
-
-
-@pytest.fixture
-def pooled_url(postgres_url):
-    direct, port = make_url(postgres_url), free_port()
-    with scratch_folder() as folder:
-        folder.chmod(0o755)
-        (folder / "pgbouncer.ini").write_text(
-            f"[databases]\n* = host=127.0.0.1 port={direct.port} user=postgres\n"
-            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
-            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 3\n"
-        )
-        user = ["--user", "nobody"] if os.geteuid() == 0 else []
-        with Process([find_program("pgbouncer"), *user, folder / "pgbouncer.ini"]) as pooler:
-            pooler.wait_for(lambda: "process up" in pooler.output)
-            yield str(direct.set(port=port))
 
 
 def start_replicas(stack, setup, url, *monitors):

@@ -5,8 +5,10 @@ import os
 import pwd
 import signal
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 from tests.support.processes import SERVERS, Process, find_program, free_port, scratch_folder
 
@@ -40,9 +42,29 @@ class Postgres(Process):
     def crash(self):
         self.stop(signal.SIGQUIT)
 
+    @contextmanager
+    def frozen(self):
+        """All of its processes stand still, so connections stay open and nothing answers."""
+        with frozen(self.pid), frozen(*(one.pid for one in psutil.Process(self.pid).children())):
+            yield
+
     def _client(self, program, *arguments):
         address = ["-h", "127.0.0.1", "-p", str(self.port), "-U", "postgres"]
         return subprocess.run([self._programs / program, *address, *arguments], capture_output=True)
+
+
+@contextmanager
+def frozen(*pids):
+    def send(number):
+        for pid in pids:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    send(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        send(signal.SIGCONT)
 
 
 @contextmanager
