@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import typer
 
+from monitor.alerting.messages import breach_details, failure_lines
 from monitor.analysis.naming import rule_title
 from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
 from monitor.cli.output import (
@@ -24,15 +25,14 @@ from monitor.cli.output import (
     warn,
     write_file,
 )
-from monitor.cli.scores import print_measures, print_worst_queries, query_label, scores_as_json
+from monitor.cli.scores import print_measures, print_worst_queries, scores_as_json
 from monitor.config.load import load_config, unreachable
 from monitor.cycle.check import check as check_monitors
-from monitor.diagnosis.describe import describe
 from monitor.model.errors import InputError
 from monitor.model.rule import Measure, Rule, RuleStatus, Verdict
 from monitor.model.run import RunResult
 from monitor.model.schedule import utc_now
-from monitor.text import counted, listed
+from monitor.text import counted
 
 
 def check(
@@ -117,9 +117,6 @@ def _rule_as_json(rule: Rule, status: RuleStatus, result: RunResult) -> dict[str
     }
 
 
-_REASONS_SHOWN = 5
-
-
 def _print_reports(results: Mapping[str, RunResult], *, recorded: bool) -> None:
     for position, (name, result) in enumerate(results.items()):
         if position:
@@ -164,7 +161,7 @@ def _print_report(name: str, result: RunResult) -> None:
         print_worst_queries(judgments, result.scores, _lead_measure(result))
     _print_paragraph(Styled("note", "yellow"), "", list(result.notes))
     failures = "retriever unavailable" if result.unavailable else "failed queries"
-    _print_paragraph(Styled(failures, "yellow"), "", _failure_lines(result))
+    _print_paragraph(Styled(failures, "yellow"), "", failure_lines(result))
     all_failed = result.unavailable and not counts.scored
     for rule, status in result.rules:
         if all_failed and status.verdict is Verdict.UNKNOWN:
@@ -196,37 +193,9 @@ def _rule_row(rule: Rule, status: RuleStatus) -> list[object]:
 
 def _rule_details(rule: Rule, status: RuleStatus, result: RunResult) -> list[str]:
     """Why a rule did not pass."""
-    if status.verdict is Verdict.PASS:
-        return []
-    lines = [status.reason] if status.reason else []
-    if status.verdict is not Verdict.BREACH:
-        return lines
-    expect, judgments = rule.expect, result.run.judgments
-    if groups := [
-        f"{group.group} ({expect.format(group.value)})"
-        for group in status.groups
-        if group.verdict is Verdict.BREACH and group.value is not None
-    ]:
-        if expect.threshold:
-            lines.clear()  # its reason only names the groups
-        lines.append(f"Breached by {rule.by}: {listed(groups, 10)}.")
-    if diagnosis := result.diagnoses.get(rule.key):
-        return lines + describe(diagnosis)
-    if worst := [query_label(judgments, query_id) for query_id, _ in status.worst]:
-        lines.append(f"Worst queries: {listed(worst, 5)}")
-    return lines
-
-
-def _failure_lines(result: RunResult) -> list[str]:
-    """The commonest reasons, each with its queries."""
-    commonest = list(result.failures_by_reason().items())
-    lines = [
-        f"{reason}, for {counted(len(ids), 'query')}: {listed(ids, 3)}"
-        for reason, ids in commonest[:_REASONS_SHOWN]
-    ]
-    if others := len(commonest[_REASONS_SHOWN:]):
-        lines.append(f"and {counted(others, 'other reason')}; --json lists all")
-    return lines
+    if status.verdict is Verdict.BREACH:
+        return breach_details(rule, status, result)
+    return [status.reason] if status.reason and status.verdict is not Verdict.PASS else []
 
 
 _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -241,7 +210,7 @@ def _junit_report(results: Mapping[str, RunResult], *, recorded: bool) -> str:
         answering = _add_case(suite, "retriever is available")
         if result.unavailable:
             message = f"{result.counts.failed} queries failed"
-            _mark(answering, "error", message, _failure_lines(result))
+            _mark(answering, "error", message, failure_lines(result))
         for rule, status in result.rules:
             _add_rule(suite, rule, status, result, recorded=recorded)
     for element in (root, *root):
