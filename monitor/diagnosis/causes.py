@@ -8,7 +8,7 @@ from statistics import fmean
 
 from monitor.diagnosis.changes import AnswerFaults, DocumentChanges, Loss
 from monitor.diagnosis.details import UnjudgedResults
-from monitor.diagnosis.run_pair import MOST, Explanation, RunPair
+from monitor.diagnosis.run_pair import MOST, NamedCause, RunPair
 from monitor.model.diagnosis import Cause
 from monitor.slo.regression.detect import FULL_ANSWER
 from monitor.text import counted, listed, truncate
@@ -42,21 +42,21 @@ class LossEvidence:
         return f"{count:,} of {counted(len(self.pair.query_ids), 'query')}"
 
 
-def explain_change(evidence: LossEvidence) -> Explanation:
+def explain_change(evidence: LossEvidence) -> NamedCause:
     """Tries the causes from the most specific to the least."""
     if found := _broken_answers(evidence) or _shrunken_index(evidence):
         return found
     pair, total = evidence.pair, evidence.loss.total
     changed = [query for query, loss in pair.losses.items() if loss]
     if evidence.unstable and _is_only_instability(evidence, changed):
-        return Explanation(
+        return NamedCause(
             Cause.UNSTABLE_QUERIES,
             f"Results flip to and fro between runs for {evidence.of_all(len(evidence.unstable))}, "
             "as when replicas order ties differently.",
         )
     if total <= 0:
         worse = len(evidence.loss.worse)
-        return Explanation(
+        return NamedCause(
             Cause.NO_LOSS,
             f"{pair.measure} has not fallen: {counted(worse, 'query')} got worse "
             f"and {len(changed) - worse:,} better.",
@@ -64,7 +64,7 @@ def explain_change(evidence: LossEvidence) -> Explanation:
     return _one_document(evidence) or _largest_change(evidence)
 
 
-def _broken_answers(evidence: LossEvidence) -> Explanation | None:
+def _broken_answers(evidence: LossEvidence) -> NamedCause | None:
     pair, queries = evidence.pair, evidence.faults.queries
     cause = max(_BROKEN, key=lambda c: (pair.loss_of(queries[c]), len(queries[c])))
     broken = queries[cause]
@@ -83,7 +83,7 @@ def _broken_answers(evidence: LossEvidence) -> Explanation | None:
     # Several broken answers are a fault even where they had scored nothing.
     if loss < max(others.total - doubt, 0) or not (loss or is_pattern):
         return None
-    return Explanation(cause, _broken_sentence(evidence, cause, broken))
+    return NamedCause(cause, _broken_sentence(evidence, cause, broken))
 
 
 def _broken_sentence(evidence: LossEvidence, cause: Cause, broken: Sequence[str]) -> str:
@@ -116,7 +116,7 @@ def _is_only_instability(evidence: LossEvidence, changed: Sequence[str]) -> bool
     return others.total < (1 - MOST) * evidence.loss.total
 
 
-def _shrunken_index(evidence: LossEvidence) -> Explanation | None:
+def _shrunken_index(evidence: LossEvidence) -> NamedCause | None:
     documents = evidence.documents
     if not documents.index_shrank or not any(documents.gone_counts.values()):
         return None
@@ -136,7 +136,7 @@ def _different_loss(evidence: LossEvidence) -> float:
     return evidence.pair.loss_of(evidence.faults.queries[Cause.DIFFERENT_RESULTS])
 
 
-def _documents_gone(evidence: LossEvidence) -> Explanation:
+def _documents_gone(evidence: LossEvidence) -> NamedCause:
     counts = evidence.documents.gone_counts
     relevant = [doc for doc, queries in counts.most_common() if queries]
     are = "is" if len(counts) == 1 else "are"
@@ -144,10 +144,10 @@ def _documents_gone(evidence: LossEvidence) -> Explanation:
     if relevant:
         text += f", {len(relevant):,} of them relevant" if len(counts) > 1 else ""
         text += f" ({listed(relevant)})"
-    return Explanation(Cause.DOCUMENTS_GONE, f"{text}, as after a lost shard or a failed ingest.")
+    return NamedCause(Cause.DOCUMENTS_GONE, f"{text}, as after a lost shard or a failed ingest.")
 
 
-def _one_document(evidence: LossEvidence) -> Explanation | None:
+def _one_document(evidence: LossEvidence) -> NamedCause | None:
     pair, gone = evidence.pair, evidence.documents.gone
     blame: dict[tuple[str, bool], float] = defaultdict(float)
     queries: Counter[tuple[str, bool]] = Counter()
@@ -165,14 +165,14 @@ def _one_document(evidence: LossEvidence) -> Explanation | None:
     if count < _MANY_QUERIES or loss < MOST * pair.loss_of(evidence.loss.worse):
         return None
     what = "has left the top results of" if has_left else "now comes first for"
-    return Explanation(
+    return NamedCause(
         Cause.ONE_DOCUMENT,
         f"One document is behind most of the loss: {truncate(doc)} "
         f"{what} {evidence.of_all(count)}.",
     )
 
 
-def _largest_change(evidence: LossEvidence) -> Explanation:
+def _largest_change(evidence: LossEvidence) -> NamedCause:
     pair, documents, worse = evidence.pair, evidence.documents, evidence.loss.worse
     kept = {query: _kept(pair, query) for query in worse}
     changed = [query for query in worse if kept[query] < 0.5]
@@ -185,19 +185,19 @@ def _largest_change(evidence: LossEvidence) -> Explanation:
     if in_order and documents.arriving.total >= MOST * evidence.loss.total:
         return _newcomers(evidence)
     if 2 * pair.loss_of(changed) > pair.loss_of(worse):
-        return Explanation(
+        return NamedCause(
             Cause.DIFFERENT_RESULTS,
             f"Results are mostly different for {evidence.of_all(len(changed))}, "
             "as after a change of analyser, model or filter.",
         )
     if not in_order or len(documents.moved) > len(documents.vanished):
-        return Explanation(
+        return NamedCause(
             Cause.WORSE_ORDER,
             f"The same documents come in a worse order: {evidence.of_all(len(worse))} rank "
             f"relevant ones lower, and keep {fmean(kept.values()):.0%} of their results.",
         )
     if is_exchange:
-        return Explanation(
+        return NamedCause(
             Cause.DIFFERENT_RESULTS,
             f"Other results took the top places of {evidence.of_all(len(entered))}, "
             "as after a change of ranker or model.",
@@ -210,25 +210,25 @@ def _kept(pair: RunPair, query: str) -> float:
     return len(old.intersection(pair.ranking(query))) / max(len(old), 1)
 
 
-def _newcomers(evidence: LossEvidence) -> Explanation:
+def _newcomers(evidence: LossEvidence) -> NamedCause:
     pair, unjudged, arriving = evidence.pair, evidence.unjudged, evidence.documents.arriving
     affected = [query for query in arriving.worse if query in unjudged.by_query]
     if sum(arriving.by_query[query] for query in affected) < MOST * arriving.total:
-        return Explanation(
+        return NamedCause(
             Cause.WORSE_ORDER,
             "Documents judged not relevant, or less so, now rank above the relevant ones for "
             f"{evidence.of_all(len(arriving.worse))}.",
         )
     docs = [doc for doc, _ in unjudged.counts.most_common()]
-    return Explanation(
+    return NamedCause(
         Cause.UNJUDGED_ON_TOP,
         f"New unjudged documents rank above relevant ones for {evidence.of_all(len(affected))} "
         f"({listed(docs)}); if they are relevant, {pair.measure} is {unjudged.best_case:.3g}.",
     )
 
 
-def _unclear(evidence: LossEvidence) -> Explanation:
-    return Explanation(
+def _unclear(evidence: LossEvidence) -> NamedCause:
+    return NamedCause(
         Cause.UNKNOWN,
         f"The cause is not clear: {evidence.of_all(len(evidence.loss.worse))} got worse, "
         "and no one kind of change explains most of it.",

@@ -17,7 +17,7 @@ from monitor.diagnosis.details import (
     worst_queries,
 )
 from monitor.diagnosis.low_scores import explain_low_score, shortfalls, unmatched_ids
-from monitor.diagnosis.run_pair import Explanation, RunPair
+from monitor.diagnosis.run_pair import NamedCause, RunPair
 from monitor.diagnosis.stages import explain_stage, stage_fault
 from monitor.model.diagnosis import Cause, Diagnosis, DocumentCount, JudgmentChange, StageFault
 from monitor.model.rule import Measure
@@ -76,7 +76,7 @@ def diagnose(
 
 
 def _diagnosis(
-    pair: RunPair, found: Explanation, losses: Mapping[str, float], unjudged: UnjudgedResults
+    pair: RunPair, found: NamedCause, losses: Mapping[str, float], unjudged: UnjudgedResults
 ) -> Diagnosis:
     empty = [query for query in pair.query_ids if not pair.ranking(query)]
     if pair.before:
@@ -103,7 +103,7 @@ def _diagnosis(
     )
 
 
-def _with_stage(pair: RunPair, found: Explanation, stage: StageFault | None) -> Explanation:
+def _with_stage(pair: RunPair, found: NamedCause, stage: StageFault | None) -> NamedCause:
     if stage is None:
         return found
     blamed = explain_stage(pair, stage)
@@ -122,7 +122,7 @@ def _has_new_candidates(pair: RunPair) -> bool:
     return 2 * sum(fresh) > len(fresh)
 
 
-def _edited(pair: RunPair, edits: JudgmentChange | None) -> Explanation | None:
+def _edited(pair: RunPair, edits: JudgmentChange | None) -> NamedCause | None:
     """Edits are the cause when they moved the mean further than the answers did."""
     by_answers = fmean(pair.losses.values()) if pair.before else 0.0
     if edits is None or abs(edits.effect) <= abs(by_answers):
@@ -130,7 +130,7 @@ def _edited(pair: RunPair, edits: JudgmentChange | None) -> Explanation | None:
     # A rise from better judgments does not explain a loss.
     if edits.effect > 0 and by_answers > 0:
         return None
-    return Explanation(
+    return NamedCause(
         Cause.JUDGMENTS_CHANGED,
         f"The judgments changed ({describe_edits(edits)}), which alone moves {pair.measure} "
         f"by {edits.effect:+.3g}.",

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from monitor.diagnosis.details import UnjudgedResults
-from monitor.diagnosis.run_pair import Explanation, RunPair
+from monitor.diagnosis.run_pair import NamedCause, RunPair
 from monitor.diagnosis.stages import explain_stage
 from monitor.model.diagnosis import Cause, StageFault
 from monitor.scoring.answers import ceilings
@@ -22,10 +22,10 @@ def explain_low_score(
     short_by: Mapping[str, float],
     stage: StageFault | None,
     unjudged: UnjudgedResults,
-) -> Explanation:
+) -> NamedCause:
     total = sum(short_by.values())
     if total <= 0:
-        return Explanation(Cause.NO_LOSS, "Every query scores as well as its judgments allow.")
+        return NamedCause(Cause.NO_LOSS, "Every query scores as well as its judgments allow.")
     if found := unmatched_ids(pair) or _thin_answers(pair, short_by, total):
         return found
     if stage:
@@ -35,19 +35,19 @@ def explain_low_score(
         not pair.is_relevant(query, doc) for query in weak for doc in pair.top(pair.ranking(query))
     )
     if 2 * (count := unjudged.counts.total()) > places:
-        return Explanation(
+        return NamedCause(
             Cause.UNJUDGED_ON_TOP,
             f"{count:,} of the {counted(places, 'top result')} that earn nothing are unjudged; "
             f"if they are relevant, {pair.measure} is {unjudged.best_case:.3g}.",
         )
-    return Explanation(
+    return NamedCause(
         Cause.UNKNOWN,
         f"The cause is not clear: {len(weak):,} of {counted(len(short_by), 'query')} miss relevant "
         "documents, and there is no better run to compare with.",
     )
 
 
-def unmatched_ids(pair: RunPair) -> Explanation | None:
+def unmatched_ids(pair: RunPair) -> NamedCause | None:
     answered = [query for query in pair.query_ids if pair.ranking(query)]
     grades = pair.judgments.grades
     if not answered or any(not grades[q].keys().isdisjoint(pair.ranking(q)) for q in answered):
@@ -56,7 +56,7 @@ def unmatched_ids(pair: RunPair) -> Explanation | None:
     judged = set().union(*grades.values())
     if any(not judged.isdisjoint(pair.ranking(query)) for query in answered):
         return None
-    return Explanation(
+    return NamedCause(
         Cause.IDS_CHANGED,
         "The ids do not match: no returned id is judged. The retriever returns "
         f"{listed(pair.ranking(answered[0])[:2])} where the judgments have "
@@ -64,11 +64,11 @@ def unmatched_ids(pair: RunPair) -> Explanation | None:
     )
 
 
-def _thin_answers(pair: RunPair, short_by: Mapping[str, float], total: float) -> Explanation | None:
+def _thin_answers(pair: RunPair, short_by: Mapping[str, float], total: float) -> NamedCause | None:
     k, of_all = pair.measure.k or 0, counted(len(short_by), "query")
     empty = [query for query in short_by if not pair.ranking(query)]
     if 2 * sum(short_by[query] for query in empty) >= total:
-        return Explanation(
+        return NamedCause(
             Cause.EMPTY_ANSWERS, f"Nothing comes back for {len(empty):,} of {of_all}."
         )
     short = [q for q in short_by if 0 < len(pair.ranking(q)) < k and short_by[q] > 0]
@@ -77,7 +77,7 @@ def _thin_answers(pair: RunPair, short_by: Mapping[str, float], total: float) ->
     if 2 * sum(filled[query] - pair.now[query] for query in short) < total:
         return None
     longest = max(len(pair.ranking(query)) for query in short)
-    return Explanation(
+    return NamedCause(
         Cause.SHORT_ANSWERS,
         f"Answers are short: {len(short):,} of {of_all} get at most "
         f"{counted(longest, 'result')}, and {pair.measure} looks at {k}.",

@@ -19,7 +19,7 @@ MOST = 0.6
 Ids = tuple[str, ...]
 
 
-class Explanation(NamedTuple):
+class NamedCause(NamedTuple):
     """A cause, and the sentence that says it to a reader."""
 
     cause: Cause

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from monitor.diagnosis.run_pair import Explanation, RunPair, ok_ranking
+from monitor.diagnosis.run_pair import NamedCause, RunPair, ok_ranking
 from monitor.model.diagnosis import Cause, StageFault
 from monitor.text import counted, stage_name
 
@@ -29,9 +29,9 @@ def stage_fault(pair: RunPair) -> StageFault | None:
     return StageFault(stage, count, total, f"{sentence[0].upper()}{sentence[1:]}.")
 
 
-def explain_stage(pair: RunPair, stage: StageFault) -> Explanation:
+def explain_stage(pair: RunPair, stage: StageFault) -> NamedCause:
     buried = stage.stage == pair.measure.stage
-    return Explanation(Cause.RERANKER_BURIED if buried else Cause.CANDIDATES_LOST, stage.sentence)
+    return NamedCause(Cause.RERANKER_BURIED if buried else Cause.CANDIDATES_LOST, stage.sentence)
 
 
 def _found(pair: RunPair, query: str, earlier: Sequence[str]) -> dict[str, set[str]]:

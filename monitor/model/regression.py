@@ -1,4 +1,4 @@
-"""What a regression rule carries from one run to the next. The store saves it as JSON."""
+"""What a rule carries from one run to the next. The store saves it as JSON."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -24,7 +24,7 @@ class Signal(StrEnum):
     SANK = "sank"  # over many runs, the score fell
 
 
-class Tally(NamedTuple):
+class SignalCount(NamedTuple):
     """How often a signal showed, out of how many chances. `peak` is the most in one run."""
 
     events: float = 0
@@ -37,7 +37,7 @@ class Tally(NamedTuple):
         return max(min(self.events, 2 * (self.events - self.peak)), 0)
 
 
-Tallies = Mapping[Signal, Tally]
+SignalCounts = Mapping[Signal, SignalCount]
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,8 @@ class Regression:
     """One group's breach: the run and signal that found it, and how far the mean had fallen.
 
     `by`, `group` and `where` say which queries of the `onset` run it is about. `against` holds the
-    runs that it was measured from, when they are not the window.
+    runs that it was measured from, when they are not the window. One found in queries that came
+    back is about their `query_ids` alone.
     """
 
     onset: int
@@ -78,10 +79,23 @@ class Regression:
     by: str | None = None
     group: str = WHOLE
     where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    query_ids: tuple[str, ...] = ()
 
     @property
     def runs(self) -> tuple[int, ...]:
         return (self.onset, *self.against)
+
+
+@dataclass(frozen=True)
+class AbsentQueries:
+    """Queries that the rule stopped measuring, with the window that holds their normal answers.
+
+    `age` counts the runs from that window to the last good one.
+    """
+
+    query_ids: tuple[str, ...]
+    window: tuple[int, ...]
+    age: int = 0
 
 
 @dataclass(frozen=True)
@@ -91,7 +105,8 @@ class RegressionState:
     `measure`, `by` and `where` are the rule's as it last ran. The state covers the stored runs up
     to `read_to`, and one more if it `awaits_id`. `window` holds the latest good runs, `learned`
     counts good runs for the anchors, and `missed` counts the runs since the last good one.
-    `base_rates` are by group.
+    `base_rates` are by group. `excused` are the last regressions that an edit to the grades closed,
+    and `closed_by_edit` says that none has closed in another way since.
     """
 
     measure: str
@@ -104,8 +119,11 @@ class RegressionState:
     missed: int = 0
     anchors: tuple[Anchor, ...] = ()
     outlier: OutlierRun | None = None
-    base_rates: Mapping[str, Tallies] = field(default_factory=dict)
+    base_rates: Mapping[str, SignalCounts] = field(default_factory=dict)
     regressions: tuple[Regression, ...] = ()
+    excused: tuple[Regression, ...] = ()
+    closed_by_edit: bool = False
+    absent: tuple[AbsentQueries, ...] = ()
 
     @property
     def baseline_runs(self) -> tuple[int, ...]:
@@ -118,7 +136,8 @@ class RegressionState:
         """The stored runs that the next evaluation needs. Retention keeps them."""
         runs = set(self.baseline_runs)
         runs.update(*((anchor.first, anchor.second) for anchor in self.anchors))
-        runs.update(*(regression.runs for regression in self.regressions))
+        runs.update(*(regression.runs for regression in self.regressions + self.excused))
+        runs.update(*(absent.window for absent in self.absent))
         return runs - {PRESENT}
 
     def numbered(self, run_id: int) -> "RegressionState":
@@ -143,7 +162,26 @@ class RegressionState:
             anchors=tuple(a for a in self.anchors if exists(a.first) and exists(a.second)),
             outlier=self.outlier if self.outlier and exists(self.outlier.run) else None,
             regressions=tuple(r for r in self.regressions if window and all(map(exists, r.runs))),
+            excused=tuple(r for r in self.excused if window and all(map(exists, r.runs))),
+            absent=tuple(a for a in self.absent if window and all(map(exists, a.window))),
         )
 
 
-RuleState = RegressionState
+@dataclass(frozen=True)
+class ThresholdState:
+    """A threshold rule's last breached run, kept until it passes, and its `by` and `where` then.
+
+    `queries_missing` says that the rule would pass, but only because queries have left it.
+    """
+
+    breached_run: int | None
+    by: str | None = None
+    where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    queries_missing: bool = False
+
+    @property
+    def runs(self) -> set[int]:
+        return set() if self.breached_run is None else {self.breached_run} - {PRESENT}
+
+
+RuleState = RegressionState | ThresholdState

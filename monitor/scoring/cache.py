@@ -42,15 +42,15 @@ def per_judgments(
 def per_run(
     function: Callable[[Run, Judgments, Measure], _T],
 ) -> Callable[[Run, Judgments, Measure], _T]:
-    """Keeps a result for each measure while its run lives, and until the judgments change."""
-    kept: WeakKeyDictionary[Run, dict[Measure, tuple[Judgments, _T]]] = WeakKeyDictionary()
+    """Keeps results while their run lives: under its own judgments, and the last other ones."""
+    kept: WeakKeyDictionary[Run, dict[Hashable, tuple[Judgments, _T]]] = WeakKeyDictionary()
 
     @wraps(function)
     def cached(run: Run, judgments: Judgments, measure: Measure) -> _T:
-        results = kept.setdefault(run, {})
-        entry = results.get(measure)
+        results, key = kept.setdefault(run, {}), (measure, judgments is run.judgments)
+        entry = results.get(key)
         if entry is None or entry[0] is not judgments:
-            entry = results[measure] = judgments, function(run, judgments, measure)
+            entry = results[key] = judgments, function(run, judgments, measure)
         return entry[1]
 
     return cached

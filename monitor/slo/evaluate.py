@@ -7,14 +7,16 @@ import numpy as np
 
 from monitor.model.alert import AlertPolicy
 from monitor.model.judgments import Judgments
+from monitor.model.regression import PRESENT, RegressionState, RuleState, ThresholdState
 from monitor.model.rule import FINAL, LATENCY, Measure, Rule, RuleStatus, Verdict
-from monitor.model.run import Answers, Floats, History, Memo, Outcome, QueryCounts, Run, RunResult
+from monitor.model.run import Answers, Floats, History, Outcome, QueryCounts, Run, RunResult
 from monitor.scoring.answers import depth_problem, in_order, scorable, score_measures
 from monitor.scoring.notes import answer_notes
 from monitor.scoring.statistics import mean
 from monitor.slo.feasibility import selection_problem
-from monitor.slo.regression import check_regression
-from monitor.slo.verdict import as_sentence, judge
+from monitor.slo.regression import accepted, check_regression, numbered
+from monitor.slo.threshold import NO_BREACH, check_threshold
+from monitor.slo.verdict import as_sentence
 
 
 def evaluate(
@@ -45,18 +47,35 @@ def evaluate(
     )
 
 
+def accepted_state(rule: Rule, history: History) -> RuleState:
+    """The rule's state once the latest run has been accepted as normal."""
+    return accepted(rule, history) if rule.needs_history else NO_BREACH
+
+
 def _judge_rule(
     rule: Rule, run: Run, scores: Mapping[Measure, Floats], history: History
-) -> tuple[RuleStatus, Memo | None]:
+) -> tuple[RuleStatus, RuleState | None]:
     if problem := selection_problem(rule, run.judgments) or depth_problem(run, rule.expect.measure):
         status = RuleStatus(Verdict.UNKNOWN, None, reason=as_sentence(problem))
-        return status, history.memos.get(rule.key)
+        return status, _stored_state(rule, history)
     measure, threshold = rule.expect.measure, rule.expect.threshold
     if threshold is None:
         history = replace(history, runs=tuple(old for old in history.runs if old.reaches(measure)))
         return check_regression(rule, run.judgments, run.answers, scores[measure], history)
     values = _latencies(run, measure.stage) if measure.kind == LATENCY else scores[measure]
-    return judge(rule, threshold, run.judgments, values), None
+    state = _stored_state(rule, history)
+    last_breach = state if isinstance(state, ThresholdState) else None
+    return check_threshold(rule, threshold, run.judgments, values, last_breach, history)
+
+
+def _stored_state(rule: Rule, history: History) -> RuleState | None:
+    """The rule's state, with the id that the store gave to the run last judged."""
+    state = history.memos.get(rule.key)
+    if isinstance(state, RegressionState):
+        return numbered(state, history)
+    if state and state.breached_run == PRESENT and history.runs:
+        return replace(state, breached_run=history.runs[-1].run_id)
+    return state
 
 
 def _latencies(run: Run, stage: str) -> Floats:

@@ -22,7 +22,7 @@ from monitor.slo.groups import (
     wants_high_scores,
     worst_of,
 )
-from monitor.text import some
+from monitor.text import listed
 
 _MOST_LISTED = 12
 # The nearest measure on which a perfect ranking always scores 1.
@@ -36,7 +36,7 @@ _UNCAPPED = {
 }
 
 
-class _Reach(NamedTuple):
+class _Ceiling(NamedTuple):
     ceiling: float | None = None
     problem: str | None = None
 
@@ -56,9 +56,9 @@ def rule_ceiling(rule: Rule, judgments: Judgments) -> float | None:
     return _reach(judgments, rule.expect, Scope.of(rule)).ceiling
 
 
-def listed(names: Iterable[str], most: int = _MOST_LISTED) -> str:
+def quoted_list(names: Iterable[str], most: int = _MOST_LISTED) -> str:
     """Names for a message, with a count in place of any past the first few."""
-    return some([repr(name) for name in names], most)
+    return listed([repr(name) for name in names], most)
 
 
 @per_judgments
@@ -68,7 +68,9 @@ def _selection_problem(judgments: Judgments, scope: Scope) -> str | None:
     # A set with no fields at all is one group, so that a shared rule file still fits it.
     for key, field in [("by", scope.by), *named] if scope.by and fields else named:
         if field not in fields:
-            known = f"the fields are {listed(sorted(fields))}" if fields else "they have no fields"
+            known = (
+                f"the fields are {quoted_list(sorted(fields))}" if fields else "they have no fields"
+            )
             return f"`{key}` names the field {field!r}, which none of the queries has; {known}"
     if len(select(judgments, scope).positions):
         return None
@@ -76,7 +78,8 @@ def _selection_problem(judgments: Judgments, scope: Scope) -> str | None:
         chosen = "query that `where` selects" if scope.where else "query"
         return f"no {chosen} has a relevant document, so there is nothing to score"
     found = "; ".join(
-        f"{field} has the values {listed(_values(judgments, field))}" for field, _ in scope.where
+        f"{field} has the values {quoted_list(_values(judgments, field))}"
+        for field, _ in scope.where
     )
     return f"`where` selects no query: {found}"
 
@@ -86,15 +89,15 @@ def _values(judgments: Judgments, field: str) -> list[str]:
 
 
 @per_judgments
-def _reach(judgments: Judgments, expect: Expectation, scope: Scope) -> _Reach:
+def _reach(judgments: Judgments, expect: Expectation, scope: Scope) -> _Ceiling:
     if expect.measure.kind == LATENCY or _selection_problem(judgments, scope):
-        return _Reach()
+        return _Ceiling()
     best = _best_values(judgments, expect, scope)
     worst_group = worst_of(best, expect)
     limit = float(best[worst_group])
     ceiling = limit if wants_high_scores(expect) else None
     if expect.threshold is None or (reached := meets(best, expect.threshold)).all():
-        return _Reach(ceiling)
+        return _Ceiling(ceiling)
     place = ""
     if scope.by is not None:
         place = f" for {scope.by} {list(select(judgments, scope).groups)[worst_group]!r}"
@@ -111,7 +114,7 @@ def _reach(judgments: Judgments, expect: Expectation, scope: Scope) -> _Reach:
         if other.threshold and meets(_best_values(judgments, other, scope), other.threshold).all()
     ]
     advice = f". A rule that would work: {' or '.join(working)}" if working else ""
-    return _Reach(ceiling, problem + advice)
+    return _Ceiling(ceiling, problem + advice)
 
 
 def _best_values(judgments: Judgments, expect: Expectation, scope: Scope) -> Floats:

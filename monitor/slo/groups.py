@@ -15,8 +15,11 @@ from monitor.scoring.answers import scorable
 from monitor.scoring.cache import per_judgments
 from monitor.scoring.index import Flags, Ints
 from monitor.scoring.statistics import TOLERANCE
+from monitor.text import counted
 
 Where = tuple[tuple[str, tuple[str, ...]], ...]
+
+_QUANTILES = {Statistic.MIN: 0.0, Statistic.MEDIAN: 0.5, Statistic.MAX: 1.0}
 
 
 class Scope(NamedTuple):
@@ -50,6 +53,36 @@ def select_groups(rule: Rule, judgments: Judgments) -> Mapping[str, Ints]:
     A ranking rule leaves out skipped queries, and so any group that has no others.
     """
     return select(judgments, Scope.of(rule)).groups
+
+
+def selected(rule: Rule, judgments: Judgments) -> Flags:
+    """Which queries the rule speaks of, in any group."""
+    flags = np.zeros(len(judgments.queries), np.bool_)
+    flags[select(judgments, Scope.of(rule)._replace(by=None)).positions] = True
+    return flags
+
+
+def find_again(old: Judgments, at: Ints, new: Judgments, among: Flags) -> tuple[Flags, Ints]:
+    """Which of some old queries are `among` the new ones, in the same words, and where they are."""
+    if old is new:
+        return among[at], at[among[at]]
+
+    def position(query: Query) -> int:
+        found = new.positions.get(query.id, -1)
+        return (
+            found if found >= 0 and among[found] and new.queries[found].text == query.text else -1
+        )
+
+    positions = np.array([position(old.queries[one]) for one in at], np.intp)
+    return positions >= 0, positions[positions >= 0]
+
+
+def left_the_rule(count: int, which: str) -> str:
+    """Why a breach cannot be called over, and what to do."""
+    return (
+        f"the rule no longer measures {counted(count, 'query')} {which}; restore the judgments or "
+        "the rule's `where`, or run `accept` if that is intended"
+    )
 
 
 def matches(query: Query, where: Where) -> bool:
@@ -87,9 +120,6 @@ def _members(judgments: Judgments, scope: Scope) -> dict[str, list[int]]:
 def _scorable_positions(judgments: Judgments) -> list[int]:
     positions: list[int] = scorable(judgments).nonzero()[0].tolist()
     return positions
-
-
-_QUANTILES = {Statistic.MIN: 0.0, Statistic.MEDIAN: 0.5, Statistic.MAX: 1.0}
 
 
 def meets(values: Floats, bound: Bound) -> Flags:

@@ -14,7 +14,7 @@ from monitor.model.run import Floats
 from monitor.scoring.answers import ceilings
 from monitor.scoring.index import Flags
 from monitor.scoring.statistics import TOLERANCE
-from monitor.slo.feasibility import ceiling_problem, listed, rule_ceiling
+from monitor.slo.feasibility import ceiling_problem, quoted_list, rule_ceiling
 from monitor.slo.groups import (
     Scope,
     Selection,
@@ -29,8 +29,8 @@ _WORST_QUERIES = 5
 _NAMED_GROUPS = 5
 
 
-class _Trial:
-    """A rule tried on each group: as measured, and with the failed queries at both extremes."""
+class _GroupValues:
+    """A rule's value on each group: as measured, and with the failed queries at both extremes."""
 
     def __init__(self, rule: Rule, bound: Bound, judgments: Judgments, scores: Floats) -> None:
         self.rule, self.scores = rule, scores
@@ -53,7 +53,7 @@ class _Trial:
     def verdict(self) -> Verdict:
         return _verdict(bool(self.passed.all()), bool(self.breached.any()))
 
-    def groups(self) -> tuple[GroupResult, ...]:
+    def results(self) -> tuple[GroupResult, ...]:
         verdicts = map(_verdict, self.passed.tolist(), self.breached.tolist())
         values = np.where(self.measured, self.values, None).tolist()  # type: ignore[call-overload]
         return tuple(map(GroupResult, self.selection.groups, verdicts, values))
@@ -76,12 +76,14 @@ class _Trial:
             return "No query has a value for this rule in this run, so nothing was measured."
         by, names = self.rule.by, list(self.selection.groups)
         if self.breached.any():
-            breached = listed((names[at] for at in np.flatnonzero(self.breached)), _NAMED_GROUPS)
+            breached = quoted_list(
+                (names[at] for at in np.flatnonzero(self.breached)), _NAMED_GROUPS
+            )
             return f"Breached for {by} {breached}." if by else self._failures(0, "")
         if self.passed.all():
             return ""
         first, *others = np.flatnonzero(~self.passed).tolist()
-        more = f" Also undecided: {listed((names[at] for at in others), _NAMED_GROUPS)}."
+        more = f" Also undecided: {quoted_list((names[at] for at in others), _NAMED_GROUPS)}."
         place = f" for {by} {names[first]!r}" if by else ""
         return self._failures(first, place) + (more if others else "")
 
@@ -100,25 +102,25 @@ class _Trial:
         )
 
 
-def judge(rule: Rule, bound: Bound, judgments: Judgments, scores: Floats) -> RuleStatus:
+def judge_threshold(rule: Rule, bound: Bound, judgments: Judgments, scores: Floats) -> RuleStatus:
     """Judges per-query values, NaN where missing, by a rule that selects at least one query."""
-    trial = _Trial(rule, bound, judgments, scores)
-    blamed = trial.breached if trial.breached.any() else trial.measured
+    groups = _GroupValues(rule, bound, judgments, scores)
+    blamed = groups.breached if groups.breached.any() else groups.measured
     result = RuleStatus(
-        trial.verdict,
-        trial.value(blamed),
-        groups=trial.groups() if rule.by else (),
-        reason=trial.reason(),
+        groups.verdict,
+        groups.value(blamed),
+        groups=groups.results() if rule.by else (),
+        reason=groups.reason(),
         worst=tuple(
-            (judgments.query_ids[at], float(scores[at])) for at in trial.worst_queries(blamed)
+            (judgments.query_ids[at], float(scores[at])) for at in groups.worst_queries(blamed)
         ),
         ceiling=rule_ceiling(rule, judgments),
     )
     if problem := ceiling_problem(rule, judgments):
-        groups = tuple(group._replace(verdict=Verdict.UNKNOWN) for group in result.groups)
+        unknown = tuple(group._replace(verdict=Verdict.UNKNOWN) for group in result.groups)
         reason = as_sentence(problem)
         return replace(
-            result, verdict=Verdict.UNKNOWN, groups=groups, reason=reason, unreachable=True
+            result, verdict=Verdict.UNKNOWN, groups=unknown, reason=reason, unreachable=True
         )
     return result
 

@@ -9,11 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.model.regression import (
-    Signal,
-    Tallies,
-    Tally,
-)
+from monitor.model.regression import Signal, SignalCount, SignalCounts
 from monitor.model.run import Floats
 from monitor.scoring.index import Flags, Ints
 from monitor.scoring.statistics import TOLERANCE
@@ -29,7 +25,7 @@ from monitor.slo.regression.baseline import (
 from monitor.slo.regression.limits import (
     CHURN,
     CONFIRMING,
-    Limits,
+    ChanceLimits,
     churn_rate,
     compounded,
     usual_rate,
@@ -54,12 +50,13 @@ _LARGE_GROUP_QUERIES = 3
 _SHRINKAGE = 0.05
 
 
-class Finding(NamedTuple):
+class Detection(NamedTuple):
     """A regression that a test found. `evidence` says what was seen against what is usual."""
 
     signal: Signal
     evidence: str
     against: tuple[int, ...] = ()
+    query_ids: tuple[str, ...] = ()
 
 
 def _fall_evidence(fall: float, allowed: float, queries: int) -> str:
@@ -76,8 +73,8 @@ class GroupComparison:
 
     change: Change
     at: Ints
-    usual: Tallies
-    limits: Limits
+    usual: SignalCounts
+    limits: ChanceLimits
     is_relevant: Callable[[int, int], bool]
     is_whole: bool
     runs_since: int = 1
@@ -108,23 +105,23 @@ class GroupComparison:
         return beyond_churn > 0 and beyond_churn > self.noise
 
     @cached_property
-    def observed(self) -> Tallies:
+    def observed(self) -> SignalCounts:
         change, docs = self.change, self.change.baseline.docs
         steady = distinct(docs, change.baseline.steady, self.at)
         collapsed = change.emptied & (change.baseline.length >= FULL_ANSWER)
         return {
-            Signal.EMPTIED: Tally(int(collapsed[self.at].sum()), len(self.at)),
-            Signal.VANISHED: Tally(distinct(docs, change.vanished, self.at), steady),
-            Signal.DISPLACED: Tally(distinct(docs, change.displaced, self.at), steady),
+            Signal.EMPTIED: SignalCount(int(collapsed[self.at].sum()), len(self.at)),
+            Signal.VANISHED: SignalCount(distinct(docs, change.vanished, self.at), steady),
+            Signal.DISPLACED: SignalCount(distinct(docs, change.displaced, self.at), steady),
         }
 
     @property
     def usual_churn(self) -> float:
-        return churn_rate(self.usual.get(Signal.VANISHED, Tally()))
+        return churn_rate(self.usual.get(Signal.VANISHED, SignalCount()))
 
     def share(self, signal: Signal) -> float:
         """The share of documents, or of queries, that a healthy run may show `signal` for."""
-        usual = self.usual.get(signal, Tally())
+        usual = self.usual.get(signal, SignalCount())
         if signal is Signal.EMPTIED:
             return usual_rate(usual)
         return min(
@@ -137,18 +134,18 @@ class GroupComparison:
     def is_unusual(self, signal: Signal) -> bool:
         return self.limits.is_unusual(int(self.observed[signal].events), self.expected(signal))
 
-    def finding(self, signal: Signal, seen: str) -> Finding:
-        usual, chances = self.usual.get(signal, Tally()), self.observed[signal].chances
+    def detection(self, signal: Signal, seen: str) -> Detection:
+        usual, chances = self.usual.get(signal, SignalCount()), self.observed[signal].chances
         mean = chances * usual.recurring / usual.chances if usual.chances else 0
         usually = f"about {mean:.0f}" if mean >= 0.5 else "none"
-        return Finding(signal, f"{seen}, where usually {usually} would")
+        return Detection(signal, f"{seen}, where usually {usually} would")
 
 
-def find_sudden(comparison: GroupComparison) -> Finding | None:
+def find_sudden(comparison: GroupComparison) -> Detection | None:
     """A fault that struck since the baseline's last run."""
     if not len(comparison.at):
         return None
-    # The finding decides what has to come back, so the one that lost more results goes first.
+    # The detection decides what has to come back, so the one that lost more results goes first.
     change = comparison.change
     lost_by_emptying = change.baseline.length[comparison.at[change.emptied[comparison.at]]].sum()
     first = _emptied if lost_by_emptying >= comparison.observed[Signal.DISPLACED].events else _moved
@@ -156,7 +153,7 @@ def find_sudden(comparison: GroupComparison) -> Finding | None:
     return first(comparison) or second(comparison) or _fallen(comparison) or _shuffled(comparison)
 
 
-def _emptied(comparison: GroupComparison) -> Finding | None:
+def _emptied(comparison: GroupComparison) -> Detection | None:
     emptied = int(comparison.change.emptied[comparison.at].sum())
     if not _are_several(emptied, comparison) or _rose(comparison):
         return None
@@ -167,10 +164,10 @@ def _emptied(comparison: GroupComparison) -> Finding | None:
     if not comparison.limits.is_unusual(emptied, expected):
         return None
     what = f"{emptied} of {len(comparison.at)} queries stopped returning results"
-    return comparison.finding(Signal.EMPTIED, what)
+    return comparison.detection(Signal.EMPTIED, what)
 
 
-def _moved(comparison: GroupComparison) -> Finding | None:
+def _moved(comparison: GroupComparison) -> Detection | None:
     vanished = comparison.is_unusual(Signal.VANISHED)
     if vanished and _one_sided(comparison) and (comparison.fell or _fell_but_for_luck(comparison)):
         return _moved_documents(comparison, Signal.VANISHED, "vanished")
@@ -186,9 +183,11 @@ def _moved(comparison: GroupComparison) -> Finding | None:
     return None
 
 
-def _moved_documents(comparison: GroupComparison, signal: Signal, verb: str) -> Finding:
+def _moved_documents(comparison: GroupComparison, signal: Signal, verb: str) -> Detection:
     seen = comparison.observed[signal]
-    return comparison.finding(signal, f"{seen.events} of {seen.chances} steady top results {verb}")
+    return comparison.detection(
+        signal, f"{seen.events} of {seen.chances} steady top results {verb}"
+    )
 
 
 def _are_several(queries: int, comparison: GroupComparison) -> bool:
@@ -222,7 +221,7 @@ def _fell_but_for_luck(comparison: GroupComparison) -> bool:
     return errors > 0 and -comparison.fall <= errors * comparison.error + TOLERANCE
 
 
-def _shuffled(comparison: GroupComparison) -> Finding | None:
+def _shuffled(comparison: GroupComparison) -> Detection | None:
     """Under heavy jitter no one document's move stands out, but the order as a whole does."""
     if not comparison.fell:
         return None
@@ -234,10 +233,10 @@ def _shuffled(comparison: GroupComparison) -> Finding | None:
     if now <= earlier.max() + _SHUFFLE and not _fell_throughout(comparison):
         return None
     evidence = f"{now:.0%} of pairs of top results changed places, where usually {usual:.0%} would"
-    return Finding(Signal.SHUFFLED, evidence)
+    return Detection(Signal.SHUFFLED, evidence)
 
 
-def _fallen(comparison: GroupComparison) -> Finding | None:
+def _fallen(comparison: GroupComparison) -> Detection | None:
     by_noise = (
         comparison.limits.sigmas * comparison.noise if comparison.fall > TOLERANCE else math.inf
     )
@@ -249,10 +248,10 @@ def _fallen(comparison: GroupComparison) -> Finding | None:
     allowed = math.hypot(by_churn, by_noise)
     if comparison.fall > allowed + TOLERANCE:
         evidence = _fall_evidence(comparison.fall, allowed, len(comparison.at))
-        return Finding(Signal.SCORE, evidence)
+        return Detection(Signal.SCORE, evidence)
     if _is_large(comparison):
         evidence = f"it fell by {comparison.fall / comparison.level:.0%}"
-        return Finding(Signal.LARGE_FALL, evidence)
+        return Detection(Signal.LARGE_FALL, evidence)
     return None
 
 
@@ -319,14 +318,14 @@ def _missing(run: RankedRun, others: Sequence[RankedRun]) -> Flags:
     return missing
 
 
-def _outnumber(left: int, came: int, ordinary: float, limits: Limits) -> bool:
+def _outnumber(left: int, came: int, ordinary: float, limits: ChanceLimits) -> bool:
     """Where arrivals show ordinary churn, its known rate is a steadier yardstick than they are."""
     if limits.is_lopsided(left, came):
         return True
     return came <= ordinary + 2 * math.sqrt(ordinary) and left > limits.count(max(came, ordinary))
 
 
-def find_drift(comparison: GroupComparison, drift: Drift) -> Finding | None:
+def find_drift(comparison: GroupComparison, drift: Drift) -> Detection | None:
     """A loss too slow to show between one run and the next."""
     at = comparison.at[drift.compared[comparison.at]]
     fall, level = float(drift.falls[at].sum()), drift.level[at]
@@ -337,7 +336,7 @@ def find_drift(comparison: GroupComparison, drift: Drift) -> Finding | None:
     ordinary = compounded(CHURN, drift.age) * held
     if left - came > _SHRINKAGE * held and _outnumber(left, came, ordinary, comparison.limits):
         evidence = f"{left} of {held} top results vanished and only {came} arrived"
-        return Finding(Signal.SHRUNK, f"over {drift.age} runs {evidence}", against)
+        return Detection(Signal.SHRUNK, f"over {drift.age} runs {evidence}", against)
 
     turnover = max(left, came) / max(held, 1) + CHURN
     share = min(turnover, compounded(comparison.usual_churn, drift.age))
@@ -347,4 +346,4 @@ def find_drift(comparison: GroupComparison, drift: Drift) -> Finding | None:
     if fall <= allowed + TOLERANCE:
         return None
     evidence = _fall_evidence(fall, allowed, len(at))
-    return Finding(Signal.SANK, f"over {drift.age} runs {evidence}", against)
+    return Detection(Signal.SANK, f"over {drift.age} runs {evidence}", against)

@@ -11,8 +11,9 @@ from monitor.model.rule import GroupResult, Rule, RuleStatus, Verdict
 from monitor.model.run import Answers, Floats, History
 from monitor.scoring.statistics import TOLERANCE, mean
 from monitor.slo.regression.baseline import Change, present_run
-from monitor.slo.regression.state import learn, next_state
-from monitor.slo.regression.verdicts import WINDOW, Evaluation, RuleQueries
+from monitor.slo.regression.queries import RuleQueries
+from monitor.slo.regression.state import learn, next_state, with_absent
+from monitor.slo.regression.verdicts import WINDOW, Evaluation
 
 # Enough to fill the window with no state, even if a few of the runs were outages.
 RECENT_RUNS = WINDOW + 3
@@ -28,8 +29,11 @@ def check_regression(
     state = _caught_up(queries, history)
     previous = queries.run(history.runs[-1].run_id) if history.runs else None
     run = present_run(answers, scores, judgments, rule.expect.measure)
+    edited = bool(history.runs) and _edited(history.runs[-1].judgments, judgments)
+    if edited:
+        state = _reopened(Evaluation(queries, state, run, previous))
     evaluation = Evaluation(queries, state, run, previous)
-    if _finds_drift(evaluation) and _edited(history.runs[-1].judgments, judgments):
+    if edited and _finds_drift(evaluation):
         # The edit shows an old change in a new light. The retriever has not got worse since.
         evaluation = Evaluation(queries, replace(state, anchors=(), learned=0), run, previous)
     return _status(evaluation), replace(next_state(evaluation), awaits_id=True)
@@ -48,7 +52,7 @@ def accepted(rule: Rule, history: History) -> RegressionState:
         if 2 * run.answered[queries.groups[WHOLE]].sum() > len(queries.groups[WHOLE]):
             state = replace(learn(Evaluation(queries, state, run, None)), outlier=None)
             break
-    return replace(state, anchors=(), learned=0, missed=0, regressions=())
+    return replace(state, anchors=(), learned=0, missed=0, regressions=(), excused=())
 
 
 def _new_state(rule: Rule) -> RegressionState:
@@ -85,9 +89,46 @@ def _restored(queries: RuleQueries, history: History) -> tuple[RegressionState, 
     elif state.awaits_id and unread:
         state = state.numbered(unread.pop(0))
     state = state.keeping(queries.runs.__contains__)
-    if (state.measure, state.by, state.where) != (new.measure, new.by, new.where):
+    if state.measure != new.measure:
         return new, [*state.window, *unread]
+    if (state.by, state.where) != (new.by, new.where):
+        state = _regrouped(queries, state)
     return state, unread
+
+
+def _regrouped(queries: RuleQueries, state: RegressionState) -> RegressionState:
+    """The state under a new `by` or `where`. New groups learn their base rates from the window."""
+    rule = queries.rule
+    rates = dict(_replayed(queries, _new_state(rule), state.window).base_rates)
+    if state.where == rule.where and WHOLE in state.base_rates:
+        rates[WHOLE] = state.base_rates[WHOLE]
+    absent = state.absent
+    if state.window:
+        then = replace(queries.as_in(state.window[-1]), rule=replace(rule, where=state.where))
+        absent = with_absent(state, then, queries, queries.selected)
+    return replace(state, by=rule.by, where=rule.where, base_rates=rates, absent=absent)
+
+
+def _reopened(evaluation: Evaluation) -> RegressionState:
+    """The state in which regressions are open again if the edit that closed them was undone."""
+    state = evaluation.state
+    is_open = {(regression.by, regression.group) for regression in state.regressions}
+    back = tuple(
+        regression
+        for regression in state.excused
+        if (regression.by, regression.group) not in is_open
+        and evaluation.recovery(regression, count_missing=False).verdict is not Verdict.PASS
+    )
+    excused = tuple(regression for regression in state.excused if regression not in back)
+    return replace(state, regressions=state.regressions + back, excused=excused)
+
+
+def numbered(state: RegressionState, history: History) -> RegressionState:
+    """The state with the id that the store gave to the run last judged."""
+    later = (run.run_id for run in history.runs if run.run_id > (state.read_to or 0))
+    if not state.awaits_id or (run_id := next(later, None)) is None:
+        return state
+    return replace(state.numbered(run_id), read_to=run_id, awaits_id=False)
 
 
 def _finds_drift(evaluation: Evaluation) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
 
-from monitor.model.regression import Tally
+from monitor.model.regression import SignalCount
 from monitor.model.run import Floats
 
 # The share of a corpus that may leave in any one run, and as much arrive, however quiet its past.
@@ -22,7 +22,7 @@ _EXACT_BELOW = 50
 
 
 @dataclass(frozen=True)
-class Limits:
+class ChanceLimits:
     """The bounds that a healthy run passes only with probability `chance`."""
 
     chance: float
@@ -60,13 +60,13 @@ class Limits:
         return typical * self.count(share * total / typical)
 
 
-def usual_rate(tally: Tally) -> float:
+def usual_rate(count: SignalCount) -> float:
     """A signal's rate, raised by its standard error so that a short history raises no alarm."""
-    return (tally.recurring + math.sqrt(tally.recurring)) / tally.chances if tally.chances else 0.0
+    return (count.recurring + math.sqrt(count.recurring)) / count.chances if count.chances else 0.0
 
 
-def churn_rate(tally: Tally) -> float:
-    return max(usual_rate(tally), CHURN)
+def churn_rate(count: SignalCount) -> float:
+    return max(usual_rate(count), CHURN)
 
 
 def compounded(rate: float, runs: int) -> float:

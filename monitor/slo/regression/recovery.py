@@ -7,24 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.model.regression import (
-    Regression,
-    Signal,
-)
+from monitor.model.regression import Regression, Signal
 from monitor.model.rule import Verdict
 from monitor.model.run import Floats
 from monitor.scoring.index import Flags, Ints
 from monitor.scoring.statistics import TOLERANCE
-from monitor.slo.regression.baseline import (
-    NOTHING,
-    RANKS,
-    Change,
-)
+from monitor.slo.groups import left_the_rule
+from monitor.slo.regression.baseline import NOTHING, RANKS, Change
 from monitor.slo.regression.detect import Drift, GroupComparison
-from monitor.slo.regression.limits import (
-    CONFIRMING,
-    compounded,
-)
+from monitor.slo.regression.limits import CONFIRMING, compounded
 
 # The share of a loss that must be back: over half, with room for what churn has taken for good.
 _MOST = 0.6
@@ -40,6 +31,7 @@ class Recovery(NamedTuple):
     verdict: Verdict
     evidence: str
     unrepaired: Ints
+    by_edit: bool = False
 
 
 class _Loss(NamedTuple):
@@ -55,36 +47,53 @@ class _Loss(NamedTuple):
 class RecoveryCheck:
     """Tests whether an open regression is over.
 
-    `onset` and `now` are its first run and the present one, against one baseline.
+    `onset` and `now` are its first run and the present one, against one baseline. `missing` is the
+    same check for the queries that have since left the rule, as they stood in that first run.
     """
 
     regression: Regression
     onset: Change
     now: Change
     comparison: GroupComparison
+    missing: "RecoveryCheck | None" = None
 
     @cached_property
     def at(self) -> Ints:
         return self.onset.among(self.comparison.at)
 
     def recovery(self) -> Recovery:
-        loss, at = self._loss(), self.at
+        loss, at = self._loss, self.at
         lost, answered = loss.lost[at], self.now.compared[at]
         back = np.where(answered, loss.back[at], 0)
         unrepaired = at[back < lost - TOLERANCE]
-        needed = _MOST * loss.attainable * lost.sum() - TOLERANCE
-        if needed <= 0 or self._is_undone_by_edit() or self._is_made_up():
+        # Queries that left still count as lost, and nothing of theirs is back.
+        missing = self.missing._loss.lost[self.missing.at] if self.missing else np.zeros(0)
+        total, unseen = lost.sum() + missing.sum(), lost[~answered].sum() + missing.sum()
+        needed = _MOST * sum(part._attainable for part in self._parts) - TOLERANCE
+        if back.sum() >= needed > 0 and not self._is_still_shrunk():
             return Recovery(Verdict.PASS, "", unrepaired)
-        if back.sum() >= needed and not self._is_still_shrunk():
+        if self._is_undone_by_edit():
+            return Recovery(Verdict.PASS, "", unrepaired, by_edit=True)
+        if needed <= 0 or (lost.sum() >= _MOST * total and self._is_made_up()):
             return Recovery(Verdict.PASS, "", unrepaired)
-        if back.sum() < needed <= back.sum() + lost[~answered].sum():
-            return Recovery(
-                Verdict.UNKNOWN, "the queries that had regressed are failing", unrepaired
-            )
-        share = max(back.sum() / lost.sum(), 0)
+        if back.sum() < needed <= back.sum() + unseen:
+            evidence = "the queries that had regressed are failing"
+            if gone := int((missing > TOLERANCE).sum()):
+                evidence = left_the_rule(gone, "that had regressed")
+            return Recovery(Verdict.UNKNOWN, evidence, unrepaired)
+        share = max(back.sum() / total, 0)
         evidence = f"when it began, {self.regression.evidence}; {share:.0%} of {loss.what} back"
         return Recovery(Verdict.BREACH, evidence, unrepaired)
 
+    @property
+    def _parts(self) -> "list[RecoveryCheck]":
+        return [self, self.missing] if self.missing else [self]
+
+    @property
+    def _attainable(self) -> float:
+        return float(self._loss.attainable * self._loss.lost[self.at].sum())
+
+    @cached_property
     def _loss(self) -> _Loss:
         onset, now = self.onset, self.now
         match self.regression.signal:
@@ -150,8 +159,9 @@ class RecoveryCheck:
 
     def _is_undone_by_edit(self) -> bool:
         """Whether edits to the judgments have since undone most of the fall."""
-        fall, recorded = float(self.onset.falls[self.at].mean()), self.regression.fall
-        return recorded > TOLERANCE and fall < (1 - _MOST) * recorded
+        falls = np.concatenate([part.onset.falls[part.at] for part in self._parts])
+        recorded = self.regression.fall
+        return recorded > TOLERANCE and bool(falls.sum() < (1 - _MOST) * recorded * len(falls))
 
     def _is_made_up(self) -> bool:
         """Whether the score recovered by other means, such as a new ranker with other results."""

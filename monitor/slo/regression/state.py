@@ -7,19 +7,23 @@ import numpy as np
 
 from monitor.model.regression import (
     WHOLE,
+    AbsentQueries,
     Anchor,
     OutlierRun,
     Regression,
     RegressionState,
     Signal,
-    Tallies,
-    Tally,
+    SignalCount,
+    SignalCounts,
 )
 from monitor.model.rule import Verdict
+from monitor.scoring.index import Flags
 from monitor.scoring.statistics import TOLERANCE
+from monitor.slo.groups import find_again
 from monitor.slo.regression.baseline import ENOUGH_ANSWERS, RankedRun
 from monitor.slo.regression.detect import Drift, GroupComparison
 from monitor.slo.regression.limits import CHURN
+from monitor.slo.regression.queries import RuleQueries
 from monitor.slo.regression.verdicts import WINDOW, Evaluation
 
 # The good runs between anchors, and how many of that spacing are kept. The near ones catch a loss
@@ -30,27 +34,29 @@ _ANCHORS = {8: 3, 128: 2}
 _OUTLIER_RUNS = 30
 # Each onset keeps a run in memory, so groups that break one after another share a few.
 _MOST_ONSETS = 3
+# Each set of absent queries keeps a window of runs in memory, so only the largest few are kept.
+_MOST_ABSENCES = 3
 # A run that lost this share of the score, ten times what churn may cost, is dropped from the first
 # window.
 _GLITCH = 0.05
 # The rates follow about the last twenty runs.
 _DECAY = 0.95
-# A tally this small, one event about sixty runs ago, is dropped to keep the state small.
+# A count this small, one event about sixty runs ago, is dropped to keep the state small.
 _NEGLIGIBLE = 0.05
 
 
 def next_state(evaluation: Evaluation) -> RegressionState:
     """The state after a run, good or bad."""
-    state, verdicts = evaluation.state, evaluation.verdicts.values()
+    state, verdicts = evaluation.state, evaluation.all_verdicts
     is_open = any(
         verdict.verdict is Verdict.BREACH
         or (verdict.regression and verdict.verdict is Verdict.UNKNOWN)
         for verdict in verdicts
     )
     if not is_open and not evaluation.is_outage:
-        return learn(evaluation)
+        return _with_excused(evaluation, learn(evaluation))
     regressions = [verdict.regression for verdict in verdicts if verdict.regression]
-    return replace(state, missed=state.missed + 1, regressions=_bounded(regressions))
+    return replace(state, missed=state.missed + 1, regressions=_bounded(evaluation, regressions))
 
 
 def learn(evaluation: Evaluation) -> RegressionState:
@@ -69,15 +75,71 @@ def learn(evaluation: Evaluation) -> RegressionState:
         outlier=_outlier(evaluation),
         base_rates=_base_rates(evaluation),
         regressions=(),
+        absent=_absent(evaluation, window),
     )
 
 
-def _bounded(regressions: Sequence[Regression]) -> tuple[Regression, ...]:
+def with_absent(
+    state: RegressionState, then: RuleQueries, now: RuleQueries, remaining: Flags
+) -> tuple[AbsentQueries, ...]:
+    """The absent queries, with those that have a normal in the window but are not `remaining`."""
+    if len(state.window) < WINDOW:
+        return state.absent
+    at = np.flatnonzero(then.established([then.run(run) for run in state.window]))
+    kept, _ = find_again(then.judgments, at, now.judgments, remaining)
+    if kept.all():
+        return state.absent
+    known = {
+        (query.id, query.text)
+        for absent in state.absent
+        for query in map(then.runs[absent.window[-1]].judgments.query, absent.query_ids)
+    }
+    leaving = map(then.judgments.query, then.ids(at[~kept]))
+    if not (ids := tuple(query.id for query in leaving if (query.id, query.text) not in known)):
+        return state.absent
+    newest_first = (AbsentQueries(ids, state.window), *state.absent)
+    return tuple(sorted(newest_first, key=lambda one: -len(one.query_ids))[:_MOST_ABSENCES])
+
+
+def _absent(evaluation: Evaluation, window: tuple[int, ...]) -> tuple[AbsentQueries, ...]:
+    """Queries are absent from when they lose their normal until the window has learned it again."""
+    state, queries = evaluation.state, evaluation.queries
+    if not state.window:
+        return ()
+    established = queries.established([*map(queries.run, window[:-1]), evaluation.run])
+    still = []
+    for absent, back in evaluation.returned:
+        # What a closed regression left unrepaired is normal now, and must not be found again.
+        done = set(queries.ids(back if state.regressions else back[established[back]]))
+        if ids := tuple(query for query in absent.query_ids if query not in done):
+            still.append(replace(absent, query_ids=ids))
+    state, then = replace(state, absent=tuple(still)), queries.as_in(state.window[-1])
+    found = with_absent(state, then, queries, established)
+    return tuple(replace(absent, age=absent.age + state.missed + 1) for absent in found)
+
+
+def _with_excused(evaluation: Evaluation, after: RegressionState) -> RegressionState:
+    """Keeps the regressions that an edit to the grades closed, in case the edit is undone."""
+    state = evaluation.state
+    if not state.regressions:
+        return after
+    excused = tuple(
+        replace(regression, against=regression.against or state.baseline_runs)
+        for regression in state.regressions
+        if evaluation.recoveries[regression.by, regression.group].by_edit
+    )
+    return replace(after, excused=excused or state.excused, closed_by_edit=bool(excused))
+
+
+def _bounded(evaluation: Evaluation, regressions: Sequence[Regression]) -> tuple[Regression, ...]:
     """Groups that broke in many different runs are measured from a later one, as bad for them."""
     onsets = list(dict.fromkeys(regression.onset for regression in regressions))
     if len(onsets) <= _MOST_ONSETS:
         return tuple(regressions)
     oldest, following = sorted(onset for onset in onsets if onset >= 0)[:2]
+    first, second = (evaluation.queries.runs[onset].judgments for onset in (oldest, following))
+    if first.queries != second.queries or first.grades != second.grades:
+        return tuple(regressions)  # the later run may lack their queries
     return tuple(replace(r, onset=following) if r.onset == oldest else r for r in regressions)
 
 
@@ -155,8 +217,8 @@ def _lacked(evaluation: Evaluation, run_id: int) -> bool:
     return bool(places - filled > allowed or left - 2 * came > allowed)
 
 
-def _base_rates(evaluation: Evaluation) -> Mapping[str, Tallies]:
-    """Each group's tallies with a good run added. Those with nothing to count are left out."""
+def _base_rates(evaluation: Evaluation) -> Mapping[str, SignalCounts]:
+    """Each group's counts with a good run added. Those with nothing to count are left out."""
     state = evaluation.state
     if len(state.window) < ENOUGH_ANSWERS or state.missed:
         return state.base_rates
@@ -167,23 +229,25 @@ def _base_rates(evaluation: Evaluation) -> Mapping[str, Tallies]:
     usual = {}
     for group, comparison in evaluation.comparisons.items():
         learning = evaluation.verdicts[group].verdict is Verdict.LEARNING
-        tallies = {
+        counts = {
             **comparison.usual,
             **{s: _added(comparison, s, quiet_runs, learning) for s in signals},
         }
-        if kept := {signal: t for signal, t in tallies.items() if t.events >= _NEGLIGIBLE}:
+        if kept := {signal: t for signal, t in counts.items() if t.events >= _NEGLIGIBLE}:
             usual[group] = kept
     return usual
 
 
-def _added(comparison: GroupComparison, signal: Signal, quiet_runs: float, learning: bool) -> Tally:
-    """A signal with no tally has not shown for `quiet_runs`."""
+def _added(
+    comparison: GroupComparison, signal: Signal, quiet_runs: float, learning: bool
+) -> SignalCount:
+    """A signal with no count has not shown for `quiet_runs`."""
     events, chances, _ = comparison.observed[signal]
     # A major change that did no harm, such as a better ranker, must not become the usual rate.
     if events and not learning:
         events = min(events, max(1, comparison.limits.count(comparison.expected(signal))))
-    past = comparison.usual.get(signal, Tally(0, chances * quiet_runs))
-    return Tally(
+    past = comparison.usual.get(signal, SignalCount(0, chances * quiet_runs))
+    return SignalCount(
         events=round(past.events * _DECAY + events, 3),
         chances=round(past.chances * _DECAY + chances, 1),
         peak=round(max(past.peak * _DECAY, events), 3),

@@ -8,62 +8,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.model.judgments import Judgments
-from monitor.model.regression import (
-    WHOLE,
-    Regression,
-    RegressionState,
-)
-from monitor.model.rule import Rule, Verdict
-from monitor.model.run import Run
-from monitor.scoring.index import Ints
-from monitor.slo.groups import select_groups
+from monitor.model.regression import WHOLE, AbsentQueries, Regression, RegressionState
+from monitor.model.rule import Verdict
+from monitor.scoring.index import Flags, Ints
+from monitor.slo.groups import find_again, select_groups
 from monitor.slo.regression.baseline import (
+    ENOUGH_ANSWERS,
     Baseline,
     Change,
     RankedRun,
-    as_docs,
     distinct,
-    ranked_run,
 )
-from monitor.slo.regression.detect import Drift, Finding, GroupComparison, find_drift, find_sudden
-from monitor.slo.regression.limits import (
-    CONFIRMING,
-    FALSE_ALARM,
-    Limits,
-)
-from monitor.slo.regression.recovery import RecoveryCheck
+from monitor.slo.regression.detect import Detection, Drift, GroupComparison, find_drift, find_sudden
+from monitor.slo.regression.limits import CONFIRMING, FALSE_ALARM, ChanceLimits
+from monitor.slo.regression.queries import ESTABLISHED, RuleQueries
+from monitor.slo.regression.recovery import Recovery, RecoveryCheck
 
 # Good runs in the baseline: enough to see how results vary, and few enough to follow a corpus.
 WINDOW = 9
-# A query counts towards a verdict once it has been answered in this many runs of the window,
-# which lets it fail now and then.
-ESTABLISHED = 7
 # The share of failed queries that makes a run an outage. It is the default of `max_failed`.
 _OUTAGE = 0.05
-
-
-@dataclass(frozen=True)
-class RuleQueries:
-    """What a rule looks at: its queries, and the stored runs under today's judgments."""
-
-    rule: Rule
-    judgments: Judgments
-    runs: Mapping[int, Run]
-
-    @cached_property
-    def groups(self) -> Mapping[str, Ints]:
-        """The rule's groups and their whole, which shows a loss spread too thin for any one."""
-        groups = select_groups(self.rule, self.judgments)
-        if self.rule.by is None:
-            return groups
-        return {**groups, **select_groups(replace(self.rule, by=None), self.judgments)}
-
-    def run(self, run_id: int) -> RankedRun:
-        return ranked_run(self.runs[run_id], self.judgments, self.rule.expect.measure)
-
-    def is_relevant(self, position: int, doc: int) -> bool:
-        return doc in as_docs(self.judgments.relevant(self.judgments.query_ids[position]))
+# The fewest steady results, three queries' worth, from which to tell how far a corpus has changed.
+_ENOUGH_RESULTS = 30
 
 
 class GroupVerdict(NamedTuple):
@@ -87,6 +53,7 @@ class Evaluation:
     previous: RankedRun | None
     _changes: dict[tuple[tuple[int, ...], int], Change] = field(default_factory=dict)
     _baselines: dict[tuple[int, ...], Baseline] = field(default_factory=dict)
+    _at_onset: "dict[int, Evaluation]" = field(default_factory=dict)
 
     def change(self, run: RankedRun, against: tuple[int, ...] = ()) -> Change:
         """A run against the window, or against some other runs."""
@@ -117,24 +84,53 @@ class Evaluation:
 
     @cached_property
     def verdicts(self) -> Mapping[str, GroupVerdict]:
-        verdicts = {}
-        known = {regression.group: regression for regression in self.state.regressions}
-        for group, at in self.queries.groups.items():
-            regression = known.get(group)
-            if self.is_outage or self._mostly_failed(at):
-                evidence = f"{len(at) - self.run.answered[at].sum()} of {len(at)} queries failed"
-                verdicts[group] = GroupVerdict(Verdict.UNKNOWN, evidence, regression)
-            elif len(self.state.window) < WINDOW and not regression:
-                evidence = f"{len(self.state.window)} of {WINDOW} runs seen"
-                verdicts[group] = GroupVerdict(Verdict.LEARNING, evidence)
-            else:
-                verdicts[group] = self._verdict(group, regression)
-        return verdicts
+        """By group. The whole also answers for groups that the rule no longer has."""
+        whole = [self._present_groups[WHOLE], *self._former_groups]
+        return {**self._present_groups, WHOLE: min(whole, key=lambda one: one.verdict.rank)}
+
+    @property
+    def all_verdicts(self) -> list[GroupVerdict]:
+        return [*self._present_groups.values(), *self._former_groups]
+
+    @cached_property
+    def recoveries(self) -> Mapping[tuple[str | None, str], Recovery]:
+        """How each open regression stands, by its `by` and group."""
+        return {(r.by, r.group): self.recovery(r) for r in self.state.regressions}
+
+    def recovery(self, regression: Regression, *, count_missing: bool = True) -> Recovery:
+        """Checks the queries that the regression was found in, whatever groups they are in now."""
+        then = self._evaluation_at(regression.onset)
+        judgments = then.queries.judgments
+        if regression.query_ids:
+            at = then.queries.positions(regression.query_ids)
+        else:
+            rule = replace(self.queries.rule, by=regression.by, where=regression.where)
+            at = select_groups(rule, judgments).get(regression.group, np.zeros(0, np.intp))
+        kept, at_now = find_again(judgments, at, self.queries.judgments, self.queries.selected)
+        comparison = self.comparisons[WHOLE if self._is_former(regression) else regression.group]
+        missing = None
+        if count_missing and not kept.all():
+            onset, gone = then.onset(regression), at[~kept]
+            as_then = replace(comparison, change=then.change(then.run), at=gone)
+            missing = RecoveryCheck(regression, onset, onset, as_then)
+        changes = self.onset(regression), self.change(self.run, regression.against)
+        comparison = replace(comparison, at=at_now)
+        return RecoveryCheck(regression, *changes, comparison, missing).recovery()
+
+    @cached_property
+    def returned(self) -> list[tuple[AbsentQueries, Ints]]:
+        """For each set of absent queries, the positions of those that this run has answered."""
+        found, among = [], self.queries.selected & self.run.answered
+        for absent in self.state.absent:
+            then = self.queries.as_in(absent.window[-1])
+            at = then.positions(absent.query_ids)
+            found.append((absent, find_again(then.judgments, at, self.queries.judgments, among)[1]))
+        return found
 
     @cached_property
     def comparisons(self) -> Mapping[str, GroupComparison]:
         change, groups = self.change(self.run), self.queries.groups
-        limits = Limits(FALSE_ALARM / len(groups))
+        limits = ChanceLimits(FALSE_ALARM / len(groups))
         return {
             group: GroupComparison(
                 change=change,
@@ -157,39 +153,129 @@ class Evaluation:
         if not self.state.missed:
             return 0.0
         if self.previous and 2 * self.previous.answered[at].sum() > len(at):
-            change = self.change(self.previous)
-            steady = change.baseline.steady[:, at] & change.compared[at]
-            return float((steady & ~change.in_place[:, at]).sum() / max(steady.sum(), 1))
-        # An outage hid what left the corpus meanwhile, but about as much will have arrived.
-        change = self.change(self.run)
-        arrived = distinct(self.run.docs, change.arrived, at)
-        steady_count = distinct(change.baseline.docs, change.baseline.steady, at)
-        return (arrived + CONFIRMING * math.sqrt(arrived + 1)) / max(steady_count, 1)
+            return _share_gone(self.change(self.previous), at)
+        return _share_arrived(self.change(self.run), at)
+
+    def _evaluation_at(self, run_id: int) -> "Evaluation":
+        """An earlier run under its own judgments, which have the queries that left since."""
+        if run_id not in self._at_onset:
+            then = self.queries.as_in(run_id)
+            self._at_onset[run_id] = Evaluation(then, self.state, then.run(run_id), None)
+        return self._at_onset[run_id]
+
+    def _is_former(self, regression: Regression) -> bool:
+        if regression.by is None:
+            return False
+        return regression.by != self.queries.rule.by or regression.group not in self.queries.groups
+
+    @cached_property
+    def _former_groups(self) -> list[GroupVerdict]:
+        """Regressions outlive their group, whether `by` was edited or its queries have left."""
+        verdicts = []
+        for regression in filter(self._is_former, self.state.regressions):
+            if self.is_outage:
+                verdicts.append(self._present_groups[WHOLE]._replace(regression=regression))
+            else:
+                found = self.recoveries[regression.by, regression.group]
+                verdicts.append(GroupVerdict(found.verdict, found.evidence, regression))
+        return verdicts
+
+    @cached_property
+    def _present_groups(self) -> Mapping[str, GroupVerdict]:
+        verdicts = {}
+        known = {r.group: r for r in self.state.regressions if not self._is_former(r)}
+        for group, at in self.queries.groups.items():
+            regression = known.get(group)
+            if self.is_outage or self._mostly_failed(at):
+                evidence = f"{len(at) - self.run.answered[at].sum()} of {len(at)} queries failed"
+                verdicts[group] = GroupVerdict(Verdict.UNKNOWN, evidence, regression)
+            elif len(self.state.window) < WINDOW and not regression:
+                evidence = f"{len(self.state.window)} of {WINDOW} runs seen"
+                verdicts[group] = GroupVerdict(Verdict.LEARNING, evidence)
+            else:
+                verdicts[group] = self._verdict(group, regression)
+        return verdicts
+
+    @cached_property
+    def _former_unrepaired(self) -> Flags:
+        flags = np.zeros(len(self.run.scores), np.bool_)
+        for regression in filter(self._is_former, self.state.regressions):
+            found = self.recoveries[regression.by, regression.group]
+            flags[found.unrepaired] |= found.verdict is Verdict.PASS
+        return flags
 
     def _verdict(self, group: str, regression: Regression | None) -> GroupVerdict:
-        comparison = self.comparisons[group]
-        at = established = comparison.at[
-            comparison.change.baseline.answers[comparison.at] >= ESTABLISHED
-        ]
+        # What is still missing of an old fault must not open a new regression.
+        members = self.queries.groups[group]
+        tested = members[~self._former_unrepaired[members]]
         if regression:
-            changes = self.onset(regression), self.change(self.run, regression.against)
-            whole_group = replace(comparison, at=self.queries.groups[group])
-            found = RecoveryCheck(regression, *changes, whole_group).recovery()
+            found = self.recoveries[regression.by, group]
             if found.verdict is not Verdict.PASS:
                 return GroupVerdict(found.verdict, found.evidence, regression)
-            # What is still missing of the old fault must not open a new regression.
-            at = np.setdiff1d(at, found.unrepaired)
+            tested = np.setdiff1d(tested, found.unrepaired)
+        comparison = self.comparisons[group]
+        at = tested[self._established[tested]]
         if len(at) < len(comparison.at):
             comparison = replace(comparison, at=at)
-        if finding := find_sudden(comparison) or self._find_drift(comparison):
-            return GroupVerdict(Verdict.BREACH, finding.evidence, self._open(finding, group))
-        answered = int(self.run.answered[self.queries.groups[group]].sum())
-        if 2 * len(established) < answered:
-            evidence = f"{answered - len(established)} of {answered} queries are new or reworded"
+        detection = find_sudden(comparison) or self._find_drift(comparison)
+        if detection := detection or self._find_on_return(comparison, tested):
+            return GroupVerdict(Verdict.BREACH, detection.evidence, self._open(detection, group))
+        answered, new = int(self.run.answered[members].sum()), int(self._new[members].sum())
+        if 2 * new > answered:
+            evidence = f"{new} of {answered} queries are new or reworded"
             return GroupVerdict(Verdict.LEARNING, evidence, regression)
         return GroupVerdict(Verdict.PASS, "", regression)
 
-    def _find_drift(self, comparison: GroupComparison) -> Finding | None:
+    @cached_property
+    def _established(self) -> Flags:
+        often: Flags = self.change(self.run).baseline.answers >= ESTABLISHED
+        return self.run.answered & often
+
+    @cached_property
+    def _new(self) -> Flags:
+        """The answered queries that have no normal yet, in the window or from before they left."""
+        new = self.run.answered & ~self._established
+        for _, back in self.returned:
+            new[back] = False
+        return new
+
+    def _find_on_return(self, group: GroupComparison, tested: Ints) -> Detection | None:
+        """Compares queries that have come back with the window from before they left."""
+        for absent, back, turnover in self._returned_with_turnover:
+            change = self.change(self.run, absent.window)
+            at = tested[back[tested] & (change.baseline.answers[tested] >= ENOUGH_ANSWERS)]
+            comparison = replace(
+                group,
+                change=change,
+                at=at,
+                is_whole=group.is_whole and 2 * len(at) > len(tested),
+                runs_since=absent.age + group.runs_since,
+                turnover=turnover,
+            )
+            if detection := find_sudden(comparison):
+                evidence = f"among the queries that came back, {detection.evidence}"
+                return Detection(detection.signal, evidence, absent.window, self.queries.ids(at))
+        return None
+
+    @cached_property
+    def _returned_with_turnover(self) -> list[tuple[AbsentQueries, Flags, float]]:
+        """The queries that stayed show how far the corpus has moved on, if there are enough."""
+        found = []
+        for absent, at in self.returned:
+            if not len(at):
+                continue
+            back = np.zeros(len(self.run.scores), np.bool_)
+            back[at] = True
+            last_good = self.change(self.queries.run(self.state.window[-1]), absent.window)
+            stayed = np.flatnonzero(self.queries.selected & last_good.compared & ~back)
+            if last_good.baseline.steady[:, stayed].sum() >= _ENOUGH_RESULTS:
+                turnover = _share_gone(last_good, stayed) + self._turnover(stayed)
+            else:
+                turnover = _share_arrived(self.change(self.run, absent.window), at)
+            found.append((absent, back, turnover))
+        return found
+
+    def _find_drift(self, comparison: GroupComparison) -> Detection | None:
         return next(filter(None, (find_drift(comparison, drift) for drift in self._drifts)), None)
 
     @cached_property
@@ -205,20 +291,36 @@ class Evaluation:
         drifts = (Drift([stored(a.second)], [self.run], a.age + since) for a in older)
         return [Drift([last], [self.run], since), *drifts]
 
-    def _open(self, finding: Finding, group: str) -> Regression:
-        change = self.change(self.run, finding.against)
-        falls = change.falls[change.among(self.queries.groups[group])]
+    def _open(self, detection: Detection, group: str) -> Regression:
+        change = self.change(self.run, detection.against)
+        ids = detection.query_ids
+        at = self.queries.positions(ids) if ids else self.queries.groups[group]
+        falls = change.falls[change.among(at)]
         # A fall within its own standard error is not one that an edit could be seen to undo.
         fall = float(falls.mean()) if falls.sum() >= np.sqrt(falls @ falls) else 0.0
         rule = self.queries.rule
         by = None if group == WHOLE else rule.by
         return Regression(
             self.run.id,
-            finding.signal,
-            finding.evidence,
+            detection.signal,
+            detection.evidence,
             fall,
-            finding.against,
+            detection.against,
             by,
             group,
             rule.where,
+            ids,
         )
+
+
+def _share_gone(change: Change, at: Ints) -> float:
+    """The share of some queries' steady results that are no longer in place."""
+    steady = change.baseline.steady[:, at] & change.compared[at]
+    return float((steady & ~change.in_place[:, at]).sum() / max(steady.sum(), 1))
+
+
+def _share_arrived(change: Change, at: Ints) -> float:
+    """A gap hides what left the corpus meanwhile, but about as much will have arrived."""
+    arrived = distinct(change.run.docs, change.arrived, at)
+    steady = distinct(change.baseline.docs, change.baseline.steady, at)
+    return (arrived + CONFIRMING * math.sqrt(arrived + 1)) / max(steady, 1)

@@ -1,0 +1,82 @@
+"""A threshold rule from run to run: a breach does not end because its queries have left."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from monitor.model.judgments import Judgments
+from monitor.model.regression import PRESENT, ThresholdState
+from monitor.model.rule import LATENCY, Bound, Rule, RuleStatus, Verdict
+from monitor.model.run import Floats, History, Run
+from monitor.scoring.answers import score_run
+from monitor.scoring.index import Flags
+from monitor.slo.groups import (
+    Scope,
+    aggregate,
+    find_again,
+    left_the_rule,
+    meets,
+    select,
+    selected,
+    wants_high_scores,
+)
+from monitor.slo.verdict import as_sentence, judge_threshold
+
+NO_BREACH = ThresholdState(None)
+
+
+def check_threshold(
+    rule: Rule,
+    bound: Bound,
+    judgments: Judgments,
+    values: Floats,
+    state: ThresholdState | None,
+    history: History,
+) -> tuple[RuleStatus, ThresholdState | None]:
+    """The rule's status, and the state to keep. A rule that has never breached needs none."""
+    status = judge_threshold(rule, bound, judgments, values)
+    if status.verdict is Verdict.BREACH:
+        return status, ThresholdState(PRESENT, rule.by, rule.where)
+    if state is None or status.verdict is not Verdict.PASS:
+        return status, state
+    breached = next((run for run in history.runs if run.run_id == state.breached_run), None)
+    if breached and (count := _missing(rule, bound, judgments, values, state, breached)):
+        reason = as_sentence(left_the_rule(count, "of its last breach"))
+        status = replace(status, verdict=Verdict.UNKNOWN, reason=reason)
+        return status, replace(state, queries_missing=True)
+    return status, NO_BREACH
+
+
+def _missing(
+    rule: Rule,
+    bound: Bound,
+    judgments: Judgments,
+    values: Floats,
+    state: ThresholdState,
+    breached: Run,
+) -> int:
+    """How many queries have left the groups that would still breach with them, and not without."""
+    old, expect = breached.judgments, rule.expect
+    selection = select(old, Scope.of(replace(rule, by=state.by, where=state.where)))
+    at = np.unique(selection.positions)
+    kept, at_now = find_again(old, at, judgments, selected(rule, judgments))
+    if kept.all():
+        return 0
+    without = np.full(len(old.queries), np.nan)
+    without[at[kept]] = values[at_now]
+    # Stored runs come without latencies, so those count at their worst, as a failed query's do.
+    if expect.measure.kind == LATENCY:
+        last_known = np.full(len(old.queries), 0.0 if wants_high_scores(expect) else np.inf)
+    else:
+        last_known = score_run(breached, old, expect.measure)
+    gone = np.zeros(len(old.queries), np.bool_)
+    gone[at[~kept]] = True
+
+    def breaches(per_query: Floats) -> Flags:
+        by_group = aggregate(expect, per_query, selection)
+        return ~np.isnan(by_group) & ~meets(by_group, bound)
+
+    undecided = (breaches(np.where(gone, last_known, without)) & ~breaches(without))[
+        selection.group
+    ]
+    return int(gone[np.unique(selection.positions[undecided])].sum())
