@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -10,14 +10,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from monitor.model.judgments import Judgments, Query
+from monitor.model.judgments import Document, Judgments, Query
 from monitor.model.run import Answer, Outcome, Run
 from monitor.model.schedule import Clock, utc_now
 from monitor.model.secrets import Secrets
 from monitor.net.errors import RequestError
-from monitor.retrievers.base import RetrieverSettings, Use
-from monitor.retrievers.placeholders import Ask
-from monitor.retrievers.reading import DerivedSettings, RankingReader, Reading
+from monitor.retrievers.base import RetrieverContext, RetrieverSettings
+from monitor.retrievers.placeholders import QueryRequest
+from monitor.retrievers.reading import DerivedSettings, RankingReader, ReplyPaths
 from monitor.retrievers.replies import Reply
 from monitor.retrievers.source import Source, open_source
 
@@ -26,32 +26,42 @@ _LATE = Answer((), Outcome.FAILED, "not answered by the run's deadline")
 
 @dataclass(frozen=True)
 class Stage:
+    """One ranking of a pipeline: where it comes from, and how many hits to read."""
+
     name: str
     settings: RetrieverSettings | DerivedSettings
     depth: int
 
+    @property
+    def source(self) -> str:
+        """The name of the stage whose reply this one is read from; its own if it sends requests."""
+        return self.settings.source if isinstance(self.settings, DerivedSettings) else self.name
 
-class _View(NamedTuple):
+
+class _StageReading(NamedTuple):
     """How one stage reads its source's replies."""
 
-    reading: Reading
+    reading: ReplyPaths
     depth: int
 
 
 class Replayer:
-    """Keeps connections, tokens and worker processes from run to run. One run at a time."""
+    """Sends a monitor's queries to its stages, one run at a time.
+
+    It keeps connections, tokens and worker processes from run to run.
+    """
 
     def __init__(self, stages: Sequence[Stage], secrets: Secrets) -> None:
         self._stages = stages
         self._secrets = secrets
-        self._sources: list[tuple[Source, Mapping[str, _View]]] = []
+        self._sources: list[tuple[Source, Mapping[str, _StageReading]]] = []
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
             for settings, views in _by_source(self._stages):
-                use = Use(self._secrets, [view.reading for view in views.values()])
+                context = RetrieverContext(self._secrets, [view.reading for view in views.values()])
                 self._sources.append(
-                    (await stack.enter_async_context(open_source(settings, use)), views)
+                    (await stack.enter_async_context(open_source(settings, context)), views)
                 )
             self._stack = stack.pop_all()
         return self
@@ -72,29 +82,40 @@ class Replayer:
         began = loop.time()
         end = began + deadline.total_seconds()
         done = _Progress(len(queries), len(self._sources), progress)
-        passes = [_Pass(source, views, queries, done) for source, views in self._sources]
+        passes = [_SourceReplay(source, views, queries, done) for source, views in self._sources]
         with suppress(TimeoutError):
             async with asyncio.timeout_at(end), asyncio.TaskGroup() as group:
                 for one in passes:
                     group.create_task(one.run(end))
         done.finish()
-        by_name = {name: tally for one in passes for name, tally in one.tallies.items()}
-        tallies = {stage.name: by_name[stage.name] for stage in self._stages}
+        by_name = {name: result for one in passes for name, result in one.results.items()}
+        results = {stage.name: by_name[stage.name] for stage in self._stages}
         ids = judgments.query_ids
         return Run(
             judgments,
-            {name: dict(zip(ids, tally.answers, strict=True)) for name, tally in tallies.items()},
-            {name: np.array(tally.latencies, np.float64) for name, tally in tallies.items()},
-            {id_: shown for t in tallies.values() for id_, shown in t.reader.documents.items()},
+            {name: dict(zip(ids, result.answers, strict=True)) for name, result in results.items()},
+            {name: np.array(result.latencies, np.float64) for name, result in results.items()},
+            _documents(result.reader for result in results.values()),
             depths={stage.name: stage.depth for stage in self._stages},
             started_at=started_at,
             duration=loop.time() - began,
         )
 
 
-def _by_source(stages: Sequence[Stage]) -> list[tuple[RetrieverSettings, dict[str, _View]]]:
+def _documents(readers: Iterable[RankingReader]) -> dict[str, Document]:
+    """Each document's title and text, from the last stage that shows them."""
+    documents: dict[str, Document] = {}
+    for reader in readers:
+        for id_, shown in reader.documents.items():
+            if earlier := documents.get(id_):
+                shown = Document(shown.title or earlier.title, shown.text or earlier.text)
+            documents[id_] = shown
+    return documents
+
+
+def _by_source(stages: Sequence[Stage]) -> list[tuple[RetrieverSettings, dict[str, _StageReading]]]:
     sources = []
-    siblings: dict[str, dict[str, _View]] = {}
+    siblings: dict[str, dict[str, _StageReading]] = {}
     for stage in stages:
         if isinstance(stage.settings, DerivedSettings):
             views = siblings[stage.settings.source]
@@ -102,19 +123,19 @@ def _by_source(stages: Sequence[Stage]) -> list[tuple[RetrieverSettings, dict[st
         else:
             views, reading = {}, stage.settings
             sources.append((stage.settings, views))
-        views[stage.name] = _View(reading, stage.depth)
+        views[stage.name] = _StageReading(reading, stage.depth)
         siblings[stage.name] = views
     return sources
 
 
 class _Progress:
-    """A query is done when every source has settled it."""
+    """A query is done when every source has answered it, or failed."""
 
     def __init__(self, queries: int, sources: int, report: Callable[[int], None] | None) -> None:
         self._waiting = [sources] * queries
         self._report = report
 
-    def settle(self, position: int) -> None:
+    def advance(self, position: int) -> None:
         if self._report:
             self._waiting[position] -= 1
             if not self._waiting[position]:
@@ -125,52 +146,56 @@ class _Progress:
             self._report(late)
 
 
-class _Tally(NamedTuple):
+class _StageAnswers(NamedTuple):
     reader: RankingReader
     answers: list[Answer]
     latencies: list[float]
 
 
-class _Pass:
+class _SourceReplay:
     """One source's share of one run."""
 
     def __init__(
-        self, source: Source, views: Mapping[str, _View], queries: Sequence[Query], done: _Progress
+        self,
+        source: Source,
+        views: Mapping[str, _StageReading],
+        queries: Sequence[Query],
+        done: _Progress,
     ) -> None:
         self._source = source
         self._queries = queries
         self._done = done
-        self.tallies = {
-            name: _Tally(
+        self.results = {
+            name: _StageAnswers(
                 RankingReader(view.reading, view.depth, source.retriever.redactor),
                 [_LATE] * len(queries),
                 [math.nan] * len(queries),
             )
             for name, view in views.items()
         }
-        self._tallies = list(self.tallies.values())
+        self._results = list(self.results.values())
         maps_chunks = any(view.reading.document for view in views.values())
         self._may_deepen = maps_chunks and "k" in source.settings.placeholders()
 
     async def run(self, deadline: float) -> None:
-        k = max(tally.reader.first_k() for tally in self._tallies)
-        asks = [Ask(position, query, k) for position, query in enumerate(self._queries)]
-        await self._source.send(asks, self._settle, deadline)
+        k = max(result.reader.first_k() for result in self._results)
+        asks = [QueryRequest(position, query, k) for position, query in enumerate(self._queries)]
+        await self._source.send(asks, self._on_result, deadline)
 
-    def _settle(self, ask: Ask, reply: Reply | RequestError) -> Ask | None:
+    def _on_result(self, ask: QueryRequest, reply: Reply | RequestError) -> QueryRequest | None:
         position = ask.position
         if isinstance(reply, RequestError):
-            for tally in self._tallies:
-                tally.answers[position] = Answer((), Outcome.FAILED, str(reply))
+            for result in self._results:
+                result.answers[position] = Answer((), Outcome.FAILED, str(reply))
         elif self._may_deepen and (k := self._next_k(ask, reply)) > ask.k:
             return ask._replace(k=k)
         else:
-            for reader, answers, latencies in self._tallies:
+            for reader, answers, latencies in self._results:
                 answers[position] = answer = reader.read(reply)
                 if answer.outcome is Outcome.OK:
                     latencies[position] = reply.seconds
-        self._done.settle(position)
+        self._done.advance(position)
         return None
 
-    def _next_k(self, ask: Ask, reply: Reply) -> int:
-        return max(tally.reader.next_k(reply, ask.k) for tally in self._tallies)
+    def _next_k(self, ask: QueryRequest, reply: Reply) -> int:
+        return max(result.reader.next_k(reply, ask.k) for result in self._results)

@@ -26,7 +26,7 @@ _JSON_WORDS = {"true": True, "false": False, "null": None, "~": None}
 
 
 class Settings(BaseModel):
-    """Refuses unknown keys. Attribute docstrings become the JSON Schema's descriptions."""
+    """A section of the config. `config.schema` makes descriptions of its attribute docstrings."""
 
     model_config = ConfigDict(
         extra="forbid",
@@ -34,7 +34,6 @@ class Settings(BaseModel):
         defer_build=True,
         hide_input_in_errors=True,
         coerce_numbers_to_str=True,
-        use_attribute_docstrings=True,
     )
 
 

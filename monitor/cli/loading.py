@@ -1,23 +1,23 @@
 """Loading a config where only some of its variables are set, as on the laptop of whoever is paged.
 
-An unset variable is given a stand-in, so a command must first require the parts that it uses.
+A setting that names an unset variable is unusable, so a command first requires those it uses.
 """
 
-import os
 from pathlib import Path
 
-from monitor.config.env import Expansion, Location
+from monitor.config.env import Location
 from monitor.config.load import load_config
 from monitor.config.models import Config, Monitor
-from monitor.files.yaml_file import load_yaml
 from monitor.model.errors import InputError, Problem
 
 
 def load_leniently(config_path: Path) -> Config:
+    """The config, with unset variables as warnings."""
     return load_config(config_path, strict_secrets=False)
 
 
 def load_for_database(config_path: Path) -> Config:
+    """The config, for a command that uses only its database."""
     config = load_leniently(config_path)
     require_database(config)
     return config
@@ -33,15 +33,9 @@ def require_retriever(config: Config, monitor: Monitor) -> None:
 
 
 def _require(config: Config, *parts: Location) -> None:
-    if not config.warnings:
-        return
-    file, expansion = load_yaml(config.path), Expansion(os.environ)
-    expansion.expand(file.data)
     if problems := [
-        Problem(
-            f"this needs the environment variable {name}; set it", config.path, file.line(place)
-        )
-        for place, name in expansion.unset
-        if any(place[: len(part)] == part for part in parts)
+        Problem(f"this needs the environment variable {unset.name}; set it", unset.path, unset.line)
+        for unset in config.unset_variables
+        if unset.path == config.path and any(unset.location[: len(p)] == p for p in parts)
     ]:
         raise InputError(*problems)

@@ -1,1 +1,1 @@
-"""Reading the config file into a plan."""
+"""Loading and validating the config file."""

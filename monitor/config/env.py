@@ -10,8 +10,6 @@ Location = tuple[str | int, ...]
 _REFERENCE = re.compile(
     r"(?P<escape>\$\$\{)|\$\{(?P<name>[A-Za-z_]\w*)(:-(?P<default>[^}]*))?\}|\$\{", re.ASCII
 )
-# One of these suits nearly every setting.
-_STAND_INS = ("https://unset.invalid/", "unset", "1", "1m", "json://unset.invalid/", "0" * 32)
 
 
 class Expanded(str):
@@ -21,16 +19,7 @@ class Expanded(str):
 
 
 class Unset(Expanded):
-    """Text that names an unset variable. Stand-ins let the settings around it be checked."""
-
-    tries = 0
-
-    def next_stand_in(self) -> "Unset | None":
-        if self.tries == len(_STAND_INS):
-            return None
-        stand_in = Unset(_STAND_INS[self.tries])
-        stand_in.typed, stand_in.tries = self.typed, self.tries + 1
-        return stand_in
+    """Text that names an unset variable, and so cannot be validated."""
 
 
 @dataclass
@@ -74,6 +63,7 @@ class Expansion:
 
 
 def texts_within(value: Any, location: Location = ()) -> Iterator[tuple[Location, str]]:
+    """Each string within nested lists and mappings, with its location."""
     if isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from texts_within(item, (*location, key))
@@ -81,5 +71,11 @@ def texts_within(value: Any, location: Location = ()) -> Iterator[tuple[Location
         yield location, value
 
 
+def holds_unset(value: Any) -> bool:
+    """Whether any text within the value names an unset variable."""
+    return any(isinstance(text, Unset) for _, text in texts_within(value))
+
+
 def as_typed(text: str) -> str:
+    """The text as the file has it, before its variables were filled in."""
     return text.typed if isinstance(text, Expanded) else text

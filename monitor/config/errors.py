@@ -1,7 +1,6 @@
-"""Pydantic's faults in the words of someone who edits YAML. No message repeats a value."""
+"""Pydantic's errors in the words of someone who edits YAML. No message repeats a value."""
 
-import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -9,6 +8,8 @@ from pydantic import BaseModel
 from pydantic_core import ErrorDetails
 
 from monitor.config.env import Location
+from monitor.config.schema import section_schema
+from monitor.text import closest, did_you_mean
 
 _Schema = dict[str, Any]
 
@@ -42,22 +43,6 @@ _NEEDS = {
 }
 
 
-def nearest(word: str, known: Iterable[str]) -> str | None:
-    by_folded = {name.lower(): name for name in known}
-    close = difflib.get_close_matches(word.lower(), by_folded, n=1, cutoff=0.65)
-    return by_folded[close[0]] if close else None
-
-
-def suggest(word: str, known: Iterable[str]) -> str:
-    """The likely spelling of `word`, or else all the choices."""
-    choices = list(known)
-    if close := nearest(word, choices):
-        return f"did you mean `{close}`?"
-    if not choices:
-        return "there is none to choose from"
-    return f"choose from {', '.join(sorted(choices))}"
-
-
 def describe_fault(
     fault: ErrorDetails,
     all_faults: list[ErrorDetails],
@@ -65,7 +50,7 @@ def describe_fault(
     place: Location,
     also: tuple[str, ...],
 ) -> str | None:
-    """A sentence with the mend, or None when another fault's sentence covers this one."""
+    """A sentence with the fix, or None when another fault's sentence covers this one."""
     if fault["type"] == "extra_forbidden":
         parent, key = fault["loc"][:-1], str(fault["loc"][-1])
         known = [*_keys(model, parent), *(() if parent else also)]
@@ -105,7 +90,7 @@ def _unknown_key(key: str, known: list[str]) -> str:
     if colon:
         # In {key:value} the whole is one key, and its second half may be a secret.
         return f"put a space after the colon of `{name}:`"
-    return f"unknown key `{key}`; {suggest(key, known)}"
+    return f"unknown key `{key}`; {did_you_mean(key, known)}"
 
 
 def _missing_key(
@@ -114,7 +99,7 @@ def _missing_key(
     parent, key = fault["loc"][:-1], str(fault["loc"][-1])
     keys = _keys(model, parent)
     misspelt = (
-        nearest(str(other["loc"][-1]).partition(":")[0], keys)
+        closest(str(other["loc"][-1]).partition(":")[0], keys)
         for other in all_faults
         if other["type"] == "extra_forbidden" and other["loc"][:-1] == parent
     )
@@ -136,7 +121,7 @@ def _keys(model: type[BaseModel], location: Location) -> dict[str, _Schema]:
 
 @cache
 def _schema(model: type[BaseModel]) -> _Schema:
-    return model.model_json_schema()
+    return section_schema(model)
 
 
 def _inside(schema: _Schema, part: str | int) -> _Schema | None:

@@ -45,16 +45,17 @@ def load_config(path: Path, *, strict_secrets: bool = True) -> LoadedConfig:
         raise InputError(Problem("a config is a mapping with a `monitors` list", path, top.line))
     # As in Compose files, keys that start with x- are a place for YAML anchors.
     top = top.without(*(key for key in top.value if key.startswith("x-")))
-    section = top.read_sound_part(ConfigFile, monitors=None)
+    section = top.read_with_defaults(ConfigFile, monitors=None)
     config = _read_config(top, section) if section else None
     secrets = _secrets(findings.secrets, config)
     if config is None or findings.errors:
-        raise InputError(*_tidy(findings.errors, path, secrets))
+        raise InputError(*_sorted_problems(findings.errors, path, secrets))
     return replace(
         config,
         secrets=secrets,
+        unset_variables=tuple(findings.unset),
         files=tuple(dict.fromkeys(findings.files)),
-        warnings=_tidy(findings.warnings, path, secrets),
+        warnings=_sorted_problems(findings.warnings, path, secrets),
     )
 
 
@@ -110,11 +111,11 @@ def _read_heartbeat(node: Node) -> HeartbeatSettings | None:
 
 def _secrets(values: set[str], config: Config | None) -> Secrets:
     """Hiding what names and labels show anyway would garble them, and so point at the secret."""
-    shown = "\n".join(_shown(config)) if config else ""
+    shown = "\n".join(_public_texts(config)) if config else ""
     return Secrets(value for value in values if value not in shown)
 
 
-def _shown(config: Config) -> Iterable[str]:
+def _public_texts(config: Config) -> Iterable[str]:
     yield config.external_url or ""
     yield from (receiver.route.receiver for receiver in config.receivers)
     for monitor in config.monitors:
@@ -123,7 +124,7 @@ def _shown(config: Config) -> Iterable[str]:
             yield from (rule.name, rule.runbook or "", *rule.labels.values())
 
 
-def _tidy(problems: list[Problem], path: Path, secrets: Secrets) -> tuple[Problem, ...]:
+def _sorted_problems(problems: list[Problem], path: Path, secrets: Secrets) -> tuple[Problem, ...]:
     """Each problem once, with no secret, in the order of a reader who starts at the config."""
     redacted = dict.fromkeys(replace(p, message=secrets.redact(p.message)) for p in problems)
     return tuple(sorted(redacted, key=lambda p: (p.path != path, str(p.path), p.line or 0)))

@@ -58,8 +58,7 @@ class Monitor:
             depths[measure.stage] = max(depths[measure.stage], measure.k or 0)
         # A derived stage can hold only what the request of its source asked for.
         for stage in reversed(self.stages):
-            if source := getattr(stage.settings, "source", None):
-                depths[source] = max(depths[source], depths[stage.name])
+            depths[stage.source] = max(depths[stage.source], depths[stage.name])
         return replace(self, stages=tuple(replace(s, depth=depths[s.name]) for s in self.stages))
 
     def due_run(
@@ -88,6 +87,16 @@ class Receiver:
     settings: SenderSettings
 
 
+@dataclass(frozen=True)
+class UnsetVariable:
+    """A `${NAME}` that has no value. `location` is the chain of keys that leads to it."""
+
+    name: str
+    path: Path
+    line: int
+    location: tuple[str | int, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Config:
     """A loaded config. `files` are all that were read, so that a change to any can reload."""
@@ -105,6 +114,7 @@ class Config:
     secrets: Secrets = field(default_factory=Secrets)
     files: tuple[Path, ...] = ()
     warnings: tuple[Problem, ...] = ()
+    unset_variables: tuple[UnsetVariable, ...] = ()
 
     def select(self, name: str | None) -> tuple[Monitor, ...]:
         """The monitor of this name, or all of them."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cronsim import CronSim
 
-from monitor.config.errors import suggest
+from monitor.config.env import holds_unset
 from monitor.config.models import Monitor
 from monitor.config.node import Node
 from monitor.config.sections import Labelled, MonitorSection, RuleFile, RuleSection
@@ -24,6 +24,7 @@ from monitor.scoring.measures import parse_measure
 from monitor.settings import beside
 from monitor.slo.feasibility import selection_problem
 from monitor.slo.language import default_name, parse_expectation
+from monitor.text import did_you_mean
 
 _SHORTEST_INTERVAL = timedelta(milliseconds=100)
 _PRECISIONS = ("precision", "capped_precision")
@@ -40,7 +41,7 @@ class MonitorReader:
     _by_sources: dict[str, LoadedJudgments] = field(default_factory=dict)
 
     def read(self, node: Node) -> Monitor | None:
-        section = node.read_sound_part(MonitorSection, name="unnamed", judgments=None)
+        section = node.read_with_defaults(MonitorSection, name="unnamed", judgments=None)
         if section is None:
             return None
         policy = AlertPolicy(
@@ -53,7 +54,7 @@ class MonitorReader:
         schedule = _schedule(node, section)
         pipeline = Pipeline(node, section.depth)
         loaded = self._load_judgments(node["judgments"])
-        placed = read_rules(node, pipeline, policy, loaded.judgments if loaded else None)
+        placed = _read_rules(node, pipeline, policy, loaded.judgments if loaded else None)
         rules = tuple(entry.rule for entry in placed)
         measures = _measures(node["measures"], section.measures, pipeline, rules)
         if loaded is None:
@@ -63,11 +64,11 @@ class MonitorReader:
         self.origins[section.name] = loaded
         for entry in placed:
             self.rule_places[section.name, entry.rule.key] = entry.node.path, entry.node.line
-        return Monitor(
+        monitor = Monitor(
             name=section.name,
             schedule=schedule,
             judgments=loaded.judgments,
-            stages=pipeline.stages(measures),
+            stages=pipeline.stages(),
             measures=measures,
             rules=rules,
             policy=policy,
@@ -75,15 +76,18 @@ class MonitorReader:
             deadline=deadline,
             judgment_files=tuple(loaded.files),
         )
+        # After an error a stage may be missing, and the config is refused anyway.
+        return monitor if node.findings.errors else monitor.deepened(measures)
 
     def _load_judgments(self, node: Node) -> LoadedJudgments | None:
         read = [entry.read(JudgmentSource) for entry in node.one_or_more()]
         if node.value == []:
             node.error("`judgments` is an empty list; name at least one file")
         sources = [source for source in read if source is not None]
-        if len(sources) < len(read) and not node.findings.errors:
+        unset = holds_unset(node.value)
+        if unset and not node.findings.errors:
             node.error("the judgments cannot be read until their environment variables are set")
-        if not sources or len(sources) < len(read):
+        if unset or not sources or len(sources) < len(read):
             return None
         key = repr(sources)
         if key not in self._by_sources:
@@ -129,11 +133,13 @@ def _measures(
 
 @dataclass(frozen=True)
 class PlacedRule:
+    """A rule, and where it was written."""
+
     rule: Rule
     node: Node
 
 
-def read_rules(
+def _read_rules(
     monitor: Node, pipeline: Pipeline, policy: AlertPolicy, judgments: Judgments | None
 ) -> list[PlacedRule]:
     by_key: dict[str, PlacedRule] = {}
@@ -170,7 +176,9 @@ def _rule_file(entry: Node) -> Path:
         return path
     packs = {pack.stem: pack for pack in sorted(shipped_folder("rules").glob("*.yaml"))}
     if entry.value not in packs:
-        raise ValueError(f"no file or pack is named `{entry.value}`; {suggest(entry.value, packs)}")
+        raise ValueError(
+            f"no file or pack is named `{entry.value}`; {did_you_mean(entry.value, packs)}"
+        )
     return packs[entry.value]
 
 
@@ -189,7 +197,7 @@ def _read_rule(node: Node, pipeline: Pipeline, policy: AlertPolicy) -> Rule | No
     elif not isinstance(node.value, dict):
         raise ValueError("write a rule such as `precision@3 >= 0.9`, or a mapping with `expect`")
     faults = len(node.findings.errors)
-    section = node.read_sound_part(RuleSection)
+    section = node.read_with_defaults(RuleSection)
     if section is None:
         return None
     objective = _objective(node, section)

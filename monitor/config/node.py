@@ -1,24 +1,27 @@
-"""A place in a YAML file. Reading goes on past a fault, so that all are reported at once."""
+"""Validating the parts of a YAML file. It goes on past an error, to report all at once."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import filterfalse
 from operator import getitem
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from monitor.config.env import Expansion, Location, Unset, as_typed, texts_within
-from monitor.config.errors import describe_fault, suggest
+from monitor.config.env import Expansion, Location, Unset, as_typed, holds_unset
+from monitor.config.errors import describe_fault
+from monitor.config.models import UnsetVariable
 from monitor.files.text import MIB, Unquoted, read_text
 from monitor.files.yaml_file import YamlFile, parse_yaml
 from monitor.model.errors import InputError, Problem
 from monitor.retrievers.base import RetrieverSettings
 from monitor.retrievers.kinds import RETRIEVERS
+from monitor.text import did_you_mean
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -27,17 +30,20 @@ _LARGEST_FILE = 4 * MIB
 
 @dataclass
 class Findings:
-    """What reading a config has turned up so far."""
+    """The errors, warnings, files and secrets found so far while loading a config."""
 
     strict_secrets: bool = True
     errors: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
     secrets: set[str] = field(default_factory=set)
+    unset: list[UnsetVariable] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Node:
+    """A value in a YAML file, with its location, so that an error can name its line."""
+
     value: Any
     path: Path
     file: YamlFile
@@ -58,6 +64,7 @@ class Node:
             )
         for location, name in expansion.unset:
             node = replace(top, location=location)
+            findings.unset.append(UnsetVariable(name, path, node.line, location))
             (node.error if findings.strict_secrets else node.warn)(
                 f"the environment variable {name} is unset or empty; "
                 f"set it, or give a default as ${{{name}:-value}}"
@@ -96,19 +103,14 @@ class Node:
         try:
             yield
         except InputError as error:
-            self.findings.errors += map(self._placed, error.problems)
+            self.findings.errors += map(self._with_location, error.problems)
         except ValueError as error:
-            self._reject(self.value, str(error))
+            if not isinstance(self.value, Unset):
+                self.error(str(error))
         except OSError as error:
             self.error(f"cannot read the file: {error.strerror}; check the path")
 
-    def _reject(self, value: object, message: str) -> None:
-        if isinstance(value, Unset):
-            self.warn(f"{value.typed} cannot be checked until it is set")
-        else:
-            self.error(message)
-
-    def _placed(self, problem: Problem) -> Problem:
+    def _with_location(self, problem: Problem) -> Problem:
         if problem.path is None:
             return Problem(problem.message, self.path, self.line)
         if problem.line is None:
@@ -116,6 +118,7 @@ class Node:
         return problem
 
     def one_or_more(self) -> list["Node"]:
+        """The items of a list, or the value alone."""
         if isinstance(self.value, list):
             return [self[index] for index in range(len(self.value))]
         return [self] if self.given else []
@@ -136,47 +139,70 @@ class Node:
 
     def read(self, model: type[Model], *, also: tuple[str, ...] = ()) -> Model | None:
         """The value as `model`, or None after reporting why not. `also` are keys read elsewhere."""
-        settings, faults = self._validate(model, self._settings(also))
+        data = self._settings(also)
+        settings, faults = self._validate(model, data)
         self._report(model, faults, also)
+        if faults and isinstance(data, dict) and all(map(self._is_from_unset, faults)):
+            return self._construct(model, data, _faulty_keys(faults))
         return settings
 
-    def read_sound_part(self, model: type[Model], **required: object) -> Model | None:
+    def read_with_defaults(self, model: type[Model], **required: object) -> Model | None:
         """Like `read`, but a faulty key takes its default, or else its value in `required`."""
         data = self._settings()
         settings, faults = self._validate(model, data)
         self._report(model, faults, ())
         if settings is not None or not isinstance(data, dict):
             return settings
-        faulty = {fault["loc"][0] for fault in faults if fault["loc"]}
-        sound = {key: value for key, value in data.items() if key not in faulty}
-        return self._validate(model, required | sound)[0]
+        faulty = _faulty_keys(faults)
+        valid = {key: value for key, value in data.items() if key not in faulty}
+        return self._validate(model, required | valid)[0]
+
+    def _validate(self, model: type[Model], data: Any) -> tuple[Model | None, list[ErrorDetails]]:
+        try:
+            return model.model_validate(data, context=self._context), []
+        except ValidationError as error:
+            return None, error.errors(include_url=False)
+
+    @property
+    def _context(self) -> dict[str, Path]:
+        return {"folder": self.folder}
 
     def _settings(self, also: tuple[str, ...] = ()) -> Any:
         if not isinstance(self.value, dict):
             return self.value
         return {k: v for k, v in self.value.items() if not _is_null(v) and k not in also}
 
-    def _validate(self, model: type[Model], data: Any) -> tuple[Model | None, list[ErrorDetails]]:
-        owner = [data]
-        while True:
-            try:
-                return model.model_validate(owner[0], context={"folder": self.folder}), []
-            except ValidationError as error:
-                faults = error.errors(include_url=False)
-            places = {place for fault in faults for place in _blamed(owner, fault)}
-            if not sum(_try_stand_in(owner, place) for place in places):
-                return None, faults
+    def _construct(self, model: type[Model], data: dict[str, Any], faulty: Container[Any]) -> Model:
+        """A section with unset variables. Their keys take the default, or else stay as typed."""
+        values = {}
+        for name, about in model.model_fields.items():
+            key = about.alias or name
+            if key in data and key not in faulty:
+                adapter: TypeAdapter[Any] = TypeAdapter(about.rebuild_annotation())
+                values[name] = adapter.validate_python(data[key], context=self._context)
+            elif about.is_required():
+                values[name] = data[key]
+        return model.model_construct(**values)
+
+    def _is_from_unset(self, fault: ErrorDetails) -> bool:
+        """Whether setting a variable might fix the fault. None fixes a key, or a value's type."""
+        if fault["type"] == "missing" or fault["type"].endswith(("_forbidden", "_type")):
+            return False
+        value = reduce(getitem, _existing(self.value, fault["loc"]), self.value)
+        return fault["loc"][-1:] != ("[key]",) and holds_unset(value)
 
     def _report(
         self, model: type[BaseModel], faults: list[ErrorDetails], also: tuple[str, ...]
     ) -> None:
-        for fault in faults:
-            within = _existing(self.value, fault["loc"])
-            place = replace(self, location=(*self.location, *within))
+        """Leaves out the faults of unset variables, which `open` has reported."""
+        for fault in filterfalse(self._is_from_unset, faults):
+            place = replace(self, location=(*self.location, *_existing(self.value, fault["loc"])))
             if message := describe_fault(fault, faults, model, place.location, also):
-                # No variable's value would mend an unknown key, or text in place of a mapping.
-                about_value = not fault["type"].endswith(("_forbidden", "_type"))
-                place._reject(fault["input"] if about_value else None, message)
+                place.error(message)
+
+
+def _faulty_keys(faults: list[ErrorDetails]) -> set[str | int]:
+    return {fault["loc"][0] for fault in faults if fault["loc"]}
 
 
 def _is_null(value: object) -> bool:
@@ -199,36 +225,17 @@ def _existing(value: Any, location: Location) -> Location:
     return tuple(found)
 
 
-def _at(value: Any, location: Location) -> Any:
-    return reduce(getitem, location, value)
-
-
-def _blamed(owner: list[Any], fault: ErrorDetails) -> list[Location]:
-    """The places whose text may be behind a fault. A section's own check may object to any."""
-    place = _existing(owner, (0, *fault["loc"]))
-    if fault["type"] != "value_error":
-        return [place]
-    return [location for location, _ in texts_within(_at(owner, place), place)]
-
-
-def _try_stand_in(container: Any, location: Location) -> bool:
-    container, key = _at(container, location[:-1]), location[-1]
-    stand_in = container[key].next_stand_in() if isinstance(container[key], Unset) else None
-    if stand_in is not None:
-        container[key] = stand_in
-    return stand_in is not None
-
-
 def read_kind(
     node: Node, kinds: Mapping[str, type[Model]], *, also: tuple[str, ...] = ()
 ) -> Model | None:
+    """A section whose `type` chooses its model from `kinds`."""
     kind = node["type"].value
     if not isinstance(node.value, dict):
         node.error(f"write a mapping here, with `type` set to one of {', '.join(kinds)}")
     elif not isinstance(kind, str):
         node["type"].error(f"add a `type`, one of {', '.join(kinds)}")
     elif kind.lower() not in kinds:
-        node["type"].error(f"unknown type `{as_typed(kind)}`; {suggest(kind, kinds)}")
+        node["type"].error(f"unknown type `{as_typed(kind)}`; {did_you_mean(kind, kinds)}")
     else:
         lowered = replace(node, value=node.value | {"type": kind.lower()})
         return lowered.read(kinds[kind.lower()], also=also)
@@ -236,7 +243,7 @@ def read_kind(
 
 
 def read_retriever(section: dict[str, Any], expansion: Expansion) -> RetrieverSettings:
-    """A retriever's section that stands in no file yet."""
+    """A retriever's section that is in no file yet, as `init` tries them."""
     model = RETRIEVERS[section["type"]]
     try:
         return model.model_validate(expansion.expand(section))

@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from typing import get_args
 
 from monitor.config.env import as_typed, texts_within
-from monitor.config.errors import suggest
 from monitor.config.models import Monitor, Receiver
 from monitor.config.node import Node, read_kind
 from monitor.config.sections import WindowSection
@@ -15,6 +14,7 @@ from monitor.delivery.senders.kinds import SENDERS
 from monitor.model.alert import AlertName, Route, short_hash
 from monitor.model.rule import Severity
 from monitor.model.schedule import Cron, Window
+from monitor.text import did_you_mean
 
 _MOST_RECEIVERS = 100
 # The keys that say where messages go. Editing any other key keeps the receiver's name.
@@ -24,6 +24,7 @@ LabelValues = Mapping[str, set[str]]
 
 
 def read_receivers(node: Node, possible: LabelValues) -> tuple[Receiver, ...]:
+    """The `alerts` list. Undelivered messages name their receiver, so names must outlast edits."""
     read = [(item, read_kind(item, SENDERS)) for item in node.items(_MOST_RECEIVERS)]
     senders = [(item, settings) for item, settings in read if settings is not None]
     receivers: dict[str, Receiver] = {}
@@ -58,6 +59,7 @@ def _default_names(node: Node, settings: SenderSettings) -> list[str]:
 
 
 def read_windows(node: Node, monitors: list[str], possible: LabelValues) -> tuple[Window, ...]:
+    """The `maintenance` list."""
     windows = []
     for item in node.items(_MOST_WINDOWS):
         section = item.read(WindowSection)
@@ -78,7 +80,7 @@ def _check_monitors(node: Node, section: WindowSection, monitors: list[str]) -> 
         node.error("give either `monitors` or a `match` on monitor, not both")
     for position, name in enumerate(section.monitors):
         if name not in monitors:
-            node[position].error(f"no monitor is named `{name}`; {suggest(name, monitors)}")
+            node[position].error(f"no monitor is named `{name}`; {did_you_mean(name, monitors)}")
 
 
 def _times(section: WindowSection) -> tuple[datetime | Cron, timedelta]:
@@ -114,14 +116,19 @@ def possible_labels(monitors: Iterable[Monitor]) -> LabelValues:
 
 
 def check_match(node: Node, match: Mapping[str, tuple[str, ...]], possible: LabelValues) -> None:
-    """Our own fixed values are errors. Others only warn: they may be for a monitor yet to come."""
+    """Reports a `match` that no alert could meet, since its typo would lose pages in silence.
+
+    A wrong alert name or severity is an error. Other values may be for a monitor yet to come.
+    """
     for name, values in match.items():
         if not values:
             node[name].error(f"`{name}` lists no value, so nothing would match; give it one")
         elif name not in possible:
-            node[name].warn(f"no alert has the label `{name}`; {suggest(name, possible)}")
+            node[name].warn(f"no alert has the label `{name}`; {did_you_mean(name, possible)}")
             continue
         report = node[name].error if name in ("alertname", "severity") else node[name].warn
         for value in values:
             if value and value not in possible[name]:
-                report(f"no alert has {name} `{value}`; {suggest(value, sorted(possible[name]))}")
+                report(
+                    f"no alert has {name} `{value}`; {did_you_mean(value, sorted(possible[name]))}"
+                )

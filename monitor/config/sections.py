@@ -32,8 +32,8 @@ Depth = Annotated[int, Field(ge=1, le=DEEPEST)]
 
 
 @dataclass(frozen=True, eq=False)
-class ReadApart:
-    """Marks a key that is read on its own, so that a fault in one part hides none in another."""
+class ValidatedSeparately:
+    """Marks a key that is validated on its own, so that one part's error hides no other's."""
 
     shape: Any
 
@@ -72,7 +72,7 @@ class RuleSection(Labelled):
 
 
 class RuleFile(Settings):
-    rules: Annotated[Any, ReadApart(list[str | RuleSection])]
+    rules: Annotated[Any, ValidatedSeparately(list[str | RuleSection])]
     """A list of rules, as in a monitor."""
 
 
@@ -84,11 +84,13 @@ class StageSection(Settings):
 class MonitorSection(Labelled):
     name: Name
     """The monitor's name in alerts, metrics and history."""
-    judgments: Annotated[Any, ReadApart(str | JudgmentSource | list[str | JudgmentSource])]
+    judgments: Annotated[
+        Any, ValidatedSeparately(str | JudgmentSource | list[str | JudgmentSource])
+    ]
     """The path of a file of judged queries, or a list of them."""
-    retriever: Annotated[Any, ReadApart(AnyRetriever)] = None
+    retriever: Annotated[Any, ValidatedSeparately(AnyRetriever)] = None
     """Where to send the queries."""
-    stages: Annotated[Any, ReadApart(dict[str, AnyRetriever | DerivedSettings])] = None
+    stages: Annotated[Any, ValidatedSeparately(dict[str, AnyRetriever | DerivedSettings])] = None
     """Instead of `retriever`: the stages of a pipeline by name, first to last."""
     every: Duration = timedelta(minutes=5)
     """The time between runs. Default: 5m."""
@@ -100,9 +102,9 @@ class MonitorSection(Labelled):
     """How many results to ask for; raised to what the measures need."""
     measures: OneOrMore = DEFAULT_MEASURES
     """What to score. Those that rules name are added."""
-    rules: Annotated[Any, ReadApart(list[str | RuleSection])] = None
+    rules: Annotated[Any, ValidatedSeparately(list[str | RuleSection])] = None
     """What must hold: expressions such as `precision@3 >= 0.9`, or mappings with `expect`."""
-    rule_files: Annotated[Any, ReadApart(str | list[str])] = None
+    rule_files: Annotated[Any, ValidatedSeparately(str | list[str])] = None
     """Paths of files that hold more rules, or names of shipped packs such as `rag`."""
     fire_after: RunCount = 2
     """Bad runs in a row that fire an alert."""
@@ -138,9 +140,9 @@ class WindowSection(Settings):
 class ConfigFile(Labelled):
     """A retrieval-monitor config."""
 
-    monitors: Annotated[Any, ReadApart(list[MonitorSection])]
+    monitors: Annotated[Any, ValidatedSeparately(list[MonitorSection])]
     """A list of what to watch, each with a name, judgments and a retriever."""
-    alerts: Annotated[Any, ReadApart(list[AnySender])] = None
+    alerts: Annotated[Any, ValidatedSeparately(list[AnySender])] = None
     """Where alerts go."""
     database: Annotated[str, Field(min_length=1)] = "sqlite:///monitor.db"
     """`sqlite:///path`, relative to this file, or `postgresql://user:password@host/name`."""
@@ -152,7 +154,7 @@ class ConfigFile(Labelled):
     """The password for the pages and the API, which need one beyond loopback."""
     retention: Duration | None = None
     """How long to keep runs. Default: for ever."""
-    heartbeat: Annotated[Any, ReadApart(str | HeartbeatSettings)] = None
+    heartbeat: Annotated[Any, ValidatedSeparately(str | HeartbeatSettings)] = None
     """A URL to ping while all runs are stored on time."""
-    maintenance: Annotated[Any, ReadApart(list[WindowSection])] = None
+    maintenance: Annotated[Any, ValidatedSeparately(list[WindowSection])] = None
     """Times in which measuring goes on and paging waits."""

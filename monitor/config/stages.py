@@ -1,12 +1,10 @@
 """A monitor's stages, and the measures that they must be deep enough for."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from monitor.config.env import Unset
-from monitor.config.errors import nearest, suggest
+from monitor.config.env import Unset, holds_unset
 from monitor.config.node import Node, read_kind
 from monitor.config.sections import DEEPEST, MonitorSection, StageSection
 from monitor.model.judgments import Judgments
@@ -15,29 +13,29 @@ from monitor.replay import Stage
 from monitor.retrievers.base import RetrieverSettings
 from monitor.retrievers.kinds import RETRIEVERS
 from monitor.retrievers.reading import DerivedSettings
-from monitor.text import format_duration
+from monitor.text import closest, did_you_mean, format_duration
 
 _MOST_STAGES = 20
 _STAGE_NAME = re.compile(r"[A-Za-z][\w-]{0,49}", re.ASCII)
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _StageEntry:
     node: Node
     settings: RetrieverSettings | DerivedSettings | None
     depth: int
 
 
 class Pipeline:
-    """The stages as the config gives them. Faulty ones keep their names, for rules to use."""
+    """A monitor's stages as the config gives them. A faulty one keeps its name, for rules."""
 
     def __init__(self, monitor: Node, depth: int) -> None:
         self._depth = depth
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, _StageEntry] = {}
         nodes = _stage_nodes(monitor)
         self._last = next(reversed(nodes), FINAL)
         for name, node in nodes.items():
-            entry = _Entry(node, self._read_settings(node), self._read_depth(node))
+            entry = _StageEntry(node, self._read_settings(node), self._read_depth(node))
             self._entries[FINAL if name == self._last else name] = entry
 
     def _read_settings(self, node: Node) -> RetrieverSettings | DerivedSettings | None:
@@ -47,7 +45,9 @@ class Pipeline:
         if not self._entries:
             source.error("`from` names an earlier stage, and none comes before this one")
         elif isinstance(source.value, str) and source.value not in self._entries:
-            source.error(f"`from` names no earlier stage; {suggest(source.value, self._entries)}")
+            source.error(
+                f"`from` names no earlier stage; {did_you_mean(source.value, self._entries)}"
+            )
         return node.read(DerivedSettings, also=("depth",))
 
     def _read_depth(self, node: Node) -> int:
@@ -59,10 +59,12 @@ class Pipeline:
         stage = FINAL if measure.stage == self._last else measure.stage
         if stage != FINAL and self._entries and stage not in self._entries:
             names = [name or self._last for name in self._entries]
-            mend = (
-                suggest(stage, names) if self._last else "it has one retriever, so drop the prefix"
+            fix = (
+                did_you_mean(stage, names)
+                if self._last
+                else "it has one retriever, so drop the prefix"
             )
-            raise ValueError(f"this monitor has no stage named `{stage}`; {mend}")
+            raise ValueError(f"this monitor has no stage named `{stage}`; {fix}")
         if measure.kind == LATENCY:
             return measure._replace(stage=stage)
         k = measure.k or (self._entries[stage].depth if self._entries else self._depth)
@@ -71,21 +73,15 @@ class Pipeline:
         return Measure(measure.kind, k, stage)
 
     def check(self, judgments: Judgments, deadline: timedelta) -> None:
+        """Reports the retrievers' errors that show without sending a request."""
         for entry in self._entries.values():
             if isinstance(entry.settings, RetrieverSettings):
                 _check_retriever(entry.node, entry.settings, judgments, deadline)
 
-    def stages(self, measures: Iterable[Measure]) -> tuple[Stage, ...]:
-        depths = {name: entry.depth for name, entry in self._entries.items()}
-        for measure in measures:
-            depths[measure.stage] = max(depths.get(measure.stage, 0), measure.k or 0)
-        # A derived stage can hold only what the request of its source asked for.
-        for name, entry in reversed(self._entries.items()):
-            if isinstance(entry.settings, DerivedSettings):
-                source = entry.settings.source
-                depths[source] = max(depths.get(source, 0), depths[name])
+    def stages(self) -> tuple[Stage, ...]:
+        """The stages that could be read, at the depths that the config gives."""
         return tuple(
-            Stage(name, entry.settings, depths[name])
+            Stage(name, entry.settings, entry.depth)
             for name, entry in self._entries.items()
             if entry.settings is not None
         )
@@ -94,8 +90,9 @@ class Pipeline:
 def _check_retriever(
     node: Node, settings: RetrieverSettings, judgments: Judgments, deadline: timedelta
 ) -> None:
-    # A stand-in for the URL lacks the placeholders that the real one may have.
-    if not isinstance(node["url"].value, Unset):
+    # The checks need the whole request: its URL, and any key left out for an unset variable.
+    left_out = node.without(*settings.model_fields_set).value
+    if not isinstance(node["url"].value, Unset) and not holds_unset(left_out):
         for fault in settings.check(judgments):
             node.error(fault)
     queries = len(judgments.queries)
@@ -111,7 +108,7 @@ def _stage_nodes(monitor: Node) -> dict[str, Node]:
     if not stages.given:
         # A misspelt key has a message of its own.
         unknown = monitor.value.keys() - MonitorSection.model_fields
-        misspelt = any(nearest(key, ("retriever", "stages")) for key in unknown)
+        misspelt = any(closest(key, ("retriever", "stages")) for key in unknown)
         if not retriever.given and not misspelt:
             retriever.error("add a `retriever`, or `stages` for a pipeline of several")
         return {FINAL: retriever} if retriever.given else {}

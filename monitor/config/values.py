@@ -10,10 +10,10 @@ from zoneinfo import ZoneInfo, available_timezones
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
-from monitor.config.errors import nearest
 from monitor.model.rule import Severity
 from monitor.model.schedule import EPOCH
 from monitor.settings import beside
+from monitor.text import closest
 
 OWN_LABELS = ("alertname", "monitor", "rule", "severity")
 _LOOPBACK = "127.0.0.1"
@@ -90,9 +90,9 @@ def _zone(value: object) -> tzinfo:
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        close = nearest(name, available_timezones())
-        mend = f"did you mean {close}?" if close else "write one such as Europe/Berlin or UTC"
-        raise ValueError(f"no time zone has this name; {mend}") from None
+        close = closest(name, available_timezones())
+        fix = f"did you mean {close}?" if close else "write one such as Europe/Berlin or UTC"
+        raise ValueError(f"no time zone has this name; {fix}") from None
 
 
 def _moment(value: object) -> datetime:
@@ -120,7 +120,10 @@ RunCount = Annotated[int, Field(ge=1, le=100)]
 
 
 def database_url(text: str, folder: Path) -> tuple[str, set[str]]:
-    """The URL, and the passwords in it."""
+    """The `database` setting as a SQLAlchemy URL, and the passwords in it.
+
+    Importing SQLAlchemy to parse it would slow every command.
+    """
     if scheme := _POSTGRES.match(text):
         return _postgres_url(text[scheme.end() :])
     if scheme := _SQLITE.match(text):

@@ -1,4 +1,4 @@
-"""The header that proves who we are."""
+"""Authentication: basic, a token in a file, or OAuth2 client credentials."""
 
 import asyncio
 import math
@@ -21,6 +21,8 @@ _QUIET_SECONDS = 5.0
 
 
 class Authenticator:
+    """Supplies the credential's header, and renews tokens when they expire."""
+
     def __init__(self, settings: AuthSettings, redactor: Redactor, post: Post) -> None:
         self._settings = settings
         self._redactor = redactor

@@ -36,7 +36,7 @@ _SHORTEST_PATH_TOKEN = 20
 
 
 class Request(NamedTuple):
-    """`headers` are all that is sent: see `HttpClient.headers`."""
+    """One HTTP request. `headers` are all that is sent: see `HttpClient.headers`."""
 
     method: str
     url: URL
@@ -45,12 +45,17 @@ class Request(NamedTuple):
 
 
 class Response(NamedTuple):
+    """A successful reply."""
+
     status: int
     body: bytes
 
 
 class HttpClient:
-    """Every failure is a `RequestError`. Redirects are followed within one origin only."""
+    """Sends requests with the settings' TLS, credentials, proxy and limits.
+
+    Every failure is a `RequestError`. Redirects are followed within one origin only.
+    """
 
     def __init__(self, settings: HttpSettings, secrets: Secrets | None = None) -> None:
         self._settings = settings
@@ -215,7 +220,7 @@ def _secrets_in(request: Request) -> Iterator[str]:
 
 
 def proxy_for(scheme: str, host: str) -> str | None:
-    """From HTTP_PROXY, HTTPS_PROXY and NO_PROXY. Loopback is always reached directly."""
+    """The proxy from HTTP_PROXY, HTTPS_PROXY and NO_PROXY. Loopback never uses one."""
     proxy = getproxies_environment().get(scheme)
     if not proxy or _is_loopback(host) or proxy_bypass(host):
         return None
@@ -230,7 +235,7 @@ def _is_loopback(host: str) -> bool:
 
 
 def tls_context(tls: TlsSettings) -> ssl.SSLContext:
-    """Built anew when a file changes, since certificates are renewed under a running daemon."""
+    """The TLS context, built anew when a file changes, as certificates get renewed."""
     try:
         versions = tuple(path.stat().st_mtime_ns for path in (tls.ca, tls.cert, tls.key) if path)
         return _load_tls(tls, versions)

@@ -1,4 +1,4 @@
-"""Other people's words, made fit to store and to send in an alert."""
+"""Removing secrets from a server's error messages, before they are stored or sent."""
 
 import re
 from base64 import b64encode
@@ -9,6 +9,7 @@ from typing import Any
 from yarl import URL
 
 from monitor.model.secrets import Secrets
+from monitor.text import truncate
 
 _LONGEST_EXCERPT = 200
 _LONGEST_READ = 20_000
@@ -29,7 +30,7 @@ _VOLATILE = re.compile(
 
 
 class Redactor:
-    """Knows the config's secrets, and the latest credentials that a client has used."""
+    """Redacts the config's secrets, and the latest credentials that a client has used."""
 
     def __init__(self, secrets: Secrets | None = None, more: Iterable[str] = ()) -> None:
         self._lasting = {*(secrets.values if secrets else ()), *more}
@@ -51,7 +52,7 @@ class Redactor:
         # Secrets go first: once cut or masked, a part of one would no longer be recognised.
         redacted = self.redact(text, more)[:_LONGEST_READ]
         line = _VOLATILE.sub("#", _UNPRINTABLE.sub(" ", redacted)).strip()
-        return line if len(line) <= _LONGEST_EXCERPT else f"{line[: _LONGEST_EXCERPT - 3]}..."
+        return truncate(line, _LONGEST_EXCERPT)
 
 
 def header_secrets(headers: Mapping[str, str]) -> Iterator[str]:

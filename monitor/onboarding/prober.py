@@ -8,9 +8,11 @@ from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments, Query
 from monitor.model.secrets import Secrets
 from monitor.net.errors import RequestError
+from monitor.net.redaction import Redactor
 from monitor.onboarding.reply_paths import Sample
 from monitor.onboarding.target import Section
 from monitor.retrievers.base import RetrieverSettings
+from monitor.retrievers.reply_errors import reported_error
 from monitor.retrievers.source import probe
 
 DEPTH = 10
@@ -58,6 +60,8 @@ class Prober:
         """Replies to a few queries. Only the first must succeed."""
         first, *others = self._queries
         samples = [await self.ask(section, first)]
+        if error := reported_error(samples[0].reply):
+            raise RequestError(Redactor(self.secrets).excerpt(error))
         for query in others:
             with suppress(RequestError):
                 samples.append(await self.ask(section, query))

@@ -10,17 +10,20 @@ from monitor.model.secrets import Secrets
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor
 from monitor.retrievers.embedding import EmbedSettings
-from monitor.retrievers.placeholders import Ask, names_in, unknown_fields
-from monitor.retrievers.pool import Pace
-from monitor.retrievers.reading import Reading
+from monitor.retrievers.placeholders import QueryRequest, names_in, unknown_fields
+from monitor.retrievers.pool import RateSettings
+from monitor.retrievers.reading import ReplyPaths
 from monitor.retrievers.replies import Reply
 
 
-class Use(NamedTuple):
-    """What a retriever is opened for. With no `readings`, the whole reply is wanted."""
+class RetrieverContext(NamedTuple):
+    """What a retriever is opened with: the secrets to redact, and the paths that will be read.
+
+    With no `readings`, the whole reply is wanted.
+    """
 
     secrets: Secrets = Secrets()
-    readings: Sequence[Reading] = ()
+    readings: Sequence[ReplyPaths] = ()
 
     def reads(self, key: str) -> bool:
         """Whether this part of a hit has to be fetched."""
@@ -29,6 +32,8 @@ class Use(NamedTuple):
 
 
 class Retriever(ABC):
+    """An open connection to one retriever, which answers queries."""
+
     redactor: Redactor
 
     async def start_run(self) -> None:  # noqa: B027 - most kinds have nothing to prepare
@@ -38,17 +43,19 @@ class Retriever(ABC):
         """Called after each run, however it ended."""
 
     @abstractmethod
-    async def fetch(self, asks: Sequence[Ask]) -> Sequence[Reply | RequestError]:
+    async def fetch(self, asks: Sequence[QueryRequest]) -> Sequence[Reply | RequestError]:
         """One attempt at up to `batch_size` queries."""
 
 
-class RetrieverSettings(Reading, Pace):
+class RetrieverSettings(ReplyPaths, RateSettings):
+    """The settings that every type of retriever has."""
+
     type: str
     embed: EmbedSettings | None = None
     """An OpenAI-compatible endpoint that fills `{{vector}}`."""
 
     @abstractmethod
-    def open(self, use: Use) -> AbstractAsyncContextManager[Retriever]:
+    def open(self, context: RetrieverContext) -> AbstractAsyncContextManager[Retriever]:
         """Opening does no I/O that can fail; a retriever lives for many runs."""
 
     @abstractmethod
@@ -56,6 +63,7 @@ class RetrieverSettings(Reading, Pace):
         """Everything that is sent and may hold placeholders."""
 
     def placeholders(self) -> set[str]:
+        """The names of the placeholders in use."""
         return set(names_in([self.templates(), self.embed and self.embed.input]))
 
     def check(self, judgments: Judgments) -> list[str]:

@@ -11,15 +11,16 @@ from yarl import URL
 from monitor.net.client import HttpClient, Request
 from monitor.net.errors import RequestError
 from monitor.net.settings import HttpSettings, Url
-from monitor.retrievers.placeholders import Ask, compile_text, known_placeholders
-from monitor.retrievers.pool import Pace
+from monitor.retrievers.placeholders import QueryRequest, compile_text, known_placeholders
+from monitor.retrievers.pool import RateSettings
 from monitor.retrievers.replies import parse
+from monitor.retrievers.reply_errors import raise_reported_error
 from monitor.settings import JsonValue
 
 _ENDPOINT = "/embeddings"
 
 
-class EmbedSettings(HttpSettings, Pace):
+class EmbedSettings(HttpSettings, RateSettings):
     url: Url = Field(repr=False)
     """The endpoint, such as https://api.openai.com/v1/embeddings, or its base, ending in /v1."""
     model: str | None = None
@@ -38,7 +39,7 @@ class EmbedSettings(HttpSettings, Pace):
 
 
 class Embedder:
-    """Keeps no vectors, because a changed model is one of the faults to catch."""
+    """Turns queries into vectors. It caches none, as a changed model is a fault to catch."""
 
     def __init__(self, settings: EmbedSettings, client: HttpClient) -> None:
         self._client = client
@@ -52,10 +53,12 @@ class Embedder:
         model = {"model": settings.model} if settings.model else {}
         self._body = {**model, "encoding_format": "float", **settings.body}
 
-    async def fetch(self, asks: Sequence[Ask]) -> list[list[float]]:
+    async def fetch(self, asks: Sequence[QueryRequest]) -> list[list[float]]:
         body = orjson.dumps({**self._body, "input": [self._input(ask) for ask in asks]})
         response = await self._client.send(Request("POST", self._url, self._headers, body))
-        return _vectors(parse(response.body), len(asks))
+        reply = parse(response.body)
+        raise_reported_error(reply, self._client.redactor)
+        return _vectors(reply, len(asks))
 
 
 def _vectors(reply: Any, count: int) -> list[list[float]]:

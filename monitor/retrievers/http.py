@@ -14,11 +14,11 @@ from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError, message_in
 from monitor.net.redaction import named_secrets, url_secrets
 from monitor.net.settings import HeaderName, HeaderValue, HttpSettings
-from monitor.retrievers.base import Retriever, RetrieverSettings, Use
-from monitor.retrievers.placeholders import Ask, Template, known_placeholders
+from monitor.retrievers.base import Retriever, RetrieverContext, RetrieverSettings
+from monitor.retrievers.placeholders import QueryRequest, Template, known_placeholders
 from monitor.retrievers.replies import Expression, JsonPath, Reply, parse, parse_exactly
-from monitor.retrievers.reply_errors import SIGNS, partial_search
-from monitor.retrievers.requests import Params, RequestTemplate, Shape, UrlTemplate
+from monitor.retrievers.reply_errors import PARTIAL_SEARCH_KEYS, partial_search
+from monitor.retrievers.requests import Params, RequestSpec, RequestTemplate, UrlTemplate
 
 
 class ServiceSettings(RetrieverSettings, HttpSettings):
@@ -34,41 +34,50 @@ class ServiceSettings(RetrieverSettings, HttpSettings):
     fail_if: Expression | None = None
     """JMESPath that is true for a reply that must not be scored, such as `timed_out`."""
 
+    @property
+    def fail_if_keys(self) -> frozenset[str]:
+        return JsonPath(self.fail_if).names if self.fail_if else frozenset()
+
     @abstractmethod
-    def shape(self, use: Use) -> Shape: ...
+    def request_spec(self, context: RetrieverContext) -> RequestSpec:
+        """The request to send for each query."""
 
     def fault(self, data: Any) -> str:
-        """What the engine says is wrong with a reply that came as a success."""
+        """Why the engine says that a successful reply is incomplete, or nothing."""
         return ""
 
-    def tidy(self, data: Any) -> Any:
-        """A sound reply, with its hits as a list."""
+    def normalise(self, data: Any) -> Any:
+        """The reply, with its hits as a list."""
         return data
 
-    def retriever(self, client: HttpClient, use: Use) -> Retriever:
-        return HttpRetriever(self, client, use)
+    def retriever(self, client: HttpClient, context: RetrieverContext) -> Retriever:
+        return HttpRetriever(self, client, context)
 
     def templates(self) -> Any:
-        return [self.shape(Use()), self.headers]
+        return [self.request_spec(RetrieverContext()), self.headers]
 
     @asynccontextmanager
-    async def open(self, use: Use) -> AsyncIterator[Retriever]:
-        async with HttpClient(self, use.secrets) as client:
-            shape = self.shape(use)
-            client.redactor.keep(named_secrets([shape.params, shape.body]))
+    async def open(self, context: RetrieverContext) -> AsyncIterator[Retriever]:
+        async with HttpClient(self, context.secrets) as client:
+            request_spec = self.request_spec(context)
+            client.redactor.keep(named_secrets([request_spec.params, request_spec.body]))
             client.redactor.keep(url_secrets(URL(self.url)))
-            yield self.retriever(client, use)
+            yield self.retriever(client, context)
 
 
 class HttpRetriever(Retriever):
-    def __init__(self, settings: ServiceSettings, client: HttpClient, use: Use) -> None:
+    """Sends one request for each query."""
+
+    def __init__(
+        self, settings: ServiceSettings, client: HttpClient, context: RetrieverContext
+    ) -> None:
         self.redactor = client.redactor
         self._settings = settings
         self._client = client
-        self._template = RequestTemplate(settings.shape(use), client)
+        self._template = RequestTemplate(settings.request_spec(context), client)
         self._fail_if = JsonPath(settings.fail_if) if settings.fail_if else None
 
-    async def fetch(self, asks: Sequence[Ask]) -> Sequence[Reply | RequestError]:
+    async def fetch(self, asks: Sequence[QueryRequest]) -> Sequence[Reply | RequestError]:
         request = self._template.fill(asks[0])
         started = perf_counter()
         status, body = await self._client.send(request)
@@ -82,7 +91,7 @@ class HttpRetriever(Retriever):
             says = message_in(found)
             fault = f"`{self._fail_if.expression}` is {f'set: {says}' if says else 'true'}"
         fault = fault and self.redactor.excerpt(fault)
-        return Reply(self._settings.tidy(data), seconds, fault, exact)
+        return Reply(self._settings.normalise(data), seconds, fault, exact)
 
 
 def _upper(value: object) -> object:
@@ -104,12 +113,12 @@ class HttpRetrieverSettings(ServiceSettings):
     body: Annotated[Template, AfterValidator(_structured)] = Field(None, repr=False)
     """Sent as JSON."""
 
-    def shape(self, use: Use) -> Shape:
+    def request_spec(self, context: RetrieverContext) -> RequestSpec:
         method = self.method or ("GET" if self.body is None else "POST")
-        return Shape(method, self.url, self.params, self.body)
+        return RequestSpec(method, self.url, self.params, self.body)
 
     def fault(self, data: Any) -> str:
         """Many such services are OpenSearch, or pass its reply on. `fail_if` decides instead."""
-        if self.fail_if or not isinstance(data, dict) or SIGNS.isdisjoint(data):
+        if self.fail_if or not isinstance(data, dict) or PARTIAL_SEARCH_KEYS.isdisjoint(data):
             return ""
         return partial_search(data)

@@ -10,13 +10,13 @@ from pydantic import Field
 
 from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError, message_in, status_error
-from monitor.retrievers.base import Retriever, Use
+from monitor.retrievers.base import Retriever, RetrieverContext
 from monitor.retrievers.http import HttpRetriever, ServiceSettings
-from monitor.retrievers.placeholders import Ask, Template, compile_value, names_in
+from monitor.retrievers.placeholders import QueryRequest, Template, compile_value, names_in
 from monitor.retrievers.presets import K, Name
 from monitor.retrievers.replies import Expression, JsonPath, Reply, dig, parse, parse_exactly
-from monitor.retrievers.reply_errors import partial_search
-from monitor.retrievers.requests import Shape, extend_path
+from monitor.retrievers.reply_errors import partial_search, raise_reported_error
+from monitor.retrievers.requests import RequestSpec, extend_path
 
 _HITS = "hits.hits"
 _USUAL_BATCH = 50
@@ -53,12 +53,12 @@ class OpenSearchSettings(ServiceSettings):
     def _url_params(self) -> dict[str, Any]:
         return {k: v for k, v in self.params.items() if k not in _PER_SEARCH and k != _PIPELINE}
 
-    def shape(self, use: Use) -> Shape:
+    def request_spec(self, context: RetrieverContext) -> RequestSpec:
         """Its body is the two lines of one search."""
         target = {k: v for k, v in self.params.items() if k in _PER_SEARCH}
         search = {"size": K} | {k: v for k, v in self.params.items() if k == _PIPELINE} | self.body
         params = self._url_params
-        if (fields := self._source_fields(use)) is not None:
+        if (fields := self._source_fields(context)) is not None:
             kept = [*_HEALTH, f"{_HITS}._id", *([f"{_HITS}._source"] if fields else [])]
             params = {"filter_path": ",".join(f"responses.{part}" for part in kept)} | params
             # A pipeline's processors, such as a reranker, read the documents themselves.
@@ -67,17 +67,17 @@ class OpenSearchSettings(ServiceSettings):
         url = extend_path(self.url, self.index, "_msearch")
         if any(names_in(self.index)):
             url, target["index"] = extend_path(self.url, "_msearch"), self.index
-        return Shape(
+        return RequestSpec(
             "POST", url, params, [target, search], {"Content-Type": "application/x-ndjson"}
         )
 
-    def _source_fields(self, use: Use) -> list[str] | None:
+    def _source_fields(self, context: RetrieverContext) -> list[str] | None:
         """The fields of `_source` that are read, or None if more than those and `_id` may be."""
-        if not use.readings or self.fail_if or "stored_fields" in self.body:
+        if not context.readings or self.fail_if or "stored_fields" in self.body:
             return None
-        if any(reading.hits != _HITS for reading in use.readings):
+        if any(reading.hits != _HITS for reading in context.readings):
             return None
-        paths = {JsonPath(p).keys or () for reading in use.readings for p in reading.hit_paths}
+        paths = {JsonPath(p).keys or () for reading in context.readings for p in reading.hit_paths}
         paths.discard(("_id",))
         if any(len(keys) < 2 or keys[0] != "_source" for keys in paths):
             return None
@@ -88,25 +88,31 @@ class OpenSearchSettings(ServiceSettings):
             return f"no index matches {self.index}"
         return partial_search(data)
 
-    def tidy(self, data: Any) -> Any:
+    def normalise(self, data: Any) -> Any:
         if dig(data, "_shards", "total"):  # `filter_path` drops an empty list
             data.setdefault("hits", {"hits": []})
         return data
 
-    def retriever(self, client: HttpClient, use: Use) -> Retriever:
-        return _MultiSearch(self, client, use)
+    def retriever(self, client: HttpClient, context: RetrieverContext) -> Retriever:
+        return _MultiSearch(self, client, context)
 
 
 class _MultiSearch(HttpRetriever):
-    def __init__(self, settings: OpenSearchSettings, client: HttpClient, use: Use) -> None:
-        super().__init__(settings, client, use)
-        self._lines = [compile_value(line) for line in settings.shape(use).body]
+    """Sends a batch of queries in one `_msearch` request."""
 
-    async def fetch(self, asks: Sequence[Ask]) -> Sequence[Reply | RequestError]:
+    def __init__(
+        self, settings: OpenSearchSettings, client: HttpClient, context: RetrieverContext
+    ) -> None:
+        super().__init__(settings, client, context)
+        self._lines = [compile_value(line) for line in settings.request_spec(context).body]
+
+    async def fetch(self, asks: Sequence[QueryRequest]) -> Sequence[Reply | RequestError]:
         lines = (line(ask) for ask in asks for line in self._lines)
         content = b"".join(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE) for line in lines)
         _, body = await self._client.send(self._template.fill(asks[0])._replace(body=content))
-        items = dig(parse(body), "responses")
+        reply = parse(body)
+        raise_reported_error(reply, self.redactor)
+        items = dig(reply, "responses")
         if not isinstance(items, list) or len(items) != len(asks):
             raise RequestError("the reply lacks an entry in `responses` for each search")
         whole = cache(partial(parse_exactly, body))
@@ -115,13 +121,13 @@ class _MultiSearch(HttpRetriever):
             return whole()["responses"][position]
 
         return [
-            self._refusal(item)
-            if "error" in item
+            self._search_error(item)
+            if item.get("error")
             else self._reply(item, item.get("took", math.nan) / 1000, partial(exact, position))
             for position, item in enumerate(items)
         ]
 
-    def _refusal(self, item: dict[str, Any]) -> RequestError:
+    def _search_error(self, item: dict[str, Any]) -> RequestError:
         detail = self.redactor.excerpt(
             message_in(item["error"]) or dig(item, "error", "type") or ""
         )

@@ -1,4 +1,4 @@
-"""`{{query}}` and its kin, compiled once and filled in as values."""
+"""`{{query}}` and the other placeholders, compiled once and filled in as values."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -18,7 +18,7 @@ PLACEHOLDER = re.compile(r"\{\{\s*(fields\.[^{}]*[^{}\s]|[\w.-]+)\s*\}\}")
 FIELDS = "fields."
 
 
-class Ask(NamedTuple):
+class QueryRequest(NamedTuple):
     """One query to send, with its place in the query set and the number of hits wanted."""
 
     position: int
@@ -27,9 +27,9 @@ class Ask(NamedTuple):
     vector: list[float] | None = None
 
 
-Fill = Callable[[Ask], T]
+Fill = Callable[[QueryRequest], T]
 # For filling in a template that has no placeholders.
-NO_ASK = Ask(0, Query("", ""), 0)
+NO_QUERY = QueryRequest(0, Query("", ""), 0)
 
 BUILT_IN: Mapping[str, Fill[Any]] = {
     "query": attrgetter("query.text"),
@@ -58,7 +58,7 @@ def compile_text(template: str, escape: Callable[[str], str] = str) -> Fill[str]
     first, *rest = PLACEHOLDER.split(template)
     parts = [(name, getter(name), after) for name, after in zip(rest[::2], rest[1::2], strict=True)]
 
-    def fill(ask: Ask) -> str:
+    def fill(ask: QueryRequest) -> str:
         text: str = first
         for name, get, after in parts:
             if (value := get(ask)) is None:
@@ -89,7 +89,7 @@ def compile_value(template: Any) -> Fill[Any]:
 def _compile_object(template: dict[str, Any]) -> Fill[dict[str, Any]]:
     varying = [(key, compile_value(item)) for key, item in template.items() if any(names_in(item))]
 
-    def fill(ask: Ask) -> dict[str, Any]:
+    def fill(ask: QueryRequest) -> dict[str, Any]:
         filled = template.copy()
         for key, get in varying:
             if (value := get(ask)) is None:

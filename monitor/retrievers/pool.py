@@ -1,4 +1,4 @@
-"""A fixed number of workers, which send items at a set pace and retry those that fail."""
+"""A fixed number of workers, which send items at a set rate and retry those that fail."""
 
 import asyncio
 import re
@@ -27,7 +27,9 @@ def _per_second(value: object) -> object:
     return float(match[1]) / _SECONDS_IN[match[2][0]] if match else value
 
 
-class Pace(AttemptSettings):
+class RateSettings(AttemptSettings):
+    """How many requests to send at once, and how fast."""
+
     concurrency: int = Field(8, ge=1, le=1024)
     """The most requests under way at once."""
     rate: Annotated[
@@ -42,43 +44,46 @@ class Pace(AttemptSettings):
         return 1
 
 
-class Pool(Generic[Item, Result]):
-    """`fetch` gives a result or an error for each item of a batch, or raises for all of them."""
+class WorkerPool(Generic[Item, Result]):
+    """Sends items in batches at the set rate, and hands each result or error to `on_result`.
+
+    `fetch` gives a result or an error for each item of a batch, or raises for all of them.
+    """
 
     def __init__(
         self,
         fetch: Callable[[Sequence[Item]], Awaitable[Sequence[Result | RequestError]]],
-        settle: Callable[[Item, Result | RequestError], None],
-        pace: Pace,
+        on_result: Callable[[Item, Result | RequestError], None],
+        limits: RateSettings,
         deadline: float,
     ) -> None:
         self._fetch = fetch
-        self._settle = settle
-        self._pace = pace
+        self._on_result = on_result
+        self._limits = limits
         self._deadline = deadline
-        self._limiter = AsyncLimiter(1, 1 / pace.rate) if pace.rate else None
+        self._limiter = AsyncLimiter(1, 1 / limits.rate) if limits.rate else None
         # Each batch, with the error that it met earlier as part of a larger one.
         self._queue: deque[tuple[Sequence[Item], RequestError | None]] = deque()
         self._failures_in_a_row = 0
 
     async def run(self, items: Sequence[Item]) -> None:
-        """Settles each item once."""
-        size = self._pace.batch_size
+        """Gives each item one result or error."""
+        size = self._limits.batch_size
         self._queue.extend((items[at : at + size], None) for at in range(0, len(items), size))
         async with asyncio.TaskGroup() as group:
-            count = min(self._pace.concurrency, len(items))
+            count = min(self._limits.concurrency, len(items))
             workers = [group.create_task(self._work()) for _ in range(count)]
         for refusal in filter(None, (worker.result() for worker in workers)):
             while self._queue:
                 for item in self._queue.popleft()[0]:
-                    self._settle(item, refusal)
+                    self._on_result(item, refusal)
 
     async def _work(self) -> RequestError | None:
-        """Ends early, with the refusal, when told to stay away until after the deadline."""
+        """Ends early, with the error, when Retry-After reaches past the deadline."""
         while self._queue:
             batch, earlier = self._queue.popleft()
             if earlier and earlier.retryable and not self._retries:
-                self._settle(batch[0], earlier)
+                self._on_result(batch[0], earlier)
                 continue
             error = await (self._send_one(batch) if len(batch) == 1 else self._send_many(batch))
             if error:
@@ -108,10 +113,10 @@ class Pool(Generic[Item, Result]):
                 result = await retry(attempt, retries, self._time_left, failures=1)
         except RequestError as error:
             self._failures_in_a_row += error.retryable
-            self._settle(batch[0], error)
+            self._on_result(batch[0], error)
             return error
         self._failures_in_a_row = 0
-        self._settle(batch[0], result)
+        self._on_result(batch[0], result)
         return None
 
     async def _send_many(self, batch: Sequence[Item]) -> RequestError | None:
@@ -128,7 +133,7 @@ class Pool(Generic[Item, Result]):
                 again.append(([item], result))
                 pause = max(pause, pause_after(result, 1)) if result.retryable else pause
             else:
-                self._settle(item, result)
+                self._on_result(item, result)
         if again:
             await asyncio.sleep(pause)
             self._queue.extendleft(reversed(again))
@@ -154,7 +159,7 @@ class Pool(Generic[Item, Result]):
 
     @property
     def _retries(self) -> int:
-        return self._pace.retries if self._failures_in_a_row < _FAILURES_THAT_END_RETRIES else 0
+        return self._limits.retries if self._failures_in_a_row < _FAILURES_THAT_END_RETRIES else 0
 
     @property
     def _time_left(self) -> float:

@@ -10,11 +10,12 @@ from pydantic import AfterValidator, Field
 
 from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError, message_in
-from monitor.retrievers.base import Retriever, Use
+from monitor.retrievers.base import Retriever, RetrieverContext
 from monitor.retrievers.http import HttpRetriever, ServiceSettings
-from monitor.retrievers.placeholders import NO_ASK, Template, known_placeholders
+from monitor.retrievers.placeholders import NO_QUERY, Template, known_placeholders
 from monitor.retrievers.replies import Expression, dig, parse
-from monitor.retrievers.requests import RequestTemplate, Shape, extend_path
+from monitor.retrievers.reply_errors import raise_reported_error
+from monitor.retrievers.requests import RequestSpec, RequestTemplate, extend_path
 from monitor.settings import Duration
 
 QUERY, K, VECTOR = "{{query}}", "{{k}}", "{{vector}}"
@@ -23,11 +24,14 @@ _COLUMNS = {"ids": "id", "metadatas": "metadata", "documents": "document", "dist
 
 
 class Preset(ServiceSettings):
+    """An engine that takes its search as a JSON body."""
+
     body: dict[str, Template] = Field({}, repr=False)
     """The engine's own request keys, which win over the defaults."""
 
-    def post(self, *path: str, **defaults: Any) -> Shape:
-        return Shape("POST", extend_path(self.url, *path), self.params, defaults | self.body)
+    def post(self, *path: str, **defaults: Any) -> RequestSpec:
+        """A POST to this path below `url`, with the user's body over the defaults."""
+        return RequestSpec("POST", extend_path(self.url, *path), self.params, defaults | self.body)
 
 
 class SolrSettings(Preset):
@@ -38,7 +42,7 @@ class SolrSettings(Preset):
     handler: Name = "select"
     hits: Expression = "response.docs"
 
-    def shape(self, use: Use) -> Shape:
+    def request_spec(self, context: RetrieverContext) -> RequestSpec:
         params: dict[str, Any] = {"wt": "json"}
         if "q" not in self.params and "query" not in self.body:
             # The default parser would read a user's words as Lucene syntax.
@@ -46,11 +50,11 @@ class SolrSettings(Preset):
         if "limit" not in self.body:
             params["rows"] = K
         url = extend_path(self.url, self.collection, *self.handler.strip("/").split("/"))
-        return Shape("POST" if self.body else "GET", url, params | self.params, self.body or None)
+        return RequestSpec(
+            "POST" if self.body else "GET", url, params | self.params, self.body or None
+        )
 
     def fault(self, data: Any) -> str:
-        if error := dig(data, "error"):
-            return f"Solr reports: {message_in(error)}"
         for flag in ("partialResults", "segmentTerminatedEarly"):
             if dig(data, "responseHeader", flag):
                 return f"Solr answered in part ({flag})"
@@ -64,7 +68,7 @@ class VespaSettings(Preset):
     hits: Expression = "root.children"
     id: Expression = "fields.id || id"
 
-    def shape(self, use: Use) -> Shape:
+    def request_spec(self, context: RetrieverContext) -> RequestSpec:
         # Vespa lets the body win over the URL, so a default must not repeat a user's parameter.
         defaults = {"query": QUERY, "hits": K}
         return self.post(
@@ -80,7 +84,7 @@ class VespaSettings(Preset):
             return f"Vespa searched only part of the corpus ({', '.join(causes) or 'coverage'})"
         return ""
 
-    def tidy(self, data: Any) -> Any:
+    def normalise(self, data: Any) -> Any:
         root = dig(data, "root")
         if isinstance(root, dict) and not root.get("errors"):
             root.setdefault("children", [])
@@ -96,7 +100,7 @@ class MeilisearchSettings(Preset):
     """The index's `searchCutoffMs`. A search that took this long was cut short."""
     hits: Expression = "hits"
 
-    def shape(self, use: Use) -> Shape:
+    def request_spec(self, context: RetrieverContext) -> RequestSpec:
         paged = self.body.keys() & {"page", "hitsPerPage"}
         size = {"hitsPerPage" if paged else "limit": K}
         vector = {"vector": VECTOR} if self.embed else {}
@@ -118,13 +122,9 @@ class QdrantSettings(Preset):
     collection: Name
     hits: Expression = "result.points"
 
-    def shape(self, use: Use) -> Shape:
+    def request_spec(self, context: RetrieverContext) -> RequestSpec:
         path = ("collections", self.collection, "points", "query")
-        return self.post(*path, query=VECTOR, limit=K, with_payload=use.reads("payload"))
-
-    def fault(self, data: Any) -> str:
-        error = dig(data, "status", "error")
-        return f"Qdrant reports: {message_in(error)}" if error else ""
+        return self.post(*path, query=VECTOR, limit=K, with_payload=context.reads("payload"))
 
 
 class PineconeSettings(Preset):
@@ -135,17 +135,21 @@ class PineconeSettings(Preset):
     hits: Expression = "not_null(matches, result.hits)"
     id: Expression = "id || _id"
 
-    def shape(self, use: Use) -> Shape:
+    def request_spec(self, context: RetrieverContext) -> RequestSpec:
         if self.embed:
             where = {"namespace": self.namespace} if self.namespace else {}
-            metadata = use.reads("metadata")
-            shape = self.post("query", vector=VECTOR, topK=K, includeMetadata=metadata, **where)
+            metadata = context.reads("metadata")
+            request_spec = self.post(
+                "query", vector=VECTOR, topK=K, includeMetadata=metadata, **where
+            )
         else:
-            shape = self.post("records", "namespaces", self.namespace or "__default__", "search")
+            request_spec = self.post(
+                "records", "namespaces", self.namespace or "__default__", "search"
+            )
             own = self.body.get("query", {})
             query = {"inputs": {"text": QUERY}, "top_k": K} | own if isinstance(own, dict) else own
-            shape = shape._replace(body=self.body | {"query": query})
-        return shape._replace(headers={"X-Pinecone-Api-Version": "2025-10"})
+            request_spec = request_spec._replace(body=self.body | {"query": query})
+        return request_spec._replace(headers={"X-Pinecone-Api-Version": "2025-10"})
 
 
 class ChromaSettings(Preset):
@@ -162,34 +166,42 @@ class ChromaSettings(Preset):
         place = ("tenants", self.tenant, "databases", self.database)
         return ("api", "v2", *place, "collections", self.collection)
 
-    def shape(self, use: Use) -> Shape:
-        include = [column for column in ("metadatas", "documents") if use.reads(_COLUMNS[column])]
+    def request_spec(self, context: RetrieverContext) -> RequestSpec:
+        include = [
+            column for column in ("metadatas", "documents") if context.reads(_COLUMNS[column])
+        ]
         path = (*self.collection_path, "query")
         return self.post(*path, query_embeddings=[VECTOR], n_results=K, include=include)
 
-    def tidy(self, data: Any) -> Any:
+    def normalise(self, data: Any) -> Any:
         columns = {key: data[name][0] for name, key in _COLUMNS.items() if dig(data, name)}
         if "id" not in columns:
             return data
         rows = zip(*columns.values(), strict=True)
         return data | {"hits": [dict(zip(columns, row, strict=True)) for row in rows]}
 
-    def retriever(self, client: HttpClient, use: Use) -> Retriever:
-        return _ChromaRetriever(self, client, use)
+    def retriever(self, client: HttpClient, context: RetrieverContext) -> Retriever:
+        return _ChromaRetriever(self, client, context)
 
 
 class _ChromaRetriever(HttpRetriever):
-    def __init__(self, settings: ChromaSettings, client: HttpClient, use: Use) -> None:
-        super().__init__(settings, client, use)
-        self._use = use
+    """Searches by the collection's id, which it looks up before each run."""
+
+    def __init__(
+        self, settings: ChromaSettings, client: HttpClient, context: RetrieverContext
+    ) -> None:
+        super().__init__(settings, client, context)
+        self._context = context
         url = extend_path(settings.url, *settings.collection_path)
-        self._lookup = RequestTemplate(Shape("GET", url), client)
+        self._lookup = RequestTemplate(RequestSpec("GET", url), client)
 
     async def start_run(self) -> None:
         """A collection that is built again keeps its name, but gets a new id."""
-        response = await self._client.send(self._lookup.fill(NO_ASK))
-        collection = dig(parse(response.body), "id")
+        response = await self._client.send(self._lookup.fill(NO_QUERY))
+        description = parse(response.body)
+        raise_reported_error(description, self.redactor)
+        collection = dig(description, "id")
         if not isinstance(collection, str):
             raise RequestError("Chroma's description of the collection has no `id`")
         by_id = self._settings.model_copy(update={"collection": collection})
-        self._template = RequestTemplate(by_id.shape(self._use), self._client)
+        self._template = RequestTemplate(by_id.request_spec(self._context), self._client)

@@ -12,9 +12,10 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 
 from monitor.model.judgments import Document
 from monitor.model.run import Answer, Outcome
-from monitor.net.errors import RequestError, message_in
+from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor
-from monitor.retrievers.replies import Expression, JsonPath, Reply
+from monitor.retrievers.replies import Expression, JsonPath, Reply, dig
+from monitor.retrievers.reply_errors import reported_error
 from monitor.settings import Settings
 
 _FIRST_CHUNKS_PER_DOCUMENT = 4
@@ -61,7 +62,9 @@ def _field_alone(value: object) -> object:
     return {"field": value} if isinstance(value, str) else value
 
 
-class Reading(Settings):
+class ReplyPaths(Settings):
+    """Where the hits, and their ids, titles and text, are in a reply."""
+
     hits: Expression = "@"
     """JMESPath to the list of hits."""
     id: Expression = "id"
@@ -81,20 +84,26 @@ class Reading(Settings):
         return (self.document and self.document.field) or self.id
 
     @property
+    def fail_if_keys(self) -> frozenset[str]:
+        """The keys of a reply that the user's own check reads, and so decides about."""
+        return frozenset()
+
+    @property
     def hit_paths(self) -> list[str]:
         """All that is read from a hit."""
         return [path for path in (self.id_path, self.title, self.text) if path]
 
 
-class DerivedSettings(Reading):
-    """Paths that are not set here are those of the stage that it comes from."""
+class DerivedSettings(ReplyPaths):
+    """A stage read from an earlier stage's reply. Paths that it does not set are that stage's."""
 
     model_config = ConfigDict(validate_by_name=True)
 
     source: str = Field(alias="from")
     """The earlier stage whose reply also holds this ranking."""
 
-    def over(self, source: Reading) -> Reading:
+    def over(self, source: ReplyPaths) -> ReplyPaths:
+        """These paths, with the source's for those that are not set."""
         own = {name: getattr(self, name) for name in self.model_fields_set - {"source"}}
         if "id" in own and source.document and source.document.field:
             # An inherited field would be read in place of the id that was asked for.
@@ -109,11 +118,13 @@ class _RoundedIdError(Exception):
 class RankingReader:
     """Reads one stage's answers, and collects the documents that they show."""
 
-    def __init__(self, reading: Reading, depth: int, redactor: Redactor) -> None:
+    def __init__(self, reading: ReplyPaths, depth: int, redactor: Redactor) -> None:
         self.documents: dict[str, Document] = {}
         self._depth = depth
         self._redactor = redactor
         self._hits = JsonPath(reading.hits)
+        self._envelopes = self._hits.parents
+        self._left_to_fail_if = reading.fail_if_keys
         self._id = JsonPath(reading.id_path)
         keys = self._id.keys or ()
         self._quick_id = itemgetter(keys[0]) if len(keys) == 1 else self._id.find
@@ -124,7 +135,10 @@ class RankingReader:
         self._text = JsonPath(reading.text) if reading.text else None
 
     def read(self, reply: Reply) -> Answer:
+        """The ranking in a reply, or why it cannot be scored."""
         try:
+            if not reply.fault:
+                self._raise_reported_error(reply.data)
             try:
                 ids = self._ranking(reply.data)
             except _RoundedIdError:
@@ -136,6 +150,7 @@ class RankingReader:
         return Answer(ids, Outcome.PARTIAL, reply.fault) if reply.fault else Answer(ids)
 
     def first_k(self) -> int:
+        """How many hits to ask for at first."""
         return self._mapping.chunks_to_ask(self._depth) if self._mapping else self._depth
 
     def next_k(self, reply: Reply, asked: int) -> int:
@@ -148,6 +163,12 @@ class RankingReader:
         if len(self._hits.find(reply.data)) < asked:
             return asked
         return self._mapping.chunks_to_ask(self._depth, asked)
+
+    def _raise_reported_error(self, data: Any) -> None:
+        """Only what surrounds the hits is read: a hit's own `error` field is just data."""
+        for steps in self._envelopes:
+            if error := reported_error(dig(data, *steps), self._left_to_fail_if):
+                raise RequestError(error)
 
     def _ranking(self, data: Any, *, exact: bool = False) -> tuple[str, ...]:
         hits = self._hits.find(data)
@@ -199,17 +220,15 @@ class RankingReader:
     ) -> Iterator[tuple[str, Document]]:
         for document, hit in zip(ids, hits, strict=True):
             if document not in self.documents:
-                title = _display(self._title, hit, _LONGEST_TITLE)
-                text = _display(self._text, hit, _LONGEST_TEXT)
+                title = _display_text(self._title, hit, _LONGEST_TITLE)
+                text = _display_text(self._text, hit, _LONGEST_TEXT)
                 if title or text:
                     yield document, Document(title, text)
 
     def _no_list(self, data: Any) -> str:
         path = self._hits.expression
         where = "the reply is no list, so set `hits`" if path == "@" else f"no list at `{path}`"
-        complaint = isinstance(data, dict) and message_in(data.get("error") or data.get("errors"))
-        says = f"; it says: {complaint}" if complaint else ""
-        return f"{where}; {self._hits.describe_miss(data, 'the reply')}{says}"
+        return reported_error(data) or f"{where}; {self._hits.describe_miss(data, 'the reply')}"
 
 
 def _as_id(value: Any) -> str:
@@ -226,7 +245,7 @@ def _as_id(value: Any) -> str:
     return whole[1] if whole else str(value)
 
 
-def _display(path: JsonPath | None, hit: Any, longest: int) -> str:
+def _display_text(path: JsonPath | None, hit: Any, longest: int) -> str:
     """What is only for show never fails a query."""
     try:
         value = path.find(hit) if path else None

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
+from itertools import product
 from typing import Annotated, Any, NamedTuple
 
 import jmespath
@@ -12,6 +13,10 @@ from jmespath.exceptions import JMESPathError
 from pydantic import AfterValidator
 
 from monitor.net.errors import RequestError
+from monitor.text import listed
+
+# Keys and indexes that lead to a place in JSON.
+Steps = tuple[str | int, ...]
 
 _MOST_KEYS_SHOWN = 12
 _DOUBLE_QUOTED_OPERAND = re.compile(r'[=!]=\s*"')
@@ -19,7 +24,9 @@ _KINDS = {str: "text", list: "a list", bool: "true or false", type(None): "null"
 
 
 class Reply(NamedTuple):
-    """`fault` says why the reply is not to be trusted, although it came as a success.
+    """What a retriever sent back for one query.
+
+    `fault` says why the reply is not to be trusted, although it came as a success.
 
     `exact` gives `data` again with no number rounded, for the rare id that was read as a float.
     """
@@ -31,6 +38,7 @@ class Reply(NamedTuple):
 
 
 def parse(body: bytes) -> Any:
+    """The body as JSON. Raises `RequestError` when it is none."""
     try:
         return orjson.loads(body)
     except orjson.JSONDecodeError:
@@ -39,6 +47,7 @@ def parse(body: bytes) -> Any:
 
 
 def parse_exactly(body: bytes) -> Any:
+    """Like `parse`, with fractions as `Decimal`."""
     return _parse_leniently(body, Decimal)
 
 
@@ -51,26 +60,40 @@ def _parse_leniently(body: bytes, fraction: Callable[[str], Any]) -> Any:
         raise RequestError(f"the reply is not JSON: it is {what}") from None
 
 
-def dig(data: Any, *keys: str) -> Any:
-    """None when it is not there."""
+def dig(data: Any, *keys: str | int) -> Any:
+    """The value under these keys, or None when it is not there."""
     try:
         for key in keys:
             data = data[key]
-    except (KeyError, TypeError):
+    except (LookupError, TypeError):
         return None
     return data
 
 
 class JsonPath:
-    """`keys` is set for a plain chain of names, which is many times faster to follow."""
+    """A compiled JMESPath expression.
+
+    `keys` is set for a plain chain of names, which is many times faster to follow.
+    """
 
     def __init__(self, expression: str) -> None:
         self.expression = expression
         self._compiled = jmespath.compile(expression)
         self.keys = _plain_keys(self._compiled.parsed)
 
+    @property
+    def names(self) -> frozenset[str]:
+        """Every key that the expression reads."""
+        return frozenset(n["value"] for n in _nodes(self._compiled.parsed) if n["type"] == "field")
+
+    @property
+    def parents(self) -> list[Steps]:
+        """The places that hold what the expression finds, outermost first."""
+        chains = _chains(self._compiled.parsed)
+        return list(dict.fromkeys(chain[:end] for chain in chains for end in range(len(chain))))
+
     def find(self, data: Any) -> Any:
-        """None when it is not there."""
+        """The value at the path, or None when it is not there."""
         if self.keys is None:
             try:
                 return self._compiled.search(data)
@@ -79,7 +102,7 @@ class JsonPath:
         return dig(data, *self.keys)
 
     def describe_miss(self, data: Any, subject: str) -> str:
-        """What stands where the path gives out."""
+        """What the data has at the place where the path stops matching."""
         followed = []
         for key in self.keys or ():
             if not isinstance(data, dict) or key not in data:
@@ -90,7 +113,7 @@ class JsonPath:
         if not isinstance(data, dict):
             return f"{place} is {'empty ' * (data == '')}{_KINDS.get(type(data), 'a number')}"
         keys = sorted(map(str, data))
-        shown = ", ".join(keys[:_MOST_KEYS_SHOWN]) + (", ..." if keys[_MOST_KEYS_SHOWN:] else "")
+        shown = listed(keys, _MOST_KEYS_SHOWN)
         return f"{place} has the keys {shown}" if keys else f"{place} is an empty object"
 
 
@@ -101,6 +124,20 @@ def _plain_keys(node: Any) -> tuple[str, ...] | None:
         return None
     chains = [_plain_keys(child) for child in node["children"]]
     return None if None in chains else tuple(key for chain in chains for key in chain or ())
+
+
+def _chains(node: Any) -> list[Steps]:
+    """The keys and indexes that an expression follows before it reaches a list's items."""
+    kind, children = node["type"], node["children"]
+    if kind in ("field", "index"):
+        return [(node["value"],)]
+    if kind in ("current", "identity", "slice"):
+        return [()]
+    if kind in ("subexpression", "index_expression"):
+        return [sum(parts, ()) for parts in product(*map(_chains, children))]
+    if kind in ("or_expression", "function_expression", "multi_select_list"):
+        return [chain for child in children for chain in _chains(child)]
+    return _chains(children[0]) if kind.endswith(("projection", "flatten", "pipe")) else []
 
 
 def _nodes(node: Any) -> Iterator[Any]:

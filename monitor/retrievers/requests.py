@@ -13,10 +13,10 @@ from yarl import URL
 from monitor.net.client import HttpClient, Request
 from monitor.net.settings import Url
 from monitor.retrievers.placeholders import (
-    NO_ASK,
+    NO_QUERY,
     PLACEHOLDER,
-    Ask,
     Fill,
+    QueryRequest,
     Template,
     as_text,
     compile_text,
@@ -29,7 +29,7 @@ _URL_SIGNS = "%/:@?&=+,;$!*'()[]"
 _NEEDS_NO_ESCAPE = re.compile(r"[\w .~-]*", re.ASCII)
 
 
-class Shape(NamedTuple):
+class RequestSpec(NamedTuple):
     """A request as the settings describe it."""
 
     method: str
@@ -40,16 +40,18 @@ class Shape(NamedTuple):
 
 
 class RequestTemplate:
-    def __init__(self, shape: Shape, client: HttpClient) -> None:
-        self._method = shape.method
-        self._url = _compile_url(shape.url, shape.params)
-        self._body = None if shape.body is None else compile_value(shape.body)
-        content = {} if shape.body is None else {"Content-Type": "application/json"}
+    """A request compiled once, and filled in for each query."""
+
+    def __init__(self, request_spec: RequestSpec, client: HttpClient) -> None:
+        self._method = request_spec.method
+        self._url = _compile_url(request_spec.url, request_spec.params)
+        self._body = None if request_spec.body is None else compile_value(request_spec.body)
+        content = {} if request_spec.body is None else {"Content-Type": "application/json"}
         self._headers = _compile_headers(
-            client.headers({"Accept": "application/json", **content, **shape.headers})
+            client.headers({"Accept": "application/json", **content, **request_spec.headers})
         )
 
-    def fill(self, ask: Ask) -> Request:
+    def fill(self, ask: QueryRequest) -> Request:
         body = orjson.dumps(self._body(ask)) if self._body else None
         return Request(self._method, self._url(ask), self._headers(ask), body)
 
@@ -80,7 +82,7 @@ def _compile_url(url: str, params: Mapping[str, Any]) -> Fill[URL]:
     fill_params = [(_escape(name), compile_value(value)) for name, value in params.items()]
     joint = "&" if query else "?"
 
-    def fill(ask: Ask) -> URL:
+    def fill(ask: QueryRequest) -> URL:
         pairs = []
         for name, get in fill_params:
             value = get(ask)
@@ -94,14 +96,14 @@ def _compile_url(url: str, params: Mapping[str, Any]) -> Fill[URL]:
 
     if any(names_in([url, dict(params)])):
         return fill
-    fixed = fill(NO_ASK)
+    fixed = fill(NO_QUERY)
     return lambda _: fixed
 
 
 def _compile_headers(headers: CIMultiDict[str]) -> Fill[CIMultiDict[str]]:
     varying = {name: compile_text(text) for name, text in headers.items() if any(names_in(text))}
 
-    def fill(ask: Ask) -> CIMultiDict[str]:
+    def fill(ask: QueryRequest) -> CIMultiDict[str]:
         filled = headers.copy()
         filled.update({name: get(ask) for name, get in varying.items()})
         return filled

@@ -1,4 +1,7 @@
-"""A read-only SQL statement, with placeholders as bound parameters."""
+"""The `sql` retriever: a read-only statement, with placeholders as bound parameters.
+
+Every config load imports this module, so SQLAlchemy is imported only where it is used.
+"""
 
 import asyncio
 import math
@@ -9,21 +12,19 @@ from concurrent.futures import Future
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from time import perf_counter
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 from urllib.parse import quote, unquote
 
-import sqlalchemy as sa
 from pydantic import AfterValidator, Field, ValidationInfo
-from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from monitor.model.judgments import Judgments
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor
-from monitor.retrievers.base import Retriever, RetrieverSettings, Use
+from monitor.retrievers.base import Retriever, RetrieverContext, RetrieverSettings
 from monitor.retrievers.placeholders import (
     BUILT_IN,
     PLACEHOLDER,
-    Ask,
+    QueryRequest,
     as_text,
     getter,
     known_placeholders,
@@ -31,13 +32,19 @@ from monitor.retrievers.placeholders import (
 from monitor.retrievers.replies import Reply
 from monitor.text import format_duration
 
+if TYPE_CHECKING:
+    from sqlalchemy import Connection, Engine
+
 _COMMENT = r"--[^\n]*|/\*.*?\*/"
 _QUOTED_OR_COMMENT = re.compile(rf"""'[^']*'|"[^"]*"|\$\$.*?\$\$|{_COMMENT}""", re.S)
 _READS = re.compile(r"[\s(]*(select|with|values|table)\b", re.I)
 # What SQLAlchemy takes for a bound parameter.
-NAMED_PARAMETER = re.compile(r"(?<![:\w$\\]):([\w$]+)(?![:\w$])")
+_NAMED_PARAMETER = re.compile(r"(?<![:\w$\\]):([\w$]+)(?![:\w$])")
 _POSTGRES = re.compile(r"^postgres(ql)?://")
 _SQLITE_FILE = re.compile(r"(sqlite(?:\+\w+)?:///)(?!file:|:memory:)(.+)")
+_PASSWORD = re.compile(r"(?:://[^:/]*:|password=|pwd=)([^@&;]+)", re.I)
+_SQLITE_STEPS_BETWEEN_CHECKS = 10_000
+_CANCELLED = "57014"
 
 
 def _statement(text: str) -> str:
@@ -53,7 +60,7 @@ def _statement(text: str) -> str:
     code = _QUOTED_OR_COMMENT.sub(" ", text)
     if not _READS.match(code) or ";" in code:
         raise ValueError("write one SELECT statement; PostgreSQL's settings go under `set`")
-    for name in NAMED_PARAMETER.findall(code):
+    for name in _NAMED_PARAMETER.findall(code):
         if name in BUILT_IN:
             raise ValueError(f"write {{{{{name}}}}} in place of :{name}")
     return known_placeholders(text)
@@ -91,33 +98,33 @@ class SqlSettings(RetrieverSettings):
         return faults
 
     @asynccontextmanager
-    async def open(self, use: Use) -> AsyncIterator[Retriever]:
-
-        yield SqlRetriever(self, use)
-
-
-_PASSWORD = re.compile(r"(?:://[^:/]*:|password=|pwd=)([^@&;]+)", re.I)
-_SQLITE_STEPS_BETWEEN_CHECKS = 10_000
-_CANCELLED = "57014"
+    async def open(self, context: RetrieverContext) -> AsyncIterator[Retriever]:
+        yield SqlRetriever(self, context)
 
 
 class SqlRetriever(Retriever):
-    def __init__(self, settings: SqlSettings, use: Use) -> None:
-        self.redactor = Redactor(use.secrets, map(unquote, _PASSWORD.findall(settings.url)))
+    """Runs the statement for each query, in a thread with its own connection."""
+
+    def __init__(self, settings: SqlSettings, context: RetrieverContext) -> None:
+        from sqlalchemy import text
+
+        self.redactor = Redactor(context.secrets, map(unquote, _PASSWORD.findall(settings.url)))
         self._settings = settings
         self._timeout = settings.timeout.total_seconds()
         binds = {name: f"p{n}" for n, name in enumerate(PLACEHOLDER.findall(settings.statement))}
         self._values = {bind: getter(name) for name, bind in binds.items()}
         # The space lets PostgreSQL's `::` follow a parameter.
-        literal = NAMED_PARAMETER.sub(r"\\:\1", settings.statement)
-        self._statement = sa.text(PLACEHOLDER.sub(lambda m: f" :{binds[m[1]]} ", literal))
+        literal = _NAMED_PARAMETER.sub(r"\\:\1", settings.statement)
+        self._statement = text(PLACEHOLDER.sub(lambda m: f" :{binds[m[1]]} ", literal))
         self._keeps_lists = settings.url.startswith("postgresql")
         self._threads = threading.BoundedSemaphore(2 * settings.concurrency)
-        self._engine: sa.Engine | None = None
+        self._engine: Engine | None = None
 
     async def start_run(self) -> None:
+        from sqlalchemy.exc import SQLAlchemyError
+
         try:
-            self._engine = await asyncio.to_thread(self._create_engine)
+            self._engine = await asyncio.to_thread(_create_engine, self._settings)
         except ImportError as error:
             extra = "retrieval-monitor[postgres]" if error.name == "psycopg" else error.name
             raise RequestError(f"the database's driver is missing; install {extra}") from None
@@ -130,20 +137,20 @@ class SqlRetriever(Retriever):
         if engine:
             engine.dispose()
 
-    async def fetch(self, asks: Sequence[Ask]) -> Sequence[Reply | RequestError]:
+    async def fetch(self, asks: Sequence[QueryRequest]) -> Sequence[Reply | RequestError]:
         # A driver that hangs cannot be stopped. Daemon threads let the process end all the same.
         if not self._threads.acquire(blocking=False):
-            raise self._too_slow()
+            raise self._timeout_error()
         future: Future[Reply] = Future()
         future.set_running_or_notify_cancel()
-        threading.Thread(target=self._settle, args=(future, asks[0]), daemon=True).start()
+        threading.Thread(target=self._run_in_thread, args=(future, asks[0]), daemon=True).start()
         try:
             async with asyncio.timeout(self._timeout):
                 return [await asyncio.wrap_future(future)]
         except TimeoutError:
-            raise self._too_slow() from None
+            raise self._timeout_error() from None
 
-    def _settle(self, future: Future[Reply], ask: Ask) -> None:
+    def _run_in_thread(self, future: Future[Reply], ask: QueryRequest) -> None:
         try:
             future.set_result(self._run(ask))
         except Exception as error:
@@ -151,7 +158,7 @@ class SqlRetriever(Retriever):
         finally:
             self._threads.release()
 
-    def _run(self, ask: Ask) -> Reply:
+    def _run(self, ask: QueryRequest) -> Reply:
         values = {bind: self._bindable(get(ask)) for bind, get in self._values.items()}
         with self._connection() as connection:
             self._restrict(connection)
@@ -164,11 +171,11 @@ class SqlRetriever(Retriever):
         return Reply([dict(zip(columns, row, strict=True)) for row in rows], seconds)
 
     @contextmanager
-    def _connection(self) -> Iterator[sa.Connection]:
+    def _connection(self) -> Iterator["Connection"]:
         """Leaving it rolls back: nothing is ever committed."""
         engine = self._engine
         if engine is None:
-            raise self._too_slow()
+            raise self._timeout_error()
         with engine.connect() as connection:
             try:
                 yield connection
@@ -182,14 +189,16 @@ class SqlRetriever(Retriever):
             return list(value)
         return as_text(list(value)) if isinstance(value, list | tuple) else value
 
-    def _restrict(self, connection: sa.Connection) -> None:
+    def _restrict(self, connection: "Connection") -> None:
         """Makes the transaction read-only, and has the database itself keep the time limit."""
+        from sqlalchemy import func, select
+
         milliseconds = math.ceil(self._timeout * 1000)
         if connection.dialect.name == "postgresql":
             wanted = {"statement_timeout": str(milliseconds), **self._settings.session}
             wanted["transaction_read_only"] = "on"
-            calls = (sa.func.set_config(name, value, True) for name, value in wanted.items())
-            connection.execute(sa.select(*calls))
+            calls = (func.set_config(name, value, True) for name, value in wanted.items())
+            connection.execute(select(*calls))
         elif connection.dialect.name == "sqlite":
             connection.exec_driver_sql("PRAGMA query_only = ON")
             end = perf_counter() + self._timeout
@@ -198,39 +207,44 @@ class SqlRetriever(Retriever):
         elif connection.dialect.name in ("mysql", "mariadb"):
             connection.exec_driver_sql("START TRANSACTION READ ONLY")
 
-    def _create_engine(self) -> sa.Engine:
-        url = sa.make_url(self._settings.url)
-        options: dict[str, Any] = {}
-        if url.get_backend_name() == "sqlite":
-            options = {"check_same_thread": False}
-            if "uri" not in url.query:  # or a mistyped path would create an empty database
-                url = url.set(database=f"file:{quote(url.database or '')}")
-                url = url.update_query_dict({"mode": "ro", "uri": "true"})
-        elif url.get_driver_name() == "psycopg":
-            seconds = math.ceil(self._timeout)
-            limits = {"connect_timeout": seconds, "keepalives_idle": seconds}
-            limits["tcp_user_timeout"] = 2000 * seconds
-            defaults = {name: str(value) for name, value in limits.items()}
-            url = url.set(query={"application_name": "retrieval-monitor", **defaults, **url.query})
-            # Prepared statements get other plans than the application's, and upset PgBouncer.
-            options = {"prepare_threshold": None}
-        size = self._settings.concurrency
-        return sa.create_engine(
-            url, connect_args=options, poolclass=sa.QueuePool, pool_size=size, max_overflow=size
-        )
-
-    def _too_slow(self) -> RequestError:
+    def _timeout_error(self) -> RequestError:
         waited = format_duration(self._settings.timeout)
         return RequestError(f"no answer within {waited}", retryable=True)
 
     def _failure(self, error: Exception) -> RequestError:
+        from sqlalchemy.exc import DBAPIError
+
         # The driver's own error, since SQLAlchemy's adds the statement and its values.
         cause = getattr(error, "orig", None) or error
         state = getattr(cause, "sqlstate", None)
         if state == _CANCELLED or str(cause) == "interrupted":
-            return self._too_slow()
+            return self._timeout_error()
         message = self.redactor.redact(str(cause)).partition("\n")[0]
         lost = isinstance(error, DBAPIError) and (
             error.connection_invalidated or not error.statement
         )
         return RequestError(self.redactor.excerpt(f"database: {message}"), retryable=lost)
+
+
+def _create_engine(settings: SqlSettings) -> "Engine":
+    import sqlalchemy as sa
+
+    url = sa.make_url(settings.url)
+    options: dict[str, Any] = {}
+    if url.get_backend_name() == "sqlite":
+        options = {"check_same_thread": False}
+        if "uri" not in url.query:  # or a mistyped path would create an empty database
+            url = url.set(database=f"file:{quote(url.database or '')}")
+            url = url.update_query_dict({"mode": "ro", "uri": "true"})
+    elif url.get_driver_name() == "psycopg":
+        seconds = math.ceil(settings.timeout.total_seconds())
+        limits = {"connect_timeout": seconds, "keepalives_idle": seconds}
+        limits["tcp_user_timeout"] = 2000 * seconds
+        defaults = {name: str(value) for name, value in limits.items()}
+        url = url.set(query={"application_name": "retrieval-monitor", **defaults, **url.query})
+        # Prepared statements get other plans than the application's, and upset PgBouncer.
+        options = {"prepare_threshold": None}
+    size = settings.concurrency
+    return sa.create_engine(
+        url, connect_args=options, poolclass=sa.QueuePool, pool_size=size, max_overflow=size
+    )

@@ -52,4 +52,5 @@ async def test_a_recipe_reads_its_services_reply(name, reply, trouble, load):
     async with serving(reply, reply | trouble) as service:
         settings = retriever(**load(recipes)[name] | {"url": service.url})
         assert await answer(settings) == Answer(("a",))
-        assert (await answer(settings)).outcome is Outcome.PARTIAL
+        expected = Outcome.FAILED if "errors" in trouble else Outcome.PARTIAL
+        assert (await answer(settings)).outcome is expected

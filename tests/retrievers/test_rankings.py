@@ -49,7 +49,7 @@ async def test_a_whole_number_keeps_every_digit(numbers):
         ({"a": {"docs": []}}, "a.r", "no list at `a.r`; `a` has the keys docs"),
         ({"r": None}, "r", "no list at `r`; `r` is null"),
         ({"r": []}, "@", "the reply is no list, so set `hits`; the reply has the keys r"),
-        ({"error": "down"}, "r", "no list at `r`; the reply has the keys error; it says: down"),
+        ({"error": "down"}, "r", "the reply reports an error: down"),
         ([{"id": "a"}, {"sku": 1}], "@", "a hit has no id at `id`; the hit has the keys sku"),
         ([{"id": None}], "@", "a hit has no id at `id`; `id` is null"),
         ([{"id": True}], "@", "a hit has no id at `id`; `id` is true or false"),

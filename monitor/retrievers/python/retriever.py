@@ -24,8 +24,8 @@ from pydantic import AfterValidator, Field
 from monitor.model.judgments import Judgments
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor, named_secrets
-from monitor.retrievers.base import Retriever, RetrieverSettings, Use
-from monitor.retrievers.placeholders import Ask, Template, compile_value
+from monitor.retrievers.base import Retriever, RetrieverContext, RetrieverSettings
+from monitor.retrievers.placeholders import QueryRequest, Template, compile_value
 from monitor.retrievers.replies import Reply, parse, parse_exactly
 from monitor.settings import ConfigPath, Duration
 from monitor.text import format_duration
@@ -71,8 +71,8 @@ class PythonSettings(RetrieverSettings):
         return faults
 
     @asynccontextmanager
-    async def open(self, use: Use) -> AsyncIterator[Retriever]:
-        retriever = PythonRetriever(self, use)
+    async def open(self, context: RetrieverContext) -> AsyncIterator[Retriever]:
+        retriever = PythonRetriever(self, context)
         try:
             yield retriever
         finally:
@@ -135,8 +135,8 @@ async def _spawn(settings: PythonSettings, redactor: Redactor) -> _Worker:
 class PythonRetriever(Retriever):
     """Calls the user's code in worker processes, replacing any that hangs or dies."""
 
-    def __init__(self, settings: PythonSettings, use: Use) -> None:
-        self.redactor = Redactor(use.secrets, named_secrets(settings.args))
+    def __init__(self, settings: PythonSettings, context: RetrieverContext) -> None:
+        self.redactor = Redactor(context.secrets, named_secrets(settings.args))
         self._settings = settings
         self._args = compile_value(settings.args)
         self._idle: list[_Worker] = []
@@ -150,7 +150,7 @@ class PythonRetriever(Retriever):
         while worker := self._idle_worker():
             await worker.end()
 
-    async def fetch(self, asks: Sequence[Ask]) -> Sequence[Reply | RequestError]:
+    async def fetch(self, asks: Sequence[QueryRequest]) -> Sequence[Reply | RequestError]:
         (ask,) = asks
         call = {"query": ask.query.text, "k": ask.k, "vector": ask.vector, "args": self._args(ask)}
         message = orjson.dumps(call, option=orjson.OPT_APPEND_NEWLINE)
