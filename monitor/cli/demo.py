@@ -11,8 +11,8 @@ from pydantic import TypeAdapter
 
 from monitor.cli.output import Styled, print_line
 from monitor.config.values import Address
-from monitor.demo.play import play
 from monitor.demo.service import serve_search
+from monitor.demo.walkthrough import run_demo
 from monitor.model.errors import InputError
 
 _LISTEN = "127.0.0.1:9873"
@@ -64,20 +64,20 @@ def demo(
     elif host or port is not None:
         raise InputError("--host and --port go with --service-only; for the pages, use --listen")
     else:
-        _play(listen or _LISTEN, folder)
+        _run_demo(listen or _LISTEN, folder)
 
 
 def _serve_search(host: str, port: int) -> None:
     asyncio.run(serve_search(host, port, _say))
 
 
-def _play(listen: str, folder: Path | None) -> None:
+def _run_demo(listen: str, folder: Path | None) -> None:
     try:
         address: tuple[str, int] = TypeAdapter(Address).validate_python(listen)
     except ValueError:
         raise InputError(f"write --listen as host:port, such as {_LISTEN}") from None
     with nullcontext(folder) if folder else TemporaryDirectory(prefix="retrieval-demo-") as place:
-        asyncio.run(play(Path(place).absolute(), address, _say))
+        asyncio.run(run_demo(Path(place).absolute(), address, _say))
 
 
 def _say(text: str = "", style: str = "") -> None:

@@ -23,13 +23,17 @@ from monitor.cli.output import (
 )
 from monitor.cli.pool import RECENT_RUNS, LiveOption, recent_results
 from monitor.labelling import judge as judging
-from monitor.labelling.agreement import Agreement
-from monitor.labelling.judge import Outcome
-from monitor.labelling.labels_file import LabelsFile
-from monitor.labelling.model import Endpoint
+from monitor.labelling.files import LabelsFile, read_pool
+from monitor.labelling.judge import (
+    Agreement,
+    GradingPlan,
+    GradingResult,
+    choose_scale,
+    judged_sample,
+    still_to_grade,
+)
+from monitor.labelling.model import ModelEndpoint
 from monitor.labelling.pool import unjudged
-from monitor.labelling.pool_file import read_pool
-from monitor.labelling.work import Work, choose_scale, judged_sample, still_open
 from monitor.model.errors import InputError
 from monitor.net.settings import Url
 from monitor.text import counted
@@ -102,27 +106,27 @@ def judge(
     pairs = read_pool(pool_file, chosen.judgments) if pool_file else None
     checks = {}
     if pairs is None or sample:
-        with recent_results(config, chosen, 0 if live else RECENT_RUNS) as returned:
-            pairs = [*unjudged(chosen, returned)] if pairs is None else pairs
-            checks = judged_sample(chosen, returned, min(sample, max_calls // 2))
-    waiting = still_open(pairs, chosen, file)
+        with recent_results(config, chosen, 0 if live else RECENT_RUNS) as recent:
+            pairs = [*unjudged(chosen, recent)] if pairs is None else pairs
+            checks = judged_sample(chosen, recent, min(sample, max_calls // 2))
+    waiting = still_to_grade(pairs, chosen, file)
     items = [item for item in waiting if item.title or item.text]
     if waiting and not items:
         complain("set the retriever's `title` and `text`, so that there is text", label="note")
-    limits = judging.Limits(max_calls, concurrency)
+    limits = judging.CallLimits(max_calls, concurrency)
     with progress_bars({"judging": min(max_calls, len(items) + len(checks))}) as progress:
         advance = progress and partial(progress, "judging")
-        work = Work(items, checks, grades)
-        outcome = asyncio.run(judging.judge(work, endpoint, file, limits, advance))
+        plan = GradingPlan(items, checks, grades)
+        outcome = asyncio.run(judging.judge(plan, endpoint, file, limits, advance))
     in_use = any(path.resolve() == file.path.resolve() for path in chosen.judgment_files)
-    tally = Tally(len(pairs) - len(waiting), len(waiting) - len(items), in_use)
-    _print_outcome(outcome, file, tally, as_json=as_json)
+    not_sent = _NotSent(len(pairs) - len(waiting), len(waiting) - len(items), in_use)
+    _print_outcome(outcome, file, not_sent, as_json=as_json)
     if outcome.error:
         complain(f"the endpoint failed on {outcome.failed:,} of the pairs: {outcome.error}")
         raise typer.Exit(ExitStatus.UNKNOWN)
 
 
-def _endpoint(url: str, model: str, key_env: str | None, temperature: float) -> Endpoint:
+def _endpoint(url: str, model: str, key_env: str | None, temperature: float) -> ModelEndpoint:
     try:
         url = TypeAdapter(Url).validate_python(url)
     except ValidationError:
@@ -135,7 +139,7 @@ def _endpoint(url: str, model: str, key_env: str | None, temperature: float) -> 
         raise InputError("--key-env takes the name of an environment variable, and this is not set")
     if not key.isprintable():
         raise InputError(f"the key in {key_env or _KEY_VARIABLE} must be one line of text")
-    return Endpoint(url, model.strip(), key, temperature)
+    return ModelEndpoint(url, model.strip(), key, temperature)
 
 
 def _grades(typed: str) -> list[float]:
@@ -148,7 +152,7 @@ def _grades(typed: str) -> list[float]:
     raise InputError("--scale takes grades from 0 up, such as 0,1,2,3")
 
 
-class Tally(NamedTuple):
+class _NotSent(NamedTuple):
     """The pairs that were not sent, and whether the monitor's `judgments` list the file."""
 
     done_before: int
@@ -156,18 +160,20 @@ class Tally(NamedTuple):
     file_in_use: bool
 
 
-def _print_outcome(outcome: Outcome, file: LabelsFile, tally: Tally, *, as_json: bool) -> None:
+def _print_outcome(
+    outcome: GradingResult, file: LabelsFile, not_sent: _NotSent, *, as_json: bool
+) -> None:
     if as_json:
         print_json(
-            {"model": file.model, "file": str(file.path), **vars(outcome), **tally._asdict()}
+            {"model": file.model, "file": str(file.path), **vars(outcome), **not_sent._asdict()}
         )
         return
     print_line(f"{file.model}: {counted(outcome.calls, 'call')}")
     rows = {
         **{f"graded {grade}": count for grade, count in outcome.grades.items()},
         "reply was no grade": outcome.no_grade,
-        "done before": tally.done_before,
-        "no title or text, so not sent": tally.without_text,
+        "done before": not_sent.done_before,
+        "no title or text, so not sent": not_sent.without_text,
         "left for the next time": outcome.left,
     }
     if shown := [(name, f"{count:,}") for name, count in rows.items() if count]:
@@ -179,7 +185,9 @@ def _print_outcome(outcome: Outcome, file: LabelsFile, tally: Tally, *, as_json:
     elif outcome.graded:
         print_line("Agreement was not measured: the model graded no pair that is judged already.")
     if outcome.graded:
-        next_step = "" if tally.file_in_use else " Review them, and list the file in `judgments`."
+        next_step = (
+            "" if not_sent.file_in_use else " Review them, and list the file in `judgments`."
+        )
         print_line(f"The labels are in {file.path}, marked model-labelled.{next_step}")
     elif not outcome.calls:
         print_line("There is nothing to grade.")

@@ -22,9 +22,9 @@ from monitor.cli.output import (
     write_file,
 )
 from monitor.config.models import Config, Monitor
+from monitor.labelling.files import pool_csv
+from monitor.labelling.occurrences import RecentRuns
 from monitor.labelling.pool import Candidate, suspects, unjudged
-from monitor.labelling.pool_file import pool_csv
-from monitor.labelling.sightings import Returned
 from monitor.model.errors import InputError, Problem
 from monitor.model.run import Outcome
 from monitor.text import counted, truncate
@@ -76,8 +76,8 @@ def pool(
         raise InputError(Problem("it exists, and may hold ratings; name a new file", output))
     config = load_leniently(config_path)
     chosen = config.one(monitor)
-    with recent_results(config, chosen, 0 if live else runs, depth) as returned:
-        found = (suspects if suspect else unjudged)(chosen, returned, depth)
+    with recent_results(config, chosen, 0 if live else runs, depth) as recent:
+        found = (suspects if suspect else unjudged)(chosen, recent, depth)
     rows = found[:limit]
     if rows and not any(row.title or row.text for row in rows):
         complain("no title or text is known; set the retriever's `title` and `text`", label="note")
@@ -123,34 +123,34 @@ def _print_summary(
 @contextmanager
 def recent_results(
     config: Config, monitor: Monitor, runs: int, depth: int | None = None
-) -> Iterator[Returned]:
+) -> Iterator[RecentRuns]:
     """The last stored runs or, with none wanted or none there, the retriever's answers now."""
     with ExitStack() as stack:
-        returned = None
+        recent = None
         try:
             if runs:
                 require_database(config)
                 archive = Archive(stack.enter_context(reading(config)), monitor)
-                returned = Returned(
+                recent = RecentRuns(
                     list(archive.snapshots(archive.recent(runs))), archive.documents
                 )
         except NoRunsError:
             complain("no run is stored, so the retriever is asked now", label="note")
-        returned = returned or _live(config, monitor, depth)
-        _check(monitor, returned)
-        yield returned
+        recent = recent or _live(config, monitor, depth)
+        _check(monitor, recent)
+        yield recent
 
 
-def _live(config: Config, monitor: Monitor, depth: int | None) -> Returned:
+def _live(config: Config, monitor: Monitor, depth: int | None) -> RecentRuns:
     run = ask(config, monitor.deepened(measure._replace(k=depth) for measure in monitor.measures))
-    return Returned([run], lambda _: run.documents)
+    return RecentRuns([run], lambda _: run.documents)
 
 
-def _check(monitor: Monitor, returned: Returned) -> None:
+def _check(monitor: Monitor, recent: RecentRuns) -> None:
     """An empty pool after an outage must not read as "everything is judged"."""
-    if report_outage(monitor, returned.runs[-1]):
-        stages = (answers for run in returned.runs for answers in run.answers.values())
+    if report_outage(monitor, recent.runs[-1]):
+        stages = (answers for run in recent.runs for answers in run.answers.values())
         if not any(a.outcome is Outcome.OK for answers in stages for a in answers.values()):
             raise typer.Exit(ExitStatus.UNKNOWN)
-    elif unasked := len(monitor.judgments.positions.keys() - returned.runs[-1].judgments.positions):
+    elif unasked := len(monitor.judgments.positions.keys() - recent.runs[-1].judgments.positions):
         complain(f"no run has asked {unasked:,} of the queries yet; --live asks now", label="note")

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from monitor.config.load import load_config
 from monitor.demo import service
-from monitor.demo.index import HelpCentre
-from monitor.demo.scene import open_scene
+from monitor.demo.environment import open_environment
+from monitor.demo.service import HelpCentre
 from monitor.model.errors import InputError
 from tests.support.processes import fetch_json
 
@@ -32,20 +32,22 @@ def test_any_text_is_a_query(centre, text):
 
 
 async def test_the_service_returns_titles_and_text_and_explains_a_bad_request(tmp_path):
-    async with open_scene(tmp_path) as scene:
-        reply = await asyncio.to_thread(fetch_json, f"{scene.search_url}?q=claim+mileage&limit=2")
+    async with open_environment(tmp_path) as environment:
+        reply = await asyncio.to_thread(
+            fetch_json, f"{environment.search_url}?q=claim+mileage&limit=2"
+        )
         with pytest.raises(HTTPError, match="400"):
-            await asyncio.to_thread(fetch_json, f"{scene.search_url}?q=a&limit=many")
+            await asyncio.to_thread(fetch_json, f"{environment.search_url}?q=a&limit=many")
     best, _ = reply["results"]
     assert (best["id"], best["title"]) == ("expenses-4", "Claim mileage")
     assert "distance" in best["text"]
 
 
 async def test_every_query_has_three_relevant_articles_that_exist(tmp_path):
-    async with open_scene(tmp_path) as scene:
-        [monitor] = load_config(scene.config).monitors
-    articles = set(ids(scene.centre.articles))
-    assert len(articles) == len(scene.centre.articles) >= 100
+    async with open_environment(tmp_path) as environment:
+        [monitor] = load_config(environment.config).monitors
+    articles = set(ids(environment.centre.articles))
+    assert len(articles) == len(environment.centre.articles) >= 100
     assert len(monitor.judgments.queries) >= 30
     for grades in monitor.judgments.grades.values():
         assert grades.keys() <= articles
@@ -63,34 +65,34 @@ async def test_the_timer_deletes_articles_and_brings_them_back(centre, monkeypat
             raise InterruptedError
 
     with pytest.raises(InterruptedError):
-        await service.break_and_heal(centre, look)
+        await service.break_and_restore(centre, look)
     assert whole
     assert seen == [[], whole]
 
 
 async def test_a_folder_can_be_used_again_and_keeps_its_judgments(tmp_path):
     folder = tmp_path / "new" / "demo"
-    async with open_scene(folder):
+    async with open_environment(folder):
         (folder / "demo-judgments.yaml").write_text("edited")
-    async with open_scene(folder) as scene:
-        assert str(scene.search_url) in scene.config.read_text()
+    async with open_environment(folder) as environment:
+        assert str(environment.search_url) in environment.config.read_text()
     assert (folder / "demo-judgments.yaml").read_text() == "edited"
 
 
 async def test_neither_a_running_demos_config_nor_a_users_own_is_replaced(tmp_path):
-    async with open_scene(tmp_path) as scene:
+    async with open_environment(tmp_path) as environment:
         with pytest.raises(InputError, match="another demo is using it"):
-            await open_scene(tmp_path).__aenter__()
-    scene.config.write_text("mine")
+            await open_environment(tmp_path).__aenter__()
+    environment.config.write_text("mine")
     with pytest.raises(InputError, match="would replace"):
-        await open_scene(tmp_path).__aenter__()
-    assert scene.config.read_text() == "mine"
+        await open_environment(tmp_path).__aenter__()
+    assert environment.config.read_text() == "mine"
 
 
 async def test_only_beyond_loopback_do_the_pages_get_a_password(tmp_path, monkeypatch):
-    async with open_scene(tmp_path) as scene:
-        assert load_config(scene.config).password is None
+    async with open_environment(tmp_path) as environment:
+        assert load_config(environment.config).password is None
     monkeypatch.setattr("ipaddress.IPv4Address.is_loopback", False)
-    async with open_scene(tmp_path) as scene:
-        assert scene.password
-        assert load_config(scene.config).password == scene.password
+    async with open_environment(tmp_path) as environment:
+        assert environment.password
+        assert load_config(environment.config).password == environment.password

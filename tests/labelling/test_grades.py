@@ -1,8 +1,8 @@
 import pytest
 
-from monitor.labelling.agreement import agreement
-from monitor.labelling.prompt import read_grade
-from monitor.labelling.scale import scale_of
+from monitor.labelling.judge import agreement
+from monitor.labelling.model import read_grade
+from monitor.labelling.pool import scale_of
 
 SCALE = (0, 1, 2, 3)
 

@@ -6,15 +6,15 @@ from hypothesis import strategies as st
 
 from monitor.judgments.load import load_judgments
 from monitor.judgments.source import JudgmentSource
-from monitor.labelling.labels_file import LabelsFile
-from monitor.labelling.pool import Item
+from monitor.labelling.files import LabelsFile
+from monitor.labelling.pool import PoolItem
 from monitor.model.judgments import Judgments, Query
 
 TEXT = st.text("a1 ,;\"'=-@\né検", min_size=1).map(str.strip).filter(bool)
 
 
 def item(doc_id, query="two\nlines, é"):
-    return Item("q", query, doc_id, "", "")
+    return PoolItem("q", query, doc_id, "", "")
 
 
 def test_wherever_a_write_is_cut_off_every_row_left_is_whole_and_a_models(tmp_path):

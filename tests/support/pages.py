@@ -7,7 +7,7 @@ from aiohttp import ClientSession
 from playwright.async_api import async_playwright
 
 from monitor.daemon.service import running
-from monitor.demo.scene import open_scene
+from monitor.demo.environment import open_environment
 from tests.support.processes import eventually, find_program
 from tests.support.watched import START
 
@@ -45,9 +45,9 @@ class Clock:
 class Demo:
     """The real daemon, watching the demo's search service every five minutes."""
 
-    def __init__(self, scene, daemon, clock):
-        self.scene, self.daemon, self.clock = scene, daemon, clock
-        self.url = str(scene.daemon_url)
+    def __init__(self, environment, daemon, clock):
+        self.environment, self.daemon, self.clock = environment, daemon, clock
+        self.url = str(environment.daemon_url)
 
     @property
     def latest(self):
@@ -70,19 +70,22 @@ class Demo:
         mark = {"label": "nightly-reindex", "at": str(self.clock.now + timedelta(minutes=2))}
         async with ClientSession(raise_for_status=True) as client:
             await client.post(f"{self.url}/api/deploys", json=mark)
-        self.scene.centre.lose_sections()
+        self.environment.centre.lose_sections()
         await self.run(2)
         return await eventually(self._paged_link, "the page")
 
     def _paged_link(self):
-        pages = (a for a in self.scene.alerts if a["labels"]["severity"] == "critical")
+        pages = (a for a in self.environment.alerts if a["labels"]["severity"] == "critical")
         return next((alert["generatorURL"] for alert in pages), None)
 
 
 @asynccontextmanager
 async def run_demo(folder, start=START):
     clock = Clock(start)
-    async with open_scene(folder, every="5m") as scene, running(scene.config, clock) as daemon:
-        demo = Demo(scene, daemon, clock)
+    async with (
+        open_environment(folder, every="5m") as environment,
+        running(environment.config, clock) as daemon,
+    ):
+        demo = Demo(environment, daemon, clock)
         await demo.wait_for_run()
         yield demo

@@ -61,7 +61,7 @@ async def test_on_call_follows_the_demos_incident_from_the_alert_to_the_recovery
         await page.get_by_role("link", name="help-search").click()
         await check_the_monitor(page)
 
-        demo.scene.centre.rebuild()
+        demo.environment.centre.rebuild()
         for _ in range(2):
             async with page.expect_navigation():
                 await page.get_by_role("button", name="Run now").click()

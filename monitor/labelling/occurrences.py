@@ -1,4 +1,4 @@
-"""What recent runs returned, as pairs of a query and a document."""
+"""Where and how often recent runs returned each pair of a query and a document."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,11 +8,11 @@ from monitor.config.models import Monitor
 from monitor.model.run import Outcome, Run
 
 Pair = tuple[str, str]
-Ranking = tuple[str, ...]
+RankedIds = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Returned:
+class RecentRuns:
     """Runs, oldest first, and the titles and texts that came with them."""
 
     runs: Sequence[Run]
@@ -20,19 +20,19 @@ class Returned:
 
 
 @dataclass(slots=True)
-class Sighting:
-    """`runs` is the set of runs that returned it, as bits. `rankings` holds each stage's latest."""
+class Occurrence:
+    """A returned document: its best rank, its runs as bits, and each stage's latest ranking."""
 
     best_rank: int
     runs: int = 0
-    rankings: dict[str, Ranking] = field(default_factory=dict)
+    rankings: dict[str, RankedIds] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Sightings:
-    """`answered` counts the runs that answered each query."""
+class Occurrences:
+    """Every returned pair, and how many runs `answered` each query."""
 
-    pairs: Mapping[Pair, Sighting]
+    pairs: Mapping[Pair, Occurrence]
     answered: Mapping[str, int]
 
     def share(self, pair: Pair) -> float:
@@ -40,25 +40,25 @@ class Sightings:
         return self.pairs[pair].runs.bit_count() / self.answered[pair[0]]
 
 
-def sightings(monitor: Monitor, runs: Iterable[Run], depths: Mapping[str, int]) -> Sightings:
+def occurrences(monitor: Monitor, runs: Iterable[Run], depths: Mapping[str, int]) -> Occurrences:
     """The top of each stage in `depths`, for the queries that the monitor still asks."""
-    pairs: dict[Pair, Sighting] = {}
+    pairs: dict[Pair, Occurrence] = {}
     answered: dict[str, int] = {}
     for (query_id, stage, ranking), in_runs in _distinct_answers(monitor, runs, depths).items():
         answered[query_id] = answered.get(query_id, 0) | in_runs
         for rank, doc in enumerate(ranking[: depths[stage]], 1):
-            seen = pairs.get((query_id, doc)) or pairs.setdefault((query_id, doc), Sighting(rank))
+            seen = pairs.get((query_id, doc)) or pairs.setdefault((query_id, doc), Occurrence(rank))
             seen.best_rank = min(seen.best_rank, rank)
             seen.runs |= in_runs
             seen.rankings[stage] = ranking
-    return Sightings(pairs, {query_id: bits.bit_count() for query_id, bits in answered.items()})
+    return Occurrences(pairs, {query_id: bits.bit_count() for query_id, bits in answered.items()})
 
 
 def _distinct_answers(
     monitor: Monitor, runs: Iterable[Run], depths: Mapping[str, int]
-) -> dict[tuple[str, str, Ranking], int]:
+) -> dict[tuple[str, str, RankedIds], int]:
     """Most runs repeat the one before, so each answer is looked at once. The latest comes last."""
-    found: dict[tuple[str, str, Ranking], int] = {}
+    found: dict[tuple[str, str, RankedIds], int] = {}
     for position, run in enumerate(runs):
         queries = monitor.judgments.queries
         if run.judgments is not monitor.judgments:

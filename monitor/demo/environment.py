@@ -15,8 +15,7 @@ from aiohttp import web
 from filelock import FileLock, Timeout
 from yarl import URL
 
-from monitor.demo.index import HelpCentre
-from monitor.demo.service import bind, search_route, serving
+from monitor.demo.service import HelpCentre, bind, search_route, serving
 from monitor.model.errors import InputError, Problem
 
 MONITOR = "help-search"
@@ -27,8 +26,11 @@ WebhookAlert = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Scene:
-    """`daemon_url` answers once a daemon runs `config`. `alerts` are those the webhook has got."""
+class DemoEnvironment:
+    """The running search service and webhook, and the config that watches them.
+
+    `daemon_url` answers once a daemon runs `config`. `alerts` are those the webhook has got.
+    """
 
     centre: HelpCentre
     config: Path
@@ -39,14 +41,14 @@ class Scene:
 
 
 @asynccontextmanager
-async def open_scene(
+async def open_environment(
     folder: Path,
     listen: tuple[str, int] = ("127.0.0.1", 0),
     *,
     every: str = "2s",
     on_alert: Callable[[WebhookAlert], None] = lambda _: None,
-) -> AsyncIterator[Scene]:
-    """Port 0 in `listen` takes a free one."""
+) -> AsyncIterator[DemoEnvironment]:
+    """Starts the service and writes the config. Port 0 in `listen` takes a free one."""
     alerts: list[WebhookAlert] = []
 
     async def webhook(request: web.Request) -> web.Response:
@@ -74,7 +76,7 @@ async def open_scene(
         except OSError as error:
             cause = "another demo is using it" if isinstance(error, Timeout) else error.strerror
             raise InputError(Problem(f"{cause}; choose another --dir", folder)) from None
-        yield Scene(centre, config, url / "search", daemon_url, alerts, password)
+        yield DemoEnvironment(centre, config, url / "search", daemon_url, alerts, password)
 
 
 def _config_text(values: Mapping[str, object], password: str | None) -> str:
