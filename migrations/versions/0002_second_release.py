@@ -23,6 +23,7 @@ def upgrade() -> None:
     _infer_depths()
     _complete_latest_summaries()
     _rename_alert_fields()
+    _address_by_destination()
     _name_regression_states()
 
 
@@ -116,6 +117,30 @@ def _rename_alert_fields() -> None:
     def in_message(message: Json, _row: sa.Row[Any]) -> None:
         message["reason"] = message.pop("occasion")
 
+    _rewrite_json("monitors", "state", in_state)
+    _rewrite_json("outbox", "notification", in_message)
+
+
+def _address_by_destination() -> None:
+    """Where a receiver sent to was not stored, so its name stands in as `name:NAME`."""
+
+    def in_state(state: Json, _monitor: sa.Row[Any]) -> None:
+        state.pop("destinations", None)
+        for alert in state.get("alerts", {}).values():
+            told = alert.pop("told", {}).items()
+            alert["notified"] = {f"name:{name}": {"receiver": name, "at": at} for name, at in told}
+
+    def in_message(message: Json, row: sa.Row[Any]) -> None:
+        message["destination"] = f"name:{message['receiver']}"
+        _sql(
+            "UPDATE outbox SET destination = :destination, monitor = :monitor WHERE id = :id",
+            destination=message["destination"],
+            monitor=message["alert"]["labels"]["monitor"],
+            id=row.id,
+        )
+
+    op.execute("ALTER TABLE outbox RENAME COLUMN receiver TO destination")
+    op.add_column("outbox", sa.Column("monitor", sa.Text, nullable=False, server_default=""))
     _rewrite_json("monitors", "state", in_state)
     _rewrite_json("outbox", "notification", in_message)
 

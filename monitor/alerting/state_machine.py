@@ -1,4 +1,4 @@
-"""A monitor's alerts from run to run: when each fires and resolves, and who is told."""
+"""A monitor's alerts from run to run: when each fires and resolves, and who is notified."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,14 +8,16 @@ from monitor.model.alert import Alert, AlertName, Notification, Reason, Route, m
 from monitor.model.rule import Verdict
 from monitor.model.schedule import Window
 
+# A flapping alert is watched over three times as many runs: enough to see it go both ways twice.
 FLAP_FACTOR = 3
 _RELAPSE_WITHIN = timedelta(days=1)
 
 
 @dataclass(frozen=True)
 class Streak:
-    """`recent` holds the last decided runs, True for a breach; `passes` counts those in a row.
+    """An alert's last verdicts, from which it fires and resolves.
 
+    `recent` holds the last decided runs, True for a breach; `passes` counts those in a row.
     `unsettled` says that the last run disagreed with `firing`, so another should follow soon.
     """
 
@@ -79,11 +81,21 @@ class Page:
 
 
 @dataclass(frozen=True)
-class AlertState:
-    """`alert` is set while firing. `told` says when each receiver last heard of it.
+class LastNotified:
+    """When a destination was last notified of an alert, and its receiver's name."""
 
-    `notified_groups` are the breached groups that they heard of, each with its passes since.
-    `silenced` says that a window or a silence covered it at the last run.
+    receiver: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class AlertState:
+    """What is stored about one alert between runs.
+
+    `alert` is set while firing. `notified` is by destination, and each of those gets the resolve.
+    `notified_groups` are the breached groups that they know of, each with its passes since.
+    `silenced` says that a window or a silence covered it at the last run. `edited_labels` are
+    those that it would fire with now, if its rule has been edited since it fired.
     """
 
     streak: Streak = field(default_factory=Streak)
@@ -91,21 +103,48 @@ class AlertState:
     alert: Alert | None = None
     incident: str = ""
     page: Page | None = None
-    told: Mapping[str, datetime] = field(default_factory=dict)
+    notified: Mapping[str, LastNotified] = field(default_factory=dict)
     notified_groups: Mapping[str, int] = field(default_factory=dict)
     silenced: bool = False
+    edited_labels: Mapping[str, str] | None = None
+
+    def is_covered_by(self, window: Window) -> bool:
+        """Whether the window matches the labels that it fired with, or those that it has now."""
+        label_sets = [self.alert.labels, self.edited_labels] if self.alert else []
+        return any(labels and matches(window.match, labels) for labels in label_sets)
 
 
 @dataclass(frozen=True)
 class Routing:
-    """Who is told, when paging waits, and where the pages are served."""
+    """Who is notified, when paging waits, and where the pages are served."""
 
     routes: tuple[Route, ...] = ()
     windows: tuple[Window, ...] = ()
     external_url: str | None = None
 
-    def silences(self, alert: Alert, now: datetime) -> bool:
-        return any(matches(w.match, alert.labels) and w.is_open(now) for w in self.windows)
+    def silences(self, state: AlertState, now: datetime) -> bool:
+        return any(state.is_covered_by(w) and w.is_open(now) for w in self.windows)
+
+    def not_yet_notified(self, state: AlertState) -> list[Route]:
+        """The routes that take an alert that has paged, and have had no message about it."""
+        if state.alert is None or state.page is None:
+            return []
+        return [
+            route
+            for route in self.routes
+            if matches(route.match, state.alert.labels)
+            and not any(map(route.reaches, state.notified))
+        ]
+
+    def readdressed(self, state: AlertState) -> AlertState:
+        """The state with each destination as its route now writes and names it."""
+        notified = {}
+        for destination, last in state.notified.items():
+            if route := next((r for r in self.routes if r.reaches(destination)), None):
+                notified[route.destination] = LastNotified(route.receiver, last.at)
+            else:
+                notified[destination] = last
+        return replace(state, notified=notified) if notified else state
 
 
 _SHARE_PAGE_WITHIN = timedelta(minutes=15)
@@ -117,7 +156,7 @@ class AlertStep:
     """One change to a monitor's alerts. Afterwards, its attributes hold the outcome."""
 
     def __init__(self, states: Mapping[str, AlertState], routing: Routing, now: datetime) -> None:
-        self.states = dict(states)
+        self.states = {key: routing.readdressed(state) for key, state in states.items()}
         self.notifications: list[Notification] = []
         self.fired: list[str] = []
         self.resolved: dict[str, Alert] = {}  # by incident
@@ -132,16 +171,21 @@ class AlertStep:
         for condition in conditions:
             if self.states[condition.key].alert:
                 self._announce(condition)
+        self.notify_new_destinations()
+
+    def notify_new_destinations(self) -> None:
+        """Send what is firing to each destination that has not had it. This needs no run."""
+        for key in self.states:
+            if not self._routing.silences(self.states[key], self._now):
+                for route in self._routing.not_yet_notified(self.states[key]):
+                    self._notify(key, route, Reason.FIRED)
 
     def dismiss(self, keys: Collection[str], why: str) -> None:
         """Resolve and forget these alerts, whatever their runs say."""
         for key in sorted(keys):
             state = self.states.pop(key, None)
             if state and state.alert:
-                labels = state.alert.labels
-                subject = f"{labels['monitor']}: {labels.get('rule', labels['alertname'])}"
-                summary = f"{subject} is resolved because {why}"
-                self._resolve(state, state.alert, {"summary": summary, "description": summary})
+                self._resolve_because(state, f"is resolved because {why}")
 
     def _count(self, condition: Condition) -> None:
         before = self.states.get(condition.key, AlertState())
@@ -157,6 +201,7 @@ class AlertStep:
             groups = _unrecovered(before.notified_groups, condition)
             state = replace(before, streak=streak, began_at=began_at, notified_groups=groups)
             if condition.verdict is Verdict.BREACH:
+                state = self._follow_severity(state, condition)
                 state = self._describe(state, condition, condition.describe(began_at))
             self.states[condition.key] = state
             return
@@ -164,6 +209,18 @@ class AlertStep:
         self.states[condition.key] = AlertState(streak, began_at if suspect else None)
         if before.alert:
             self._resolve(before, before.alert, condition.describe(began_at))
+
+    def _follow_severity(self, state: AlertState, condition: Condition) -> AlertState:
+        """Receivers route by severity and cannot change it, so the alert must fire anew."""
+        severity = condition.labels["severity"]
+        if state.alert is None or state.alert.labels["severity"] == severity:
+            return state
+        refired = AlertState(alert=replace(state.alert, labels=condition.labels))
+        if self._routing.silences(refired, self._now):
+            return state  # the resolve would go out alone, and read as a recovery
+        self.states[condition.key] = fresh = AlertState(state.streak, state.began_at)
+        self._resolve_because(state, f"is still breached, and goes on with severity {severity}")
+        return fresh
 
     def _describe(
         self, state: AlertState, condition: Condition, annotations: Mapping[str, str]
@@ -180,33 +237,40 @@ class AlertStep:
 
     def _announce(self, condition: Condition) -> None:
         state = self.states[condition.key]
-        assert state.alert is not None
-        silenced = self._routing.silences(state.alert, self._now)
+        alert = state.alert
+        assert alert is not None
+        edited = condition.labels != alert.labels
+        state = replace(state, edited_labels=condition.labels if edited else None)
+        silenced = self._routing.silences(state, self._now)
         # Only a fresh breach pages: what fired during maintenance may have healed since.
         if silenced or condition.verdict is not Verdict.BREACH:
             self.states[condition.key] = replace(state, silenced=silenced)
             return
-        page = state.page or self._shared_page(state.alert) or Page(state.incident, self._now)
+        page = state.page or self._shared_page(alert) or Page(state.incident, self._now)
         has_news = not condition.breached_groups <= state.notified_groups.keys()
-        told = dict(state.told)
-        for route in self._routing.routes:
-            reason = self._reason(route, told.get(route.receiver), has_news)
-            if reason and matches(route.match, state.alert.labels):
-                told[route.receiver] = self._now
-                self.notifications.append(
-                    Notification(route.receiver, reason, state.alert, page.key)
-                )
         groups = {**state.notified_groups, **dict.fromkeys(condition.breached_groups, 0)}
         self.states[condition.key] = replace(
-            state, page=page, told=told, notified_groups=groups, silenced=False
+            state, page=page, notified_groups=groups, silenced=False
         )
+        for route in self._routing.routes:
+            reason = self._reason(route, state.notified.get(route.destination), has_news)
+            if reason and matches(route.match, alert.labels):
+                self._notify(condition.key, route, reason)
 
-    def _reason(self, route: Route, told_at: datetime | None, has_news: bool) -> Reason | None:
-        if told_at is None:
+    def _notify(self, key: str, route: Route, reason: Reason) -> None:
+        state = self.states[key]
+        assert state.alert is not None
+        assert state.page is not None
+        self.notifications.append(route.notification(reason, state.alert, state.page.key))
+        notified = {**state.notified, route.destination: LastNotified(route.receiver, self._now)}
+        self.states[key] = replace(state, notified=notified)
+
+    def _reason(self, route: Route, last: LastNotified | None, has_news: bool) -> Reason | None:
+        if last is None:
             return Reason.FIRED
         if has_news:
             return Reason.UPDATED
-        if route.remind and self._now - told_at >= route.remind:
+        if route.remind and self._now - last.at >= route.remind:
             return Reason.REMINDER
         return None
 
@@ -221,6 +285,12 @@ class AlertStep:
                 return other.page
         return None
 
+    def _resolve_because(self, state: AlertState, outcome: str) -> None:
+        assert state.alert is not None
+        labels = state.alert.labels
+        summary = f"{labels['monitor']}: {labels.get('rule', labels['alertname'])} {outcome}"
+        self._resolve(state, state.alert, {"summary": summary, "description": summary})
+
     def _resolve(self, state: AlertState, alert: Alert, annotations: Mapping[str, str]) -> None:
         # Alertmanager refuses an end before the start, which a clock set back would give.
         ended = replace(alert, annotations=annotations, ends_at=max(self._now, alert.starts_at))
@@ -228,12 +298,14 @@ class AlertStep:
         if state.page is None:
             return
         sharing = [other for other in self.states.values() if other.page == state.page]
-        for route in self._routing.routes:
-            if route.receiver in state.told:
-                stays_open = any(route.receiver in other.told for other in sharing)
-                self.notifications.append(
-                    Notification(route.receiver, Reason.RESOLVED, ended, state.page.key, stays_open)
+        # Also those that this config lacks: the message waits for a process that can send it.
+        for destination, last in state.notified.items():
+            stays_open = any(destination in other.notified for other in sharing)
+            self.notifications.append(
+                Notification(
+                    last.receiver, Reason.RESOLVED, ended, state.page.key, stays_open, destination
                 )
+            )
 
 
 def _unrecovered(notified_groups: Mapping[str, int], condition: Condition) -> Mapping[str, int]:

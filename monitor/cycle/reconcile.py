@@ -9,7 +9,6 @@ import orjson
 from sqlalchemy import Connection
 
 from monitor.alerting.conditions import breach_key, possible_keys
-from monitor.alerting.renames import renames
 from monitor.alerting.state_machine import ACCEPTED, REMOVED, AlertStep, Routing
 from monitor.config.models import Config, Monitor
 from monitor.cycle.history import HistoryReader
@@ -60,22 +59,12 @@ def routing_for(config: Config, silenced: Iterable[Window]) -> Routing:
     return Routing(routes, (*config.maintenance, *silenced), config.external_url)
 
 
-def destinations(config: Config) -> dict[str, str]:
-    return {receiver.route.receiver: receiver.route.destination for receiver in config.receivers}
-
-
 def begin_step(
     connection: Connection, config: Config, stored: StoredMonitor, now: datetime
 ) -> AlertStep:
-    """A step from the locked monitor's alerts, with its receivers under their present names."""
-    states = stored.state.alerts
-    if new_names := renames(stored.state.destinations, destinations(config)):
-        outbox.readdress(connection, stored.name, new_names)
-        states = {
-            key: replace(state, told={new_names.get(n, n): at for n, at in state.told.items()})
-            for key, state in states.items()
-        }
-    return AlertStep(states, routing_for(config, silences.unexpired(connection, now).values()), now)
+    """A step from the locked monitor's alerts."""
+    routing = routing_for(config, silences.unexpired(connection, now).values())
+    return AlertStep(stored.state.alerts, routing, now)
 
 
 def end_step(
@@ -84,13 +73,13 @@ def end_step(
     """Queue the step's messages, and give the state that the caller must save."""
     incidents.close(connection, step.resolved)
     outbox.add(connection, step.notifications, now)
-    return replace(stored.state, alerts=step.states, destinations=destinations(config))
+    return replace(stored.state, alerts=step.states)
 
 
 def out_of_step(config: Config, stored: Iterable[StoredMonitor]) -> list[str]:
-    """The monitors that fire for something that the config lacks, or name a renamed receiver."""
+    """The monitors that fire for something that the config lacks, or that a receiver has missed."""
     rules = {monitor.name: monitor.rules for monitor in config.monitors}
-    present = destinations(config)
+    routing = routing_for(config, ())
 
     def has_orphaned_alert(monitor: StoredMonitor) -> bool:
         firing = {key for key, state in monitor.state.alerts.items() if state.alert}
@@ -101,14 +90,15 @@ def out_of_step(config: Config, stored: Iterable[StoredMonitor]) -> list[str]:
     return sorted(
         monitor.name
         for monitor in ours(config, stored)
-        if has_orphaned_alert(monitor) or renames(monitor.state.destinations, present)
+        if has_orphaned_alert(monitor)
+        or any(map(routing.not_yet_notified, monitor.state.alerts.values()))
     )
 
 
 def follow_config(
     connection: Connection, config: Config, owner: LeaseOwner, names: Iterable[str], now: datetime
 ) -> None:
-    """Resolve these monitors' alerts whose rule or monitor no running config has any more."""
+    """Resolve the alerts that no running config can raise, and send the rest to new receivers."""
     watched = watched_by_others(connection, owner)
     for monitor in config.monitors:
         watched[monitor.name] |= possible_keys(monitor.rules)
@@ -116,6 +106,7 @@ def follow_config(
         stored = monitors.lock(connection, name)
         step = begin_step(connection, config, stored, now)
         step.dismiss(step.states.keys() - watched[name], REMOVED)
+        step.notify_new_destinations()
         if (state := end_step(connection, config, stored, step, now)) != stored.state:
             monitors.save(connection, stored, state)
 

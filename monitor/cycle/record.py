@@ -12,15 +12,16 @@ from sqlalchemy import Connection
 
 from monitor.config.models import Config, Monitor, Receiver
 from monitor.cycle.commit import Recorder
-from monitor.cycle.reconcile import follow_config, ours, out_of_step
+from monitor.cycle.reconcile import follow_config, ours, out_of_step, routing_for
 from monitor.cycle.run import run_now
 from monitor.delivery.heartbeat import send_heartbeat
+from monitor.delivery.orphans import log_orphans, settle_orphans
 from monitor.delivery.outbox import OutboxWorker
 from monitor.model.run import RunResult
 from monitor.model.schedule import Clock
 from monitor.replay import Replayer
 from monitor.store import monitors as monitor_rows
-from monitor.store import runs
+from monitor.store import runs, silences
 from monitor.store.async_database import AsyncDatabase
 from monitor.store.database import Database
 from monitor.store.leases import LeaseOwner
@@ -77,18 +78,34 @@ async def deliver_now(config: Config, db: AsyncDatabase, clock: Clock) -> None:
     """Try each receiver's messages once. What fails stays in the outbox."""
     stored = ours(config, (await db.read(monitor_rows.find_all)).values())
     until = await db.read(_next_check_overdue_at, config, stored, clock())
+    routing = routing_for(config, (await db.read(silences.unexpired, clock())).values())
+    names = {monitor.name for monitor in stored}
+    log_orphans(await db.write(settle_orphans, routing.routes, names, db.owner, clock()))
 
     async def deliver(receiver: Receiver) -> None:
         name = receiver.route.receiver
-        worker = OutboxWorker(name, receiver.settings, config.secrets, db, clock)
+        worker = OutboxWorker(receiver.route, receiver.settings, config.secrets, db, clock)
         for _ in range(_TURNS_TO_WAIT):
-            await worker.deliver(stored, renew_as_of=until)
+            await worker.deliver(stored, routing.windows, renew_as_of=until)
             if not worker.found_lease_taken:
                 return
             await asyncio.sleep(_LEASE_TERM.total_seconds() * 2 / _TURNS_TO_WAIT)
         log.warning("another process is sending to %s; messages for it may still wait", name)
 
     await asyncio.gather(*map(deliver, config.receivers))
+
+
+async def sync_silences(config: Config, clock: Clock) -> None:
+    """Copy the silences to Alertmanager now, as there may be no daemon to do it."""
+    async with open_database(config) as db:
+        stored = ours(config, (await db.read(monitor_rows.find_all)).values())
+        routing = routing_for(config, (await db.read(silences.unexpired, clock())).values())
+        workers = (
+            OutboxWorker(one.route, one.settings, config.secrets, db, clock)
+            for one in config.receivers
+            if one.settings.repeats_pages
+        )
+        await asyncio.gather(*(one.sync_silences(stored, routing.windows) for one in workers))
 
 
 def _next_check_overdue_at(

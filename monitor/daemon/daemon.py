@@ -85,6 +85,7 @@ class Daemon:
             ("write", min(1, lease_seconds), self._reconcile),
             ("renew leases", lease_seconds, self.db.keep_leases),
             ("deliver", 0.25, self._notifier.flush),
+            ("settle orphaned messages", 2.0, self._notifier.settle_orphans),
             ("send the heartbeat", 1, self._send_heartbeat),
             ("reload", 0.5, self._reload_if_changed),
             ("prune", 5, self._housekeeping.prune),
@@ -114,6 +115,7 @@ class Daemon:
         return Status(
             monitors=self._cache.statuses(),
             receivers=self._notifier.statuses(),
+            orphaned_resolves=self._notifier.orphaned_resolves,
             database_ok=self.not_ready_because() is None,
             database_errors=self.db.errors,
             reload_ok=self._reloader.ok,

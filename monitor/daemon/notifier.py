@@ -2,19 +2,22 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from datetime import datetime, timedelta
+from functools import partial
 
 from monitor.config.models import Config
 from monitor.cycle.reconcile import ours
 from monitor.daemon.state_cache import StateCache
 from monitor.delivery.heartbeat import send_heartbeat
+from monitor.delivery.orphans import is_orphaned, log_orphans, settle_orphans
 from monitor.delivery.outbox import OutboxWorker
 from monitor.model.alert import Notification
 from monitor.model.schedule import Clock
 from monitor.model.status import ReceiverStatus
 from monitor.store.async_database import AsyncDatabase
 from monitor.store.monitors import StoredMonitor
+from monitor.store.outbox import Backlog
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +29,10 @@ _HEARTBEAT_GAP = timedelta(seconds=15)
 
 
 class Notifier:
-    """Keeps an `OutboxWorker` at work for each receiver, so that none waits for another."""
+    """Keeps an `OutboxWorker` at work for each destination, so that none waits for another.
+
+    A receiver that leaves the config keeps its worker, which closes the alerts that it opened.
+    """
 
     def __init__(
         self, config: Callable[[], Config], db: AsyncDatabase, cache: StateCache, clock: Clock
@@ -35,42 +41,67 @@ class Notifier:
         self._db = db
         self._cache = cache
         self._clock = clock
-        self._workers: dict[str, OutboxWorker] = {}
-        self._deliveries: dict[str, asyncio.Task[None]] = {}
-        self._renewals: dict[str, asyncio.Task[None]] = {}
+        self.orphaned_resolves: Mapping[str, int] = {}
+        self._current: list[OutboxWorker] = []
+        self._removed: list[OutboxWorker] = []
+        self._deliveries: dict[OutboxWorker, asyncio.Task[None]] = {}
+        self._renewals: dict[OutboxWorker, asyncio.Task[None]] = {}
 
     def configure(self) -> None:
         """Take up the config's receivers, and end any pause between retries."""
         config = self._config()
-        before, self._workers = self._workers, {}
+        unused, self._current = [*self._current, *self._removed], []
         for receiver in config.receivers:
-            name, settings = receiver.route.receiver, receiver.settings
-            worker = before.get(name)
-            worker = worker or OutboxWorker(name, settings, config.secrets, self._db, self._clock)
-            worker.configure(settings, config.secrets)
-            self._workers[name] = worker
-        for name in self._cache.backlogs.keys() - self._workers.keys():
-            log.warning("messages wait for a receiver that is gone", extra={"receiver": name})
+            route, settings = receiver.route, receiver.settings
+            if worker := next((w for w in unused if route.reaches(w.route.destination)), None):
+                unused.remove(worker)
+                worker.configure(route, settings, config.secrets)
+            else:
+                worker = OutboxWorker(route, settings, config.secrets, self._db, self._clock)
+            self._current.append(worker)
+        self._removed = unused
+        for worker in unused:
+            worker.remove(replaced=any(worker.name == other.name for other in self._current))
 
     def post_unstored(self, messages: Iterable[Notification]) -> None:
+        workers = [*self._current, *self._removed]
         for message in messages:
-            self._workers[message.receiver].post_unstored(message)
+            to = message.destination or f"name:{message.receiver}"
+            next(w for w in workers if w.route.reaches(to)).post_unstored(message)
 
     async def flush(self, *, everyone: bool = False) -> None:
         """Start each idle worker that has work, or `everyone`. Returns at once."""
-        for name, worker in self._workers.items():
-            if _is_idle(self._deliveries.get(name)):
-                if everyone or name in self._cache.backlogs or worker.has_own_work():
-                    self._deliveries[name] = asyncio.create_task(self._do(worker, worker.deliver))
-            elif worker.renewal_is_overdue() and _is_idle(self._renewals.get(name)):
-                renewal = self._do(worker, worker.renew_from_memory)
-                self._renewals[name] = asyncio.create_task(renewal)
+        monitors, windows = self._monitors(), self._cache.routing().windows
+        waiting = {backlog.destination for backlog in self._backlogs()}
+        for worker in (*self._current, *self._removed):
+            if _is_idle(self._deliveries.get(worker)):
+                has_messages = any(map(worker.route.reaches, waiting))
+                if everyone or has_messages or worker.has_own_work(monitors, windows):
+                    delivery = partial(worker.deliver, monitors, windows)
+                    self._deliveries[worker] = asyncio.create_task(_do(worker, delivery))
+            elif worker.renewal_is_overdue() and _is_idle(self._renewals.get(worker)):
+                renewal = partial(worker.renew_from_memory, monitors)
+                self._renewals[worker] = asyncio.create_task(_do(worker, renewal))
+
+    async def settle_orphans(self) -> None:
+        """Look after the messages for destinations that the config lacks. Raises `StoreError`."""
+        routes, db = self._cache.routing().routes, self._db
+        left: Mapping[str, int] = {}
+        if names := {b.monitor for b in self._backlogs() if is_orphaned(b.destination, routes)}:
+            left = await db.write(settle_orphans, routes, names, db.owner, self._clock())
+        if left != self.orphaned_resolves:
+            log_orphans(left)
+        self.orphaned_resolves = left
 
     def statuses(self) -> tuple[ReceiverStatus, ...]:
-        statuses = []
-        for name, worker in self._workers.items():
-            pending, oldest = self._cache.backlogs.get(name, (0, None))
-            statuses.append(ReceiverStatus(name, pending, oldest, worker.sent, worker.failures))
+        backlogs, statuses = self._backlogs(), []
+        for worker in self._current:
+            own = [backlog for backlog in backlogs if worker.route.reaches(backlog.destination)]
+            pending = sum(backlog.pending for backlog in own)
+            oldest = min((backlog.oldest for backlog in own), default=None)
+            statuses.append(
+                ReceiverStatus(worker.name, pending, oldest, worker.sent, worker.failures)
+            )
         return tuple(statuses)
 
     async def drain(self) -> None:
@@ -82,15 +113,21 @@ class Notifier:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
 
-    async def _do(
-        self, worker: OutboxWorker, work: Callable[[list[StoredMonitor]], Awaitable[None]]
-    ) -> None:
-        try:
-            await work(ours(self._config(), self._cache.monitors.values()))
-        except Exception:
-            worker.failures += 1
-            log.exception("delivery failed", extra={"receiver": worker.name})
-            await asyncio.sleep(_PAUSE_AFTER_FAULT)
+    def _monitors(self) -> list[StoredMonitor]:
+        return ours(self._config(), self._cache.monitors.values())
+
+    def _backlogs(self) -> list[Backlog]:
+        names = {monitor.name for monitor in self._monitors()}
+        return [backlog for backlog in self._cache.backlogs if backlog.monitor in names]
+
+
+async def _do(worker: OutboxWorker, work: Callable[[], Awaitable[None]]) -> None:
+    try:
+        await work()
+    except Exception:
+        worker.failures += 1
+        log.exception("delivery failed", extra={"receiver": worker.name})
+        await asyncio.sleep(_PAUSE_AFTER_FAULT)
 
 
 class Heartbeat:

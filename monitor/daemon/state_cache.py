@@ -1,6 +1,6 @@
 """The daemon's copy of the stored state, from which metrics and pages are served."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -27,7 +27,7 @@ class StateCache:
 
     def __init__(self, config: Callable[[], Config], db: AsyncDatabase, clock: Clock) -> None:
         self.monitors: dict[str, StoredMonitor] = {}
-        self.backlogs: Mapping[str, Backlog] = {}
+        self.backlogs: Sequence[Backlog] = ()
         self.loaded = False
         self.error: str | None = None
         self._config = config
@@ -81,7 +81,7 @@ class StateCache:
         held = frozenset(
             one.alert.fingerprint
             for one in state.alerts.values()
-            if one.alert and (one.page is None or routing.silences(one.alert, now))
+            if one.alert and (one.page is None or routing.silences(one, now))
         )
         known = self._statuses.get(monitor.name)
         if known and known[0] is monitor and known[1] is stored and known[2].held == held:
@@ -103,7 +103,7 @@ class StateCache:
 
     def _read(
         self, connection: Connection, known: Mapping[str, StoredMonitor]
-    ) -> tuple[list[StoredMonitor], dict[int, Window], dict[str, Backlog]]:
+    ) -> tuple[list[StoredMonitor], dict[int, Window], list[Backlog]]:
         found = monitors.find_all(connection, known)
         return (
             [stored for name, stored in found.items() if stored is not known.get(name)],

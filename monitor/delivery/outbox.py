@@ -1,15 +1,26 @@
-"""Delivering one receiver's waiting messages, in order, with retries and renewals."""
+"""Delivering one destination's waiting messages, in order, with retries and renewals."""
 
 import logging
-from collections import Counter, deque
-from collections.abc import Awaitable, Collection, Iterable, Mapping, Set
-from datetime import datetime, timedelta
+from collections import deque
+from collections.abc import Awaitable, Collection, Mapping, Sequence, Set
+from dataclasses import replace
+from datetime import datetime
 
 from sqlalchemy import Connection
 
-from monitor.delivery.senders.base import Sender, SenderSettings
-from monitor.model.alert import Alert, Notification, Reason
-from monitor.model.schedule import Clock
+from monitor.alerting.state_machine import AlertState
+from monitor.delivery.orphans import by_firing, lease_name
+from monitor.delivery.renewals import (
+    Renewals,
+    SilenceSync,
+    silences_for,
+    standing_alerts,
+    standing_states,
+)
+from monitor.delivery.retries import Backoff, Blocked, outdated_by_a_new_firing
+from monitor.delivery.senders.base import AlertSilence, Sender, SenderSettings
+from monitor.model.alert import Alert, Notification, Reason, Route
+from monitor.model.schedule import Clock, Window
 from monitor.model.secrets import Secrets
 from monitor.net.errors import RequestError
 from monitor.store import leases, outbox
@@ -18,188 +29,77 @@ from monitor.store.async_database import AsyncDatabase
 from monitor.store.errors import StoreError
 from monitor.store.monitors import StoredMonitor
 
-_FIRST_PAUSE = timedelta(milliseconds=500)
-_LONGEST_PAUSE = timedelta(seconds=30)
-_LONGEST_RETRY_AFTER = timedelta(minutes=15)
-# A refusal is usually fixed in the config, and a reload tries again at once.
-_AFTER_REFUSAL = timedelta(minutes=5)
-_TRIES_BEFORE_OTHERS = 8
-
-
-class Backoff:
-    """Pauses for a receiver that is down, and for single messages that it will not take."""
-
-    def __init__(self) -> None:
-        self.refused: set[int] = set()
-        self.was_asked_to_wait = False
-        self._paused_until: datetime | None = None
-        self._failures = 0
-        self._tries: Counter[int] = Counter()
-        self._set_aside: dict[int, datetime] = {}
-
-    def is_paused(self, now: datetime) -> bool:
-        return self._paused_until is not None and now < self._paused_until
-
-    def is_set_aside(self, message_id: int, now: datetime) -> bool:
-        return now < self._set_aside.get(message_id, now)
-
-    def succeeded(self, message_id: int | None) -> None:
-        self._failures, self.was_asked_to_wait = 0, False
-        if message_id is not None:
-            self.refused.discard(message_id)
-            self._tries.pop(message_id, None)
-            self._set_aside.pop(message_id, None)
-
-    def failed(self, message_id: int | None, error: RequestError, now: datetime) -> None:
-        if not error.retryable:
-            if message_id is not None:
-                self.refused.add(message_id)
-                self._set_aside[message_id] = now + _AFTER_REFUSAL
-            return
-        pause = min(_FIRST_PAUSE * 2 ** min(self._failures, 10), _LONGEST_PAUSE)
-        self._failures += 1
-        self.was_asked_to_wait = error.retry_after is not None
-        if error.retry_after is not None:
-            asked = min(error.retry_after, _LONGEST_RETRY_AFTER.total_seconds())
-            pause = max(timedelta(seconds=asked), _FIRST_PAUSE)
-        self._paused_until = now + pause
-        if message_id is not None:
-            self._tries[message_id] += 1
-            if self._tries[message_id] >= _TRIES_BEFORE_OTHERS:  # it may be the message's fault
-                self._set_aside[message_id] = now + 2 * _LONGEST_PAUSE
-
-
-class Blocked:
-    """Messages that cannot go yet, and so hold back those that must follow them."""
-
-    def __init__(self) -> None:
-        self._alerts: set[str] = set()
-        self._pages: set[str] = set()
-        self._closing_pages: set[str] = set()
-
-    def add(self, message: Notification) -> None:
-        self._alerts.add(message.alert.fingerprint)
-        self._pages.add(message.page_key)
-        if message.reason is Reason.RESOLVED:
-            self._closing_pages.add(message.page_key)
-
-    def blocks(self, message: Notification) -> bool:
-        """An alert's messages keep their order. On one page, only firings may pass each other."""
-        pages = self._pages if message.reason is Reason.RESOLVED else self._closing_pages
-        return message.alert.fingerprint in self._alerts or message.page_key in pages
-
-
-def outdated_by_a_new_firing(waiting: Mapping[int, Notification], refused: int) -> list[int]:
-    """The refused message and the rest of its incident, if the same alert has fired anew.
-
-    Otherwise a message that the receiver will never take would hold back every later page.
-    """
-    alert = waiting[refused].alert
-    same = {
-        message_id: message.alert.starts_at
-        for message_id, message in waiting.items()
-        if message.alert.fingerprint == alert.fingerprint
-    }
-    if not any(later > refused and start != alert.starts_at for later, start in same.items()):
-        return []
-    return [message_id for message_id, start in same.items() if start == alert.starts_at]
-
-
-_EVERY = timedelta(minutes=1)
-# For a peer that missed the resolve.
-_REPEAT_RESOLVED_FOR = timedelta(minutes=5)
-
-
-def standing_alerts(monitors: Iterable[StoredMonitor], receiver: str) -> list[Alert]:
-    """The firing alerts that the receiver has been, or is about to be, told of."""
-    return [
-        state.alert
-        for monitor in monitors
-        for state in monitor.state.alerts.values()
-        if state.alert and receiver in state.told
-    ]
-
-
-class Renewals:
-    def __init__(self) -> None:
-        self._renewed_at: datetime | None = None
-        self._resolved: dict[str, Alert] = {}
-        self._unstored: dict[str, Alert] = {}
-
-    def is_due(self, now: datetime) -> bool:
-        return self._renewed_at is None or abs(now - self._renewed_at) >= _EVERY
-
-    def is_overdue(self, now: datetime) -> bool:
-        return self._renewed_at is not None and now - self._renewed_at >= 2 * _EVERY
-
-    def done(self, now: datetime) -> None:
-        self._renewed_at = now
-
-    def note_sent(self, alert: Alert, *, stored: bool) -> None:
-        self._resolved.pop(alert.fingerprint, None)
-        self._unstored.pop(alert.fingerprint, None)
-        if alert.ends_at:
-            self._resolved[alert.fingerprint] = alert
-        elif not stored:
-            self._unstored[alert.fingerprint] = alert
-
-    def alerts(self, standing: Iterable[Alert], now: datetime) -> list[Alert]:
-        """All to post again. `standing` may be a little older than the last resolve sent."""
-        self._resolved = {
-            fingerprint: alert
-            for fingerprint, alert in self._resolved.items()
-            if alert.ends_at and now - alert.ends_at < _REPEAT_RESOLVED_FOR
-        }
-        alerts = self._resolved | self._unstored
-        for alert in standing:
-            ended = self._resolved.get(alert.fingerprint)
-            if ended is None or ended.starts_at != alert.starts_at:
-                alerts[alert.fingerprint] = alert
-        return list(alerts.values())
-
-
 log = logging.getLogger(__name__)
 
 
 class OutboxWorker:
-    """A message is marked after it is sent, so a crash may repeat one but never loses one.
+    """Sends one destination's messages.
 
-    The receiver's lease lets one process at a time send to it, which keeps the order.
+    A message is marked after it is sent, so a crash may repeat one but never loses one. The
+    destination's lease lets one process at a time send to it, which keeps the order.
     """
 
     def __init__(
-        self, name: str, settings: SenderSettings, secrets: Secrets, db: AsyncDatabase, clock: Clock
+        self,
+        route: Route,
+        settings: SenderSettings,
+        secrets: Secrets,
+        db: AsyncDatabase,
+        clock: Clock,
     ) -> None:
-        self.name = name
         self.sent = 0
         self.failures = 0
         self.found_lease_taken = False
         self._db = db
         self._clock = clock
-        self._lease = f"receiver/{name}"
         self._renewals = Renewals()
         self._unstored: deque[Notification] = deque()
         self._unmarked: set[int] = set()
-        self.configure(settings, secrets)
+        self._lease = lease_name(route.destination)
+        self.configure(route, settings, secrets)
 
-    def configure(self, settings: SenderSettings, secrets: Secrets) -> None:
-        self._settings, self._secrets, self._backoff = settings, secrets, Backoff()
+    @property
+    def name(self) -> str:
+        return self.route.receiver
+
+    def configure(self, route: Route, settings: SenderSettings, secrets: Secrets) -> None:
+        self.route, self._settings, self._secrets = route, settings, secrets
+        self._backoff, self._silences = Backoff(), SilenceSync()
+        self._is_removed = self._is_replaced = False
+        self._renewals.renew_soon()  # it may have a new peer
+
+    def remove(self, *, replaced: bool) -> None:
+        """Its receiver has left the config, so from now on it only closes what it opened.
+
+        `replaced` says that another destination has its name: a new key, or a corrected URL.
+        """
+        self._is_removed, self._is_replaced = True, replaced
 
     def post_unstored(self, message: Notification) -> None:
         """Queue a message in memory, for when the database cannot take it."""
         self._unstored.append(message)
 
-    def has_own_work(self) -> bool:
+    def has_own_work(self, monitors: Collection[StoredMonitor], windows: Sequence[Window]) -> bool:
         """Whether there is work that the outbox does not show."""
-        return bool(self._unstored or self._unmarked) or self._renewals.is_due(self._clock())
+        now = self._clock()
+        if self._unstored or self._unmarked or self._renewals.is_due(now):
+            return True
+        return self._silences.is_due(self._wanted_silences(monitors, windows), now)
 
     async def deliver(
-        self, monitors: Collection[StoredMonitor], *, renew_as_of: datetime | None = None
+        self,
+        monitors: Collection[StoredMonitor],
+        windows: Sequence[Window] = (),
+        *,
+        renew_as_of: datetime | None = None,
     ) -> None:
         """Send what can go now for these monitors. If the database fails, renew them as given."""
         if self._is_paused():
             return
         self.found_lease_taken = False
+        if self._lease != lease_name(self.route.destination):  # its list of peers has changed
+            self._db.held.discard(self._lease)
+            self._lease = lease_name(self.route.destination)
         async with self._settings.open() as sender:
             if not sender.renews:
                 self._renewals.done(self._clock())
@@ -207,11 +107,19 @@ class OutboxWorker:
             try:
                 await self._send_stored(sender, {m.name for m in monitors}, renew_as_of)
             except StoreError:
-                await self._renew(sender, standing_alerts(monitors, self.name), renew_as_of)
+                await self._renew(sender, standing_alerts(monitors, self.route), renew_as_of)
             finally:
                 # Holding on makes the other replicas respect a Retry-After too.
                 if not (self._backoff.was_asked_to_wait or self._unmarked):
                     self._db.held.discard(self._lease)
+            await self._sync_silences(sender, monitors, windows)
+
+    async def sync_silences(
+        self, monitors: Collection[StoredMonitor], windows: Sequence[Window]
+    ) -> None:
+        """Copy our windows to a receiver that repeats pages by itself, and send nothing else."""
+        async with self._settings.open() as sender:
+            await self._sync_silences(sender, monitors, windows)
 
     def renewal_is_overdue(self) -> bool:
         return self._renewals.is_overdue(self._clock())
@@ -219,8 +127,39 @@ class OutboxWorker:
     async def renew_from_memory(self, monitors: Collection[StoredMonitor]) -> None:
         """For when `deliver` is stuck, as on a database that hangs without failing."""
         async with self._settings.open() as sender:
-            standing = standing_alerts(monitors, self.name) if sender.renews else []
+            standing = standing_alerts(monitors, self.route) if sender.renews else []
             await self._renew(sender, standing, None)
+
+    def _wanted_silences(
+        self, monitors: Collection[StoredMonitor], windows: Sequence[Window]
+    ) -> frozenset[AlertSilence]:
+        if not (windows and self._settings.repeats_pages):
+            return frozenset()
+        unstored = [AlertState(alert=alert) for alert in self._renewals.unstored]
+        return silences_for(
+            [*standing_states(monitors, self.route), *unstored], windows, self._clock()
+        )
+
+    async def _sync_silences(
+        self, sender: Sender, monitors: Collection[StoredMonitor], windows: Sequence[Window]
+    ) -> None:
+        """A failure here does not pause the worker: a page matters more than a silence."""
+        wanted = self._wanted_silences(monitors, windows)
+        if self._is_paused() or not self._silences.is_due(wanted, self._clock()):
+            return
+        names = {monitor.name for monitor in monitors}
+        names.update(dict(silence.labels)["monitor"] for silence in wanted)
+        try:
+            await sender.set_silences(wanted, names)
+        except RequestError as error:
+            # With none wanted and none known of, it was only a look for a past process's.
+            if expected := bool(wanted) or self._silences.may_have_some:
+                self.failures += 1
+                why = self._secrets.redact(str(error))
+                log.warning("could not set the silences of %s: %s", self.name, why)
+            self._silences.done(wanted, self._clock(), failed=expected)
+        else:
+            self._silences.done(wanted, self._clock(), failed=False)
 
     async def _send_unstored(self, sender: Sender) -> None:
         while self._unstored:
@@ -229,32 +168,45 @@ class OutboxWorker:
             self._unstored.popleft()
 
     async def _send_stored(self, sender: Sender, ours: Set[str], as_of: datetime | None) -> None:
-        waiting = await self._db.read(outbox.pending, self.name)
-        waiting = {n: m for n, m in waiting.items() if m.alert.labels["monitor"] in ours}
-        await self._send_in_order(sender, waiting)
+        waiting = await self._db.read(outbox.pending, ours, self.route.reaches)
+        await self._send_in_order(sender, self._closing(waiting) if self._is_removed else waiting)
         if self._renewals.is_due(self._clock()) and not self._is_paused() and await self._settle():
             await self._renew(sender, await self._db.read(self._standing, ours), as_of)
         if self._unmarked or self._lease in self._db.held:
             await self._settle(keep=self._backoff.was_asked_to_wait)
 
+    def _closing(self, waiting: Mapping[int, Notification]) -> dict[int, Notification]:
+        """The messages of resolved alerts. A firing that never arrived is left to a replacement."""
+        closing = {}
+        for messages in by_firing(waiting):
+            reasons = {message.reason for message in messages.values()}
+            if Reason.RESOLVED in reasons and not (self._is_replaced and Reason.FIRED in reasons):
+                closing.update(messages)
+        return dict(sorted(closing.items()))
+
     async def _send_in_order(self, sender: Sender, waiting: Mapping[int, Notification]) -> None:
-        held, done = Blocked(), set(self._unmarked)
+        blocked, done = Blocked(), set(self._unmarked)
         for message_id, message in waiting.items():
             if message_id in done:
                 continue
-            if not (held.blocks(message) or self._backoff.is_set_aside(message_id, self._clock())):
+            if not (
+                blocked.blocks(message) or self._backoff.is_set_aside(message_id, self._clock())
+            ):
                 if self._is_paused() or not await self._settle(about_to_send=message_id):
                     return
                 if await self._send(sender, message, message_id):
                     self._unmarked.add(message_id)
                     continue
             refused = message_id in self._backoff.refused
-            if refused and (outdated := outdated_by_a_new_firing(waiting, message_id)):
+            if refused and self._is_replaced:
+                log.warning("gave up on a message that the old address of %s refuses", self.name)
+                self._unmarked.add(message_id)
+            elif refused and (outdated := outdated_by_a_new_firing(waiting, message_id)):
                 log.error("gave up on a past incident whose message %s refuses", self.name)
                 done.update(outdated)
                 self._unmarked.update(outdated)
             else:
-                held.add(message)
+                blocked.add(message)
 
     async def _settle(self, *, keep: bool = True, about_to_send: int | None = None) -> bool:
         """Mark what was sent, and take or free the lease. Says whether we may send next."""
@@ -277,23 +229,27 @@ class OutboxWorker:
         """An alert whose firing or resolve still waits is left to that, to keep the order."""
         waiting = {
             message.alert.fingerprint
-            for message in outbox.pending(connection, self.name).values()
+            for message in outbox.pending(connection, ours, self.route.reaches).values()
             if message.reason in (Reason.FIRED, Reason.RESOLVED)
         }
         stored = (one for one in monitor_rows.find_all(connection).values() if one.name in ours)
-        return [a for a in standing_alerts(stored, self.name) if a.fingerprint not in waiting]
+        return [a for a in standing_alerts(stored, self.route) if a.fingerprint not in waiting]
 
     async def _renew(self, sender: Sender, standing: list[Alert], as_of: datetime | None) -> None:
         now = self._clock()
         if self._is_paused() or not self._renewals.is_due(now):
             return
-        if alerts := self._renewals.alerts(standing, now):
+        alerts = self._renewals.alerts(standing, now)
+        if self._is_removed:
+            # It may be the new destination under another URL, where the alert may fire anew.
+            alerts = [alert for alert in alerts if alert.ends_at is None]
+        if alerts:
             await self._attempt(sender.renew(alerts, as_of or now), None)
         if not self._is_paused():
             self._renewals.done(now)
 
     async def _send(self, sender: Sender, message: Notification, message_id: int | None) -> bool:
-        if not await self._attempt(sender.send(message), message_id):
+        if not await self._attempt(sender.send(replace(message, receiver=self.name)), message_id):
             return False
         self.sent += 1
         if sender.renews:

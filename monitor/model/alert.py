@@ -40,11 +40,18 @@ class Alert:
         return short_hash(*sorted(self.labels.items()))
 
     @property
+    def firing_id(self) -> tuple[str, datetime]:
+        """The same for all messages about one firing, and different when it fires again."""
+        return self.fingerprint, self.starts_at
+
+    @property
     def status(self) -> str:
         return "firing" if self.ends_at is None else "resolved"
 
 
 class Reason(StrEnum):
+    """Why a notification is sent."""
+
     FIRED = "fired"
     UPDATED = "updated"
     REMINDER = "reminder"
@@ -53,7 +60,7 @@ class Reason(StrEnum):
 
 @dataclass(frozen=True)
 class Notification:
-    """One message for one receiver.
+    """One message for one destination. `receiver` is the name that it had at the time.
 
     Alerts that should make one page share a `page_key`. When one resolves while another with its
     key still fires, `page_stays_open` is set.
@@ -64,19 +71,33 @@ class Notification:
     alert: Alert
     page_key: str
     page_stays_open: bool = False
+    destination: str = ""
 
 
 @dataclass(frozen=True)
 class Route:
     """Which alerts a receiver takes, and how often it is reminded of one that still fires.
 
-    `destination` is its type and a hash of where it sends, such as `webhook:3fa2c1`.
+    `destination` is its type and a hash of where it sends, such as `webhook:3fa2c1`. A cluster
+    has one for each peer, separated by spaces.
     """
 
     receiver: str
     match: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     remind: timedelta | None = None
     destination: str = ""
+
+    def notification(self, reason: Reason, alert: Alert, page_key: str) -> Notification:
+        return Notification(self.receiver, reason, alert, page_key, destination=self.destination)
+
+    def reaches(self, destination: str) -> bool:
+        """Whether it sends to a stored destination. One shared peer makes the same cluster.
+
+        Release 0.1 stored only the receiver's name, which its rows still hold as `name:NAME`.
+        """
+        if destination.startswith("name:"):
+            return destination == f"name:{self.receiver}"
+        return not set(destination.split(" ")).isdisjoint(self.destination.split(" "))
 
 
 def matches(match: Mapping[str, tuple[str, ...]], labels: Mapping[str, str]) -> bool:

@@ -50,3 +50,4 @@ class Status:
     runs_failed: Mapping[str, int] = field(default_factory=dict)
     runs_missed: Mapping[str, int] = field(default_factory=dict)
     heartbeat_failures: int = 0
+    orphaned_resolves: Mapping[str, int] = field(default_factory=dict)  # by receiver

@@ -23,7 +23,7 @@ _REVISIONS = select(monitors.c.name, monitors.c.state_revision)
 class MonitorState:
     """`memos` and `baselines` are by `Rule.key`; a baseline is the good run to compare with.
 
-    `config_name` and `destinations` are the config file and the receivers that it last ran with.
+    `config_name` is the config file that it last ran with.
     """
 
     latest: RunSummary | None = None
@@ -34,7 +34,6 @@ class MonitorState:
     memos: Mapping[str, Memo] = field(default_factory=dict)
     baselines: Mapping[str, int] = field(default_factory=dict)
     config_name: str = ""
-    destinations: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def firing(self) -> tuple[Alert, ...]:

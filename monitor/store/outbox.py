@@ -1,13 +1,13 @@
 """Messages waiting to be delivered, in the order in which they were written."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from monitor.model.alert import Notification
+from monitor.model.alert import Notification, Route
 from monitor.store.columns import from_json, to_json
 from monitor.store.schema import outbox
 
@@ -15,31 +15,49 @@ _PENDING = outbox.c.finished_at.is_(None)
 
 
 class Backlog(NamedTuple):
+    """How many of a monitor's messages wait for a destination, and since when."""
+
+    destination: str
+    monitor: str
     pending: int
     oldest: datetime
 
 
 def add(connection: Connection, notifications: Sequence[Notification], now: datetime) -> None:
-    rows = [
-        {"receiver": n.receiver, "created_at": now, "notification": to_json(n)}
-        for n in notifications
-    ]
-    if rows:
+    if rows := [{"created_at": now, **_columns(message)} for message in notifications]:
         connection.execute(insert(outbox), rows)
 
 
-def pending(connection: Connection, receiver: str) -> dict[int, Notification]:
-    query = select(outbox).where(outbox.c.receiver == receiver, _PENDING).order_by(outbox.c.id)
-    return {row.id: from_json(Notification, row.notification) for row in connection.execute(query)}
+def _columns(message: Notification) -> dict[str, str]:
+    return {
+        "destination": message.destination,
+        "monitor": message.alert.labels["monitor"],
+        "notification": to_json(message),
+    }
 
 
-def readdress(connection: Connection, monitor: str, new_names: Mapping[str, str]) -> None:
-    """Hand the monitor's waiting messages on to their receivers' new names."""
-    for old, new in new_names.items():
-        for message_id, message in pending(connection, old).items():
-            if message.alert.labels["monitor"] == monitor:
-                row = {"receiver": new, "notification": to_json(replace(message, receiver=new))}
-                connection.execute(update(outbox).where(outbox.c.id == message_id), row)
+def pending(
+    connection: Connection, monitors: Collection[str], wanted: Callable[[str], bool]
+) -> dict[int, Notification]:
+    """These monitors' waiting messages by id, for the destinations that are wanted."""
+    ours = select(outbox).where(outbox.c.monitor.in_(monitors), _PENDING)
+    waiting_for = connection.scalars(ours.with_only_columns(outbox.c.destination).distinct())
+    query = ours.where(outbox.c.destination.in_(list(filter(wanted, waiting_for))))
+    rows = connection.execute(query.order_by(outbox.c.id))
+    return {row.id: from_json(Notification, row.notification) for row in rows}
+
+
+def written_with(connection: Connection, message_id: int) -> list[Notification]:
+    """The messages, sent or not, that were queued at the same moment as this one."""
+    moment = connection.scalar(select(outbox.c.created_at).where(outbox.c.id == message_id))
+    texts = connection.scalars(select(outbox.c.notification).where(outbox.c.created_at == moment))
+    return [from_json(Notification, text) for text in texts]
+
+
+def readdress(connection: Connection, messages: Mapping[int, Notification], route: Route) -> None:
+    for message_id, message in messages.items():
+        moved = replace(message, receiver=route.receiver, destination=route.destination)
+        connection.execute(update(outbox).where(outbox.c.id == message_id), _columns(moved))
 
 
 def is_pending(connection: Connection, message_id: int) -> bool:
@@ -53,7 +71,7 @@ def finish(connection: Connection, message_ids: Collection[int], now: datetime) 
         connection.execute(change.values(finished_at=now))
 
 
-def backlogs(connection: Connection) -> dict[str, Backlog]:
-    query = select(outbox.c.receiver, func.count(), func.min(outbox.c.created_at)).where(_PENDING)
-    rows = connection.execute(query.group_by(outbox.c.receiver))
-    return {receiver: Backlog(count, oldest) for receiver, count, oldest in rows}
+def backlogs(connection: Connection) -> list[Backlog]:
+    groups = outbox.c.destination, outbox.c.monitor
+    query = select(*groups, func.count(), func.min(outbox.c.created_at)).where(_PENDING)
+    return [Backlog(*row) for row in connection.execute(query.group_by(*groups))]

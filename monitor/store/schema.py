@@ -178,11 +178,12 @@ outbox = Table(
     "outbox",
     metadata,
     _id(),
-    _required("receiver", Text),
+    _required("destination", Text),
     _required("created_at", Moment),
     _required("notification", Text),
     Column("finished_at", Moment),
-    Index("outbox_pending", "receiver", "id", sqlite_where=_PENDING, postgresql_where=_PENDING),
+    Column("monitor", Text, nullable=False, server_default=""),
+    Index("outbox_pending", "destination", "id", sqlite_where=_PENDING, postgresql_where=_PENDING),
 )
 
 leases = Table(

@@ -118,7 +118,7 @@ def test_a_newly_breached_group_notifies_again_once(watch):
 
 def test_receivers_get_what_they_match_and_a_new_one_hears_what_fires(watch):
     def receiver(name, **keys):
-        return {"type": "webhook", "url": NOWHERE, "name": name, **keys}
+        return {"type": "webhook", "url": f"{NOWHERE}/{name}", "name": name, **keys}
 
     warnings = receiver("warnings", match={"severity": "warning"})
     watch.configure({"alerts": [warnings]})
@@ -224,21 +224,6 @@ def test_another_config_in_the_folder_keeps_its_alerts_until_its_file_is_gone(wa
     first.unlink()
     follow_the_config(watch)
     assert watch.told() == FIRED_AND_RESOLVED
-
-
-@pytest.mark.parametrize(
-    "edited",
-    [
-        [{"type": "webhook", "url": NOWHERE}, {"type": "webhook", "url": f"{NOWHERE}/second"}],
-        [{"type": "webhook", "url": f"{NOWHERE}/mended", "name": "pager"}],
-    ],
-)
-def test_a_receiver_whose_name_changes_keeps_its_messages_and_gets_its_resolve(watch, edited):
-    watch.run(bad, bad)
-    watch.configure({"alerts": edited})
-    watch.run(good, good)
-    assert watch.told("webhook") == []
-    assert watch.told(watch.config.receivers[0].route.receiver) == FIRED_AND_RESOLVED
 
 
 def test_a_group_that_recovered_is_news_when_it_breaches_again(watch):

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from monitor.cycle.record import deliver_now
+from monitor.delivery.orphans import lease_name
 from monitor.delivery.outbox import OutboxWorker
 from monitor.store import leases, outbox
 from monitor.store.async_database import AsyncDatabase
@@ -18,7 +19,11 @@ def worker_for(timeline, name="sender"):
     (receiver,) = timeline.config.receivers
     db = AsyncDatabase(timeline.database, LeaseOwner(name, timedelta(minutes=1)))
     route, secrets = receiver.route, timeline.config.secrets
-    return OutboxWorker(route.receiver, receiver.settings, secrets, db, lambda: timeline.now)
+    return OutboxWorker(route, receiver.settings, secrets, db, lambda: timeline.now)
+
+
+def lease_of(timeline):
+    return lease_name(timeline.config.receivers[0].route.destination)
 
 
 @pytest.fixture
@@ -81,7 +86,7 @@ async def test_a_message_that_always_breaks_the_receiver_lets_others_pass(hooked
 
 async def test_only_the_lease_holder_sends(hooked, receiver):
     hooked.run(bad, bad)
-    hooked.write(leases.take, "receiver/webhook", LeaseOwner("other", timedelta(minutes=1)))
+    hooked.write(leases.take, lease_of(hooked), LeaseOwner("other", timedelta(minutes=1)))
     await worker_for(hooked).deliver([hooked.stored])
     assert receiver.requests == []
 
@@ -127,7 +132,7 @@ async def test_a_refused_update_does_not_stop_the_renewals(sqlite_timeline, rece
     timeline.run(*[only({"q0", "q2"}, bad)] * 2, bad)
     receiver.script(Reply(), Reply(404))
     await worker_for(timeline).deliver([timeline.stored])
-    assert [request.reply.status for request in receiver.requests] == [200, 404, 200]
+    assert [one.reply.status for one in receiver.requests if one.body] == [200, 404, 200]
 
 
 async def test_messages_of_another_config_are_left_to_it(hooked, receiver):
@@ -139,9 +144,11 @@ async def test_messages_of_another_config_are_left_to_it(hooked, receiver):
 async def test_a_command_waits_for_its_turn_and_leases_until_its_next_call(timeline, receiver):
     timeline.configure({"alerts": [{"type": "alertmanager", "urls": [receiver.url]}]})
     timeline.run(bad, bad, after=timedelta(hours=1))
-    timeline.write(
-        leases.take, "receiver/alertmanager", LeaseOwner("other", timedelta(seconds=0.5))
-    )
+    timeline.write(leases.take, lease_of(timeline), LeaseOwner("other", timedelta(seconds=0.5)))
     db = AsyncDatabase(timeline.database, LeaseOwner("command", timedelta(0)))
     await deliver_now(timeline.config, db, lambda: timeline.now)
-    assert receiver.requests[-1].json[0]["endsAt"].startswith("2030-01-07T16:04")
+    assert (
+        [one for one in receiver.requests if one.body][-1]
+        .json[0]["endsAt"]
+        .startswith("2030-01-07T16:04")
+    )

@@ -143,7 +143,9 @@ class Timeline:
         return self.read(lambda connection: connection.exec_driver_sql(statement).all())
 
     def messages(self, receiver="webhook"):
-        return list(self.read(outbox.pending, receiver).values())
+        names = {backlog.monitor for backlog in self.read(outbox.backlogs)}
+        waiting = self.read(outbox.pending, names, lambda _destination: True)
+        return [message for message in waiting.values() if message.receiver == receiver]
 
     def told(self, receiver="webhook"):
         """Each message so far, as its reason and alert name."""

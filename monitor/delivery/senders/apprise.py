@@ -68,6 +68,9 @@ class AppriseSettings(ChatSettings):
         finally:
             thread.shutdown(wait=False, cancel_futures=True)
 
+    def addresses(self) -> list[str]:
+        return [self.url]
+
     def secret_values(self) -> set[str]:
         tokens = _TOKEN.findall(self.url)
         return {self.url, *tokens, *map(unquote, tokens)}

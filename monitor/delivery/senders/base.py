@@ -3,9 +3,9 @@
 import asyncio
 import re
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence, Set
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Annotated, ClassVar
@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator
 
-from monitor.model.alert import Alert, Notification, Reason
+from monitor.model.alert import Alert, Notification, Reason, short_hash
 from monitor.model.secrets import Secrets
 from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError, retry
@@ -25,9 +25,22 @@ from monitor.text import format_duration, parse_duration
 _OFF = ("off", "never", "no", "false", "0")
 _TEST_RETRIES = 4
 _TEST_PATIENCE = 60.0
+_PASSWORD = re.compile(r"(?<=://)([^/:@]*):[^/]*(?=@)|([?&]pass(?:word)?=)[^&]*")
+
+
+@dataclass(frozen=True)
+class AlertSilence:
+    """A time in which a receiver must not repeat the one alert that has these labels."""
+
+    labels: frozenset[tuple[str, str]]
+    starts_at: datetime
+    ends_at: datetime
+    comment: str
 
 
 class Sender(ABC):
+    """An open connection to one receiver."""
+
     # Whether the receiver forgets an alert that is not renewed.
     renews: ClassVar[bool] = False
 
@@ -37,6 +50,11 @@ class Sender(ABC):
 
     async def renew(self, alerts: Sequence[Alert], now: datetime) -> None:  # noqa: B027
         """Extends the leases of firing alerts, and repeats the end of resolved ones."""
+
+    async def set_silences(  # noqa: B027
+        self, wanted: Collection[AlertSilence], monitors: Set[str]
+    ) -> None:
+        """Makes these our only silences of these monitors' alerts. Raises `RequestError`."""
 
     async def send_test(self, test: Notification) -> None:
         """Fires and resolves an alert that no outbox will follow up. Raises `RequestError`."""
@@ -66,16 +84,36 @@ def _receiver_name(name: str) -> str:
 
 
 class SenderSettings(Settings):
+    """The keys of every receiver."""
+
     type: str
     name: Annotated[str, AfterValidator(_receiver_name)] | None = None
     """The receiver's name in metrics, logs and commands. Default: its type."""
     match: dict[str, OneOrMore] = {}  # noqa: RUF012
     """Only the alerts whose labels have these values."""
 
+    # Whether the receiver repeats a page by itself, so that silences must be copied to it.
+    repeats_pages: ClassVar[bool] = False
+
     @property
     def reminder(self) -> timedelta | None:
         """How often to repeat an alert that still fires."""
         return None
+
+    def destination(self, salt: str = "") -> str:
+        """Where it sends, as `Route.destination`: only hashes, so that it can be stored."""
+        # Without passwords: one could be guessed from its hash, and a new one moves nothing.
+        addresses = {_PASSWORD.sub(r"\1\2", address) for address in self.addresses()}
+        hashes = sorted(short_hash(address, self.tenant(), salt) for address in addresses)
+        return " ".join(f"{self.type}:{one}" for one in hashes)
+
+    def addresses(self) -> list[str]:
+        """What decides who gets its messages: one text, or one for each peer of a cluster."""
+        raise NotImplementedError
+
+    def tenant(self) -> list[tuple[str, str]]:
+        """What else tells apart those who share an address."""
+        return []
 
     @abstractmethod
     def open(self) -> AbstractAsyncContextManager[Sender]: ...
@@ -191,6 +229,15 @@ class HttpSenderSettings(Endpoint, SenderSettings):
 
     # Not a setting here: the outbox retries.
     retries: ClassVar[int] = 0  # type: ignore[misc]
+
+    def tenant(self) -> list[tuple[str, str]]:
+        """Headers such as Mimir's X-Scope-OrgID. Credentials are left out, as they rotate."""
+        credentials = set(named_secrets(self.headers))
+        return sorted(
+            (name.lower(), value)
+            for name, value in self.headers.items()
+            if value not in credentials
+        )
 
     @abstractmethod
     def sender(self, client: HttpClient) -> Sender: ...

@@ -60,6 +60,9 @@ class PagerDutySettings(HttpSenderSettings):
     def sender(self, client: HttpClient) -> Sender:
         return PagerDutySender(client, self.endpoint, self.routing_key)
 
+    def addresses(self) -> list[str]:
+        return [f"{self.endpoint} {self.routing_key}"]
+
     def url_secrets(self) -> set[str]:
         return {self.routing_key} | url_credentials(self.endpoint)
 

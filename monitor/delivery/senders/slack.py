@@ -41,6 +41,9 @@ class SlackSettings(ChatSettings, HttpSenderSettings):
     def sender(self, client: HttpClient) -> Sender:
         return SlackSender(client, self.url)
 
+    def addresses(self) -> list[str]:
+        return [self.url]
+
     def url_secrets(self) -> set[str]:
         return secret_url(self.url)
 

@@ -22,6 +22,9 @@ class WebhookSettings(HttpSenderSettings):
     def sender(self, client: HttpClient) -> Sender:
         return WebhookSender(client, self.url)
 
+    def addresses(self) -> list[str]:
+        return [self.url]
+
     def url_secrets(self) -> set[str]:
         return secret_url(self.url)
 
