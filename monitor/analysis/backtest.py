@@ -8,7 +8,7 @@ from itertools import tee
 
 from monitor.alerting.state_machine import ACCEPTED, Streak, advance
 from monitor.analysis.archive import Archive
-from monitor.analysis.naming import check_stored_depth, no_such_rule, place, rules_named
+from monitor.analysis.naming import no_such_rule, place, rules_named
 from monitor.config.models import Monitor
 from monitor.cycle.baselines import history_after
 from monitor.cycle.check import Progress
@@ -40,7 +40,12 @@ def trial_rules(monitor: Monitor, typed: Sequence[str], overrides: RuleOverrides
         raise InputError(f"{monitor.name} has no rules; try one with --rule 'precision@3 >= 0.8'")
     changed = [_changed(rule, overrides) for rule in rules]
     for rule in changed:
-        check_stored_depth(monitor, rule.expect.measure)
+        measure = rule.expect.measure
+        if (measure.k or 0) > (depth := monitor.depth(measure.stage)):
+            raise InputError(
+                f"{measure} looks deeper than the {depth} results that {monitor.name} stores; "
+                f"use {measure._replace(k=depth)}, or raise `depth` for later runs"
+            )
         judgments = monitor.judgments
         if problem := selection_problem(rule, judgments) or ceiling_problem(rule, judgments):
             raise InputError(problem)
@@ -154,7 +159,10 @@ def backtest(
     """Each run is judged with the judgments that it had."""
     first, last = archive.run(wanted.first), archive.run(wanted.last)
     records = tuple(map(RuleRecord, rules))
-    evaluator, accepts = _Evaluator(archive, rules, first), _accepts(archive, rules, first, last)
+    evaluator, accepts = (
+        _BacktestEvaluator(archive, rules, first),
+        _accepts(archive, rules, first, last),
+    )
     count = 0
     for run, snapshot in _in_order(archive, wanted):
         while accepts and accepts[0][0] < run.started_at:
@@ -198,7 +206,7 @@ def _accepts(
     return deque(sorted(set(found)))
 
 
-class _Evaluator:
+class _BacktestEvaluator:
     """Evaluates stored runs in order. Like the daemon it holds only recent ones in memory."""
 
     def __init__(self, archive: Archive, rules: Sequence[Rule], first: RunSummary) -> None:

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from monitor.analysis.naming import check_stored_depth, find_measure, run_label
+from monitor.analysis.naming import check_depth, find_measure, run_label
 from monitor.analysis.rankings import asked_alike
 from monitor.config.models import Monitor
 from monitor.model.errors import InputError
@@ -181,20 +181,20 @@ def _difference(
 
 
 def choose_measures(
-    control: Monitor, treatment: Monitor, stored: Sequence[Monitor], typed: Sequence[str]
+    control: Monitor, treatment: Monitor, stored: Sequence[Run], typed: Sequence[str]
 ) -> list[Measure]:
-    """The measures to compare: by default the control's, as far as the `stored` sides reach."""
+    """The measures to compare: by default the control's, as far as the `stored` runs reach."""
     measures = [find_measure(control, name) for name in typed]
     if not measures:
-        depth = min(monitor.depth(FINAL) for monitor in stored or [control])
+        depth = min([control.depth(FINAL), *(r.depths[FINAL] for r in stored if FINAL in r.depths)])
         own = [m for m in control.measures if m.stage == FINAL] or [Measure("ndcg")]
         measures = [m._replace(k=min(m.k or depth, depth)) for m in own]
     if len({measure.stage for measure in measures}) > 1:
         raise InputError("compare one stage at a time: give every measure the same prefix")
     for measure in measures:
         treatment.depth(measure.stage)  # refuses a stage that it lacks
-        for monitor in stored:
-            check_stored_depth(monitor, measure)
+        for run in stored:
+            check_depth(run, measure)
     return list(dict.fromkeys(measures))
 
 

@@ -6,21 +6,19 @@ from datetime import timedelta
 from itertools import islice
 from math import isnan
 
-import numpy as np
 from sqlalchemy import Connection
 
 from monitor.analysis.archive import Archive, is_firing
-from monitor.analysis.naming import check_stored_depth, find_measure, find_query, lead_measure
+from monitor.analysis.naming import check_depth, find_measure, find_query, lead_measure
 from monitor.analysis.rankings import FindDocuments, SideBySide, side_by_side
 from monitor.config.models import Monitor
-from monitor.cycle.baselines import diagnose_breach
+from monitor.cycle.baselines import best_of, choose_baseline, comparable, diagnose_breach
 from monitor.diagnosis.diagnose import diagnose
 from monitor.model.diagnosis import Diagnosis
 from monitor.model.errors import InputError
 from monitor.model.judgments import Document
 from monitor.model.rule import LATENCY, SEVERITIES, Measure, Rule, RuleStatus, Verdict
-from monitor.model.run import UNSTORED, History, Run, RunSummary
-from monitor.scoring.answers import score_run
+from monitor.model.run import UNSTORED, History, Run, RunResult, RunSummary
 from monitor.slo.evaluate import evaluate
 from monitor.slo.groups import Scope, matches
 from monitor.slo.regression import RECENT_RUNS
@@ -50,7 +48,7 @@ class Explanation:
 
     `rule` is the breached one, if any. `basis` says in words why `before` was chosen.
     `diagnosis` covers the whole run, whichever `queries` are shown; a single query asked live has
-    none, but has the `seconds` it took. `failures` gives the reason for each failed query.
+    none, but has the `seconds` it took. `result` has the failed queries.
     `slow` holds the latency rules that a stored run breaches.
     """
 
@@ -62,7 +60,7 @@ class Explanation:
     basis: str
     diagnosis: Diagnosis | None
     queries: tuple[SideBySide, ...]
-    failures: Mapping[str, str]
+    result: RunResult
     seconds: float | None = None
     slow: tuple[tuple[Rule, RuleStatus], ...] = ()
 
@@ -87,7 +85,7 @@ def explain(connection: Connection, monitor: Monitor, question: Question) -> Exp
     if question.query in monitor.judgments.positions.keys() - after.judgments.positions.keys():
         raise InputError(f"run {run.run_id} did not ask {question.query!r}; --live asks it now")
     reference = _reference(archive, question, run, after, recent)
-    check_stored_depth(monitor, reference.measure)
+    check_depth(after, reference.measure)
     if reference.measure.stage not in after.answers:
         raise InputError(f"run {run.run_id} has no stage named {reference.measure.stage!r}")
     found = _explain(monitor, question, after, reference, archive.documents)
@@ -114,13 +112,13 @@ def explain_live(
     if archive:
         recent = list(archive.snapshots(archive.recent(RECENT_RUNS)))
         reference = _reference(archive, question, archive.run(), after, recent)
-        check_stored_depth(monitor, reference.measure)
+        check_depth(reference.before or recent[-1], reference.measure)
 
     def find_documents(doc_ids: Iterable[str]) -> Mapping[str, Document]:
         return {**(archive.documents(doc_ids) if archive else {}), **after.documents}
 
     found = _explain(monitor, question, after, reference, find_documents)
-    if question.query is None or found.failures:
+    if question.query is None or found.result.failures:
         return found
     seconds = float(after.latencies[reference.measure.stage][0])
     return replace(found, seconds=None if isnan(seconds) else seconds)
@@ -131,11 +129,14 @@ def _reference(
 ) -> _Reference:
     breach = _breach(archive, question, run, after)
     measure = _measure(archive.monitor, question, breach[0] if breach else None)
+    recent = [one for one in recent if one.reaches(measure)]
     reference = _Reference(measure, breach, recent=recent)
     if question.against is not None:
-        return replace(reference, before=archive.snapshot(question.against))
+        against = archive.snapshot(question.against)
+        check_depth(against, measure)
+        return replace(reference, before=against)
     if breach:
-        before = rule_baseline(archive, breach[0], run)
+        before = _stored_baseline(archive, *breach, run)
         # A stored breach with no good run is explained by itself, as its alert was.
         if before or after.run_id != UNSTORED:
             basis, early = f"the baseline of {breach[0].name}", _early(archive, before, recent)
@@ -178,7 +179,7 @@ def _explain(
     find_documents: FindDocuments,
 ) -> Explanation:
     before, measure, breach = reference.before, reference.measure, reference.breach
-    if before and measure.stage not in before.answers:
+    if before and not comparable(before, measure):
         before = None
     diagnosis = None
     # One query's answer cannot tell a lost document from one that other queries still find.
@@ -201,7 +202,7 @@ def _explain(
         basis=reference.basis if before else "",
         diagnosis=diagnosis,
         queries=side_by_side(before, after, measure, shown[: question.worst], find_documents),
-        failures=evaluate(after, History(), ()).failures,
+        result=evaluate(after, History(), ()),
     )
 
 
@@ -246,15 +247,18 @@ def only_firing_monitor(connection: Connection, monitors: Sequence[Monitor]) -> 
     return names[0] if len(names) == 1 else None
 
 
-def rule_baseline(archive: Archive, rule: Rule, run: RunSummary) -> Run | None:
-    """The good run that the rule's alert compares with, or did at the time."""
+def _stored_baseline(
+    archive: Archive, rule: Rule, status: RuleStatus, run: RunSummary
+) -> Run | None:
+    """Reads what was known of a rule at the time of a run, and lets the cycle choose from it."""
     if run.run_id == archive.latest_id:
-        run_id = archive.state.baselines.get(rule.key)
+        own_id, last_id = None, archive.state.baselines.get(rule.key)
     else:
-        run_id = _incident_baseline(archive, rule, run) or history.last_pass(
-            archive.connection, archive.id, rule.key, run
-        )
-    return archive.kept_snapshot(run_id) if run_id else None
+        own_id = _incident_baseline(archive, rule, run)
+        last_id = history.last_pass(archive.connection, archive.id, rule.key, run)
+    own, last = (archive.kept_snapshot(run_id) if run_id else None for run_id in (own_id, last_id))
+    known = History(runs=(own,) if own else (), baselines={rule.key: last} if last else {})
+    return choose_baseline(rule, replace(status, baseline_run=own_id), known)
 
 
 def _incident_baseline(archive: Archive, rule: Rule, run: RunSummary) -> int | None:
@@ -264,19 +268,3 @@ def _incident_baseline(archive: Archive, rule: Rule, run: RunSummary) -> int | N
         if (labels.get("rule"), labels["severity"]) == (rule.name, rule.severity):
             return incident.baseline_run
     return None
-
-
-def best_of(earlier: Sequence[Run], after: Run, measure: Measure) -> Run | None:
-    """The run that does best on the queries it shares with `after`; of equals, the latest.
-
-    The run just before would hide a loss that began two runs ago.
-    """
-    now = score_run(after, after.judgments, measure)
-    leads = {}
-    for run in earlier:
-        then = score_run(run, after.judgments, measure)
-        answered = ~np.isnan(then)
-        shared = answered & ~np.isnan(now)
-        if answered.any() and 2 * shared.sum() >= (~np.isnan(now)).sum():
-            leads[run] = round(float((then - now)[shared].sum()), 9), answered.sum(), run.run_id
-    return max(leads, key=leads.__getitem__, default=None)

@@ -7,6 +7,7 @@ from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments, Query
 from monitor.model.rule import FINAL, LATENCY, Measure, Rule
 from monitor.model.run import UNSTORED, Run
+from monitor.scoring.answers import depth_problem
 from monitor.scoring.measures import parse_measure
 from monitor.text import did_you_mean, listed
 
@@ -27,14 +28,11 @@ def find_measure(monitor: Monitor, name: str | Measure) -> Measure:
     return place(monitor, measure)
 
 
-def check_stored_depth(monitor: Monitor, measure: Measure) -> None:
-    """Past the depth that was asked for, a stored answer would look as if it had nothing."""
-    depth = monitor.depth(measure.stage)
-    if (measure.k or 0) > depth:
-        raise InputError(
-            f"{measure} looks deeper than the {depth} results that {monitor.name} stores; "
-            f"use {measure._replace(k=depth)}, or raise `depth` for later runs"
-        )
+def check_depth(run: Run, measure: Measure) -> None:
+    """Refuses a measure past the run's depth, where its answers would look as if they ended."""
+    if problem := depth_problem(run, measure):
+        shallower = measure._replace(k=run.depths[measure.stage])
+        raise InputError(f"{problem}; use {shallower}, or raise `depth` for later runs")
 
 
 def lead_measure(monitor: Monitor) -> Measure:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import isnan
 
+from monitor.diagnosis.ranks import RankChanges, ranks
 from monitor.model.judgments import Document, Query, is_relevant
 from monitor.model.rule import Measure
 from monitor.model.run import Answer, Outcome, Run
@@ -18,7 +19,7 @@ _MOST_MISSED = 20
 
 @dataclass(frozen=True)
 class Hit:
-    """An unjudged document has no grade. `other_rank` is its place in the other run."""
+    """A document in a ranking, with its grade if judged and its rank in the other run."""
 
     doc_id: str
     title: str
@@ -48,8 +49,9 @@ class Missed(Hit):
 
 @dataclass(frozen=True)
 class SideBySide:
-    """Grades are the later run's. `before` is None if the earlier run did not ask this query.
+    """One query's ranking in two runs, graded by the later one's judgments.
 
+    `before` is None if the earlier run did not ask this query.
     `missed` starts with those that the earlier run had on top, and is cut short.
     """
 
@@ -68,9 +70,11 @@ def side_by_side(
     query_ids: Sequence[str],
     find_documents: FindDocuments,
 ) -> tuple[SideBySide, ...]:
-    pairs = [_Pair(before, after, measure, after.judgments.query(q)) for q in query_ids]
-    documents = find_documents({doc for pair in pairs for doc in pair.shown})
-    return tuple(pair.described(documents) for pair in pairs)
+    builders = [
+        _SideBySideBuilder(before, after, measure, after.judgments.query(q)) for q in query_ids
+    ]
+    documents = find_documents({doc for builder in builders for doc in builder.shown})
+    return tuple(builder.build(documents) for builder in builders)
 
 
 def asked_alike(run: Run, query: Query) -> bool:
@@ -78,11 +82,9 @@ def asked_alike(run: Run, query: Query) -> bool:
     return query.id in run.judgments.positions and run.judgments.query(query.id).text == query.text
 
 
-def _ranks(ids: Sequence[str]) -> dict[str, int]:
-    return {doc: rank for rank, doc in reversed(list(enumerate(ids, 1)))}
+class _SideBySideBuilder:
+    """Finds the documents to show for a query first, so that their titles are read at once."""
 
-
-class _Pair:
     def __init__(self, before: Run | None, after: Run, measure: Measure, query: Query) -> None:
         usable = before and measure.stage in before.answers and asked_alike(before, query)
         self._before, self._after = before if usable else None, after
@@ -90,33 +92,30 @@ class _Pair:
         self._grades = after.judgments.grades[query.id]
         self._depth = min(max(measure.k or 0, _FEWEST_HITS), _MOST_HITS)
         old, new = self._answer(self._before).ids, self._answer(after).ids
-        self._was, self._now = _ranks(old), _ranks(new)
-        top, nowhere = set(new[: measure.k]), len(old) + len(new) + 1
+        self._ranks = RankChanges(old, new, self._grades)
         answered = self._answer(after).outcome is Outcome.OK
-        self._missed = sorted(
-            (doc for doc in after.judgments.relevant(query.id) if answered and doc not in top),
-            key=lambda d: (self._was.get(d, nowhere), self._now.get(d, nowhere), -self._grades[d]),
-        )
+        relevant = after.judgments.relevant(query.id) if answered else ()
+        self._missed = self._ranks.missed(relevant, measure.k)
         self.shown = [*old[: self._depth], *new[: self._depth], *self._missed[:_MOST_MISSED]]
 
-    def described(self, documents: Mapping[str, Document]) -> SideBySide:
+    def build(self, documents: Mapping[str, Document]) -> SideBySide:
         others = {
-            stage: _ranks(answers[self._query.id].ids)
+            stage: ranks(answers[self._query.id].ids)
             for stage, answers in self._after.answers.items()
             if stage != self._measure.stage
         }
         missed = (
             Missed(
-                **vars(self._hit(doc, self._now.get(doc), self._was, documents)),
-                stage_ranks={stage: ranks[doc] for stage, ranks in others.items() if doc in ranks},
+                **vars(self._hit(doc, self._ranks.after.get(doc), self._ranks.before, documents)),
+                stage_ranks={stage: at[doc] for stage, at in others.items() if doc in at},
             )
             for doc in self._missed[:_MOST_MISSED]
         )
         return SideBySide(
             self._query.id,
             self._query.text,
-            self._ranking(self._before, self._now, documents) if self._before else None,
-            self._ranking(self._after, self._was, documents),
+            self._ranking(self._before, self._ranks.after, documents) if self._before else None,
+            self._ranking(self._after, self._ranks.before, documents),
             tuple(missed),
             len(self._missed),
         )

@@ -116,7 +116,7 @@ def _compare_monitors(
     for monitor, run in sides:
         if run is None:
             require_retriever(config, monitor)
-    measures = choose_measures(monitors[0], monitors[1], [m for m, run in sides if run], typed)
+    measures = choose_measures(monitors[0], monitors[1], [run for _, run in sides if run], typed)
     # One after the other, since the two often share a server.
     runs = [run or ask(config, monitor.deepened(measures)) for monitor, run in sides]
     outages = list(map(report_outage, monitors, runs))

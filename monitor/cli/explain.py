@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from monitor.alerting.messages import failure_lines
 from monitor.analysis.archive import Archive, owner_of, reading
 from monitor.analysis.explain import Explanation, Question, explain_live, only_firing_monitor
 from monitor.analysis.explain import explain as explain_run
@@ -33,7 +34,7 @@ from monitor.diagnosis.describe import describe
 from monitor.model.errors import InputError
 from monitor.model.run import UNSTORED, Outcome, Run
 from monitor.store.errors import StoreError
-from monitor.text import counted, format_time, listed, truncate
+from monitor.text import format_time, truncate
 
 
 def explain(
@@ -77,7 +78,7 @@ def explain(
     )
     _print_explanation(found, whole=query is None, as_json=as_json)
     asked = [q.query_id for q in found.queries] if query else found.after.judgments.query_ids
-    if all(query_id in found.failures for query_id in asked):
+    if all(query_id in found.result.failures for query_id in asked):
         raise typer.Exit(ExitStatus.UNKNOWN)
 
 
@@ -152,7 +153,7 @@ def _as_json(found: Explanation) -> dict[str, object]:
         "against": stamp(found.before) if found.before else None,
         "diagnosis": found.diagnosis,
         "queries": found.queries,
-        "failures": found.failures,
+        "failures": found.result.failures,
         "seconds": found.seconds,
         "slow": [
             {"rule": rule.name, "value": result.value, "slowest": dict(result.worst)}
@@ -170,12 +171,8 @@ def _dated(run: Run) -> str:
 
 
 def _print_failures(found: Explanation) -> None:
-    by_reason: dict[str, list[str]] = {}
-    for query_id, reason in found.failures.items():
-        by_reason.setdefault(reason, []).append(query_id)
-    for reason, ids in sorted(by_reason.items(), key=lambda item: -len(item[1]))[:3]:
-        failed = f"{counted(len(ids), 'query')} failed"
-        print_line(Styled(failed, "yellow"), f" ({listed(ids, 3)}): {reason}")
+    for line in failure_lines(found.result):
+        print_line(Styled("failed: ", "yellow"), line)
 
 
 def _print_worst(found: Explanation) -> None:
@@ -210,7 +207,7 @@ def _print_query(found: Explanation, query: SideBySide) -> None:
     print_line(Styled(label, "bold"), f"  {found.measure} {scores}{took}")
     if query.before and query.before.outcome is not Outcome.OK:
         print_line(Styled(f"{sides[0][0]} failed: ", "yellow"), query.before.reason)
-    if reason := found.failures.get(query.query_id):
+    if reason := found.result.failures.get(query.query_id):
         print_line(Styled(f"{sides[-1][0]} failed: ", "yellow"), reason)
     elif not query.after.hits:
         print_line(Styled(f"{sides[-1][0]} has no results", "yellow"))

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from monitor.analysis.naming import check_stored_depth, place, run_label
+from monitor.analysis.naming import check_depth, place, run_label
 from monitor.analysis.sweep import CutOff, Sweep
 from monitor.analysis.sweep import sweep as sweep_answers
 from monitor.cli import run_files
@@ -104,10 +104,11 @@ def _latest_run(config: Config, monitor: Monitor, deepest: Measure) -> Run:
     from monitor.cli.loading import require_database
 
     require_database(config)
-    check_stored_depth(monitor, deepest)
+    monitor.depth(deepest.stage)  # refuses a stage that it lacks
     with reading(config) as connection:
         archive = Archive(connection, monitor)
         run = archive.snapshot()
+        check_depth(run, deepest)
         answers = run.answers.get(deepest.stage, {}).values()
         return replace(run, documents=archive.documents(d for a in answers for d in a.ids))
 

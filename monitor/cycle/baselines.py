@@ -4,25 +4,54 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from monitor.diagnosis.diagnose import diagnose
 from monitor.model.diagnosis import Cause, Diagnosis
-from monitor.model.rule import LATENCY, Rule, RuleStatus, Verdict
-from monitor.model.run import UNSTORED, History, Run, RunResult
+from monitor.model.rule import LATENCY, Measure, Rule, RuleStatus, Verdict
+from monitor.model.run import History, Run, RunResult
+from monitor.scoring.answers import score_run
 from monitor.slo.groups import select_groups
 from monitor.slo.regression import RECENT_RUNS
 
 log = logging.getLogger(__name__)
 
 
+def choose_baseline(rule: Rule, status: RuleStatus, history: History) -> Run | None:
+    """The run that a rule is compared with: the one it chose itself, or else its last pass."""
+    own = next((run for run in history.runs if run.run_id == status.baseline_run), None)
+    return own or history.baselines.get(rule.key)
+
+
 def baselines_after(result: RunResult, history: History) -> dict[str, Run]:
-    """Each rule's good run, by `Rule.key`: the last that passed, unless the rule chose its own."""
-    known = {run.run_id: run for run in history.runs}
+    """Each rule's baseline for the next run, by `Rule.key`."""
     baselines = {}
     for rule, status in result.rules:
-        chosen = known.get(status.baseline_run or UNSTORED) or history.baselines.get(rule.key)
-        if good := result.run if status.verdict is Verdict.PASS else chosen:
+        passed = status.verdict is Verdict.PASS
+        if good := result.run if passed else choose_baseline(rule, status, history):
             baselines[rule.key] = good
     return baselines
+
+
+def comparable(run: Run, measure: Measure) -> bool:
+    """Whether a run has the measure's stage, deep enough to serve as its baseline."""
+    return measure.stage in run.answers and run.reaches(measure)
+
+
+def best_of(earlier: Sequence[Run], after: Run, measure: Measure) -> Run | None:
+    """The baseline when no rule has one: the best run on the queries it shares with `after`.
+
+    Of equals it is the latest. The run just before would hide a loss that began two runs ago.
+    """
+    now = score_run(after, after.judgments, measure)
+    leads = {}
+    for run in earlier:
+        then = score_run(run, after.judgments, measure)
+        answered = ~np.isnan(then)
+        shared = answered & ~np.isnan(now)
+        if answered.any() and 2 * shared.sum() >= (~np.isnan(now)).sum():
+            leads[run] = round(float((then - now)[shared].sum()), 9), answered.sum(), run.run_id
+    return max(leads, key=leads.__getitem__, default=None)
 
 
 def history_after(result: RunResult, history: History, recent: int = RECENT_RUNS) -> History:
@@ -52,10 +81,10 @@ def diagnose_breach(
     run: Run, rule: Rule, status: RuleStatus, good: Run | None, recent: Sequence[Run]
 ) -> Diagnosis:
     measure, queries = rule.expect.measure, _queries_at_fault(run, rule, status)
-    if good and measure.stage in good.answers:
+    if good and comparable(good, measure):
         return diagnose(good, run, measure, query_ids=queries, recent=recent)
     # The rule has never passed, but a recent fall is still the more useful thing to explain.
-    if oldest := next((one for one in recent if measure.stage in one.answers), None):
+    if oldest := next((one for one in recent if comparable(one, measure)), None):
         found = diagnose(oldest, run, measure, query_ids=queries, recent=recent)
         if found.cause not in (Cause.NO_LOSS, Cause.UNKNOWN, Cause.UNSTABLE_QUERIES):
             return found

@@ -78,7 +78,7 @@ def test_an_outage_is_shown_with_its_reason_and_exits_3(sqlite_timeline):
     sqlite_timeline.run(good, down)
     done = ask(sqlite_timeline, "explain")
     assert done.status == 3
-    assert "20 queries failed (q0, q1, q2 and 17 more): HTTP 500" in done.out
+    assert "failed: HTTP 500, for 20 queries: q0, q1, q2 and 17 more" in done.out
 
 
 def test_a_breached_latency_rule_shows_the_slowest_queries(sqlite_timeline):
@@ -198,7 +198,7 @@ def test_live_needs_the_retrievers_variables_and_no_others(desk, monkeypatch):
     assert "needs the environment variable DATABASE" in desk("explain").err
 
 
-def test_a_live_answer_is_not_held_against_a_shallower_stored_one(desk):
+def test_a_live_answer_is_not_compared_with_a_shallower_stored_one(desk):
     desk.record(lambda query_id: [f"stray-{n}" for n in range(20)] + good(query_id))
     done = desk("explain", "--query", "q1", "--live", "-m", "recall@30", "--json")
     assert (runs_of(done), done.json["queries"][0]["after"]["score"]) == ((None, None), 1)

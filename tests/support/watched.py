@@ -119,7 +119,8 @@ class Timeline:
         ranked = {query: ranker(query) for query in self.monitor.judgments.query_ids}
         answers = {q: r if isinstance(r, Answer) else Answer(tuple(r)) for q, r in ranked.items()}
         seconds = [0.02 if a.outcome is Outcome.OK else np.nan for a in answers.values()]
-        return Run(self.monitor.judgments, {FINAL: answers}, {FINAL: np.array(seconds)})
+        latencies, depths = {FINAL: np.array(seconds)}, {FINAL: self.monitor.depth(FINAL)}
+        return Run(self.monitor.judgments, {FINAL: answers}, latencies, depths=depths)
 
     def run(self, *rankers, after=timedelta(minutes=5)):
         """Stores a run for each ranker, and gives the last one's report."""
