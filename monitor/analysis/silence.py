@@ -14,7 +14,8 @@ from monitor.store.database import Database
 def matcher(config: Config, monitor: str | None, rule: str | None) -> dict[str, tuple[str, ...]]:
     """The labels to match. Ones that no alert could have are an error, as the pages would come."""
     monitors = config.select(monitor)
-    match: dict[str, tuple[str, ...]] = {} if monitor is None else {"monitor": (monitor,)}
+    # Always by name, as other configs may share the database.
+    match = {"monitor": tuple(each.name for each in monitors)}
     if rule is not None:
         names = {found.name for each in monitors for found in rules_named(each.rules, rule)}
         if not names:
@@ -31,9 +32,11 @@ def add(config: Config, window: Window) -> int:
 def in_force(config: Config, now: datetime) -> dict[int, Window]:
     try:
         with reading(config) as connection:
-            return dict(sorted(silences.unexpired(connection, now).items()))
+            windows = sorted(silences.unexpired(connection, now).items())
     except NoRunsError:
         return {}
+    names = {monitor.name for monitor in config.monitors}
+    return {key: one for key, one in windows if names.intersection(one.match.get("monitor", names))}
 
 
 def end(config: Config, silence_id: int, now: datetime) -> None:

@@ -12,7 +12,7 @@ from monitor.cli.output import print_json, print_line, print_table
 from monitor.cli.times import parse_time
 from monitor.model.errors import InputError
 from monitor.model.schedule import Window, utc_now
-from monitor.text import format_duration, format_time, parse_duration
+from monitor.text import format_duration, format_time, listed, parse_duration
 
 
 def silence(
@@ -79,7 +79,7 @@ def _length(duration: str | None, until: str | None, now: datetime) -> timedelta
 
 
 def _covers(window: Window) -> str:
-    parts = [f"{label} {' or '.join(values)}" for label, values in window.match.items()]
+    parts = [f"{label} {listed(values, 5)}" for label, values in window.match.items()]
     return ", ".join(parts) or "every monitor"
 
 

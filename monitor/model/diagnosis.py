@@ -6,6 +6,8 @@ from enum import StrEnum
 
 
 class Cause(StrEnum):
+    """The kind of change that best explains a loss."""
+
     DOCUMENTS_GONE = "documents_gone"
     ONE_DOCUMENT = "one_document"
     WORSE_ORDER = "worse_order"
@@ -77,7 +79,7 @@ class StageFault:
 
 @dataclass(frozen=True)
 class JudgmentChange:
-    """Edits between the two runs. `effect` is how far they alone moved the earlier run's mean."""
+    """Judgments edited between two runs. `effect` is how far that alone moved the earlier mean."""
 
     added: int
     removed: int

@@ -6,7 +6,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Problem:
-    """One fault or warning: its cause and mend, and where it stands."""
+    """One fault or warning: its cause and fix, and its file and line."""
 
     message: str
     path: Path | None = None

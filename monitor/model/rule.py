@@ -54,6 +54,8 @@ def worst_verdict(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 class Statistic(StrEnum):
+    """How a rule reduces its queries' values to one."""
+
     MEAN = "mean"
     MEDIAN = "median"
     MIN = "min"

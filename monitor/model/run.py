@@ -25,6 +25,8 @@ UNSTORED = 0
 
 
 class Outcome(StrEnum):
+    """How a query ended: answered, answered in part, or failed."""
+
     OK = "ok"
     PARTIAL = "partial"
     FAILED = "failed"
@@ -88,7 +90,7 @@ class History:
 
 
 class QueryCounts(NamedTuple):
-    """Each query counts once. `failed` includes partial answers, and failures at any stage."""
+    """A run's queries, each counted once. `failed` includes partial answers, at any stage."""
 
     scored: int
     failed: int

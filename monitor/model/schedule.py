@@ -19,7 +19,7 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 @dataclass(frozen=True)
 class Every:
-    """Slots at whole multiples of an interval, so that restarts and replicas agree on them."""
+    """A schedule with slots at multiples of an interval, which restarts and replicas agree on."""
 
     interval: timedelta
 
@@ -34,7 +34,7 @@ class Every:
 
 @dataclass(frozen=True)
 class Cron:
-    """Slots by a classic five-field cron expression."""
+    """A schedule given by a classic five-field cron expression."""
 
     expression: str
     zone: tzinfo = UTC

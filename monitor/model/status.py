@@ -38,7 +38,7 @@ class ReceiverStatus:
 
 @dataclass(frozen=True)
 class Status:
-    """All that `/metrics` serves. Counts are this process's, keyed by monitor name."""
+    """The daemon's state, as `/metrics` serves it. Counts are this process's, by monitor."""
 
     monitors: tuple[MonitorStatus, ...] = ()
     receivers: tuple[ReceiverStatus, ...] = ()

@@ -11,7 +11,7 @@ def test_measuring_goes_on_paging_waits_and_a_breach_that_outlasts_it_pages(desk
     found = desk.record(good, bad, bad, bad)
     assert (found["run_id"], len(found["alerts"]), desk.pages) == (4, 1, [])
     assert desk("silence", "--list", "--json").json == {"silences": [added]}
-    assert "every monitor" in desk("silence").out
+    assert "monitor help" in desk("silence").out
 
     assert desk("silence", "--end", added["id"]).status == 0
     desk.record(bad)
