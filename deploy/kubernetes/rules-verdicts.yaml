@@ -62,6 +62,12 @@ spec:
             summary: "Some queries of {{ $labels.monitor }} keep failing"
             description: "`retrieval-monitor check` names them."
 
+        - alert: RetrievalJudgmentsDegraded
+          expr: alertname:retrieval_alert_paging:max{alertname="RetrievalJudgmentsDegraded"}
+          annotations:
+            summary: "{{ $labels.monitor }} lost a large part of its judged queries"
+            description: Restore them, or run `retrieval-monitor accept` if it is intended.
+
         - alert: RetrievalRuleUndecided
           expr: alertname:retrieval_alert_paging:max{alertname="RetrievalRuleUndecided"}
           annotations:

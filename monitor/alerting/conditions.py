@@ -10,9 +10,13 @@ from monitor.alerting.messages import FAILING_RUNS, AlertContext
 from monitor.alerting.state_machine import Condition, alert_key
 from monitor.model.alert import AlertName, AlertPolicy
 from monitor.model.rule import Rule, RuleStatus, Verdict
-from monitor.model.run import RunResult
+from monitor.model.run import History, RunResult
+from monitor.scoring.answers import scorable
 
 Describe = Callable[[datetime], Mapping[str, str]]
+
+# Ordinary editing drops a few queries. A cut-off file or a failed export drops this share or more.
+_LARGE_LOSS = 0.2
 
 
 def conditions(context: AlertContext, policy: AlertPolicy) -> list[Condition]:
@@ -35,11 +39,19 @@ def count_failures(before: Mapping[str, int], result: RunResult) -> Mapping[str,
     return {query: min(before.get(query, 0) + 1, FAILING_RUNS) for query in result.failures}
 
 
+def shrunk_from(before: int, result: RunResult, history: History) -> int:
+    """How many queries could be scored before the set lost a large part of them; else 0."""
+    usual = before or (int(scorable(history.runs[-1].judgments).sum()) if history.runs else 0)
+    lost = usual - int(scorable(result.run.judgments).sum())
+    return usual if lost >= 2 and lost / usual >= _LARGE_LOSS else 0
+
+
 def possible_keys(rules: Sequence[Rule]) -> set[str]:
     """The keys of all alerts that a monitor with these rules can raise."""
     return {
         alert_key(AlertName.UNAVAILABLE),
         alert_key(AlertName.QUERIES_FAILING),
+        alert_key(AlertName.JUDGMENTS),
         *(breach_key(rule) for rule in rules),
         *(alert_key(AlertName.UNDECIDED, rule.name) for rule in rules),
         *(alert_key(AlertName.BUDGET, rule.name) for rule in rules if rule.objective),
@@ -73,6 +85,13 @@ def _monitor_conditions(context: AlertContext, policy: AlertPolicy) -> Iterator[
         partial(messages.queries_failing, context),
     )
     yield replace(failing, fire_after=1)  # its runs are counted already, query by query
+    yield _condition(
+        AlertName.JUDGMENTS,
+        context.monitor,
+        policy,
+        _verdict(bool(context.shrunk_from)),
+        partial(messages.judgments_degraded, context),
+    )
 
 
 def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> Iterator[Condition]:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from monitor.diagnosis.describe import describe
+from monitor.model.regression import RegressionState
 from monitor.model.rule import LATENCY, Budget, Expectation, Rule, RuleStatus, Statistic, Verdict
 from monitor.model.run import RunResult
+from monitor.scoring.answers import scorable
 from monitor.text import counted, format_duration, format_time, listed, truncate
 
 _LISTED = 5
@@ -20,12 +22,16 @@ FAILING_RUNS = 3
 
 @dataclass(frozen=True)
 class AlertContext:
-    """All that alerts may say about one run. `failure_runs` is from `count_failures`."""
+    """All that alerts may say about one run. `failure_runs` is from `count_failures`.
+
+    `shrunk_from` is how many queries could be scored before a large part of them was lost, or 0.
+    """
 
     monitor: str
     config_path: str
     result: RunResult
     failure_runs: Mapping[str, int]
+    shrunk_from: int = 0
 
     @property
     def failing_queries(self) -> list[str]:
@@ -35,8 +41,8 @@ class AlertContext:
 def breach(
     context: AlertContext, rule: Rule, status: RuleStatus, began_at: datetime
 ) -> dict[str, str]:
-    expect = rule.expect
-    summary = f"{context.monitor}: {_headline(rule, status)}{_recall_beside(context, expect)}"
+    expect, headline = rule.expect, _headline(context, rule, status)
+    summary = f"{context.monitor}: {headline}{_recall_beside(context, expect)}"
     figures = {"value": f"{status.value:.6g}"} if status.value is not None else {}
     if expect.threshold:
         figures["threshold"] = f"{expect.threshold.value:.6g}"
@@ -78,6 +84,19 @@ def queries_failing(context: AlertContext, _began_at: datetime) -> dict[str, str
     return _words(f"{context.monitor}: {subject} in every run, and the scores miss that", lines)
 
 
+def judgments_degraded(context: AlertContext, began_at: datetime) -> dict[str, str]:
+    now = int(scorable(context.result.run.judgments).sum())
+    if not context.shrunk_from:
+        return _words(f"{context.monitor}: the judgments have {counted(now, 'query')} again", [])
+    lines = [
+        f"Since {format_time(began_at)} the others are missing or have no relevant document, "
+        "so no rule would notice if they broke.",
+        f"If the change is intended: {_command(context, 'accept')}",
+    ]
+    summary = f"the judgments shrank from {context.shrunk_from:,} to {counted(now, 'query')}"
+    return _words(f"{context.monitor}: {summary}", lines)
+
+
 def undecided(
     context: AlertContext, rule: Rule, status: RuleStatus, began_at: datetime
 ) -> dict[str, str]:
@@ -112,12 +131,15 @@ def _words(summary: str, lines: Iterable[str]) -> dict[str, str]:
     return {"summary": summary, "description": "\n".join(filter(None, lines)) or summary}
 
 
-def _headline(rule: Rule, status: RuleStatus) -> str:
+def _headline(context: AlertContext, rule: Rule, status: RuleStatus) -> str:
     expect = rule.expect
     breached = status.verdict is Verdict.BREACH
     value = "not measured" if status.value is None else _beside_threshold(expect, status.value)
     if expect.threshold is None:
         change = "has regressed" if breached else "has recovered"
+        state = context.result.memos.get(rule.key)
+        if not breached and isinstance(state, RegressionState) and state.closed_by_edit:
+            change = "is no lower than before under the edited judgments"
         return f"{expect.measure} {change}{_scope(rule, status)} and is {value}"
     limit = f"{expect.threshold.operator} {expect.format(expect.threshold.value, '.10g')}"
     outcome = f"expected {limit}" if breached else f"which meets {limit} again"

@@ -26,7 +26,7 @@ def accept(
 ) -> None:
     """Make the latest run the new normal, after an intended change.
 
-    It resolves no_regression alerts, and works with or without a running daemon.
+    It resolves no_regression alerts and those about removed queries, with or without a daemon.
     """
     config = load_config(config_path)
     monitors = config.select(monitor)
@@ -37,7 +37,8 @@ def accept(
         print_json({"accepted": accepted})
         return
     for one in accepted:
+        subject = one.rule or "the judgments"
         alert = ", and its alert is resolved" if one.resolved else ""
-        print_line(f"{one.monitor}: run {one.run_id} is the new normal of {one.rule}{alert}.")
+        print_line(f"{one.monitor}: run {one.run_id} is the new normal of {subject}{alert}.")
     if not accepted:
         print_line("Nothing to accept: no no_regression rule is breached or firing.")

@@ -9,13 +9,14 @@ import orjson
 from sqlalchemy import Connection
 
 from monitor.alerting.conditions import breach_key, possible_keys
-from monitor.alerting.state_machine import ACCEPTED, REMOVED, AlertStep, Routing
+from monitor.alerting.state_machine import ACCEPTED, REMOVED, AlertStep, Routing, alert_key
 from monitor.config.models import Config, Monitor
 from monitor.cycle.history import HistoryReader
+from monitor.model.alert import AlertName
 from monitor.model.errors import InputError
 from monitor.model.rule import Rule
 from monitor.model.schedule import Window
-from monitor.slo.regression import accepted
+from monitor.slo.evaluate import accepted_state
 from monitor.store import incidents, leases, monitors, outbox, silences
 from monitor.store.leases import LeaseOwner
 from monitor.store.monitors import MonitorState, StoredMonitor
@@ -112,17 +113,27 @@ def follow_config(
 
 
 def accept(
-    connection: Connection, config: Config, monitor: Monitor, rules: Collection[Rule], now: datetime
+    connection: Connection,
+    config: Config,
+    monitor: Monitor,
+    rules: Collection[Rule],
+    now: datetime,
+    *,
+    judgments: bool = False,
 ) -> int:
-    """Make the latest run the normal of these regression rules, and give its id."""
+    """Make the latest run the normal of these rules, and perhaps of the judgments. Gives its id."""
     stored = monitors.lock(connection, monitor.name)
     history = HistoryReader(monitor).history(connection, stored)
     if not history.runs:
         raise InputError(f"{monitor.name} has no stored run to accept")
     step = begin_step(connection, config, stored, now)
     step.dismiss([breach_key(rule) for rule in rules], ACCEPTED)
+    if judgments:
+        step.dismiss([alert_key(AlertName.JUDGMENTS)], ACCEPTED)
     state = end_step(connection, config, stored, step, now)
-    memos = {**state.memos, **{rule.key: accepted(rule, history) for rule in rules}}
+    if judgments:
+        state = replace(state, shrunk_from=0)
+    memos = {**state.memos, **{rule.key: accepted_state(rule, history) for rule in rules}}
     # The next run replaces the breached verdict in the metrics, so it should come soon.
     monitors.save(connection, stored, replace(state, memos=memos, recheck_at=now))
     return history.runs[-1].run_id

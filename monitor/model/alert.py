@@ -11,6 +11,7 @@ class AlertName(StrEnum):
     BREACH = "RetrievalSLOBreach"
     UNAVAILABLE = "RetrieverUnavailable"
     QUERIES_FAILING = "RetrievalQueriesFailing"
+    JUDGMENTS = "RetrievalJudgmentsDegraded"
     UNDECIDED = "RetrievalRuleUndecided"
     BUDGET = "RetrievalErrorBudgetAtRisk"
     STALE = "RetrievalMonitorStale"

@@ -8,7 +8,8 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from monitor.alerting.state_machine import AlertState
 from monitor.model.alert import Alert
-from monitor.model.run import Memo, RunSummary
+from monitor.model.regression import RuleState
+from monitor.model.run import RunSummary
 from monitor.store.columns import from_json, to_json
 from monitor.store.database import upsert
 from monitor.store.schema import monitors
@@ -31,7 +32,8 @@ class MonitorState:
     recheck_at: datetime | None = None
     alerts: Mapping[str, AlertState] = field(default_factory=dict)
     failure_runs: Mapping[str, int] = field(default_factory=dict)
-    memos: Mapping[str, Memo] = field(default_factory=dict)
+    shrunk_from: int = 0  # the number of scored queries before a large part was lost
+    memos: Mapping[str, RuleState] = field(default_factory=dict)
     baselines: Mapping[str, int] = field(default_factory=dict)
     config_name: str = ""
 

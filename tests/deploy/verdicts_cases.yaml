@@ -74,10 +74,18 @@ tests:
     input_series:
       - {series: 'retrieval_database_up{job="rm",instance="a"}', values: 1x3}
       - {series: 'retrieval_alert_info{job="rm",instance="a",alertname="RetrievalQueriesFailing",monitor="help",severity="warning"}', values: 1x3}
+      - {series: 'retrieval_alert_info{job="rm",instance="a",alertname="RetrievalJudgmentsDegraded",monitor="help",severity="warning"}', values: 1x3}
       - {series: 'retrieval_alert_info{job="rm",instance="a",alertname="RetrievalRuleUndecided",monitor="help",rule="r",severity="warning"}', values: 1x3}
       - {series: 'retrieval_alert_info{job="rm",instance="a",alertname="RetrievalErrorBudgetAtRisk",monitor="help",rule="r",severity="warning"}', values: 1x3}
     alert_rule_test:
       - {alertname: RetrievalSLOBreach, eval_time: 2m}
+      - alertname: RetrievalJudgmentsDegraded
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {job: rm, monitor: help, severity: warning}
+            exp_annotations:
+              summary: help lost a large part of its judged queries
+              description: Restore them, or run `retrieval-monitor accept` if it is intended.
       - alertname: RetrievalQueriesFailing
         eval_time: 2m
         exp_alerts:

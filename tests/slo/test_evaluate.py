@@ -1,5 +1,7 @@
+import numpy as np
 import pytest
 
+from monitor.cycle.baselines import history_after
 from monitor.model.regression import RegressionState
 from monitor.model.rule import FINAL, Measure, Verdict
 from monitor.model.run import Answer, History, Outcome, Run
@@ -84,3 +86,16 @@ def test_a_rule_that_selects_nothing_is_unknown_and_keeps_its_state():
     result = found.statuses[watch.key]
     assert (result.verdict, found.memos[watch.key]) == (Verdict.UNKNOWN, state)
     assert "selects no query" in result.reason
+
+
+@pytest.mark.parametrize("expect", ["P@1 >= 0.9", "min(P@1) >= 1", "p95(latency) < 1s"])
+def test_a_threshold_does_not_pass_because_its_worst_query_left(expect):
+    watch, whole, smaller = rule(expect), judged("A", "A"), judged("A")
+    answers = {FINAL: answered("A", "B")}
+    breached = Run(whole, answers, {FINAL: np.array([0.1, 5.0])}, run_id=1)
+    history = history_after(evaluate(breached, History(), [watch]), History())
+    without = Run(smaller, {FINAL: answered("A")}, {FINAL: np.array([0.1])}, run_id=2)
+    assert evaluate(without, History(), [watch]).verdict is Verdict.PASS
+    status = evaluate(without, history, [watch]).statuses[watch.key]
+    assert status.verdict is Verdict.UNKNOWN
+    assert "no longer measures 1 query" in status.reason
