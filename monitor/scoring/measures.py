@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from difflib import get_close_matches
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from monitor.model.rule import FINAL, LATENCY, Measure
 from monitor.model.run import Floats
 from monitor.scoring.index import Hits, Index, Ints
+from monitor.text import closest
 
 _TINY = np.finfo(np.float64).tiny
 
@@ -199,8 +199,8 @@ def _hint(typed: str, parts: re.Match[str], known: tuple[str, ...]) -> str:
     if k is None and (split := _TRAILING_K.fullmatch(typed)):
         typed, k = split["kind"], split["k"]
     spellings = {kind: kind for kind in known} | _ALIASES | _ELSEWHERE
-    nearest = get_close_matches(typed, spellings, n=1)
+    nearest = closest(typed, spellings, cutoff=0.6)
     if not nearest:
         return f"the measures are {', '.join(known)}"
     depth = int(k) if k and k.isdecimal() else None
-    return f"did you mean {Measure(spellings[nearest[0]], depth, parts['stage'] or FINAL)}?"
+    return f"did you mean {Measure(spellings[nearest], depth, parts['stage'] or FINAL)}?"

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from difflib import get_close_matches
 from typing import cast
 
 from monitor.model.rule import LATENCY, Bound, Expectation, Measure, Operator, Statistic
 from monitor.scoring.measures import parse_measure
-from monitor.text import parse_duration
+from monitor.text import closest, parse_duration
 
 _LONGEST = 300
 _SYMBOLS = str.maketrans({"≥": ">=", "≤": "<=", "⩾": ">=", "⩽": "<="})
@@ -22,7 +21,7 @@ _OPERATORS = (">=", ">", "<=", "<")
 
 
 def parse_expectation(text: str) -> Expectation:
-    """Reads a rule's expression, or raises a ValueError that says how to mend it."""
+    """Reads a rule's expression, or raises a ValueError that says how to fix it."""
     if len(text) > _LONGEST:
         raise ValueError(f"a rule has at most {_LONGEST} characters, as in precision@3 >= 0.9")
     text = " ".join(text.translate(_SYMBOLS).split())
@@ -74,9 +73,9 @@ def _parse_function(name: str) -> tuple[Statistic, float | None]:
                 "a percentile lies between p0 and p100, as in p99.9; or use min or max"
             )
         return Statistic.PERCENTILE, float(percentile[1])
-    nearest = get_close_matches(name, [*_FUNCTIONS, *_OTHER_WORDS], n=1)
+    nearest = closest(name, [*_FUNCTIONS, *_OTHER_WORDS], cutoff=0.6)
     hint = (
-        f"did you mean {_OTHER_WORDS.get(nearest[0], nearest[0])}?"
+        f"did you mean {_OTHER_WORDS.get(nearest, nearest)}?"
         if nearest
         else f"the functions are {', '.join(_FUNCTIONS)} and percentiles such as p95"
     )

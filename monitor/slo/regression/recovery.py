@@ -34,7 +34,7 @@ class Recovery(NamedTuple):
     by_edit: bool = False
 
 
-class _Loss(NamedTuple):
+class _Damage(NamedTuple):
     """For each query, how much was lost and how much is back; and the share that can come back."""
 
     lost: Floats
@@ -94,19 +94,19 @@ class RecoveryCheck:
         return float(self._loss.attainable * self._loss.lost[self.at].sum())
 
     @cached_property
-    def _loss(self) -> _Loss:
+    def _loss(self) -> _Damage:
         onset, now = self.onset, self.now
         match self.regression.signal:
             case Signal.EMPTIED:
                 lost = onset.emptied.astype(np.float64)
-                return _Loss(lost, lost * ~now.emptied, "them are")
+                return _Damage(lost, lost * ~now.emptied, "them are")
             case Signal.VANISHED:
                 return self._document_loss(onset.vanished)
             case Signal.DISPLACED:
                 return self._document_loss(onset.displaced)
             case Signal.SHUFFLED:
                 extra = onset.extra_disorder
-                return _Loss(extra, extra - now.extra_disorder, "the usual order is")
+                return _Damage(extra, extra - now.extra_disorder, "the usual order is")
             case Signal.SHRUNK:
                 # As many of the slow losses as there were arrivals were churn, and stay gone.
                 left, came = self._drift.balance(self.at)
@@ -114,7 +114,7 @@ class RecoveryCheck:
                 return loss._replace(attainable=loss.attainable * (left - came) / max(left, 1))
         return self._score_loss()
 
-    def _score_loss(self) -> _Loss:
+    def _score_loss(self) -> _Damage:
         onset, now = self.onset, self.now
         worse = onset.falls > TOLERANCE
         others = now.among(self.at[~worse[self.at]])
@@ -123,9 +123,9 @@ class RecoveryCheck:
         back = np.where(worse, now.run.scores - onset.run.scores, 0)
         eroded = (1 - survival) * onset.baseline.level[self.at[worse[self.at]]].sum()
         attainable = max(1 - eroded / max(lost[self.at].sum(), TOLERANCE), _LEAST_SURVIVAL)
-        return _Loss(lost, back, "the lost score is", attainable)
+        return _Damage(lost, back, "the lost score is", attainable)
 
-    def _document_loss(self, named: Flags) -> _Loss:
+    def _document_loss(self, named: Flags) -> _Damage:
         onset, now, at = self.onset, self.now, self.at
         # A lower `depth` cuts off places for good.
         depth = int((now.run.docs != NOTHING).any(axis=1).sum())
@@ -134,7 +134,7 @@ class RecoveryCheck:
         others = onset.baseline.steady & onset.in_place & visible & now.compared
         survival = self._survival((others & now.in_place)[:, at].sum(), others[:, at].sum())
         lost, back = named.sum(axis=0, dtype=float), (named & now.in_place).sum(axis=0, dtype=float)
-        return _Loss(lost, back, "those results are", survival)
+        return _Damage(lost, back, "those results are", survival)
 
     def _survival(self, now: float, then: float) -> float:
         usual = 1 - compounded(self.comparison.usual_churn, self.comparison.runs_since)
