@@ -79,11 +79,3 @@ def format_duration(duration: timedelta) -> str:
 
 def stage_name(stage: str) -> str:
     return f"stage {stage}" if stage else "the last stage"
-
-
-when = format_time
-shown = truncate
-
-
-def some(items: Sequence[str], most: int = 5) -> str:
-    return listed(items, most)

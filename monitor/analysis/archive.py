@@ -100,16 +100,16 @@ class Archive:
     def runs_in(self, wanted: RunRange) -> Iterator[RunSummary]:
         return history.runs_in(self.connection, self.id, wanted)
 
-    def snapshots(self, found: Iterable[RunSummary]) -> Iterator[Run]:
+    def load_all(self, found: Iterable[RunSummary]) -> Iterator[Run]:
         """The answers of these runs, which are given oldest first."""
         return runs.load(self.connection, self.id, found)
 
-    def snapshot(self, run_id: int | None = None) -> Run:
-        return next(self.snapshots([self.run(run_id)]))
+    def load(self, run_id: int | None = None) -> Run:
+        return next(self.load_all([self.run(run_id)]))
 
-    def kept_snapshot(self, run_id: int) -> Run | None:
+    def load_if_kept(self, run_id: int) -> Run | None:
         """The answers of a run, or None if retention has deleted it."""
-        return next(self.snapshots(runs.by_id(self.connection, self.id, [run_id])), None)
+        return next(self.load_all(runs.by_id(self.connection, self.id, [run_id])), None)
 
     def documents(self, doc_ids: Iterable[str]) -> dict[str, Document]:
         return documents.find(self.connection, self.id, doc_ids)

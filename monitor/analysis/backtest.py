@@ -8,7 +8,7 @@ from itertools import tee
 
 from monitor.alerting.state_machine import ACCEPTED, Streak, advance
 from monitor.analysis.archive import Archive
-from monitor.analysis.naming import no_such_rule, place, rules_named
+from monitor.analysis.naming import no_such_rule, rules_named, with_depth
 from monitor.config.models import Monitor
 from monitor.cycle.baselines import history_after
 from monitor.cycle.check import Progress
@@ -62,7 +62,7 @@ def _named(monitor: Monitor, text: str) -> list[Rule]:
         if set(text).isdisjoint("<>=≥≤("):
             raise InputError(*no_such_rule([monitor], text).problems, str(error)) from None
         raise InputError(str(error)) from None
-    expect = replace(typed, measure=place(monitor, typed.measure))
+    expect = replace(typed, measure=with_depth(monitor, typed.measure))
     return [
         Rule(
             default_name(expect, None, {}),
@@ -164,13 +164,13 @@ def backtest(
         _accepts(archive, rules, first, last),
     )
     count = 0
-    for run, snapshot in _in_order(archive, wanted):
-        while accepts and accepts[0][0] < run.started_at:
+    for summary, run in _in_order(archive, wanted):
+        while accepts and accepts[0][0] < summary.started_at:
             moment, position = accepts.popleft()
             evaluator.accept(position)
             records[position].accept(moment)
-        for record, result in zip(records, evaluator.statuses(snapshot), strict=True):
-            record.count(result, run)
+        for record, result in zip(records, evaluator.statuses(run), strict=True):
+            record.count(result, summary)
         count += 1
         if progress:
             progress(archive.monitor.name, 1)
@@ -182,7 +182,7 @@ def backtest(
 
 def _in_order(archive: Archive, wanted: RunRange) -> Iterator[tuple[RunSummary, Run]]:
     runs, same_runs = tee(archive.runs_in(wanted))
-    return zip(runs, archive.snapshots(same_runs), strict=True)
+    return zip(runs, archive.load_all(same_runs), strict=True)
 
 
 def _accepts(
@@ -217,7 +217,7 @@ class _BacktestEvaluator:
         self._kept = RECENT_RUNS if any(rule.needs_history for rule in rules) else 1
         # The runs before the period, so that a regression rule does not begin by learning.
         self._history = History(
-            tuple(archive.snapshots(archive.recent(self._kept, first.run_id - 1)))
+            tuple(archive.load_all(archive.recent(self._kept, first.run_id - 1)))
         )
         self._reusable: dict[str, RuleStatus] = {}
 

@@ -81,7 +81,7 @@ def explain(connection: Connection, monitor: Monitor, question: Question) -> Exp
     """Explains a stored run. Raises InputError if the question names what is not there."""
     archive = Archive(connection, monitor)
     run = archive.run(question.run)
-    *recent, after = archive.snapshots(archive.recent(RECENT_RUNS + 1, run.run_id))
+    *recent, after = archive.load_all(archive.recent(RECENT_RUNS + 1, run.run_id))
     if question.query in monitor.judgments.positions.keys() - after.judgments.positions.keys():
         raise InputError(f"run {run.run_id} did not ask {question.query!r}; --live asks it now")
     reference = _reference(archive, question, run, after, recent)
@@ -110,7 +110,7 @@ def explain_live(
     """Explains answers that were just asked for, against the stored runs if there are any."""
     reference = _Reference(_measure(monitor, question, None))
     if archive:
-        recent = list(archive.snapshots(archive.recent(RECENT_RUNS)))
+        recent = list(archive.load_all(archive.recent(RECENT_RUNS)))
         reference = _reference(archive, question, archive.run(), after, recent)
         check_depth(reference.before or recent[-1], reference.measure)
 
@@ -132,7 +132,7 @@ def _reference(
     recent = [one for one in recent if one.reaches(measure)]
     reference = _Reference(measure, breach, recent=recent)
     if question.against is not None:
-        against = archive.snapshot(question.against)
+        against = archive.load(question.against)
         check_depth(against, measure)
         return replace(reference, before=against)
     if breach:
@@ -149,7 +149,7 @@ def _early(archive: Archive, before: Run | None, recent: list[Run]) -> list[Run]
     if not before or not recent or recent[0].run_id <= before.run_id:
         return []
     following = archive.runs_in(RunRange(before.run_id, recent[0].run_id))
-    return list(archive.snapshots(list(islice(following, RECENT_RUNS))))
+    return list(archive.load_all(list(islice(following, RECENT_RUNS))))
 
 
 def _breach(
@@ -256,7 +256,7 @@ def _stored_baseline(
     else:
         own_id = _incident_baseline(archive, rule, run)
         last_id = history.last_pass(archive.connection, archive.id, rule.key, run)
-    own, last = (archive.kept_snapshot(run_id) if run_id else None for run_id in (own_id, last_id))
+    own, last = (archive.load_if_kept(run_id) if run_id else None for run_id in (own_id, last_id))
     known = History(runs=(own,) if own else (), baselines={rule.key: last} if last else {})
     return choose_baseline(rule, replace(status, baseline_run=own_id), known)
 

@@ -14,7 +14,7 @@ from monitor.text import did_you_mean, listed
 _CHOICES_SHOWN = 10
 
 
-def place(monitor: Monitor, measure: Measure) -> Measure:
+def with_depth(monitor: Monitor, measure: Measure) -> Measure:
     """The measure, cut at its stage's depth unless it has a cut of its own."""
     depth = monitor.depth(measure.stage)
     return measure if measure.kind == LATENCY else measure._replace(k=measure.k or depth)
@@ -25,7 +25,7 @@ def find_measure(monitor: Monitor, name: str | Measure) -> Measure:
         measure = parse_measure(name) if isinstance(name, str) else name
     except ValueError as error:
         raise InputError(str(error)) from None
-    return place(monitor, measure)
+    return with_depth(monitor, measure)
 
 
 def check_depth(run: Run, measure: Measure) -> None:

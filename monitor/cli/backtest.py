@@ -25,6 +25,7 @@ from monitor.model.schedule import utc_now
 from monitor.text import counted, format_time
 
 _DEFAULT_RUNS = 2000
+_FIRINGS_SHOWN = 20
 
 
 def _count_option(name: str) -> typer.models.OptionInfo:
@@ -80,9 +81,6 @@ def _where(typed: list[str]) -> dict[str, tuple[str, ...]]:
             raise InputError(f"--where takes a field and a value, such as locale=de, not {test!r}")
         where[field] = (*where.get(field, ()), value)
     return where
-
-
-_FIRINGS_SHOWN = 20
 
 
 def _print_backtest(found: Backtest, *, as_json: bool) -> None:

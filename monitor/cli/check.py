@@ -34,6 +34,8 @@ from monitor.model.run import RunResult
 from monitor.model.schedule import utc_now
 from monitor.text import counted
 
+_TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+
 
 def check(
     config_path: ConfigArgument,
@@ -196,9 +198,6 @@ def _rule_details(rule: Rule, status: RuleStatus, result: RunResult) -> list[str
     if status.verdict is Verdict.BREACH:
         return breach_details(rule, status, result)
     return [status.reason] if status.reason and status.verdict is not Verdict.PASS else []
-
-
-_TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def _junit_report(results: Mapping[str, RunResult], *, recorded: bool) -> str:

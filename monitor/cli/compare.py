@@ -35,6 +35,8 @@ from monitor.model.run import Run
 from monitor.text import counted
 
 _SIDE = "A monitor's name, a stored run's id, or a run file."
+_STYLES = {Finding.BETTER: "green", Finding.WORSE: "bold red"}
+_SMALLEST_P = 0.001
 
 
 def compare(
@@ -143,11 +145,7 @@ def _find(config: Config, name: str, *, stored: bool) -> tuple[Monitor, Run | No
     with reading(config) as connection:
         run_id = int(name[:30]) if by_id else None
         monitor = config.one(name if run_id is None else owner_of(connection, run_id))
-        return monitor, Archive(connection, monitor).snapshot(run_id)
-
-
-_STYLES = {Finding.BETTER: "green", Finding.WORSE: "bold red"}
-_SMALLEST_P = 0.001
+        return monitor, Archive(connection, monitor).load(run_id)
 
 
 def _print_comparison(labels: list[str], found: Comparison, *, as_json: bool) -> None:

@@ -34,7 +34,7 @@ _Folder = Annotated[
 _ServiceOnly = Annotated[
     bool,
     typer.Option(
-        "--service-only", help="Only the search service, breaking and healing on a timer."
+        "--service-only", help="Only the search service, breaking and recovering on a timer."
     ),
 ]
 _Host = Annotated[

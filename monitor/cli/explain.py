@@ -36,6 +36,9 @@ from monitor.model.run import UNSTORED, Outcome, Run
 from monitor.store.errors import StoreError
 from monitor.text import format_time, truncate
 
+_WORST_SHOWN = 10
+_MISSED_SHOWN = 5
+
 
 def explain(
     config_path: ConfigArgument,
@@ -110,12 +113,8 @@ def _live(config: Config, monitor: Monitor, question: Question) -> Explanation:
         return explain_live(None, monitor, question, after)
 
 
-_WORST_SHOWN = 10
-_MISSED_SHOWN = 5
-
-
 def _print_explanation(found: Explanation, *, whole: bool, as_json: bool) -> None:
-    """`whole` is false when one query was asked for."""
+    """Prints the whole run's explanation, or without `whole` that of the one query asked for."""
     if as_json:
         print_json(_as_json(found))
         return

@@ -131,9 +131,7 @@ def recent_results(
             if runs:
                 require_database(config)
                 archive = Archive(stack.enter_context(reading(config)), monitor)
-                recent = RecentRuns(
-                    list(archive.snapshots(archive.recent(runs))), archive.documents
-                )
+                recent = RecentRuns(list(archive.load_all(archive.recent(runs))), archive.documents)
         except NoRunsError:
             complain("no run is stored, so the retriever is asked now", label="note")
         recent = recent or _live(config, monitor, depth)

@@ -28,6 +28,10 @@ from monitor.model.schedule import utc_now
 from monitor.text import format_duration, format_time
 
 _DEFAULT_PERIOD = timedelta(days=30)
+_RULE_HEADERS = ["rule", "severity", "compliance", "coverage", "breached", "incidents", "firing"]
+_INCIDENTS_SHOWN = 50
+# What could start markup, a link or a mention.
+_MARKUP = re.compile(r"[\\`*\[\]|~&#$]|<(?![ =])|\b_|_\b|(?<=:)/(?=/)|(?<=www)\.|(?<!\w)@")
 
 
 def report(
@@ -43,7 +47,7 @@ def report(
         raise InputError("give either --markdown or --json")
     now = utc_now()
     start, end = parse_period(since, until, now)
-    # The last verdict is stored as standing until the next run is overdue, which is still to come.
+    # The last verdict is stored as valid until the next run is overdue, which is still to come.
     end = min(end or now, now)
     start = start or end - _DEFAULT_PERIOD
     if start >= end:
@@ -56,12 +60,6 @@ def report(
         print_json({"since": start, "until": end, "monitors": reports})
     else:
         (_print_report_markdown if markdown else _print_report)(reports, start, end)
-
-
-_RULE_HEADERS = ["rule", "severity", "compliance", "coverage", "breached", "incidents", "firing"]
-_INCIDENTS_SHOWN = 50
-# What could start markup, a link or a mention.
-_MARKUP = re.compile(r"[\\`*\[\]|~&#$]|<(?![ =])|\b_|_\b|(?<=:)/(?=/)|(?<=www)\.|(?<!\w)@")
 
 
 class _Table(NamedTuple):

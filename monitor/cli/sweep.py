@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from monitor.analysis.naming import check_depth, place, run_label
+from monitor.analysis.naming import check_depth, run_label, with_depth
 from monitor.analysis.sweep import CutOff, Sweep
 from monitor.analysis.sweep import sweep as sweep_answers
 from monitor.cli import run_files
@@ -29,6 +29,8 @@ from monitor.scoring.measures import DEEPEST
 from monitor.text import counted
 
 _LIVE_DEPTH = 20
+_HEADERS = ["k", "precision", "ceiling", "recall", "ceiling", "f1", "ceiling"]
+_COUNTS = ["useful", "distractors", "unjudged"]
 
 
 def sweep(
@@ -78,7 +80,7 @@ def sweep(
     if stored:
         run = _latest_run(config, chosen, deepest)
     else:
-        wanted = place(chosen, deepest._replace(k=deepest.k or _LIVE_DEPTH))
+        wanted = with_depth(chosen, deepest._replace(k=deepest.k or _LIVE_DEPTH))
         run = ask(config, chosen.deepened([wanted]))
     unavailable = report_outage(chosen, run)
     try:
@@ -107,14 +109,10 @@ def _latest_run(config: Config, monitor: Monitor, deepest: Measure) -> Run:
     monitor.depth(deepest.stage)  # refuses a stage that it lacks
     with reading(config) as connection:
         archive = Archive(connection, monitor)
-        run = archive.snapshot()
+        run = archive.load()
         check_depth(run, deepest)
         answers = run.answers.get(deepest.stage, {}).values()
         return replace(run, documents=archive.documents(d for a in answers for d in a.ids))
-
-
-_HEADERS = ["k", "precision", "ceiling", "recall", "ceiling", "f1", "ceiling"]
-_COUNTS = ["useful", "distractors", "unjudged"]
 
 
 def _print_sweep(label: str, found: Sweep, more_notes: Sequence[str], *, as_json: bool) -> None:

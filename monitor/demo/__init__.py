@@ -1,1 +1,1 @@
-"""A small search service that breaks and heals while the real daemon watches it."""
+"""A small search service that breaks and recovers while the real daemon watches it."""

@@ -26,6 +26,9 @@ from monitor.net.errors import RequestError
 from monitor.net.settings import HttpSettings
 
 _POLL_SECONDS = 0.25
+_SHOWN_SCORES = ("precision@3", "recall@10", "ndcg@10")
+# The index stays broken this long after the page, so that there is time to look.
+_RUNS_AFTER_PAGE = 4
 
 
 @dataclass(frozen=True)
@@ -68,11 +71,6 @@ def _parse_metrics(exposition: bytes) -> DaemonMetrics:
         firing=int(sum(s.value for s in of(names.ALERT_FIRING))),
         undelivered=int(sum(s.value for s in of(names.DELIVERIES_PENDING))),
     )
-
-
-_SHOWN_SCORES = ("precision@3", "recall@10", "ndcg@10")
-# The index stays broken this long after the page, so that there is time to look.
-_RUNS_AFTER_PAGE = 4
 
 
 class Say(Protocol):

@@ -21,6 +21,10 @@ from monitor.model.judgments import Judgments, Query
 PAIR_COLUMNS = ["query", "docid", "rating", "query_id"]
 _POOL_COLUMNS = [*PAIR_COLUMNS, "doc_title", "doc_text", "best_rank", "seen", "effect", "judged_as"]
 _SEPARATORS = ",;\t"
+log = logging.getLogger(__name__)
+_MARK = "model-labelled: "
+_LABEL_COLUMNS = [*PAIR_COLUMNS, "labelled_by"]
+_HEADER = ",".join(_LABEL_COLUMNS).encode()
 
 
 def pair_cells(item: PoolItem, grade: float | None) -> list[object]:
@@ -78,13 +82,6 @@ def read_pool(path: Path, judgments: Judgments) -> list[PoolItem]:
         shown = row["docid"], row.get("doc_title", ""), row.get("doc_text", "")
         items[query.id, row["docid"]] = PoolItem(query.id, query.text, *shown)
     return list(items.values())
-
-
-log = logging.getLogger(__name__)
-
-_MARK = "model-labelled: "
-_LABEL_COLUMNS = [*PAIR_COLUMNS, "labelled_by"]
-_HEADER = ",".join(_LABEL_COLUMNS).encode()
 
 
 class Label(NamedTuple):

@@ -17,6 +17,10 @@ from monitor.model.errors import InputError
 from monitor.model.judgments import is_relevant
 from monitor.net.errors import RequestError
 
+_FAILURES_TO_STOP = 5
+# No other pair would fare better.
+_FATAL_STATUSES = (401, 402, 403, 404, 405)
+
 
 @dataclass(frozen=True)
 class Agreement:
@@ -117,11 +121,6 @@ def judged_sample(monitor: Monitor, recent: RecentRuns, size: int) -> dict[PoolI
     return sample
 
 
-_FAILURES_TO_STOP = 5
-# No other pair would fare better.
-_FATAL_STATUSES = (401, 402, 403, 404, 405)
-
-
 @dataclass(frozen=True)
 class CallLimits:
     """The most calls in all, the sample's included, and the most at once."""
@@ -154,19 +153,19 @@ async def judge(
     """Has the model grade the plan. Each answer is in the file as soon as it arrives."""
     async with endpoint.client() as client:
         model = ChatModel(endpoint, client, plan.scale, limits.calls)
-        grader = _Grader(plan, model, file, progress)
+        queue = _GradingQueue(plan, model, file, progress)
         # The first call goes alone, so that a wrong URL, key or model costs one call.
         if plan.items:
-            await grader.grade_next()
-        await asyncio.gather(*(grader.grade_all() for _ in range(limits.concurrency)))
-    outcome = grader.outcome
+            await queue.grade_next()
+        await asyncio.gather(*(queue.grade_all() for _ in range(limits.concurrency)))
+    outcome = queue.outcome
     outcome.calls = model.calls
     outcome.left = len(plan.items) - outcome.graded - outcome.no_grade
-    outcome.agreement = agreement(grader.compared, plan.scale.relevant_from)
+    outcome.agreement = agreement(queue.compared, plan.scale.relevant_from)
     return outcome
 
 
-class _Grader:
+class _GradingQueue:
     """The queue of pairs that concurrent workers grade, and their running totals."""
 
     def __init__(

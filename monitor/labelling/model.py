@@ -21,6 +21,13 @@ _TIMEOUT = timedelta(minutes=2)
 _RETRIES = 3
 _LONGEST_RETRYING = 300.0
 _CUT_SHORT = ("length", "content_filter")
+_LONGEST_TEXT = 8000
+_LONGEST_REPLY = 80
+_GRADE = re.compile(
+    r"[\s`*\"'{]*(?:json[\s{\"]*)?(?:(?:grade|rating|score|relevance)[\s*\"']*[:=][\s*\"']*)?"
+    r"(?P<grade>[0-9]+(?:\.[0-9]+)?)[\s`*\"'}.]*",
+    re.IGNORECASE,
+)
 
 
 class CapReachedError(Exception):
@@ -102,15 +109,6 @@ class ChatModel:
             raise CapReachedError
         self.calls += 1
         return (await self._client.send(request)).body
-
-
-_LONGEST_TEXT = 8000
-_LONGEST_REPLY = 80
-_GRADE = re.compile(
-    r"[\s`*\"'{]*(?:json[\s{\"]*)?(?:(?:grade|rating|score|relevance)[\s*\"']*[:=][\s*\"']*)?"
-    r"(?P<grade>[0-9]+(?:\.[0-9]+)?)[\s`*\"'}.]*",
-    re.IGNORECASE,
-)
 
 
 def system_message(scale: Sequence[float], relevant_from: float | None) -> str:

@@ -16,6 +16,14 @@ from monitor.slo.groups import Scope, select
 
 _SUSPECT_DEPTH = 3
 _SUSPECT_SHARE = 0.75
+_Batch = Sequence[tuple[Pair, Occurrence]]
+_PAIRS_AT_ONCE = 5000
+_NO_ID = ""
+# For these, queries that are clear of the floor cannot change the verdict by rising.
+_FLOORED = (Statistic.MIN, Statistic.MEDIAN, Statistic.PERCENTILE, Statistic.SHARE)
+_USUAL_TOP = 3
+_MOST_LEVELS = 11
+_LEVELS_OF_A_CONTINUUM = 5
 
 
 @dataclass(frozen=True)
@@ -96,14 +104,6 @@ def _candidates(
     return [candidate for _, candidate in sorted(ranked, key=lambda entry: entry[0])]
 
 
-_Batch = Sequence[tuple[Pair, Occurrence]]
-
-_PAIRS_AT_ONCE = 5000
-_NO_ID = ""
-# For these, queries that are clear of the floor cannot change the verdict by rising.
-_FLOORED = (Statistic.MIN, Statistic.MEDIAN, Statistic.PERCENTILE, Statistic.SHARE)
-
-
 class Effects(NamedTuple):
     """For each pair, the largest change to a mean: of a rule's group, and of any measure."""
 
@@ -163,11 +163,6 @@ def _can_matter(rule: Rule, scores: Floats) -> Floats:
         return np.ones(len(scores))
     under = scores < floor.value if floor.operator in ("<", ">=") else scores <= floor.value
     return under.astype(np.float64)
-
-
-_USUAL_TOP = 3
-_MOST_LEVELS = 11
-_LEVELS_OF_A_CONTINUUM = 5
 
 
 def scale_of(grades: Iterable[float], relevant_from: float | None) -> tuple[float, ...]:

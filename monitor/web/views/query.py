@@ -61,7 +61,7 @@ def query_view(connection: Connection, context: RequestContext) -> QueryView:
     view = replace(view, history=reader.with_events([trend]))
 
     earlier = archive.recent(1, up_to=steps[-1].run_id - 1) if len(steps) > 1 else []
-    *before, after = archive.snapshots([*earlier, archive.run()])
+    *before, after = archive.load_all([*earlier, archive.run()])
     if query.id not in after.judgments.positions or measure.stage not in after.answers:
         return view
     at = after.judgments.positions[query.id]
