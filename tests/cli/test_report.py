@@ -12,7 +12,7 @@ RULE = {"expect": "precision@3 >= 0.9", "objective": "90%", "window": "10h"}
 def report_at(monkeypatch):
     def report(timeline, minutes, *options):
         now = START + timedelta(minutes=minutes)
-        monkeypatch.setattr("monitor.model.schedule.utc_now", lambda: now)
+        monkeypatch.setattr("monitor.cli.report.utc_now", lambda: now)
         return ask(timeline, "report", *options)
 
     return report
