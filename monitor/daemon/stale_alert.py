@@ -13,6 +13,7 @@ from monitor.alerting.conditions import stale_condition
 from monitor.alerting.state_machine import REMOVED, AlertState, AlertStep
 from monitor.config.models import Config, Monitor
 from monitor.daemon.state_cache import StateCache
+from monitor.delivery.senders.alertmanager import AlertmanagerSender, AlertmanagerSettings
 from monitor.delivery.senders.pagerduty import PagerDutySettings
 from monitor.model.alert import Alert, AlertName, Notification, Reason, short_hash
 from monitor.model.schedule import Clock
@@ -78,6 +79,18 @@ class StaleAlerts:
             for receiver in config.receivers
             if isinstance(receiver.settings, PagerDutySettings)
         ]
+
+    async def keep_alerts_firing(self) -> None:
+        """Until the state is read, renew what Alertmanager has, which it would call resolved."""
+        if self._cache.loaded:
+            return
+        config = self._config()
+        names = {monitor.name for monitor in config.monitors}
+        for receiver in config.receivers:
+            if isinstance(receiver.settings, AlertmanagerSettings):
+                async with receiver.settings.client() as client:
+                    sender = AlertmanagerSender(client, receiver.settings.urls)
+                    await sender.renew_active(names, self._clock())
 
     def _observe(self, monitor: Monitor, error: str | None) -> list[Notification]:
         step = AlertStep(self._states.get(monitor.name, {}), self._cache.routing(), self._clock())

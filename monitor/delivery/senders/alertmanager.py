@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, ValidationError
 from yarl import URL
 
 from monitor.delivery.senders.base import (
@@ -16,7 +16,7 @@ from monitor.delivery.senders.base import (
     timestamp,
     url_credentials,
 )
-from monitor.model.alert import Alert, Notification
+from monitor.model.alert import Alert, AlertName, Notification
 from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError
 from monitor.net.settings import Url
@@ -55,6 +55,19 @@ class AlertmanagerSettings(HttpSenderSettings):
         return {secret for url in self.urls for secret in url_credentials(url)}
 
 
+class _ActiveAlert(BaseModel):
+    """The part of an alert in Alertmanager's list that can be posted back."""
+
+    labels: dict[str, str]
+    annotations: dict[str, str]
+    startsAt: str  # noqa: N815
+    generatorURL: str | None = None  # noqa: N815
+
+
+_ACTIVE = TypeAdapter(list[_ActiveAlert])
+_RENEWED = set(AlertName) - {AlertName.TEST}
+
+
 class AlertmanagerSender(Sender):
     renews = True
 
@@ -74,6 +87,26 @@ class AlertmanagerSender(Sender):
             raise _joined(failures)
         for failure in failures:
             log.warning("an Alertmanager peer missed an alert: %s", failure)
+
+    async def renew_active(self, monitors: Container[str], now: datetime) -> None:
+        """Renew these monitors' alerts as each peer has them, for a daemon without its state."""
+
+        async def renew(peer: URL) -> None:
+            try:
+                active = _ACTIVE.validate_json(await self._client.request("GET", str(peer)))
+                body = [
+                    {**alert.model_dump(exclude_none=True), "endsAt": timestamp(now + LEASE)}
+                    for alert in active
+                    if alert.labels.get("monitor") in monitors
+                    and alert.labels.get("alertname") in _RENEWED
+                ]
+                if body:
+                    await self._client.request("POST", str(peer), json=body)
+            except (RequestError, ValidationError) as error:
+                cause = error if isinstance(error, RequestError) else "its reply lists no alerts"
+                log.warning("could not keep alerts firing in %s: %s", peer.host, cause)
+
+        await asyncio.gather(*map(renew, self._peers))
 
     async def send_test(self, test: Notification) -> None:
         """Left to expire. Every peer must accept it, since one that is mistyped is no spare."""
