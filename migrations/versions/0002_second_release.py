@@ -22,6 +22,8 @@ def upgrade() -> None:
     _lock_out_older_processes()
     _infer_depths()
     _complete_latest_summaries()
+    _record_rules()
+    _record_configs()
     _rename_alert_fields()
     _address_by_destination()
     _name_regression_states()
@@ -106,6 +108,61 @@ def _complete_latest_summaries() -> None:
             latest["depths"] = json.loads(run.stages)
 
     _rewrite_json("monitors", "state", complete)
+
+
+def _record_rules() -> None:
+    """Release 0.1 knew a rule as `severity:name`. Work out what each one measures."""
+    measure = r"(?:[\w-]+\.)?(?:\w+@\d+|latency|r_precision)"
+    subject = rf"{measure}|\w[\w.]*\([^()]*\)"
+    default_name = re.compile(rf"({subject})(?: by .*?)?(?: where (.*))?")
+
+    def measured(key: str, state: Json) -> Json:
+        name = key.partition(":")[2]
+        if learned := state.get("memos", {}).get(key, {}).get("state"):
+            of, where = re.split(r" by .*? where (?=\[)", learned["subject"], maxsplit=1)
+            tests = (f"{f}={'|'.join(sorted(set(v)))}" for f, v in ast.literal_eval(where))
+            return {"subject": f"no_regression({of})", "where": ", ".join(tests)}
+        if found := default_name.fullmatch(name):
+            return {"subject": found[1], "where": found[2] or ""}
+        alert = state.get("alerts", {}).get(f"RetrievalSLOBreach/{key}", {}).get("alert")
+        summary = alert["annotations"]["summary"] if alert else ""
+        found = re.search(rf": ({subject}) is ", summary)
+        return {"subject": found and found[1]}
+
+    def record(state: Json, monitor: sa.Row[Any]) -> None:
+        keys = _sql(
+            "SELECT name FROM series WHERE monitor_id = :id AND kind = 'rule'", id=monitor.id
+        )
+        state["rules"] = {key: measured(key, state) for key in keys.scalars()}
+        if latest := state.get("latest"):
+            for key in state["rules"].keys() - latest["rules"].keys():
+                state["rules"][key]["removed_at"] = latest["started_at"]
+
+    _rewrite_json("monitors", "state", record)
+
+
+def _record_configs() -> None:
+    """Give each monitor its config, and each deploy mark its monitor."""
+
+    def config_of(state: Json) -> str:
+        return json.dumps([state.get("config_name"), state.get("destinations")], sort_keys=True)
+
+    configs: dict[str, list[str]] = {}
+    for row in _sql("SELECT name, state FROM monitors ORDER BY id").all():
+        configs.setdefault(config_of(json.loads(row.state)), []).append(row.name)
+
+    def record(state: Json, _monitor: sa.Row[Any]) -> None:
+        names = configs[config_of(state)]
+        if path := state.pop("config_name", ""):
+            judgments = (state.get("latest") or {}).get("judgments_digest", "")
+            state["config"] = {"path": path, "judgments": judgments, "monitors": names[:8]}
+
+    _rewrite_json("monitors", "state", record)
+    op.execute(
+        "INSERT INTO deploys (monitor, deployed_at, label) SELECT name, deployed_at, label "
+        "FROM deploys CROSS JOIN monitors WHERE monitor IS NULL"
+    )
+    op.execute("DELETE FROM deploys WHERE monitor IS NULL")
 
 
 def _rename_alert_fields() -> None:

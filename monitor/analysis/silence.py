@@ -5,6 +5,7 @@ from datetime import datetime
 from monitor.analysis.archive import NoRunsError, reading
 from monitor.analysis.naming import no_such_rule, rules_named
 from monitor.config.models import Config
+from monitor.cycle.ownership import refuse_if_foreign
 from monitor.model.errors import InputError
 from monitor.model.schedule import Window
 from monitor.store import silences
@@ -26,6 +27,7 @@ def matcher(config: Config, monitor: str | None, rule: str | None) -> dict[str, 
 
 def add(config: Config, window: Window) -> int:
     with Database(config.database) as database, database.write() as connection:
+        refuse_if_foreign(connection, config, window.match["monitor"])
         return silences.add(connection, window)
 
 

@@ -12,7 +12,7 @@ from monitor.model.alert import AlertPolicy, Route
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
 from monitor.model.rule import Measure, Rule
-from monitor.model.schedule import Claim, Schedule, Trigger, Window
+from monitor.model.schedule import Claim, Schedule, Trigger, Window, utc_now
 from monitor.model.secrets import Secrets
 
 if TYPE_CHECKING:
@@ -114,6 +114,7 @@ class Config:
     secrets: Secrets = field(default_factory=Secrets)
     files: tuple[Path, ...] = ()
     warnings: tuple[Problem, ...] = ()
+    loaded_at: datetime = field(default_factory=utc_now)
     unset_variables: tuple[UnsetVariable, ...] = ()
 
     def select(self, name: str | None) -> tuple[Monitor, ...]:

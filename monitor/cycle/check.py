@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from monitor.config.models import Config, Monitor
@@ -62,6 +63,7 @@ def _stored_history(config: Config, monitor: Monitor) -> History:
     if not any(rule.needs_history for rule in monitor.rules):
         return History()
     from monitor.cycle.history import HistoryReader
+    from monitor.cycle.rule_identity import follow_rules
     from monitor.store import monitors
     from monitor.store.database import Database
 
@@ -71,5 +73,6 @@ def _stored_history(config: Config, monitor: Monitor) -> History:
         database.read() as connection,
     ):
         if stored := monitors.find(connection, monitor.name):
+            stored = replace(stored, state=follow_rules(stored.state, monitor.rules))
             return HistoryReader(monitor).history(connection, stored)
     return History()

@@ -1,39 +1,45 @@
 """The database's side of a run: claiming it, and storing it with its alerts."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, auto
 
 from sqlalchemy import Connection
 
-from monitor.alerting.conditions import breach_key, conditions, count_failures
+from monitor.alerting.conditions import breach_key, conditions, count_failures, shrunk_from
 from monitor.alerting.messages import AlertContext
-from monitor.alerting.state_machine import REMOVED, AlertStep, alert_key
+from monitor.alerting.state_machine import REMOVED, AlertState, Condition
 from monitor.config.models import Config, Monitor
+from monitor.cycle import ownership, replicas
 from monitor.cycle.baselines import baselines_after
+from monitor.cycle.fingerprint import fingerprint, is_edited
 from monitor.cycle.history import HistoryReader
-from monitor.cycle.reconcile import begin_step, end_step, watched_by_others
-from monitor.model.alert import AlertName, Incident
-from monitor.model.rule import Span
-from monitor.model.run import History, RunResult
+from monitor.cycle.reconcile import begin_step, end_step, follow_rule_edits
+from monitor.cycle.rule_identity import moved_keys, record_rules
+from monitor.model.alert import Incident
+from monitor.model.rule import Rule, RuleStatus, Span
+from monitor.model.run import History, RunResult, RunSummary
 from monitor.model.schedule import Claim, Trigger, slot_is_served, wait_is_over
-from monitor.scoring.statistics import summarise
+from monitor.scoring.summary import summarise
 from monitor.slo.budget import budget
 from monitor.store import incidents, judgment_sets, leases, monitors, runs, spans
 from monitor.store.database import Database
 from monitor.store.errors import LeaseLostError
 from monitor.store.leases import LeaseOwner
-from monitor.store.monitors import StoredMonitor
+from monitor.store.monitors import MonitorState, StoredMonitor
 from monitor.store.writer import RunWriter
+
+log = logging.getLogger(__name__)
 
 
 class NoRun(Enum):
     """Why a claim gave no run."""
 
     NOT_DUE = auto()
-    BUSY = auto()  # another process holds the monitor's lease
+    BUSY = auto()  # another process holds the monitor's lease, or has a newer config for it
 
 
 class Recorder:
@@ -45,131 +51,169 @@ class Recorder:
         self.config = config
         self.monitor = monitor
         self.lease = f"monitor/{monitor.name}"
-        self.claimed: Claim | None = None
         self._database = database
         self._owner = owner
         self._reader = HistoryReader(monitor)
         self._writer = RunWriter()
+        self._was_overruled = False
 
     def claim(self, now: datetime, forced: Trigger | None = None) -> Claim | NoRun:
-        """Take the monitor's lease for the run that is due, or for a forced one."""
-        self.claimed = None
+        """Take the monitor's lease for the run that is due, or for a forced one.
+
+        Raises `InputError` if the monitor belongs to another config.
+        """
         with self._database.write() as connection:
+            if forced is not Trigger.MANUAL and self._is_overruled(connection):
+                return NoRun.BUSY
             if not leases.take(connection, self.lease, self._owner):
                 return NoRun.BUSY
-            claim = Claim(forced, now) if forced else self._due(connection, now)
-            if claim is None:
-                leases.release(connection, self.lease, self._owner)
-        self.claimed = claim
-        return claim or NoRun.NOT_DUE
+            stored = ownership.own(connection, self.config, self._owner, self.monitor)
+            if claim := Claim(forced, now) if forced else self._due(connection, stored, now):
+                return claim
+            leases.release(connection, self.lease, self._owner)
+            return NoRun.NOT_DUE
 
     @contextmanager
-    def transaction(self) -> Iterator[tuple[Connection, StoredMonitor]]:
+    def transaction(self, claim: Claim, now: datetime) -> Iterator["RunTransaction"]:
         """The transaction of a claimed run. It frees the lease, and fails if that was lost."""
+        monitor = self.monitor
         try:
             with self._database.write() as connection:
                 if not leases.release(connection, self.lease, self._owner):
-                    raise LeaseLostError(f"another process took over {self.monitor.name}")
-                yield connection, monitors.lock(connection, self.monitor.name)
+                    raise LeaseLostError(f"another process took over {monitor.name}")
+                stored = monitors.lock(connection, monitor.name)
+                if moved_keys(stored.state, monitor.rules):
+                    self._writer = RunWriter()  # it knows each rule's series by key
+                stored = follow_rule_edits(connection, stored, monitor.rules)
+                history = self._reader.history(connection, stored)
+                yield RunTransaction(
+                    connection,
+                    self._owner,
+                    self._writer,
+                    self.config,
+                    monitor,
+                    stored,
+                    history,
+                    claim,
+                    now,
+                )
         except BaseException:
             # They remember a run that does not exist.
-            self._reader, self._writer = HistoryReader(self.monitor), RunWriter()
+            self._reader, self._writer = HistoryReader(monitor), RunWriter()
             raise
 
-    def history(self, connection: Connection, stored: StoredMonitor) -> History:
-        return self._reader.history(connection, stored)
+    def remember(self, result: RunResult) -> None:
+        """Keep a stored run in memory, so that the next need not read it back."""
+        self._reader.remember(result.run)
 
-    def write_run(
-        self,
-        connection: Connection,
-        stored: StoredMonitor,
-        claim: Claim,
-        result: RunResult,
-        history: History,
-        now: datetime,
-    ) -> RunResult:
-        """Store answers, scores and verdicts. The result gains the run's id and the budgets."""
-        previous = history.runs[-1] if history.runs else None
-        run_id = self._writer.write(connection, stored.id, claim, result, previous)
-        run = replace(result.run, run_id=run_id)
-        self._reader.remember(run)
-        rule_ids = self._writer.series(connection, "rule", list(result.statuses))
-        stands_until = self.monitor.stale_at(run.started_at)
-        rules = []
-        for rule, status in result.rules:
-            rule_id = rule_ids[rule.key]
-            spans.extend(connection, rule_id, Span(run.started_at, stands_until, status.verdict))
-            if objective := rule.objective:
-                measured = spans.during(connection, rule_id, now - objective.window, now)
-                status = replace(status, budget=budget(measured, objective, now))
-            rules.append((rule, status))
-        return replace(result, run=run, rules=tuple(rules))
-
-    def write_alerts(
-        self,
-        connection: Connection,
-        stored: StoredMonitor,
-        claim: Claim,
-        result: RunResult,
-        history: History,
-        now: datetime,
-    ) -> tuple[RunResult, StoredMonitor]:
-        """Advance the alerts, queue their messages, and save what the next run needs."""
-        before, monitor = stored.state, self.monitor
-        failure_runs = count_failures(before.failure_runs, result)
-        context = AlertContext(monitor.name, str(self.config.path.absolute()), result, failure_runs)
-        found = conditions(context, monitor.policy)
-        step = begin_step(connection, self.config, stored, now)
-        if gone := step.states.keys() - {condition.key for condition in found}:
-            step.dismiss(gone - watched_by_others(connection, self._owner)[monitor.name], REMOVED)
-        step.observe(found)
-        state = end_step(connection, self.config, stored, step, now)
-        baselines = {key: run.run_id for key, run in baselines_after(result, history).items()}
-        for key in step.fired:
-            incident = self._incident(step, key, result.run.run_id, baselines)
-            incidents.add(connection, stored.id, incident)
-
-        unsettled = any(step.states[condition.key].streak.unsettled for condition in found)
-        # A rule that only another replica has keeps its alert's state, and so its memo.
-        memos = {
-            k: m for k, m in before.memos.items() if alert_key(AlertName.BREACH, k) in state.alerts
-        }
-        state = replace(
-            state,
-            latest=replace(
-                summarise(result, before.latest),
-                trigger=claim.trigger,
-                judgment_set_id=self._writer.judgment_set_id,
-                judgments_digest=judgment_sets.digest(monitor.judgments),
-            ),
-            last_slot=claim.slot or before.last_slot,
-            recheck_at=now + monitor.recheck if unsettled else None,
-            failure_runs=failure_runs,
-            memos={**memos, **result.memos},
-            baselines=baselines,
-            config_name=self.config.path.name,
-        )
-        return replace(result, firing=state.firing), monitors.save(connection, stored, state)
-
-    def _due(self, connection: Connection, now: datetime) -> Claim | None:
-        stored = monitors.lock(connection, self.monitor.name)
+    def _due(self, connection: Connection, stored: StoredMonitor, now: datetime) -> Claim | None:
         slot = self.monitor.schedule.latest(now)
         if not slot_is_served(slot, stored.state.last_slot, now):
             runs.free_slot(connection, stored.id, slot)
             return Claim(Trigger.SCHEDULE, now, slot)
         recheck_at = stored.state.recheck_at
-        if recheck_at and wait_is_over(recheck_at, self.monitor.recheck, now):
+        recheck_is_due = recheck_at and wait_is_over(recheck_at, self.monitor.recheck, now)
+        if recheck_is_due or is_edited(self.monitor, stored.state.latest):
             return Claim(Trigger.RECHECK, now)
         return None
 
-    def _incident(
-        self, step: AlertStep, key: str, run_id: int, baselines: Mapping[str, int]
-    ) -> Incident:
-        state = step.states[key]
+    def _is_overruled(self, connection: Connection) -> bool:
+        overruled = replicas.is_overruled(connection, self._owner, self.config, self.monitor)
+        if overruled and not self._was_overruled:
+            about = {"monitor": self.monitor.name}
+            log.warning("monitor left to a replica with a newer, different config", extra=about)
+        self._was_overruled = overruled
+        return overruled
+
+
+@dataclass(frozen=True)
+class RunTransaction:
+    """The open transaction of one run. `stored` and `history` are from before the run."""
+
+    connection: Connection
+    owner: LeaseOwner
+    writer: RunWriter
+    config: Config
+    monitor: Monitor
+    stored: StoredMonitor
+    history: History
+    claim: Claim
+    now: datetime
+
+    def write_run(self, result: RunResult) -> RunResult:
+        """Store answers, scores and verdicts. The result gains the run's id and the budgets."""
+        previous = self.history.runs[-1] if self.history.runs else None
+        run_id = self.writer.write(self.connection, self.stored.id, self.claim, result, previous)
+        rules = tuple((rule, self._write_span(rule, status)) for rule, status in result.rules)
+        return replace(result, run=replace(result.run, run_id=run_id), rules=rules)
+
+    def write_alerts(self, result: RunResult) -> MonitorState:
+        """Advance the alerts, queue their messages and record their incidents."""
+        connection, monitor = self.connection, self.monitor
+        before, path = self.stored.state, str(self.config.path.absolute())
+        failure_runs = count_failures(before.failure_runs, result)
+        shrunk = shrunk_from(before.shrunk_from, result, self.history)
+        context = AlertContext(monitor.name, path, result, failure_runs, shrunk)
+        found = self._labelled(conditions(context, monitor.policy))
+        step = begin_step(connection, self.config, self.stored, self.now)
+        if gone := step.states.keys() - {condition.key for condition in found}:
+            gone -= replicas.alert_keys_of_others(connection, self.owner, monitor.name)
+            step.dismiss(gone, REMOVED)
+        step.observe(found)
+        state = end_step(connection, self.config, self.stored, step, self.now)
+        for key in step.fired:
+            incidents.add(connection, self.stored.id, self._incident(key, step.states[key], result))
+        unsettled = any(step.states[condition.key].streak.unsettled for condition in found)
+        recheck_at = self.now + monitor.recheck if unsettled else None
+        return replace(state, failure_runs=failure_runs, shrunk_from=shrunk, recheck_at=recheck_at)
+
+    def save(self, state: MonitorState, result: RunResult) -> StoredMonitor:
+        """Save the state, with what the next run needs from this one."""
+        state = replace(
+            state,
+            latest=self._summary(result),
+            last_slot=self.claim.slot or state.last_slot,
+            memos={**state.memos, **result.memos},
+            baselines={**state.baselines, **self._baselines(result)},
+        )
+        state = record_rules(state, self.monitor.rules, self.now)
+        return monitors.save(self.connection, self.stored, state)
+
+    def _write_span(self, rule: Rule, status: RuleStatus) -> RuleStatus:
+        """Record how long the verdict stands, and give the status with the rule's budget."""
+        connection, start = self.connection, self.claim.started_at
+        rule_id = self.writer.series(connection, "rule", [rule.key])[rule.key]
+        spans.extend(connection, rule_id, Span(start, self.monitor.stale_at(start), status.verdict))
+        if rule.objective is None:
+            return status
+        measured = spans.during(connection, rule_id, self.now - rule.objective.window, self.now)
+        return replace(status, budget=budget(measured, rule.objective, self.now))
+
+    def _labelled(self, found: list[Condition]) -> list[Condition]:
+        """A manual run under an overruled config must not change a firing alert's severity."""
+        firing = {key: one.alert for key, one in self.stored.state.alerts.items() if one.alert}
+        if firing and replicas.is_overruled(self.connection, self.owner, self.config, self.monitor):
+            return [
+                replace(c, labels=firing[c.key].labels) if c.key in firing else c for c in found
+            ]
+        return found
+
+    def _incident(self, key: str, state: AlertState, result: RunResult) -> Incident:
         assert state.alert is not None
-        incident = Incident(state.incident, self.monitor.name, state.alert, run_id)
-        for rule in self.monitor.rules:
-            if breach_key(rule) == key:
-                measure = str(rule.expect.measure)
-                return replace(incident, baseline_run=baselines.get(rule.key), measure=measure)
+        incident = Incident(state.incident, self.monitor.name, state.alert, result.run.run_id)
+        if rule := next((rule for rule in self.monitor.rules if breach_key(rule) == key), None):
+            baseline = self._baselines(result).get(rule.key)
+            return replace(incident, baseline_run=baseline, measure=str(rule.expect.measure))
         return incident
+
+    def _baselines(self, result: RunResult) -> Mapping[str, int]:
+        return {key: run.run_id for key, run in baselines_after(result, self.history).items()}
+
+    def _summary(self, result: RunResult) -> RunSummary:
+        return replace(
+            summarise(result, self.stored.state.latest),
+            trigger=self.claim.trigger,
+            judgment_set_id=self.writer.judgment_set_id,
+            judgments_digest=judgment_sets.digest(self.monitor.judgments),
+            fingerprint=fingerprint(self.monitor),
+        )

@@ -24,18 +24,20 @@ class HistoryReader:
         """The latest run, and as many more as the rules need."""
         judgment_sets.digest(self._monitor.judgments)  # stored runs then share this object
         state = stored.state
-        learners = {rule.key for rule in self._monitor.rules if rule.needs_history}
-        memos = {key: memo for key, memo in state.memos.items() if key in learners}
+        keys = {rule.key for rule in self._monitor.rules}
+        memos = {key: memo for key, memo in state.memos.items() if key in keys}
+        baselines = {key: run_id for key, run_id in state.baselines.items() if key in keys}
+        learners = any(rule.needs_history for rule in self._monitor.rules)
         # A breach's diagnosis looks back too, for its onset and for unstable queries.
         last = state.latest
         breached = last and any(rule.verdict is Verdict.BREACH for rule in last.rules.values())
         latest = runs.latest(connection, stored.id, RECENT_RUNS if learners or breached else 1)
         wanted = {run.run_id for run in latest}.union(*(memo.runs for memo in memos.values()))
-        known = self._load(connection, stored, wanted.union(state.baselines.values()))
+        known = self._load(connection, stored, wanted.union(baselines.values()))
         return History(
             tuple(run for run_id, run in known.items() if run_id in wanted),
             memos,
-            {key: known[run_id] for key, run_id in state.baselines.items() if run_id in known},
+            {key: known[run_id] for key, run_id in baselines.items() if run_id in known},
         )
 
     def remember(self, run: Run) -> None:

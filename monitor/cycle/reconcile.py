@@ -1,58 +1,35 @@
 """Bringing stored alerts in line with the config, outside a run as well as within one."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-import orjson
 from sqlalchemy import Connection
 
 from monitor.alerting.conditions import breach_key, possible_keys
 from monitor.alerting.state_machine import ACCEPTED, REMOVED, AlertStep, Routing, alert_key
 from monitor.config.models import Config, Monitor
 from monitor.cycle.history import HistoryReader
+from monitor.cycle.ownership import ours
+from monitor.cycle.replicas import alert_keys_of_others
+from monitor.cycle.rule_identity import follow_rules, moved_alert_keys, moved_keys
 from monitor.model.alert import AlertName
 from monitor.model.errors import InputError
 from monitor.model.rule import Rule
 from monitor.model.schedule import Window
 from monitor.slo.evaluate import accepted_state
-from monitor.store import incidents, leases, monitors, outbox, silences
+from monitor.store import incidents, monitors, outbox, silences
 from monitor.store.leases import LeaseOwner
 from monitor.store.monitors import MonitorState, StoredMonitor
-
-_DAEMONS = "daemon/"
-
-
-def announce(
-    connection: Connection, config: Config, owner: LeaseOwner, *, is_news: bool = True
-) -> None:
-    """Tell other processes which alerts this daemon can raise, for a lease's term."""
-    name = _DAEMONS + owner.name
-    if is_news or not leases.renew(connection, [name], owner):
-        keys = {monitor.name: sorted(possible_keys(monitor.rules)) for monitor in config.monitors}
-        leases.take(connection, name, owner, orjson.dumps(keys).decode())
+from monitor.store.series import rename_series
 
 
-def watched_by_others(connection: Connection, owner: LeaseOwner) -> dict[str, set[str]]:
-    """Alert keys by monitor. In a rollout, a replica may have rules that this config lacks."""
-    watched: dict[str, set[str]] = defaultdict(set)
-    for note in leases.live_notes(connection, _DAEMONS, owner):
-        for monitor, keys in orjson.loads(note).items():
-            watched[monitor].update(keys)
-    return watched
-
-
-def ours(config: Config, stored: Iterable[StoredMonitor]) -> list[StoredMonitor]:
-    """This config's monitors, present and past. Others in its folder may share its database."""
-    names = {monitor.name for monitor in config.monitors}
-    return [
-        monitor
-        for monitor in stored
-        if monitor.name in names
-        or monitor.state.config_name == config.path.name
-        or not (config.path.parent / monitor.state.config_name).is_file()
-    ]
+def follow_rule_edits(
+    connection: Connection, stored: StoredMonitor, rules: Sequence[Rule]
+) -> StoredMonitor:
+    """Move the locked monitor's history and state to these rules. The caller must save it."""
+    rename_series(connection, stored.id, "rule", moved_keys(stored.state, rules))
+    return replace(stored, state=follow_rules(stored.state, rules))
 
 
 def routing_for(config: Config, silenced: Iterable[Window]) -> Routing:
@@ -83,10 +60,9 @@ def out_of_step(config: Config, stored: Iterable[StoredMonitor]) -> list[str]:
     routing = routing_for(config, ())
 
     def has_orphaned_alert(monitor: StoredMonitor) -> bool:
-        firing = {key for key, state in monitor.state.alerts.items() if state.alert}
-        if not firing or monitor.name not in rules:
-            return bool(firing)
-        return not firing <= possible_keys(rules[monitor.name])
+        state = monitor.state
+        orphans = _orphaned(state, rules.get(monitor.name)) if state.firing else ()
+        return any(state.alerts[key].alert for key in orphans)
 
     return sorted(
         monitor.name
@@ -100,16 +76,23 @@ def follow_config(
     connection: Connection, config: Config, owner: LeaseOwner, names: Iterable[str], now: datetime
 ) -> None:
     """Resolve the alerts that no running config can raise, and send the rest to new receivers."""
-    watched = watched_by_others(connection, owner)
-    for monitor in config.monitors:
-        watched[monitor.name] |= possible_keys(monitor.rules)
+    rules = {monitor.name: monitor.rules for monitor in config.monitors}
     for name in names:
         stored = monitors.lock(connection, name)
         step = begin_step(connection, config, stored, now)
-        step.dismiss(step.states.keys() - watched[name], REMOVED)
+        watched = alert_keys_of_others(connection, owner, name)
+        step.dismiss(_orphaned(stored.state, rules.get(name)) - watched, REMOVED)
         step.notify_new_destinations()
         if (state := end_step(connection, config, stored, step, now)) != stored.state:
             monitors.save(connection, stored, state)
+
+
+def _orphaned(state: MonitorState, rules: Sequence[Rule] | None) -> set[str]:
+    """The keys of the alerts that these rules cannot raise. A removed monitor has None."""
+    if rules is None:
+        return set(state.alerts)
+    moves, possible = moved_alert_keys(state, rules), possible_keys(rules)
+    return {key for key in state.alerts if moves.get(key, key) not in possible}
 
 
 def accept(
@@ -122,7 +105,7 @@ def accept(
     judgments: bool = False,
 ) -> int:
     """Make the latest run the normal of these rules, and perhaps of the judgments. Gives its id."""
-    stored = monitors.lock(connection, monitor.name)
+    stored = follow_rule_edits(connection, monitors.lock(connection, monitor.name), monitor.rules)
     history = HistoryReader(monitor).history(connection, stored)
     if not history.runs:
         raise InputError(f"{monitor.name} has no stored run to accept")

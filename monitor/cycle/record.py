@@ -12,7 +12,9 @@ from sqlalchemy import Connection
 
 from monitor.config.models import Config, Monitor, Receiver
 from monitor.cycle.commit import Recorder
-from monitor.cycle.reconcile import follow_config, ours, out_of_step, routing_for
+from monitor.cycle.ownership import ours, register
+from monitor.cycle.reconcile import follow_config, out_of_step, routing_for
+from monitor.cycle.replicas import COMMAND_PREFIX
 from monitor.cycle.run import run_now
 from monitor.delivery.heartbeat import send_heartbeat
 from monitor.delivery.orphans import log_orphans, settle_orphans
@@ -38,7 +40,7 @@ async def open_database(config: Config) -> AsyncIterator[AsyncDatabase]:
     """The database for a command that works beside any daemon."""
     with Database(config.database) as database:
         await asyncio.to_thread(database.prepare)
-        db = AsyncDatabase(database, LeaseOwner(f"command-{uuid4().hex}", _LEASE_TERM))
+        db = AsyncDatabase(database, LeaseOwner(COMMAND_PREFIX + uuid4().hex, _LEASE_TERM))
         keeper = asyncio.create_task(db.keep_leases())
         try:
             yield db
@@ -55,6 +57,7 @@ async def check_and_record(
     clock: Clock,
 ) -> dict[str, RunResult]:
     async with open_database(config) as db:
+        await db.write(register, config, db.owner)
 
         async def one(monitor: Monitor) -> tuple[str, RunResult]:
             recorder = Recorder(db.database, db.owner, config, monitor)

@@ -44,13 +44,16 @@ def evaluate_and_commit(
 ) -> tuple[RunResult, StoredMonitor]:
     """Judge a run, and store it with its alert state and messages, all or nothing."""
     monitor = recorder.monitor
-    with recorder.transaction() as (connection, stored):
-        history = recorder.history(connection, stored)
+    with recorder.transaction(claim, now) as transaction:
+        history = transaction.history
         run = _prepared(run, claim, history, now)
         result = evaluate(run, history, monitor.rules, monitor.measures, monitor.policy.max_failed)
-        result = recorder.write_run(connection, stored, claim, result, history, now)
+        result = transaction.write_run(result)
         result = diagnose_breaches(result, history)
-        return recorder.write_alerts(connection, stored, claim, result, history, now)
+        state = transaction.write_alerts(result)
+        stored = transaction.save(state, result)
+    recorder.remember(result)
+    return replace(result, firing=state.firing), stored
 
 
 async def run_now(

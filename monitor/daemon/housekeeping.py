@@ -8,7 +8,9 @@ from functools import partial
 from sqlalchemy import Connection
 
 from monitor.config.models import Config
-from monitor.cycle.reconcile import announce, follow_config, out_of_step
+from monitor.cycle.ownership import prunable
+from monitor.cycle.reconcile import follow_config, out_of_step
+from monitor.cycle.replicas import announce
 from monitor.daemon.state_cache import StateCache
 from monitor.model.schedule import Clock
 from monitor.store import monitors, retention
@@ -65,10 +67,11 @@ class Housekeeping:
         if self._pruned_at and abs(now - self._pruned_at) < min(_PRUNE_EVERY, config.retention):
             return
         deleted, cutoff = 0, now - config.retention
-        for name in list(self._cache.monitors):
+        names = await self._db.read(prunable, config, self._db.owner)
+        for name in names:
             while batch := await self._db.write(_prune_batch, name, cutoff):
                 deleted += batch
-        await self._db.write(retention.prune_rest, cutoff)
+        await self._db.write(retention.prune_rest, names, cutoff)
         self._pruned_at = now if config is self._config() else None
         if deleted:
             log.info("old runs deleted", extra={"runs": deleted})

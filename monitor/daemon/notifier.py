@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from monitor.config.models import Config
-from monitor.cycle.reconcile import ours
+from monitor.cycle.ownership import ours
 from monitor.daemon.state_cache import StateCache
 from monitor.delivery.heartbeat import send_heartbeat
 from monitor.delivery.orphans import is_orphaned, log_orphans, settle_orphans

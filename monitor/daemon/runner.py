@@ -15,6 +15,7 @@ from monitor.cycle.run import run_monitor, run_now
 from monitor.daemon.scheduler import Scheduler
 from monitor.daemon.state_cache import StateCache
 from monitor.model.alert import matches
+from monitor.model.errors import InputError
 from monitor.model.run import RunResult
 from monitor.model.schedule import Clock, Trigger, slot_is_served, wait_is_over
 from monitor.replay import Replayer
@@ -192,9 +193,12 @@ class Runner:
         if context.cache.error:
             context.on_failure(self.monitor, context.cache.error, False)
             return self._clock() + _RETRY_CLAIM
+        asked = asyncio.Event()
         try:
             replayer = await self._open_replayer()
-            done = await run_monitor(context.db, self._recorder, replayer, self._clock, forced)
+            done = await run_monitor(
+                context.db, self._recorder, replayer, self._clock, forced, lambda _: asked.set()
+            )
             if done is NoRun.NOT_DUE:
                 self._served_slot = slot
             elif not isinstance(done, NoRun):
@@ -203,18 +207,18 @@ class Runner:
         except LeaseLostError as error:
             log.warning("run discarded", extra={"error": str(error)})
         except Exception as error:
-            return self._failed(error)
+            return self._failed(error, replayed=asked.is_set())
         return self._clock() + _RETRY_CLAIM
 
-    def _failed(self, error: Exception) -> datetime:
-        expected, claimed = isinstance(error, StoreError), self._recorder.claimed is not None
+    def _failed(self, error: Exception, *, replayed: bool) -> datetime:
+        expected = isinstance(error, StoreError | InputError)
         reason = str(error) if expected else f"internal error: {type(error).__name__}"
-        if lost := claimed or not expected:
+        if lost := replayed or not isinstance(error, StoreError):
             about = {"monitor": self.monitor.name, "error": reason}
             log.error("run not stored", extra=about, exc_info=None if expected else error)
         self._context.on_failure(self.monitor, reason, lost)
         # Another claim is cheap. Another replay costs the retriever, so it waits.
-        return self.monitor.retry_at(self._clock()) if claimed else self._clock() + _RETRY_CLAIM
+        return self.monitor.retry_at(self._clock()) if lost else self._clock() + _RETRY_CLAIM
 
     async def _open_replayer(self) -> Replayer:
         if self._replayer is None:

@@ -171,7 +171,8 @@ class RunSummary:
     `depths` has every stage, in pipeline order, with None where its depth is not known.
     `partial` is the part of the failed count that was answered in part. `scores` are keyed by
     measure name, `latencies` by stage and `rules` by `Rule.key`. `last_success_at` is the last time
-    that a run found the retriever available.
+    that a run found the retriever available. `definitions` are the rules as they were judged, and
+    `fingerprint` is a hash of all that their verdicts depend on.
     """
 
     run_id: int
@@ -187,5 +188,7 @@ class RunSummary:
     rules: Mapping[str, RuleStatus] = field(default_factory=dict)
     last_success_at: datetime | None = None
     judgments_digest: str = ""
+    definitions: Mapping[str, Rule] = field(default_factory=dict)
+    fingerprint: str = ""
     notes: tuple[str, ...] = ()
     all_empty: bool = False

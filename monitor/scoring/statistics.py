@@ -1,19 +1,16 @@
 """Statistics on per-query values. NaN marks a query without one, and is left out."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 
 import numpy as np
 
-from monitor.model.run import UNSTORED, Distribution, Floats, Outcome, RunResult, RunSummary
-from monitor.model.schedule import Trigger
+from monitor.model.run import Distribution, Floats
 
 # Closer than this is equal: above any rounding error, and below any real step in a score.
 TOLERANCE = 1e-9
 QUANTILES = (0.0, 0.1, 0.5, 0.9, 0.95, 0.99, 1.0)
-
-_FLOORS = (0.1, 0.25, 0.5, 0.75, 1.0)
 
 
 def mean(values: Floats) -> float | None:
@@ -103,33 +100,3 @@ def _central_mass(angle: float, freedom: int) -> float:
     powers = np.arange(2 + odd, freedom, 2)
     series = 1 + float(np.cumprod((powers - 1) / powers * cos**2).sum())
     return 2 * (angle + sin * cos * series) / math.pi if odd else sin * series
-
-
-def summarise(result: RunResult, previous: RunSummary | None = None) -> RunSummary:
-    """A run in brief, as metrics and pages read it. Storing it sets its trigger and set id."""
-    run, last_success_at = result.run, previous.last_success_at if previous else None
-    return RunSummary(
-        run_id=run.run_id,
-        started_at=run.started_at,
-        duration=run.duration,
-        counts=result.counts,
-        trigger=Trigger.MANUAL,
-        judgment_set_id=UNSTORED,
-        depths={stage: run.depths.get(stage) for stage in run.answers},
-        partial=sum(
-            any(answers[query].outcome is Outcome.PARTIAL for answers in run.answers.values())
-            for query in result.failures
-        ),
-        scores=_distributions({str(m): v for m, v in result.scores.items()}, _FLOORS),
-        latencies=_distributions(run.latencies, ()),
-        rules=result.statuses,
-        last_success_at=last_success_at if result.unavailable else run.started_at,
-        notes=result.notes,
-        all_empty=run.all_empty,
-    )
-
-
-def _distributions(
-    values: Mapping[str, Floats], floors: tuple[float, ...]
-) -> dict[str, Distribution]:
-    return {name: found for name in values if (found := distribution(values[name], floors))}

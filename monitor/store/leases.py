@@ -61,10 +61,15 @@ def release_all(connection: Connection, owner: LeaseOwner) -> None:
 
 
 def live_notes(connection: Connection, prefix: str, owner: LeaseOwner) -> list[str]:
-    """The notes on others' leases whose names begin so. Lapsed ones are cleared away."""
+    """The notes on others' live leases whose names begin so."""
     others = leases.c.name.startswith(prefix) & (leases.c.owner != owner.name)
-    connection.execute(delete(leases).where(others, _lapsed(connection.dialect, owner)))
-    return list(connection.scalars(select(leases.c.note).where(others)))
+    live = ~_lapsed(connection.dialect, owner)
+    return list(connection.scalars(select(leases.c.note).where(others, live)))
+
+
+def clear_lapsed(connection: Connection, prefix: str, owner: LeaseOwner) -> None:
+    lapsed = _lapsed(connection.dialect, owner)
+    connection.execute(delete(leases).where(leases.c.name.startswith(prefix), lapsed))
 
 
 @lru_cache(maxsize=8)

@@ -21,10 +21,40 @@ _REVISIONS = select(monitors.c.name, monitors.c.state_revision)
 
 
 @dataclass(frozen=True)
-class MonitorState:
-    """`memos` and `baselines` are by `Rule.key`; a baseline is the good run to compare with.
+class RuleRecord:
+    """What a rule measures: its expression without the threshold, and its `where`.
 
-    `config_name` is the config file that it last ran with.
+    `subject` is None for a named rule of which release 0.1 stored nothing more.
+    """
+
+    subject: str | None
+    where: str = ""
+    removed_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class ConfigRecord:
+    """The config that a monitor belongs to, in enough detail to recognise it elsewhere.
+
+    `retriever`, `judgments` and `destinations` are hashes. `monitors` are some of the config's
+    monitors, and `replicas` the paths that replicas have had it at.
+    """
+
+    path: str
+    host: str = ""
+    retriever: str = ""
+    judgments: str = ""
+    destinations: tuple[str, ...] = ()
+    monitors: tuple[str, ...] = ()
+    replicas: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class MonitorState:
+    """What a monitor carries from one run to the next.
+
+    `rules`, `memos` and `baselines` are by `Rule.key`; a baseline is the good run to compare with.
+    `rules` has every rule that has a history, removed ones too.
     """
 
     latest: RunSummary | None = None
@@ -35,7 +65,8 @@ class MonitorState:
     shrunk_from: int = 0  # the number of scored queries before a large part was lost
     memos: Mapping[str, RuleState] = field(default_factory=dict)
     baselines: Mapping[str, int] = field(default_factory=dict)
-    config_name: str = ""
+    rules: Mapping[str, RuleRecord] = field(default_factory=dict)
+    config: ConfigRecord | None = None
 
     @property
     def firing(self) -> tuple[Alert, ...]:

@@ -1,7 +1,9 @@
 """Deleting old history, while keeping whatever is still in force."""
 
+from collections.abc import Collection
 from datetime import datetime
 
+import orjson
 from sqlalchemy import Connection, delete, exists, select
 
 from monitor.store import schema
@@ -49,14 +51,15 @@ def prune_runs(connection: Connection, monitor: StoredMonitor, cutoff: datetime)
     return len(doomed)
 
 
-def prune_rest(connection: Connection, cutoff: datetime) -> None:
-    """Delete what belongs to no one monitor."""
-    for column in (
-        schema.outbox.c.finished_at,
-        schema.silences.c.ends_at,
-        schema.deploys.c.deployed_at,
-    ):
-        connection.execute(delete(column.table).where(column < cutoff))
+def prune_rest(connection: Connection, names: Collection[str], cutoff: datetime) -> None:
+    """Delete these monitors' old messages, deploy marks and silences, and unused judgments."""
+    for column in (schema.outbox.c.finished_at, schema.deploys.c.deployed_at):
+        table = column.table
+        connection.execute(delete(table).where(table.c.monitor.in_(names), column < cutoff))
+    silences = schema.silences
+    for silence in connection.execute(select(silences).where(silences.c.ends_at < cutoff)).all():
+        if set(names).issuperset(orjson.loads(silence.matchers).get("monitor", ())):
+            connection.execute(delete(silences).where(silences.c.id == silence.id))
     sets = schema.judgment_sets
     connection.execute(delete(sets).where(sets.c.id.not_in(select(schema.runs.c.judgment_set_id))))
 

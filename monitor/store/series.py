@@ -1,6 +1,6 @@
 """Small integer keys for a monitor's measures, stages, rules and queries."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from sqlalchemy import Connection, bindparam, insert, select, update
@@ -28,6 +28,19 @@ def register_series(
         return known
     connection.execute(insert(series), new)
     return series_ids(connection, monitor_id, kind)
+
+
+def rename_series(
+    connection: Connection, monitor_id: int, kind: Kind, new_names: Mapping[str, str]
+) -> None:
+    """Rename these series all at once, so that two may swap their names."""
+    if not new_names:
+        return
+    ids = series_ids(connection, monitor_id, kind)
+    renamed = {ids[old]: new for old, new in new_names.items() if old in ids}
+    for names in ({key: f"renaming {key}" for key in renamed}, renamed):
+        for key, name in names.items():
+            connection.execute(update(series).where(series.c.id == key).values(name=name))
 
 
 def query_keys(connection: Connection, monitor_id: int) -> dict[str, int]:

@@ -22,7 +22,7 @@ from monitor.model.run import (
     inconclusive_reason,
     monitor_verdict,
 )
-from monitor.scoring.statistics import summarise
+from monitor.scoring.summary import summarise
 from monitor.slo.groups import meets
 from monitor.store.monitors import StoredMonitor
 from monitor.web.context import RequestContext

@@ -5,7 +5,8 @@ from datetime import timedelta
 
 import pytest
 
-from monitor.cycle.reconcile import accept, announce, follow_config, out_of_step
+from monitor.cycle.reconcile import accept, follow_config, out_of_step
+from monitor.cycle.replicas import announce
 from monitor.model.schedule import Window
 from monitor.store import incidents, monitors, silences
 from monitor.store.leases import LeaseOwner
@@ -217,7 +218,9 @@ def test_what_was_removed_resolves_only_once_no_replica_has_it(timeline, edit):
 def test_another_config_in_the_folder_keeps_its_alerts_until_its_file_is_gone(watch):
     watch.run(bad, bad)
     first = watch.config.path
+    text = first.read_text()
     watch.configure(name="other")
+    first.write_text(text)
     watch.config = replace(watch.config, path=first.with_name("other.yaml"))
     follow_the_config(watch)
     assert watch.told() == [("fired", BREACH)]

@@ -67,7 +67,7 @@ def prune(timeline, cutoff):
     with timeline.database.write() as connection:
         while retention.prune_runs(connection, monitors.lock(connection, "help"), cutoff):
             pass
-        retention.prune_rest(connection, cutoff)
+        retention.prune_rest(connection, [timeline.monitor.name], cutoff)
 
 
 def test_retention_deletes_old_runs_and_keeps_the_rest_whole(timeline):

@@ -1,0 +1,200 @@
+"""Which config a stored monitor belongs to, when several share a database.
+
+A config has no id, and may be moved, copied to replicas and CI, or edited. So each monitor records
+the config that last ran it, and another config is taken for that one unless the two plainly differ.
+"""
+
+import re
+import socket
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from sqlalchemy import Connection
+
+from monitor.config.models import Config, Monitor
+from monitor.cycle import replicas
+from monitor.cycle.fingerprint import retriever_fingerprint
+from monitor.model.alert import short_hash
+from monitor.model.errors import InputError, Problem
+from monitor.store import monitors
+from monitor.store.judgment_sets import digest
+from monitor.store.leases import LeaseOwner
+from monitor.store.monitors import ConfigRecord, StoredMonitor
+
+# A record is saved with every run, so its lists are samples.
+_MOST_LISTED = 8
+_NAME = re.compile(r"""\bname["']?\s*:\s*["']?(\$\{|[^"'\s,}]+)""")
+
+_records: WeakKeyDictionary[Config, dict[str, ConfigRecord]] = WeakKeyDictionary()
+
+
+def register(connection: Connection, config: Config, owner: LeaseOwner) -> None:
+    """Record the config as its monitors' own. Raises `InputError` if another has one of them."""
+    for monitor in sorted(config.monitors, key=lambda monitor: monitor.name):  # one lock order
+        own(connection, config, owner, monitor)
+
+
+def own(
+    connection: Connection, config: Config, owner: LeaseOwner, monitor: Monitor
+) -> StoredMonitor:
+    """Lock the monitor for this config. Raises `InputError` if it is another config's."""
+    stored = monitors.lock(connection, monitor.name)
+    old, new = stored.state.config, _describe(config)[monitor.name]
+    if old is not None:
+        old = _located(old, config)
+        if not _is_same_file(old, new):
+            is_running = bool(replicas.others(connection, owner, monitor.name))
+            _refuse_if_different(monitor.name, old, new, is_running, replicas.is_command(owner))
+            if replicas.is_command(owner) and (is_running or _is_copy(monitor.name, old, new)):
+                return stored
+        new = replace(new, replicas=_replica_paths(old, new))
+    if new == stored.state.config:
+        return stored
+    return monitors.save(connection, stored, replace(stored.state, config=new))
+
+
+def refuse_if_foreign(connection: Connection, config: Config, names: Iterable[str]) -> None:
+    """For commands that may lack the retriever's variables, so only a file at hand tells."""
+    for name in names:
+        stored, new = monitors.find(connection, name), _describe(config)[name]
+        old = stored and stored.state.config and _located(stored.state.config, config)
+        if old and not _is_same_file(old, new) and _still_has(Path(old.path), name):
+            _refuse_if_different(name, old, new, is_running=False, is_command=True)
+
+
+def ours(config: Config, stored: Iterable[StoredMonitor]) -> list[StoredMonitor]:
+    """This config's monitors, present and past."""
+    names = {monitor.name for monitor in config.monitors}
+    return [one for one in stored if one.name in names or _was_removed_from(config, one)]
+
+
+def prunable(connection: Connection, config: Config, owner: LeaseOwner) -> list[str]:
+    """The monitors that this config's `retention` applies to."""
+    names = {monitor.name for monitor in config.monitors}
+    return [
+        one.name
+        for one in ours(config, monitors.find_all(connection).values())
+        if one.name in names or not replicas.others(connection, owner, one.name)
+    ]
+
+
+def _refuse_if_different(
+    name: str, old: ConfigRecord, new: ConfigRecord, is_running: bool, is_command: bool
+) -> None:
+    other_retriever = old.retriever not in (new.retriever, "")
+    other_receivers = bool(old.destinations and new.destinations) and not _share_receiver(old, new)
+    if _still_has(Path(old.path), name) and old.path != new.path:
+        # Release 0.1 did not record the retriever, so nothing shows that the two agree.
+        differs = other_retriever or other_receivers or not old.retriever
+        conflict = differs and new.path not in old.replicas
+        if_replaced = "remove that file"
+    elif old.host == new.host:
+        return  # the file has moved, or the monitor has moved out of it
+    elif Path(old.path).name != Path(new.path).name:
+        conflict = other_retriever or (other_receivers and is_running)
+        if_replaced = "stop it, and run this one once with the old retriever or the old file name"
+    else:
+        # One change at a time is a rollout.
+        conflict = is_running and other_retriever and (other_receivers or is_command)
+        if_replaced = "stop its daemon first"
+    if conflict:
+        difference = "other receivers" if other_receivers else "another retriever"
+        message = (
+            f"the monitor `{name}` in this database belongs to {old.path} on {old.host}"
+            + (f", which has {difference}" if other_retriever or other_receivers else "")
+            + ". The two would mix their runs and resolve each other's alerts. Give this monitor "
+            f"another `name`, or this config its own `database`. If it replaces the other config, "
+            f"{if_replaced}"
+        )
+        raise InputError(Problem(message, Path(new.path)))
+
+
+def _was_removed_from(config: Config, stored: StoredMonitor) -> bool:
+    """Whether a monitor that the config lacks was once in it."""
+    if stored.state.config is None:
+        return False
+    old, path = _located(stored.state.config, config), config.path.absolute()
+    here = list(_describe(config).values())
+    # Release 0.1 recorded only the file's name, which a config elsewhere may have too.
+    is_placed = bool(stored.state.config.host) or config.database.startswith("sqlite")
+    if is_placed and _is_same_file(old, here[0]):
+        return True
+    if not _is_same_file(old, here[0]) and _still_has(Path(old.path), stored.name):
+        return False
+    if is_placed and old.host == here[0].host and Path(old.path).parent == path.parent:
+        return not any(_still_has(file, stored.name) for file in path.parent.glob("*.y*ml"))
+    # It last ran on another host or path, as it does whenever a pod is replaced.
+    same_receivers = _share_receiver(old, here[0]) or not old.destinations
+    same_name = Path(old.path).name == path.name
+    return same_receivers and any(
+        monitor.name in old.monitors
+        or (same_name and (old.retriever == new.retriever or old.judgments == new.judgments))
+        for monitor, new in zip(config.monitors, here, strict=True)
+    )
+
+
+def _describe(config: Config) -> dict[str, ConfigRecord]:
+    """The record that each of the config's monitors should have."""
+    if config not in _records:
+        names = sorted((monitor.name for monitor in config.monitors), key=short_hash)
+        shared = ConfigRecord(
+            # Not resolved: a ConfigMap's link points somewhere new after each update.
+            path=str(config.path.absolute()),
+            host=socket.gethostname(),
+            destinations=tuple(sorted(receiver.route.destination for receiver in config.receivers)),
+            monitors=tuple(names[:_MOST_LISTED]),
+        )
+        _records[config] = {
+            m.name: replace(
+                shared, retriever=retriever_fingerprint(m), judgments=digest(m.judgments)
+            )
+            for m in config.monitors
+        }
+    return _records[config]
+
+
+def _located(record: ConfigRecord, config: Config) -> ConfigRecord:
+    """Release 0.1 recorded a file's name alone, which is taken to lie beside the config."""
+    if record.host:
+        return record
+    path = config.path.absolute().parent / record.path
+    return replace(record, path=str(path), host=socket.gethostname())
+
+
+def _is_same_file(old: ConfigRecord, new: ConfigRecord) -> bool:
+    return old.host == new.host and Path(old.path).resolve() == Path(new.path).resolve()
+
+
+def _is_copy(name: str, old: ConfigRecord, new: ConfigRecord) -> bool:
+    """Whether the recorded config outranks this one, as it does a copy in CI."""
+    return _still_has(Path(old.path), name) or bool(old.destinations and not new.destinations)
+
+
+def _replica_paths(old: ConfigRecord, new: ConfigRecord) -> tuple[str, ...]:
+    """Files that have agreed on the monitor may differ for a while, as a rollout edits them."""
+    old_path, new_path = Path(old.path), Path(new.path)
+    is_replica = old_path.name == new_path.name and old_path != new_path
+    paths = [*old.replicas, *([old.path, new.path] if is_replica else [])]
+    return tuple(dict.fromkeys(paths))[-_MOST_LISTED:]
+
+
+def _share_receiver(old: ConfigRecord, new: ConfigRecord) -> bool:
+    return not set(old.destinations).isdisjoint(new.destinations)
+
+
+def _still_has(path: Path, monitor: str) -> bool:
+    """Whether the file is on this host and may name the monitor. It need not load from here."""
+    try:
+        status = path.stat()
+        names = _names_in(path, status.st_mtime_ns, status.st_size)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return monitor in names or "${" in names
+
+
+@lru_cache(maxsize=64)
+def _names_in(path: Path, *_version: int) -> frozenset[str]:
+    return frozenset(_NAME.findall(path.read_text(errors="replace")))

@@ -1,0 +1,205 @@
+"""Recognising a rule after an edit, so that its history, state and alerts follow it.
+
+All of these are stored under `Rule.key`, which holds the severity and the name. A rule is known by
+what it measures, so when its key changes, they move to the new key.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import product
+from typing import TypeVar
+
+from monitor.alerting.state_machine import AlertState, alert_key
+from monitor.model.alert import AlertName
+from monitor.model.rule import Rule
+from monitor.store.monitors import MonitorState, RuleRecord
+
+T = TypeVar("T")
+
+# How long a removed rule's learned state waits for it to come back. It keeps runs from retention.
+_KEEP_REMOVED_FOR = timedelta(days=30)
+
+
+def follow_rules(state: MonitorState, rules: Sequence[Rule]) -> MonitorState:
+    """The state under the keys of these rules."""
+    matches = match_rules(state, rules)
+    if moves := moved_keys(state, rules, matches):
+        latest = state.latest
+        state = replace(
+            state,
+            latest=latest
+            and replace(
+                latest,
+                rules=_moved(latest.rules, moves),
+                definitions=_moved(latest.definitions, moves),
+            ),
+            rules=_moved(state.rules, moves),
+            alerts=_moved(state.alerts, moved_alert_keys(state, rules)),
+            memos=_moved(state.memos, moves),
+            baselines=_moved(state.baselines, moves),
+        )
+    known = {rule.key for rule in matches.values()}
+    for rule in rules:
+        if rule.key not in known:
+            state = _inherit(state, rule)
+    return state
+
+
+def record_rules(state: MonitorState, rules: Sequence[Rule], now: datetime) -> MonitorState:
+    """Note that these rules judged a run, and forget what rules long removed had learned."""
+    records = {k: replace(r, removed_at=r.removed_at or now) for k, r in state.rules.items()}
+    records |= {rule.key: _record(rule) for rule in rules}
+    kept = {k for k, r in records.items() if now - (r.removed_at or now) < _KEEP_REMOVED_FOR}
+    return replace(
+        state,
+        rules=records,
+        memos={key: value for key, value in state.memos.items() if key in kept},
+        baselines={key: value for key, value in state.baselines.items() if key in kept},
+    )
+
+
+def match_rules(state: MonitorState, rules: Sequence[Rule]) -> dict[str, Rule]:
+    """Each stored key with the rule that it now is. New and removed rules are left out."""
+    judged = state.latest.definitions if state.latest else {}
+    matches = {
+        rule.key: rule
+        for rule in rules
+        if (old := judged.get(rule.key))
+        and (old.expect, old.by, old.where) == (rule.expect, rule.by, rule.where)
+    }
+    if len(matches) == len(rules):
+        return matches
+
+    def unmatched() -> tuple[list[str], list[Rule]]:
+        taken = {rule.key for rule in matches.values()}
+        keys = [key for key in state.rules if key not in matches]
+        return keys, [rule for rule in rules if rule.key not in taken]
+
+    keys, left = unmatched()
+    keys_by_subject, rules_by_subject = defaultdict(list), defaultdict(list)
+    for key in keys:
+        keys_by_subject[replace(state.rules[key], removed_at=None)].append(key)
+    for rule in left:
+        rules_by_subject[_record(rule)].append(rule)
+    for subject, alike in rules_by_subject.items():
+        matches |= _pair_up(state, product(keys_by_subject[subject], alike))
+
+    # A rule that keeps its name may change its `where`. Of some that release 0.1 stored, only the
+    # name is known.
+    return matches | _pair_up(
+        state,
+        (
+            (key, rule)
+            for key, rule in product(*unmatched())
+            if _name(key) == rule.name and state.rules[key].subject in (rule.expect.subject, None)
+        ),
+    )
+
+
+def moved_keys(
+    state: MonitorState, rules: Sequence[Rule], matches: Mapping[str, Rule] | None = None
+) -> dict[str, str]:
+    """New keys by old. A removed rule whose key another rule takes gets a spare one."""
+    matches = match_rules(state, rules) if matches is None else matches
+    moves = {key: rule.key for key, rule in matches.items() if key != rule.key}
+    for key in (state.rules.keys() - matches.keys()) & {rule.key for rule in rules}:
+        moves[key] = _spare(key, state.rules)
+    return moves
+
+
+def moved_alert_keys(state: MonitorState, rules: Sequence[Rule]) -> dict[str, str]:
+    """New keys by old. A breach goes by its rule's key, and a warning by its rule's name."""
+    matches = match_rules(state, rules)
+    moves = {
+        alert_key(AlertName.BREACH, old): alert_key(AlertName.BREACH, new)
+        for old, new in moved_keys(state, rules, matches).items()
+    }
+    for warning in (AlertName.UNDECIDED, AlertName.BUDGET):
+        moves |= _moved_warnings(warning, state.alerts, matches, rules)
+    return moves
+
+
+def _moved_warnings(
+    warning: AlertName,
+    alerts: Mapping[str, AlertState],
+    matches: Mapping[str, Rule],
+    rules: Sequence[Rule],
+) -> dict[str, str]:
+    """Rules that share a name share its warnings, so names can split and merge."""
+    heirs: dict[str, str] = {}
+    for key, rule in matches.items():
+        old, new = alert_key(warning, _name(key)), alert_key(warning, rule.name)
+        can_warn = rule.objective or warning is not AlertName.BUDGET
+        if old in alerts and can_warn and heirs.get(old) != old:
+            heirs[old] = new
+    # Of two that merge, one that fires carries on.
+    by_new = {heirs[old]: old for old in sorted(heirs, key=lambda old: bool(alerts[old].alert))}
+    moves = {old: new for new, old in by_new.items()}
+    in_use = {alert_key(warning, rule.name) for rule in rules}
+    return moves | {old: _spare(old, alerts) for old in (alerts.keys() - moves.keys()) & in_use}
+
+
+def _pair_up(state: MonitorState, candidates: Iterable[tuple[str, Rule]]) -> dict[str, Rule]:
+    """The pairs that explain the edit with the least change.
+
+    Taking the likest pair first can mislead: when a warning at 0.9 and a page at 0.8 both rise by
+    0.1, the page has the warning's old threshold. So pairing by severity first is tried as well.
+    """
+    scored = [(_likeness(state, key, rule), key, rule) for key, rule in candidates]
+    by_likeness = sorted(scored, key=lambda pair: -pair[0])
+    by_severity = sorted(by_likeness, key=lambda pair: _severity(pair[1]) != pair[2].severity)
+    pairings = []
+    for order in (by_likeness, by_severity):
+        total, pairs, taken = 0, dict[str, Rule](), set[str]()
+        for likeness, key, rule in order:
+            if key not in pairs and rule.key not in taken:
+                total, pairs[key] = total + likeness, rule
+                taken.add(rule.key)
+        pairings.append((total, pairs))
+    return max(pairings, key=lambda pairing: pairing[0])[1]
+
+
+def _likeness(state: MonitorState, key: str, rule: Rule) -> int:
+    """A threshold outweighs a name or a severity, and being in force outweighs all together."""
+    old = state.latest.definitions.get(key) if state.latest else None
+    return (
+        10 * (state.rules[key].removed_at is None)
+        + 3 * (old is not None and old.expect.threshold == rule.expect.threshold)
+        + 2 * (old is not None and old.by == rule.by)
+        + 2 * (_name(key) == rule.name)
+        + 2 * (_severity(key) == rule.severity)
+    )
+
+
+def _inherit(state: MonitorState, rule: Rule) -> MonitorState:
+    """Start a new rule from one that measures the same, or it might learn from an incident."""
+    record = _record(rule)
+    sibling = next((key for key, other in state.rules.items() if other == record), None)
+    if sibling is None or not rule.needs_history or sibling not in state.memos:
+        return state
+    return replace(state, memos={**state.memos, rule.key: state.memos[sibling]})
+
+
+def _record(rule: Rule) -> RuleRecord:
+    tests = (f"{field}={'|'.join(sorted(set(rule.where[field])))}" for field in sorted(rule.where))
+    return RuleRecord(rule.expect.subject, ", ".join(tests))
+
+
+def _moved(by_key: Mapping[str, T], moves: Mapping[str, str]) -> dict[str, T]:
+    return {moves.get(key, key): value for key, value in by_key.items()}
+
+
+def _spare(key: str, taken: Collection[str]) -> str:
+    while key in taken:
+        key += "~"
+    return key
+
+
+def _severity(key: str) -> str:
+    return key.partition(":")[0]
+
+
+def _name(key: str) -> str:
+    return key.partition(":")[2]
