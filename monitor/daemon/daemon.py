@@ -15,6 +15,7 @@ from monitor.daemon.runner import Runner, RunnerContext, StartLimiter
 from monitor.daemon.scheduler import Scheduler, Work
 from monitor.daemon.stale_alert import StaleAlerts
 from monitor.daemon.state_cache import StateCache
+from monitor.exporter.collector import StatusCollector
 from monitor.model.run import RunResult
 from monitor.model.schedule import Clock
 from monitor.model.status import Status
@@ -44,6 +45,7 @@ class Daemon:
         self.config = config
         self.db = db
         self.clock = clock
+        self.metrics = StatusCollector(self.status, clock)
 
         def current() -> Config:
             return self.config
@@ -69,6 +71,7 @@ class Daemon:
         self._runs = RunStats()
         self._faults: dict[str, str] = {}
         self._reload_asked = False
+        self._prepared_for: tuple[Config, int] | None = None
         self._watching_since = clock()
 
     async def load_state(self) -> None:
@@ -83,10 +86,12 @@ class Daemon:
         for chore, seconds, work in (
             ("read", 1, self._refresh),
             ("write", min(1, lease_seconds), self._reconcile),
-            ("renew leases", lease_seconds, self.db.keep_leases),
+            ("renew leases", lease_seconds, self.db.renew_leases),
             ("deliver", 0.25, self._notifier.flush),
             ("settle orphaned messages", 2.0, self._notifier.settle_orphans),
             ("send the heartbeat", 1, self._send_heartbeat),
+            ("keep alerts firing", 30, self._stale.keep_alerts_firing),
+            ("prepare the metrics", 1, self._prepare_metrics),
             ("reload", 0.5, self._reload_if_changed),
             ("prune", 5, self._housekeeping.prune),
         ):
@@ -170,12 +175,10 @@ class Daemon:
 
     async def _refresh(self) -> None:
         """Follow up on what other processes have stored."""
-        before = dict(self._cache.monitors)
         changed = await self._cache.refresh()
         self._housekeeping.state_changed(changed)
-        for name in changed & self._runners.keys():
-            old = before[name].state.latest if name in before else None
-            new = self._cache.state(name).latest
+        for name in changed.keys() & self._runners.keys():
+            old, new = changed[name].latest, self._cache.state(name).latest
             if new and (old is None or old.run_id != new.run_id):
                 self._recovered(self._runners[name].monitor)
             self._runners[name].schedule_next()
@@ -184,6 +187,12 @@ class Daemon:
         await self._housekeeping.reconcile()
         if self._cache.loaded:
             self._notifier.post_unstored(self._stale.close_earlier_page())
+
+    async def _prepare_metrics(self) -> None:
+        """Hundreds of monitors can run between two scrapes, which must not wait for their lines."""
+        if self._prepared_for != (present := (self.config, self._cache.changes)):
+            self._prepared_for = present
+            await asyncio.to_thread(self.metrics.prepare)
 
     async def _send_heartbeat(self) -> None:
         if not self._runs.unstored:

@@ -10,7 +10,7 @@ from structlog.typing import EventDict
 from monitor.model.secrets import Secrets
 
 
-class _Redactor:
+class _HideSecrets:
     def __init__(self) -> None:
         self.secrets = Secrets()
 
@@ -27,7 +27,7 @@ class _Redactor:
         return self.secrets.redact(str(value))
 
 
-_redactor = _Redactor()
+_redactor = _HideSecrets()
 
 
 def hide(secrets: Secrets) -> None:

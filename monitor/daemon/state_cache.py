@@ -23,11 +23,13 @@ class StateCache:
     """What any process has stored, as of the last refresh or our own last commit.
 
     `loaded` says that a refresh has worked at least once, and `error` why the last one failed.
+    `changes` rises whenever a monitor's status may have changed.
     """
 
     def __init__(self, config: Callable[[], Config], db: AsyncDatabase, clock: Clock) -> None:
         self.monitors: dict[str, StoredMonitor] = {}
         self.backlogs: Sequence[Backlog] = ()
+        self.changes = 0
         self.loaded = False
         self.error: str | None = None
         self._config = config
@@ -37,16 +39,21 @@ class StateCache:
         self._statuses: dict[str, tuple[Monitor, StoredMonitor | None, MonitorStatus]] = {}
         self._watched_since: dict[str, datetime] = {}
 
-    async def refresh(self) -> set[str]:
-        """Read what has changed, and name the monitors that it bears on. Raises `StoreError`."""
+    async def refresh(self) -> dict[str, MonitorState]:
+        """Read what is new, and give the earlier state of each monitor that it bears on."""
         try:
             found, silenced, self.backlogs = await self._db.read(self._read, dict(self.monitors))
         except StoreError as error:
             self.error = str(error)
             raise
-        changed = {stored.name for stored in found if self.update(stored)}
+        changed = {}
         if silenced != self._silences:
-            changed.update(name for name, stored in self.monitors.items() if stored.state.firing)
+            changed = {name: one.state for name, one in self.monitors.items() if one.state.firing}
+            self.changes += 1
+        for stored in found:
+            before = self.state(stored.name)
+            if self.update(stored):
+                changed[stored.name] = before
         self._silences, self.loaded, self.error = silenced, True, None
         return changed
 
@@ -57,11 +64,13 @@ class StateCache:
         if known and stored.revision in (known.revision, known.revision - 1):
             return False
         self.monitors[stored.name] = stored
+        self.changes += 1
         return True
 
     def forget_times(self) -> None:
         """After a step of the clock, count towards staleness from now at the latest."""
         self._statuses, self._watched_since = {}, {}
+        self.changes += 1
 
     def state(self, name: str) -> MonitorState:
         return self.monitors[name].state if name in self.monitors else _NO_STATE

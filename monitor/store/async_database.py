@@ -62,9 +62,12 @@ class AsyncDatabase:
     async def keep_leases(self) -> None:
         while True:
             await asyncio.sleep(self.owner.term.total_seconds() / 4)
-            if self.held:
-                with suppress(StoreError):  # whoever uses the lease next reports it
-                    await self.write(leases.renew, list(self.held), self.owner)
+            await self.renew_leases()
+
+    async def renew_leases(self) -> None:
+        if self.held:
+            with suppress(StoreError):  # whoever uses the lease next reports it
+                await self.write(leases.renew, list(self.held), self.owner)
 
     async def close(self) -> None:
         """Hand over at once whatever is still held; failing that, it lapses."""

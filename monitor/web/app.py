@@ -2,13 +2,11 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
 
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
-from monitor.exporter.collector import StatusCollector
 from monitor.store.errors import StoreError
 from monitor.web.auth import Authenticator
 from monitor.web.context import BACKEND, CONTEXT, Backend, HttpError, RequestContext
@@ -22,11 +20,9 @@ from monitor.web.views.query import query_view
 log = logging.getLogger(__name__)
 
 _AUTHENTICATOR = web.AppKey("authenticator", Authenticator)
-_COLLECTOR = web.AppKey("collector", StatusCollector)
 # These need no password, and are never under the path of `external_url`.
 _PROBES = ("/metrics", "/healthz", "/readyz")
 _LARGEST_BODY = 16 * 1024
-_PREPARE_SECONDS = 1
 _DATABASE_FAILING = (
     "The database cannot be used just now, so the state of the monitors is unknown. "
     "The daemon's log has the cause."
@@ -40,8 +36,6 @@ def create_app(backend: Backend) -> web.Application:
     )
     app[BACKEND] = backend
     app[_AUTHENTICATOR] = Authenticator(backend.clock)
-    app[_COLLECTOR] = StatusCollector(backend.status, backend.clock)
-    app.cleanup_ctx.append(_preparing_metrics)
     app.on_response_prepare.append(_add_security_headers)
 
     handlers = Handlers(backend)
@@ -144,7 +138,7 @@ async def _add_security_headers(_request: web.Request, reply: web.StreamResponse
 async def _metrics(request: web.Request) -> web.Response:
     app, accept = request.app, request.headers.get(hdrs.ACCEPT, "")
     await app[_AUTHENTICATOR].authorize_scrape(request, app[BACKEND].config)
-    body, content_type = await asyncio.to_thread(app[_COLLECTOR].render, accept)
+    body, content_type = await asyncio.to_thread(app[BACKEND].metrics.render, accept)
     return web.Response(body=body, headers={hdrs.CONTENT_TYPE: content_type})
 
 
@@ -155,16 +149,3 @@ async def _healthz(_request: web.Request) -> web.Response:
 async def _readyz(request: web.Request) -> web.Response:
     reason = request.app[BACKEND].not_ready_because()
     return web.Response(status=503 if reason else 200, text=f"{reason or 'ok'}\n")
-
-
-async def _preparing_metrics(app: web.Application) -> AsyncIterator[None]:
-    """Hundreds of monitors can run between two scrapes, which must not wait for their lines."""
-
-    async def keep_prepared() -> None:
-        while True:
-            await asyncio.sleep(_PREPARE_SECONDS)
-            await asyncio.to_thread(app[_COLLECTOR].prepare)
-
-    task = asyncio.create_task(keep_prepared())
-    yield
-    task.cancel()

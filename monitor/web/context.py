@@ -9,6 +9,7 @@ from aiohttp import web
 
 from monitor.analysis.naming import lead_measure
 from monitor.config.models import Config, Monitor
+from monitor.exporter.collector import StatusCollector
 from monitor.model.alert import Alert
 from monitor.model.rule import Measure
 from monitor.model.run import RunResult
@@ -23,6 +24,7 @@ class Backend(Protocol):
     config: Config
     db: AsyncDatabase
     clock: Clock
+    metrics: StatusCollector
 
     def status(self) -> Status:
         """The latest snapshot, without I/O."""
