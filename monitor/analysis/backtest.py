@@ -100,7 +100,7 @@ class Firing:
 
 
 @dataclass
-class RuleRecord:
+class RuleBacktest:
     """How a rule fared: the runs with each verdict, the range of its values, and its alerts."""
 
     rule: Rule
@@ -141,9 +141,9 @@ class Backtest:
     first: RunSummary
     last: RunSummary
     runs: int
-    records: tuple[RuleRecord, ...]
+    records: tuple[RuleBacktest, ...]
 
-    def seconds_firing(self, record: RuleRecord) -> float:
+    def seconds_firing(self, record: RuleBacktest) -> float:
         return sum(map(self.seconds_of, record.firings))
 
     def seconds_of(self, firing: Firing) -> float:
@@ -158,7 +158,7 @@ def backtest(
 ) -> Backtest:
     """Each run is judged with the judgments that it had."""
     first, last = archive.run(wanted.first), archive.run(wanted.last)
-    records = tuple(map(RuleRecord, rules))
+    records = tuple(map(RuleBacktest, rules))
     evaluator, accepts = (
         _BacktestEvaluator(archive, rules, first),
         _accepts(archive, rules, first, last),

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from monitor.analysis.archive import Archive, Period, reading
-from monitor.analysis.backtest import Backtest, Firing, RuleOverrides, RuleRecord, trial_rules
+from monitor.analysis.backtest import Backtest, Firing, RuleBacktest, RuleOverrides, trial_rules
 from monitor.analysis.backtest import backtest as replay_history
 from monitor.analysis.naming import rule_title
 from monitor.cli.loading import load_for_database
@@ -118,11 +118,11 @@ def _as_json(found: Backtest) -> dict[str, object]:
     return {"monitor": found.monitor, "runs": found.runs, **period, "rules": rules}
 
 
-def _value(record: RuleRecord, value: float | None) -> str:
+def _value(record: RuleBacktest, value: float | None) -> str:
     return NOTHING if value is None else record.rule.expect.format(value)
 
 
-def _summary(found: Backtest, record: RuleRecord, verdicts: list[Verdict]) -> list[object]:
+def _summary(found: Backtest, record: RuleBacktest, verdicts: list[Verdict]) -> list[object]:
     return [
         rule_title(record.rule),
         Styled(f"{len(record.firings):,}", "bold red" if record.firings else "green"),
@@ -133,7 +133,7 @@ def _summary(found: Backtest, record: RuleRecord, verdicts: list[Verdict]) -> li
     ]
 
 
-def _print_firings(found: Backtest, record: RuleRecord) -> None:
+def _print_firings(found: Backtest, record: RuleBacktest) -> None:
     rule, shown = record.rule, record.firings[-_FIRINGS_SHOWN:]
     print_line()
     counts = f"fire after {rule.fire_after}, clear after {rule.clear_after}"
