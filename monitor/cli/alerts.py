@@ -1,4 +1,4 @@
-"""`alerts test`: a trial through each receiver."""
+"""`alerts test`: a test alert through each receiver, and a ping of the heartbeat."""
 
 import asyncio
 from typing import Annotated
@@ -9,8 +9,7 @@ from monitor.cli.options import ConfigArgument, JsonOption
 from monitor.cli.output import ExitStatus, Styled, print_json, print_table
 from monitor.config.load import load_config
 from monitor.config.models import Config
-from monitor.delivery.senders.base import SenderSettings
-from monitor.delivery.trial import try_receivers
+from monitor.delivery.probe import HEARTBEAT, ProbeResult, try_heartbeat, try_receivers
 from monitor.model.errors import InputError, Problem
 
 alerts = typer.Typer(help="Try the receivers of alerts.", no_args_is_help=True)
@@ -21,45 +20,47 @@ _ReceiverOption = Annotated[
 
 
 @alerts.command("test")
-def send_trials(
+def send_tests(
     config_path: ConfigArgument, receiver: _ReceiverOption = None, as_json: JsonOption = False
 ) -> None:
     """Send a test alert through each receiver. It pages as a real one does, and resolves itself.
 
-    Exit status 1 means that a receiver failed.
+    The heartbeat is pinged too. Exit status 1 means that it or a receiver failed.
     """
     config = load_config(config_path)
-    chosen = _choose(config, receiver)
-    trials = asyncio.run(try_receivers(chosen, _shared_labels(config), config.external_url or ""))
-    rows = [
-        {
-            "name": trial.receiver,
-            "type": trial.type,
-            "status": "failed" if trial.error else "accepted",
-            "error": trial.error,
-            "labels": trial.labels,
-        }
-        for trial in trials
-    ]
+    results = asyncio.run(_test(config, receiver))
     if as_json:
-        print_json({"receivers": rows})
+        print_json({"receivers": [_as_json(result) for result in results]})
     else:
-        cells = [(t.receiver, t.type, _outcome(t.error)) for t in trials]
+        cells = [(one.receiver, one.type, _outcome(one.error)) for one in results]
         print_table(("receiver", "type", "test alert"), cells, left=(0, 1, 2))
-    raise typer.Exit(ExitStatus.BREACH if any(t.error for t in trials) else ExitStatus.PASS)
+    raise typer.Exit(ExitStatus.BREACH if any(one.error for one in results) else ExitStatus.PASS)
 
 
-def _choose(config: Config, name: str | None) -> dict[str, SenderSettings]:
+async def _test(config: Config, only: str | None) -> list[ProbeResult]:
     receivers = {receiver.route.receiver: receiver.settings for receiver in config.receivers}
-    if not receivers:
+    names = [*receivers, HEARTBEAT] if config.heartbeat else [*receivers]
+    if not names:
         raise InputError(
             Problem("there is no receiver to test; add one under `alerts`", config.path)
         )
-    if name is None:
-        return receivers
-    if name not in receivers:
-        raise InputError(f"no receiver is named {name!r}; the config has {', '.join(receivers)}")
-    return {name: receivers[name]}
+    if only is not None and only not in names:
+        raise InputError(f"no receiver is named {only!r}; the config has {', '.join(names)}")
+    chosen = {name: settings for name, settings in receivers.items() if only in (None, name)}
+    results = [*await try_receivers(chosen, _shared_labels(config), config.external_url or "")]
+    if config.heartbeat and only in (None, HEARTBEAT):
+        results.append(await try_heartbeat(config.heartbeat))
+    return results
+
+
+def _as_json(result: ProbeResult) -> dict[str, object]:
+    return {
+        "name": result.receiver,
+        "type": result.type,
+        "status": "failed" if result.error else "accepted",
+        "error": result.error,
+        "labels": result.labels,
+    }
 
 
 def _shared_labels(config: Config) -> dict[str, str]:

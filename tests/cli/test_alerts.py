@@ -24,10 +24,12 @@ def alerts_test(tmp_path, receiver):
     }
     (tmp_path / "judgments.yaml").write_text("- {query: refund, relevant: [a]}")
 
-    def run(*options, alerts=both):
+    def run(*options, alerts=both, **top):
         config = tmp_path / "monitor.yaml"
         config.write_text(
-            json.dumps({"labels": {"team": "search"}, "monitors": [monitor], "alerts": alerts})
+            json.dumps(
+                {"labels": {"team": "search"}, "monitors": [monitor], "alerts": alerts} | top
+            )
         )
         return CliRunner().invoke(app, ["alerts", "test", str(config), *options])
 
@@ -63,3 +65,14 @@ def test_having_no_receiver_is_no_success(alerts_test):
     result = alerts_test(alerts=[])
     assert result.exit_code == 2
     assert "no receiver to test" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "exit_code", "outcome"), [("OK", 0, "accepted"), ("OK (not found)", 1, "no check")]
+)
+def test_the_heartbeat_is_tried_too(alerts_test, receiver, body, exit_code, outcome):
+    receiver.default = Reply(body=body)
+    result = alerts_test(alerts=[], heartbeat=f"{receiver.url}/{TOKEN}")
+    assert (result.exit_code, len(receiver.requests)) == (exit_code, 1)
+    assert outcome in result.stdout
+    assert TOKEN not in result.output

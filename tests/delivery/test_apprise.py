@@ -2,6 +2,7 @@ import asyncio
 import io
 import logging
 import sys
+from dataclasses import replace
 
 import pytest
 from pydantic import ValidationError
@@ -99,6 +100,8 @@ async def test_a_service_that_hangs_leaves_the_event_loop_free(receiver):
         (f"nonesuch://{TOKEN}", "cannot use this URL"),
         (TOKEN, "cannot use this URL"),
         (f"pagerduty://{TOKEN}@{TOKEN}", "type: pagerduty"),
+        (f"opsgenie://{TOKEN}", "never closes; use `type: alertmanager`"),
+        (f"jira://{TOKEN}", "never closes; use `type: alertmanager`"),
         (f"json://127.0.0.1/{TOKEN}, json://127.0.0.1/b", "receiver of its own"),
     ],
 )
@@ -112,3 +115,28 @@ def test_without_the_extra_the_config_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "apprise", None)
     with pytest.raises(ValidationError, match=r"retrieval-monitor\[apprise\]"):
         settings("apprise", url="json://127.0.0.1")
+
+
+@pytest.mark.parametrize(
+    ("url", "closing"),
+    [
+        ("victorops://route@apikey", "RECOVERY"),
+        ("splunk://route@apikey/one-entity", "RECOVERY"),
+        ("https://alert.victorops.com/integrations/generic/20131114/alert/key/route", "RECOVERY"),
+        ("pagertree://int_abcdefghijk", "resolve"),
+        ("signl4://teamsecret", "resolved"),
+        ("incidentio://source/token", "resolved"),
+        ("ilert://integrationkey", "RESOLVE"),
+        ("goalert://127.0.0.1/11111111-2222-3333-4444-555555555555?dedup=fixed", "close"),
+        ("squadcast://token", "resolve"),
+    ],
+)
+async def test_a_recovery_closes_its_own_incident_and_no_other(posted, url, closing):
+    one = firing()
+    other = replace(one, alert=replace(one.alert, labels={**one.alert.labels, "rule": "other"}))
+    await send(settings("apprise", url=url), one, other, resolved(one))
+    keys = one.alert.fingerprint, other.alert.fingerprint
+    seen = [
+        ([key for key in keys if key in str(body)], f'"{closing}"' in str(body)) for body in posted
+    ]
+    assert seen == [([keys[0]], False), ([keys[1]], False), ([keys[0]], True)]

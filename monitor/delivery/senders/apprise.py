@@ -1,4 +1,4 @@
-"""Any service that the Apprise library knows, such as Teams, Discord, Opsgenie or mail."""
+"""Any service that the Apprise library knows, such as Teams, Discord or mail."""
 
 import asyncio
 import logging
@@ -19,13 +19,24 @@ from monitor.net.redaction import Redactor
 from monitor.settings import Duration
 
 if TYPE_CHECKING:
-    from apprise import Apprise
+    from apprise import Apprise, NotifyBase
 
 # Apprise escapes for the services that have escapes. Others act on @name in plain text.
 _MENTION = re.compile(r"(?<![\w/])@|@(?=everyone|here)")
 # In Apprise's URLs a credential can stand anywhere, even in the host's place.
 _PART = re.compile(r"[^/:@?&=,\s]+")
 _TOKEN = re.compile(r"[\w%-]{16,}|(?<=:)[^/:@]+(?=@)")
+
+_USE_ALERTMANAGER = "use `type: alertmanager`, and `opsgenie_configs` there"
+# By plugin, since one has several forms of URL. Apprise closes an Opsgenie or Jira alert only by
+# the id of the request that opened it, which no other process or later send knows.
+_REFUSED = {
+    "NotifyPagerDuty": "through Apprise a recovery opens a new incident; use `type: pagerduty`",
+    "NotifyOpsgenie": f"through Apprise an Opsgenie alert never closes; {_USE_ALERTMANAGER}",
+    "NotifyJira": f"through Apprise a Jira alert never closes; {_USE_ALERTMANAGER}",
+}
+# Where the plugins of incident services keep the key by which a recovery finds its incident.
+_KEY_ATTRIBUTES = ("dedup", "entity_id", "external_id", "thirdparty")
 
 
 def _load(url: str) -> "Apprise":
@@ -45,11 +56,23 @@ def _load(url: str) -> "Apprise":
 
 def _service_url(text: str) -> str:
     url = text.strip()
-    if url.lower().startswith("pagerduty://"):
-        raise ValueError("through Apprise a recovery opens a new incident; use `type: pagerduty`")
-    if len(_load(url)) > 1:
+    service, *others = _load(url)
+    if others:
         raise ValueError("give each service a receiver of its own, so that each is retried alone")
+    if reason := _REFUSED.get(type(service).__name__):
+        raise ValueError(reason)
     return url
+
+
+def _tie_to(service: "NotifyBase", alert: Alert) -> None:
+    """Give each alert an incident of its own, which its recovery closes.
+
+    Left alone, these plugins take the title for the key, or use one key for everything.
+    """
+    if "dedup" in service.template_args or type(service).__name__ == "NotifySplunk":
+        key = next(name for name in _KEY_ATTRIBUTES if hasattr(service, name))
+        for name, value in {key: alert.fingerprint, "action": "map"}.items():
+            setattr(service, name, value)
 
 
 class AppriseSettings(ChatSettings):
@@ -77,6 +100,8 @@ class AppriseSettings(ChatSettings):
 
 
 class AppriseSender(Sender):
+    """Calls Apprise, which blocks, on a thread."""
+
     def __init__(self, settings: AppriseSettings, thread: ThreadPoolExecutor) -> None:
         self._url = settings.url
         self._timeout = settings.timeout.total_seconds()
@@ -90,7 +115,9 @@ class AppriseSender(Sender):
     def _notify(self, notification: Notification) -> None:
         alert = notification.alert
         text = _unmentioned(description(alert) or summary(alert))
-        with _load(self._url).notify(
+        services = _load(self._url)
+        _tie_to(services[0], alert)
+        with services.notify(
             title=_unmentioned(f"{opening(notification)}: {summary(alert)}"),
             body="\n".join([text, *(f"{title}: {url}" for title, url in links(alert).items())]),
             notify_type=_notify_type(alert),

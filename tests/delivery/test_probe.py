@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from monitor.delivery.trial import try_receivers
+from monitor.delivery.probe import try_receivers
 from tests.support.notifications import ROUTING_KEY, PagerDuty, settings
 from tests.support.processes import eventually, free_port
 from tests.support.receiver import Reply, run_receiver
@@ -16,8 +16,8 @@ def service(receiver):
 
 
 async def try_one(kind, **keys):
-    [trial] = await try_receivers({kind: settings(kind, **keys)}, {"team": "search"})
-    return trial
+    [result] = await try_receivers({kind: settings(kind, **keys)}, {"team": "search"})
+    return result
 
 
 def try_pager(receiver, **keys):
@@ -28,38 +28,40 @@ def taken_without_reply(service):
     return lambda request: service(request) and Reply(hang=True)
 
 
-async def test_a_trial_outlives_alertmanagers_default_waits(alertmanager, receiver):
-    trial = await try_one("alertmanager", urls=alertmanager.url, match={"severity": "warning"})
+async def test_a_test_alert_outlives_alertmanagers_default_waits(alertmanager, receiver):
+    result = await try_one("alertmanager", urls=alertmanager.url, match={"severity": "warning"})
     [held] = alertmanager.alerts()
-    assert trial.error is None
+    assert result.error is None
     assert datetime.fromisoformat(held["endsAt"]) - datetime.now(UTC) > timedelta(minutes=6)
     labels = receiver.wait_for(1)[0].json["commonLabels"]
     expected = {"alertname": "RetrievalMonitorTest", "severity": "warning", "team": "search"}
     assert labels.items() >= expected.items()
 
 
-async def test_a_second_trial_is_not_taken_for_the_first(alertmanager, receiver):
+async def test_a_second_test_alert_is_not_taken_for_the_first(alertmanager, receiver):
     for count in (1, 2):
         await try_one("alertmanager", urls=alertmanager.url)
         assert len(receiver.wait_for(count)) == count
 
 
-async def test_a_dead_peer_fails_the_trial(alertmanager):
+async def test_a_dead_peer_fails_the_test_alert(alertmanager):
     dead = f"127.0.0.1:{free_port()}"
-    trial = await try_one("alertmanager", urls=[alertmanager.url, f"http://{dead}"])
-    assert trial.error.startswith(f"1 of 2 accepted: {dead}")
+    result = await try_one("alertmanager", urls=[alertmanager.url, f"http://{dead}"])
+    assert result.error.startswith(f"1 of 2 accepted: {dead}")
 
 
-async def test_a_trial_leaves_no_incident_open_though_its_resolve_fails_at_first(receiver, service):
+async def test_a_test_alert_leaves_no_incident_open_though_its_resolve_fails_at_first(
+    receiver, service
+):
     receiver.script(service, Reply(500), Reply(429, retry_after=0))
-    trial = await try_pager(receiver)
-    assert (trial.error, service.incidents, service.open) == (None, 1, set())
+    result = await try_pager(receiver)
+    assert (result.error, service.incidents, service.open) == (None, 1, set())
 
 
 async def test_a_trigger_whose_reply_was_lost_is_resolved_too(receiver, service):
     receiver.script(taken_without_reply(service))
-    trial = await try_pager(receiver, timeout="500ms")
-    assert "no answer" in trial.error
+    result = await try_pager(receiver, timeout="500ms")
+    assert "no answer" in result.error
     assert (service.incidents, service.open) == (1, set())
 
 
@@ -69,7 +71,7 @@ async def test_a_trigger_behind_a_gateway_that_timed_out_is_resolved_too(receive
     assert (service.incidents, service.open) == (1, set())
 
 
-async def test_an_interrupted_trial_is_resolved_too(receiver, service):
+async def test_an_interrupted_test_alert_is_resolved_too(receiver, service):
     receiver.script(taken_without_reply(service))
     trying = asyncio.create_task(try_pager(receiver))
     await eventually(lambda: service.open)
@@ -92,4 +94,4 @@ async def test_a_receiver_that_hangs_delays_no_other(receiver):
         trying = asyncio.create_task(try_receivers(receivers, {}))
         await eventually(lambda: len(receiver.alerts) == 2 and hung.requests)
         hung.release()
-        assert [trial.error is None for trial in await trying] == [False, True]
+        assert [result.error is None for result in await trying] == [False, True]

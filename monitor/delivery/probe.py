@@ -1,4 +1,4 @@
-"""A test alert through each receiver, past the database, windows and silences."""
+"""`alerts test`: a test alert through each receiver, past the database, windows and silences."""
 
 import asyncio
 import secrets
@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from monitor.delivery.heartbeat import HeartbeatSettings, ping
 from monitor.delivery.senders.base import SenderSettings
 from monitor.model.alert import Alert, AlertName, Notification, Reason
 from monitor.net.errors import RequestError
 
+HEARTBEAT = "heartbeat"
 _ANNOTATIONS = {
     "summary": "Test alert from retrieval-monitor: nothing is wrong",
     "description": "Someone ran `retrieval-monitor alerts test`. This alert resolves by itself.",
@@ -17,8 +19,8 @@ _ANNOTATIONS = {
 
 
 @dataclass(frozen=True)
-class Trial:
-    """`error` is None when the receiver accepted the alert."""
+class ProbeResult:
+    """The outcome of one test. `error` is None when it was accepted."""
 
     receiver: str
     type: str
@@ -28,7 +30,7 @@ class Trial:
 
 async def try_receivers(
     receivers: Mapping[str, SenderSettings], labels: Mapping[str, str], link: str = ""
-) -> Sequence[Trial]:
+) -> Sequence[ProbeResult]:
     """All at once. `labels` are the user's own, by which Alertmanager may route."""
     return await asyncio.gather(
         *(
@@ -38,18 +40,26 @@ async def try_receivers(
     )
 
 
+async def try_heartbeat(settings: HeartbeatSettings) -> ProbeResult:
+    try:
+        await ping(settings)
+    except RequestError as error:
+        return ProbeResult(HEARTBEAT, HEARTBEAT, {}, str(error))
+    return ProbeResult(HEARTBEAT, HEARTBEAT, {}, None)
+
+
 def _alert(settings: SenderSettings, labels: Mapping[str, str], link: str) -> Alert:
     matched = {name: values[0] for name, values in settings.match.items() if values}
-    # A new identity each time, or a second trial would be taken for a repeat of the first.
+    # A new identity each time, or a second test would be taken for a repeat of the first.
     identity = {"alertname": AlertName.TEST.value, "trial": secrets.token_hex(4)}
     all_labels = {"monitor": "test", "severity": "critical", **labels, **matched, **identity}
     return Alert(all_labels, _ANNOTATIONS, datetime.now(UTC), link=link)
 
 
-async def _try(name: str, settings: SenderSettings, alert: Alert) -> Trial:
+async def _try(name: str, settings: SenderSettings, alert: Alert) -> ProbeResult:
     try:
         async with settings.open() as sender:
             await sender.send_test(Notification(name, Reason.FIRED, alert, alert.fingerprint))
     except RequestError as error:
-        return Trial(name, settings.type, alert.labels, str(error))
-    return Trial(name, settings.type, alert.labels, None)
+        return ProbeResult(name, settings.type, alert.labels, str(error))
+    return ProbeResult(name, settings.type, alert.labels, None)
