@@ -33,7 +33,9 @@ def read_receivers(node: Node, possible: LabelValues) -> tuple[Receiver, ...]:
         item.findings.secrets.update(settings.secret_values())
         if name in receivers:
             item["name"].error(f"two receivers are named `{name}`; give each its own `name`")
-        destination = f"{settings.type}:{short_hash(_destination(item))[:6]}"
+        destination = settings.destination()
+        if any(other.route.reaches(destination) for other in receivers.values()):
+            destination = settings.destination(salt=name)  # each gets its own messages
         route = Route(name, settings.match, settings.reminder, destination)
         receivers[name] = Receiver(route, settings)
     return tuple(receivers.values())
