@@ -77,3 +77,15 @@ spec:
           annotations:
             summary: "Alerts are not reaching {{ $labels.receiver }}"
             description: "The oldest message has waited {{ $value | humanizeDuration }}."
+
+        - alert: RetrievalResolveOrphaned
+          expr: |
+            max without (instance, pod) (
+              retrieval_orphaned_resolves and on (job, instance) retrieval_database_up == 1
+            ) > 0
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: "An alert may still be open at {{ $labels.receiver }}, which left the config"
+            description: It has resolved, but no process has the old URL or key. Close it there by hand.

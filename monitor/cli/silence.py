@@ -1,5 +1,6 @@
 """`silence`: holding pages for a while."""
 
+import asyncio
 from datetime import datetime, timedelta
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from monitor.cli.loading import load_for_database
 from monitor.cli.options import ConfigArgument, JsonOption
 from monitor.cli.output import print_json, print_line, print_table
 from monitor.cli.times import parse_time
+from monitor.config.models import Config
 from monitor.model.errors import InputError
 from monitor.model.schedule import Window, utc_now
 from monitor.text import format_duration, format_time, listed, parse_duration
@@ -51,6 +53,7 @@ def silence(
         match = silences.matcher(config, monitor, rule)
         window = Window(now, _length(duration, until, now), match, reason)
         silence_id = silences.add(config, window)
+        _copy_to_alertmanager(config)
         said = (
             f"Silence {silence_id} holds the pages of {_covers(window)} until "
             f"{format_time(now + window.duration)} ({format_duration(window.duration)})."
@@ -58,10 +61,19 @@ def silence(
         _print(_as_json(silence_id, window) if as_json else said)
     elif end is not None:
         silences.end(config, end, now)
+        _copy_to_alertmanager(config)
         said = f"Silence {end} has ended. What is still breached pages at its next run."
         _print({"ended": end} if as_json else said)
     else:
         _print_list(silences.in_force(config, now), now, as_json=as_json)
+
+
+def _copy_to_alertmanager(config: Config) -> None:
+    """Left to the daemon where a variable is unset, as the receivers may then be unusable."""
+    if any(one.settings.repeats_pages for one in config.receivers) and not config.unset_variables:
+        from monitor.cycle.record import sync_silences
+
+        asyncio.run(sync_silences(config, utc_now))
 
 
 def _length(duration: str | None, until: str | None, now: datetime) -> timedelta:

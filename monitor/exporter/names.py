@@ -60,6 +60,9 @@ OLDEST_PENDING = Family(
 )
 DELIVERIES_SENT = Family("retrieval_deliveries_sent_total", "Messages that this process delivered.")
 DELIVERY_FAILURES = Family("retrieval_delivery_failures_total", "Delivery attempts that failed.")
+ORPHANED_RESOLVES = Family(
+    "retrieval_orphaned_resolves", "Resolves that wait for a destination that the config lacks."
+)
 HEARTBEAT_FAILURES = Family("retrieval_heartbeat_failures_total", "Heartbeat pings that failed.")
 
 FAMILIES = tuple(value for value in tuple(globals().values()) if isinstance(value, Family))

@@ -63,6 +63,8 @@ def daemon_samples(status: Status, version: str) -> Samples:
             # Counters start at 0, or increase() would miss their first event.
             scope = {"monitor": monitor.name, "result": result}
             samples.add(names.RUNS, scope, counts.get(monitor.name, 0))
+    for name, count in status.orphaned_resolves.items():
+        samples.add(names.ORPHANED_RESOLVES, {"receiver": name}, count)
     for receiver in status.receivers:
         scope = {"receiver": receiver.name}
         samples.add(names.DELIVERIES_PENDING, scope, receiver.pending)

@@ -152,3 +152,14 @@ async def test_a_command_waits_for_its_turn_and_leases_until_its_next_call(timel
         .json[0]["endsAt"]
         .startswith("2030-01-07T16:04")
     )
+
+
+@pytest.mark.parametrize(("hours", "waiting"), [(23, 1), (25, 0)])
+async def test_a_resolve_that_nobody_can_send_waits_for_a_day(hooked, hours, waiting):
+    db = AsyncDatabase(hooked.database, LeaseOwner("command", timedelta(0)))
+    hooked.run(bad, bad)
+    await deliver_now(hooked.config, db, lambda: hooked.now)
+    hooked.configure({"alerts": []})
+    hooked.run(good, good)
+    await deliver_now(hooked.config, db, lambda: hooked.now + timedelta(hours=hours))
+    assert len(hooked.messages()) == waiting

@@ -110,6 +110,22 @@ tests:
               description: The old config still runs, but the daemon would not survive a restart.
       - {alertname: RetrievalMonitorReloadFailed, eval_time: 12m}
 
+  - name: a resolve that nobody can send warns, and one that waits out a rollout does not
+    interval: 1m
+    input_series:
+      - {series: 'retrieval_database_up{job="rm",instance="a",pod="a"}', values: 1x20}
+      - {series: 'retrieval_orphaned_resolves{job="rm",instance="a",pod="a",receiver="pager"}', values: 1x20}
+      - {series: 'retrieval_orphaned_resolves{job="rm",instance="a",pod="a",receiver="chat"}', values: 1x5 stale}
+    alert_rule_test:
+      - {alertname: RetrievalResolveOrphaned, eval_time: 5m}
+      - alertname: RetrievalResolveOrphaned
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {job: rm, receiver: pager, severity: warning}
+            exp_annotations:
+              summary: An alert may still be open at pager, which left the config
+              description: It has resolved, but no process has the old URL or key. Close it there by hand.
+
   - name: a backlog that stands still is stuck, and one that moves is not
     interval: 1m
     input_series:

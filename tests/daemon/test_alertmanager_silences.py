@@ -1,0 +1,83 @@
+"""Silences, maintenance windows and changed peers, in a real Alertmanager."""
+
+import json
+from datetime import UTC, datetime, timedelta
+from urllib.request import Request, urlopen
+
+import pytest
+
+from tests.support.alertmanager import run_alertmanager
+from tests.support.commands import command
+from tests.support.processes import fetch_json
+from tests.support.watched import bad, good
+
+
+@pytest.fixture
+def repeating(setup, receiver):
+    """An Alertmanager that repeats its pages to `receiver` every second, and a firing alert."""
+    with run_alertmanager(receiver.url, repeat_interval="1s") as server:
+        setup.top["alerts"] = [{"type": "alertmanager", "urls": [server.url]}]
+        write(setup)
+        setup.search.ranker = bad
+        command("check", setup.config, "--record")
+        server.wait_for(lambda: receiver.alerts, "the page")
+        yield server
+
+
+def write(setup, **top):
+    setup.top.update(top)
+    setup.write(setup.monitor(fire_after=1, clear_after=1, every="1000d"))
+
+
+def states(alertmanager):
+    return [alert["status"]["state"] for alert in alertmanager.alerts()]
+
+
+def silences(alertmanager):
+    listed = fetch_json(f"{alertmanager.url}/api/v2/silences")
+    return sorted(one["comment"] for one in listed if one["status"]["state"] != "expired")
+
+
+def test_a_silence_holds_there_and_ends_there_with_no_false_resolve(setup, repeating, receiver):
+    theirs = {
+        "matchers": [
+            {"name": name, "value": "help", "isRegex": False} for name in ("monitor", "team")
+        ],
+        "startsAt": datetime.now(UTC).isoformat(),
+        "endsAt": (datetime.now(UTC) + timedelta(hours=1)).isoformat(),
+        "createdBy": "on-call",
+        "comment": "by hand",
+    }
+    url, headers = f"{repeating.url}/api/v2/silences", {"Content-Type": "application/json"}
+    urlopen(Request(url, json.dumps(theirs).encode(), headers)).close()
+    silence = command("silence", setup.config, "--for", "2h", "--reason", "re-index", "--json")
+    command("check", setup.config, "--record")
+    assert (states(repeating), silences(repeating)) == (["suppressed"], ["by hand", "re-index"])
+
+    pages = len(receiver.alerts)
+    command("silence", setup.config, "--end", silence.json["id"])
+    assert (states(repeating), silences(repeating)) == (["active"], ["by hand"])
+    repeating.wait_for(lambda: len(receiver.alerts) > pages, "a repeat")
+    assert {alert["status"] for alert in receiver.alerts} == {"firing"}
+
+
+def test_a_daemon_copies_a_window_and_a_recovery_in_it_is_passed_on(setup, repeating, receiver):
+    with setup.daemon() as daemon:
+        write(setup, maintenance=[{"cron": "0 0 1 1 *", "duration": "400d"}])
+        daemon.wait_for(lambda: states(repeating) == ["suppressed"], "the silence")
+        setup.search.ranker = good
+        command("check", setup.config, "--record")
+        daemon.wait_for(lambda: receiver.alerts[-1]["status"] == "resolved", "the resolve")
+        daemon.wait_for(lambda: not silences(repeating), "the end of the silence")
+
+
+def test_a_changed_list_of_peers_is_the_same_destination(setup, repeating, receiver):
+    with run_alertmanager() as added:
+        write(setup, alerts=[{"type": "alertmanager", "urls": [added.url, repeating.url]}])
+        command("check", setup.config, "--record")
+        assert states(added) == states(repeating) == ["active"]
+        setup.search.ranker = good
+        command("check", setup.config, "--record")
+        assert states(added) == states(repeating) == []
+    write(setup, alerts=[{"type": "webhook", "url": receiver.url}])
+    assert "resolves wait" not in command("check", setup.config, "--record").err
