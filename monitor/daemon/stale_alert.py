@@ -31,7 +31,7 @@ class StaleAlerts:
         self._clock = clock
         self._states: dict[str, dict[str, AlertState]] = {}
         self._count_again_at: dict[str, datetime] = {}
-        self._open: Counter[str] = Counter()  # firing alerts, by receiver
+        self._open: Counter[str] = Counter()  # firing alerts, by destination
         self._page_key = ""
         self._page_may_be_open = True
 
@@ -75,7 +75,7 @@ class StaleAlerts:
         condition = stale_condition(config.monitors[0].name, config.monitors[0].policy, None)
         alert = Alert(condition.labels, condition.describe(now), now, now)
         return [
-            Notification(receiver.route.receiver, Reason.RESOLVED, alert, _page_key(config))
+            receiver.route.notification(Reason.RESOLVED, alert, _page_key(config))
             for receiver in config.receivers
             if isinstance(receiver.settings, PagerDutySettings)
         ]
@@ -104,13 +104,13 @@ class StaleAlerts:
         messages = []
         for message in step.notifications:
             resolved = message.reason is Reason.RESOLVED
-            self._open[message.receiver] += (message.reason is Reason.FIRED) - resolved
+            self._open[message.destination] += (message.reason is Reason.FIRED) - resolved
             messages.append(
                 replace(
                     message,
                     alert=replace(message.alert, link=""),  # no incident is stored to link to
                     page_key=self._page_key,
-                    page_stays_open=resolved and self._open[message.receiver] > 0,
+                    page_stays_open=resolved and self._open[message.destination] > 0,
                 )
             )
         return messages

@@ -2,14 +2,16 @@
 
 import asyncio
 import logging
-from collections.abc import Container, Sequence
+from collections.abc import Awaitable, Callable, Collection, Container, Sequence, Set
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Literal
+from functools import partial
+from typing import Annotated, ClassVar, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, ValidationError
+from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field, TypeAdapter, ValidationError
 from yarl import URL
 
 from monitor.delivery.senders.base import (
+    AlertSilence,
     HttpSenderSettings,
     Sender,
     end_of,
@@ -29,7 +31,8 @@ LEASE = timedelta(minutes=4)
 TEST_LEASE = timedelta(minutes=10)
 # Seconds that slower peers get after one has accepted. The next renewal brings them up to date.
 GRACE = 2.0
-_API = "/api/v2/alerts"
+_API = "/api/v2"
+_CREATED_BY = "retrieval-monitor"
 
 
 def _as_peers(value: object) -> object:
@@ -44,12 +47,17 @@ _Peers = Annotated[
 
 
 class AlertmanagerSettings(HttpSenderSettings):
+    repeats_pages: ClassVar[bool] = True
+
     type: Literal["alertmanager"] = "alertmanager"
     urls: _Peers = Field(repr=False)
     """Every peer of one cluster, such as http://alertmanager:9093. Not a load balancer."""
 
     def sender(self, client: HttpClient) -> Sender:
         return AlertmanagerSender(client, self.urls)
+
+    def addresses(self) -> list[str]:
+        return [str(_api(url).with_user(None).with_query(None)) for url in self.urls]
 
     def url_secrets(self) -> set[str]:
         return {secret for url in self.urls for secret in url_credentials(url)}
@@ -68,12 +76,40 @@ _ACTIVE = TypeAdapter(list[_ActiveAlert])
 _RENEWED = set(AlertName) - {AlertName.TEST}
 
 
+class _Matcher(BaseModel):
+    name: str
+    value: str
+
+
+class _ListedSilence(BaseModel):
+    """A silence as Alertmanager lists it."""
+
+    id: str
+    status: dict[str, str]
+    matchers: list[_Matcher]
+    ends_at: AwareDatetime = Field(alias="endsAt")
+    created_by: str = Field(alias="createdBy")
+
+    @property
+    def labels(self) -> frozenset[tuple[str, str]]:
+        return frozenset((matcher.name, matcher.value) for matcher in self.matchers)
+
+    def is_ours(self, monitors: Set[str]) -> bool:
+        is_live = self.created_by == _CREATED_BY and self.status.get("state") != "expired"
+        return is_live and dict(self.labels).get("monitor") in monitors
+
+
+_SILENCE_LIST = TypeAdapter(list[_ListedSilence])
+
+
 class AlertmanagerSender(Sender):
+    """Sends to every peer of one cluster. One that accepts is enough."""
+
     renews = True
 
     def __init__(self, client: HttpClient, urls: Sequence[str]) -> None:
         self._client = client
-        self._peers = [_endpoint(url) for url in urls]
+        self._peers = [_api(url) for url in urls]
 
     async def send(self, notification: Notification) -> None:
         await self.renew([notification.alert], datetime.now(UTC))
@@ -82,18 +118,19 @@ class AlertmanagerSender(Sender):
         if not alerts:
             return
         body = [_posted(alert, now, LEASE) for alert in alerts]
-        failures = await self._post_to_all(body, GRACE)
-        if len(failures) == len(self._peers):
-            raise _joined(failures)
-        for failure in failures:
-            log.warning("an Alertmanager peer missed an alert: %s", failure)
+        await self._on_any_peer(partial(self._post, "alerts", body))
+
+    async def set_silences(self, wanted: Collection[AlertSilence], monitors: Set[str]) -> None:
+        await self._on_any_peer(partial(self._set_silences, wanted, monitors))
 
     async def renew_active(self, monitors: Container[str], now: datetime) -> None:
         """Renew these monitors' alerts as each peer has them, for a daemon without its state."""
 
         async def renew(peer: URL) -> None:
             try:
-                active = _ACTIVE.validate_json(await self._client.request("GET", str(peer)))
+                active = _ACTIVE.validate_json(
+                    await self._client.request("GET", _at(peer, "alerts"))
+                )
                 body = [
                     {**alert.model_dump(exclude_none=True), "endsAt": timestamp(now + LEASE)}
                     for alert in active
@@ -101,7 +138,7 @@ class AlertmanagerSender(Sender):
                     and alert.labels.get("alertname") in _RENEWED
                 ]
                 if body:
-                    await self._client.request("POST", str(peer), json=body)
+                    await self._client.request("POST", _at(peer, "alerts"), json=body)
             except (RequestError, ValidationError) as error:
                 cause = error if isinstance(error, RequestError) else "its reply lists no alerts"
                 log.warning("could not keep alerts firing in %s: %s", peer.host, cause)
@@ -111,14 +148,40 @@ class AlertmanagerSender(Sender):
     async def send_test(self, test: Notification) -> None:
         """Left to expire. Every peer must accept it, since one that is mistyped is no spare."""
         body = [_posted(test.alert, datetime.now(UTC), TEST_LEASE)]
-        if failures := await self._post_to_all(body, grace=None):
+        if failures := await self._on_all_peers(partial(self._post, "alerts", body), None):
             accepted = len(self._peers) - len(failures)
             error = _joined(failures)
             raise error.during(f"{accepted} of {len(self._peers)} accepted") if accepted else error
 
-    async def _post_to_all(self, body: object, grace: float | None) -> list[RequestError]:
+    async def _set_silences(
+        self, wanted: Collection[AlertSilence], monitors: Set[str], peer: URL
+    ) -> None:
+        """Compares by labels and end, since Alertmanager moves a start in the past to now."""
+        reply = await self._client.request("GET", _at(peer, "silences"))
+        try:
+            ours = [one for one in _SILENCE_LIST.validate_json(reply) if one.is_ours(monitors)]
+        except ValidationError:
+            raise RequestError("the reply is not a list of silences", retryable=False) from None
+        by_key = {(one.labels, timestamp(one.ends_at)): one for one in wanted}
+        # Add before removing, so that no repeat slips out in between.
+        for key in by_key.keys() - {(one.labels, timestamp(one.ends_at)) for one in ours}:
+            await self._post("silences", _posted_silence(by_key[key]), peer)
+        for one in ours:
+            if (one.labels, timestamp(one.ends_at)) not in by_key:
+                await self._client.request("DELETE", _at(peer, "silence", one.id))
+
+    async def _on_any_peer(self, request: Callable[[URL], Awaitable[None]]) -> None:
+        failures = await self._on_all_peers(request, GRACE)
+        if len(failures) == len(self._peers):
+            raise _joined(failures)
+        for failure in failures:
+            log.warning("an Alertmanager peer missed an update: %s", failure)
+
+    async def _on_all_peers(
+        self, request: Callable[[URL], Awaitable[None]], grace: float | None
+    ) -> list[RequestError]:
         """The failures, each with its peer's name."""
-        posts = [asyncio.create_task(self._post(peer, body)) for peer in self._peers]
+        posts = [asyncio.create_task(_failure_of(request, peer)) for peer in self._peers]
         try:
             for post in asyncio.as_completed(posts):
                 if await post is None:
@@ -135,18 +198,39 @@ class AlertmanagerSender(Sender):
             if error
         ]
 
-    async def _post(self, peer: URL, body: object) -> RequestError | None:
-        try:
-            await self._client.request("POST", str(peer), json=body)
-        except RequestError as error:
-            return error
-        return None
+    async def _post(self, resource: str, body: object, peer: URL) -> None:
+        await self._client.request("POST", _at(peer, resource), json=body)
 
 
-def _endpoint(text: str) -> URL:
+async def _failure_of(request: Callable[[URL], Awaitable[None]], peer: URL) -> RequestError | None:
+    try:
+        await request(peer)
+    except RequestError as error:
+        return error
+    return None
+
+
+def _api(text: str) -> URL:
     url = URL(text)
-    prefix = url.raw_path.rstrip("/").removesuffix(_API)
+    prefix = url.raw_path.rstrip("/").removesuffix(f"{_API}/alerts")
     return url.with_path(prefix + _API, encoded=True, keep_query=True)
+
+
+def _at(api: URL, *path: str) -> str:
+    return str(api.joinpath(*path).with_query(api.query))
+
+
+def _posted_silence(silence: AlertSilence) -> dict[str, object]:
+    return {
+        "matchers": [
+            {"name": name, "value": value, "isRegex": False}
+            for name, value in sorted(silence.labels)
+        ],
+        "startsAt": timestamp(silence.starts_at),
+        "endsAt": timestamp(silence.ends_at),
+        "createdBy": _CREATED_BY,
+        "comment": silence.comment,
+    }
 
 
 def _posted(alert: Alert, now: datetime, lease: timedelta) -> dict[str, object]:

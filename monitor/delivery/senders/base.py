@@ -107,9 +107,9 @@ class SenderSettings(Settings):
         hashes = sorted(short_hash(address, self.tenant(), salt) for address in addresses)
         return " ".join(f"{self.type}:{one}" for one in hashes)
 
+    @abstractmethod
     def addresses(self) -> list[str]:
         """What decides who gets its messages: one text, or one for each peer of a cluster."""
-        raise NotImplementedError
 
     def tenant(self) -> list[tuple[str, str]]:
         """What else tells apart those who share an address."""
