@@ -40,7 +40,7 @@ def _verdict(breached: bool) -> Verdict:
 
 
 class Watch:
-    """Keeps the history as the store does: the latest runs, and those that the memo names."""
+    """Keeps the history as the store does: the latest runs, and those its state names."""
 
     def __init__(self, judgments: Judgments, rule: Rule) -> None:
         self.judgments, self.rule = judgments, rule

@@ -234,6 +234,7 @@ def _name_regression_states() -> None:
 
     def rename(state: Json, _monitor: sa.Row[Any]) -> None:
         memos = state.pop("memos", {})
-        state["memos"] = {k: converted(m["state"]) for k, m in memos.items() if m["state"]}
+        learned = {key: memo["state"] for key, memo in memos.items() if memo["state"]}
+        state["rule_states"] = {key: converted(old) for key, old in learned.items()}
 
     _rewrite_json("monitors", "state", rename)

@@ -137,7 +137,7 @@ def _headline(context: AlertContext, rule: Rule, status: RuleStatus) -> str:
     value = "not measured" if status.value is None else _beside_threshold(expect, status.value)
     if expect.threshold is None:
         change = "has regressed" if breached else "has recovered"
-        state = context.result.memos.get(rule.key)
+        state = context.result.rule_states.get(rule.key)
         if not breached and isinstance(state, RegressionState) and state.closed_by_edit:
             change = "is no lower than before under the edited judgments"
         return f"{expect.measure} {change}{_scope(rule, status)} and is {value}"

@@ -23,7 +23,10 @@ from monitor.store.monitors import MonitorState
 
 @dataclass(frozen=True)
 class Accepted:
-    """A rule whose normal is now the run `run_id`. `resolved` says that its alert was firing."""
+    """A rule whose normal is now the run `run_id`; with no `rule`, judgments that have shrunk.
+
+    `resolved` says that its alert was firing.
+    """
 
     monitor: str
     rule: str | None
@@ -87,7 +90,7 @@ def _concerned(monitor: Monitor, state: MonitorState, rule_name: str | None) -> 
     """Regression rules, and threshold rules that would pass but for queries that have left."""
 
     def is_waiting(rule: Rule) -> bool:
-        learned = state.memos.get(rule.key)
+        learned = state.rule_states.get(rule.key)
         if not rule.needs_history:
             return isinstance(learned, ThresholdState) and learned.queries_missing
         is_open = isinstance(learned, RegressionState) and bool(learned.regressions)

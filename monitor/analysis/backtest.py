@@ -15,10 +15,10 @@ from monitor.cycle.check import Progress
 from monitor.model.errors import InputError
 from monitor.model.rule import LATENCY, Rule, RuleStatus, Statistic, Verdict
 from monitor.model.run import History, Run, RunSummary
-from monitor.slo.evaluate import evaluate
+from monitor.slo.evaluate import accepted_state, evaluate
 from monitor.slo.feasibility import ceiling_problem, selection_problem
 from monitor.slo.language import default_name, parse_expectation
-from monitor.slo.regression import RECENT_RUNS, accepted
+from monitor.slo.regression import RECENT_RUNS
 from monitor.store import incidents
 from monitor.store.history import RunRange
 from monitor.store.runs import read_latencies
@@ -201,7 +201,7 @@ def _accepts(
         (moment, position)
         for moment, name in ended
         for position, rule in enumerate(rules)
-        if moment and rule.needs_history and (rule.name == name or rule.name not in configured)
+        if moment and (rule.name == name or (rule.needs_history and rule.name not in configured))
     ]
     return deque(sorted(set(found)))
 
@@ -235,8 +235,8 @@ class _BacktestEvaluator:
 
     def accept(self, position: int) -> None:
         rule = self._rules[position]
-        memos = {**self._history.memos, rule.key: accepted(rule, self._history)}
-        self._history = replace(self._history, memos=memos)
+        rule_states = {**self._history.rule_states, rule.key: accepted_state(rule, self._history)}
+        self._history = replace(self._history, rule_states=rule_states)
 
     def _repeats_the_last(self, run: Run) -> bool:
         last = self._history.runs[-1] if self._history.runs else None

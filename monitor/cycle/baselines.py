@@ -56,11 +56,11 @@ def best_of(earlier: Sequence[Run], after: Run, measure: Measure) -> Run | None:
 
 def history_after(result: RunResult, history: History, recent: int = RECENT_RUNS) -> History:
     """The history of the next run, as the store would give it, for back-tests and drills."""
-    runs, memos = (*history.runs, result.run), {**history.memos, **result.memos}
-    named = {run_id for memo in memos.values() for run_id in memo.runs}
+    runs, rule_states = (*history.runs, result.run), {**history.rule_states, **result.rule_states}
+    named = {run_id for learned in rule_states.values() for run_id in learned.runs}
     older = (run for run in runs[:-recent] if run.run_id in named)
     baselines = {**history.baselines, **baselines_after(result, history)}
-    return History((*older, *runs[-recent:]), memos, baselines)
+    return History((*older, *runs[-recent:]), rule_states, baselines)
 
 
 def diagnose_breaches(result: RunResult, history: History) -> RunResult:

@@ -173,7 +173,7 @@ class RunTransaction:
             state,
             latest=self._summary(result),
             last_slot=self.claim.slot or state.last_slot,
-            memos={**state.memos, **result.memos},
+            rule_states={**state.rule_states, **result.rule_states},
             baselines={**state.baselines, **self._baselines(result)},
         )
         state = record_rules(state, self.monitor.rules, self.now)

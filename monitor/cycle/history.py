@@ -25,18 +25,20 @@ class HistoryReader:
         judgment_sets.digest(self._monitor.judgments)  # stored runs then share this object
         state = stored.state
         keys = {rule.key for rule in self._monitor.rules}
-        memos = {key: memo for key, memo in state.memos.items() if key in keys}
+        rule_states = {key: learned for key, learned in state.rule_states.items() if key in keys}
         baselines = {key: run_id for key, run_id in state.baselines.items() if key in keys}
         learners = any(rule.needs_history for rule in self._monitor.rules)
         # A breach's diagnosis looks back too, for its onset and for unstable queries.
         last = state.latest
         breached = last and any(rule.verdict is Verdict.BREACH for rule in last.rules.values())
         latest = runs.latest(connection, stored.id, RECENT_RUNS if learners or breached else 1)
-        wanted = {run.run_id for run in latest}.union(*(memo.runs for memo in memos.values()))
+        wanted = {run.run_id for run in latest}.union(
+            *(learned.runs for learned in rule_states.values())
+        )
         known = self._load(connection, stored, wanted.union(baselines.values()))
         return History(
             tuple(run for run_id, run in known.items() if run_id in wanted),
-            memos,
+            rule_states,
             {key: known[run_id] for key, run_id in baselines.items() if run_id in known},
         )
 

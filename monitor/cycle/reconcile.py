@@ -116,7 +116,10 @@ def accept(
     state = end_step(connection, config, stored, step, now)
     if judgments:
         state = replace(state, shrunk_from=0)
-    memos = {**state.memos, **{rule.key: accepted_state(rule, history) for rule in rules}}
+    rule_states = {
+        **state.rule_states,
+        **{rule.key: accepted_state(rule, history) for rule in rules},
+    }
     # The next run replaces the breached verdict in the metrics, so it should come soon.
-    monitors.save(connection, stored, replace(state, memos=memos, recheck_at=now))
+    monitors.save(connection, stored, replace(state, rule_states=rule_states, recheck_at=now))
     return history.runs[-1].run_id

@@ -37,7 +37,7 @@ def follow_rules(state: MonitorState, rules: Sequence[Rule]) -> MonitorState:
             ),
             rules=_moved(state.rules, moves),
             alerts=_moved(state.alerts, moved_alert_keys(state, rules)),
-            memos=_moved(state.memos, moves),
+            rule_states=_moved(state.rule_states, moves),
             baselines=_moved(state.baselines, moves),
         )
     known = {rule.key for rule in matches.values()}
@@ -55,7 +55,7 @@ def record_rules(state: MonitorState, rules: Sequence[Rule], now: datetime) -> M
     return replace(
         state,
         rules=records,
-        memos={key: value for key, value in state.memos.items() if key in kept},
+        rule_states={key: value for key, value in state.rule_states.items() if key in kept},
         baselines={key: value for key, value in state.baselines.items() if key in kept},
     )
 
@@ -177,9 +177,9 @@ def _inherit(state: MonitorState, rule: Rule) -> MonitorState:
     """Start a new rule from one that measures the same, or it might learn from an incident."""
     record = _record(rule)
     sibling = next((key for key, other in state.rules.items() if other == record), None)
-    if sibling is None or not rule.needs_history or sibling not in state.memos:
+    if sibling is None or not rule.needs_history or sibling not in state.rule_states:
         return state
-    return replace(state, memos={**state.memos, rule.key: state.memos[sibling]})
+    return replace(state, rule_states={**state.rule_states, rule.key: state.rule_states[sibling]})
 
 
 def _record(rule: Rule) -> RuleRecord:

@@ -73,19 +73,16 @@ class Run:
         return not any(answer.ids for answer in self.answers.get(FINAL, {}).values())
 
 
-Memo = RuleState
-
-
 @dataclass(frozen=True)
 class History:
     """The past that a run is judged against.
 
-    `runs` are the latest stored runs and those that memos name, oldest first. `memos` and
-    `baselines`, each rule's last good run, are by `Rule.key`.
+    `runs` are the latest stored runs and those that rule states name, oldest first.
+    `rule_states` and `baselines`, each rule's last good run, are by `Rule.key`.
     """
 
     runs: tuple[Run, ...] = ()
-    memos: Mapping[str, Memo] = field(default_factory=dict)
+    rule_states: Mapping[str, RuleState] = field(default_factory=dict)
     baselines: Mapping[str, Run] = field(default_factory=dict)
 
 
@@ -104,7 +101,8 @@ class RunResult:
     Scores follow the order of the judged queries, with NaN for a failed or skipped one. `means`
     leaves out a measure that scored no query. `failures` gives the reason for each failed query id,
     and `unavailable` says that they are too many. `notes` are caveats to show beside the scores.
-    `memos` and the `diagnoses` of breached rules are by `Rule.key`. Only a stored run has `firing`.
+    `rule_states` and the `diagnoses` of breached rules are by `Rule.key`. Only a stored run
+    has `firing`.
     """
 
     run: Run
@@ -115,7 +113,7 @@ class RunResult:
     unavailable: bool
     rules: tuple[tuple[Rule, RuleStatus], ...]
     notes: tuple[str, ...] = ()
-    memos: Mapping[str, Memo] = field(default_factory=dict)
+    rule_states: Mapping[str, RuleState] = field(default_factory=dict)
     diagnoses: Mapping[str, Diagnosis] = field(default_factory=dict)
     firing: tuple[Alert, ...] = ()
 

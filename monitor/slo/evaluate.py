@@ -43,7 +43,7 @@ def evaluate(
         unavailable=_is_unavailable(counts, max_failed),
         rules=tuple((rule, status) for rule, status, _ in judged),
         notes=answer_notes(judgments, run.answers, list(filter(run.reaches, ranking))),
-        memos={rule.key: memo for rule, _, memo in judged if memo},
+        rule_states={rule.key: learned for rule, _, learned in judged if learned},
     )
 
 
@@ -70,7 +70,7 @@ def _judge_rule(
 
 def _stored_state(rule: Rule, history: History) -> RuleState | None:
     """The rule's state, with the id that the store gave to the run last judged."""
-    state = history.memos.get(rule.key)
+    state = history.rule_states.get(rule.key)
     if isinstance(state, RegressionState):
         return numbered(state, history)
     if state and state.breached_run == PRESENT and history.runs:

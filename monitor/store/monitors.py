@@ -53,7 +53,7 @@ class ConfigRecord:
 class MonitorState:
     """What a monitor carries from one run to the next.
 
-    `rules`, `memos` and `baselines` are by `Rule.key`; a baseline is the good run to compare with.
+    `rules`, `rule_states` and `baselines` are by `Rule.key`; a baseline is a rule's good run.
     `rules` has every rule that has a history, removed ones too.
     """
 
@@ -63,7 +63,7 @@ class MonitorState:
     alerts: Mapping[str, AlertState] = field(default_factory=dict)
     failure_runs: Mapping[str, int] = field(default_factory=dict)
     shrunk_from: int = 0  # the number of scored queries before a large part was lost
-    memos: Mapping[str, RuleState] = field(default_factory=dict)
+    rule_states: Mapping[str, RuleState] = field(default_factory=dict)
     baselines: Mapping[str, int] = field(default_factory=dict)
     rules: Mapping[str, RuleRecord] = field(default_factory=dict)
     config: ConfigRecord | None = None

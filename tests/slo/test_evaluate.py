@@ -73,7 +73,7 @@ def test_a_regression_rules_result_is_passed_on_whole(answer):
     watch, judgments, answers = rule("no_regression(P@1)"), judged("A"), {FINAL: answered(answer)}
     found = evaluate(Run(judgments, answers), History(), [watch], [])
     expected = check_regression(watch, judgments, answers, found.scores[P1], History())
-    assert (found.statuses[watch.key], found.memos[watch.key]) == expected
+    assert (found.statuses[watch.key], found.rule_states[watch.key]) == expected
 
 
 def test_a_rule_that_selects_nothing_is_unknown_and_keeps_its_state():
@@ -81,10 +81,10 @@ def test_a_rule_that_selects_nothing_is_unknown_and_keeps_its_state():
         rule("no_regression(P@1)", where={"t": ("gone",)}),
         RegressionState("precision@1", window=(7,)),
     )
-    history, judgments = History(memos={watch.key: state}), judged("A", fields=[{"t": "a"}])
+    history, judgments = History(rule_states={watch.key: state}), judged("A", fields=[{"t": "a"}])
     found = evaluate(Run(judgments, {FINAL: answered("A")}), history, [watch])
     result = found.statuses[watch.key]
-    assert (result.verdict, found.memos[watch.key]) == (Verdict.UNKNOWN, state)
+    assert (result.verdict, found.rule_states[watch.key]) == (Verdict.UNKNOWN, state)
     assert "selects no query" in result.reason
 
 

@@ -93,8 +93,8 @@ class Recorded:
     def history(self):
         named = self.state.runs if self.state else ()
         older = [run for run in self.runs[:-RECENT_RUNS] if run.run_id in named]
-        memos = {self.rule.key: self.state} if self.state else {}
-        return History((*older, *self.runs[-RECENT_RUNS:]), memos)
+        rule_states = {self.rule.key: self.state} if self.state else {}
+        return History((*older, *self.runs[-RECENT_RUNS:]), rule_states)
 
     def check(self, rankings, **earlier):
         return self._evaluate(rankings, **earlier).statuses[self.rule.key]
@@ -110,7 +110,7 @@ class Recorded:
     def run(self, rankings, **earlier):
         result = self._evaluate(rankings, **earlier)
         self.store(rankings, **earlier)
-        self._keep(result.memos[self.rule.key])
+        self._keep(result.rule_states[self.rule.key])
         return result.statuses[self.rule.key]
 
     def verdicts(self, rankings, runs=1, **earlier):

@@ -13,7 +13,7 @@ from monitor.model.regression import PRESENT
 from monitor.model.rule import Measure
 from monitor.model.run import Answer, Answers, Floats, Outcome, Run
 from monitor.scoring.answers import score_run, still_asked
-from monitor.scoring.cache import per_run
+from monitor.scoring.cache import per_judgments, per_run
 from monitor.scoring.index import Flags, Ints
 
 # Both have a row for each rank and a column for each query. A document is 32 bits of its id's
@@ -71,13 +71,24 @@ def _encode(judgments: Judgments, measure: Measure, answers: _Stage, scores: Flo
 def present_run(
     answers: Answers, scores: Floats, judgments: Judgments, measure: Measure
 ) -> RankedRun:
-    return _encode(judgments, measure, answers.get(measure.stage, {}), scores)
+    ranked = _encode(judgments, measure, answers.get(measure.stage, {}), scores)
+    _last_judged(judgments)[measure] = answers, ranked
+    return ranked
 
 
 @per_run
 def ranked_run(run: Run, judgments: Judgments, measure: Measure) -> RankedRun:
-    answers, scores = still_asked(run, judgments, measure.stage), score_run(run, judgments, measure)
-    return replace(_encode(judgments, measure, answers, scores), id=run.run_id)
+    answers, ranked = _last_judged(judgments).get(measure, (None, None))
+    if ranked is None or answers is not run.answers or judgments is not run.judgments:
+        asked = still_asked(run, judgments, measure.stage)
+        ranked = _encode(judgments, measure, asked, score_run(run, judgments, measure))
+    return replace(ranked, id=run.run_id)
+
+
+@per_judgments
+def _last_judged(_judgments: Judgments) -> dict[Measure, tuple[Answers, RankedRun]]:
+    """The run being judged comes back as the latest stored one, and need not be scored twice."""
+    return {}
 
 
 def ranks_in(docs: Docs, other: Docs) -> Ranks:

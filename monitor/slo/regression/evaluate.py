@@ -76,7 +76,7 @@ def _replayed(queries: RuleQueries, state: RegressionState, runs: Iterable[int])
 
 def _restored(queries: RuleQueries, history: History) -> tuple[RegressionState, list[int]]:
     """The rule's stored state, and the stored runs that it has yet to take in."""
-    new, state = _new_state(queries.rule), history.memos.get(queries.rule.key)
+    new, state = _new_state(queries.rule), history.rule_states.get(queries.rule.key)
     if not isinstance(state, RegressionState):
         return new, list(queries.runs)[-RECENT_RUNS:]
 
