@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -12,7 +12,7 @@ from monitor.model.alert import AlertPolicy, Route
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
 from monitor.model.rule import Measure, Rule
-from monitor.model.schedule import Claim, Schedule, Trigger, Window, utc_now
+from monitor.model.schedule import Schedule, Window, utc_now
 from monitor.model.secrets import Secrets
 
 if TYPE_CHECKING:
@@ -60,18 +60,6 @@ class Monitor:
         for stage in reversed(self.stages):
             depths[stage.source] = max(depths[stage.source], depths[stage.name])
         return replace(self, stages=tuple(replace(s, depth=depths[s.name]) for s in self.stages))
-
-    def due_run(
-        self, served: Container[datetime | None], recheck_at: datetime | None, now: datetime
-    ) -> Claim | None:
-        """The run that should start now. Of missed slots only the latest is made up."""
-        slot = self.schedule.latest(now)
-        # Not "later than the last": one run under a clock far ahead would stop all that follow.
-        if slot not in served:
-            return Claim(Trigger.SCHEDULE, now, slot)
-        if recheck_at is not None and recheck_at <= now:
-            return Claim(Trigger.RECHECK, now)
-        return None
 
     def retry_at(self, now: datetime) -> datetime:
         return min(now + self.recheck, self.schedule.after(now))

@@ -75,7 +75,11 @@ class Daemon:
         self._watching_since = clock()
 
     async def load_state(self) -> None:
-        """Read the stored state. Metrics served before this would show no alert as firing."""
+        """Read the stored state. Metrics served before this would show no alert as firing.
+
+        Raises `InputError` if the config cannot share its database.
+        """
+        await self._housekeeping.register(self.config)
         await self._do_chore("read", self._refresh)
 
     async def start(self) -> None:
@@ -202,7 +206,7 @@ class Daemon:
         asked, self._reload_asked = self._reload_asked, False
         if not (asked or self._reloader.has_changed()):
             return
-        if config := await self._reloader.reload(self.config):
+        if config := await self._reloader.reload(self.config, self._housekeeping.register):
             # SIGHUP starts every retriever afresh, which also picks up new certificates and code.
             await self._apply(config, keep_unchanged=not asked)
             log.info("config reloaded", extra={"monitors": len(config.monitors)})
@@ -221,6 +225,8 @@ class Daemon:
         self.config = replace(config, monitors=tuple(wanted.values()))
         self._notifier.configure()
         self._housekeeping.config_changed()
+        # Before any run, so that a replica with an older config leaves edited monitors to us.
+        await self._do_chore("write", self._housekeeping.announce)
         for name in {runner.monitor.name for runner in ending} - wanted.keys():
             self._runs.unstored.discard(name)
             self._notifier.post_unstored(self._stale.removed(name))

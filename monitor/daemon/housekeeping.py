@@ -2,19 +2,20 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 
 from sqlalchemy import Connection
 
 from monitor.config.models import Config
-from monitor.cycle.ownership import prunable
+from monitor.cycle import ownership, replicas
 from monitor.cycle.reconcile import follow_config, out_of_step
-from monitor.cycle.replicas import announce
 from monitor.daemon.state_cache import StateCache
 from monitor.model.schedule import Clock
 from monitor.store import monitors, retention
 from monitor.store.async_database import AsyncDatabase
+from monitor.store.errors import StoreError
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ _PRUNE_EVERY = timedelta(hours=1)
 
 
 class Housekeeping:
-    """The chores. Each raises `StoreError`, and leaves what failed for its next call."""
+    """The chores. One that raises `StoreError` leaves what failed for its next call."""
 
     def __init__(
         self, config: Callable[[], Config], db: AsyncDatabase, cache: StateCache, clock: Clock
@@ -42,18 +43,25 @@ class Housekeeping:
     def state_changed(self, names: Iterable[str]) -> None:
         self._to_check.update(names)
 
-    async def reconcile(self) -> None:
-        """Announce this daemon, and resolve the alerts that no running config can raise.
+    async def register(self, config: Config) -> None:
+        """Raises `InputError` if another config in the database owns one of these monitors."""
+        with suppress(StoreError):  # each run's claim checks again
+            await self._db.write(ownership.register, config, self._db.owner)
 
-        It always writes, so it also shows whether the database can be written.
-        """
+    async def announce(self) -> None:
+        """Tell other processes what we watch. It also shows that the database can be written."""
         config, db = self._config(), self._db
-        await db.write(partial(announce, is_news=not self._announced), config, db.owner)
+        await db.write(partial(replicas.announce, is_news=not self._announced), config, db.owner)
         self._announced = config is self._config()
+
+    async def reconcile(self) -> None:
+        """Announce this daemon, and resolve the alerts that no running config can raise."""
+        config, db = self._config(), self._db
+        await self.announce()
         if not self._to_check:
             return
         names = out_of_step(config, [self._cache.monitors[name] for name in self._to_check])
-        if self._announced:
+        if config is self._config():
             # They stay until they are in step, which may have to wait for another replica to go.
             self._to_check = set(names)
             if names:
@@ -67,7 +75,7 @@ class Housekeeping:
         if self._pruned_at and abs(now - self._pruned_at) < min(_PRUNE_EVERY, config.retention):
             return
         deleted, cutoff = 0, now - config.retention
-        names = await self._db.read(prunable, config, self._db.owner)
+        names = await self._db.read(ownership.prunable, config, self._db.owner)
         for name in names:
             while batch := await self._db.write(_prune_batch, name, cutoff):
                 deleted += batch

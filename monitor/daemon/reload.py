@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -51,13 +51,16 @@ class Reloader:
         seen, self._last_seen = self._last_seen, _marks(self._loaded)
         return seen == self._last_seen != self._loaded
 
-    async def reload(self, current: Config) -> Config | None:
-        """The new config, or None if the current one must stay."""
+    async def reload(
+        self, current: Config, register: Callable[[Config], Awaitable[None]]
+    ) -> Config | None:
+        """The new config, or None if the current one must stay. `register` may refuse it too."""
         try:
             config = await asyncio.to_thread(self.load)
             for setting in ("database", "listen"):
                 if getattr(config, setting) != getattr(current, setting):
                     raise InputError(f"{self._path}: a change of `{setting}` needs a restart")
+            await register(config)
         except Exception as error:
             self.ok = False
             problems = [str(p) for p in error.problems] if isinstance(error, InputError) else None

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from monitor.config.models import Config, Monitor
 from monitor.cycle.commit import NoRun, Recorder
+from monitor.cycle.fingerprint import is_edited
 from monitor.cycle.run import run_monitor, run_now
 from monitor.daemon.scheduler import Scheduler
 from monitor.daemon.state_cache import StateCache
@@ -138,7 +139,7 @@ class Runner:
         slot = self.monitor.schedule.latest(now)
         if slot_is_served(slot, state.last_slot, now):
             self._served_slot = slot
-        if slot != self._served_slot:
+        if slot != self._served_slot or is_edited(self.monitor, state.latest):
             return now, None
         wanted: list[tuple[datetime, Trigger | None]] = []
         if state.recheck_at:

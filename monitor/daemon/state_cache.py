@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from monitor.alerting.state_machine import Routing
 from monitor.config.models import Config, Monitor
+from monitor.cycle.fingerprint import is_edited
 from monitor.cycle.reconcile import routing_for
 from monitor.model.schedule import Clock, Window
 from monitor.model.status import MonitorStatus
@@ -106,6 +107,7 @@ class StateCache:
             state.firing,
             held,
             monitor.policy.labels,
+            edited=is_edited(monitor, state.latest),
         )
         self._statuses[monitor.name] = (monitor, stored, status)
         return status

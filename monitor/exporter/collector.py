@@ -56,7 +56,7 @@ class StatusCollector:
     def _encode_all(self, status: Status, public: bool) -> dict[str, _Encoded]:
         now, known, encoded = self._clock(), self._encoded.get(public, {}), {}
         for monitor in status.monitors:
-            stale, one = now > monitor.stale_at, known.get(monitor.name)
+            stale, one = monitor.edited or now > monitor.stale_at, known.get(monitor.name)
             if not (one and one.monitor is monitor and one.stale == stale):
                 text = generate_latest(monitor_samples(monitor, stale=stale, public=public))
                 one = _Encoded(monitor, stale, self._by_family(text))

@@ -14,6 +14,7 @@ class MonitorStatus:
     """A configured monitor. Past `stale_at`, its latest run no longer speaks for the present.
 
     `held` are the fingerprints of the firing alerts that a window or a silence covers.
+    `edited` says that the latest run was made before an edit, so it does not speak for it either.
     """
 
     name: str
@@ -23,6 +24,7 @@ class MonitorStatus:
     firing: tuple[Alert, ...] = ()
     held: frozenset[str] = frozenset()
     labels: Mapping[str, str] = field(default_factory=dict)
+    edited: bool = False
 
 
 @dataclass(frozen=True)
