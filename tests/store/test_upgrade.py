@@ -128,7 +128,8 @@ class Installation:
 
     def sql(self, statement):
         with self._connect() as connection:
-            return connection.execute(statement).fetchall()
+            cursor = connection.execute(statement)
+            return cursor.fetchall() if cursor.description else None
 
     def ask(self, name, *options):
         finished = command(name, self.config, *options, "--json")
@@ -206,6 +207,39 @@ def test_every_run_and_score_is_kept(upgraded):
         for query in QUERIES
         for measure, value in scores.items()
     )
+
+
+def test_each_run_is_given_the_depth_of_its_measures_or_its_longest_answer(installation):
+    installation.restore()
+    twelve = json.dumps([f"other-{rank}" for rank in range(12)])
+    installation.sql(f"UPDATE answers SET ids = '{twelve}' WHERE since_run = 16")
+    installation.upgrade()
+    stages = installation.sql("SELECT stages FROM runs ORDER BY id")
+    depths = [json.loads(stage)[""] for (stage,) in stages]
+    assert depths == [10] * 10 + [None] * 2 + [10] * 3 + [12] * 3
+
+
+def test_a_command_that_only_reads_says_how_to_upgrade(installation):
+    installation.restore()
+    refused = command("history", installation.config)
+    assert "`run` or `check --record`" in " ".join(refused.err.split())
+    assert installation.sql("SELECT * FROM alembic_version") == [("0001",)]
+
+
+def test_only_the_daemon_migrates_under_a_replica_of_the_first_release(installation):
+    installation.restore()
+    ends = datetime.now(UTC).timestamp() + 600
+    installation.sql(f"INSERT INTO leases VALUES ('daemon/old', 'old', {ends}, '{{}}')")
+    refused = command("check", installation.config, "--record")
+    assert "Upgrade the daemon first" in " ".join(refused.err.split())
+    assert installation.sql("SELECT * FROM alembic_version") == [("0001",)]
+
+    with DaemonProcess(installation.config, installation.port) as daemon:
+        daemon.wait_for(daemon.is_ready)
+    # That replica needs these to take any work, and to load a monitor.
+    for statement in ("SELECT expires FROM leases", "SELECT revision FROM monitors"):
+        with pytest.raises(Exception, match="column"):
+            installation.sql(statement)
 
 
 def test_every_incident_and_silence_is_kept(upgraded):
