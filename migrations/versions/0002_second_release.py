@@ -23,6 +23,7 @@ def upgrade() -> None:
     _infer_depths()
     _complete_latest_summaries()
     _record_rules()
+    _link_incidents_to_rules()
     _record_configs()
     _rename_alert_fields()
     _address_by_destination()
@@ -139,6 +140,19 @@ def _record_rules() -> None:
                 state["rules"][key]["removed_at"] = latest["started_at"]
 
     _rewrite_json("monitors", "state", record)
+
+
+def _link_incidents_to_rules() -> None:
+    op.add_column(
+        "incidents", sa.Column("rule_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"))
+    )
+    for row in _sql("SELECT id, alert FROM incidents WHERE measure IS NOT NULL").all():
+        _sql(
+            "UPDATE incidents SET rule_id = (SELECT id FROM series WHERE kind = 'rule' "
+            "AND monitor_id = incidents.monitor_id AND name = :key) WHERE id = :id",
+            key="{severity}:{rule}".format_map(json.loads(row.alert)["labels"]),
+            id=row.id,
+        )
 
 
 def _record_configs() -> None:

@@ -10,8 +10,10 @@ from monitor.alerting.state_machine import alert_key
 from monitor.analysis.archive import is_firing
 from monitor.analysis.naming import no_such_rule, rules_named
 from monitor.config.models import Config, Monitor
+from monitor.cycle.ownership import refuse_if_foreign
 from monitor.cycle.reconcile import accept
 from monitor.cycle.record import deliver_now, open_database
+from monitor.cycle.rule_identity import follow_rules
 from monitor.model.alert import AlertName
 from monitor.model.errors import InputError
 from monitor.model.regression import RegressionState, ThresholdState
@@ -57,8 +59,9 @@ def _accept(
 ) -> list[Accepted]:
     chosen = []
     for monitor in monitors:
+        refuse_if_foreign(connection, config, [monitor.name])
         stored = monitor_rows.find(connection, monitor.name)
-        state = stored.state if stored else MonitorState()
+        state = follow_rules(stored.state, monitor.rules) if stored else MonitorState()
         rules = _concerned(monitor, state, rule_name)
         if rules or (state.shrunk_from and rule_name is None):
             chosen.append((monitor, state, rules))

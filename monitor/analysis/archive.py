@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from monitor.alerting.conditions import breach_key
 from monitor.config.models import Config, Monitor
+from monitor.cycle.rule_identity import follow_rules, stored_keys
 from monitor.model.errors import InputError
 from monitor.model.judgments import Document
 from monitor.model.rule import Rule
@@ -65,7 +66,8 @@ class Archive:
             raise NoRunsError(f"{monitor.name} has no stored run; {_HINT}")
         judgment_sets.digest(monitor.judgments)  # stored runs then share this object
         self.connection, self.monitor = connection, monitor
-        self.id, self.state = stored.id, stored.state
+        self.id, self.state = stored.id, follow_rules(stored.state, monitor.rules)
+        self.stored_keys = stored_keys(stored.state, monitor.rules)
         self.latest_id = stored.state.latest.run_id
 
     def run(self, run_id: int | None = None) -> RunSummary:

@@ -220,7 +220,7 @@ def _breached_rules(archive: Archive, run: RunSummary) -> list[tuple[Rule, RuleS
     found = [
         (rule, status)
         for rule in archive.monitor.rules
-        if (status := verdicts.get(rule.key))
+        if (status := verdicts.get(archive.stored_keys[rule.key]))
         and rule.expect.measure.kind != LATENCY
         and (
             status.verdict is Verdict.BREACH
@@ -255,7 +255,9 @@ def _stored_baseline(
         own_id, last_id = None, archive.state.baselines.get(rule.key)
     else:
         own_id = _incident_baseline(archive, rule, run)
-        last_id = history.last_pass(archive.connection, archive.id, rule.key, run)
+        last_id = history.last_pass(
+            archive.connection, archive.id, archive.stored_keys[rule.key], run
+        )
     own, last = (archive.load_if_kept(run_id) if run_id else None for run_id in (own_id, last_id))
     known = History(runs=(own,) if own else (), baselines={rule.key: last} if last else {})
     return choose_baseline(rule, replace(status, baseline_run=own_id), known)
@@ -264,7 +266,6 @@ def _stored_baseline(
 def _incident_baseline(archive: Archive, rule: Rule, run: RunSummary) -> int | None:
     ended_at = run.started_at + timedelta(seconds=run.duration)
     for incident in incidents.during(archive.connection, archive.id, run.started_at, ended_at):
-        labels = incident.alert.labels
-        if (labels.get("rule"), labels["severity"]) == (rule.name, rule.severity):
+        if incident.rule_key == archive.stored_keys[rule.key]:
             return incident.baseline_run
     return None

@@ -7,7 +7,8 @@ from sqlalchemy import Connection
 
 from monitor.analysis.naming import rule_title
 from monitor.config.models import Monitor
-from monitor.model.alert import AlertName, Incident
+from monitor.cycle.rule_identity import stored_keys
+from monitor.model.alert import Incident
 from monitor.model.rule import Rule, Span, Verdict
 from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.budget import budget, time_by_verdict
@@ -76,14 +77,15 @@ def report(
     """The period must not reach into the future. A monitor that never ran has no coverage."""
     stored = monitors.find(connection, monitor.name)
     rule_ids = series_ids(connection, stored.id, "rule") if stored else {}
+    keys = stored_keys(stored.state, monitor.rules) if stored else {}
     found = incidents.during(connection, stored.id, start, end) if stored else []
     listed = tuple(_incident(incident, start, end) for incident in found)
 
     def of_rule(rule: Rule) -> RuleReport:
         reach = min(start, end - rule.objective.window) if rule.objective else start
-        verdict_spans = spans.during(connection, rule_ids.get(rule.key, 0), reach, end)
-        own = AlertName.BREACH, rule.name, rule.severity
-        fired = [i.seconds for i in listed if (i.alertname, i.rule, i.severity) == own]
+        key = keys.get(rule.key, "")
+        verdict_spans = spans.during(connection, rule_ids.get(key, 0), reach, end)
+        fired = [i.seconds for i, one in zip(listed, found, strict=True) if one.rule_key == key]
         return _rule(rule, verdict_spans, fired, start, end)
 
     return MonitorReport(monitor.name, tuple(map(of_rule, monitor.rules)), listed)

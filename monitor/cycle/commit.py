@@ -203,7 +203,9 @@ class RunTransaction:
         incident = Incident(state.incident, self.monitor.name, state.alert, result.run.run_id)
         if rule := next((rule for rule in self.monitor.rules if breach_key(rule) == key), None):
             baseline = self._baselines(result).get(rule.key)
-            return replace(incident, baseline_run=baseline, measure=str(rule.expect.measure))
+            return replace(
+                incident, baseline_run=baseline, measure=str(rule.expect.measure), rule_key=rule.key
+            )
         return incident
 
     def _baselines(self, result: RunResult) -> Mapping[str, int]:

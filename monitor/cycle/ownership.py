@@ -45,10 +45,13 @@ def own(
     old, new = stored.state.config, _describe(config)[monitor.name]
     if old is not None:
         old = _located(old, config)
-        if not _is_same_file(old, new):
+        if (old.path, old.host, old.retriever) != (new.path, new.host, new.retriever):
             is_running = bool(replicas.others(connection, owner, monitor.name))
-            _refuse_if_different(monitor.name, old, new, is_running, replicas.is_command(owner))
-            if replicas.is_command(owner) and (is_running or _is_copy(monitor.name, old, new)):
+            is_command = replicas.is_command(owner)
+            _refuse_if_different(
+                monitor.name, old, new, is_running=is_running, is_command=is_command
+            )
+            if is_command and (is_running or _is_copy(monitor.name, old, new)):
                 return stored
         new = replace(new, replicas=_replica_paths(old, new))
     if new == stored.state.config:
@@ -82,11 +85,15 @@ def prunable(connection: Connection, config: Config, owner: LeaseOwner) -> list[
 
 
 def _refuse_if_different(
-    name: str, old: ConfigRecord, new: ConfigRecord, is_running: bool, is_command: bool
+    name: str, old: ConfigRecord, new: ConfigRecord, *, is_running: bool, is_command: bool
 ) -> None:
     other_retriever = old.retriever not in (new.retriever, "")
     other_receivers = bool(old.destinations and new.destinations) and not _share_receiver(old, new)
-    if _still_has(Path(old.path), name) and old.path != new.path:
+    if _is_same_file(old, new):
+        # It is run with other variables, or this is another container with the same host name.
+        conflict = is_running and other_retriever and other_receivers
+        if_replaced = "stop its daemon first"
+    elif _still_has(Path(old.path), name) and old.path != new.path:
         # Release 0.1 did not record the retriever, so nothing shows that the two agree.
         differs = other_retriever or other_receivers or not old.retriever
         conflict = differs and new.path not in old.replicas
@@ -116,24 +123,23 @@ def _was_removed_from(config: Config, stored: StoredMonitor) -> bool:
     """Whether a monitor that the config lacks was once in it."""
     if stored.state.config is None:
         return False
-    old, path = _located(stored.state.config, config), config.path.absolute()
-    here = list(_describe(config).values())
+    old, records = _located(stored.state.config, config), _describe(config)
+    new, old_path, path = next(iter(records.values())), Path(old.path), config.path.absolute()
+    same_receivers = _share_receiver(old, new) or not old.destinations
+    same_monitors = not records.keys().isdisjoint(old.monitors)
+    maybe_renamed = old_path.name == path.name and any(
+        old.retriever == one.retriever or old.judgments == one.judgments for one in records.values()
+    )
     # Release 0.1 recorded only the file's name, which a config elsewhere may have too.
     is_placed = bool(stored.state.config.host) or config.database.startswith("sqlite")
-    if is_placed and _is_same_file(old, here[0]):
-        return True
-    if not _is_same_file(old, here[0]) and _still_has(Path(old.path), stored.name):
+    if _is_same_file(old, new):
+        return same_monitors or maybe_renamed or (is_placed and same_receivers)
+    if _still_has(old_path, stored.name):
         return False
-    if is_placed and old.host == here[0].host and Path(old.path).parent == path.parent:
+    if is_placed and old.host == new.host and old_path.parent == path.parent:
         return not any(_still_has(file, stored.name) for file in path.parent.glob("*.y*ml"))
     # It last ran on another host or path, as it does whenever a pod is replaced.
-    same_receivers = _share_receiver(old, here[0]) or not old.destinations
-    same_name = Path(old.path).name == path.name
-    return same_receivers and any(
-        monitor.name in old.monitors
-        or (same_name and (old.retriever == new.retriever or old.judgments == new.judgments))
-        for monitor, new in zip(config.monitors, here, strict=True)
-    )
+    return same_receivers and (same_monitors or maybe_renamed)
 
 
 def _describe(config: Config) -> dict[str, ConfigRecord]:
@@ -170,7 +176,8 @@ def _is_same_file(old: ConfigRecord, new: ConfigRecord) -> bool:
 
 def _is_copy(name: str, old: ConfigRecord, new: ConfigRecord) -> bool:
     """Whether the recorded config outranks this one, as it does a copy in CI."""
-    return _still_has(Path(old.path), name) or bool(old.destinations and not new.destinations)
+    lacks_receivers = bool(old.destinations and not new.destinations)
+    return lacks_receivers or (old.path != new.path and _still_has(Path(old.path), name))
 
 
 def _replica_paths(old: ConfigRecord, new: ConfigRecord) -> tuple[str, ...]:

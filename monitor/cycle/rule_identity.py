@@ -98,6 +98,12 @@ def match_rules(state: MonitorState, rules: Sequence[Rule]) -> dict[str, Rule]:
     )
 
 
+def stored_keys(state: MonitorState, rules: Sequence[Rule]) -> dict[str, str]:
+    """The key that each rule's history is under until the next run. A new rule's is empty."""
+    found = {rule.key: key for key, rule in match_rules(state, rules).items()}
+    return {rule.key: found.get(rule.key, "") for rule in rules}
+
+
 def moved_keys(
     state: MonitorState, rules: Sequence[Rule], matches: Mapping[str, Rule] | None = None
 ) -> dict[str, str]:

@@ -8,6 +8,8 @@ from enum import StrEnum
 
 
 class AlertName(StrEnum):
+    """The kinds of alert, as the `alertname` label gives them."""
+
     BREACH = "RetrievalSLOBreach"
     UNAVAILABLE = "RetrieverUnavailable"
     QUERIES_FAILING = "RetrievalQueriesFailing"
@@ -121,7 +123,7 @@ class Incident:
     """One firing of an alert, in the words that it fired with.
 
     `run_id` fired it, and `baseline_run` is the good run that it was compared with. `resolution`
-    is the summary that it resolved with.
+    is the summary that it resolved with. A breach has a `rule_key`, which follows edits.
     """
 
     id: str
@@ -131,3 +133,4 @@ class Incident:
     baseline_run: int | None = None
     measure: str | None = None
     resolution: str = ""
+    rule_key: str | None = None

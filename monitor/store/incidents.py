@@ -9,12 +9,17 @@ from sqlalchemy import Connection, Row, insert, select, union_all, update
 
 from monitor.model.alert import Alert, Incident
 from monitor.store.columns import from_json, to_json
-from monitor.store.schema import incidents, monitors
+from monitor.store.schema import incidents, monitors, series
 
-_WITH_MONITOR = select(incidents, monitors.c.name).join(monitors)
+_WITH_MONITOR = (
+    select(incidents, monitors.c.name, series.c.name.label("rule_key"))
+    .join_from(incidents, monitors)
+    .outerjoin(series, series.c.id == incidents.c.rule_id)
+)
 
 
 def add(connection: Connection, monitor_id: int, incident: Incident) -> None:
+    rule = select(series.c.id).filter_by(monitor_id=monitor_id, kind="rule", name=incident.rule_key)
     new = insert(incidents).values(
         id=incident.id,
         monitor_id=monitor_id,
@@ -24,6 +29,7 @@ def add(connection: Connection, monitor_id: int, incident: Incident) -> None:
         measure=incident.measure,
         alert=to_json(incident.alert),
         resolution="",
+        rule_id=rule.scalar_subquery(),
     )
     connection.execute(new)
 
@@ -55,5 +61,12 @@ def during(
 def _incident(row: Row[Any]) -> Incident:
     alert = replace(from_json(Alert, row.alert), ends_at=row.ended_at)
     return Incident(
-        row.id, row.name, alert, row.run_id, row.baseline_run, row.measure, row.resolution
+        row.id,
+        row.name,
+        alert,
+        row.run_id,
+        row.baseline_run,
+        row.measure,
+        row.resolution,
+        row.rule_key,
     )

@@ -170,6 +170,7 @@ incidents = Table(
     Column("measure", Text),
     _required("alert", Text),
     _required("resolution", UserText),
+    Column("rule_id", Id),  # the series of the rule that breached
     Index("incidents_by_end", "monitor_id", "ended_at"),
 )
 

@@ -12,6 +12,7 @@ from monitor.cycle.replicas import announce
 from monitor.cycle.run import evaluate_and_commit
 from monitor.model.rule import SEVERITIES
 from monitor.store.leases import LeaseOwner
+from tests.support.asking import open_desk
 from tests.support.watched import NOWHERE, bad, good, monitor_section, write_judgments
 
 REGRESSION = "no_regression(ndcg@10)"
@@ -22,6 +23,12 @@ OTHER = LeaseOwner("other", timedelta(minutes=1))
 @pytest.fixture
 def watch(sqlite_timeline):
     return sqlite_timeline
+
+
+@pytest.fixture
+def desk(tmp_path):
+    with open_desk(tmp_path) as desk:
+        yield desk
 
 
 def rule(expect=PRECISION, **keys):
@@ -67,6 +74,23 @@ def test_a_budget_and_its_warning_follow_a_new_severity_name_and_threshold(timel
     assert compliance(timeline.run(bad)) == {"info:top": pytest.approx(24 / 31)}
     assert [reason for reason, name in timeline.told() if "Budget" in name] == ["fired"]
     assert timeline.sql("SELECT name FROM series WHERE kind = 'rule'") == [("info:top",)]
+
+
+def test_commands_find_an_edited_rule_before_and_after_its_next_run(desk):
+    desk.configure(rules=[PRECISION])
+    desk.record(good, bad, bad)
+    desk.configure(rules=[rule(name="top", severity="error")])
+    for incidents in (1, 2):  # it fires anew at its new severity
+        (reported,) = desk("report", "--json").json["monitors"][0]["rules"]
+        assert 0 < reported["compliance"] < 1
+        assert reported["incidents"] == incidents
+        assert "top" in desk("explain").out
+        desk.record(bad)
+    assert sorted(desk.pages) == [
+        ("firing", "precision@3"),
+        ("firing", "top"),
+        ("resolved", "precision@3"),
+    ]
 
 
 def pair(strict, loose):

@@ -291,6 +291,17 @@ def test_the_daemon_carries_on_with_the_spent_budget_and_the_deploy_mark(upgrade
     assert upgraded.pagerduty_events() == []
 
 
+def test_rules_that_are_edited_along_with_the_upgrade_keep_their_incidents(upgraded):
+    text = upgraded.config.read_text().replace("by: topic,", "name: top,")
+    regression = '{expect: "no_regression(ndcg@10)", name: ranking, by: topic}'
+    upgraded.config.write_text(text.replace("no_regression(ndcg@10)", regression))
+    assert {rule["verdict"] for rule in upgraded.record(runs=2)["rules"]} == {"breach"}
+    assert upgraded.open_incidents() == LABELS.keys()
+    assert {status for status, _ in upgraded.webhook_messages()} == {"firing"}
+    (monitor,) = upgraded.ask("report", "--since", "60d")["monitors"]
+    assert [rule["incidents"] for rule in monitor["rules"]] == [1, 1, 1]
+
+
 def test_the_silenced_alert_pages_once_when_its_silence_is_ended(upgraded):
     upgraded.record(runs=1)
     assert upgraded.pagerduty_events() == []

@@ -120,12 +120,10 @@ def incident_view(connection: Connection, context: RequestContext) -> IncidentVi
 
 
 def _rule(monitor: Monitor, incident: Incident) -> Rule | None:
-    """A warning about a rule has a severity of its own."""
-    labels = incident.alert.labels
-    named = (rule for rule in monitor.rules if rule.name == labels.get("rule"))
-    return next(
-        (r for r in named if not incident.measure or r.severity == labels["severity"]), None
-    )
+    """A breach knows its rule. A warning about a rule has only its name."""
+    if incident.rule_key:
+        return next((rule for rule in monitor.rules if rule.key == incident.rule_key), None)
+    return next((r for r in monitor.rules if r.name == incident.alert.labels.get("rule")), None)
 
 
 def _period(context: RequestContext, monitor: Monitor, alert: Alert) -> TimeRange:
