@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from monitor.alerting.state_machine import alert_key
 from monitor.analysis.archive import is_firing
-from monitor.analysis.naming import no_such_rule, rules_named
+from monitor.analysis.lookup import no_such_rule, rules_named
 from monitor.config.models import Config, Monitor
 from monitor.cycle.ownership import refuse_if_foreign
 from monitor.cycle.reconcile import accept

@@ -8,7 +8,7 @@ from itertools import tee
 
 from monitor.alerting.state_machine import ACCEPTED, Streak, advance
 from monitor.analysis.archive import Archive
-from monitor.analysis.naming import no_such_rule, rules_named, with_depth
+from monitor.analysis.lookup import no_such_rule, rules_named, with_depth
 from monitor.config.models import Monitor
 from monitor.cycle.baselines import history_after
 from monitor.cycle.check import Progress

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from monitor.analysis.naming import check_depth, find_measure, run_label
+from monitor.analysis.lookup import check_depth, find_measure, run_label
 from monitor.analysis.rankings import asked_alike
 from monitor.config.models import Monitor
 from monitor.model.errors import InputError

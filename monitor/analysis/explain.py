@@ -9,7 +9,7 @@ from math import isnan
 from sqlalchemy import Connection
 
 from monitor.analysis.archive import Archive, is_firing
-from monitor.analysis.naming import check_depth, find_measure, find_query, lead_measure
+from monitor.analysis.lookup import check_depth, find_measure, find_query, lead_measure
 from monitor.analysis.rankings import FindDocuments, SideBySide, side_by_side
 from monitor.config.models import Monitor
 from monitor.cycle.baselines import best_of, choose_baseline, comparable, diagnose_breach

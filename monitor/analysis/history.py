@@ -7,7 +7,7 @@ from datetime import datetime
 from operator import attrgetter
 
 from monitor.analysis.archive import Archive
-from monitor.analysis.naming import find_measure, find_query
+from monitor.analysis.lookup import find_measure, find_query
 from monitor.model.errors import InputError
 from monitor.model.judgments import Query
 from monitor.model.schedule import Trigger

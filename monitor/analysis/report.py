@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from monitor.analysis.naming import rule_title
+from monitor.analysis.lookup import rule_title
 from monitor.config.models import Monitor
 from monitor.cycle.rule_identity import stored_keys
 from monitor.model.alert import Incident

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from monitor.analysis.archive import NoRunsError, reading
-from monitor.analysis.naming import no_such_rule, rules_named
+from monitor.analysis.lookup import no_such_rule, rules_named
 from monitor.config.models import Config
 from monitor.cycle.ownership import refuse_if_foreign
 from monitor.model.errors import InputError

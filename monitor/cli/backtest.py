@@ -7,7 +7,7 @@ import typer
 from monitor.analysis.archive import Archive, Period, reading
 from monitor.analysis.backtest import Backtest, Firing, RuleBacktest, RuleOverrides, trial_rules
 from monitor.analysis.backtest import backtest as replay_history
-from monitor.analysis.naming import rule_title
+from monitor.analysis.lookup import rule_title
 from monitor.cli.loading import load_for_database
 from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
 from monitor.cli.output import (

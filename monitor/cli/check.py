@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import typer
 
 from monitor.alerting.messages import breach_details, failure_lines
-from monitor.analysis.naming import rule_title
+from monitor.analysis.lookup import rule_title
 from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
 from monitor.cli.output import (
     NOTHING,

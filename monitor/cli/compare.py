@@ -8,7 +8,7 @@ import typer
 
 from monitor.analysis.compare import Comparison, Difference, Finding, choose_measures, compare_runs
 from monitor.analysis.compare import compare as compare_answers
-from monitor.analysis.naming import run_label
+from monitor.analysis.lookup import run_label
 from monitor.cli.options import JsonOption, RelevantFromOption
 from monitor.cli.output import (
     NOTHING,

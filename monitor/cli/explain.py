@@ -10,7 +10,7 @@ from monitor.alerting.messages import failure_lines
 from monitor.analysis.archive import Archive, owner_of, reading
 from monitor.analysis.explain import Explanation, Question, explain_live, only_firing_monitor
 from monitor.analysis.explain import explain as explain_run
-from monitor.analysis.naming import find_measure, find_query
+from monitor.analysis.lookup import find_measure, find_query
 from monitor.analysis.rankings import Hit, Missed, Ranking, SideBySide
 from monitor.cli.live import ask
 from monitor.cli.loading import (

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from monitor.analysis.naming import check_depth, run_label, with_depth
+from monitor.analysis.lookup import check_depth, run_label, with_depth
 from monitor.analysis.sweep import CutOff, Sweep
 from monitor.analysis.sweep import sweep as sweep_answers
 from monitor.cli import run_files

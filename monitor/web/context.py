@@ -7,7 +7,7 @@ from typing import Generic, Protocol, TypeVar
 
 from aiohttp import web
 
-from monitor.analysis.naming import lead_measure
+from monitor.analysis.lookup import lead_measure
 from monitor.config.models import Config, Monitor
 from monitor.exporter.collector import StatusCollector
 from monitor.model.alert import Alert

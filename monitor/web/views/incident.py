@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from monitor.analysis.explain import Question, explain
-from monitor.analysis.naming import lead_measure
+from monitor.analysis.lookup import lead_measure
 from monitor.analysis.rankings import SideBySide
 from monitor.config.models import Monitor
 from monitor.model.alert import Alert, AlertName, Incident

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from monitor.analysis.naming import lead_measure
+from monitor.analysis.lookup import lead_measure
 from monitor.analysis.rankings import side_by_side
 from monitor.config.models import Config, Monitor
 from monitor.model.diagnosis import Cause, Diagnosis
