@@ -24,6 +24,8 @@ _NOW = {
     "sqlite": "((julianday('now') - 2440587.5) * 86400.0)",
     "postgresql": "date_part('epoch', clock_timestamp())",
 }
+# A lease that ends later than this was taken before the clock was set back.
+_BEYOND_ANY_TERM_SECONDS = 90
 _SERVER_START = literal_column("date_part('epoch', pg_postmaster_start_time())", Double)
 _RELEASE = delete(leases).where(
     leases.c.name == bindparam("lease"), leases.c.owner == bindparam("holder")
@@ -98,7 +100,9 @@ def _expiry(dialect: Dialect, owner: LeaseOwner) -> ColumnElement[float]:
 
 def _lapsed(dialect: Dialect, owner: LeaseOwner) -> ColumnElement[bool]:
     now = _now(dialect)
-    if dialect.name == "sqlite":
-        return leases.c.expires_at < now
-    # No one could renew while the server was down, so holders get a term to do so.
-    return (leases.c.expires_at < now) & (_SERVER_START + owner.term.total_seconds() < now)
+    lapsed = leases.c.expires_at < now
+    if dialect.name != "sqlite":
+        # No one could renew while the server was down, so holders get a term to do so.
+        up_for = now - _SERVER_START  # negative if the clock was set back to before the start
+        lapsed &= (up_for > owner.term.total_seconds()) | (up_for < 0)
+    return lapsed | (leases.c.expires_at > now + _BEYOND_ANY_TERM_SECONDS)

@@ -10,6 +10,9 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from monitor.daemon.service import running
 from monitor.model.schedule import utc_now
+from monitor.store import leases
+from monitor.store.database import Database
+from monitor.store.leases import LeaseOwner
 from tests.support.processes import eventually
 from tests.support.receiver import Reply
 from tests.support.watched import bad, good, monitor_section, run_search
@@ -84,6 +87,15 @@ async def test_a_run_from_the_future_goes_stale_on_time(setup, system_clock):
     system_clock.shift(timedelta(days=-1))
     async with running(setup.config) as daemon:
         assert daemon.status().monitors[0].stale_at < utc_now() + timedelta(minutes=2)
+
+
+async def test_a_dead_process_s_lease_from_the_future_is_taken_over(setup, database_url):
+    with Database(database_url) as database, database.write() as connection:
+        leases.take(connection, "monitor/help", LeaseOwner("dead", timedelta(hours=1)))
+    setup.top["database"] = database_url
+    setup.write()
+    async with running(setup.config) as daemon:
+        await more_runs(daemon, 1)
 
 
 async def test_slots_that_pass_during_a_slow_run_count_as_missed(setup):
