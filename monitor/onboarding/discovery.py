@@ -1,4 +1,4 @@
-"""From what the user said to a retriever's section that finds the judged documents."""
+"""Finding the request that a service understands, and the paths that read its reply."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,17 +9,18 @@ from typing import NamedTuple
 from monitor.model.errors import InputError
 from monitor.net.errors import RequestError
 from monitor.onboarding import engines
-from monitor.onboarding.prober import DEPTH, REFUSED, Prober, refusal
+from monitor.onboarding.prober import DEPTH, REFUSED, Prober, credentials_error
 from monitor.onboarding.reply_paths import (
     Column,
     Sample,
     chunk_id_column,
     columns,
+    display_fields,
     jmespath,
     judged_column,
     mismatch,
-    title_column,
 )
+from monitor.onboarding.stages import find_stages
 from monitor.onboarding.target import Section
 from monitor.retrievers.placeholders import names_in
 from monitor.retrievers.presets import QUERY, K
@@ -38,13 +39,30 @@ _PLACES = {"GET": "params", "POST": "body"}
 _CLOSED = (404, 405, 501, *REFUSED)
 
 
-class Found(NamedTuple):
+class Discovery(NamedTuple):
+    """The config's section for each stage, first to last. The first sends the request."""
+
+    stages: dict[str, Section]
+    maybe_last: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
+
+    @property
+    def retriever(self) -> Section:
+        return next(iter(self.stages.values()))
+
+
+class WorkingRequest(NamedTuple):
+    """A request that works, its replies, and the column with the most judged ids."""
+
     section: Section
     samples: list[Sample]
     ids: Column
 
 
-async def discover(prober: Prober, given: Section, kind: str | None, index: str | None) -> Section:
+async def discover(
+    prober: Prober, given: Section, kind: str | None, index: str | None
+) -> Discovery:
+    """Tries the service until it has a request and paths that find the judged documents."""
     if kind not in (None, *engines.TYPES):
         raise InputError(
             f"--type takes {', '.join(engines.TYPES)}; other retrievers are written by hand"
@@ -55,57 +73,64 @@ async def discover(prober: Prober, given: Section, kind: str | None, index: str 
     elif index:
         raise InputError("--index is for a search engine; name the engine with --type")
     else:
-        found = await find_request(prober, section)
-    defaults = prober.build(found.section)
-    paths = _paths(found)
-    return found.section | {
-        key: path
-        for key, path in paths.items()
-        if section["type"] == "http" or path != getattr(defaults, key)
-    }
+        found = await _find_request(prober, section)
+    if section["type"] != "http":
+        defaults, paths = prober.build(found.section), _paths(found.samples, found.ids)
+        own = {key: path for key, path in paths.items() if path != getattr(defaults, key)}
+        return Discovery({"retriever": found.section | own})
+    stages = find_stages(found.samples, found.ids, prober.judgments)
+    (first, first_paths), *later = ((n, _paths(found.samples, c)) for n, c in stages.ids.items())
+    sections = {first: found.section | first_paths}
+    for name, paths in later:
+        # A stage takes the paths that it does not set from its source.
+        is_alike = paths | {"hits": ""} == first_paths | {"hits": ""}
+        if isinstance(first_paths.get("document"), dict):
+            paths.setdefault("document", paths["id"])  # or the source's pattern would cut its ids
+        sections[name] = {"from": first} | ({"hits": paths["hits"]} if is_alike else paths)
+    return Discovery(sections, stages.maybe_last, stages.doubts)
 
 
-async def _try_engine(prober: Prober, section: Section) -> Found:
-    prober.check(section)
-    try:
-        samples = await prober.sample(section)
-    except RequestError as error:
-        raise refusal(error) or InputError(f"the search failed: {error}") from None
-    if ids := judged_column(samples, prober.judgments):
-        return Found(section, samples, ids)
-    raise InputError(
-        prober.secrets.redact(mismatch(samples, prober.judgments) or "")
-        or "no query brought any result; check --index, or give your own search with --body"
-    )
-
-
-def _paths(found: Found) -> Section:
-    ids, samples = found.ids, found.samples
+def _paths(samples: list[Sample], ids: Column) -> Section:
+    """The settings that read one ranking."""
     paths: Section = {"hits": jmespath(ids.hits), "id": jmespath(ids.field)}
     if ids.pattern:
         paths["document"] = {"pattern": ids.pattern}
     elif ids.repeats:
         chunks = chunk_id_column(samples, ids) or ids
         paths |= {"id": jmespath(chunks.field), "document": jmespath(ids.field)}
-    if title := title_column(samples, ids):
-        paths["title"] = jmespath(title.field)
-    return paths
+    return paths | {key: jmespath(field) for key, field in display_fields(samples, ids).items()}
+
+
+async def _try_engine(prober: Prober, section: Section) -> WorkingRequest:
+    prober.check(section)
+    try:
+        samples = await prober.sample(section)
+    except RequestError as error:
+        raise credentials_error(error) or InputError(f"the search failed: {error}") from None
+    if ids := judged_column(samples, prober.judgments):
+        return WorkingRequest(section, samples, ids)
+    raise InputError(
+        prober.secrets.redact(mismatch(samples, prober.judgments) or "")
+        or "no query brought any result; check --index, or give your own search with --body"
+    )
 
 
 @dataclass
-class _Search:
+class _RequestSearch:
+    """Tries the usual requests on a plain HTTP service, until one finds judged documents."""
+
     prober: Prober
     given: Section
     errors: dict[str, RequestError] = field(default_factory=dict)
     unjudged: str | None = None
 
-    async def find(self) -> Found:
-        for method, section in self._shapes():
+    async def find(self) -> WorkingRequest:
+        for method, section in self._requests():
             if found := await self._try(method, section):
                 return found
         raise self._failure()
 
-    def _shapes(self) -> Iterator[tuple[str, Section]]:
+    def _requests(self) -> Iterator[tuple[str, Section]]:
         methods = ["POST"] if "body" in self.given else list(_PLACES)
         if set(names_in(self.given)) - {"k"}:
             self.prober.check(self.given)
@@ -119,7 +144,7 @@ class _Search:
             for query_key, limit_key in product(_QUERY_KEYS[:4], _LIMIT_KEYS[:6]):
                 yield method, _with(self.given, method, {query_key: QUERY, limit_key: K})
 
-    async def _try(self, method: str, section: Section) -> Found | None:
+    async def _try(self, method: str, section: Section) -> WorkingRequest | None:
         if method in self.errors and self.errors[method].status in _CLOSED:
             return None
         try:
@@ -128,14 +153,14 @@ class _Search:
             self.errors.setdefault(method, error)
             return None
         if ids := judged_column(samples, self.prober.judgments):
-            return Found(section, samples, ids)
+            return WorkingRequest(section, samples, ids)
         self.unjudged = self.unjudged or mismatch(samples, self.prober.judgments)
         return None
 
     def _failure(self) -> InputError:
         if self.unjudged:
             return InputError(self.prober.secrets.redact(self.unjudged))
-        if refused := next(filter(None, map(refusal, self.errors.values())), None):
+        if refused := next(filter(None, map(credentials_error, self.errors.values())), None):
             return refused
         answers = "".join(f" {method} gave: {error}." for method, error in self.errors.items())
         return InputError(
@@ -144,8 +169,9 @@ class _Search:
         )
 
 
-async def find_request(prober: Prober, given: Section) -> Found:
-    found = await _Search(prober, given).find()
+async def _find_request(prober: Prober, given: Section) -> WorkingRequest:
+    """The request that a plain HTTP service understands, with its key for the page size."""
+    found = await _RequestSearch(prober, given).find()
     if "k" in names_in(found.section):
         return found
     method = "POST" if "body" in found.section else "GET"
@@ -156,19 +182,25 @@ async def find_request(prober: Prober, given: Section) -> Found:
                 # Longer replies show more, such as two chunks of one document.
                 samples = await prober.sample(section)
                 ids = judged_column(samples, prober.judgments)
-                return Found(section, samples, ids) if ids else found._replace(section=section)
+                return (
+                    WorkingRequest(section, samples, ids)
+                    if ids
+                    else found._replace(section=section)
+                )
     return found
 
 
-async def _obeys_limit(prober: Prober, section: Section, found: Found) -> bool:
-    usual, sample = max(
-        zip(map(len, found.ids.values), found.samples, strict=True), key=lambda pair: pair[0]
-    )
-    k = min(usual - 1, DEPTH) or DEPTH
-    limited = await prober.ask(section, sample.query, k)
-    paths = found.ids.hits, found.ids.field
-    count = sum(len(c.values[0]) for c in columns([limited]) if (c.hits, c.field) == paths)
-    return count == k or usual < count < k
+async def _obeys_limit(prober: Prober, section: Section, found: WorkingRequest) -> bool:
+    """Whether the limit sets the length of any stage. It may apply to the last alone."""
+    for ids in find_stages(found.samples, found.ids, prober.judgments).ids.values():
+        lengths = zip(map(len, ids.values), found.samples, strict=True)
+        usual, sample = max(lengths, key=lambda pair: pair[0])
+        k = min(usual - 1, DEPTH) or DEPTH
+        limited = columns([await prober.ask(section, sample.query, k)])
+        count = sum(len(c.values[0]) for c in limited if (c.hits, c.field) == (ids.hits, ids.field))
+        if count == k or usual < count < k:
+            return True
+    return False
 
 
 def _query_keys(given: Section) -> list[str]:

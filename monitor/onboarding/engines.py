@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from monitor.judgments.columns import QUERY
 from monitor.model.errors import InputError
 from monitor.onboarding.prober import Prober
 from monitor.onboarding.target import Section
+from monitor.retrievers.presets import QUERY
 from monitor.retrievers.replies import dig
 from monitor.retrievers.requests import extend_path
+from monitor.text import listed
 
 _SEARCH_ENGINES = ("opensearch", "elasticsearch")
 _INDEX_KEYS = {
@@ -88,7 +89,7 @@ async def _only_index(prober: Prober, section: Section) -> str | None:
     else:
         return None
     if len(names) != 1:
-        known = f"; the server has {', '.join(sorted(names)[:20])}" if names else ""
+        known = f"; the server has {listed(sorted(names), 20)}" if names else ""
         raise InputError(f"name the {_INDEX_KEYS[kind]} to search with --index{known}")
     return str(names[0])
 

@@ -24,6 +24,8 @@ _UNREACHABLE = ("cannot connect", "no answer within", "the certificate")
 
 
 class Prober:
+    """Sends a few of the judged queries to the service, with any settings."""
+
     def __init__(
         self, judgments: Judgments, build: Callable[[Section], RetrieverSettings], secrets: Secrets
     ) -> None:
@@ -69,18 +71,18 @@ class Prober:
 
     async def look_at(self, section: Section, url: str, *, needed: bool = False) -> Any:
         """The JSON at a URL of the service, or None. If it is `needed`, a refusal is an error."""
-        db: Section = {key: section[key] for key in ("headers", "auth") if key in section}
+        login: Section = {key: section[key] for key in ("headers", "auth") if key in section}
         try:
-            return (await self.ask({"type": "http", "url": url, **db}, self._queries[0])).reply
+            return (await self.ask({"type": "http", "url": url, **login}, self._queries[0])).reply
         except RequestError as error:
-            if needed and (refused := refusal(error)):
+            if needed and (refused := credentials_error(error)):
                 raise refused from None
             return None
 
 
-def refusal(error: RequestError) -> InputError | None:
+def credentials_error(error: RequestError) -> InputError | None:
     """The error to give up with, if the service wants credentials."""
     if error.status not in REFUSED:
         return None
-    mend = 'give its credential, as in --header "Authorization: Bearer $TOKEN"'
-    return InputError(f"the service answered {error}; {mend}")
+    fix = 'give its credential, as in --header "Authorization: Bearer $TOKEN"'
+    return InputError(f"the service answered {error}; {fix}")

@@ -8,12 +8,23 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from monitor.model.judgments import Judgments, Query
-
-Steps = tuple[str | int, ...]
+from monitor.retrievers.replies import Steps
+from monitor.text import truncate
 
 _DEEPEST = 6
 _MOST_HITS = 100
-_TITLE_KEYS = ("title", "name", "headline", "subject", "label")
+_MOST_STAGES = 8
+_STAGE_LABELS = ("stage", "step", "name", "type")
+# The usual keys, most telling first.
+_TITLE_KEYS = ("title", "name", "headline", "heading", "subject", "label")
+_TEXT_KEYS = (
+    *("text", "content", "contents", "body", "passage", "snippet", "excerpt", "abstract"),
+    *("description", "summary", "overview"),
+)
+# Solr's dynamic fields end in their type, as `title_txt_en` does.
+_FIELD_TYPE = re.compile(r"_(t|s|ss|txt)(_\w\w)?$")
+# These hold words about a hit, and not the document's own.
+_NOT_CONTENT = re.compile(r"highlight|formatted|explan|reason|debug|query|error", re.IGNORECASE)
 _ID_KEY = re.compile(r"(^|_)(id|uid|uuid)$|[a-z]I[dD]$")
 # A chunk's id is often its document's id with a suffix: kb-12#3, kb-12_chunk_3, kb-12:3.
 _CHUNK_PATTERNS = (
@@ -24,6 +35,8 @@ _CHUNK_PATTERNS = (
 
 
 class Sample(NamedTuple):
+    """A trial query and its reply."""
+
     query: Query
     reply: Any
 
@@ -42,6 +55,17 @@ class Column:
         return any(len(set(values)) < len(values) for values in self.values)
 
     @property
+    def names_an_id(self) -> bool:
+        return not self.field or bool(_ID_KEY.search(str(self.field[-1])))
+
+    @property
+    def is_prose(self) -> bool:
+        """Whether most values are sentences: several words, or long in a script without spaces."""
+        values = [value for values in self.values for value in values]
+        prose = sum(v.count(" ") >= 5 or (len(v) >= 20 and not v.isascii()) for v in values)
+        return 2 * prose > len(values)
+
+    @property
     def varies(self) -> bool:
         """False for ranks and constants, and for a service that did not see the query."""
         if len(self.values) == 1:
@@ -55,6 +79,7 @@ def _counts_up(values: tuple[str, ...]) -> bool:
 
 
 def jmespath(steps: Steps) -> str:
+    """The steps as a JMESPath expression."""
     text = "".join(f"[{step}]" if isinstance(step, int) else f".{_quoted(step)}" for step in steps)
     return text.removeprefix(".") or "@"
 
@@ -64,6 +89,7 @@ def _quoted(key: str) -> str:
 
 
 def columns(samples: Sequence[Sample]) -> list[Column]:
+    """Every field of every list in the replies."""
     found: dict[tuple[Steps, Steps], list[list[str]]] = defaultdict(lambda: [[] for _ in samples])
     for position, sample in enumerate(samples):
         for hits, items in _lists(sample.reply, ()):
@@ -81,9 +107,27 @@ def _lists(value: Any, steps: Steps) -> Iterator[tuple[Steps, list[Any]]]:
             yield from _lists(item, (*steps, key))
     elif isinstance(value, list):
         yield steps, value
-        # A batch API wraps the one answer in a list.
-        if len(value) == 1:
-            yield from _lists(value[0], (*steps, 0))
+        # A batch API wraps the one answer in a list, and a pipeline may list its stages.
+        if len(value) == 1 or (len(value) <= _MOST_STAGES and all(map(stage_label, value))):
+            for index, item in enumerate(value):
+                yield from _lists(item, (*steps, index))
+
+
+def list_paths(samples: Sequence[Sample]) -> list[Steps]:
+    """The path of every list in the replies, in their order."""
+    return list({steps: None for sample in samples for steps, _ in _lists(sample.reply, ())})
+
+
+def stage_label(item: Any) -> str:
+    """The name in an item such as `{"stage": "rerank", "hits": [...]}`, or nothing."""
+    if not isinstance(item, dict) or any(_ID_KEY.search(key) for key in item):
+        return ""
+    return next((item[key] for key in _STAGE_LABELS if isinstance(item.get(key), str)), "")
+
+
+def words_of(key: str) -> list[str]:
+    """The words of a key in snake case or camel case, in lower case."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", key).lower())
 
 
 def _scalars(value: Any, steps: Steps) -> Iterator[tuple[Steps, str]]:
@@ -96,30 +140,34 @@ def _scalars(value: Any, steps: Steps) -> Iterator[tuple[Steps, str]]:
         # Pairs such as [document, score], and fields that Solr wraps in a list.
         for index, item in enumerate(value):
             yield from _scalars(item, (*steps, index))
+    elif isinstance(value, list) and steps and all(isinstance(item, str) for item in value):
+        yield steps, " ".join(value)  # such as the paragraphs of a text
     elif isinstance(value, str | int) and not isinstance(value, bool):
         yield steps, str(value)
 
 
-def judged_column(samples: Sequence[Sample], judgments: Judgments) -> Column | None:
-    """The column that holds most of the ids judged for each sample's own query."""
-    candidates = [column for column in columns(samples) if column.varies]
-    grades = [judgments.grades[sample.query.id] for sample in samples]
+def id_candidates(samples: Sequence[Sample]) -> list[Column]:
+    """Every column, and then each id column again without its chunk suffixes."""
+    plain = columns(samples)
+    ids = [column for column in plain if column.names_an_id]
+    return plain + [_cut(column, pattern) for column in ids for pattern in _CHUNK_PATTERNS]
 
-    def matches(column: Column) -> int:
-        pairs = zip(grades, column.values, strict=True)
-        return sum(len(judged.keys() & set(values)) for judged, values in pairs)
+
+def judged_count(column: Column, samples: Sequence[Sample], judgments: Judgments) -> int:
+    """How many of the column's values are judged for their sample's query."""
+    pairs = zip(samples, column.values, strict=True)
+    return sum(len(judgments.grades[s.query.id].keys() & set(values)) for s, values in pairs)
+
+
+def judged_column(samples: Sequence[Sample], judgments: Judgments) -> Column | None:
+    """The column that holds the most judged ids."""
 
     def rank(column: Column) -> tuple[int, bool, int]:
-        return matches(column), _names_an_id(column), -len(column.hits) - len(column.field)
+        count = judged_count(column, samples, judgments)
+        return count, column.names_an_id, -len(column.hits) - len(column.field)
 
-    ids = [column for column in candidates if _names_an_id(column)]
-    candidates += [_cut(column, pattern) for column in ids for pattern in _CHUNK_PATTERNS]
-    best = max(candidates, key=rank, default=None)
-    return best if best and matches(best) else None
-
-
-def _names_an_id(column: Column) -> bool:
-    return not column.field or bool(_ID_KEY.search(str(column.field[-1])))
+    best = max((c for c in id_candidates(samples) if c.varies), key=rank, default=None)
+    return best if best and judged_count(best, samples, judgments) else None
 
 
 def _cut(column: Column, pattern: str) -> Column:
@@ -133,17 +181,45 @@ def _cut(column: Column, pattern: str) -> Column:
 def chunk_id_column(samples: Sequence[Sample], documents: Column) -> Column | None:
     """Where hits are chunks of the judged documents, the column that tells them apart."""
     siblings = (column for column in columns(samples) if column.hits == documents.hits)
-    return next((c for c in siblings if _names_an_id(c) and c.varies and not c.repeats), None)
+    return next((c for c in siblings if c.names_an_id and c.varies and not c.repeats), None)
 
 
-def title_column(samples: Sequence[Sample], ids: Column) -> Column | None:
-    titles = [
-        (len(column.field), _TITLE_KEYS.index(key), position, column)
-        for position, column in enumerate(columns(samples))
-        if column.hits == ids.hits and column.field and column.field != ids.field
-        if (key := str(column.field[-1]).lower()) in _TITLE_KEYS
+def display_fields(samples: Sequence[Sample], ids: Column) -> dict[str, Steps]:
+    """The paths of `title` and `text` inside the hits, for those that they have."""
+    others = [
+        column
+        for column in columns(samples)
+        if column.hits == ids.hits and column.field not in ((), ids.field)
+        if any(map(any, column.values)) and not _NOT_CONTENT.search(jmespath(column.field))
     ]
-    return min(titles)[-1] if titles else None
+    title = _named_column(others, _TITLE_KEYS)
+    others = [column for column in others if column is not title]
+    prose = [column for column in others if column.is_prose and column.varies]
+    text = _named_column(others, _TEXT_KEYS) or max(prose, key=_size, default=None)
+    found = {"title": title, "text": text}
+    return {key: _whole_field(column.field) for key, column in found.items() if column}
+
+
+def _named_column(candidates: list[Column], usual: tuple[str, ...]) -> Column | None:
+    """The column whose key is a usual one, or ends in one as `page_content` does."""
+    ranked = []
+    for position, column in enumerate(candidates):
+        field = _whole_field(column.field)
+        *qualifiers, last = words_of(_FIELD_TYPE.sub("", str(field[-1]))) or [""]
+        # `author_name` and `category_label` name something else.
+        is_other = last in ("name", "label") and qualifiers not in ([], ["product"], ["display"])
+        if last in usual and not is_other:
+            ranked.append((usual.index(last), bool(qualifiers), len(field), position))
+    return candidates[min(ranked)[-1]] if ranked else None
+
+
+def _whole_field(field: Steps) -> Steps:
+    """A field with several values, as Solr's are, is read whole."""
+    return field[:-1] if len(field) > 1 and isinstance(field[-1], int) else field
+
+
+def _size(column: Column) -> int:
+    return sum(len(value) for values in column.values for value in values)
 
 
 def mismatch(samples: Sequence[Sample], judgments: Judgments) -> str | None:
@@ -151,9 +227,9 @@ def mismatch(samples: Sequence[Sample], judgments: Judgments) -> str | None:
     varied = [column for column in columns(samples) if column.varies]
     if not varied:
         return None
-    likely = max(varied, key=lambda column: (_names_an_id(column), sum(map(len, column.values))))
-    returned = [repr(value[:60]) for values in likely.values for value in values][:3]
-    judged = [repr(doc[:60]) for doc in judgments.grades[samples[0].query.id]][:3]
+    likely = max(varied, key=lambda column: (column.names_an_id, sum(map(len, column.values))))
+    returned = [repr(truncate(value, 60)) for values in likely.values for value in values][:3]
+    judged = [repr(truncate(doc, 60)) for doc in judgments.grades[samples[0].query.id]][:3]
     return (
         f"the service answers, but no value in its results is a judged id. It returned "
         f"{', '.join(returned)}; judged ids look like {', '.join(judged)}. "

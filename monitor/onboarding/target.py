@@ -19,7 +19,7 @@ _SHORTEST_KNOWN_VALUE = 8
 
 
 @dataclass
-class Vault:
+class SecretVariables:
     """Swaps secrets for `${NAME}` references. `to_set` holds those that no variable has yet."""
 
     environment: Mapping[str, str]
@@ -52,7 +52,11 @@ class Vault:
 
 
 def read_target(
-    url: str, headers: Sequence[str], params: Sequence[str], body: str | None, vault: Vault
+    url: str,
+    headers: Sequence[str],
+    params: Sequence[str],
+    body: str | None,
+    variables: SecretVariables,
 ) -> Section:
     try:
         parts = urlsplit(url.strip() if "://" in url or "${" in url else f"http://{url.strip()}")
@@ -62,20 +66,20 @@ def read_target(
     pairs = [*parse_qsl(parts.query, keep_blank_values=True), *map(_read_param, params)]
     section = {
         "url": urlunsplit(address),
-        "auth": parts.username and _login(parts.username, parts.password or "", vault),
-        "headers": dict(_read_header(header, vault) for header in headers),
-        "params": vault.hide_named(_grouped(pairs)),
+        "auth": parts.username and _login(parts.username, parts.password or "", variables),
+        "headers": dict(_read_header(header, variables) for header in headers),
+        "params": variables.hide_named(_grouped(pairs)),
     }
     section = {key: value for key, value in section.items() if value}
-    return section if body is None else section | {"body": vault.hide_named(_read_body(body))}
+    return section if body is None else section | {"body": variables.hide_named(_read_body(body))}
 
 
-def _login(user: str, password: str, vault: Vault) -> dict[str, str]:
-    hidden = password and vault.hide(unquote(password), "password", "the password in the URL")
+def _login(user: str, password: str, variables: SecretVariables) -> dict[str, str]:
+    hidden = password and variables.hide(unquote(password), "password", "the password in the URL")
     return {"username": unquote(user), "password": hidden}
 
 
-def _read_header(text: str, vault: Vault) -> tuple[str, str]:
+def _read_header(text: str, variables: SecretVariables) -> tuple[str, str]:
     name, _, value = (part.strip() for part in text.partition(":"))
     if not name or not value:
         raise InputError('--header: write a name, a colon and a value, as in "X-Api-Key: abc"')
@@ -83,8 +87,8 @@ def _read_header(text: str, vault: Vault) -> tuple[str, str]:
         return name, value
     if credential := _SCHEME.fullmatch(value):
         purpose = f"what follows {credential[1]} in the {name} header"
-        return name, f"{credential[1]} {vault.hide(credential[2], 'token', purpose)}"
-    return name, vault.hide(value, name, f"the value of the {name} header")
+        return name, f"{credential[1]} {variables.hide(credential[2], 'token', purpose)}"
+    return name, variables.hide(value, name, f"the value of the {name} header")
 
 
 def _read_param(text: str) -> tuple[str, str]:

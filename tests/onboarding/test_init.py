@@ -243,6 +243,7 @@ def test_opensearch_with_nfcorpus_needs_no_edit(data, opensearch_url, nfcorpus_i
         "index": nfcorpus_index,
         "body": {"query": {"multi_match": {"query": QUERY, "fields": ["contents", "title"]}}},
         "title": "_source.title",
+        "text": "_source.contents",
     }
     assert checked()["ndcg@10"] > 0.3
 
@@ -273,7 +274,12 @@ def test_a_pasted_solr_url_gives_its_collection():
     with serve_api(solr_api) as server:
         url = server.url.replace("/search", "/solr")
         command("init", "judgments.csv", "--url", f"{url}/help/select", "--type", "Solr")
-        assert written()["retriever"] == {"type": "solr", "url": url, "collection": "help"}
+        assert written()["retriever"] == {
+            "type": "solr",
+            "url": url,
+            "collection": "help",
+            "title": "title",
+        }
         assert checked()["ndcg@10"] == 1
 
 
