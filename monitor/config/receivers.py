@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import get_args
 
-from monitor.config.env import as_typed, texts_within
+from monitor.config.env import as_typed, holds_unset, texts_within
 from monitor.config.models import Monitor, Receiver
 from monitor.config.node import Node, read_kind
 from monitor.config.sections import WindowSection
@@ -30,12 +30,15 @@ def read_receivers(node: Node, possible: LabelValues) -> tuple[Receiver, ...]:
     receivers: dict[str, Receiver] = {}
     for (item, settings), name in zip(senders, _names(senders), strict=True):
         check_match(item["match"], settings.match, possible)
-        item.findings.secrets.update(settings.secret_values())
         if name in receivers:
             item["name"].error(f"two receivers are named `{name}`; give each its own `name`")
-        destination = settings.destination()
-        if any(other.route.reaches(destination) for other in receivers.values()):
-            destination = settings.destination(salt=name)  # each gets its own messages
+        destination = ""
+        # An address with an unset variable is not validated, and nothing is sent to it.
+        if not holds_unset([item[key].value for key in _DESTINATION]):
+            item.findings.secrets.update(settings.secret_values())
+            destination = settings.destination()
+            if any(other.route.reaches(destination) for other in receivers.values()):
+                destination = settings.destination(salt=name)  # each gets its own messages
         route = Route(name, settings.match, settings.reminder, destination)
         receivers[name] = Receiver(route, settings)
     return tuple(receivers.values())

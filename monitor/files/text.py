@@ -20,6 +20,12 @@ _GZIP = b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
+class Unquoted(str):
+    """A YAML scalar written without quotes, which may still mean a number, a boolean or null."""
+
+    __slots__ = ()
+
+
 def read_text(path: Path, *, limit: int = MAX_BYTES) -> str:
     """The file's text, with every line end as a line feed."""
     return decode(read_bytes(path, limit=limit), path)
@@ -93,9 +99,3 @@ def _chunks(path: Path, limit: int) -> Iterator[bytes]:
         raise InputError(Problem(f"the gzip file is damaged or cut short: {error}", path)) from None
     except OSError as error:
         raise InputError(Problem(f"cannot read the file: {error.strerror}", path)) from None
-
-
-class Unquoted(str):
-    """Text as typed, which a request body may still read as a number, a boolean or null."""
-
-    __slots__ = ()

@@ -20,7 +20,10 @@ _STANDARD_TAG = "tag:yaml.org,2002:"
 
 @dataclass(frozen=True)
 class YamlFile:
-    """Dicts, lists and text. A plain scalar is `Unquoted`, and an empty value is None."""
+    """A parsed YAML file.
+
+    Dicts, lists and text. A plain scalar is `Unquoted`, and an empty value is None.
+    """
 
     path: Path
     data: Any
@@ -83,10 +86,10 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str, path: Path) -> Probl
     if context and context.line != number:
         message += f" ({error.context} from line {context.line + 1})"
     if lines[number].lstrip(" ").startswith("\t"):
-        mend = "indent with spaces, not tabs"
+        fix = "indent with spaces, not tabs"
     else:
-        mend = "check the indentation, and put quotes around text that holds : # { [ or *"
-    return Problem(f"{message}; {mend}", path, number + 1)
+        fix = "check the indentation, and put quotes around text that holds : # { [ or *"
+    return Problem(f"{message}; {fix}", path, number + 1)
 
 
 class _Builder:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from monitor.judgments.values import folded, listed
+from monitor.judgments.values import folded, quoted_list
 from monitor.model.judgments import Judgments
 
 FEW_QUERIES = 30
@@ -13,6 +13,7 @@ _NUMBERED = re.compile(r"(\D*)(\d+)")
 
 
 def weaknesses(judgments: Judgments) -> list[str]:
+    """A sentence for each weakness, such as too few queries or mangled ids."""
     relevant = {query_id: len(judgments.relevant(query_id)) for query_id in judgments.query_ids}
     docs = list({doc: None for grades in judgments.grades.values() for doc in grades})
     findings = (
@@ -62,7 +63,7 @@ def _twins(texts: Iterable[str], key: Callable[[str], str], what: str, how: str)
         return None
     return (
         f"{what} that differ only by {how} count as different ones: "
-        f"{len(twins):,} found, such as {listed(twins[0])}."
+        f"{len(twins):,} found, such as {quoted_list(twins[0])}."
     )
 
 
@@ -73,9 +74,10 @@ def _uneven_padding(docs: list[str]) -> str | None:
     short = [m for m in numbered if m[1] in padded and len(m[2]) < len(padded[m[1]][2])]
     if not short:
         return None
+    examples = quoted_list([padded[short[0][1]][0], short[0][0]])
     return (
-        f"Document ids are padded unevenly, such as {listed([padded[short[0][1]][0], short[0][0]])}"
-        ". Ids match only as typed; a spreadsheet may have dropped leading zeros."
+        f"Document ids are padded unevenly, such as {examples}. "
+        "Ids match only as typed; a spreadsheet may have dropped leading zeros."
     )
 
 
@@ -83,6 +85,6 @@ def _rewritten_numbers(docs: list[str]) -> str | None:
     if not (rewritten := list(filter(_NUMBER_AS_FLOAT.fullmatch, docs))):
         return None
     return (
-        f"Document ids such as {listed(rewritten, 2)} look like numbers that a spreadsheet or a "
-        "data frame rewrote. Export the column as text."
+        f"Document ids such as {quoted_list(rewritten, 2)} look like numbers that a spreadsheet "
+        "or a data frame rewrote. Export the column as text."
     )

@@ -1,4 +1,4 @@
-"""The usual names of columns and keys, most telling first."""
+"""Which column holds the query, the document and the grade: usual names, and guessing."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -7,16 +7,30 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from monitor.judgments.parsed import Draft, Place
-from monitor.judgments.values import GRADE_WORDS, UnreadableError, could_be_grade, listed, shown
+from monitor.judgments.parsed import ParsedFile, Place
+from monitor.judgments.values import (
+    GRADE_WORDS,
+    UnreadableError,
+    could_be_grade,
+    quote,
+    quoted_list,
+)
 
 _NOT_NAME = re.compile(r"\([^()]*\)|[\W_]")
+Row = dict[str, Any]
+_SAMPLE = 20_000
+# For a `columns` setting that names no column here. No header has a NUL in it.
+_ELSEWHERE = "\0"
+_GRADE_LIKE_NAME = re.compile(r"rating|grade|relevan(ce|cy)|judg|gain$|(labels|scores)$")
+_VERDICT_NAME = re.compile(rf"{_GRADE_LIKE_NAME.pattern}|(label|score|verdict|relevant)$")
+_ONLY_QUERIES = "If it has no judgments yet, set `format: queries`"
 
 
 def _names(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
+# The usual names of each role, most telling first, as `normalise` gives them.
 QUERY = _names(
     "query querytext question questiontext userinput searchquery userquery querystring "
     "searchterm searchterms searchtext searchphrase keyword keywords queries questions q search "
@@ -25,7 +39,7 @@ QUERY = _names(
 QUERY_ID = _names("queryid qid questionid topicid queryno querynumber")
 # These name the query only in a file that has none of the above.
 QUERY_FALLBACK = _names("text title")
-QUERY_ID_AT_A_PINCH = _names("topic userid")
+QUERY_ID_FALLBACK = _names("topic userid")
 ANY_ID = ("id",)
 DOC_LISTS = (
     "relevant",
@@ -66,29 +80,8 @@ NOT_FIELD = re.compile(
 ABOUT_DOCUMENT = re.compile(
     r".*(title|name|description|text|url|notes?|comments?|date|rating|answer|reference|response)"
 )
-# These may stand beside a query in a file that has no judgments.
+# These may come with a query in a file that has no judgments.
 ABOUT_QUERY = _names("metadata informationneed notes description narrative referenceanswer")
-
-
-@lru_cache(maxsize=4096)
-def plain(name: str) -> str:
-    """A name without case, spacing, punctuation or a remark in brackets."""
-    return _NOT_NAME.sub("", name.casefold())
-
-
-def matching(usual: Iterable[str], present: Iterable[str]) -> list[str]:
-    """The present names that are among the usual ones, most telling first."""
-    spellings: dict[str, list[str]] = {}
-    for name in present:
-        spellings.setdefault(plain(name), []).append(name)
-    return [name for wanted in usual for name in spellings.get(wanted, ())]
-
-
-Row = dict[str, Any]
-_SAMPLE = 20_000
-_GRADE_LIKE_NAME = re.compile(r"rating|grade|relevan(ce|cy)|judg|gain$|(labels|scores)$")
-_VERDICT_NAME = re.compile(rf"{_GRADE_LIKE_NAME.pattern}|(label|score|verdict|relevant)$")
-ONLY_QUERIES = "If it has no judgments yet, set `format: queries`"
 
 
 @dataclass(frozen=True)
@@ -101,6 +94,8 @@ class Records:
 
 @dataclass(frozen=True)
 class Roles:
+    """The columns that hold the query's text and id, the documents and the grades."""
+
     query: str | None
     id: str | None
     doc: str | None = None
@@ -112,22 +107,37 @@ class Roles:
         return {self.query, self.id, self.doc, *self.grades, *self.unused}
 
 
-def find_roles(draft: Draft, records: Records) -> Roles:
-    return _Guess(draft, records).roles()
+@lru_cache(maxsize=4096)
+def normalise(name: str) -> str:
+    """A name without case, spacing, punctuation or a remark in brackets."""
+    return _NOT_NAME.sub("", name.casefold())
 
 
-class _Guess:
+def matching(usual: Iterable[str], present: Iterable[str]) -> list[str]:
+    """The present names that are among the usual ones, most telling first."""
+    spellings: dict[str, list[str]] = {}
+    for name in present:
+        spellings.setdefault(normalise(name), []).append(name)
+    return [name for wanted in usual for name in spellings.get(wanted, ())]
+
+
+def find_roles(parsed: ParsedFile, records: Records) -> Roles:
+    """Each column's role. Raises `UnreadableError` when it cannot be told."""
+    return _RoleFinder(parsed, records).roles()
+
+
+class _RoleFinder:
     """Takes the `columns` setting first, then usual names, checked against the first rows."""
 
-    def __init__(self, draft: Draft, records: Records) -> None:
-        self._draft = draft
+    def __init__(self, parsed: ParsedFile, records: Records) -> None:
+        self._draft = parsed
         self._columns = records.columns
-        place = draft.place
+        place = parsed.place
         self._rows = [row for _, row in islice(records.rows(), _SAMPLE)]
-        draft.place = place
+        parsed.place = place
         self._set = {
             role: self._resolve(role, name)
-            for role, name in draft.source.columns.model_dump(exclude_none=True).items()
+            for role, name in parsed.source.columns.model_dump(exclude_none=True).items()
         }
         self._free = [name for name in self._columns if name not in self._set.values()]
         self._query = self._pick("query", QUERY)
@@ -135,11 +145,11 @@ class _Guess:
 
     def roles(self) -> Roles:
         doc = None if self._draft.queries_only else self._doc()
-        unused = self._settle_bare_id(doc)
+        unused = self._assign_bare_id(doc)
         if doc is None:
             self._query = self._query or self._pick("query", QUERY_FALLBACK)
         elif not self._query:
-            self._id = self._id or self._pick("id", QUERY_ID_AT_A_PINCH)
+            self._id = self._id or self._pick("id", QUERY_ID_FALLBACK)
             # Beside a query's id and a single document, `text` is as likely the document's.
             if not self._id or self._lists_documents(doc):
                 self._query = self._pick("query", ("text",))
@@ -153,18 +163,18 @@ class _Guess:
     def _resolve(self, role: str, name: str) -> str | None:
         if not name or name in self._columns:
             return name or None
-        if found := matching([plain(name)], self._columns):
+        if found := matching([normalise(name)], self._columns):
             return found[0]
         inner = (item for row in self._rows[:100] for item in _inner_mappings(row.values()))
         # These settings may be meant for the queries file, or for keys inside a list of documents.
         elsewhere = self._draft.source.queries and role in ("query", "id")
         if elsewhere or self._draft.queries_only or any(name in item for item in inner):
-            return "\0"
-        found_instead = listed(self._columns, 20)
-        raise UnreadableError(f"`columns.{role}` is {shown(name)}, but there are {found_instead}")
+            return _ELSEWHERE
+        found_instead = quoted_list(self._columns, 20)
+        raise UnreadableError(f"`columns.{role}` is {quote(name)}, but there are {found_instead}")
 
     def _chosen(self, role: str) -> bool:
-        return self._set.get(role, "\0") != "\0"
+        return self._set.get(role, _ELSEWHERE) != _ELSEWHERE
 
     def _pick(self, role: str, usual: Iterable[str], *, among: list[str] | None = None) -> Any:
         if self._chosen(role):
@@ -174,8 +184,8 @@ class _Guess:
             return None
         if len(found) > 1:
             self._draft.note(
-                f"{shown(found[0])} is read as the {role} column, rather than "
-                f"{listed(found[1:])}; `columns.{role}` decides"
+                f"{quote(found[0])} is read as the {role} column, rather than "
+                f"{quoted_list(found[1:])}; `columns.{role}` decides"
             )
         self._free.remove(found[0])
         return found[0]
@@ -188,12 +198,12 @@ class _Guess:
         doc: str | None = self._pick("doc", DOC, among=among)
         graded = self._chosen("grade") or matching(GRADE, self._free)
         if doc is None and graded and self._query and (doc := self._pick("doc", ANY_ID)):
-            self._draft.note(f"{shown(doc)} is read as the document's id; `columns.doc` decides")
+            self._draft.note(f"{quote(doc)} is read as the document's id; `columns.doc` decides")
         return doc
 
     def _is_verdict(self, column: str) -> bool:
         """Whether a column such as `relevant` grades a document, rather than naming one."""
-        if plain(column) not in ("relevant", "ratings", "judgments", "judgements"):
+        if normalise(column) not in ("relevant", "ratings", "judgments", "judgements"):
             return False
         values = self._values(column)
         if not all(map(could_be_grade, values)):
@@ -203,16 +213,16 @@ class _Guess:
         binary = len(values) > 1 and words <= {"0", "1", *GRADE_WORDS} and words != {"1"}
         return binary or bool(values and matching(DOC, others))
 
-    def _settle_bare_id(self, doc: str | None) -> tuple[str, ...]:
+    def _assign_bare_id(self, doc: str | None) -> tuple[str, ...]:
         """Takes a column called `id` as the query's, unless it only numbers the rows."""
         if self._id or (column := self._pick("id", ANY_ID)) is None:
             return ()
-        if doc and self._query and plain(doc) not in DOC_LISTS:
+        if doc and self._query and normalise(doc) not in DOC_LISTS:
             ids, texts = (list(map(str, self._values(name))) for name in (column, self._query))
             single = all(isinstance(value, str) for value in self._values(doc))
             if single and len(set(ids)) == len(ids) > len(set(texts)):
                 self._draft.note(
-                    f"{shown(column)} differs on every row, so queries are known by their text; "
+                    f"{quote(column)} differs on every row, so queries are known by their text; "
                     "`columns.id` decides"
                 )
                 return (column,)
@@ -225,8 +235,8 @@ class _Guess:
         if self._draft.queries_only:
             return
         if others:
-            raise self._missing("document ids", "doc", f". {ONLY_QUERIES}")
-        if self._query and plain(self._query) in QUERY_FALLBACK:
+            raise self._missing("document ids", "doc", f". {_ONLY_QUERIES}")
+        if self._query and normalise(self._query) in QUERY_FALLBACK:
             raise not_judgments("queries or documents with their ids")
 
     def _grades(self, doc: str) -> tuple[str, ...]:
@@ -240,42 +250,44 @@ class _Guess:
             among = [name for name in among if self._grades_a_list(name)]
         grade = self._pick("grade", GRADE, among=among)
         ranks = matching(RANK, self._free)
-        if ranks and not self._chosen("doc") and (not grade or plain(grade) == "score"):
+        if ranks and not self._chosen("doc") and (not grade or normalise(grade) == "score"):
             raise UnreadableError(
-                f"this is a run (ranked results, with {shown(ranks[0])}), not judgments. If it "
+                f"this is a run (ranked results, with {quote(ranks[0])}), not judgments. If it "
                 "does hold judgments, set `columns.doc` and `columns.grade`"
             )
         return (grade,) if grade else self._unusual_grades(doc, among)
 
     def _lists_documents(self, doc: str) -> bool:
-        is_plural = plain(doc) in DOC_LISTS
+        is_plural = normalise(doc) in DOC_LISTS
         return is_plural or any(isinstance(value, list | dict) for value in self._values(doc))
 
     def _grades_a_list(self, column: str) -> bool:
         """Beside a list of documents, a `label` or a `score` is a field of the query."""
         values = self._values(column)
-        if not values or not _GRADE_LIKE_NAME.search(plain(column)):
+        if not values or not _GRADE_LIKE_NAME.search(normalise(column)):
             return False
         parts = (re.split(r"[\s,;|\[\]']+", str(value)) for value in values)
         return all(could_be_grade(part) for cell in parts for part in cell)
 
     def _unusual_grades(self, doc: str, among: list[str]) -> tuple[str, ...]:
-        others = [name for name in among if not NOT_FIELD.fullmatch(plain(name))]
+        others = [name for name in among if not NOT_FIELD.fullmatch(normalise(name))]
         numeric = [name for name in others if all(map(could_be_grade, self._values(name)))]
         varying = [name for name in others if self._varies(name)]
-        hinted = [name for name in others if _VERDICT_NAME.search(plain(name))]
+        hinted = [name for name in others if _VERDICT_NAME.search(normalise(name))]
         named = [name for name in numeric if name in hinted]
         is_book = self._columns[:2] == ["query", "docid"] and numeric == others and varying
         if raters := named or (others if is_book else []):
             merged = ", merged as Quepid merges raters" if len(raters) > 1 else ""
-            self._draft.note(f"grades come from {listed(raters)}{merged}; `columns.grade` decides")
+            self._draft.note(
+                f"grades come from {quoted_list(raters)}{merged}; `columns.grade` decides"
+            )
             return tuple(raters)
         if suspects := hinted or [name for name in varying if self._is_scale(name)]:
             raise UnreadableError(
-                f"{listed(suspects)} may hold grades. Name their column in `columns.grade`, or set "
-                'it to "" if every listed document is relevant'
+                f"{quoted_list(suspects)} may hold grades. Name their column in `columns.grade`, "
+                'or set it to "" if every listed document is relevant'
             )
-        if plain(doc) not in DOC_LISTS and (varying or numeric):
+        if normalise(doc) not in DOC_LISTS and (varying or numeric):
             self._draft.note("every listed document has grade 1; `columns.grade` names grades")
         return ()
 
@@ -295,15 +307,16 @@ class _Guess:
 
     def _missing(self, what: str, role: str, more: str = "") -> UnreadableError:
         return UnreadableError(
-            f"cannot tell which of {listed(self._columns, 20)} holds {what}; "
+            f"cannot tell which of {quoted_list(self._columns, 20)} holds {what}; "
             f"name it in `columns.{role}`{more}"
         )
 
 
 def not_judgments(what: str) -> UnreadableError:
+    """The error for a file that holds only queries."""
     return UnreadableError(
         f"this file holds {what}, not judgments. Give it as `queries`, beside the judgments' "
-        f"`path`. {ONLY_QUERIES}"
+        f"`path`. {_ONLY_QUERIES}"
     )
 
 

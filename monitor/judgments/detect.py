@@ -18,10 +18,10 @@ from monitor.judgments.formats.exports import (
 from monitor.judgments.formats.native import read_ranx
 from monitor.judgments.formats.table import find_layout, read_delimited
 from monitor.judgments.formats.trees import parse_json_or_yaml
-from monitor.judgments.parsed import Draft
+from monitor.judgments.parsed import ParsedFile
 from monitor.judgments.values import UnreadableError
 
-_TREE_READERS: dict[str, Callable[[Draft, Any], None]] = {
+_TREE_READERS: dict[str, Callable[[ParsedFile, Any], None]] = {
     "native": native.read_native,
     "quepid": read_quepid,
     "rre": read_rre,
@@ -31,14 +31,14 @@ _TREE_READERS: dict[str, Callable[[Draft, Any], None]] = {
     "ranx": read_ranx,
     "vertex": read_vertex,
 }
-_TEXT_READERS: dict[str, Callable[[Draft, str], None]] = {
+_TEXT_READERS: dict[str, Callable[[ParsedFile, str], None]] = {
     "csv": read_delimited,
     "trec": trec.read_qrels,
     "ranklib": trec.read_ranklib,
     "topics": trec.read_topics,
     "lines": trec.read_lines,
 }
-_TELLING_KEYS = {
+_FORMAT_KEYS = {
     "query_doc_pairs": "quepid",
     "case_name": "quepid",
     "judgmentRatings": "workbench",
@@ -56,34 +56,34 @@ _FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
 _HEAD = 1 << 16
 
 
-def read_file(draft: Draft, chosen: str | None) -> None:
-    """Reads `draft.path` in the chosen format or, without one, in the one that it seems to be."""
-    with draft.reading():
-        content = read_bytes(draft.path)
+def read_file(parsed: ParsedFile, chosen: str | None) -> None:
+    """Reads `parsed.path` in the chosen format or, without one, in the one that it seems to be."""
+    with parsed.reading():
+        content = read_bytes(parsed.path)
         if chosen == "xlsx" or content.startswith(workbook.SIGNATURES):
-            workbook.read_workbook(draft, content)
+            workbook.read_workbook(parsed, content)
             return
         if content.startswith(b"PAR1"):
             raise UnreadableError("Parquet is not read; save the table as CSV or JSON Lines")
         # Files that were joined with `cat` keep the byte order mark of each.
-        text = decode(content, draft.path).replace("\n\ufeff", "\n")
+        text = decode(content, parsed.path).replace("\n\ufeff", "\n")
         text = _FENCE.sub("", text) if text[:_HEAD].lstrip().startswith("```") else text
         del content
-        kind = chosen if chosen in _TEXT_READERS else _text_format(draft, text)
+        kind = chosen if chosen in _TEXT_READERS else _text_format(parsed, text)
         if kind in _TEXT_READERS and (chosen not in _TREE_READERS or chosen == "quepid"):
-            _TEXT_READERS[kind](draft, text)
+            _TEXT_READERS[kind](parsed, text)
         elif kind or chosen:
-            _read_tree(draft, text, chosen)
+            _read_tree(parsed, text, chosen)
 
 
-def _read_tree(draft: Draft, text: str, chosen: str | None) -> None:
-    tree = parse_json_or_yaml(text, draft.path)
-    draft.format, draft.locate = tree.syntax, tree.line
+def _read_tree(parsed: ParsedFile, text: str, chosen: str | None) -> None:
+    tree = parse_json_or_yaml(text, parsed.path)
+    parsed.format, parsed.locate = tree.syntax, tree.line
     if tree.data:
-        _TREE_READERS[chosen or _tree_format(tree.data)](draft, tree.data)
+        _TREE_READERS[chosen or _tree_format(tree.data)](parsed, tree.data)
 
 
-def _text_format(draft: Draft, text: str) -> str | None:
+def _text_format(parsed: ParsedFile, text: str) -> str | None:
     """None for a file with nothing in it."""
     head = text[:_HEAD].lstrip()
     lines = [line[:1000] for line in head.split("\n") if line.strip() and line.lstrip()[0] != "#"][
@@ -92,43 +92,43 @@ def _text_format(draft: Draft, text: str) -> str | None:
     if not lines:
         return _TREE if len(text) > _HEAD else None
     if head.startswith("<") and trec.TOPIC.search(head):
-        return _queries_only(draft, "topics", "TREC topics")
+        return _queries_only(parsed, "topics", "TREC topics")
     like_qrels = [bool(trec.QRELS_LINE.fullmatch(line)) for line in lines]
-    if not draft.queries_only and like_qrels[0] and sum(like_qrels) * 2 > len(lines):
+    if not parsed.queries_only and like_qrels[0] and sum(like_qrels) * 2 > len(lines):
         return "trec"
-    likeness = find_layout(draft, text).likeness
-    suffixes = {suffix.lower() for suffix in draft.path.suffixes}
+    likeness = find_layout(parsed, text).likeness
+    suffixes = {suffix.lower() for suffix in parsed.path.suffixes}
     if _TREE_START.match(lines[0].lstrip()) and not (likeness > 1 and suffixes & {".csv", ".tsv"}):
         return _TREE
     if likeness > 1:
         return "csv"
     if suffixes & _TREE_SUFFIXES:
         return _TREE
-    if draft.queries_only:
-        return "csv" if likeness and find_layout(draft, lines[0]).likeness else "lines"
-    return _line_format(draft, lines, has_header=bool(likeness))
+    if parsed.queries_only:
+        return "csv" if likeness and find_layout(parsed, lines[0]).likeness else "lines"
+    return _line_format(parsed, lines, has_header=bool(likeness))
 
 
-def _line_format(draft: Draft, lines: list[str], *, has_header: bool) -> str:
-    if trec.LINE.fullmatch(lines[0]):
+def _line_format(parsed: ParsedFile, lines: list[str], *, has_header: bool) -> str:
+    if trec.RANKLIB_LINE.fullmatch(lines[0]):
         return "ranklib"
     if trec.RUN_LINE.fullmatch(lines[0]):
         raise UnreadableError(f"{trec.IS_A_RUN}; judgments come first, and the run second")
     if any(map(trec.QRELS_LINE.fullmatch, lines[:2])):
         return "trec"
-    named = len(lines) > 1 and find_layout(draft, ",".join(lines[0].split())).likeness > 2
-    if (draft.source.queries or named) and trec.SHORT_LINE.fullmatch(lines[-1]):
+    named = len(lines) > 1 and find_layout(parsed, ",".join(lines[0].split())).likeness > 2
+    if (parsed.source.queries or named) and trec.SHORT_LINE.fullmatch(lines[-1]):
         return "trec"
     if has_header:
         return "csv"
     if all(map(trec.TABBED_LINE.fullmatch, lines)):
-        return _queries_only(draft, "lines", "queries with their ids, or rows with no header")
+        return _queries_only(parsed, "lines", "queries with their ids, or rows with no header")
     tabular = any(all(mark in line for line in lines) for mark in ",;\t")
-    return "lines" if _NAMED_AS_QUERIES.search(draft.path.name) and not tabular else "csv"
+    return "lines" if _NAMED_AS_QUERIES.search(parsed.path.name) and not tabular else "csv"
 
 
-def _queries_only(draft: Draft, kind: str, what: str) -> str:
-    if not draft.queries_only:
+def _queries_only(parsed: ParsedFile, kind: str, what: str) -> str:
+    if not parsed.queries_only:
         raise not_judgments(what)
     return kind
 
@@ -138,8 +138,8 @@ def _tree_format(data: Any) -> str:
         return "vertex" if "queryEntry" in _first_mapping(data) else "native"
     if native.is_record(data):
         return "native"
-    if telling := next((key for key in _TELLING_KEYS if key in data), None):
-        return _TELLING_KEYS[telling]
+    if found := next((key for key in _FORMAT_KEYS if key in data), None):
+        return _FORMAT_KEYS[found]
     queries = data.get("queries")
     if isinstance(queries, dict) and "relevant_docs" in data:
         return "llamaindex"

@@ -8,14 +8,14 @@ from typing import Any
 
 from monitor.judgments import columns
 from monitor.judgments.formats.trees import parse_json_or_yaml
-from monitor.judgments.parsed import Draft, Entry
+from monitor.judgments.parsed import ParsedFile, ParsedQuery
 from monitor.judgments.values import (
     UnreadableError,
     could_be_grade,
     grade_of,
     is_null,
-    listed,
-    shown,
+    quote,
+    quoted_list,
     text_of,
 )
 from monitor.model.errors import InputError
@@ -25,7 +25,7 @@ _MODEL = re.compile(r"\s*(model|llm)\b", re.IGNORECASE)
 _LISTED = "1"
 _DOC_KEYS = (*columns.DOC[:1], *columns.ANY_ID, *(n for n in columns.DOC[1:] if n != "relevant"))
 _MARKS = re.compile(r"[\n;|]")
-# Inside a URL, a comma parts ids only before a space or another URL.
+# Inside a URL, a comma separates ids only before a space or another URL.
 _URL_COMMA = re.compile(r",(?=\s|https?://)")
 _NUMBERED_WORD = re.compile(r"[^\s\d]*\d\S*")
 # After a ?, an = belongs to a URL.
@@ -36,16 +36,18 @@ def is_model(labelled_by: object) -> bool:
     return isinstance(labelled_by, str) and bool(_MODEL.match(labelled_by))
 
 
-def add_judged(draft: Draft, entry: Entry, value: object, grade: object = _LISTED) -> None:
+def add_judged(
+    parsed: ParsedFile, entry: ParsedQuery, value: object, grade: object = _LISTED
+) -> None:
     """Adds an id, a list or a mapping of documents. `grade` is for those that have none."""
     if isinstance(value, dict):
-        pairs = _from_mapping(draft, value)
+        pairs = _from_mapping(parsed, value)
     elif isinstance(value, list):
-        pairs = _from_list(draft, value, grade)
+        pairs = _from_list(parsed, value, grade)
     else:
         pairs = iter(() if is_null(value) or value == "" else [(value, grade)])
     for doc, given in pairs:
-        draft.grade(entry, text_of(doc, "a document id"), grade_of(given))
+        parsed.grade(entry, text_of(doc, "a document id"), grade_of(given))
 
 
 def merge_raters(grades: list[float], *, rounded: bool) -> float | None:
@@ -56,26 +58,26 @@ def merge_raters(grades: list[float], *, rounded: bool) -> float | None:
     return (merged + 0.5) // 1 if rounded else merged
 
 
-def _from_mapping(draft: Draft, mapping: dict[str, Any]) -> Pairs:
+def _from_mapping(parsed: ParsedFile, mapping: dict[str, Any]) -> Pairs:
     for key, value in mapping.items():
         if isinstance(value, list):
             yield from ((doc, key) for doc in value)
         elif isinstance(value, dict):
-            grade_key = _key(tuple(value), draft.source.columns.grade, columns.GRADE)
+            grade_key = _key(tuple(value), parsed.source.columns.grade, columns.GRADE)
             yield key, value[grade_key] if grade_key else _LISTED
         else:
             yield key, value
 
 
-def _from_list(draft: Draft, items: list[Any], grade: object) -> Pairs:
+def _from_list(parsed: ParsedFile, items: list[Any], grade: object) -> Pairs:
     if isinstance(grade, list):
         if len(grade) != len(items):
             raise UnreadableError(f"there are {len(items)} documents but {len(grade)} grades")
         yield from zip(items, grade, strict=True)
         return
     keys = tuple({key: None for item in items if isinstance(item, dict) for key in item})
-    doc_key = _key(keys, draft.source.columns.doc, _DOC_KEYS) if keys else None
-    grade_key = _key(keys, draft.source.columns.grade, columns.GRADE) if keys else None
+    doc_key = _key(keys, parsed.source.columns.doc, _DOC_KEYS) if keys else None
+    grade_key = _key(keys, parsed.source.columns.grade, columns.GRADE) if keys else None
     for item in items:
         if not isinstance(item, dict):
             if not is_null(item) and item != "":
@@ -85,7 +87,9 @@ def _from_list(draft: Draft, items: list[Any], grade: object) -> Pairs:
         elif len(item) == 1:
             yield from item.items()
         else:
-            raise UnreadableError(f"none of the keys {listed(item)} is known to hold a document id")
+            raise UnreadableError(
+                f"none of the keys {quoted_list(item)} is known to hold a document id"
+            )
 
 
 def _key(keys: tuple[str, ...], chosen: str | None, usual: tuple[str, ...]) -> str | None:
@@ -108,7 +112,7 @@ def unbracket(cell: object) -> object:
     try:
         return parse_json_or_yaml(cell, Path()).data
     except InputError:
-        raise UnreadableError(f'cannot read the list {shown(cell)}; write ["a", "b"]') from None
+        raise UnreadableError(f'cannot read the list {quote(cell)}; write ["a", "b"]') from None
 
 
 def split_grade(part: str) -> tuple[str, str | None]:
@@ -130,7 +134,7 @@ def hold_grades(cells: Iterable[Sequence[str]]) -> bool:
 
 
 class Splitter:
-    """Parts the ids in the cells of one column, in the way that the column's cells suggest."""
+    """Splits the ids in the cells of one column, in the way that the column's cells suggest."""
 
     def __init__(self, cells: Iterable[str], *, plural: bool) -> None:
         self._plural = plural

@@ -12,7 +12,7 @@ from monitor.judgments.values import (
     fields_of,
     list_of,
     mapping_of,
-    shown,
+    quote,
     text_of,
 )
 from monitor.model.errors import InputError, Problem
@@ -21,7 +21,7 @@ from monitor.model.judgments import FieldValue
 Location = tuple[str | int, ...]
 Place = int | Location | None
 
-_SETTLE: dict[str, Callable[[list[float]], float]] = {
+_DUPLICATE_POLICIES: dict[str, Callable[[list[float]], float]] = {
     "first": lambda grades: grades[0],
     "last": lambda grades: grades[-1],
     "highest": max,
@@ -31,8 +31,8 @@ _SETTLE: dict[str, Callable[[list[float]], float]] = {
 
 
 @dataclass(slots=True)
-class Entry:
-    """One query. Its id or its text may be empty."""
+class ParsedQuery:
+    """One query as a file gives it, with its grades. Its id or its text may be empty."""
 
     id: str
     text: str
@@ -50,8 +50,11 @@ class Entry:
                 self.fields.setdefault(key, text)
 
 
-class Draft:
-    """Readers add queries and grades, and keep `place` current for the sake of messages."""
+class ParsedFile:
+    """The queries and grades read from one file so far.
+
+    Readers keep `place` current, so that an error can name its line.
+    """
 
     def __init__(self, source: JudgmentSource, path: Path, *, queries_only: bool = False) -> None:
         self.source = source
@@ -64,11 +67,13 @@ class Draft:
         self.locate: Callable[[Location], int | None] = lambda _: None
         self.by_model = False
         # Set for the files that `pool` and `judge` write, which only copy their queries' text.
-        self.follow_up = False
-        self.entries: dict[tuple[str, str], Entry] = {}
-        self._repeats: dict[tuple[int, str], tuple[Entry, dict[str, float], list[float]]] = {}
+        self.from_pool = False
+        self.entries: dict[tuple[str, str], ParsedQuery] = {}
+        self._duplicates: dict[
+            tuple[int, str], tuple[ParsedQuery, dict[str, float], list[float]]
+        ] = {}
 
-    def query(self, query_id: object, text: object) -> Entry:
+    def query(self, query_id: object, text: object) -> ParsedQuery:
         """The query with this id or, without one, with this text."""
         query_id, text = text_of(query_id, "a query's id"), text_of(text, "a query")
         if "\r" in text:
@@ -78,25 +83,26 @@ class Draft:
         if entry is None:
             if not query_id and not text:
                 raise UnreadableError("the query is missing here; every row or entry needs its own")
-            entry = self.entries[key] = Entry(query_id, text)
+            entry = self.entries[key] = ParsedQuery(query_id, text)
         elif text and entry.text != text:
             if entry.text:
                 raise UnreadableError(
-                    f"the id {shown(query_id)} is given to both {shown(entry.text)} and "
-                    f"{shown(text)}; give each query its own, or name the ids' column in "
+                    f"the id {quote(query_id)} is given to both {quote(entry.text)} and "
+                    f"{quote(text)}; give each query its own, or name the ids' column in "
                     "`columns.id`"
                 )
             entry.text = text
         return entry
 
-    def grade(self, entry: Entry, doc: str, grade: float | None) -> None:
+    def grade(self, entry: ParsedQuery, doc: str, grade: float | None) -> None:
+        """Adds one judgment. A blank grade is skipped."""
         if grade is None:
             return
         if not doc:
             raise UnreadableError("there is a grade but no document id; add the id or remove it")
         grades = entry.model_grades if self.by_model else entry.grades
         if doc in grades:
-            repeat = self._repeats.setdefault((id(grades), doc), (entry, grades, [grades[doc]]))
+            repeat = self._duplicates.setdefault((id(grades), doc), (entry, grades, [grades[doc]]))
             repeat[2].append(grade)
         else:
             grades[doc] = grade
@@ -110,11 +116,12 @@ class Draft:
             yield location, mapping_of(item, f"each entry of `{key}`")
 
     def note(self, message: str) -> None:
+        """Adds a warning about the file."""
         self.notes.append(Problem(message, self.path))
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Gives faults their file and line, and settles repeated judgments at the end."""
+        """Gives errors their file and line, and resolves duplicate judgments at the end."""
         try:
             yield
         except UnreadableError as error:
@@ -122,18 +129,18 @@ class Draft:
             raise InputError(Problem(str(error), self.path, line)) from None
         except RecursionError:
             raise InputError(Problem("values are nested too deep", self.path)) from None
-        self._settle_repeats()
+        self._resolve_duplicates()
 
-    def _settle_repeats(self) -> None:
+    def _resolve_duplicates(self) -> None:
         conflicts = []
-        for (_, doc), (entry, grades, given) in self._repeats.items():
+        for (_, doc), (entry, grades, given) in self._duplicates.items():
             if len(set(given)) > 1:
-                grades[doc] = _SETTLE[self.source.duplicates](given)
+                grades[doc] = _DUPLICATE_POLICIES[self.source.duplicates](given)
                 conflicts.append((entry, doc, given))
         if conflicts and "duplicates" not in self.source.model_fields_set:
             entry, doc, given = conflicts[0]
             self.note(
-                f"conflicting grades for {len(conflicts):,} of the pairs, such as {shown(doc)} for "
-                f"{shown(entry.name)} ({min(given):g} and {max(given):g}). The first stands; "
+                f"conflicting grades for {len(conflicts):,} of the pairs, such as {quote(doc)} for "
+                f"{quote(entry.name)} ({min(given):g} and {max(given):g}). The first wins; "
                 "`duplicates` can be first, last, highest, lowest or mean"
             )

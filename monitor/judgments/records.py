@@ -1,7 +1,6 @@
 """Rows, or mappings with the same keys, as queries, grades and fields."""
 
 from contextlib import suppress
-from difflib import get_close_matches
 from itertools import islice
 from typing import TypeGuard
 
@@ -17,51 +16,55 @@ from monitor.judgments.documents import (
     split_grade,
     unbracket,
 )
-from monitor.judgments.parsed import Draft, Entry
+from monitor.judgments.parsed import ParsedFile, ParsedQuery
 from monitor.judgments.values import (
     UnreadableError,
     fields_of,
     folded,
     grade_of,
     is_null,
-    listed,
-    shown,
+    quote,
+    quoted_list,
 )
+from monitor.text import closest
 
 _SAMPLE = 2_000
 
 
-def read_records(draft: Draft, records: Records, *, with_fields: bool = True) -> None:
-    roles = find_roles(draft, records)
+def read_records(parsed: ParsedFile, records: Records, *, with_fields: bool = True) -> None:
+    """Adds each row's query, grades and fields to the file."""
+    roles = find_roles(parsed, records)
     label = next(iter(columns.matching(columns.LABELLED_BY, records.columns)), None)
     pooled = bool(columns.matching(["bestrank"], records.columns))
-    draft.follow_up = pooled or label is not None
-    fields = _Fields(records, roles) if with_fields and not pooled else None
-    grader = _Grader(draft, records, roles)
-    whole_file_by_model = draft.by_model
+    parsed.from_pool = pooled or label is not None
+    fields = _FieldReader(records, roles) if with_fields and not pooled else None
+    grader = _GradeReader(parsed, records, roles)
+    whole_file_by_model = parsed.by_model
     id_column, query_column = roles.id or "\0", roles.query or "\0"
     entry, last = None, None
-    for draft.place, row in records.rows():
+    for parsed.place, row in records.rows():
         query_id, text = given = row.get(id_column), row.get(query_column)
         if entry is None or given != last:
-            entry, last = draft.query(None if is_null(query_id) else query_id, text), given
+            entry, last = parsed.query(None if is_null(query_id) else query_id, text), given
         if label:
-            draft.by_model = is_model(row[label]) if row.get(label) else whole_file_by_model
+            parsed.by_model = is_model(row[label]) if row.get(label) else whole_file_by_model
         grader.add(entry, row)
         if fields and fields.columns:
             fields.add(entry, row)
     grader.finish()
     if fields:
-        fields.finish(draft)
+        fields.finish(parsed)
 
 
-class _Grader:
-    def __init__(self, draft: Draft, records: Records, roles: Roles) -> None:
-        self._draft = draft
+class _GradeReader:
+    """Reads a row's documents and grades, splitting cells that list several."""
+
+    def __init__(self, parsed: ParsedFile, records: Records, roles: Roles) -> None:
+        self._draft = parsed
         self._roles = roles
         # `pool` and `judge` write one id a row, whatever it looks like.
-        whole = draft.follow_up and roles.doc == "docid"
-        self._separator = "" if whole else draft.source.separator
+        whole = parsed.from_pool and roles.doc == "docid"
+        self._separator = "" if whole else parsed.source.separator
         self._splitter = _splitter(records, roles) if self._separator is None else None
         self._split: tuple[str, int] | None = None
         self._graded_cell = self._find_graded_cell(records)
@@ -73,11 +76,11 @@ class _Grader:
             return None
         cells = (row.get(column) for _, row in islice(records.rows(), _SAMPLE))
         lists = {cell: self._listed(cell) for cell in cells if _is_bare(cell)}
-        if "chunk" in columns.plain(column) or not hold_grades(lists.values()):
+        if "chunk" in columns.normalise(column) or not hold_grades(lists.values()):
             return None
         return next(cell for cell, parts in lists.items() if len(parts) > 1)
 
-    def add(self, entry: Entry, row: Row) -> None:
+    def add(self, entry: ParsedQuery, row: Row) -> None:
         column = self._roles.doc
         if column is None:
             return
@@ -100,21 +103,21 @@ class _Grader:
     def finish(self) -> None:
         if self._graded_cell:
             self._draft.note(
-                f"cells such as {shown(self._graded_cell)} are read as ids with their grades; if "
+                f"cells such as {quote(self._graded_cell)} are read as ids with their grades; if "
                 'the numbers belong to the ids, set `columns: {grade: ""}`'
             )
         if self._split:
             cell, count = self._split
             self._draft.note(
-                f"cells such as {shown(cell)} are read as lists ({count} ids); `separator` names "
-                'what parts them, and "" keeps cells whole'
+                f"cells such as {quote(cell)} are read as lists ({count} ids); `separator` names "
+                'what separates them, and "" keeps cells whole'
             )
 
     def _is_one(self, doc: str) -> bool:
         if self._separator == "":
             return True
-        parted = self._separator in doc if self._separator else self._splitter is not None
-        return not parted and not is_bracketed(doc)
+        separated = self._separator in doc if self._separator else self._splitter is not None
+        return not separated and not is_bracketed(doc)
 
     def _grade(self, row: Row) -> object:
         columns = self._roles.grades
@@ -142,8 +145,8 @@ class _Grader:
     def _refuse_misspelling(self, column: str, row: Row) -> None:
         others = [key for key in row if key not in self._roles.taken]
         synonyms = columns.matching(columns.DOC_LISTS, others)
-        if close := get_close_matches(column, others, 1, 0.8) or synonyms:
-            raise UnreadableError(f"write {shown(column)}, as elsewhere, not {shown(close[0])}")
+        if close := closest(column, others, 0.8) or next(iter(synonyms), None):
+            raise UnreadableError(f"write {quote(column)}, as elsewhere, not {quote(close)}")
 
 
 def _is_bare(cell: object) -> TypeGuard[str]:
@@ -156,7 +159,7 @@ def _splitter(records: Records, roles: Roles) -> Splitter | None:
     if roles.doc is None:
         return None
     rows = [row for _, row in islice(records.rows(), _SAMPLE)]
-    name = columns.plain(roles.doc)
+    name = columns.normalise(roles.doc)
     plural = name in columns.DOC_LISTS or name.endswith("s")
     queries = {str(row.get(roles.id or roles.query or "")) for row in rows}
     if not plural and (roles.grades or len(queries) < len(rows)):
@@ -166,25 +169,25 @@ def _splitter(records: Records, roles: Roles) -> Splitter | None:
 
 
 def _is_about_document(column: str) -> bool:
-    return bool(columns.ABOUT_DOCUMENT.fullmatch(columns.plain(column)))
+    return bool(columns.ABOUT_DOCUMENT.fullmatch(columns.normalise(column)))
 
 
-class _Fields:
-    """The other columns are the query's fields, but for those that differ between its rows."""
+class _FieldReader:
+    """Reads the other columns as the query's fields, but for those that differ between its rows."""
 
     def __init__(self, records: Records, roles: Roles) -> None:
         taken = roles.taken
         self.columns = {
             name
             for name in records.columns
-            if name not in taken and not columns.NOT_FIELD.fullmatch(columns.plain(name))
+            if name not in taken and not columns.NOT_FIELD.fullmatch(columns.normalise(name))
         }
         self._varying: dict[str, None] = {}
         self._row_per_query = (
-            columns.plain(roles.doc or "") in columns.DOC_LISTS and not roles.grades
+            columns.normalise(roles.doc or "") in columns.DOC_LISTS and not roles.grades
         )
 
-    def add(self, entry: Entry, row: Row) -> None:
+    def add(self, entry: ParsedQuery, row: Row) -> None:
         for column, value in row.items():
             if column not in self.columns or entry.fields.get(column, "") == value:
                 continue
@@ -196,18 +199,19 @@ class _Fields:
                 if first != text and folded(str(first)) != folded(str(text)):
                     if self._row_per_query and not entry.id and not _is_about_document(name):
                         raise UnreadableError(
-                            f"{shown(entry.text)} is listed again with another {shown(name)}; "
+                            f"{quote(entry.text)} is listed again with another {quote(name)}; "
                             "give each entry its own `id`, or make them one"
                         )
                     self._varying[name] = None
                     self.columns.discard(name)
 
-    def finish(self, draft: Draft) -> None:
-        for entry in draft.entries.values() if self._varying else ():
+    def finish(self, parsed: ParsedFile) -> None:
+        for entry in parsed.entries.values() if self._varying else ():
             entry.fields = {k: v for k, v in entry.fields.items() if k not in self._varying}
         unclear = [n for n in self._varying if not _is_about_document(n)]
         if unclear:
-            draft.note(
-                f"not read as fields, since they differ within a query: {listed(unclear)}. If they "
-                "tell queries with the same text apart, give those their own ids (`columns.id`)"
+            parsed.note(
+                f"not read as fields, since they differ within a query: {quoted_list(unclear)}. "
+                "If they tell queries with the same text apart, give those their own ids "
+                "(`columns.id`)"
             )

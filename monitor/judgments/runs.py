@@ -13,7 +13,7 @@ import orjson
 
 from monitor.files.text import read_blocks
 from monitor.judgments.formats.trees import parse_json_or_yaml
-from monitor.judgments.values import shown, unpadded
+from monitor.judgments.values import quote, unpadded
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
 
@@ -121,14 +121,14 @@ def _checked_columns(block: str, first_line: int, path: Path) -> _Columns:
         if not words or words[0].startswith("#"):
             continue
         if len(words) < _WIDTH - 1:
-            message = f"expected `query Q0 document rank score tag`, but found {shown(line)}"
+            message = f"expected `query Q0 document rank score tag`, but found {quote(line)}"
             if len(words) == 4:
                 message += ", which looks like judgments; they come first, and the run second"
             raise InputError(Problem(message, path, number))
         if number == 1 and words[4].lower() == "score":
             continue
         if len(words) > _WIDTH - 1 and not words[3].lstrip("-").replace(".", "").isdecimal():
-            message = f"the rank {shown(words[3])} is not a number; ids cannot hold spaces"
+            message = f"the rank {quote(words[3])} is not a number; ids cannot hold spaces"
             raise InputError(Problem(message, path, number))
         queries.append(words[0])
         docs.append(words[2])
@@ -142,7 +142,7 @@ def _score(value: object, path: Path, line: int | None) -> float:
     except ValueError:
         score = math.nan
     if math.isnan(score):
-        raise InputError(Problem(f"the score {shown(value)} is not a number", path, line))
+        raise InputError(Problem(f"the score {quote(value)} is not a number", path, line))
     return score
 
 

@@ -31,7 +31,7 @@ def _format_name(value: object) -> object:
     return _SAME_FORMAT.get(value.lower(), value.lower()) if isinstance(value, str) else value
 
 
-class Columns(Settings):
+class ColumnSettings(Settings):
     """The columns or keys to read, where their names are not the usual ones."""
 
     query: str | None = None
@@ -53,7 +53,7 @@ class JudgmentSource(Settings):
     """A file with the queries' text, for judgments that hold only their ids."""
     format: Annotated[Format | None, BeforeValidator(_format_name)] = None
     """Overrides the format that is recognised from the content."""
-    columns: Columns = Columns.model_construct()
+    columns: ColumnSettings = ColumnSettings.model_construct()
     """The columns or keys to read, where their names are not the usual ones."""
     relevant_from: FiniteFloat | None = None
     """The lowest grade that counts as relevant. By default, any grade above 0."""
@@ -62,9 +62,9 @@ class JudgmentSource(Settings):
     sheet: str | None = None
     """The sheet of a workbook to read. By default, the first that holds judgments."""
     separator: str | None = None
-    """What parts the ids in a cell that lists several. An empty text keeps cells whole."""
+    """What separates the ids in a cell that lists several. An empty text keeps cells whole."""
     duplicates: Literal["first", "last", "highest", "lowest", "mean"] = "first"
-    """The grade that stands when this file grades one pair in different ways."""
+    """The grade that wins when this file grades one pair in different ways."""
 
     @model_validator(mode="before")
     @classmethod

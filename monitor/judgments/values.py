@@ -4,11 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import islice
 from typing import Any
 
 from monitor.files.text import Unquoted
 from monitor.model.judgments import FieldValue
+from monitor.text import listed, truncate
 
 GRADE_WORDS = dict.fromkeys(("true", "yes", "y", "relevant"), 1.0) | dict.fromkeys(
     ("false", "no", "n", "irrelevant", "not relevant", "non-relevant", "nonrelevant"), 0.0
@@ -21,7 +21,7 @@ _SHOWN_LENGTH = 60
 
 
 class UnreadableError(Exception):
-    """A fault at the place being read. Whoever knows the place adds it."""
+    """An error in the value being read. `ParsedFile.reading` adds its file and line."""
 
 
 def is_null(value: object) -> bool:
@@ -29,13 +29,14 @@ def is_null(value: object) -> bool:
 
 
 def text_of(value: object, what: str) -> str:
+    """The value as trimmed text. `what` names it in the error for a list or a mapping."""
     if isinstance(value, str):
         return str(value.strip())
     if isinstance(value, bool):
         return str(value).lower()
     if value is None:
         return ""
-    raise UnreadableError(f"{what} must be text, not {shown(value)}")
+    raise UnreadableError(f"{what} must be text, not {quote(value)}")
 
 
 def grade_of(value: object) -> float | None:
@@ -51,12 +52,12 @@ def _parse_grade(typed: str) -> float | None:
     if text in GRADE_WORDS:
         return GRADE_WORDS[text]
     if _THOUSANDS_OR_FRACTION.fullmatch(text):
-        mend = f"write {text.replace(',', '.')} or {text.replace(',', '')}"
-        raise UnreadableError(f"the grade {text} can be read in two ways; {mend}")
+        fix = f"write {text.replace(',', '.')} or {text.replace(',', '')}"
+        raise UnreadableError(f"the grade {text} can be read in two ways; {fix}")
     if number := _NUMBER.fullmatch(text):
         return float(number[1].replace(",", "."))
     raise UnreadableError(
-        f"the grade {shown(typed)} is not a number; write one such as 0, 1 or 2.5, or leave it "
+        f"the grade {quote(typed)} is not a number; write one such as 0, 1 or 2.5, or leave it "
         "blank. If the grades are in another column, name it in `columns.grade`"
     )
 
@@ -85,13 +86,13 @@ def fields_of(name: str, value: object) -> Iterator[tuple[str, FieldValue]]:
 
 def mapping_of(value: object, what: str) -> dict[str, Any]:
     if not isinstance(value, dict) and not is_null(value):
-        raise UnreadableError(f"{what} must be a mapping, not {shown(value)}")
+        raise UnreadableError(f"{what} must be a mapping, not {quote(value)}")
     return value if isinstance(value, dict) else {}
 
 
 def list_of(value: object, what: str) -> list[Any]:
     if not isinstance(value, list) and not is_null(value):
-        raise UnreadableError(f"{what} must be a list, not {shown(value)}")
+        raise UnreadableError(f"{what} must be a list, not {quote(value)}")
     return value if isinstance(value, list) else []
 
 
@@ -106,14 +107,14 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def shown(value: object) -> str:
+def quote(value: object) -> str:
     """A value for a message: quoted, short and free of control characters."""
     if isinstance(value, dict | list):
         return "a mapping" if isinstance(value, dict) else "a list"
-    text = "" if value is None else str(value)
-    return repr(text if len(text) <= _SHOWN_LENGTH else f"{text[:_SHOWN_LENGTH]}...")
+    return repr(truncate("" if value is None else str(value), _SHOWN_LENGTH))
 
 
-def listed(values: Iterable[object], most: int = 12) -> str:
-    first = [shown(value) for value in islice(values, most + 1)]
-    return ", ".join([*first[:most], "..."] if len(first) > most else first)
+def quoted_list(values: Iterable[object], most: int = 12) -> str:
+    """The first few values, quoted, and a count of the rest."""
+    items = list(values)
+    return listed([quote(value) for value in items[:most]], most, len(items))

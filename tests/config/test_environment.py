@@ -3,6 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.config.env import Expansion
+from monitor.config.load import load_config
+from monitor.model.errors import InputError
 
 BODY = 'retriever: {type: http, url: "http://127.0.0.1:1/", body: {q: "{{query}}", %s}}'
 
@@ -92,6 +94,26 @@ def test_each_unset_variable_is_one_error(folder):
     problems = folder.problems()
     assert len(problems) == 9
     assert all("is unset or empty" in problem for problem in problems)
+
+
+def test_an_unset_variable_hides_no_other_error(folder):
+    folder.compose(top='alerts: [{type: slack, url: "${RM_SLACK}", timeout: soon, nmae: a}]')
+    assert len(folder.problems()) == 3
+
+
+def test_a_setting_with_an_unset_variable_takes_its_default(folder):
+    embed = 'embed: {url: "${RM_EMBED}"}, timeout: "${RM_TIMEOUT}"'
+    retriever = f'retriever: {{type: qdrant, url: "${{RM_URL}}", collection: c, {embed}}}'
+    config = folder.load("depth: ${RM_DEPTH}", retriever=retriever, strict_secrets=False)
+    (stage,) = config.monitors[0].stages
+    assert (stage.depth, stage.settings.timeout.seconds, len(config.warnings)) == (10, 10, 4)
+
+
+def test_judgments_are_never_read_without_their_variables(folder):
+    monitor = 'name: a, judgments: {path: judgments.yaml, relevant_from: "${RM_GRADE}"}'
+    path = folder.write("m.yaml", f"monitors: [{{{monitor}, {UNSET_RETRIEVER}}}]")
+    with pytest.raises(InputError, match="until their environment variables are set"):
+        load_config(path, strict_secrets=False)
 
 
 def test_unset_variables_can_be_mere_warnings(folder):

@@ -1,1 +1,1 @@
-"""One reader per format. Each adds what it finds to a `Draft`."""
+"""One reader per format. Each adds what it finds to a `ParsedFile`."""

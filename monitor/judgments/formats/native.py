@@ -6,14 +6,15 @@ from typing import Any
 from monitor.judgments import columns
 from monitor.judgments.columns import Records, Row
 from monitor.judgments.documents import add_judged, is_model
-from monitor.judgments.parsed import Draft, Location, Place
+from monitor.judgments.parsed import Location, ParsedFile, Place
 from monitor.judgments.records import read_records
-from monitor.judgments.values import UnreadableError, listed, mapping_of, shown
+from monitor.judgments.values import UnreadableError, mapping_of, quote, quoted_list
 
 _LISTS = ("queries", "questions", "judgments", "judgements", "examples", "cases", "tests", "data")
 
 
 def is_record(data: dict[str, Any]) -> bool:
+    """Whether a mapping is one query."""
     keys = columns.matching((*columns.QUERY, *columns.QUERY_ID, "text"), data)
     return any(isinstance(data[key], str) for key in keys)
 
@@ -25,58 +26,64 @@ def list_key(data: dict[str, Any]) -> str | None:
     return next(iter(usual), None) or next(others, None)
 
 
-def read_native(draft: Draft, data: Any) -> None:
+def read_native(parsed: ParsedFile, data: Any) -> None:
+    """A list of queries, each with its documents."""
     at: Location = ()
     if isinstance(data, dict) and is_record(data):
         data = [data]
     elif isinstance(data, dict):
         key = list_key(data)
         if key is None:
-            raise UnreadableError(f"expected a list of queries, but found the keys {listed(data)}")
-        draft.by_model = any(is_model(data[k]) for k in columns.matching(columns.LABELLED_BY, data))
+            raise UnreadableError(
+                f"expected a list of queries, but found the keys {quoted_list(data)}"
+            )
+        parsed.by_model = any(
+            is_model(data[k]) for k in columns.matching(columns.LABELLED_BY, data)
+        )
         data, at = data[key], (key,)
     if not isinstance(data, list):
-        raise UnreadableError(f"expected a list of queries, but found {shown(data)}")
-    read_items(draft, [((*at, index), item) for index, item in enumerate(data) if item], at)
+        raise UnreadableError(f"expected a list of queries, but found {quote(data)}")
+    _read_items(parsed, [((*at, index), item) for index, item in enumerate(data) if item], at)
 
 
-def read_items(draft: Draft, items: list[tuple[Location, Any]], at: Location) -> None:
+def _read_items(parsed: ParsedFile, items: list[tuple[Location, Any]], at: Location) -> None:
     spellings: dict[str, str] = {}
     rows: list[tuple[Place, Row]] = []
-    for draft.place, item in items:
+    for parsed.place, item in items:
         record = {"query": item} if isinstance(item, str) else mapping_of(item, "each query")
         # `Query` in one entry and `query` in the next are the same key.
         row = {spellings.setdefault(key.strip().casefold(), key): v for key, v in record.items()}
-        rows.append((draft.place, row))
+        rows.append((parsed.place, row))
 
     def records() -> Iterator[tuple[Place, Row]]:
         return iter(rows)
 
     if rows:
-        draft.place = (*at, 0)
-        read_records(draft, Records(list(spellings.values()), records))
+        parsed.place = (*at, 0)
+        read_records(parsed, Records(list(spellings.values()), records))
 
 
 def _lists_records(value: object) -> bool:
     return isinstance(value, list) and any(isinstance(v, dict) and is_record(v) for v in value[:1])
 
 
-def read_ranx(draft: Draft, data: Any) -> None:
+def read_ranx(parsed: ParsedFile, data: Any) -> None:
+    """A mapping from each query to its documents and their grades."""
     by_query = mapping_of(data, "ranx qrels")
     if by_query and all(isinstance(v, dict) and is_record(v) for v in by_query.values()):
-        read_items(draft, [((k,), {"id": k} | v) for k, v in by_query.items()], ())
+        _read_items(parsed, [((k,), {"id": k} | v) for k, v in by_query.items()], ())
         return
-    draft.format = "ranx qrels"
-    keyed_by_text = draft.source.queries is None and any(" " in key for key in by_query)
+    parsed.format = "ranx qrels"
+    keyed_by_text = parsed.source.queries is None and any(" " in key for key in by_query)
     for key, value in by_query.items():
-        draft.place = (key,)
-        if draft.queries_only:
-            draft.query(key, value)
+        parsed.place = (key,)
+        if parsed.queries_only:
+            parsed.query(key, value)
         else:
-            add_judged(draft, draft.query(*(("", key) if keyed_by_text else (key, ""))), value)
-    draft.place = None
-    grades = (grade for entry in draft.entries.values() for grade in entry.grades.values())
-    if not (draft.source.format or keyed_by_text or all(grade.is_integer() for grade in grades)):
+            add_judged(parsed, parsed.query(*(("", key) if keyed_by_text else (key, ""))), value)
+    parsed.place = None
+    grades = (grade for entry in parsed.entries.values() for grade in entry.grades.values())
+    if not (parsed.source.format or keyed_by_text or all(grade.is_integer() for grade in grades)):
         raise UnreadableError(
             "this looks like a run (documents with scores), not judgments; if the fractions are "
             "grades, set `format: ranx`"

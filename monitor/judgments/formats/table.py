@@ -11,12 +11,12 @@ from monitor.files.csv_file import unguard
 from monitor.files.text import MAX_BYTES
 from monitor.judgments import columns as names
 from monitor.judgments.columns import Records, Row
-from monitor.judgments.parsed import Draft, Place
+from monitor.judgments.parsed import ParsedFile, Place
 from monitor.judgments.records import read_records
-from monitor.judgments.values import UnreadableError, shown
+from monitor.judgments.values import UnreadableError, quote
 
 NumberedRows = Iterator[tuple[int, list[str]]]
-TITLE_ROWS = 50
+_TITLE_ROWS = 50
 _QUERY = {*names.QUERY, *names.QUERY_ID}
 _OTHER = {
     *names.DOC,
@@ -27,14 +27,28 @@ _OTHER = {
     "userid",
 }
 _QUEPID_CASE = {"casename", "caseid", "querytext"}
+_SEPARATORS = {",": "CSV", "\t": "TSV", ";": "CSV", "|": "CSV"}
+_HEAD = 1 << 16
+_LINE = re.compile(r".*\n|.+")
 
 
-def find_header(draft: Draft, rows: Iterable[tuple[int, list[str]]]) -> tuple[int, int]:
+class Layout(NamedTuple):
+    """Where a delimited file's header is, and its separator.
+
+    `likeness` counts the usual names in the header; one alone could be chance.
+    """
+
+    likeness: int
+    header_at: int
+    separator: str
+
+
+def find_header(parsed: ParsedFile, rows: Iterable[tuple[int, list[str]]]) -> tuple[int, int]:
     """How much the likeliest row looks like a header (0 for not at all), and its number."""
-    chosen = {names.plain(name) for name in draft.source.columns.model_dump().values() if name}
+    chosen = {names.normalise(name) for name in parsed.source.columns.model_dump().values() if name}
     best = (0, 0)
-    for number, cells in islice(rows, TITLE_ROWS):
-        words = [names.plain(cell) for cell in cells if len(cell) < 100 and cell.strip()]
+    for number, cells in islice(rows, _TITLE_ROWS):
+        words = [names.normalise(cell) for cell in cells if len(cell) < 100 and cell.strip()]
         known = set(words) & (_QUERY | _OTHER | chosen)
         if len(known) > 1 and (known & (_QUERY | chosen) or not best[0]):
             return min(len(known), 4), number
@@ -43,15 +57,16 @@ def find_header(draft: Draft, rows: Iterable[tuple[int, list[str]]]) -> tuple[in
     return best
 
 
-def read_table(draft: Draft, rows: Callable[[], NumberedRows], header_at: int) -> None:
+def read_table(parsed: ParsedFile, rows: Callable[[], NumberedRows], header_at: int) -> None:
+    """The rows below the header."""
     header = next(cells for number, cells in rows() if number >= header_at)
     columns = [cell.strip().lstrip("\ufeff#").strip() for cell in header]
-    draft.place = header_at
+    parsed.place = header_at
     _refuse_repeated(columns)
-    plain = set(map(names.plain, columns))
-    from_quepid = plain >= _QUEPID_CASE
+    present = set(map(names.normalise, columns))
+    from_quepid = present >= _QUEPID_CASE
     if from_quepid:
-        _explain_quepid_export(draft, plain)
+        _explain_quepid_export(parsed, present)
 
     def records() -> Iterator[tuple[Place, Row]]:
         width = len(columns)
@@ -60,7 +75,7 @@ def read_table(draft: Draft, rows: Callable[[], NumberedRows], header_at: int) -
                 continue
             cells = list(map(str.strip, map(unguard, cells) if "'" in "".join(cells) else cells))
             if len(cells) > width and any(cells[width:]) and not from_quepid:
-                draft.place = number
+                parsed.place = number
                 raise UnreadableError(
                     f"this row has {len(cells)} cells, but the header has {width}; put double "
                     "quotes around a cell that holds the separator"
@@ -71,50 +86,38 @@ def read_table(draft: Draft, rows: Callable[[], NumberedRows], header_at: int) -
             if any(cells) and not (cells[0].startswith("# ") and not any(cells[1:])):
                 yield number, dict(zip(columns, cells, strict=False))
 
-    read_records(draft, Records(columns, records), with_fields=not from_quepid)
+    read_records(parsed, Records(columns, records), with_fields=not from_quepid)
 
 
 def _refuse_repeated(columns: list[str]) -> None:
     seen = set()
     for name in columns:
-        if name in seen and names.plain(name) in {*_QUERY, *names.DOC, *names.GRADE}:
-            raise UnreadableError(f"two columns are called {shown(name)}; rename one")
+        if name in seen and names.normalise(name) in {*_QUERY, *names.DOC, *names.GRADE}:
+            raise UnreadableError(f"two columns are called {quote(name)}; rename one")
         seen.add(name)
 
 
-def _explain_quepid_export(draft: Draft, columns: set[str]) -> None:
-    if draft.queries_only:
+def _explain_quepid_export(parsed: ParsedFile, columns: set[str]) -> None:
+    if parsed.queries_only:
         return
     if "docid" not in columns:
         raise UnreadableError("Quepid's general export has no judgments; use its basic export")
-    draft.format = "Quepid detailed export"
-    draft.note(
+    parsed.format = "Quepid detailed export"
+    parsed.note(
         "Quepid's detailed export holds only the results that were current, so recall from it "
         "is too high; point `path` at the basic export, which holds every rating"
     )
 
 
-_SEPARATORS = {",": "CSV", "\t": "TSV", ";": "CSV", "|": "CSV"}
-_HEAD = 1 << 16
-_LINE = re.compile(r".*\n|.+")
-
-
-class Layout(NamedTuple):
-    """`likeness` counts the usual names in the header; one alone could be chance."""
-
-    likeness: int
-    header_at: int
-    separator: str
-
-
-def find_layout(draft: Draft, text: str) -> Layout:
+def find_layout(parsed: ParsedFile, text: str) -> Layout:
+    """The separator and header that give the most usual column names."""
     csv.field_size_limit(MAX_BYTES)
     lines = text[:_HEAD].split("\n")
     layouts = []
     for separator in _SEPARATORS:
         # Each line is parsed alone, so that a stray quote in a title hides nothing.
         rows = (next(csv.reader([line], delimiter=separator), []) for line in lines)
-        layouts.append(Layout(*find_header(draft, enumerate(rows, 1)), separator))
+        layouts.append(Layout(*find_header(parsed, enumerate(rows, 1)), separator))
     # A header with no separator is a single column, whose commas are text: a tab reads it so.
     return max(
         layouts,
@@ -122,18 +125,19 @@ def find_layout(draft: Draft, text: str) -> Layout:
     )
 
 
-def read_delimited(draft: Draft, text: str) -> None:
-    layout = find_layout(draft, text)
+def read_delimited(parsed: ParsedFile, text: str) -> None:
+    """A CSV or TSV file."""
+    layout = find_layout(parsed, text)
     if not layout.likeness:
         first = text[:_HEAD].lstrip().partition("\n")[0]
         raise UnreadableError(
-            f"found no header, and the file starts with {shown(first)}. Add a first row such as "
+            f"found no header, and the file starts with {quote(first)}. Add a first row such as "
             "query,docid,rating, or name the columns in `columns`. For a list of queries, set "
             "`format: queries`"
         )
-    draft.format = _SEPARATORS[layout.separator]
+    parsed.format = _SEPARATORS[layout.separator]
     quoted = layout.separator != "\t" or _is_well_quoted(text)
-    read_table(draft, lambda: _rows(draft, text, layout, quoted=quoted), layout.header_at)
+    read_table(parsed, lambda: _rows(parsed, text, layout, quoted=quoted), layout.header_at)
 
 
 def _lines(text: str, skipped: int = 0) -> Iterator[str]:
@@ -151,7 +155,7 @@ def _is_well_quoted(text: str) -> bool:
         return False
 
 
-def _rows(draft: Draft, text: str, layout: Layout, *, quoted: bool) -> NumberedRows:
+def _rows(parsed: ParsedFile, text: str, layout: Layout, *, quoted: bool) -> NumberedRows:
     reader = csv.reader(
         _lines(text, layout.header_at - 1),
         delimiter=layout.separator,
@@ -165,7 +169,7 @@ def _rows(draft: Draft, text: str, layout: Layout, *, quoted: bool) -> NumberedR
             yield number, cells
             number = layout.header_at + reader.line_num
     except csv.Error:
-        draft.place = number
+        parsed.place = number
         raise UnreadableError(
             "a quote that opens a cell in this row does not close at the cell's end; quote the "
             'whole cell and double the quotes inside it, as in """red"" shoes"'

@@ -1,49 +1,16 @@
-"""Line formats of research tools: TREC qrels and topics, and RankLib files."""
+"""Line formats: TREC qrels and topics, lists of queries, and RankLib files."""
 
 import html
 import re
 
-from monitor.judgments.parsed import Draft
-from monitor.judgments.values import UnreadableError, grade_of, shown
+from monitor.judgments.parsed import ParsedFile
+from monitor.judgments.values import UnreadableError, grade_of, quote
 
 # The second word is 0 or, after a numbered query, a judging round such as 4.5.
 QRELS_LINE = re.compile(r"\s*(?:\S+\s+[Qq]?0|\S*\d\s+[Qq]?[\d.]+)\s+\S+\s+[-+]?[\d.,]+\s*")
 SHORT_LINE = re.compile(r"\s*\S+\s+\S+\s+[-+]?[\d.]+\s*")
 RUN_LINE = re.compile(r"\s*\S+\s+(?:[Qq]?0|ITER)\s+\S+\s+\d+\s+[-+]?[\d.]\S*(\s.*)?")
 IS_A_RUN = "this is a run file (query Q0 document rank score tag), not judgments"
-
-
-def read_qrels(draft: Draft, text: str) -> None:
-    draft.format = "TREC qrels"
-    width, last_id, entry = 0, "", None
-    for draft.place, line in enumerate(text.split("\n"), 1):
-        words = line.split()
-        if not words or words[0].startswith("#"):
-            continue
-        if not width:
-            if _is_header(words):
-                continue
-            width = 3 if len(words) == 3 else 4
-        if len(words) != width:
-            expected = "query 0 document grade" if width == 4 else "query document grade"
-            fault = f"expected `{expected}`, but found {shown(line.strip())}"
-            raise UnreadableError(IS_A_RUN if RUN_LINE.fullmatch(line) else fault)
-        if entry is None or words[0] != last_id:
-            entry, last_id = draft.query(words[0], ""), words[0]
-        draft.grade(entry, words[-2], grade_of(words[-1]))
-    draft.place = None
-    if draft.entries and all(entry.grades == {"0": 0} for entry in draft.entries.values()):
-        raise UnreadableError(
-            "read as TREC qrels (query 0 document grade), every line gives the document 0 the "
-            "grade 0, so nothing is relevant. The columns seem to be `query document 0 0`; "
-            "rewrite each line as `query 0 document 1`"
-        )
-
-
-def _is_header(words: list[str]) -> bool:
-    return words[-1].isalpha() and not any(character.isdigit() for character in words[0])
-
-
 # Classic topics leave tags unclosed, so no XML parser reads them; one pattern serves both kinds.
 TOPIC = re.compile(r"<(top|topic|doc)(\s[^<>]*)?>", re.IGNORECASE)
 TABBED_LINE = re.compile(r"[^\s,]+ *\t[^\t]*[^\W\d][^\t]*\t*")
@@ -56,38 +23,76 @@ _AFTER_DOCNO = re.compile(r"</docno>", re.IGNORECASE)
 _ID_AND_TEXT = re.compile(r'"?(?:(?P<name>[^\t"]+)"?\t|(?P<id>[\w.-]*\d)"?[,;])(?P<text>.+)')
 _WORKBENCH_LINE = re.compile(r'query: *"?(.*?)"?, *answer:.*', re.IGNORECASE)
 _SAME_PART = {"desc": "description", "narr": "narrative"}
+RANKLIB_LINE = re.compile(
+    r"\s*(\S+)\s+qid:([^\s#]+)[^#]*(?:#\s*(?:docid *= *)?(\S+)(.*))?", re.IGNORECASE
+)
+_RANKLIB_KEYWORDS = re.compile(r"#\s*qid:(\S+?):\s*(.*?)(?:\*\d+)?", re.IGNORECASE)
 
 
-def read_topics(draft: Draft, text: str) -> None:
-    draft.format = "TREC topics"
+def read_qrels(parsed: ParsedFile, text: str) -> None:
+    """Lines of `query 0 document grade`, or without the 0."""
+    parsed.format = "TREC qrels"
+    width, last_id, entry = 0, "", None
+    for parsed.place, line in enumerate(text.split("\n"), 1):
+        words = line.split()
+        if not words or words[0].startswith("#"):
+            continue
+        if not width:
+            if _is_header(words):
+                continue
+            width = 3 if len(words) == 3 else 4
+        if len(words) != width:
+            expected = "query 0 document grade" if width == 4 else "query document grade"
+            fault = f"expected `{expected}`, but found {quote(line.strip())}"
+            raise UnreadableError(IS_A_RUN if RUN_LINE.fullmatch(line) else fault)
+        if entry is None or words[0] != last_id:
+            entry, last_id = parsed.query(words[0], ""), words[0]
+        parsed.grade(entry, words[-2], grade_of(words[-1]))
+    parsed.place = None
+    if parsed.entries and all(entry.grades == {"0": 0} for entry in parsed.entries.values()):
+        raise UnreadableError(
+            "read as TREC qrels (query 0 document grade), every line gives the document 0 the "
+            "grade 0, so nothing is relevant. The columns seem to be `query document 0 0`; "
+            "rewrite each line as `query 0 document 1`"
+        )
+
+
+def _is_header(words: list[str]) -> bool:
+    return words[-1].isalpha() and not any(character.isdigit() for character in words[0])
+
+
+def read_topics(parsed: ParsedFile, text: str) -> None:
+    """TREC topics, classic or in XML."""
+    parsed.format = "TREC topics"
     before, *pieces = TOPIC.split(_CDATA.sub(lambda data: html.escape(data[1]), text))
     line = before.count("\n") + 1
     for attributes, body in zip(pieces[1::3], pieces[2::3], strict=True):
-        draft.place = line
+        parsed.place = line
         line += body.count("\n")
         known = dict(_ATTRIBUTE.findall(attributes or ""))
         parts = _parts(_AFTER_DOCNO.sub("<query>", body))
         number = known.pop("number", "") or known.pop("id", "") or _first(parts, "num", "docno")
         if not number:
             raise UnreadableError("this topic has no number")
-        draft.query(number, _query(draft, parts)).add_fields(known.items())
+        parsed.query(number, _query(parsed, parts)).add_fields(known.items())
 
 
-def read_lines(draft: Draft, text: str) -> None:
-    draft.format = "queries"
+def read_lines(parsed: ParsedFile, text: str) -> None:
+    """One query on each line, with or without an id before it."""
+    parsed.format = "queries"
     lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if _is_content(line)]
     numbered = [_ID_AND_TEXT.fullmatch(line) for _, line in lines]
     with_ids = sum(map(bool, numbered)) * 2 > len(lines)
-    for (draft.place, line), parts in zip(lines, numbered, strict=True):
+    for (parsed.place, line), parts in zip(lines, numbered, strict=True):
         if not with_ids:
             with_answer = _WORKBENCH_LINE.fullmatch(line)
-            draft.query("", with_answer[1] if with_answer else line)
+            parsed.query("", with_answer[1] if with_answer else line)
         elif parts and parts["name"]:
-            draft.query(parts["name"], _unquoted(parts["text"].split("\t")[0], line))
+            parsed.query(parts["name"], _unquoted(parts["text"].split("\t")[0], line))
         elif parts:
-            draft.query(parts["id"], _unquoted(parts["text"], '"'))
-        elif draft.entries:
-            raise UnreadableError(f"expected an id, a tab and a query, but found {shown(line)}")
+            parsed.query(parts["id"], _unquoted(parts["text"], '"'))
+        elif parsed.entries:
+            raise UnreadableError(f"expected an id, a tab and a query, but found {quote(line)}")
 
 
 def _unquoted(cell: str, line: str) -> str:
@@ -113,30 +118,27 @@ def _first(parts: dict[str, str], *tags: str) -> str:
     return next((parts[tag] for tag in tags if parts.get(tag)), "")
 
 
-def _query(draft: Draft, parts: dict[str, str]) -> str:
-    chosen = (draft.source.columns.query or "").lower()
+def _query(parsed: ParsedFile, parts: dict[str, str]) -> str:
+    chosen = (parsed.source.columns.query or "").lower()
     tags = [_SAME_PART.get(chosen, chosen)] if chosen else ["title", "query", "description"]
     if query := _first(parts, *tags):
         return query
     raise UnreadableError(f"this topic has no <{tags[0]}>; `columns.query` names the tag to read")
 
 
-LINE = re.compile(r"\s*(\S+)\s+qid:([^\s#]+)[^#]*(?:#\s*(?:docid *= *)?(\S+)(.*))?", re.IGNORECASE)
-_KEYWORDS = re.compile(r"#\s*qid:(\S+?):\s*(.*?)(?:\*\d+)?", re.IGNORECASE)
-
-
-def read_ranklib(draft: Draft, text: str) -> None:
-    draft.format = "RankLib"
+def read_ranklib(parsed: ParsedFile, text: str) -> None:
+    """Lines of `grade qid:N features # document query`."""
+    parsed.format = "RankLib"
     named = set()
-    for draft.place, typed in enumerate(text.split("\n"), 1):
+    for parsed.place, typed in enumerate(text.split("\n"), 1):
         line = typed.strip()
-        if keywords := _KEYWORDS.fullmatch(line):
-            named.add(draft.query(keywords[1], keywords[2]).id)
+        if keywords := _RANKLIB_KEYWORDS.fullmatch(line):
+            named.add(parsed.query(keywords[1], keywords[2]).id)
         elif line and not line.startswith("#"):
-            parts = LINE.fullmatch(line)
+            parts = RANKLIB_LINE.fullmatch(line)
             if not parts or not parts[3]:
-                raise UnreadableError(f"expected `grade qid:N # document query`: {shown(line)}")
+                raise UnreadableError(f"expected `grade qid:N # document query`: {quote(line)}")
             # LETOR's comments go on with `inc = ...`, which is no query.
             has_text = parts[2] not in named and not parts[4].lstrip().startswith("inc =")
-            entry = draft.query(parts[2], parts[4] if has_text else "")
-            draft.grade(entry, parts[3], grade_of(parts[1]))
+            entry = parsed.query(parts[2], parts[4] if has_text else "")
+            parsed.grade(entry, parts[3], grade_of(parts[1]))

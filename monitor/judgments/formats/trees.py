@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from monitor.judgments.values import shown
+from monitor.judgments.values import quote
 from monitor.model.errors import InputError, Problem
 
 _SPACE = re.compile(r"\s*")
@@ -16,6 +16,8 @@ _JSON_START = re.compile(r'[\s\[]*\{?\s*"')
 
 
 class Tree(NamedTuple):
+    """Parsed data, the name of its syntax, and a function from a location to its line."""
+
     data: Any
     syntax: str
     line: Callable[[tuple[str | int, ...]], int | None]
@@ -104,7 +106,7 @@ def _repeated_key(key: str, text: str, start: int, path: Path) -> Problem:
         # The JSON parser does not know where the key stands; the YAML parser does.
         if "repeated" in (problem := error.problems[0]).message:
             line += (problem.line or 1) - 1
-    return Problem(f"the key {shown(key)} is repeated; keep one", path, line)
+    return Problem(f"the key {quote(key)} is repeated; keep one", path, line)
 
 
 def _refuse_half_characters(value: Any, text: str, start: int, path: Path) -> None:

@@ -8,49 +8,50 @@ from typing import Any
 
 from monitor.files.text import MIB, unpacked_limit
 from monitor.judgments.formats.table import find_header, read_table
-from monitor.judgments.parsed import Draft
-from monitor.judgments.values import UnreadableError, listed, shown
+from monitor.judgments.parsed import ParsedFile
+from monitor.judgments.values import UnreadableError, quote, quoted_list
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MAX_CELLS = 50_000_000
 _CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"[^>/]*>')
 
 
-def read_workbook(draft: Draft, content: bytes) -> None:
+def read_workbook(parsed: ParsedFile, content: bytes) -> None:
+    """The chosen sheet, or else the first that holds judgments."""
     try:
         import python_calamine
     except ImportError:
-        mend = "pip install 'retrieval-monitor[xlsx]', or save the sheet as CSV"
-        raise UnreadableError(f"workbooks need an extra: {mend}") from None
+        fix = "pip install 'retrieval-monitor[xlsx]', or save the sheet as CSV"
+        raise UnreadableError(f"workbooks need an extra: {fix}") from None
     try:
         _check_size(content)
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         merges = b"opendocument" not in content[:100]
         sheets = {
             name: _cells(book.get_sheet_by_name(name, load_merged_cells=merges))
-            for name in _wanted(draft, book)
+            for name in _wanted(parsed, book)
         }
     except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise UnreadableError(f"cannot read this as a workbook ({error}); save it as CSV") from None
-    headers = {name: find_header(draft, enumerate(rows, 1)) for name, rows in sheets.items()}
+    headers = {name: find_header(parsed, enumerate(rows, 1)) for name, rows in sheets.items()}
     ranked = sorted(headers, key=lambda name: headers[name][0] < 2)
     usable = [name for name in ranked if headers[name][0]]
     if not usable:
-        mend = "add a first row such as query, docid, rating, or name the columns in `columns`"
-        raise UnreadableError(f"found no header in {listed(sheets)}; {mend}")
+        fix = "add a first row such as query, docid, rating, or name the columns in `columns`"
+        raise UnreadableError(f"found no header in {quoted_list(sheets)}; {fix}")
     name = usable[0]
     if len(usable) > 1:
-        draft.note(f"read the sheet {shown(name)}, not {listed(usable[1:])}; `sheet` decides")
-    draft.format = "workbook"
-    read_table(draft, lambda: enumerate(sheets[name], 1), headers[name][1])
+        parsed.note(f"read the sheet {quote(name)}, not {quoted_list(usable[1:])}; `sheet` decides")
+    parsed.format = "workbook"
+    read_table(parsed, lambda: enumerate(sheets[name], 1), headers[name][1])
 
 
-def _wanted(draft: Draft, book: Any) -> list[str]:
-    chosen, present = draft.source.sheet, list(book.sheet_names)
+def _wanted(parsed: ParsedFile, book: Any) -> list[str]:
+    chosen, present = parsed.source.sheet, list(book.sheet_names)
     if chosen is not None and chosen in present:
         return [chosen]
-    if chosen is not None and draft.path == draft.source.path:
-        raise UnreadableError(f"`sheet` is {shown(chosen)}, but there are {listed(present)}")
+    if chosen is not None and parsed.path == parsed.source.path:
+        raise UnreadableError(f"`sheet` is {quote(chosen)}, but there are {quoted_list(present)}")
     return present
 
 
@@ -67,8 +68,8 @@ def _check_size(content: bytes) -> None:
             for cell in _CELL.finditer(archive.read(name) if "worksheets/" in name else b""):
                 rows, width = max(rows, int(cell[2])), max(width, _column_number(cell[1]))
             if rows * width > MAX_CELLS:
-                mend = "clear the cells far from the table"
-                raise UnreadableError(f"a sheet spans more than {MAX_CELLS:,} cells; {mend}")
+                fix = "clear the cells far from the table"
+                raise UnreadableError(f"a sheet spans more than {MAX_CELLS:,} cells; {fix}")
 
 
 def _column_number(letters: bytes) -> int:
