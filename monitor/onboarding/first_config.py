@@ -119,10 +119,10 @@ async def measure_today(
 ) -> FirstRun:
     """Runs every query once. Raises `InputError` if too many fail."""
     judgments, settings, began = prober.judgments, prober.build(found.retriever), perf_counter()
-    *earlier, _ = found.stages
-    derived = [DerivedSettings.model_validate(s) for s in list(found.stages.values())[1:]]
+    names = [*list(found.stages)[:-1], FINAL]
     stages = [
-        Stage(n, s, DEPTH) for n, s in zip([*earlier, FINAL], [settings, *derived], strict=True)
+        Stage(name, DerivedSettings(**section) if "from" in section else settings, DEPTH)
+        for name, section in zip(names, found.stages.values(), strict=True)
     ]
     async with Replayer(stages, prober.secrets) as replayer:
         run = await replayer.replay(judgments, _INTERVALS[-1] * _RUN_SHARE, progress)
