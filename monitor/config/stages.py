@@ -15,7 +15,7 @@ from monitor.retrievers.kinds import RETRIEVERS
 from monitor.retrievers.reading import DerivedSettings
 from monitor.text import closest, did_you_mean, format_duration
 
-_MOST_STAGES = 20
+MOST_STAGES = 20
 _STAGE_NAME = re.compile(r"[A-Za-z][\w-]{0,49}", re.ASCII)
 
 
@@ -114,9 +114,9 @@ def _stage_nodes(monitor: Node) -> dict[str, Node]:
         return {FINAL: retriever} if retriever.given else {}
     if retriever.given:
         stages.error("give either `retriever` or `stages`; make the retriever the last stage")
-    if not isinstance(stages.value, dict) or not 0 < len(stages.value) <= _MOST_STAGES:
+    if not isinstance(stages.value, dict) or not 0 < len(stages.value) <= MOST_STAGES:
         stages.error(
-            f"`stages` must map 1 to {_MOST_STAGES} names to retrievers, as `name: {{...}}`"
+            f"`stages` must map 1 to {MOST_STAGES} names to retrievers, as `name: {{...}}`"
         )
         return {}
     for name in stages.value:

@@ -13,7 +13,7 @@ from monitor.text import truncate
 
 _DEEPEST = 6
 _MOST_HITS = 100
-_MOST_STAGES = 8
+_MOST_LISTED_STAGES = 8
 _STAGE_LABELS = ("stage", "step", "name", "type")
 # The usual keys, most telling first.
 _TITLE_KEYS = ("title", "name", "headline", "heading", "subject", "label")
@@ -108,7 +108,7 @@ def _lists(value: Any, steps: Steps) -> Iterator[tuple[Steps, list[Any]]]:
     elif isinstance(value, list):
         yield steps, value
         # A batch API wraps the one answer in a list, and a pipeline may list its stages.
-        if len(value) == 1 or (len(value) <= _MOST_STAGES and all(map(stage_label, value))):
+        if len(value) == 1 or (len(value) <= _MOST_LISTED_STAGES and all(map(stage_label, value))):
             for index, item in enumerate(value):
                 yield from _lists(item, (*steps, index))
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations, takewhile
 from typing import NamedTuple
 
+from monitor.config.stages import MOST_STAGES
 from monitor.model.judgments import Judgments
 from monitor.onboarding.reply_paths import (
     Column,
@@ -119,6 +120,9 @@ def _ranking_columns(
         repeated = _is_parallel(column, kept)
         if not (_is_aside(hits) or repeated or _is_nested(hits, kept)) and is_ranking(column):
             kept[hits] = column
+        if len(kept) > MOST_STAGES:
+            watched = f"only `{jmespath(best.hits)}` is watched"
+            return [best], [f"The reply holds more than {MOST_STAGES} rankings, so {watched}."]
     kept = kept or {best.hits: best}
 
     paths, doubts = list_paths(samples), []

@@ -1,6 +1,7 @@
 """`init` on replies that hold several rankings, titles and text."""
 
 import json
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -107,6 +108,22 @@ def test_other_lists_are_no_stages(reply):
     out, monitor = init(reply)
     assert monitor["retriever"]["hits"] == "results"
     assert "may be a ranking" not in out
+
+
+@pytest.mark.parametrize("keys", list(permutations(["retrieved", "reranked", "results"])))
+def test_the_order_of_a_replys_keys_does_not_matter(keys):
+    def reply(raw, best):
+        rankings = {"retrieved": raw, "reranked": best, "results": best[:5]}
+        return {key: rankings[key] for key in keys}
+
+    _, monitor = init(reply, "--param", "q={{query}}", "--param", "k={{k}}")
+    assert list(monitor["stages"]) == ["retrieved", "reranked", "results"]
+
+
+def test_more_rankings_than_a_monitor_can_have_are_said():
+    out, monitor = init(lambda _, best: {f"shop{n}": best for n in range(21)})
+    assert "more than 20 rankings, so only `shop0` is watched" in out
+    assert monitor["retriever"]["hits"] == "shop0"
 
 
 def test_an_unknown_order_is_said_and_both_rankings_are_watched():
