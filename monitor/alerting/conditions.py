@@ -24,7 +24,7 @@ def conditions(context: AlertContext, policy: AlertPolicy) -> list[Condition]:
         *_monitor_conditions(context, policy),
         *(c for pair in context.result.rules for c in _rule_conditions(context, *pair)),
     ]
-    # Rules that share a name also share their warnings, and the one in trouble speaks.
+    # Rules that share a name also share their warnings, and the one that breaches wins.
     merged: dict[str, Condition] = {}
     for condition in found:
         if condition.key not in merged or condition.verdict is Verdict.BREACH:
@@ -124,10 +124,10 @@ def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> I
         )
 
 
-def _verdict(in_trouble: bool, *, muted: bool = False) -> Verdict:
+def _verdict(breached: bool, *, muted: bool = False) -> Verdict:
     if muted:
         return Verdict.UNKNOWN
-    return Verdict.BREACH if in_trouble else Verdict.PASS
+    return Verdict.BREACH if breached else Verdict.PASS
 
 
 def _condition(

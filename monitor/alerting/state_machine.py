@@ -60,7 +60,7 @@ def alert_key(name: AlertName, subject: str = "") -> str:
 
 @dataclass(frozen=True)
 class Condition:
-    """What one run says about one alert. `describe` takes the time when the trouble began."""
+    """What one run says about one alert. `describe` takes the time when it began to breach."""
 
     key: str
     verdict: Verdict
@@ -242,7 +242,7 @@ class AlertStep:
         edited = condition.labels != alert.labels
         state = replace(state, edited_labels=condition.labels if edited else None)
         silenced = self._routing.silences(state, self._now)
-        # Only a fresh breach pages: what fired during maintenance may have healed since.
+        # Only a fresh breach pages: what fired during maintenance may have recovered since.
         if silenced or condition.verdict is not Verdict.BREACH:
             self.states[condition.key] = replace(state, silenced=silenced)
             return

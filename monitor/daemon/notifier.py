@@ -66,8 +66,7 @@ class Notifier:
     def post_unstored(self, messages: Iterable[Notification]) -> None:
         workers = [*self._current, *self._removed]
         for message in messages:
-            to = message.destination or f"name:{message.receiver}"
-            next(w for w in workers if w.route.reaches(to)).post_unstored(message)
+            next(w for w in workers if w.route.reaches(message.destination)).post_unstored(message)
 
     async def flush(self, *, everyone: bool = False) -> None:
         """Start each idle worker that has work, or `everyone`. Returns at once."""

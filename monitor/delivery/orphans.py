@@ -19,7 +19,7 @@ from monitor.store.leases import LeaseOwner
 log = logging.getLogger(__name__)
 
 # Long enough to outlast a rollout or a night, and to put a receiver back.
-_LONGEST_WAIT = timedelta(days=1)
+LONGEST_WAIT = timedelta(days=1)
 # By then Alertmanager has ended the alert itself, as nobody renewed it.
 _LONGEST_WAIT_FOR_ALERTMANAGER = timedelta(minutes=10)
 
@@ -59,7 +59,7 @@ def settle_orphans(
         if alert.ends_at is None:
             continue
         is_alertmanager = last.destination.startswith("alertmanager:")
-        longest = _LONGEST_WAIT_FOR_ALERTMANAGER if is_alertmanager else _LONGEST_WAIT
+        longest = _LONGEST_WAIT_FOR_ALERTMANAGER if is_alertmanager else LONGEST_WAIT
         if first.reason is Reason.FIRED and last.receiver in by_name:
             # The lease shows that no other process is sending the firing just now.
             if leases.take(connection, lease_name(last.destination), owner):

@@ -9,13 +9,13 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from monitor.alerting.state_machine import AlertState
-from monitor.delivery.orphans import by_firing, lease_name
+from monitor.delivery.orphans import LONGEST_WAIT, by_firing, lease_name
 from monitor.delivery.renewals import (
     Renewals,
     SilenceSync,
     silences_for,
-    standing_alerts,
-    standing_states,
+    firing_alerts,
+    notified_states,
 )
 from monitor.delivery.retries import Backoff, Blocked, outdated_by_a_new_firing
 from monitor.delivery.senders.base import AlertSilence, Sender, SenderSettings
@@ -107,7 +107,7 @@ class OutboxWorker:
             try:
                 await self._send_stored(sender, {m.name for m in monitors}, renew_as_of)
             except StoreError:
-                await self._renew(sender, standing_alerts(monitors, self.route), renew_as_of)
+                await self._renew(sender, firing_alerts(monitors, self.route), renew_as_of)
             finally:
                 # Holding on makes the other replicas respect a Retry-After too.
                 if not (self._backoff.was_asked_to_wait or self._unmarked):
@@ -127,8 +127,8 @@ class OutboxWorker:
     async def renew_from_memory(self, monitors: Collection[StoredMonitor]) -> None:
         """For when `deliver` is stuck, as on a database that hangs without failing."""
         async with self._settings.open() as sender:
-            standing = standing_alerts(monitors, self.route) if sender.renews else []
-            await self._renew(sender, standing, None)
+            firing = firing_alerts(monitors, self.route) if sender.renews else []
+            await self._renew(sender, firing, None)
 
     def _wanted_silences(
         self, monitors: Collection[StoredMonitor], windows: Sequence[Window]
@@ -137,7 +137,7 @@ class OutboxWorker:
             return frozenset()
         unstored = [AlertState(alert=alert) for alert in self._renewals.unstored]
         return silences_for(
-            [*standing_states(monitors, self.route), *unstored], windows, self._clock()
+            [*notified_states(monitors, self.route), *unstored], windows, self._clock()
         )
 
     async def _sync_silences(
@@ -163,15 +163,23 @@ class OutboxWorker:
 
     async def _send_unstored(self, sender: Sender) -> None:
         while self._unstored:
-            if not await self._send(sender, self._unstored[0], None) and self._is_paused():
-                return
+            message = self._unstored[0]
+            if self._is_worth_sending(message):
+                sent = await self._send(sender, message, None)
+                if not sent and self._is_paused():
+                    return
             self._unstored.popleft()
+
+    def _is_worth_sending(self, unstored: Notification) -> bool:
+        """A removed receiver gets only resolves, and those no longer than stored ones wait."""
+        ended_at = unstored.alert.ends_at
+        return not self._is_removed or bool(ended_at and self._clock() - ended_at <= LONGEST_WAIT)
 
     async def _send_stored(self, sender: Sender, ours: Set[str], as_of: datetime | None) -> None:
         waiting = await self._db.read(outbox.pending, ours, self.route.reaches)
         await self._send_in_order(sender, self._closing(waiting) if self._is_removed else waiting)
         if self._renewals.is_due(self._clock()) and not self._is_paused() and await self._settle():
-            await self._renew(sender, await self._db.read(self._standing, ours), as_of)
+            await self._renew(sender, await self._db.read(self._read_firing, ours), as_of)
         if self._unmarked or self._lease in self._db.held:
             await self._settle(keep=self._backoff.was_asked_to_wait)
 
@@ -189,9 +197,8 @@ class OutboxWorker:
         for message_id, message in waiting.items():
             if message_id in done:
                 continue
-            if not (
-                blocked.blocks(message) or self._backoff.is_set_aside(message_id, self._clock())
-            ):
+            set_aside = self._backoff.is_set_aside(message_id, self._clock())
+            if not (set_aside or blocked.blocks(message)):
                 if self._is_paused() or not await self._settle(about_to_send=message_id):
                     return
                 if await self._send(sender, message, message_id):
@@ -225,7 +232,7 @@ class OutboxWorker:
         (self._db.held.add if ours else self._db.held.discard)(self._lease)
         return ours and still_waits
 
-    def _standing(self, connection: Connection, ours: Set[str]) -> list[Alert]:
+    def _read_firing(self, connection: Connection, ours: Set[str]) -> list[Alert]:
         """An alert whose firing or resolve still waits is left to that, to keep the order."""
         waiting = {
             message.alert.fingerprint
@@ -233,13 +240,13 @@ class OutboxWorker:
             if message.reason in (Reason.FIRED, Reason.RESOLVED)
         }
         stored = (one for one in monitor_rows.find_all(connection).values() if one.name in ours)
-        return [a for a in standing_alerts(stored, self.route) if a.fingerprint not in waiting]
+        return [a for a in firing_alerts(stored, self.route) if a.fingerprint not in waiting]
 
-    async def _renew(self, sender: Sender, standing: list[Alert], as_of: datetime | None) -> None:
+    async def _renew(self, sender: Sender, firing: list[Alert], as_of: datetime | None) -> None:
         now = self._clock()
         if self._is_paused() or not self._renewals.is_due(now):
             return
-        alerts = self._renewals.alerts(standing, now)
+        alerts = self._renewals.alerts(firing, now)
         if self._is_removed:
             # It may be the new destination under another URL, where the alert may fire anew.
             alerts = [alert for alert in alerts if alert.ends_at is None]

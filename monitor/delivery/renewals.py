@@ -15,12 +15,12 @@ _RETRY_SILENCES = timedelta(seconds=15)
 _REPEAT_RESOLVED_FOR = timedelta(minutes=5)
 
 
-def standing_alerts(monitors: Iterable[StoredMonitor], route: Route) -> list[Alert]:
+def firing_alerts(monitors: Iterable[StoredMonitor], route: Route) -> list[Alert]:
     """The firing alerts that the receiver has been, or is about to be, notified of."""
-    return [state.alert for state in standing_states(monitors, route) if state.alert]
+    return [state.alert for state in notified_states(monitors, route) if state.alert]
 
 
-def standing_states(monitors: Iterable[StoredMonitor], route: Route) -> list[AlertState]:
+def notified_states(monitors: Iterable[StoredMonitor], route: Route) -> list[AlertState]:
     states = (state for monitor in monitors for state in monitor.state.alerts.values())
     return [state for state in states if any(map(route.reaches, state.notified))]
 
@@ -59,15 +59,15 @@ class Renewals:
         """The firing alerts that the database could not take."""
         return list(self._unstored.values())
 
-    def alerts(self, standing: Iterable[Alert], now: datetime) -> list[Alert]:
-        """All to post again. `standing` may be a little older than the last resolve sent."""
+    def alerts(self, firing: Iterable[Alert], now: datetime) -> list[Alert]:
+        """All to post again. `firing` may be a little older than the last resolve sent."""
         self._resolved = {
             fingerprint: alert
             for fingerprint, alert in self._resolved.items()
             if alert.ends_at and now - alert.ends_at < _REPEAT_RESOLVED_FOR
         }
         alerts = self._resolved | self._unstored
-        for alert in standing:
+        for alert in firing:
             ended = self._resolved.get(alert.fingerprint)
             if ended is None or ended.starts_at != alert.starts_at:
                 alerts[alert.fingerprint] = alert
@@ -81,15 +81,16 @@ def silences_for(
     return frozenset(
         AlertSilence(
             # Alertmanager drops a label that has no value.
-            frozenset((name, value) for name, value in state.alert.labels.items() if value),
+            frozenset((name, value) for name, value in alert.labels.items() if value),
             start,
             start + window.duration,
             window.reason or "A silence or maintenance window in retrieval-monitor",
         )
-        for window in (windows if states else ())
+        for window in windows
+        if (covered := [s.alert for s in states if s.alert and s.is_covered_by(window)])
         for start in _starts(window, now)
-        for state in states
-        if state.alert and state.is_covered_by(window) and start + window.duration > now
+        if start + window.duration > now
+        for alert in covered
     )
 
 

@@ -121,4 +121,5 @@ def test_a_raised_severity_pages_its_receiver_and_closes_the_warning(setup, rece
         record(setup, bad)
     seen = [(alert["status"], alert["labels"]["severity"]) for alert in receiver.alerts]
     assert seen == [("firing", "warning"), ("resolved", "warning"), ("firing", "critical")]
+    assert "is still breached" in receiver.alerts[1]["annotations"]["summary"]
     assert statuses(other) == ["firing"]
