@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
+from monitor.alerting.routing import LastNotified, Routing
 from monitor.model.alert import Alert, AlertName, Notification, Reason, Route, matches, short_hash
 from monitor.model.rule import Verdict
 from monitor.model.schedule import Window
@@ -81,14 +82,6 @@ class Page:
 
 
 @dataclass(frozen=True)
-class LastNotified:
-    """When a destination was last notified of an alert, and its receiver's name."""
-
-    receiver: str
-    at: datetime
-
-
-@dataclass(frozen=True)
 class AlertState:
     """What is stored about one alert between runs.
 
@@ -113,38 +106,12 @@ class AlertState:
         label_sets = [self.alert.labels, self.edited_labels] if self.alert else []
         return any(labels and matches(window.match, labels) for labels in label_sets)
 
+    def is_silenced(self, routing: Routing, now: datetime) -> bool:
+        return any(self.is_covered_by(w) and w.is_open(now) for w in routing.windows)
 
-@dataclass(frozen=True)
-class Routing:
-    """Who is notified, when paging waits, and where the pages are served."""
-
-    routes: tuple[Route, ...] = ()
-    windows: tuple[Window, ...] = ()
-    external_url: str | None = None
-
-    def silences(self, state: AlertState, now: datetime) -> bool:
-        return any(state.is_covered_by(w) and w.is_open(now) for w in self.windows)
-
-    def not_yet_notified(self, state: AlertState) -> list[Route]:
-        """The routes that take an alert that has paged, and have had no message about it."""
-        if state.alert is None or state.page is None:
-            return []
-        return [
-            route
-            for route in self.routes
-            if matches(route.match, state.alert.labels)
-            and not any(map(route.reaches, state.notified))
-        ]
-
-    def readdressed(self, state: AlertState) -> AlertState:
-        """The state with each destination as its route now writes and names it."""
-        notified = {}
-        for destination, last in state.notified.items():
-            if route := next((r for r in self.routes if r.reaches(destination)), None):
-                notified[route.destination] = LastNotified(route.receiver, last.at)
-            else:
-                notified[destination] = last
-        return replace(state, notified=notified) if notified else state
+    def new_routes(self, routing: Routing) -> list[Route]:
+        """The routes that have missed an alert that has paged."""
+        return routing.new_routes(self.alert, self.notified) if self.alert and self.page else []
 
 
 _SHARE_PAGE_WITHIN = timedelta(minutes=15)
@@ -156,7 +123,10 @@ class AlertStep:
     """One change to a monitor's alerts. Afterwards, its attributes hold the outcome."""
 
     def __init__(self, states: Mapping[str, AlertState], routing: Routing, now: datetime) -> None:
-        self.states = {key: routing.readdressed(state) for key, state in states.items()}
+        self.states = {
+            key: replace(state, notified=routing.readdressed(state.notified))
+            for key, state in states.items()
+        }
         self.notifications: list[Notification] = []
         self.fired: list[str] = []
         self.resolved: dict[str, Alert] = {}  # by incident
@@ -176,8 +146,8 @@ class AlertStep:
     def notify_new_destinations(self) -> None:
         """Send what is firing to each destination that has not had it. This needs no run."""
         for key in self.states:
-            if not self._routing.silences(self.states[key], self._now):
-                for route in self._routing.not_yet_notified(self.states[key]):
+            if not self.states[key].is_silenced(self._routing, self._now):
+                for route in self.states[key].new_routes(self._routing):
                     self._notify(key, route, Reason.FIRED)
 
     def dismiss(self, keys: Collection[str], why: str) -> None:
@@ -216,7 +186,7 @@ class AlertStep:
         if state.alert is None or state.alert.labels["severity"] == severity:
             return state
         refired = AlertState(alert=replace(state.alert, labels=condition.labels))
-        if self._routing.silences(refired, self._now):
+        if refired.is_silenced(self._routing, self._now):
             return state  # the resolve would go out alone, and read as a recovery
         self.states[condition.key] = fresh = AlertState(state.streak, state.began_at)
         self._resolve_because(state, f"is still breached, and goes on with severity {severity}")
@@ -241,7 +211,7 @@ class AlertStep:
         assert alert is not None
         edited = condition.labels != alert.labels
         state = replace(state, edited_labels=condition.labels if edited else None)
-        silenced = self._routing.silences(state, self._now)
+        silenced = state.is_silenced(self._routing, self._now)
         # Only a fresh breach pages: what fired during maintenance may have recovered since.
         if silenced or condition.verdict is not Verdict.BREACH:
             self.states[condition.key] = replace(state, silenced=silenced)
@@ -252,10 +222,8 @@ class AlertStep:
         self.states[condition.key] = replace(
             state, page=page, notified_groups=groups, silenced=False
         )
-        for route in self._routing.routes:
-            reason = self._reason(route, state.notified.get(route.destination), has_news)
-            if reason and matches(route.match, alert.labels):
-                self._notify(condition.key, route, reason)
+        for route, reason in self._routing.due(alert, state.notified, self._now, has_news=has_news):
+            self._notify(condition.key, route, reason)
 
     def _notify(self, key: str, route: Route, reason: Reason) -> None:
         state = self.states[key]
@@ -264,15 +232,6 @@ class AlertStep:
         self.notifications.append(route.notification(reason, state.alert, state.page.key))
         notified = {**state.notified, route.destination: LastNotified(route.receiver, self._now)}
         self.states[key] = replace(state, notified=notified)
-
-    def _reason(self, route: Route, last: LastNotified | None, has_news: bool) -> Reason | None:
-        if last is None:
-            return Reason.FIRED
-        if has_news:
-            return Reason.UPDATED
-        if route.remind and self._now - last.at >= route.remind:
-            return Reason.REMINDER
-        return None
 
     def _shared_page(self, alert: Alert) -> Page | None:
         for other in self.states.values():

@@ -7,7 +7,8 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from monitor.alerting.conditions import breach_key, possible_keys
-from monitor.alerting.state_machine import ACCEPTED, REMOVED, AlertStep, Routing, alert_key
+from monitor.alerting.routing import Routing
+from monitor.alerting.state_machine import ACCEPTED, REMOVED, AlertStep, alert_key
 from monitor.config.models import Config, Monitor
 from monitor.cycle.history import HistoryReader
 from monitor.cycle.ownership import ours
@@ -68,7 +69,7 @@ def out_of_step(config: Config, stored: Iterable[StoredMonitor]) -> list[str]:
         monitor.name
         for monitor in ours(config, stored)
         if has_orphaned_alert(monitor)
-        or any(map(routing.not_yet_notified, monitor.state.alerts.values()))
+        or any(one.new_routes(routing) for one in monitor.state.alerts.values())
     )
 
 

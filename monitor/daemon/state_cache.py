@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from monitor.alerting.state_machine import Routing
+from monitor.alerting.routing import Routing
 from monitor.config.models import Config, Monitor
 from monitor.cycle.fingerprint import is_edited
 from monitor.cycle.reconcile import routing_for
@@ -91,7 +91,7 @@ class StateCache:
         held = frozenset(
             one.alert.fingerprint
             for one in state.alerts.values()
-            if one.alert and (one.page is None or routing.silences(one, now))
+            if one.alert and (one.page is None or one.is_silenced(routing, now))
         )
         known = self._statuses.get(monitor.name)
         if known and known[0] is monitor and known[1] is stored and known[2].held == held:

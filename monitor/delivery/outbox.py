@@ -13,9 +13,9 @@ from monitor.delivery.orphans import LONGEST_WAIT, by_firing, lease_name
 from monitor.delivery.renewals import (
     Renewals,
     SilenceSync,
-    silences_for,
     firing_alerts,
     notified_states,
+    silences_for,
 )
 from monitor.delivery.retries import Backoff, Blocked, outdated_by_a_new_firing
 from monitor.delivery.senders.base import AlertSilence, Sender, SenderSettings

@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from monitor.alerting.state_machine import AlertStep, Condition, Routing
+from monitor.alerting.routing import Routing
+from monitor.alerting.state_machine import AlertStep, Condition
 from monitor.model.alert import Reason, Route
 from monitor.model.rule import Verdict
 from monitor.model.schedule import Window

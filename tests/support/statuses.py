@@ -79,6 +79,7 @@ def full_status():
             ReceiverStatus("pager", 2, NOW - timedelta(minutes=20), sent=5, failures=3),
             ReceiverStatus("chat"),
         ),
+        orphaned_resolves={"old-pager": 1},
         reloaded_at=NOW - timedelta(hours=1),
         runs_stored={"help": 4},
         runs_missed={"shop": 1},
