@@ -240,7 +240,9 @@ class _BacktestEvaluator:
 
     def _repeats_the_last(self, run: Run) -> bool:
         last = self._history.runs[-1] if self._history.runs else None
-        return last is not None and last.judgments is run.judgments and last.answers == run.answers
+        if last is None or last.judgments is not run.judgments:
+            return False
+        return last.depths == run.depths and last.answers == run.answers
 
 
 def _follows_answers(rule: Rule) -> bool:

@@ -5,13 +5,16 @@ Opening whatever is there now would forget the firing alerts, and learn a fault 
 call fails from then on, which pages, until someone restarts the process.
 """
 
+import math
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from time import monotonic
 
 from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy.exc import OperationalError
 
 from monitor.store.errors import StoreError, UnusableDatabaseError
 
@@ -36,6 +39,7 @@ class SqliteFile:
         )
         event.listen(self.engine, "connect", _configure)
         self._writer = threading.Lock()
+        self._locked_at = -math.inf
         self._checking = threading.Lock()
         # Held open, so that no other file can be given the same inode.
         self._anchor: sqlite3.Connection | None = None
@@ -65,17 +69,12 @@ class SqliteFile:
             with self._begin("BEGIN") as connection:
                 yield connection
             return
-        # Queues this process's writers, which would otherwise poll and starve.
-        if not self._writer.acquire(timeout=_WRITER_QUEUE_SECONDS):
-            raise StoreError(f"the database {self._file} is too busy")
-        try:
+        with self._turn_to_write():
             self._check_not_overwritten()
             # A deferred transaction that later writes fails at once if another wrote first.
             with self._begin("BEGIN IMMEDIATE") as connection:
                 yield connection
             self._written_at = self._stat("st_mtime_ns")
-        finally:
-            self._writer.release()
         self._check_in_place()
 
     @contextmanager
@@ -90,6 +89,25 @@ class SqliteFile:
                     )
         finally:
             self.engine.dispose()
+
+    @contextmanager
+    def _turn_to_write(self) -> Iterator[None]:
+        """Queue this process's writers, which would otherwise poll and starve."""
+        queued_at = monotonic()
+        if not self._writer.acquire(timeout=_WRITER_QUEUE_SECONDS):
+            raise StoreError(f"the database {self._file} is too busy")
+        try:
+            # Otherwise each writer in the queue would wait out the same lock in turn.
+            if self._locked_at > queued_at and monotonic() - queued_at > _BUSY_SECONDS:
+                raise StoreError(f"{self._file}: database is locked")
+            yield
+            self._locked_at = -math.inf
+        except OperationalError as error:
+            if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                self._locked_at = monotonic()
+            raise
+        finally:
+            self._writer.release()
 
     @contextmanager
     def _begin(self, *statements: str) -> Iterator[Connection]:
