@@ -1,1 +1,1 @@
-"""Kills, database restarts and failing receivers, and a check that nothing was lost."""
+"""Kills, database outages, config edits and failing receivers, and a check that no page is lost."""

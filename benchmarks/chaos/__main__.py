@@ -8,7 +8,9 @@ from benchmarks.chaos.storm import storm
 from tests.support.processes import scratch_folder
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--kills", type=int, default=210, help="per database")
+parser.add_argument(
+    "--size", "--kills", dest="kills", type=int, default=210, help="kills per database"
+)
 parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--database", choices=["sqlite", "postgresql"], action="append")
 options = parser.parse_args()

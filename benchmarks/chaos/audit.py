@@ -1,36 +1,46 @@
-"""Checking a storm's record: the stored runs against each other, the messages against the runs."""
+"""Checking a storm's record: the stored runs, and the messages against what really happened."""
 
 from collections import Counter, defaultdict
 from itertools import pairwise
 
-from benchmarks.chaos.storm import QUERIES
-from benchmarks.chaos.world import MONITORS
-from monitor.store import monitors, runs
+from benchmarks.chaos.edits import FLAPPING_QUERIES
+from benchmarks.chaos.world import BREACH, EDITED, FLAPPING, PERMANENT, STALE, still_open
+from monitor.store import history, monitors, runs
 from tests.support.watched import good
 
 _MEASURES = 4
 # A receiver may read a request just after its sender was killed.
 _CLOCK_SLACK = 0.5
+# A call that began in an outage fails at its deadline, and a lease outlives its holder.
+_OUTAGE_SLACK = 20
 
 
 def audit(record):
     """Counts of what happened, and a sentence for each fault."""
-    counts = Counter(kills=len(record.kills), **{"database outages": len(record.outages)})
-    faults = [f"a daemon ended by itself: {output}" for output in record.unasked_exits]
-    expected = {}
+    counts = Counter(kills=len(record.kills), incidents=len(record.incidents))
+    counts.update({"database outages": len(record.outages), **record.counts})
+    faults, expected = list(record.faults), {}
     with record.database.read() as connection:
-        for name in MONITORS:
+        for name in FLAPPING:
             breaches, found = _audit_runs(connection, monitors.find(connection, name))
             expected[name] = expected_messages(breaches)
             faults += found
             counts["runs stored"] += len(breaches)
             counts["firings"] += sum(expected[name])
-    crashes = record.kills + record.outages
-    for kind, receiver in record.world.receivers.items():
-        repeats, found = audit_messages(receiver.default.heard, expected, crashes)
-        faults += [f"{kind}: {fault}" for fault in found]
-        counts["receiver mishaps"] += receiver.default.mishaps
-        counts["messages accepted"] += len(receiver.default.heard)
+        for name in EDITED:
+            verdicts = _verdicts(connection, monitors.find(connection, name))
+            faults += [f"{name}: {fault}" for fault in audit_verdicts(verdicts, record.incidents)]
+            counts["runs stored"] += len(verdicts)
+    crashes = [*record.kills, *(moment for outage in record.outages for moment in outage)]
+    for name, receiver in record.world.receivers.items():
+        messages = with_labels(receiver.default.messages)
+        repeats, found = audit_order(messages, crashes)
+        found += audit_flapping(messages, expected if name in PERMANENT else {})
+        found += audit_incidents(messages, record.incidents)
+        found += audit_stale(messages, record.outages, must_close=name == "pagerduty")
+        faults += [f"{name}: {fault}" for fault in found]
+        counts["receiver failures"] += receiver.default.failures
+        counts["messages accepted"] += len(messages)
         counts["repeats after a crash"] += repeats
     return dict(counts), faults
 
@@ -50,10 +60,10 @@ def _audit_runs(connection, monitor):
     stored, breaches, faults = runs.latest(connection, monitor.id, 10**9), [], []
     for run in runs.load(connection, monitor.id, stored):
         hits = sum(len(set(a.ids) & set(good(query))) for query, a in run.answers[""].items())
-        precision = hits / (3 * QUERIES)
+        precision = hits / (3 * FLAPPING_QUERIES)
         breaches.append(precision < 0.9)
         whole = (
-            rows.get(run.run_id) == QUERIES * _MEASURES
+            rows.get(run.run_id) == FLAPPING_QUERIES * _MEASURES
             and abs(means[run.run_id] - precision) < 1e-9
             and verdicts.get(run.run_id) == ("breach" if breaches[-1] else "pass")
         )
@@ -85,22 +95,122 @@ def expected_messages(breaches):
     return messages
 
 
-def audit_messages(heard, expected, crashes):
-    """The number of repeats, and the faults."""
-    owners = {message.identity: message.monitor for message in heard if message.monitor}
-    by_monitor, repeats, faults = defaultdict(list), 0, []
-    for message in heard:
-        told = by_monitor[owners.get(message.identity)]
-        if told and told[-1][2:] == message[2:]:
+def _verdicts(connection, monitor):
+    """The start, end and verdict of each of its runs."""
+    return [
+        (start := run.started_at.timestamp(), start + run.duration, status.verdict)
+        for run in runs.latest(connection, monitor.id, 10**9)
+        for status in history.verdicts_at(connection, monitor.id, run.run_id).values()
+    ]
+
+
+def audit_verdicts(verdicts, incidents):
+    """No edit may turn a monitor green while its retriever is still broken."""
+    return [
+        f"a run at {start:.1f} was `{verdict}` in the middle of an incident"
+        for start, end, verdict in verdicts
+        if verdict in ("pass", "learning")
+        and any(one.paged_at < start and end < one.repaired_at for one in incidents)
+    ]
+
+
+def with_labels(messages):
+    """The messages, with each of PagerDuty's bare resolves labelled as its firing is.
+
+    A daemon that starts resolves the Stale page whether or not there is one. So one key, and only
+    one, may be resolved without ever having fired.
+    """
+    firings = {message.identity: message for message in messages if message.firing}
+    stale_keys = [key for key, message in firings.items() if message.alertname == STALE]
+    stale_keys += [m.identity for m in messages if not m.monitor and m.identity not in firings]
+    labelled = []
+    for message in messages:
+        firing = firings.get(message.identity)
+        if message.monitor:
+            labelled.append(message)
+        elif firing:
+            labelled.append(message._replace(monitor=firing.monitor, alertname=firing.alertname))
+        else:
+            is_stale = message.identity == stale_keys[0]
+            labelled.append(message._replace(alertname=STALE if is_stale else None))
+    return labelled
+
+
+def audit_order(messages, crashes):
+    """Each firing is followed by its resolve, and only a crash repeats either.
+
+    Gives the number of repeats, and the faults.
+    """
+    stored = [message for message in messages if message.alertname != STALE]
+    last, repeats, faults = {}, 0, []
+    for message in stored:
+        before, last[message.identity] = last.get(message.identity), message
+        if before is None:
+            if not message.firing:
+                faults.append(f"a resolve that does not follow its firing: {message}")
+        elif message.firing and not before.firing:
+            faults.append(f"a firing after its resolve: {message}")
+        # A rule that gains a `by` reports its groups in an update.
+        elif message.firing == before.firing and not _is_update(before, message):
             repeats += 1
-            if not any(told[-1].at - _CLOCK_SLACK <= at <= message.at for at in crashes):
+            if not any(before.at - _CLOCK_SLACK <= at <= message.at for at in crashes):
                 faults.append(f"repeated with no crash between: {message}")
-            told.pop()
-        elif not message.firing and not (told and told[-1].identity == message.identity):
-            faults.append(f"a resolve that does not follow its firing: {message}")
-        told.append(message)
-    for name, messages in expected.items():
-        got = [message.firing for message in by_monitor[name]]
-        if got != messages:
-            faults.append(f"{name} was due {len(messages)} messages in turn, and got {got}")
-    return repeats, faults
+    return repeats, [*faults, *(f"never resolved: {one}" for one in still_open(stored))]
+
+
+def _is_update(before, message):
+    return message.monitor in EDITED and message.firing and message.summary != before.summary
+
+
+def audit_flapping(messages, expected):
+    """A receiver that was always there got just the messages that the stored runs call for."""
+    told = defaultdict(list)
+    for message in messages:
+        event = message.identity, message.firing
+        if message.alertname != STALE and told[message.monitor][-1:] != [event]:
+            told[message.monitor].append(event)
+    return [
+        f"{name} was due {len(due)} messages in turn, and got {got}"
+        for name, due in expected.items()
+        if (got := [firing for _, firing in told[name]]) != due
+    ]
+
+
+def audit_incidents(messages, incidents):
+    """An edited monitor fires only in an incident, and resolves only after the repair.
+
+    The exception is a change of severity, whose resolve must come with a new firing.
+    """
+    ours = [m for m in messages if m.monitor in EDITED and m.alertname == BREACH]
+    faults = []
+    for message in ours:
+        at = message.happened_at or message.at
+        incident = next((one for one in incidents if one.broke_at <= at <= one.resolved_at), None)
+        if message.firing:
+            if incident is None:
+                faults.append(f"a false page: {message}")
+        elif incident and at < incident.repaired_at and not _is_handed_on(message, ours):
+            faults.append(f"a false resolve: {message}")
+    return faults
+
+
+def _is_handed_on(resolve, messages):
+    if resolve.summary:
+        return "is still breached" in resolve.summary
+    # PagerDuty is given no reason, so the next firing must show it.
+    same = [message for message in messages if message.monitor == resolve.monitor]
+    fired = next(message for message in same if message.identity == resolve.identity)
+    later = (message for message in same if message.firing and message.at > resolve.at)
+    return next(later, fired).severity != fired.severity
+
+
+def audit_stale(messages, outages, *, must_close):
+    """Stale fires only for an outage. Only PagerDuty's page is closed by a later daemon."""
+    stale = [message for message in messages if message.alertname == STALE]
+    faults = [
+        f"Stale with no outage: {message}"
+        for message in stale
+        if message.firing
+        and not any(start <= message.happened_at <= end + _OUTAGE_SLACK for start, end in outages)
+    ]
+    return faults + [f"Stale is still open: {one}" for one in still_open(stale) if must_close]

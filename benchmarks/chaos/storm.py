@@ -1,107 +1,242 @@
-"""Running daemons, and killing them and their database at random."""
+"""Running daemons through incidents, while killing them, their database and their config."""
 
 import random
 import signal
 import sqlite3
 import sys
 import time
+from collections import Counter
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from benchmarks.chaos.world import World, run_world
+from benchmarks.chaos.edits import BROKEN, Configs
+from benchmarks.chaos.world import BREACH, EDITED, STALE, TEAMS, World, run_world, still_open
 from monitor.store import monitors, outbox
 from monitor.store.database import Database
 from monitor.store.errors import StoreError
-from tests.support.notifications import ROUTING_KEY
 from tests.support.postgres import run_postgres
-from tests.support.processes import Process, free_port, wait_for
-from tests.support.watched import monitor_section, write_config, write_judgments
+from tests.support.processes import Process, wait_for
+from tests.support.watched import bad, good, only
 
-QUERIES = 6
-_KILLS_PER_OUTAGE = 10
+_KILLS_PER_INCIDENT = 10
+_STALE_WITHIN = 90
+# Generous, as a receiver that fails several times in a row is retried ever more slowly.
+_PATIENCE = 180
+
+
+class Period(NamedTuple):
+    start: float
+    end: float
+
+
+class Incident(NamedTuple):
+    """When the edited monitors' retriever broke, paged, was repaired, and had been resolved."""
+
+    broke_at: float
+    paged_at: float
+    repaired_at: float
+    resolved_at: float
 
 
 @dataclass
 class Record:
-    """`kills` and `outages` are times on the receivers' clock."""
+    """What the storm did. `faults` are those that it saw on the way, such as a wait in vain."""
 
     database: Database
     world: World
     kills: list = field(default_factory=list)
     outages: list = field(default_factory=list)
-    unasked_exits: list = field(default_factory=list)
+    incidents: list = field(default_factory=list)
+    counts: Counter = field(default_factory=Counter)
+    faults: list = field(default_factory=list)
 
 
 @contextmanager
-def storm(folder, kind, kills, seed):
-    """Gives the record once the storm is over and every alert has settled."""
+def storm(folder, kind, kills, seed, long_outage_every=3):
+    """Gives the record once the storm is over and every alert has settled.
+
+    Every ten kills make an incident, which has a short database outage. The first incident, and
+    every `long_outage_every` after it, has a long one too; 0 means none.
+    """
     dice = random.Random(seed)
     with ExitStack() as stack:
         world = stack.enter_context(run_world(dice))
         postgres = stack.enter_context(run_postgres(fsync="on")) if kind != "sqlite" else None
         url = postgres.create_database() if postgres else f"sqlite:///{folder / 'monitor.db'}"
         record = Record(stack.enter_context(Database(url, read_only=True)), world)
+        replicas = [folder / name for name in (("one", "two") if postgres else ("one",))]
+        configs = Configs(replicas, url, world)
         with ExitStack() as running:
-            replicas = [folder / name for name in (("one", "two") if postgres else ("one",))]
-            daemons = [running.enter_context(_daemon(place, url, world)) for place in replicas]
-            for number in range(1, kills + 1):
-                _kill_one(daemons, dice, record)
-                if number % _KILLS_PER_OUTAGE == 2:
-                    record.outages.append(time.time())
-                    _restart(postgres, dice) if postgres else _lock(record.database.file, dice)
-            world.calm()
-            wait_for(lambda: _has_settled(record.database), "alerts to settle", timeout=180)
+            daemons = [running.enter_context(_Daemon(path)) for path in configs.paths]
+            director = _Director(record, configs, daemons, postgres, dice)
+            for number, done in enumerate(range(0, kills, _KILLS_PER_INCIDENT)):
+                is_long = bool(long_outage_every) and number % long_outage_every == 0
+                director.incident(min(kills - done, _KILLS_PER_INCIDENT), long_outage=is_long)
+            director.settle()
+            for daemon in daemons:
+                record.faults += daemon.logged_faults()
         yield record
 
 
-def _daemon(folder, url, world):
-    folder.mkdir()
-    write_judgments(folder, QUERIES)
-    # So often that most kills land inside a run or a delivery.
-    sections = [monitor_section(s.url, name=n, every="200ms") for n, s in world.searches.items()]
-    alerts = [{"type": kind, "url": r.url, "timeout": "2s"} for kind, r in world.receivers.items()]
-    alerts[1]["routing_key"] = ROUTING_KEY
-    listen = f"127.0.0.1:{free_port()}"
-    config = write_config(folder, *sections, database=url, listen=listen, alerts=alerts)
-    return Process([sys.executable, "-m", "monitor", "run", config])
+class _Daemon(Process):
+    def __init__(self, config):
+        super().__init__([sys.executable, "-m", "monitor", "run", config])
+
+    def start(self):
+        self._logged_before = len(self.output)
+        super().start()
+
+    def has_started(self):
+        return not self.running or '"started"' in self.output[self._logged_before :]
+
+    def logged_faults(self):
+        signs = ("Traceback", "reload failed")
+        lines = self.output.splitlines()
+        return [f"a daemon logged {line[-600:]}" for line in lines if any(s in line for s in signs)]
 
 
-def _kill_one(daemons, dice, record):
-    """Mostly while it works, and now and then while it starts or migrates."""
-    daemon = dice.choice(daemons)
-    if dice.random() < 0.9:
-        wait_for(lambda: _has_started(daemon), "the daemon to start", timeout=90)
-    time.sleep(dice.uniform(0, 1.5))
-    if daemon.stop(signal.SIGKILL) != -signal.SIGKILL:
-        record.unasked_exits.append(daemon.output[-1000:])
-    record.kills.append(time.time())
-    daemon.logged_before = len(daemon.output)
-    daemon.start()
+class _Director:
+    """Does the damage, and waits for what on-call must hear of it."""
+
+    def __init__(self, record, configs, daemons, postgres, dice):
+        self._record, self._world, self._configs = record, record.world, configs
+        self._daemons, self._postgres, self._dice = daemons, postgres, dice
+
+    def incident(self, kills, *, long_outage):
+        search, configs = self._world.searches[EDITED[0]], self._configs
+        self._expect("the edited monitors to pass", lambda: self._have_passed(EDITED))
+        broke_at, search.ranker = time.time(), only(BROKEN, bad)
+        self._expect("each receiver to be paged", self._all_are_paged)
+        paged_at = time.time()
+        for number in range(kills):
+            self._record.counts["config edits"] += configs.edit(self._dice)
+            self._kill(self._dice.choice(self._daemons))
+            if number == kills // 3:
+                with self._outage():
+                    time.sleep(self._dice.uniform(1, 8))
+            if number == kills // 2 and long_outage:
+                self._long_outage()
+        configs.lacks_broken_queries = False
+        configs.save()
+        self._expect("each receiver to hold a page of the new severity", self._all_are_paged)
+        repaired_at, search.ranker = time.time(), good
+        self._expect("each receiver to get its resolves", self._all_are_resolved)
+        self._record.incidents.append(Incident(broke_at, paged_at, repaired_at, time.time()))
+
+    def settle(self):
+        """A team that left may still be owed a resolve, which only a config that has it sends."""
+        self._configs.teams = set(TEAMS)
+        self._configs.save()
+        self._world.calm()
+        self._expect("all alerts to settle", self._has_settled)
+
+    def _expect(self, what, condition, seconds=_PATIENCE):
+        try:
+            wait_for(condition, what, seconds)
+        except TimeoutError:
+            self._record.faults.append(f"waited {seconds} s in vain for {what}")
+
+    def _kill(self, daemon):
+        """Mostly while it works, and now and then while it starts."""
+        if self._dice.random() < 0.9:
+            self._expect("a daemon to start", daemon.has_started)
+        time.sleep(self._dice.uniform(0, 1.5))
+        if daemon.stop(signal.SIGKILL) != -signal.SIGKILL:
+            self._record.faults.append(f"a daemon ended by itself: {daemon.output[-1000:]}")
+        self._record.kills.append(time.time())
+        daemon.start()
+
+    def _long_outage(self):
+        """On-call must hear of it, and the daemons that told them do not live to see its end."""
+        self._expect("the daemons to start", self._have_started)
+        self._expect("an earlier Stale page to close", lambda: not self._is_stale("pagerduty"))
+        began, webhook = time.time(), self._world.messages("webhook")
+        with self._outage(hang_chance=0.7):
+            self._expect(
+                STALE,
+                lambda: (
+                    self._is_stale("pagerduty")
+                    or any(m.alertname == STALE and m.firing and m.at > began for m in webhook)
+                ),
+                _STALE_WITHIN,
+            )
+            slowest = self._record.counts["seconds to Stale, at most"]
+            self._record.counts["seconds to Stale, at most"] = max(
+                slowest, round(time.time() - began)
+            )
+            self._expect(f"{STALE} at PagerDuty", lambda: self._is_stale("pagerduty"))
+            for daemon in self._daemons:
+                self._kill(daemon)
+            self._expect("the daemons to start without their database", self._have_started)
+        self._record.counts["outages across a restart"] += 1
+        self._expect("a later daemon to close Stale", lambda: not self._is_stale("pagerduty"))
+
+    @contextmanager
+    def _outage(self, hang_chance=0.4):
+        """SQLite has no server to stop or freeze, so it is locked."""
+        if not self._postgres:
+            outage = _locked(self._record.database.file)
+        elif self._dice.random() < hang_chance:
+            outage = self._postgres.frozen()
+            self._record.counts["database hangs"] += 1
+        else:
+            outage = _down(self._postgres, self._dice)
+        began = time.time()
+        with outage:
+            yield
+        self._record.outages.append(Period(began, time.time()))
+
+    def _open(self, receiver):
+        return still_open(self._world.messages(receiver))
+
+    def _is_stale(self, receiver):
+        return any(message.alertname == STALE for message in self._open(receiver))
+
+    def _have_started(self):
+        return all(daemon.has_started() for daemon in self._daemons)
+
+    def _all_are_paged(self):
+        wanted = sorted((name, rule["severity"]) for name, rule in self._configs.rules.items())
+        return all(self._breaches(receiver) == wanted for receiver in self._configs.receivers)
+
+    def _all_are_resolved(self):
+        return not any(map(self._breaches, self._configs.receivers))
+
+    def _breaches(self, receiver):
+        pages = (m for m in self._open(receiver) if m.monitor in EDITED and m.alertname == BREACH)
+        return sorted((message.monitor, message.severity) for message in pages)
+
+    def _have_passed(self, names):
+        try:
+            with self._record.database.read() as connection:
+                stored = [monitors.find(connection, name) for name in names]
+        except StoreError:
+            return False
+        return all(
+            one
+            and one.state.latest
+            and all(status.verdict == "pass" for status in one.state.latest.rules.values())
+            and all(alert.streak.passes >= 8 for alert in one.state.alerts.values())
+            for one in stored
+        )
+
+    def _has_settled(self):
+        if not self._have_passed(self._world.searches) or self._is_stale("pagerduty"):
+            return False
+        with self._record.database.read() as connection:
+            return not outbox.backlogs(connection)
 
 
-def _has_started(daemon):
-    return not daemon.running or '"started"' in daemon.output[getattr(daemon, "logged_before", 0) :]
-
-
-def _restart(postgres, dice):
+@contextmanager
+def _down(postgres, dice):
     dice.choice([postgres.stop, postgres.crash])()
-    time.sleep(dice.uniform(0, 3))
+    yield
     postgres.start()
 
 
-def _lock(file, dice):
-    """SQLite has no server to restart, so it is locked, at times for longer than writers wait."""
+@contextmanager
+def _locked(file):
     with closing(sqlite3.connect(file, timeout=30)) as connection:
         connection.execute("BEGIN IMMEDIATE")
-        time.sleep(dice.uniform(1, 8))
-
-
-def _has_settled(database):
-    try:
-        with database.read() as connection:
-            states = [stored.state for stored in monitors.find_all(connection).values()]
-            streaks = [alert.streak for state in states for alert in state.alerts.values()]
-            calm = bool(streaks) and all(streak.passes >= 8 for streak in streaks)
-            return calm and not outbox.backlogs(connection)
-    except StoreError:
-        return False
+        yield

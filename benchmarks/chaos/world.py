@@ -1,28 +1,46 @@
-"""The daemon's unreliable neighbours."""
+"""The retrievers and receivers around the daemons, all of them unreliable."""
 
 import json
 import random
 import time
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 from tests.support.receiver import Reply, run_receiver
 from tests.support.watched import bad, good, run_search
 
-MONITORS = ("alpha", "beta", "gamma")
-_MISHAPS = (Reply(500), Reply(503), Reply(429, retry_after=1), Reply(hang=True))
+# These keep their config, and their retrievers fail and recover every few seconds.
+FLAPPING = ("alpha", "beta", "gamma")
+# These share one retriever, which the storm breaks and repairs, and are edited meanwhile.
+EDITED = ("threshold", "regression")
+# These receivers are always in the config, whereas the teams come and go.
+PERMANENT = ("webhook", "pagerduty")
+TEAMS = ("team-a", "team-b", "team-c")
+
+BREACH, STALE = "RetrievalSLOBreach", "RetrievalMonitorStale"
+_FAILURES = (Reply(500), Reply(503), Reply(429, retry_after=1), Reply(hang=True))
 
 
-class Heard(NamedTuple):
-    """A message that a receiver accepted. All with one `identity` are about one incident."""
+class Message(NamedTuple):
+    """A message that a receiver accepted. All with one `identity` are about one firing.
+
+    `happened_at` is when the alert fired or resolved. A resolve to PagerDuty has the first three
+    fields only.
+    """
 
     at: float
-    monitor: str | None
     firing: bool
     identity: str
+    monitor: str | None = None
+    alertname: str | None = None
+    severity: str | None = None
+    happened_at: float | None = None
+    summary: str = ""
 
 
-class Moody:
+class FlappingRanker:
     """A ranker that turns bad and good again every few seconds, until it is calmed."""
 
     def __init__(self, seed):
@@ -37,40 +55,67 @@ class Moody:
         return (good if self.calm else self._ranker)(query)
 
 
-class Flaky:
+class FlakyReceiver:
     """A receiver's reply function that fails, hangs or answers 429 on three requests in ten."""
 
     def __init__(self, seed):
         self.calm = False
-        self.mishaps = 0
-        self.heard = []
+        self.failures = 0
+        self.messages = []
         self._dice = random.Random(seed)
 
     def __call__(self, request):
         if not self.calm and self._dice.random() < 0.3:
-            self.mishaps += 1
-            return self._dice.choice(_MISHAPS)
-        self.heard.append(_understand(json.loads(request.body)))
+            self.failures += 1
+            return self._dice.choice(_FAILURES)
+        self.messages.append(_parse(json.loads(request.body)))
         return Reply(202)
 
 
-def _understand(body):
+def still_open(messages):
+    """The firings that have had no resolve."""
+    last = {message.identity: message for message in list(messages)}
+    return [message for message in last.values() if message.firing]
+
+
+def _parse(body):
     if "alerts" in body:
         (alert,) = body["alerts"]
-        identity = f"{alert['fingerprint']} {alert['startsAt']}"
-        return Heard(time.time(), alert["labels"]["monitor"], alert["status"] == "firing", identity)
-    firing = body["event_action"] == "trigger"
-    monitor = body["payload"]["summary"].partition(":")[0] if firing else None
-    return Heard(time.time(), monitor, firing, body["dedup_key"])
+        labels, firing = alert["labels"], alert["status"] == "firing"
+        return Message(
+            time.time(),
+            firing,
+            f"{alert['fingerprint']} {alert['startsAt']}",
+            *(labels[name] for name in ("monitor", "alertname", "severity")),
+            datetime.fromisoformat(alert["startsAt" if firing else "endsAt"]).timestamp(),
+            alert["annotations"]["summary"],
+        )
+    if body["event_action"] == "resolve":
+        return Message(time.time(), False, body["dedup_key"])
+    payload = body["payload"]
+    return Message(
+        time.time(),
+        True,
+        body["dedup_key"],
+        *(payload[name] for name in ("source", "class", "severity")),
+        datetime.fromisoformat(payload["timestamp"]).timestamp(),
+        payload["summary"],
+    )
 
 
+@dataclass
 class World:
-    def __init__(self, searches, receivers):
-        self.searches, self.receivers = searches, receivers
+    """`searches` are by monitor name, and `receivers` by receiver name."""
+
+    searches: dict
+    receivers: dict
+
+    def messages(self, receiver):
+        return self.receivers[receiver].default.messages
 
     def calm(self):
-        for search in self.searches.values():
-            search.ranker.calm = True
+        for name in FLAPPING:
+            self.searches[name].ranker.calm = True
         for receiver in self.receivers.values():
             receiver.default.calm = True
 
@@ -78,9 +123,12 @@ class World:
 @contextmanager
 def run_world(dice):
     with ExitStack() as stack:
-        searches = {name: stack.enter_context(run_search()) for name in MONITORS}
+        searches = {name: stack.enter_context(run_search()) for name in FLAPPING}
         for search in searches.values():
-            search.ranker = Moody(dice.random())
-        kinds = ("webhook", "pagerduty")
-        receivers = {k: stack.enter_context(run_receiver(Flaky(dice.random()))) for k in kinds}
+            search.ranker = FlappingRanker(dice.random())
+        searches |= dict.fromkeys(EDITED, stack.enter_context(run_search()))
+        receivers = {
+            name: stack.enter_context(run_receiver(FlakyReceiver(dice.random())))
+            for name in (*PERMANENT, *TEAMS)
+        }
         yield World(searches, receivers)

@@ -1,16 +1,32 @@
 import pytest
 
-from benchmarks.chaos.audit import audit, audit_messages, expected_messages
-from benchmarks.chaos.storm import storm
-from benchmarks.chaos.world import Heard
+from benchmarks.chaos import audit
+from benchmarks.chaos.storm import Incident, Period, storm
+from benchmarks.chaos.world import BREACH, STALE, Message
+
+INCIDENTS = [Incident(broke_at=10, paged_at=12, repaired_at=50, resolved_at=60)]
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_a_short_storm_loses_nothing(tmp_path, database):
-    with storm(tmp_path, database, kills=6, seed=3) as record:
-        counts, faults = audit(record)
+@pytest.mark.parametrize(("database", "long_outage_every"), [("sqlite", 0), ("postgresql", 1)])
+def test_a_short_storm_loses_nothing(tmp_path, database, long_outage_every):
+    with storm(tmp_path, database, 3, 3, long_outage_every) as record:
+        counts, faults = audit.audit(record)
     assert faults == []
     assert counts["firings"] > 0
+    assert counts["config edits"] >= 3
+    assert counts.get("outages across a restart", 0) == long_outage_every
+
+
+def firing(at, identity="one", monitor="threshold", alertname=BREACH, severity="warning"):
+    return Message(at, True, identity, monitor, alertname, severity, at, "breached")
+
+
+def resolve(at, summary="recovered", **keys):
+    return firing(at, **keys)._replace(firing=False, summary=summary)
+
+
+def assert_fault(faults, fault):
+    assert fault in faults[0] if fault else faults == []
 
 
 @pytest.mark.parametrize(
@@ -19,13 +35,52 @@ def test_a_short_storm_loses_nothing(tmp_path, database):
         ("Fr", [], None),
         ("FFr", [5], None),
         ("FFr", [], "no crash"),
-        ("F", [], "was due 2"),
+        ("", [], "was due 2"),
+        ("F", [], "never resolved"),
         ("rF", [], "does not follow"),
-        ("FrFr", [], "was due 2"),
+        ("FrFr", [], "after its resolve"),
     ],
 )
-def test_the_audit_sees_each_kind_of_fault(heard, crashes, fault):
-    messages = [Heard(10 * at, "help", kind == "F", "one") for at, kind in enumerate(heard)]
-    expected = {"help": expected_messages([False, True, True, False, False])}
-    _, faults = audit_messages(messages, expected, crashes)
-    assert fault in faults[0] if fault else faults == []
+def test_the_audit_sees_lost_repeated_and_misordered_messages(heard, crashes, fault):
+    kinds = {"F": firing, "r": resolve}
+    messages = [kinds[kind](10 * at, monitor="alpha") for at, kind in enumerate(heard)]
+    expected = {"alpha": audit.expected_messages([False, True, True, False, False])}
+    _, faults = audit.audit_order(messages, crashes)
+    assert_fault(faults + audit.audit_flapping(messages, expected), fault)
+
+
+@pytest.mark.parametrize(
+    ("messages", "fault"),
+    [
+        ([firing(11), resolve(55)], None),
+        ([firing(11), resolve(30, "is still breached"), firing(30, "two")], None),
+        ([firing(11), Message(30, False, "one"), firing(31, "two", severity="error")], None),
+        ([firing(11), Message(30, False, "one"), firing(31, "two")], "false resolve"),
+        ([firing(11), resolve(30, "was removed")], "false resolve"),
+        ([firing(70)], "false page"),
+    ],
+)
+def test_the_audit_sees_what_an_edit_must_not_cause(messages, fault):
+    assert_fault(audit.audit_incidents(audit.with_labels(messages), INCIDENTS), fault)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "fault"), [("breach", None), ("unknown", None), ("pass", "in the middle")]
+)
+def test_the_audit_sees_a_false_green(verdict, fault):
+    assert_fault(audit.audit_verdicts([(5, 6, "pass"), (20, 21, verdict)], INCIDENTS), fault)
+
+
+@pytest.mark.parametrize(
+    ("messages", "fault"),
+    [
+        ([Message(1, False, "one"), firing(20, alertname=STALE), Message(45, False, "one")], None),
+        ([firing(20, alertname=STALE)], "still open"),
+        ([firing(5, alertname=STALE), Message(45, False, "one")], "no outage"),
+        ([Message(1, False, "one"), Message(2, False, "two")], "does not follow"),
+    ],
+)
+def test_the_audit_sees_a_wrong_stale_page(messages, fault):
+    labelled = audit.with_labels(messages)
+    faults = audit.audit_stale(labelled, [Period(10, 40)], must_close=True)
+    assert_fault(faults + audit.audit_order(labelled, [])[1], fault)
