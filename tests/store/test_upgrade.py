@@ -288,7 +288,9 @@ def test_the_daemon_carries_on_with_the_spent_budget_and_the_deploy_mark(upgrade
     ]
     assert upgraded.open_incidents() == LABELS.keys()
     assert upgraded.webhook_messages() == [("firing", BUDGET)]
-    assert upgraded.pagerduty_events() == []
+    # A daemon that starts closes any Stale page, in case an earlier one left it open.
+    stale = released_hash("help", "RetrievalMonitorStale")
+    assert set(upgraded.pagerduty_events()) <= {("resolve", stale)}
 
 
 def test_rules_that_are_edited_along_with_the_upgrade_keep_their_incidents(upgraded):
