@@ -38,6 +38,7 @@ class Monitor:
     recheck: timedelta = timedelta(minutes=2)
     deadline: timedelta = timedelta(minutes=5)
     judgment_files: tuple[Path, ...] = ()
+    folder: Path = Path()  # where its relative paths start
 
     def depth(self, stage: str) -> int:
         """How many hits a stage is asked for."""

@@ -74,6 +74,7 @@ class MonitorReader:
             policy=policy,
             recheck=section.recheck,
             deadline=deadline,
+            folder=node.folder,
             judgment_files=tuple(loaded.files),
         )
         # After an error a stage may be missing, and the config is refused anyway.

@@ -7,7 +7,7 @@ that a person chose could be guessed from its hash.
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import PurePath
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from pydantic import BaseModel
@@ -20,6 +20,7 @@ from monitor.store.judgment_sets import digest
 
 _CREDENTIAL = re.compile(r"^(auth|tls|proxy)$|authorization|password|secret|token$|api.?key", re.I)
 _PASSWORD_IN_TEXT = re.compile(r"(?<=://)[^/]*@|password=[^&\s]*", re.I)
+_SQLITE_FILE = re.compile(r"sqlite[\w+]*:///(.+)")
 
 _fingerprints: WeakKeyDictionary[Monitor, str] = WeakKeyDictionary()
 
@@ -28,7 +29,10 @@ def fingerprint(monitor: Monitor) -> str:
     """A hash of all that the monitor's verdicts depend on."""
     if monitor not in _fingerprints:
         _fingerprints[monitor] = short_hash(
-            [(stage.name, stage.depth, _portable(stage.settings)) for stage in monitor.stages],
+            [
+                (stage.name, stage.depth, _portable(stage.settings, monitor.folder))
+                for stage in monitor.stages
+            ],
             sorted(repr(replace(rule, labels={}, runbook=None)) for rule in monitor.rules),
             sorted(map(str, monitor.measures)),
             monitor.policy.max_failed,
@@ -44,21 +48,41 @@ def is_edited(monitor: Monitor, latest: RunSummary | None) -> bool:
 
 def retriever_fingerprint(monitor: Monitor) -> str:
     """A hash of what the monitor asks and where, however fast and with whichever credentials."""
-    no_rate = dict.fromkeys(RateSettings.model_fields)
-    return short_hash(*(_portable(dict(stage.settings) | no_rate) for stage in monitor.stages))
+    stages = [
+        {
+            key: value
+            for key, value in _given(stage.settings).items()
+            if key not in RateSettings.model_fields
+        }
+        for stage in monitor.stages
+    ]
+    return short_hash(_portable(stages, monitor.folder))
 
 
-def _portable(value: object) -> object:
-    """Settings without their credentials and the folders of their files."""
+def _given(settings: BaseModel) -> dict[str, object]:
+    """The settings that are not mere defaults, so that a new setting changes no stored hash."""
+    fields = type(settings).model_fields
+    return {
+        key: value
+        for key, value in settings
+        if key in ("type", "folder") or value != fields[key].default
+    }
+
+
+def _portable(value: object, folder: Path) -> object:
+    """Settings without their credentials, and with files relative to the config's folder."""
     match value:
         case BaseModel():
-            return _portable(dict(value))
+            return _portable(_given(value), folder)
         case Mapping():
             kept = {str(k): v for k, v in value.items() if not _CREDENTIAL.search(str(k))}
-            return [(key, _portable(kept[key])) for key in sorted(kept)]
+            return [(key, _portable(kept[key], folder)) for key in sorted(kept)]
         case list() | tuple():
-            return [_portable(item) for item in value]
-        case PurePath():
-            return value.name
+            return [_portable(item, folder) for item in value]
+        case Path():
+            path, base = value.absolute(), folder.absolute()
+            return str(path.relative_to(base) if path.is_relative_to(base) else path)
+        case str() if file := _SQLITE_FILE.fullmatch(value):
+            return _portable(Path(file[1]), folder)
         case _:
             return _PASSWORD_IN_TEXT.sub("", str(value))

@@ -93,6 +93,17 @@ def test_commands_find_an_edited_rule_before_and_after_its_next_run(desk):
     ]
 
 
+def test_check_record_pages_a_raised_regression_and_keeps_its_budget(desk):
+    desk.configure(rules=[rule(REGRESSION, objective="1%")])
+    desk.record(*[good] * 11, bad, bad)
+    desk.configure(rules=[rule(REGRESSION, objective="1%", severity="critical", by="template")])
+    (found,) = desk.record(bad)["rules"]
+    assert found["verdict"] == "breach"
+    assert 0 < desk("report", "--json").json["monitors"][0]["rules"][0]["compliance"] < 1
+    heard = [(alert["status"], alert["labels"]["severity"]) for alert in desk.pager.alerts]
+    assert sorted(heard) == [("firing", "critical"), ("firing", "warning"), ("resolved", "warning")]
+
+
 def pair(strict, loose):
     """Two rules on one measure, each as its threshold, severity and name."""
     return [

@@ -157,3 +157,20 @@ def test_a_copy_without_alerts_records_and_leaves_the_resolve_to_the_original(a,
     a.search.ranker = bad
     a.write("monitor.yaml", "help", "shop")("check", "--record", "--monitor", "shop")
     assert sorted(a.pages) == [("firing", "help"), ("firing", "shop"), ("resolved", "help")]
+
+
+@pytest.mark.parametrize(
+    "retriever",
+    [
+        {"type": "python", "object": "search:find"},
+        {"type": "sql", "url": "sqlite:///docs.db", "statement": "SELECT {{query}} AS id"},
+    ],
+)
+def test_copies_in_two_folders_agree_on_a_retriever_that_lies_beside_them(a, retriever):
+    for folder in ("one", "two"):
+        config = json.loads(a.write(f"{folder}/monitor.yaml").path.read_text())
+        config["monitors"][0]["retriever"] = retriever
+        a.path.write_text(json.dumps(config))
+        a.path.with_name("search.py").write_text("def find(query, k):\n    return [query]\n")
+        a.path.with_name("docs.db").touch()
+        assert a.record(good).status == 1
