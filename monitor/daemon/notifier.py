@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from monitor.config.models import Config
-from monitor.cycle.ownership import ours
 from monitor.daemon.state_cache import StateCache
 from monitor.delivery.heartbeat import send_heartbeat
 from monitor.delivery.orphans import is_orphaned, log_orphans, settle_orphans
@@ -16,7 +15,6 @@ from monitor.model.alert import Notification
 from monitor.model.schedule import Clock
 from monitor.model.status import ReceiverStatus
 from monitor.store.async_database import AsyncDatabase
-from monitor.store.monitors import StoredMonitor
 from monitor.store.outbox import Backlog
 
 log = logging.getLogger(__name__)
@@ -70,7 +68,7 @@ class Notifier:
 
     async def flush(self, *, everyone: bool = False) -> None:
         """Start each idle worker that has work, or `everyone`. Returns at once."""
-        monitors, windows = self._monitors(), self._cache.routing().windows
+        monitors, windows = self._cache.owned().values(), self._cache.routing().windows
         waiting = {backlog.destination for backlog in self._backlogs()}
         for worker in (*self._current, *self._removed):
             if _is_idle(self._deliveries.get(worker)):
@@ -112,12 +110,9 @@ class Notifier:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
 
-    def _monitors(self) -> list[StoredMonitor]:
-        return ours(self._config(), self._cache.monitors.values())
-
     def _backlogs(self) -> list[Backlog]:
-        names = {monitor.name for monitor in self._monitors()}
-        return [backlog for backlog in self._cache.backlogs if backlog.monitor in names]
+        owned = self._cache.owned()
+        return [backlog for backlog in self._cache.backlogs if backlog.monitor in owned]
 
 
 async def _do(worker: OutboxWorker, work: Callable[[], Awaitable[None]]) -> None:

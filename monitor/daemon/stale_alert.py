@@ -40,7 +40,7 @@ class StaleAlerts:
         now = self._clock()
         if now < self._count_again_at.get(monitor.name, now):
             return []
-        # Without the stored state, no standing alert can be vouched for: that cannot wait a slot.
+        # Without the stored state, no firing alert can be followed up: that cannot wait a slot.
         next_run = monitor.retry_at(now) if self._cache.loaded else now
         self._count_again_at[monitor.name] = max(next_run, now + _SHORTEST_COUNT)
         return self._observe(monitor, error)

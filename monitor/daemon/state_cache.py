@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from monitor.alerting.routing import Routing
 from monitor.config.models import Config, Monitor
 from monitor.cycle.fingerprint import is_edited
+from monitor.cycle.ownership import ours
 from monitor.cycle.reconcile import routing_for
 from monitor.model.schedule import Clock, Window
 from monitor.model.status import MonitorStatus
@@ -39,6 +40,7 @@ class StateCache:
         self._silences: dict[int, Window] = {}
         self._statuses: dict[str, tuple[Monitor, StoredMonitor | None, MonitorStatus]] = {}
         self._watched_since: dict[str, datetime] = {}
+        self._owned: tuple[tuple[Config, int] | None, dict[str, StoredMonitor]] = (None, {})
 
     async def refresh(self) -> dict[str, MonitorState]:
         """Read what is new, and give the earlier state of each monitor that it bears on."""
@@ -75,6 +77,14 @@ class StateCache:
 
     def state(self, name: str) -> MonitorState:
         return self.monitors[name].state if name in self.monitors else _NO_STATE
+
+    def owned(self) -> Mapping[str, StoredMonitor]:
+        """The config's stored monitors, present and past. Worked out again only after a change."""
+        config = self._config()
+        if self._owned[0] != (present := (config, self.changes)):
+            found = ours(config, list(self.monitors.values()))
+            self._owned = (present, {stored.name: stored for stored in found})
+        return self._owned[1]
 
     def routing(self) -> Routing:
         return routing_for(self._config(), self._silences.values())
