@@ -15,7 +15,8 @@ from monitor.model.judgments import Document
 from monitor.model.rule import Rule
 from monitor.model.run import Run, RunSummary
 from monitor.model.schedule import EPOCH
-from monitor.store import documents, history, judgment_sets, monitors, runs
+from monitor.store import history, monitors, runs
+from monitor.store.content import digest, find_documents
 from monitor.store.database import Database
 from monitor.store.errors import NoDatabaseError
 from monitor.store.history import RunRange
@@ -64,7 +65,7 @@ class Archive:
         stored = monitors.find(connection, monitor.name)
         if stored is None or stored.state.latest is None:
             raise NoRunsError(f"{monitor.name} has no stored run; {_HINT}")
-        judgment_sets.digest(monitor.judgments)  # stored runs then share this object
+        digest(monitor.judgments)  # stored runs then share this object
         self.connection, self.monitor = connection, monitor
         self.id, self.state = stored.id, follow_rules(stored.state, monitor.rules)
         self.stored_keys = stored_keys(stored.state, monitor.rules)
@@ -114,7 +115,7 @@ class Archive:
         return next(self.load_all(runs.by_id(self.connection, self.id, [run_id])), None)
 
     def documents(self, doc_ids: Iterable[str]) -> dict[str, Document]:
-        return documents.find(self.connection, self.id, doc_ids)
+        return find_documents(self.connection, self.id, doc_ids)
 
 
 def is_firing(state: MonitorState, rule: Rule) -> bool:

@@ -19,7 +19,7 @@ from monitor.slo.evaluate import accepted_state, evaluate
 from monitor.slo.feasibility import ceiling_problem, selection_problem
 from monitor.slo.language import default_name, parse_expectation
 from monitor.slo.regression import RECENT_RUNS
-from monitor.store import incidents
+from monitor.store.events import incidents_during
 from monitor.store.history import RunRange
 from monitor.store.runs import read_latencies
 
@@ -191,7 +191,7 @@ def _accepts(
     """When changes were accepted, by rule position. Else one alert would hide all later ones."""
     ended = {
         (incident.alert.ends_at, incident.alert.labels.get("rule"))
-        for incident in incidents.during(
+        for incident in incidents_during(
             archive.connection, archive.id, first.started_at, last.started_at
         )
         if incident.resolution.endswith(ACCEPTED)

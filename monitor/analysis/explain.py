@@ -22,8 +22,9 @@ from monitor.model.run import UNSTORED, History, Run, RunResult, RunSummary
 from monitor.slo.evaluate import evaluate
 from monitor.slo.groups import Scope, matches
 from monitor.slo.regression import RECENT_RUNS
-from monitor.store import history, incidents
+from monitor.store import history
 from monitor.store import monitors as monitor_rows
+from monitor.store.events import incidents_during
 from monitor.store.history import RunRange
 from monitor.store.runs import read_latencies
 
@@ -265,7 +266,7 @@ def _stored_baseline(
 
 def _incident_baseline(archive: Archive, rule: Rule, run: RunSummary) -> int | None:
     ended_at = run.started_at + timedelta(seconds=run.duration)
-    for incident in incidents.during(archive.connection, archive.id, run.started_at, ended_at):
+    for incident in incidents_during(archive.connection, archive.id, run.started_at, ended_at):
         if incident.rule_key == archive.stored_keys[rule.key]:
             return incident.baseline_run
     return None

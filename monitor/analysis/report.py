@@ -12,8 +12,9 @@ from monitor.model.alert import Incident
 from monitor.model.rule import Rule, Span, Verdict
 from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.budget import budget, time_by_verdict
-from monitor.store import incidents, monitors, spans
-from monitor.store.series import series_ids
+from monitor.store import monitors
+from monitor.store.events import incidents_during
+from monitor.store.series import series_ids, spans_during
 
 
 @dataclass(frozen=True)
@@ -78,13 +79,13 @@ def report(
     stored = monitors.find(connection, monitor.name)
     rule_ids = series_ids(connection, stored.id, "rule") if stored else {}
     keys = stored_keys(stored.state, monitor.rules) if stored else {}
-    found = incidents.during(connection, stored.id, start, end) if stored else []
+    found = incidents_during(connection, stored.id, start, end) if stored else []
     listed = tuple(_incident(incident, start, end) for incident in found)
 
     def of_rule(rule: Rule) -> RuleReport:
         reach = min(start, end - rule.objective.window) if rule.objective else start
         key = keys.get(rule.key, "")
-        verdict_spans = spans.during(connection, rule_ids.get(key, 0), reach, end)
+        verdict_spans = spans_during(connection, rule_ids.get(key, 0), reach, end)
         fired = [i.seconds for i, one in zip(listed, found, strict=True) if one.rule_key == key]
         return _rule(rule, verdict_spans, fired, start, end)
 

@@ -8,8 +8,8 @@ from monitor.config.models import Config
 from monitor.cycle.ownership import refuse_if_foreign
 from monitor.model.errors import InputError
 from monitor.model.schedule import Window
-from monitor.store import silences
 from monitor.store.database import Database
+from monitor.store.events import add_silence, end_silence, unexpired_silences
 
 
 def matcher(config: Config, monitor: str | None, rule: str | None) -> dict[str, tuple[str, ...]]:
@@ -28,13 +28,13 @@ def matcher(config: Config, monitor: str | None, rule: str | None) -> dict[str, 
 def add(config: Config, window: Window) -> int:
     with Database(config.database) as database, database.write() as connection:
         refuse_if_foreign(connection, config, window.match["monitor"])
-        return silences.add(connection, window)
+        return add_silence(connection, window)
 
 
 def in_force(config: Config, now: datetime) -> dict[int, Window]:
     try:
         with reading(config) as connection:
-            windows = sorted(silences.unexpired(connection, now).items())
+            windows = sorted(unexpired_silences(connection, now).items())
     except NoRunsError:
         return {}
     names = {monitor.name for monitor in config.monitors}
@@ -46,4 +46,4 @@ def end(config: Config, silence_id: int, now: datetime) -> None:
         others = f"those in force are {', '.join(map(str, known))}" if known else "none is in force"
         raise InputError(f"there is no silence {silence_id} to end; {others}")
     with Database(config.database) as database, database.write() as connection:
-        silences.end(connection, silence_id, now)
+        end_silence(connection, silence_id, now)

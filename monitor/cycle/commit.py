@@ -25,11 +25,14 @@ from monitor.model.run import History, RunResult, RunSummary
 from monitor.model.schedule import Claim, Trigger, slot_is_served, wait_is_over
 from monitor.scoring.summary import summarise
 from monitor.slo.budget import budget
-from monitor.store import incidents, judgment_sets, leases, monitors, runs, spans
+from monitor.store import leases, monitors, runs
+from monitor.store.content import digest
 from monitor.store.database import Database
 from monitor.store.errors import LeaseLostError
+from monitor.store.events import add_incident
 from monitor.store.leases import LeaseOwner
 from monitor.store.monitors import MonitorState, StoredMonitor
+from monitor.store.series import extend_span, spans_during
 from monitor.store.writer import RunWriter
 
 log = logging.getLogger(__name__)
@@ -162,7 +165,7 @@ class RunTransaction:
         step.observe(found)
         state = end_step(connection, self.config, self.stored, step, self.now)
         for key in step.fired:
-            incidents.add(connection, self.stored.id, self._incident(key, step.states[key], result))
+            add_incident(connection, self.stored.id, self._incident(key, step.states[key], result))
         unsettled = any(step.states[condition.key].streak.unsettled for condition in found)
         recheck_at = self.now + monitor.recheck if unsettled else None
         return replace(state, failure_runs=failure_runs, shrunk_from=shrunk, recheck_at=recheck_at)
@@ -183,10 +186,10 @@ class RunTransaction:
         """Record how long the verdict stands, and give the status with the rule's budget."""
         connection, start = self.connection, self.claim.started_at
         rule_id = self.writer.series(connection, "rule", [rule.key])[rule.key]
-        spans.extend(connection, rule_id, Span(start, self.monitor.stale_at(start), status.verdict))
+        extend_span(connection, rule_id, Span(start, self.monitor.stale_at(start), status.verdict))
         if rule.objective is None:
             return status
-        measured = spans.during(connection, rule_id, self.now - rule.objective.window, self.now)
+        measured = spans_during(connection, rule_id, self.now - rule.objective.window, self.now)
         return replace(status, budget=budget(measured, rule.objective, self.now))
 
     def _labelled(self, found: list[Condition]) -> list[Condition]:
@@ -216,6 +219,6 @@ class RunTransaction:
             summarise(result, self.stored.state.latest),
             trigger=self.claim.trigger,
             judgment_set_id=self.writer.judgment_set_id,
-            judgments_digest=judgment_sets.digest(self.monitor.judgments),
+            judgments_digest=digest(self.monitor.judgments),
             fingerprint=fingerprint(self.monitor),
         )

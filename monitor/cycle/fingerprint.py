@@ -16,7 +16,7 @@ from monitor.config.models import Monitor
 from monitor.model.alert import short_hash
 from monitor.model.run import RunSummary
 from monitor.retrievers.pool import RateSettings
-from monitor.store.judgment_sets import digest
+from monitor.store.content import digest
 
 _CREDENTIAL = re.compile(r"^(auth|tls|proxy)$|authorization|password|secret|token$|api.?key", re.I)
 _PASSWORD_IN_TEXT = re.compile(r"(?<=://)[^/]*@|password=[^&\s]*", re.I)

@@ -9,7 +9,8 @@ from monitor.config.models import Monitor
 from monitor.model.rule import Verdict
 from monitor.model.run import History, Run
 from monitor.slo.regression import RECENT_RUNS
-from monitor.store import judgment_sets, runs
+from monitor.store import runs
+from monitor.store.content import digest
 from monitor.store.monitors import StoredMonitor
 
 
@@ -22,7 +23,7 @@ class HistoryReader:
 
     def history(self, connection: Connection, stored: StoredMonitor) -> History:
         """The latest run, and as many more as the rules need."""
-        judgment_sets.digest(self._monitor.judgments)  # stored runs then share this object
+        digest(self._monitor.judgments)  # stored runs then share this object
         state = stored.state
         keys = {rule.key for rule in self._monitor.rules}
         rule_states = {key: learned for key, learned in state.rule_states.items() if key in keys}

@@ -20,7 +20,7 @@ from monitor.cycle.fingerprint import retriever_fingerprint
 from monitor.model.alert import short_hash
 from monitor.model.errors import InputError, Problem
 from monitor.store import monitors
-from monitor.store.judgment_sets import digest
+from monitor.store.content import digest
 from monitor.store.leases import LeaseOwner
 from monitor.store.monitors import ConfigRecord, StoredMonitor
 

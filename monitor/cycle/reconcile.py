@@ -19,7 +19,8 @@ from monitor.model.errors import InputError
 from monitor.model.rule import Rule
 from monitor.model.schedule import Window
 from monitor.slo.evaluate import accepted_state
-from monitor.store import incidents, monitors, outbox, silences
+from monitor.store import monitors, outbox
+from monitor.store.events import close_incidents, unexpired_silences
 from monitor.store.leases import LeaseOwner
 from monitor.store.monitors import MonitorState, StoredMonitor
 from monitor.store.series import rename_series
@@ -42,7 +43,7 @@ def begin_step(
     connection: Connection, config: Config, stored: StoredMonitor, now: datetime
 ) -> AlertStep:
     """A step from the locked monitor's alerts."""
-    routing = routing_for(config, silences.unexpired(connection, now).values())
+    routing = routing_for(config, unexpired_silences(connection, now).values())
     return AlertStep(stored.state.alerts, routing, now)
 
 
@@ -50,7 +51,7 @@ def end_step(
     connection: Connection, config: Config, stored: StoredMonitor, step: AlertStep, now: datetime
 ) -> MonitorState:
     """Queue the step's messages, and give the state that the caller must save."""
-    incidents.close(connection, step.resolved)
+    close_incidents(connection, step.resolved)
     outbox.add(connection, step.notifications, now)
     return replace(stored.state, alerts=step.states)
 

@@ -23,9 +23,10 @@ from monitor.model.run import RunResult
 from monitor.model.schedule import Clock
 from monitor.replay import Replayer
 from monitor.store import monitors as monitor_rows
-from monitor.store import runs, silences
+from monitor.store import runs
 from monitor.store.async_database import AsyncDatabase
 from monitor.store.database import Database
+from monitor.store.events import unexpired_silences
 from monitor.store.leases import LeaseOwner
 from monitor.store.monitors import StoredMonitor
 
@@ -81,7 +82,7 @@ async def deliver_now(config: Config, db: AsyncDatabase, clock: Clock) -> None:
     """Try each receiver's messages once. What fails stays in the outbox."""
     stored = ours(config, (await db.read(monitor_rows.find_all)).values())
     until = await db.read(_next_check_overdue_at, config, stored, clock())
-    routing = routing_for(config, (await db.read(silences.unexpired, clock())).values())
+    routing = routing_for(config, (await db.read(unexpired_silences, clock())).values())
     names = {monitor.name for monitor in stored}
     log_orphans(await db.write(settle_orphans, routing.routes, names, db.owner, clock()))
 
@@ -102,7 +103,7 @@ async def sync_silences(config: Config, clock: Clock) -> None:
     """Copy the silences to Alertmanager now, as there may be no daemon to do it."""
     async with open_database(config) as db:
         stored = ours(config, (await db.read(monitor_rows.find_all)).values())
-        routing = routing_for(config, (await db.read(silences.unexpired, clock())).values())
+        routing = routing_for(config, (await db.read(unexpired_silences, clock())).values())
         workers = (
             OutboxWorker(one.route, one.settings, config.secrets, db, clock)
             for one in config.receivers

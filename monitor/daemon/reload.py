@@ -12,7 +12,7 @@ from monitor.config.models import Config, Monitor
 from monitor.daemon import logs
 from monitor.model.errors import InputError
 from monitor.model.schedule import Clock
-from monitor.store.judgment_sets import digest
+from monitor.store.content import digest
 
 log = logging.getLogger(__name__)
 

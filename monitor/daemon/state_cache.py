@@ -12,9 +12,10 @@ from monitor.cycle.ownership import ours
 from monitor.cycle.reconcile import routing_for
 from monitor.model.schedule import Clock, Window
 from monitor.model.status import MonitorStatus
-from monitor.store import monitors, outbox, silences
+from monitor.store import monitors, outbox
 from monitor.store.async_database import AsyncDatabase
 from monitor.store.errors import StoreError
+from monitor.store.events import unexpired_silences
 from monitor.store.monitors import MonitorState, StoredMonitor
 from monitor.store.outbox import Backlog
 
@@ -128,6 +129,6 @@ class StateCache:
         found = monitors.find_all(connection, known)
         return (
             [stored for name, stored in found.items() if stored is not known.get(name)],
-            silences.unexpired(connection, self._clock()),
+            unexpired_silences(connection, self._clock()),
             outbox.backlogs(connection),
         )

@@ -3,9 +3,8 @@
 from sqlalchemy import Connection, func, inspect, select
 
 from monitor.files.shipped import shipped_folder
-from monitor.store.columns import Moment
 from monitor.store.errors import NoDatabaseError, UnusableDatabaseError
-from monitor.store.schema import REVISION
+from monitor.store.schema import REVISION, Moment
 
 _VERSION = "SELECT version_num FROM alembic_version"
 

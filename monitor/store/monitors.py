@@ -10,9 +10,8 @@ from monitor.alerting.state_machine import AlertState
 from monitor.model.alert import Alert
 from monitor.model.regression import RuleState
 from monitor.model.run import RunSummary
-from monitor.store.columns import from_json, to_json
 from monitor.store.database import upsert
-from monitor.store.schema import monitors
+from monitor.store.schema import from_json, monitors, to_json
 
 _FIND = select(monitors).where(monitors.c.name == bindparam("name"))
 _LOCK = _FIND.with_for_update(key_share=True)

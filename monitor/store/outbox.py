@@ -8,8 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, insert, select, update
 
 from monitor.model.alert import Notification, Route
-from monitor.store.columns import from_json, to_json
-from monitor.store.schema import outbox
+from monitor.store.schema import from_json, outbox, to_json
 
 _PENDING = outbox.c.finished_at.is_(None)
 

@@ -11,10 +11,9 @@ from sqlalchemy import ColumnElement, Connection, Row, bindparam, select, update
 
 from monitor.model.run import Answer, Floats, Outcome, QueryCounts, Run, RunSummary
 from monitor.model.schedule import Trigger
-from monitor.store import judgment_sets
+from monitor.store.content import load_judgments
 from monitor.store.schema import latencies, runs, series
-from monitor.store.series import series_ids
-from monitor.store.versions import ANSWERS
+from monitor.store.series import ANSWERS, series_ids
 
 # Each run executes these. Building a statement takes longer than executing it.
 _OF_MONITOR = runs.c.monitor_id == bindparam("monitor")
@@ -115,7 +114,7 @@ def _read(
     run: RunSummary,
     base: Run | None,
 ) -> Run:
-    judgments = judgment_sets.load(connection, run.judgment_set_id)
+    judgments = load_judgments(connection, run.judgment_set_id)
     answers = {}
     for stage in run.depths:
         found = dict(base.answers.get(stage, {})) if base else {}

@@ -12,11 +12,11 @@ from monitor.model.judgments import Judgments
 from monitor.model.rule import RuleStatus
 from monitor.model.run import Answer, Answers, Floats, Run, RunResult
 from monitor.model.schedule import Claim
-from monitor.store import documents, judgment_sets, schema
+from monitor.store import schema
+from monitor.store.content import register_judgments, save_documents
 from monitor.store.database import inserted_id
 from monitor.store.runs import PACKED_LATENCY, slot_ms
-from monitor.store.series import Kind, register_queries, register_series
-from monitor.store.versions import ANSWERS, SCORES
+from monitor.store.series import ANSWERS, SCORES, Kind, register_queries, register_series
 
 _ADD_RUN = insert(schema.runs)
 
@@ -86,7 +86,7 @@ class RunWriter:
         self._series, self._scores, self._documents, self._last_run = {}, {}, {}, None
         self._keys = _Keys(
             judgments,
-            judgment_sets.register(connection, judgments),
+            register_judgments(connection, judgments),
             register_queries(connection, self._monitor_id, judgments.queries),
         )
 
@@ -170,7 +170,7 @@ class RunWriter:
     def _write_documents(self, connection: Connection, run: Run) -> None:
         seen = {doc_id: hash(document) for doc_id, document in run.documents.items()}
         changed = {d: run.documents[d] for d in seen if self._documents.get(d) != seen[d]}
-        documents.save(connection, self._monitor_id, changed)
+        save_documents(connection, self._monitor_id, changed)
         self._documents = seen or self._documents
 
 

@@ -18,9 +18,8 @@ from sqlalchemy import Connection
 from monitor.config.models import Config
 from monitor.model.run import RunResult
 from monitor.model.schedule import EPOCH
-from monitor.store import deploys
-from monitor.store.deploys import Deploy
 from monitor.store.errors import StoreError
+from monitor.store.events import Deploy, add_deploy
 from monitor.web.context import CONTEXT, Backend, HttpError, RequestContext
 from monitor.web.render import Links, path_prefix, render
 from monitor.web.summary import MonitorSummary
@@ -156,7 +155,7 @@ def _plain(value: object) -> object:
 def _add_deploy(connection: Connection, deploy: Deploy, config: Config) -> None:
     """A row for each monitor, since other configs may share the database."""
     for monitor in config.select(deploy.monitor):
-        deploys.add(connection, replace(deploy, monitor=monitor.name))
+        add_deploy(connection, replace(deploy, monitor=monitor.name))
 
 
 async def _read_deploy(request: web.Request) -> _DeployRequest:

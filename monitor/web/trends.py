@@ -16,7 +16,8 @@ from monitor.config.models import Monitor
 from monitor.model.alert import Incident
 from monitor.model.rule import Bound, Measure, Rule, Statistic, Verdict
 from monitor.model.run import Floats
-from monitor.store import deploys, history, incidents
+from monitor.store import history
+from monitor.store.events import deploys_during, incidents_during
 from monitor.store.history import BEST_FIRST
 from monitor.store.series import series_ids
 from monitor.web.context import RequestContext
@@ -249,10 +250,10 @@ class TrendReader:
         """The latest events of each kind, newest first."""
         connection, (start, end) = self._connection, (self.period.start, self.period.end)
         edits = self.line.times[1:][np.diff(self.line.judgment_sets) != 0]
-        marked = deploys.during(connection, self._monitor.name, start, end, _MOST_EVENTS)
+        marked = deploys_during(connection, self._monitor.name, start, end, _MOST_EVENTS)
         events = [
             *map(
-                incident_event, incidents.during(connection, self._id, start, end)[-_MOST_EVENTS:]
+                incident_event, incidents_during(connection, self._id, start, end)[-_MOST_EVENTS:]
             ),
             *(ChartEvent("deploy", deploy.deployed_at, deploy.label) for deploy in marked),
             *(

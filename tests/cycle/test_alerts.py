@@ -8,7 +8,8 @@ import pytest
 from monitor.cycle.reconcile import accept, follow_config, out_of_step
 from monitor.cycle.replicas import announce
 from monitor.model.schedule import Window
-from monitor.store import incidents, monitors, silences
+from monitor.store import monitors
+from monitor.store.events import add_silence, find_incident
 from monitor.store.leases import LeaseOwner
 from tests.support.watched import NOWHERE, START, bad, down, good, only, write_judgments
 
@@ -58,7 +59,7 @@ def test_a_message_gives_value_threshold_recall_worst_queries_and_a_way_to_look(
     assert words["cause"] in words["description"]
     assert words["runbook_url"] == "https://wiki.example/search"
 
-    incident = watch.read(incidents.find, alert.link.split("example/incidents/")[1])
+    incident = watch.read(find_incident, alert.link.split("example/incidents/")[1])
     assert (incident.baseline_run, incident.run_id, incident.measure) == (1, 3, "precision@3")
 
 
@@ -151,7 +152,7 @@ def open_window(watch, how):
         window = {"start": "2030-01-07T12:00:00Z", "end": "2030-01-07T12:32:00Z"}
         watch.configure({"maintenance": [window]})
     else:
-        watch.write(silences.add, Window(START, timedelta(minutes=32), {"monitor": ("help",)}))
+        watch.write(add_silence, Window(START, timedelta(minutes=32), {"monitor": ("help",)}))
 
 
 @pytest.mark.parametrize("how", ["config", "silence"])

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from monitor.store import incidents, schema, silences
+from monitor.store import schema
+from monitor.store.events import incidents_during, unexpired_silences
 from tests.support.watched import START, Timeline, bad, good, write_judgments
 
 DUMPS = sorted(Path(__file__).with_name("formats").glob("*.sql"))
@@ -36,13 +37,13 @@ def test_a_released_database_carries_on(dump, tmp_path):
     with timeline.database:
         (totals,) = timeline.sql("SELECT count(*), sum(value) FROM query_scores")
         assert tuple(totals) == (255, pytest.approx(234.754230))
-        (silence,) = timeline.read(silences.unexpired, START).values()
+        (silence,) = timeline.read(unexpired_silences, START).values()
         assert silence.reason == "re-index"
 
         assert [r.verdict for r in timeline.run(bad).statuses.values()] == ["breach", "breach"]
         timeline.run(good, good)
         assert [occasion for occasion, _ in timeline.told()] == ["fired"] * 2 + ["resolved"] * 2
-        found = timeline.read(incidents.during, timeline.stored.id, START, timeline.now)
+        found = timeline.read(incidents_during, timeline.stored.id, START, timeline.now)
         assert [incident.run_id for incident in found] == [13, 13]
         budget = timeline.stored.state.latest.rules[timeline.monitor.rules[0].key].budget
         assert budget.compliance == pytest.approx(11 / 14)

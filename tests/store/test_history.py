@@ -13,7 +13,8 @@ from monitor.cycle.run import evaluate_and_commit
 from monitor.model.judgments import Document
 from monitor.model.run import Answer
 from monitor.model.schedule import Trigger
-from monitor.store import documents, monitors, retention, runs
+from monitor.store import monitors, retention, runs
+from monitor.store.content import find_documents
 from monitor.store.runs import read_latencies
 from tests.support.watched import DOWN, bad, good, write_judgments
 
@@ -104,7 +105,7 @@ def test_odd_text_and_latencies_and_documents_read_back(timeline):
     report, timeline.stored = evaluate_and_commit(timeline.recorder, start, replay, timeline.now)
     assert_reads_back(timeline, {report.run.run_id: report})
     assert timeline.sql("SELECT query_id FROM queries") == [(query_id,)]
-    assert timeline.read(documents.find, timeline.stored.id, [*found, "unknown"]) == found
+    assert timeline.read(find_documents, timeline.stored.id, [*found, "unknown"]) == found
     seconds = timeline.read(read_latencies, timeline.stored.id, report.run.run_id)[""]
     assert seconds.tolist() == pytest.approx([0.02], rel=1e-3)
 

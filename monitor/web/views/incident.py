@@ -14,7 +14,9 @@ from monitor.model.alert import Alert, AlertName, Incident
 from monitor.model.diagnosis import Diagnosis
 from monitor.model.errors import InputError
 from monitor.model.rule import FINAL, LATENCY, Rule
-from monitor.store import documents, incidents, monitors
+from monitor.store import monitors
+from monitor.store.content import find_documents
+from monitor.store.events import find_incident
 from monitor.web.breakdown import QueryRow, query_table
 from monitor.web.context import HttpError, RequestContext
 from monitor.web.summary import MonitorSummary, stored_summary
@@ -75,7 +77,7 @@ class IncidentView:
 
 def incident_view(connection: Connection, context: RequestContext) -> IncidentView:
     """With `run=latest`, the evidence is the latest run's instead of the one that fired."""
-    incident = incidents.find(connection, context.params["incident"])
+    incident = find_incident(connection, context.params["incident"])
     if incident is None:
         raise HttpError(404, _UNKNOWN)
     alert = incident.alert
@@ -141,7 +143,7 @@ def _evidence(
     diagnosis = found.diagnosis
     assert diagnosis is not None
     named = (*diagnosis.gone[:_DOCUMENTS_NAMED], *diagnosis.unjudged[:_DOCUMENTS_NAMED])
-    known = documents.find(connection, monitor_id, (each.doc_id for each in named))
+    known = find_documents(connection, monitor_id, (each.doc_id for each in named))
     return IncidentEvidence(
         diagnosis,
         found.measure.k,

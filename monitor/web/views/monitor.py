@@ -12,8 +12,7 @@ from monitor.model.run import Floats, History, RunResult
 from monitor.slo.evaluate import evaluate
 from monitor.store import monitors, runs
 from monitor.store.runs import read_latencies
-from monitor.store.series import series_ids
-from monitor.store.versions import SCORES
+from monitor.store.series import SCORES, series_ids
 from monitor.web.breakdown import QueryTable, ScoreBreakdown, query_table, score_breakdown
 from monitor.web.context import RequestContext
 from monitor.web.summary import MonitorSummary, stored_summary

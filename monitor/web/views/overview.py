@@ -7,7 +7,8 @@ from datetime import timedelta
 from sqlalchemy import Connection
 
 from monitor.config.models import Monitor
-from monitor.store import incidents, monitors
+from monitor.store import monitors
+from monitor.store.events import incidents_during
 from monitor.store.monitors import StoredMonitor
 from monitor.text import counted
 from monitor.web.context import Paged, RequestContext
@@ -106,7 +107,7 @@ def _resolved(
     ended = [
         (stored.name, incident_event(incident))
         for stored in shown
-        for incident in incidents.during(
+        for incident in incidents_during(
             connection, stored.id, context.now - RANGES["7d"], context.now
         )
         if incident.alert.ends_at
