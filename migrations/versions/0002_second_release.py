@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 from alembic import op
+from numpy.typing import NDArray
 
 revision = "0002"
 down_revision = "0001"
@@ -30,7 +31,7 @@ def upgrade() -> None:
     _name_regression_states()
 
 
-def _sql(statement: str, **values: Any) -> sa.CursorResult[Any]:
+def _sql(statement: str, **values: Any) -> "sa.CursorResult[*tuple[Any, ...]]":
     return op.get_bind().execute(sa.text(statement), values)
 
 
@@ -76,7 +77,7 @@ def _infer_depths() -> None:
             op.get_bind().execute(sa.text("UPDATE runs SET stages = :stages WHERE id = :id"), rows)
 
 
-def _least_depths(monitor: int, stage: str, run_ids: Any) -> Any:
+def _least_depths(monitor: int, stage: str, run_ids: NDArray[np.int64]) -> Any:
     """Each run went at least as deep as its deepest measure, and as its longest answer."""
     depths = np.zeros(len(run_ids), np.int64)
     all_series = _sql("SELECT id, kind, name FROM series WHERE monitor_id = :m", m=monitor).all()
