@@ -50,7 +50,7 @@ def find_query(judgments: Judgments, name: str) -> Query:
     if len(same) == 1:
         return same[0]
     if same:
-        ids = listed([query.id for query in same], _CHOICES_SHOWN)
+        ids = listed([repr(query.id) for query in same], _CHOICES_SHOWN)
         raise InputError(f"several queries read {name!r}; choose from {ids}")
     known = {part for query in judgments.queries for part in (query.id, query.text[:200])}
     hint = did_you_mean(name, known, f"ids are {listed(judgments.query_ids)}")
@@ -79,6 +79,6 @@ def rule_title(rule: Rule) -> str:
 
 def no_such_rule(monitors: Sequence[Monitor], name: str) -> InputError:
     names = dict.fromkeys(rule.name for monitor in monitors for rule in monitor.rules)
-    known = listed(list(names), _CHOICES_SHOWN) or "no rules"
+    known = listed(list(map(repr, names)), _CHOICES_SHOWN) or "no rules"
     owner = monitors[0].name if len(monitors) == 1 else "the config"
     return InputError(f"no rule is named {name!r}; {owner} has {known}")

@@ -17,7 +17,6 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import orjson
 
 from monitor.model.errors import InputError, Problem
-from monitor.text import counted as counted
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
