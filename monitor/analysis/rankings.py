@@ -30,7 +30,7 @@ class Hit:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class GradedRanking:
     """The top of an answer that had `returned` results. One that is not `ok` gives a `reason`."""
 
     score: float | None
@@ -57,8 +57,8 @@ class SideBySide:
 
     query_id: str
     text: str
-    before: Ranking | None
-    after: Ranking
+    before: GradedRanking | None
+    after: GradedRanking
     missed: tuple[Missed, ...]
     missed_count: int
 
@@ -125,13 +125,13 @@ class _SideBySideBuilder:
 
     def _ranking(
         self, run: Run, other: Mapping[str, int], documents: Mapping[str, Document]
-    ) -> Ranking:
+    ) -> GradedRanking:
         judgments, answer = self._after.judgments, self._answer(run)
         scores = score_run(run, judgments, self._measure)
         score = float(scores[judgments.positions[self._query.id]])
         top = enumerate(answer.ids[: self._depth], 1)
         hits = tuple(self._hit(doc, rank, other, documents) for rank, doc in top)
-        return Ranking(
+        return GradedRanking(
             None if isnan(score) else score, answer.outcome, answer.reason, len(answer.ids), hits
         )
 

@@ -11,7 +11,7 @@ from monitor.analysis.archive import Archive, owner_of, reading
 from monitor.analysis.explain import Explanation, Question, explain_live, only_firing_monitor
 from monitor.analysis.explain import explain as explain_run
 from monitor.analysis.lookup import find_measure, find_query
-from monitor.analysis.rankings import Hit, Missed, Ranking, SideBySide
+from monitor.analysis.rankings import GradedRanking, Hit, Missed, SideBySide
 from monitor.cli.live import ask
 from monitor.cli.loading import (
     load_for_database,
@@ -223,7 +223,7 @@ def _print_query(found: Explanation, query: SideBySide) -> None:
         print_line(f"missed: {query.missed_count - _MISSED_SHOWN:,} more relevant documents")
 
 
-def _score(ranking: Ranking) -> str:
+def _score(ranking: GradedRanking) -> str:
     return "no score" if ranking.score is None else number(ranking.score)
 
 

@@ -8,7 +8,7 @@ from aiohttp.typedefs import Handler
 from yarl import URL
 
 from monitor.store.errors import StoreError
-from monitor.web.auth import Authenticator
+from monitor.web.auth import PasswordGuard
 from monitor.web.context import BACKEND, CONTEXT, Backend, HttpError, RequestContext
 from monitor.web.handlers import Handlers, html_reply, json_reply
 from monitor.web.render import content_policy, path_prefix, render
@@ -19,7 +19,7 @@ from monitor.web.views.query import query_view
 
 log = logging.getLogger(__name__)
 
-_AUTHENTICATOR = web.AppKey("authenticator", Authenticator)
+_AUTHENTICATOR = web.AppKey("authenticator", PasswordGuard)
 # These need no password, and are never under the path of `external_url`.
 _PROBES = ("/metrics", "/healthz", "/readyz")
 _LARGEST_BODY = 16 * 1024
@@ -35,7 +35,7 @@ def create_app(backend: Backend) -> web.Application:
         client_max_size=_LARGEST_BODY, middlewares=[_error_pages, _authorize, _under_prefix]
     )
     app[BACKEND] = backend
-    app[_AUTHENTICATOR] = Authenticator(backend.clock)
+    app[_AUTHENTICATOR] = PasswordGuard(backend.clock)
     app.on_response_prepare.append(_add_security_headers)
 
     handlers = Handlers(backend)

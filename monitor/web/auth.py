@@ -52,7 +52,7 @@ class GuessThrottle:
         self._failures[hash(address) % _BUCKETS].append(now)
 
 
-class Authenticator:
+class PasswordGuard:
     """Decides what a request may see and do."""
 
     def __init__(self, clock: Clock) -> None:

@@ -28,7 +28,7 @@ def test_a_threshold_cannot_be_accepted(desk):
     desk.record(bad, bad)
     assert desk("accept").out.startswith("Nothing to accept")
     assert "edit the threshold of precision@3 >= 0.9" in desk("accept", "--rule", "precision@3").err
-    assert "help has precision@3" in desk("accept", "--rule", "other").err
+    assert "help has 'precision@3'" in desk("accept", "--rule", "other").err
     assert desk.pages == [("firing", "precision@3")]
 
 
