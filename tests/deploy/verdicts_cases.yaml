@@ -22,6 +22,7 @@ tests:
       - {alertname: RetrievalSLOBreach, eval_time: 6m}
       - {alertname: RetrieverUnavailable, eval_time: 3m}
       - {alertname: RetrievalQueriesFailing, eval_time: 3m}
+      - {alertname: RetrievalJudgmentsDegraded, eval_time: 3m}
       - {alertname: RetrievalRuleUndecided, eval_time: 3m}
       - {alertname: RetrievalErrorBudgetAtRisk, eval_time: 3m}
 
