@@ -30,7 +30,7 @@ from monitor.config.load import load_config, unreachable
 from monitor.cycle.check import check as check_monitors
 from monitor.model.errors import InputError
 from monitor.model.rule import Measure, Rule, RuleStatus, Verdict
-from monitor.model.run import RunResult
+from monitor.model.run import RunResult, inconclusive_reason
 from monitor.model.schedule import utc_now
 from monitor.text import counted
 
@@ -210,6 +210,8 @@ def _junit_report(results: Mapping[str, RunResult], *, recorded: bool) -> str:
         if result.unavailable:
             message = f"{result.counts.failed} queries failed"
             _mark(answering, "error", message, failure_lines(result))
+        elif reason := inconclusive_reason(result.counts, all_empty=result.run.all_empty):
+            _mark(_add_case(suite, "answers can be judged"), "error", reason, list(result.notes))
         for rule, status in result.rules:
             _add_rule(suite, rule, status, result, recorded=recorded)
     for element in (root, *root):

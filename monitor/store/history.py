@@ -212,17 +212,6 @@ def first_run_at(connection: Connection, monitor_id: int) -> datetime | None:
     return first
 
 
-def measures_of(connection: Connection, monitor_id: int, run_id: int) -> set[str]:
-    """The measures by which a run scored any query."""
-    query = select(series.c.name).where(
-        series.c.monitor_id == monitor_id,
-        series.c.kind == "measure",
-        means.c.series_id == series.c.id,
-        means.c.run_id == run_id,
-    )
-    return set(connection.scalars(query))
-
-
 def run_line(connection: Connection, monitor_id: int, start: datetime, end: datetime) -> RunLine:
     seconds = cast(extract("epoch", runs.c.started_at), Double)
     query = select(runs.c.id, seconds, runs.c.judgment_set_id, runs.c.failed).where(

@@ -19,7 +19,7 @@ from monitor.web.views.query import query_view
 
 log = logging.getLogger(__name__)
 
-_AUTHENTICATOR = web.AppKey("authenticator", PasswordGuard)
+_GUARD = web.AppKey("guard", PasswordGuard)
 # These need no password, and are never under the path of `external_url`.
 _PROBES = ("/metrics", "/healthz", "/readyz")
 _LARGEST_BODY = 16 * 1024
@@ -35,7 +35,7 @@ def create_app(backend: Backend) -> web.Application:
         client_max_size=_LARGEST_BODY, middlewares=[_error_pages, _authorize, _under_prefix]
     )
     app[BACKEND] = backend
-    app[_AUTHENTICATOR] = PasswordGuard(backend.clock)
+    app[_GUARD] = PasswordGuard(backend.clock)
     app.on_response_prepare.append(_add_security_headers)
 
     handlers = Handlers(backend)
@@ -97,7 +97,7 @@ async def _error_reply(request: web.Request, error: HttpError) -> web.Response:
 @web.middleware
 async def _authorize(request: web.Request, handler: Handler) -> web.StreamResponse:
     if request.path not in _PROBES:
-        await request.app[_AUTHENTICATOR].authorize(request, request.app[BACKEND].config)
+        await request.app[_GUARD].authorize(request, request.app[BACKEND].config)
     return await handler(request)
 
 
@@ -137,8 +137,10 @@ async def _add_security_headers(_request: web.Request, reply: web.StreamResponse
 
 async def _metrics(request: web.Request) -> web.Response:
     app, accept = request.app, request.headers.get(hdrs.ACCEPT, "")
-    await app[_AUTHENTICATOR].authorize_scrape(request, app[BACKEND].config)
-    body, content_type = await asyncio.to_thread(app[BACKEND].metrics.render, accept)
+    trusted = await app[_GUARD].authorize_scrape(request, app[BACKEND].config)
+    body, content_type = await asyncio.to_thread(
+        app[BACKEND].metrics.render, accept, public=not trusted
+    )
     return web.Response(body=body, headers={hdrs.CONTENT_TYPE: content_type})
 
 

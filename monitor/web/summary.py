@@ -6,9 +6,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-import numpy as np
-
 from monitor.config.models import Monitor
+from monitor.cycle.fingerprint import is_edited
 from monitor.model.alert import Alert
 from monitor.model.rule import (
     Rule,
@@ -23,10 +22,14 @@ from monitor.model.run import (
     monitor_verdict,
 )
 from monitor.scoring.summary import summarise
-from monitor.slo.groups import meets
 from monitor.store.monitors import StoredMonitor
 from monitor.web.context import RequestContext
 from monitor.web.figures import unit_of
+
+_EDITED = (
+    "The monitor's rules, retriever or judgments changed after its last run, "
+    "so its status is unknown until the next one."
+)
 
 
 class DisplayState(StrEnum):
@@ -84,7 +87,9 @@ def stored_summary(
         return _unknown(monitor, DisplayState.NEVER_RUN, None, firing)
     if context.now > monitor.stale_at(latest.started_at):
         return _unknown(monitor, DisplayState.STALE, latest, firing)
-    rules = [(rule, _rule_status(rule, latest)) for rule in monitor.rules]
+    if is_edited(monitor, latest):
+        return _unknown(monitor, DisplayState.UNKNOWN, latest, firing, [_EDITED])
+    rules = [(rule, latest.rules[rule.key]) for rule in monitor.rules]
     return _summary(monitor, latest, rules, firing)
 
 
@@ -162,14 +167,3 @@ def _rule_as_json(rule: Rule, status: RuleStatus) -> dict[str, object]:
         "objective": rule.objective.target if rule.objective else None,
         "budget": status.budget,
     }
-
-
-def _rule_status(rule: Rule, run: RunSummary) -> RuleStatus:
-    found, bound = run.rules.get(rule.key), rule.expect.threshold
-    if found is None:
-        return RuleStatus(Verdict.UNKNOWN, None, reason="The rule is newer than the last run.")
-    passed = found.verdict is Verdict.PASS and found.value is not None
-    if passed and bound and not meets(np.array([found.value]), bound).all():
-        reason = "The threshold was tightened after the last run."
-        return RuleStatus(Verdict.UNKNOWN, found.value, reason=reason)
-    return found

@@ -44,9 +44,11 @@ async def test_trends_carry_values_gaps_and_events_on_either_database(site, data
     assert [point["low"] for point in rule["points"]] == pytest.approx([1, 1, 1 / 3, None, 1, 1, 1])
     assert [p["verdict"] for p in rule["points"]][1:5] == ["pass", "breach", "unknown", "pass"]
     assert [point["high"] for point in failures["points"]] == [0, 0, 0, 20, 0, 0, 0]
+    # The edited monitor runs at once, which may be at the moment of the deploys.
     events = history["events"]
-    assert [e["kind"] for e in events] == ["judgments", "deploy", "deploy", "incident", "incident"]
-    assert {event["label"] for event in events[1:3]} == {"12", "v2"}
+    assert sorted(event["kind"] for event in events[:3]) == ["deploy", "deploy", "judgments"]
+    assert [event["kind"] for event in events[3:]] == ["incident", "incident"]
+    assert {event["label"] for event in events if event["kind"] == "deploy"} == {"12", "v2"}
 
     query = (await site.ask("/api/query?monitor=help&id=q3")).json
     lows = [point["low"] for point in query["history"]["trends"][0]["points"]]
@@ -127,7 +129,7 @@ async def test_alerts_that_are_not_about_ranking_have_pages_too(site):
     assert "The slowest queries" in page_of("=RetrievalSLOBreach", "rule=p95(latency)")
 
 
-async def test_an_incident_outlives_its_rule_and_its_monitor(site):
+async def test_an_incident_outlives_its_rule_and_is_shown_only_by_a_config_with_its_monitor(site):
     await site.start(site.monitor(fire_after=1))
     await site.run(bad)
     path = f"/incidents/{(await site.incidents())['RetrievalSLOBreach']}"
@@ -135,8 +137,7 @@ async def test_an_incident_outlives_its_rule_and_its_monitor(site):
     assert "Worst queries" in (await site.ask(path)).text
     await site.reload(site.monitor(name="renamed"))
     page = await site.ask(path)
-    assert "no longer in the config" in page.text
-    assert "40 documents" in page.text
+    assert (page.status, "left the config" in page.text) == (404, True)
 
 
 @pytest.mark.parametrize("proxy_strips", [True, False])

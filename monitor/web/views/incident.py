@@ -35,8 +35,8 @@ _QUERIES_LISTED = 10
 _DOCUMENTS_NAMED = 12
 _RUNS_BEFORE, _RUNS_AFTER = 36, 12
 _UNKNOWN = (
-    "No incident has this id. `retention` may have deleted it, or its alert was about the database "
-    "failing, and so could not be stored."
+    "No incident has this id. `retention` may have deleted it, its monitor may have left the "
+    "config, or its alert was about the database failing, and so could not be stored."
 )
 
 
@@ -56,7 +56,7 @@ class IncidentEvidence:
 class IncidentView:
     """The incident page.
 
-    `alert` has the words that it fired with. `standing` is the monitor's now, if configured.
+    `alert` has the words that it fired with. `standing` is the monitor's now.
     A breach of a ranking rule has `evidence`. Other alerts list the failed or slowest `queries`.
     `missing` says why there is neither, when there should be.
     """
@@ -78,19 +78,16 @@ class IncidentView:
 def incident_view(connection: Connection, context: RequestContext) -> IncidentView:
     """With `run=latest`, the evidence is the latest run's instead of the one that fired."""
     incident = find_incident(connection, context.params["incident"])
-    if incident is None:
+    # Other configs may share the database, under other passwords.
+    if incident is None or not (monitor := context.find_monitor(incident.monitor)):
         raise HttpError(404, _UNKNOWN)
     alert = incident.alert
     held = alert.ends_at is None and context.is_held(alert)
     view = IncidentView(
         incident.id, incident.monitor, alert, incident.resolution, incident.run_id, held
     )
-    monitor, stored = (
-        context.find_monitor(incident.monitor),
-        monitors.find(connection, view.monitor),
-    )
-    if monitor is None or stored is None:
-        return replace(view, missing="This monitor is no longer in the config.")
+    stored = monitors.find(connection, monitor.name)
+    assert stored is not None  # an incident is deleted with its monitor
     if context.choice("run", ["latest"]) and stored.state.latest:
         view = replace(view, run_id=stored.state.latest.run_id)
 
