@@ -1,8 +1,11 @@
 import pytest
 from hypothesis import settings
 
+from tests.support.clouds import isolate_from_clouds
 from tests.support.needs import missing
 from tests.support.processes import DATA
+
+_METADATA_SERVER = isolate_from_clouds()
 
 pytest_plugins = ["tests.support.servers", "tests.support.databases"]
 

@@ -8,6 +8,7 @@ from tests.support.opensearch import beir_index, run_opensearch
 from tests.support.postgres import run_postgres
 from tests.support.processes import NotInstalledError, fetch
 from tests.support.receiver import run_receiver
+from tests.support.solr import run_solr
 
 
 @pytest.hookimpl(wrapper=True)
@@ -53,6 +54,12 @@ def nfcorpus_index(opensearch_url):
 def nfcorpus_url(opensearch_url, nfcorpus_index):
     """The read-only index's URL, to which `/_search` is added."""
     return f"{opensearch_url}/{nfcorpus_index}"
+
+
+@pytest.fixture(scope="session")
+def solr():
+    with run_solr() as server:
+        yield server
 
 
 @pytest.fixture
