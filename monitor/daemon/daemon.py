@@ -68,6 +68,7 @@ class Daemon:
             self._on_failure,
         )
         self._runners: dict[str, Runner] = {}
+        self._runners_ready = asyncio.Event()
         self._runs = RunStats()
         self._faults: dict[str, str] = {}
         self._reload_asked = False
@@ -111,8 +112,9 @@ class Daemon:
         self._reload_asked = True
 
     async def run_now(self, monitor: str) -> RunResult:
+        await self._runners_ready.wait()  # a deploy hook may call during the start or a reload
         if monitor not in self._runners:
-            raise StoreError("the config is being reloaded; try again")
+            raise StoreError("the monitor has left the config")
         return await self._runners[monitor].run_now()
 
     def not_ready_because(self) -> str | None:
@@ -212,6 +214,13 @@ class Daemon:
             log.info("config reloaded", extra={"monitors": len(config.monitors)})
 
     async def _apply(self, config: Config, *, keep_unchanged: bool) -> None:
+        self._runners_ready.clear()
+        try:
+            await self._replace_runners(config, keep_unchanged=keep_unchanged)
+        finally:
+            self._runners_ready.set()
+
+    async def _replace_runners(self, config: Config, *, keep_unchanged: bool) -> None:
         """Make this the config, with a new runner for each monitor that is new or has changed."""
         wanted = {monitor.name: monitor for monitor in config.monitors}
         ending = []
