@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
-EXTRAS := '.[apprise,postgres,xlsx]'
+EXTRAS := '.[apprise,parquet,postgres,xlsx]'
 
 .PHONY: demo test lint engines bench drill chaos lock
 

@@ -3,9 +3,10 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from monitor.model.errors import InputError, Problem
@@ -17,7 +18,13 @@ MAX_EXPANSION = 200
 _ALWAYS_UNPACKED = 16 * MIB
 _BLOCK = 1 << 16
 _GZIP = b"\x1f\x8b"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+UTF_8, UTF_16 = "UTF-8", "UTF-16"
+_UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# The detector uses the web's names, and the web means Windows' larger character sets by them.
+_CODECS = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "GBK": "gb18030", "windows-874": "cp874"}
+# An accented letter or a curly quote in UTF-8, which Western text has no other way to spell.
+_WESTERN_UTF_8 = re.compile(rb"\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf]")
+_DETECTED_LINES = 2_000
 
 
 class Unquoted(str):
@@ -38,21 +45,43 @@ def read_bytes(path: Path, *, limit: int = MAX_BYTES) -> bytes:
     return content.getvalue()
 
 
-def read_blocks(path: Path) -> Iterator[str]:
+def starts_with(path: Path, signature: bytes) -> bool:
+    """Whether this is a regular file with these first bytes. A pipe is left unread."""
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return file.read(len(signature)) == signature
+    except OSError:
+        return False
+
+
+def read_blocks(
+    path: Path, *, limit: int = MAX_BYTES, encoding: str | None = None
+) -> Iterator[str]:
     """The text in blocks of whole lines, for files that are better not held at once."""
-    chunks = _chunks(path, MAX_BYTES)
+    chunks = _chunks(path, limit)
     first = next(chunks, b"")
-    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        yield decode(b"".join([first, *chunks]), path)
+    if first.startswith(_UTF_16_MARKS) or b"\0" in first:
+        yield decode(b"".join([first, *chunks]), path, encoding)
         return
+    line = 1
+    for block in _whole_lines(chain([first], chunks)):
+        if encoding is None and not block.isascii():
+            encoding = encoding_of(block)
+        yield decode(block, path, encoding, first_line=line)
+        line += block.count(b"\n")
+
+
+def _whole_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
     unfinished: list[bytes] = []
-    for chunk in chain([first], chunks):
+    for chunk in chunks:
         lines, end, rest = chunk.rpartition(b"\n")
         if end:
-            yield decode(b"".join([*unfinished, lines, end]), path)
+            yield b"".join([*unfinished, lines, end])
             unfinished = []
         unfinished.append(rest)
-    yield decode(b"".join(unfinished), path)
+    yield b"".join(unfinished)
 
 
 def unpacked_limit(packed_size: int, limit: int = MAX_BYTES) -> int:
@@ -60,17 +89,41 @@ def unpacked_limit(packed_size: int, limit: int = MAX_BYTES) -> int:
     return min(limit, max(_ALWAYS_UNPACKED, packed_size * MAX_EXPANSION))
 
 
-def decode(content: bytes, path: Path) -> str:
-    """UTF-8, or what Windows saves instead: UTF-16 and code page 1252."""
-    if content.isascii():
-        text = content.decode()
-    else:
-        from charset_normalizer import from_bytes
+def encoding_of(content: bytes) -> str:
+    """The encoding's name. UTF-8 with a few stray bytes is still UTF-8, so that they are named."""
+    if content.startswith(_UTF_16_MARKS):
+        return UTF_16
+    if content.isascii() or content.startswith(codecs.BOM_UTF8):
+        return UTF_8
+    valid = content.decode(errors="ignore")
+    stray = len(content) - len(valid.encode())
+    if not stray or stray <= len(valid) - len(valid.encode("ascii", "ignore")):
+        return UTF_8
+    from chardetng_py import detect
 
-        # With no threshold, the first encoding that fits wins, however odd the text looks.
-        matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100, steps=1)
-        found = {name: match for match in matches for name in match.could_be_from_charset}
-        text = next((str(found[name]) for name in _ENCODINGS if name in found), "\0")
+    lines = (line for line in content.splitlines(keepends=True) if not line.isascii())
+    sample = b"".join(islice(lines, _DETECTED_LINES))
+    # The hint settles close calls for Windows-1252, by far the commonest.
+    name = detect(sample, tld=b"uk")
+    return UTF_8 if name == "windows-1252" and _WESTERN_UTF_8.search(content) else name
+
+
+def decode(content: bytes, path: Path, encoding: str | None = None, *, first_line: int = 1) -> str:
+    """The text, in the given encoding or else the detected one, with line feeds as line ends."""
+    encoding = encoding or encoding_of(content)
+    codec = _CODECS.get(encoding, encoding)
+    try:
+        text = content.decode(codec).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        text = content[: error.start].decode(codec, "replace")
+        if b"\0" not in content or encoding == UTF_16:
+            lines = re.split(r"\r\n?|\n", text)
+            message = (
+                f"the byte {content[error.start]:#04x} after {lines[-1][-30:]!r} is not "
+                f"{encoding}, as the file otherwise is; retype it, and save the file as UTF-8"
+            )
+            raise InputError(Problem(message, path, first_line + len(lines) - 1)) from None
+        text = "\0"
     if "\0" in text:
         raise InputError(
             Problem("the file is not text in a known encoding; save it as UTF-8", path)

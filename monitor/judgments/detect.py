@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from monitor.files.tables import PARQUET, parquet_rows
 from monitor.files.text import decode, read_bytes
 from monitor.judgments.columns import not_judgments
 from monitor.judgments.formats import native, trec, workbook
@@ -19,6 +20,7 @@ from monitor.judgments.formats.native import read_ranx
 from monitor.judgments.formats.table import find_layout, read_delimited
 from monitor.judgments.formats.trees import parse_json_or_yaml
 from monitor.judgments.parsed import ParsedFile
+from monitor.judgments.source import Content
 from monitor.judgments.values import UnreadableError
 
 _TREE_READERS: dict[str, Callable[[ParsedFile, Any], None]] = {
@@ -56,17 +58,23 @@ _FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
 _HEAD = 1 << 16
 
 
-def read_file(parsed: ParsedFile, chosen: str | None) -> None:
-    """Reads `parsed.path` in the chosen format or, without one, in the one that it seems to be."""
+def read_file(parsed: ParsedFile, chosen: str | None, content: Content | None = None) -> None:
+    """Reads the content, or else `parsed.path`, in the chosen format or the one it seems to be."""
     with parsed.reading():
-        content = read_bytes(parsed.path)
+        content = read_bytes(parsed.path) if content is None else content
+        if not isinstance(content, bytes):
+            parsed.format = "rows"
+            native.read_rows(parsed, content)
+            return
         if chosen == "xlsx" or content.startswith(workbook.SIGNATURES):
             workbook.read_workbook(parsed, content)
             return
-        if content.startswith(b"PAR1"):
-            raise UnreadableError("Parquet is not read; save the table as CSV or JSON Lines")
+        if content.startswith(PARQUET):
+            parsed.format = "Parquet"
+            native.read_rows(parsed, parquet_rows(content, parsed.path))
+            return
         # Files that were joined with `cat` keep the byte order mark of each.
-        text = decode(content, parsed.path).replace("\n\ufeff", "\n")
+        text = decode(content, parsed.path, parsed.source.encoding).replace("\n\ufeff", "\n")
         text = _FENCE.sub("", text) if text[:_HEAD].lstrip().startswith("```") else text
         del content
         kind = chosen if chosen in _TEXT_READERS else _text_format(parsed, text)

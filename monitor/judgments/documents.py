@@ -21,7 +21,6 @@ from monitor.judgments.values import (
 from monitor.model.errors import InputError
 
 Pairs = Iterator[tuple[object, object]]
-_MODEL = re.compile(r"\s*(model|llm)\b", re.IGNORECASE)
 _LISTED = "1"
 _DOC_KEYS = (*columns.DOC[:1], *columns.ANY_ID, *(n for n in columns.DOC[1:] if n != "relevant"))
 _MARKS = re.compile(r"[\n;|]")
@@ -30,10 +29,6 @@ _URL_COMMA = re.compile(r",(?=\s|https?://)")
 _NUMBERED_WORD = re.compile(r"[^\s\d]*\d\S*")
 # After a ?, an = belongs to a URL.
 _GRADED = re.compile(r"(.+?\s*:|[^?]+?=)\s*(-?\d+(?:[.,]\d+)?)")
-
-
-def is_model(labelled_by: object) -> bool:
-    return isinstance(labelled_by, str) and bool(_MODEL.match(labelled_by))
 
 
 def add_judged(

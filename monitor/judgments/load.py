@@ -7,8 +7,8 @@ from pathlib import Path
 
 from monitor.judgments.detect import read_file
 from monitor.judgments.merge import merge
-from monitor.judgments.parsed import ParsedFile, ParsedQuery
-from monitor.judgments.source import JudgmentSource
+from monitor.judgments.parsed import Origin, ParsedFile, ParsedQuery
+from monitor.judgments.source import Candidate, Content, JudgmentSource, SuppliedSource
 from monitor.judgments.values import quote, quoted_list, unpadded
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments, Query, is_relevant
@@ -16,23 +16,36 @@ from monitor.model.judgments import Judgments, Query, is_relevant
 
 @dataclass(frozen=True)
 class LoadedJudgments:
-    """Judgments, with the files and format that they came from, and warnings about them."""
+    """Judgments, with the files and format that they came from, and warnings about them.
+
+    `origins` says which grades are not a person's. `alternatives` are the settings for the other
+    ways to read a file whose columns were guessed.
+    """
 
     judgments: Judgments
     files: tuple[Path, ...]
     format: str
     notes: tuple[Problem, ...]
+    origins: frozenset[Origin] = frozenset()
+    alternatives: tuple[Candidate, ...] = ()
 
 
-def load_judgments(sources: Sequence[JudgmentSource], *, need_text: bool = True) -> LoadedJudgments:
+def load_judgments(
+    sources: Sequence[JudgmentSource | SuppliedSource], *, need_text: bool = True
+) -> LoadedJudgments:
     """Reads and merges the sources. Scoring a run file needs no query text; a replay does."""
-    sources_read = [_read_source(source, need_text=need_text) for source in sources]
+    sources_read = [
+        _read_source(source.as_file(), source.content, need_text=False)
+        if isinstance(source, SuppliedSource)
+        else _read_source(source, None, need_text=need_text)
+        for source in sources
+    ]
     formats = dict.fromkeys(_format_name(parsed) for parsed in sources_read if parsed.entries)
     entries = merge(sources_read)
     _check_names(entries, sources_read[0])
     if need_text:
         _check_text(entries, sources_read)
-    relevant_from = _relevant_from(sources)
+    relevant_from = _relevant_from([parsed.source for parsed in sources_read])
     _check_relevance(entries, sources_read[0], relevant_from, may_be_unjudged=need_text)
     judgments = Judgments(
         queries=tuple(Query(entry.name, entry.text, entry.fields) for entry in entries),
@@ -44,17 +57,21 @@ def load_judgments(sources: Sequence[JudgmentSource], *, need_text: bool = True)
         files=tuple(dict.fromkeys(path for parsed in sources_read for path in parsed.files)),
         format=" + ".join(formats),
         notes=tuple(note for parsed in sources_read for note in parsed.notes),
+        origins=frozenset(origin for parsed in sources_read for origin in parsed.origins),
+        alternatives=tuple(other for parsed in sources_read for other in parsed.alternatives),
     )
 
 
-def _read_source(source: JudgmentSource, *, need_text: bool) -> ParsedFile:
+def _read_source(source: JudgmentSource, content: Content | None, *, need_text: bool) -> ParsedFile:
     """One file or BEIR folder, joined with its file of queries."""
-    is_beir = source.format == "beir" or source.path.is_dir()
-    path = _beir_split(source) if source.path.is_dir() else source.path
+    is_folder = content is None and source.path.is_dir()
+    is_beir = source.format == "beir" or is_folder
+    path = _beir_split(source) if is_folder else source.path
     if source.queries is None and need_text and path.parent.name == "qrels":
         source = source.model_copy(update={"queries": _existing(path.parents[1], "queries.jsonl")})
     parsed = ParsedFile(source, path, queries_only=source.format == "queries")
-    read_file(parsed, None if source.format in ("beir", "queries") else source.format)
+    read_file(parsed, None if source.format in ("beir", "queries") else source.format, content)
+    parsed.files = [path] if content is None else []
     if is_beir:
         parsed.format = f"BEIR, {path.name.partition('.')[0]} split"
     if source.queries is not None:
@@ -101,8 +118,8 @@ def _join_queries(parsed: ParsedFile, queries: ParsedFile) -> None:
 
 
 def _format_name(parsed: ParsedFile) -> str:
-    by_model = any(entry.model_grades for entry in parsed.entries.values())
-    return f"{parsed.format} (model-labelled)" if by_model else parsed.format
+    origins = ", ".join(sorted(parsed.origins))
+    return f"{parsed.format} ({origins})" if origins else parsed.format
 
 
 def _relevant_from(sources: Sequence[JudgmentSource]) -> float | None:

@@ -24,8 +24,8 @@ def merge(files: Sequence[ParsedFile]) -> list[ParsedQuery]:
             if position < len(files):
                 index.add(entry, earlier or entry)
     for entry in merged:
-        if entry.model_grades:
-            entry.grades = _earlier_first(entry.grades, entry.model_grades)
+        if entry.derived_grades:
+            entry.grades = _earlier_first(entry.grades, entry.derived_grades)
     return merged
 
 
@@ -82,7 +82,7 @@ def _merge_into(earlier: ParsedQuery, later: ParsedQuery) -> None:
     earlier.text = earlier.text or later.text
     earlier.fields = later.fields | earlier.fields
     earlier.grades = _earlier_first(earlier.grades, later.grades)
-    earlier.model_grades = _earlier_first(earlier.model_grades, later.model_grades)
+    earlier.derived_grades = _earlier_first(earlier.derived_grades, later.derived_grades)
 
 
 def _earlier_first(earlier: dict[str, float], later: dict[str, float]) -> dict[str, float]:

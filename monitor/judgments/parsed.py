@@ -1,12 +1,14 @@
 """The queries and grades read from one file, which every format's reader adds to."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from monitor.judgments.source import JudgmentSource
+from monitor.judgments.source import Candidate, JudgmentSource
 from monitor.judgments.values import (
     UnreadableError,
     fields_of,
@@ -30,6 +32,24 @@ _DUPLICATE_POLICIES: dict[str, Callable[[list[float]], float]] = {
 }
 
 
+class Origin(StrEnum):
+    """Where grades come from, when not from a person. `labelled_by` starts with the value."""
+
+    MODEL = "model-labelled"
+    GENERATED = "generated"
+    CLICKS = "from clicks"
+
+
+_ORIGIN = re.compile(
+    r"\s*(?:(?P<MODEL>model|llm)|(?P<GENERATED>generated)|(?P<CLICKS>(?:from )?clicks))\b", re.I
+)
+
+
+def origin_of(labelled_by: object) -> Origin | None:
+    found = _ORIGIN.match(labelled_by) if isinstance(labelled_by, str) else None
+    return Origin[found.lastgroup] if found and found.lastgroup else None
+
+
 @dataclass(slots=True)
 class ParsedQuery:
     """One query as a file gives it, with its grades. Its id or its text may be empty."""
@@ -38,7 +58,7 @@ class ParsedQuery:
     text: str
     fields: dict[str, FieldValue] = field(default_factory=dict)
     grades: dict[str, float] = field(default_factory=dict)
-    model_grades: dict[str, float] = field(default_factory=dict)
+    derived_grades: dict[str, float] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -65,7 +85,10 @@ class ParsedFile:
         self.notes: list[Problem] = []
         self.place: Place = None
         self.locate: Callable[[Location], int | None] = lambda _: None
-        self.by_model = False
+        # Where the grades being read come from; None for a person.
+        self.origin: Origin | None = None
+        self.origins: set[Origin] = set()
+        self.alternatives: list[Candidate] = []
         # Set for the files that `pool` and `judge` write, which only copy their queries' text.
         self.from_pool = False
         self.entries: dict[tuple[str, str], ParsedQuery] = {}
@@ -100,7 +123,10 @@ class ParsedFile:
             return
         if not doc:
             raise UnreadableError("there is a grade but no document id; add the id or remove it")
-        grades = entry.model_grades if self.by_model else entry.grades
+        grades = entry.grades
+        if self.origin:
+            grades = entry.derived_grades
+            self.origins.add(self.origin)
         if doc in grades:
             repeat = self._duplicates.setdefault((id(grades), doc), (entry, grades, [grades[doc]]))
             repeat[2].append(grade)

@@ -11,12 +11,11 @@ from monitor.judgments.documents import (
     add_judged,
     hold_grades,
     is_bracketed,
-    is_model,
     merge_raters,
     split_grade,
     unbracket,
 )
-from monitor.judgments.parsed import ParsedFile, ParsedQuery
+from monitor.judgments.parsed import ParsedFile, ParsedQuery, origin_of
 from monitor.judgments.values import (
     UnreadableError,
     fields_of,
@@ -39,7 +38,7 @@ def read_records(parsed: ParsedFile, records: Records, *, with_fields: bool = Tr
     parsed.from_pool = pooled or label is not None
     fields = _FieldReader(records, roles) if with_fields and not pooled else None
     grader = _GradeReader(parsed, records, roles)
-    whole_file_by_model = parsed.by_model
+    file_origin = parsed.origin
     id_column, query_column = roles.id or "\0", roles.query or "\0"
     entry, last = None, None
     for parsed.place, row in records.rows():
@@ -47,7 +46,7 @@ def read_records(parsed: ParsedFile, records: Records, *, with_fields: bool = Tr
         if entry is None or given != last:
             entry, last = parsed.query(None if is_null(query_id) else query_id, text), given
         if label:
-            parsed.by_model = is_model(row[label]) if row.get(label) else whole_file_by_model
+            parsed.origin = origin_of(row[label]) if row.get(label) else file_origin
         grader.add(entry, row)
         if fields and fields.columns:
             fields.add(entry, row)

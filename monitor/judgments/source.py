@@ -1,12 +1,17 @@
 """Where judgments come from, as the config says it."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, FiniteFloat, model_validator
+from pydantic import AfterValidator, BeforeValidator, FiniteFloat, model_validator
 
+from monitor.model.errors import InputError, Problem
 from monitor.settings import ConfigPath, Settings
 
+Content = bytes | Sequence[Mapping[str, Any]]
+Candidate = dict[str, Any]
 Format = Literal[
     "native",
     "csv",
@@ -31,6 +36,14 @@ def _format_name(value: object) -> object:
     return _SAME_FORMAT.get(value.lower(), value.lower()) if isinstance(value, str) else value
 
 
+def _text_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError("this is no known encoding; write one such as windows-1250") from None
+    return name
+
+
 class ColumnSettings(Settings):
     """The columns or keys to read, where their names are not the usual ones."""
 
@@ -44,11 +57,9 @@ class ColumnSettings(Settings):
     """Holds the query's id. Without one, a query is known by its text."""
 
 
-class JudgmentSource(Settings):
-    """A file of judgments, or a BEIR folder."""
+class ReadSettings(Settings):
+    """How to read judgments, wherever they come from."""
 
-    path: ConfigPath
-    """The file or folder."""
     queries: ConfigPath | None = None
     """A file with the queries' text, for judgments that hold only their ids."""
     format: Annotated[Format | None, BeforeValidator(_format_name)] = None
@@ -65,8 +76,45 @@ class JudgmentSource(Settings):
     """What separates the ids in a cell that lists several. An empty text keeps cells whole."""
     duplicates: Literal["first", "last", "highest", "lowest", "mean"] = "first"
     """The grade that wins when this file grades one pair in different ways."""
+    grades: Mapping[str, FiniteFloat] = {}
+    """The number for each word that is used as a grade, such as `{Exact: 2, Partial: 1}`."""
+    encoding: Annotated[str, AfterValidator(_text_encoding)] | None = None
+    """The text's encoding, such as `windows-1250`. By default it is detected."""
+
+
+class JudgmentSource(ReadSettings):
+    """A file of judgments, or a BEIR folder."""
+
+    path: ConfigPath
+    """The file or folder."""
 
     @model_validator(mode="before")
     @classmethod
     def _from_bare_path(cls, value: Any) -> Any:
         return {"path": value} if isinstance(value, str | Path) else value
+
+
+@dataclass(frozen=True)
+class SuppliedSource:
+    """Judgments that are in memory: a file's bytes, or a table's rows. Messages use `name`."""
+
+    name: str
+    content: Content
+    settings: ReadSettings
+
+    def as_file(self) -> JudgmentSource:
+        given = self.settings.model_fields_set & ReadSettings.model_fields.keys()
+        values = {key: getattr(self.settings, key) for key in given}
+        return JudgmentSource.model_construct(path=Path(self.name), **values)
+
+
+class AmbiguityError(InputError):
+    """A file that can be read in several ways.
+
+    Each of `candidates`, likeliest first, holds the settings to add to the source for one of
+    them, such as `{"columns": {"doc": "sku"}}`.
+    """
+
+    def __init__(self, problem: Problem, candidates: Sequence[Candidate]) -> None:
+        super().__init__(problem)
+        self.candidates = tuple(candidates)

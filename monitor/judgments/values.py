@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
 from functools import lru_cache
+from math import isfinite
 from typing import Any
 
 from monitor.files.text import Unquoted
@@ -37,6 +39,19 @@ def text_of(value: object, what: str) -> str:
     if value is None:
         return ""
     raise UnreadableError(f"{what} must be text, not {quote(value)}")
+
+
+def as_typed(value: Any) -> Any:
+    """A typed value as a file would spell it, with its numbers and dates as text."""
+    if value is None or isinstance(value, str | bool):
+        return value
+    if isinstance(value, float | Decimal):
+        return (str(int(value)) if value == int(value) else str(value)) if isfinite(value) else None
+    if isinstance(value, list | tuple):
+        return list(map(as_typed, value))
+    if isinstance(value, Mapping):
+        return {str(key): as_typed(inner) for key, inner in value.items()}
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def grade_of(value: object) -> float | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from monitor.judgments import columns
 from monitor.judgments.documents import add_judged, merge_raters
-from monitor.judgments.parsed import Location, ParsedFile, ParsedQuery
+from monitor.judgments.parsed import Location, Origin, ParsedFile, ParsedQuery
 from monitor.judgments.values import (
     UnreadableError,
     grade_of,
@@ -15,6 +15,7 @@ from monitor.judgments.values import (
     text_of,
 )
 
+_WORKBENCH_ORIGINS = {"LLM_JUDGMENT": Origin.MODEL, "UBI_JUDGMENT": Origin.CLICKS}
 _QUEPID_FIELDS = ("information_need", "notes", "options")
 # Full-text clauses, by whether their text is under a field's name or under `query`.
 _BY_FIELD = {"match", "match_phrase", "match_phrase_prefix", "match_bool_prefix"}
@@ -84,7 +85,7 @@ def read_workbench(parsed: ParsedFile, data: Any) -> None:
 
 
 def _read_workbench_list(parsed: ParsedFile, body: dict[str, Any], at: Location) -> None:
-    parsed.by_model = body.get("type") == "LLM_JUDGMENT"
+    parsed.origin = _WORKBENCH_ORIGINS.get(str(body.get("type")))
     for _, query in parsed.each(body, "querySetQueries", at):
         _workbench_query(parsed, query.get("queryText"))
     for _, query in parsed.each(body, "judgmentRatings", at):

@@ -1,14 +1,14 @@
 """Queries in YAML, JSON or JSON Lines: a list of them, or a mapping to their documents."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from monitor.judgments import columns
 from monitor.judgments.columns import Records, Row
-from monitor.judgments.documents import add_judged, is_model
-from monitor.judgments.parsed import Location, ParsedFile, Place
+from monitor.judgments.documents import add_judged
+from monitor.judgments.parsed import Location, ParsedFile, Place, origin_of
 from monitor.judgments.records import read_records
-from monitor.judgments.values import UnreadableError, mapping_of, quote, quoted_list
+from monitor.judgments.values import UnreadableError, as_typed, mapping_of, quote, quoted_list
 
 _LISTS = ("queries", "questions", "judgments", "judgements", "examples", "cases", "tests", "data")
 
@@ -37,13 +37,17 @@ def read_native(parsed: ParsedFile, data: Any) -> None:
             raise UnreadableError(
                 f"expected a list of queries, but found the keys {quoted_list(data)}"
             )
-        parsed.by_model = any(
-            is_model(data[k]) for k in columns.matching(columns.LABELLED_BY, data)
-        )
+        for mark in columns.matching(columns.LABELLED_BY, data)[:1]:
+            parsed.origin = origin_of(data[mark])
         data, at = data[key], (key,)
     if not isinstance(data, list):
         raise UnreadableError(f"expected a list of queries, but found {quote(data)}")
     _read_items(parsed, [((*at, index), item) for index, item in enumerate(data) if item], at)
+
+
+def read_rows(parsed: ParsedFile, rows: Iterable[Mapping[str, Any]]) -> None:
+    """Rows with typed values, as Parquet and SQL give them."""
+    read_native(parsed, [as_typed(row) for row in rows])
 
 
 def _read_items(parsed: ParsedFile, items: list[tuple[Location, Any]], at: Location) -> None:

@@ -1,0 +1,111 @@
+"""A table's rows, one at a time, from CSV, TSV, JSON Lines or Parquet."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from monitor.files.text import MAX_BYTES, MIB, read_blocks, starts_with, unpacked_limit
+from monitor.model.errors import InputError, Problem
+
+Row = dict[str, Any]
+PARQUET = b"PAR1"
+SEPARATORS = ",\t;|"
+_MAX_STREAMED = 1024 * 1024 * MIB
+_BATCH = 4096
+
+
+def stream_rows(path: Path, *, encoding: str | None = None) -> Iterator[Row]:
+    """Each row by its columns' names, in constant memory. The file may be gzipped.
+
+    A CSV file's first row is its header and its cells are text; the other formats keep their
+    types and nesting. A JSON array is read too, but whole.
+    """
+    if starts_with(path, PARQUET):
+        yield from parquet_rows(path, path)
+        return
+    blocks = read_blocks(path, limit=_MAX_STREAMED, encoding=encoding)
+    first = next(blocks, "")
+    blocks, start = chain([first], blocks), first.lstrip()[:1]
+    if start == "[":
+        yield from _mappings(_json("".join(blocks), path, 1), path, None)
+    elif start == "{":
+        for number, line in enumerate(_lines(blocks), 1):
+            if not line.isspace():
+                yield from _mappings([_json(line, path, number)], path, number)
+    else:
+        yield from _csv_rows(_lines(blocks), first.lstrip().partition("\n")[0], path)
+
+
+def parquet_rows(content: bytes | Path, path: Path) -> Iterator[Row]:
+    """The rows of a Parquet file. Content that is already in memory has a size limit."""
+    try:
+        import pyarrow
+        import pyarrow.parquet
+    except ImportError:
+        fix = "pip install 'retrieval-monitor[parquet]', or save the table as CSV"
+        raise InputError(Problem(f"Parquet needs an extra: {fix}", path)) from None
+    limit = _MAX_STREAMED if isinstance(content, Path) else unpacked_limit(len(content))
+    try:
+        source = content if isinstance(content, Path) else pyarrow.BufferReader(content)
+        with pyarrow.parquet.ParquetFile(source, pre_buffer=False) as file:
+            size = 0
+            for batch in file.iter_batches(_BATCH):
+                if (size := size + batch.nbytes) > limit:
+                    message = f"the file unpacks to more than the limit of {limit / MIB:.3g} MiB"
+                    raise InputError(Problem(message, path))
+                yield from batch.to_pylist()
+    except (pyarrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
+        raise InputError(Problem(f"cannot read this as Parquet: {error}", path)) from None
+
+
+def _lines(blocks: Iterable[str]) -> Iterator[str]:
+    return chain.from_iterable(map(io.StringIO, blocks))
+
+
+def _json(text: str, path: Path, line: int) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        line += text.count("\n", 0, min(error.pos, len(text.rstrip())))
+        raise InputError(Problem(f"not valid JSON: {error.msg}", path, line)) from None
+
+
+def _mappings(values: list[Any], path: Path, line: int | None) -> Iterator[Row]:
+    for value in values:
+        if not isinstance(value, dict):
+            raise InputError(Problem('each row must be an object, as in {"a": 1}', path, line))
+        yield value
+
+
+def _csv_rows(lines: Iterator[str], header_line: str, path: Path) -> Iterator[Row]:
+    csv.field_size_limit(MAX_BYTES)
+    separator = max(SEPARATORS, key=header_line.count)
+    # Scripts write TSV without quoting, and a single column's commas are text.
+    plain = separator == "\t" or separator not in header_line
+    reader = csv.reader(lines, delimiter="\t" if plain else separator, strict=not plain)
+    rows = filter(any, map(_plain_cells, lines) if plain else reader)
+    try:
+        header = [name.strip() for name in next(rows, [])]
+        for cells in rows:
+            if len(cells) > len(header) and any(cells[len(header) :]):
+                message = (
+                    f"a row has {len(cells)} cells, but the header has {len(header)}; put double "
+                    "quotes around a cell that holds the separator"
+                )
+                raise InputError(Problem(message, path, reader.line_num or None))
+            yield dict(zip(header, cells, strict=False))
+    except csv.Error:
+        message = "a quote that opens a cell does not close at the cell's end"
+        raise InputError(Problem(message, path, reader.line_num)) from None
+
+
+def _plain_cells(line: str) -> list[str]:
+    cells = line.rstrip("\n").split("\t")
+    if '"' not in line:
+        return cells
+    return [c[1:-1].replace('""', '"') if c[:1] + c[1:][-1:] == '""' else c for c in cells]
