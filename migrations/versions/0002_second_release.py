@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ def upgrade() -> None:
     _rename_alert_fields()
     _address_by_destination()
     _name_regression_states()
+    _group_firings()
 
 
 def _sql(statement: str, **values: Any) -> "sa.CursorResult[*tuple[Any, ...]]":
@@ -154,6 +156,24 @@ def _link_incidents_to_rules() -> None:
             key="{severity}:{rule}".format_map(json.loads(row.alert)["labels"]),
             id=row.id,
         )
+
+
+def _group_firings() -> None:
+    """Each firing was an incident, and stays one. Its words say when its breach began."""
+    op.add_column("incidents", sa.Column("incident_id", sa.Text, nullable=False, server_default=""))
+    op.add_column("incidents", sa.Column("began_at", sa.DateTime(timezone=True)))
+    op.add_column("incidents", sa.Column("deploy", sa.Text))
+    op.add_column("incidents", sa.Column("covers", sa.Text, nullable=False, server_default="[]"))
+    op.execute("UPDATE incidents SET incident_id = id, began_at = started_at")
+    op.create_index("incidents_by_incident", "incidents", ["incident_id"])
+    table = sa.table(
+        "incidents", sa.column("id"), sa.column("began_at", sa.DateTime(timezone=True))
+    )
+    for row in _sql("SELECT id, alert FROM incidents").all():
+        words = json.loads(row.alert)["annotations"].get("description", "")
+        if found := re.search(r"^(?:First breached|Began) ([\d-]{10} [\d:]{8}) UTC", words, re.M):
+            began_at = datetime.fromisoformat(f"{found[1]}+00:00")
+            op.get_bind().execute(table.update().filter_by(id=row.id).values(began_at=began_at))
 
 
 def _record_configs() -> None:

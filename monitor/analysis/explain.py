@@ -267,6 +267,6 @@ def _stored_baseline(
 def _incident_baseline(archive: Archive, rule: Rule, run: RunSummary) -> int | None:
     ended_at = run.started_at + timedelta(seconds=run.duration)
     for incident in incidents_during(archive.connection, archive.id, run.started_at, ended_at):
-        if incident.rule_key == archive.stored_keys[rule.key]:
-            return incident.baseline_run
+        if incident.lead.rule_key == archive.stored_keys[rule.key]:
+            return incident.lead.baseline_run
     return None

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from monitor.analysis.lookup import rule_title
 from monitor.config.models import Monitor
 from monitor.cycle.rule_identity import stored_keys
-from monitor.model.alert import Incident
+from monitor.model.incident import Incident
 from monitor.model.rule import Rule, Span, Verdict
 from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.budget import budget, time_by_verdict
@@ -86,7 +86,9 @@ def report(
         reach = min(start, end - rule.objective.window) if rule.objective else start
         key = keys.get(rule.key, "")
         verdict_spans = spans_during(connection, rule_ids.get(key, 0), reach, end)
-        fired = [i.seconds for i, one in zip(listed, found, strict=True) if one.rule_key == key]
+        fired = [
+            i.seconds for i, one in zip(listed, found, strict=True) if one.lead.rule_key == key
+        ]
         return _rule(rule, verdict_spans, fired, start, end)
 
     return MonitorReport(monitor.name, tuple(map(of_rule, monitor.rules)), listed)
@@ -128,7 +130,7 @@ def _incident(incident: Incident, start: datetime, end: datetime) -> IncidentRep
         started_at=alert.starts_at,
         ended_at=alert.ends_at,
         seconds=within.total_seconds(),
-        run_id=incident.run_id,
+        run_id=incident.lead.run_id,
         summary=alert.annotations["summary"],
         cause=alert.annotations.get("cause", ""),
         resolution=incident.resolution,

@@ -19,7 +19,7 @@ from monitor.cycle.fingerprint import fingerprint, is_edited
 from monitor.cycle.history import HistoryReader
 from monitor.cycle.reconcile import begin_step, end_step, follow_rule_edits
 from monitor.cycle.rule_identity import moved_keys, record_rules
-from monitor.model.alert import Incident
+from monitor.model.incident import Firing
 from monitor.model.rule import Rule, RuleStatus, Span
 from monitor.model.run import History, RunResult, RunSummary
 from monitor.model.schedule import Claim, Trigger, slot_is_served, wait_is_over
@@ -29,7 +29,7 @@ from monitor.store import leases, monitors, runs
 from monitor.store.content import digest
 from monitor.store.database import Database
 from monitor.store.errors import LeaseLostError
-from monitor.store.events import add_incident
+from monitor.store.events import add_firing, deploy_before
 from monitor.store.leases import LeaseOwner
 from monitor.store.monitors import MonitorState, StoredMonitor
 from monitor.store.series import extend_span, spans_during
@@ -165,7 +165,8 @@ class RunTransaction:
         step.observe(found)
         state = end_step(connection, self.config, self.stored, step, self.now)
         for key in step.fired:
-            add_incident(connection, self.stored.id, self._incident(key, step.states[key], result))
+            firing = self._firing(key, step.states[key], result)
+            add_firing(connection, self.stored.id, firing.id, firing)
         unsettled = any(step.states[condition.key].streak.unsettled for condition in found)
         recheck_at = self.now + monitor.recheck if unsettled else None
         return replace(state, failure_runs=failure_runs, shrunk_from=shrunk, recheck_at=recheck_at)
@@ -201,15 +202,17 @@ class RunTransaction:
             ]
         return found
 
-    def _incident(self, key: str, state: AlertState, result: RunResult) -> Incident:
+    def _firing(self, key: str, state: AlertState, result: RunResult) -> Firing:
         assert state.alert is not None
-        incident = Incident(state.incident, self.monitor.name, state.alert, result.run.run_id)
+        began_at = state.began_at or self.now
+        deploy = deploy_before(self.connection, self.monitor.name, began_at)
+        firing = Firing(state.incident, state.alert, result.run.run_id, began_at, deploy)
         if rule := next((rule for rule in self.monitor.rules if breach_key(rule) == key), None):
             baseline = self._baselines(result).get(rule.key)
             return replace(
-                incident, baseline_run=baseline, measure=str(rule.expect.measure), rule_key=rule.key
+                firing, baseline_run=baseline, measure=str(rule.expect.measure), rule_key=rule.key
             )
-        return incident
+        return firing
 
     def _baselines(self, result: RunResult) -> Mapping[str, int]:
         return {key: run.run_id for key, run in baselines_after(result, self.history).items()}

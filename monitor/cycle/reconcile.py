@@ -20,7 +20,7 @@ from monitor.model.rule import Rule
 from monitor.model.schedule import Window
 from monitor.slo.evaluate import accepted_state
 from monitor.store import monitors, outbox
-from monitor.store.events import close_incidents, unexpired_silences
+from monitor.store.events import close_firings, unexpired_silences
 from monitor.store.leases import LeaseOwner
 from monitor.store.monitors import MonitorState, StoredMonitor
 from monitor.store.series import rename_series
@@ -51,7 +51,7 @@ def end_step(
     connection: Connection, config: Config, stored: StoredMonitor, step: AlertStep, now: datetime
 ) -> MonitorState:
     """Queue the step's messages, and give the state that the caller must save."""
-    close_incidents(connection, step.resolved)
+    close_firings(connection, step.resolved)
     outbox.add(connection, step.notifications, now)
     return replace(stored.state, alerts=step.states)
 

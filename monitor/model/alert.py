@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
 
+from monitor.model.rule import SEVERITIES
+
 
 class AlertName(StrEnum):
     """The kinds of alert, as the `alertname` label gives them."""
@@ -46,6 +48,11 @@ class Alert:
     def firing_id(self) -> tuple[str, datetime]:
         """The same for all messages about one firing, and different when it fires again."""
         return self.fingerprint, self.starts_at
+
+    @property
+    def severity_rank(self) -> int:
+        """A sort key that puts the most severe first."""
+        return SEVERITIES.index(self.labels["severity"])
 
     @property
     def status(self) -> str:
@@ -116,21 +123,3 @@ class AlertPolicy:
     max_failed: float = 0.05
     labels: Mapping[str, str] = field(default_factory=dict)
     runbook: str | None = None
-
-
-@dataclass(frozen=True)
-class Incident:
-    """One firing of an alert, in the words that it fired with.
-
-    `run_id` fired it, and `baseline_run` is the good run that it was compared with. `resolution`
-    is the summary that it resolved with. A breach has a `rule_key`, which follows edits.
-    """
-
-    id: str
-    monitor: str
-    alert: Alert
-    run_id: int
-    baseline_run: int | None = None
-    measure: str | None = None
-    resolution: str = ""
-    rule_key: str | None = None

@@ -1,77 +1,109 @@
 """What happens beside the runs: incidents, silences and deploys."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from datetime import datetime
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import Any
 
 import orjson
 from sqlalchemy import Connection, Row, bindparam, insert, select, union_all, update
 
-from monitor.model.alert import Alert, Incident
+from monitor.model.alert import Alert
+from monitor.model.incident import Deploy, Firing, Incident
 from monitor.model.schedule import Window
 from monitor.store.database import inserted_id
-from monitor.store.schema import deploys, from_json, incidents, monitors, series, silences, to_json
+from monitor.store.schema import (
+    deploys,
+    from_json,
+    incidents,
+    monitors,
+    runs,
+    series,
+    silences,
+    to_json,
+)
 
-_WITH_MONITOR = (
+# A rollout, or a cache that drains, can take this long to show.
+_DEPLOY_SHOWS_WITHIN = timedelta(hours=1)
+
+_FIRINGS = (
     select(incidents, monitors.c.name, series.c.name.label("rule_key"))
     .join_from(incidents, monitors)
     .outerjoin(series, series.c.id == incidents.c.rule_id)
+    .order_by(incidents.c.started_at, incidents.c.rule_id, incidents.c.id)
 )
 
 
-def add_incident(connection: Connection, monitor_id: int, incident: Incident) -> None:
-    rule = select(series.c.id).filter_by(monitor_id=monitor_id, kind="rule", name=incident.rule_key)
+def add_firing(connection: Connection, monitor_id: int, incident_id: str, firing: Firing) -> None:
+    rule = select(series.c.id).filter_by(monitor_id=monitor_id, kind="rule", name=firing.rule_key)
     new = insert(incidents).values(
-        id=incident.id,
+        id=firing.id,
+        incident_id=incident_id,
         monitor_id=monitor_id,
-        started_at=incident.alert.starts_at,
-        run_id=incident.run_id,
-        baseline_run=incident.baseline_run,
-        measure=incident.measure,
-        alert=to_json(incident.alert),
+        started_at=firing.alert.starts_at,
+        began_at=firing.began_at,
+        deploy=firing.deploy and to_json(firing.deploy),
+        run_id=firing.run_id,
+        baseline_run=firing.baseline_run,
+        measure=firing.measure,
+        covers=orjson.dumps(firing.covers).decode(),
+        alert=to_json(firing.alert),
         resolution="",
         rule_id=rule.scalar_subquery(),
     )
     connection.execute(new)
 
 
-def close_incidents(connection: Connection, resolved: Mapping[str, Alert]) -> None:
-    for incident_id, alert in resolved.items():
-        change = update(incidents).where(incidents.c.id == incident_id)
+def close_firings(connection: Connection, resolved: Mapping[str, Alert]) -> None:
+    for firing_id, alert in resolved.items():
+        change = update(incidents).where(incidents.c.id == firing_id)
         summary = alert.annotations["summary"]
         connection.execute(change.values(ended_at=alert.ends_at, resolution=summary))
 
 
-def find_incident(connection: Connection, incident_id: str) -> Incident | None:
-    row = connection.execute(_WITH_MONITOR.where(incidents.c.id == incident_id)).first()
-    return _incident(row) if row else None
+def find_incident(connection: Connection, any_id: str) -> Incident | None:
+    """The incident with this id, or the one that has a firing with it."""
+    incident_id = connection.scalar(select(incidents.c.incident_id).filter_by(id=any_id))
+    rows = connection.execute(_FIRINGS.where(incidents.c.incident_id == (incident_id or "")))
+    return next(iter(_grouped(rows)), None)
 
 
 def incidents_during(
     connection: Connection, monitor_id: int, start: datetime, end: datetime
 ) -> list[Incident]:
     """The incidents that were open at some time in the period, oldest first."""
-    begun = _WITH_MONITOR.where(incidents.c.monitor_id == monitor_id, incidents.c.started_at <= end)
+    row = incidents.alias().c
+    begun = select(row.incident_id).where(row.monitor_id == monitor_id, row.started_at <= end)
     # Two index ranges; with OR, SQLite reads all of the monitor's incidents.
-    query = union_all(
-        begun.where(incidents.c.ended_at >= start), begun.where(incidents.c.ended_at.is_(None))
-    )
-    return sorted(map(_incident, connection.execute(query)), key=lambda i: i.alert.starts_at)
+    ids = union_all(begun.where(row.ended_at >= start), begun.where(row.ended_at.is_(None)))
+    return _grouped(connection.execute(_FIRINGS.where(incidents.c.incident_id.in_(ids))))
 
 
-def _incident(row: Row[Any]) -> Incident:
-    alert = replace(from_json(Alert, row.alert), ends_at=row.ended_at)
-    return Incident(
-        row.id,
-        row.name,
-        alert,
-        row.run_id,
-        row.baseline_run,
-        row.measure,
-        row.resolution,
-        row.rule_key,
+def _grouped(rows: Iterable[Row[Any]]) -> list[Incident]:
+    firings = defaultdict(list)
+    for row in rows:
+        firings[row.incident_id, row.name].append(_firing(row))
+    return [Incident(*key, tuple(found)) for key, found in firings.items()]
+
+
+def _firing(row: Row[Any]) -> Firing:
+    return Firing(
+        id=row.id,
+        alert=replace(from_json(Alert, row.alert), ends_at=row.ended_at),
+        run_id=row.run_id,
+        began_at=row.began_at or row.started_at,
+        deploy=from_json(Deploy, row.deploy) if row.deploy else None,
+        baseline_run=row.baseline_run,
+        measure=row.measure,
+        covers=tuple(map(_values_by_name, orjson.loads(row.covers))),
+        resolution=row.resolution,
+        rule_key=row.rule_key,
     )
+
+
+def _values_by_name(stored: Mapping[str, list[str]]) -> dict[str, tuple[str, ...]]:
+    return {name: tuple(values) for name, values in stored.items()}
 
 
 _UNEXPIRED = select(silences).where(silences.c.ends_at > bindparam("now"))
@@ -93,7 +125,7 @@ def unexpired_silences(connection: Connection, now: datetime) -> dict[int, Windo
         row.id: Window(
             row.starts_at,
             row.ends_at - row.starts_at,
-            {label: tuple(values) for label, values in orjson.loads(row.matchers).items()},
+            _values_by_name(orjson.loads(row.matchers)),
             row.reason,
         )
         for row in connection.execute(_UNEXPIRED, {"now": now})
@@ -104,15 +136,6 @@ def end_silence(connection: Connection, silence_id: int, now: datetime) -> bool:
     """End the silence now, and say whether there was one to end."""
     change = update(silences).where(silences.c.id == silence_id, silences.c.ends_at > now)
     return connection.execute(change.values(ends_at=now)).rowcount == 1
-
-
-@dataclass(frozen=True)
-class Deploy:
-    """Without `monitor`, it concerns them all."""
-
-    deployed_at: datetime
-    label: str
-    monitor: str | None = None
 
 
 def add_deploy(connection: Connection, deploy: Deploy) -> None:
@@ -129,3 +152,13 @@ def deploys_during(
     )
     rows = connection.execute(query.order_by(deploys.c.deployed_at.desc()).limit(most)).all()
     return [Deploy(*row) for row in reversed(rows)]
+
+
+def deploy_before(connection: Connection, monitor: str, began_at: datetime) -> Deploy | None:
+    """The last deploy before a fault began, unless the retriever worked for long after it."""
+    earlier = select(runs.c.started_at).join(monitors).where(monitors.c.name == monitor)
+    mostly_answered = runs.c.scored + runs.c.skipped > runs.c.failed
+    answered = earlier.where(runs.c.started_at < began_at, mostly_answered)
+    worked_at = connection.scalar(answered.order_by(runs.c.started_at.desc()).limit(1))
+    since = (worked_at or began_at) - _DEPLOY_SHOWS_WITHIN
+    return next(iter(deploys_during(connection, monitor, since, began_at, 1)), None)

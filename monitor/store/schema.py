@@ -210,6 +210,7 @@ documents = Table(
     _required("text", UserText),
 )
 
+# A row for each firing of an alert. `incident_id` is the id of its incident's first row.
 incidents = Table(
     "incidents",
     metadata,
@@ -223,6 +224,11 @@ incidents = Table(
     _required("alert", Text),
     _required("resolution", UserText),
     Column("rule_id", Id),  # the series of the rule that breached
+    Column("incident_id", Text, nullable=False, server_default=""),
+    Column("began_at", Moment),
+    Column("deploy", Text),
+    Column("covers", Text, nullable=False, server_default="[]"),
+    Index("incidents_by_incident", "incident_id"),
     Index("incidents_by_end", "monitor_id", "ended_at"),
 )
 

@@ -16,10 +16,11 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationErro
 from sqlalchemy import Connection
 
 from monitor.config.models import Config
+from monitor.model.incident import Deploy
 from monitor.model.run import RunResult
 from monitor.model.schedule import EPOCH
 from monitor.store.errors import StoreError
-from monitor.store.events import Deploy, add_deploy
+from monitor.store.events import add_deploy
 from monitor.web.context import CONTEXT, Backend, HttpError, RequestContext
 from monitor.web.render import Links, path_prefix, render
 from monitor.web.summary import MonitorSummary

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from monitor.config.models import Monitor
-from monitor.model.alert import Incident
+from monitor.model.incident import Incident
 from monitor.model.rule import Bound, Measure, Rule, Statistic, Verdict
 from monitor.model.run import Floats
 from monitor.store import history
@@ -191,7 +191,7 @@ def since_first_run(connection: Connection, monitor_id: int, period: TimeRange) 
 
 def incident_event(incident: Incident) -> ChartEvent:
     alert, labels = incident.alert, incident.alert.labels
-    rule = f"{labels['severity']}:{labels['rule']}" if incident.measure else None
+    rule = f"{labels['severity']}:{labels['rule']}" if incident.lead.measure else None
     label = alert.annotations["summary"].removeprefix(f"{incident.monitor}: ")
     return ChartEvent(
         "incident", alert.starts_at, label, alert.ends_at, incident.id, rule, labels["severity"]

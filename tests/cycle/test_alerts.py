@@ -60,7 +60,11 @@ def test_a_message_gives_value_threshold_recall_worst_queries_and_a_way_to_look(
     assert words["runbook_url"] == "https://wiki.example/search"
 
     incident = watch.read(find_incident, alert.link.split("example/incidents/")[1])
-    assert (incident.baseline_run, incident.run_id, incident.measure) == (1, 3, "precision@3")
+    assert (incident.lead.baseline_run, incident.lead.run_id, incident.lead.measure) == (
+        1,
+        3,
+        "precision@3",
+    )
 
 
 def test_a_near_miss_shows_enough_digits(watch):

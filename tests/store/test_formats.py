@@ -44,6 +44,6 @@ def test_a_released_database_carries_on(dump, tmp_path):
         timeline.run(good, good)
         assert [occasion for occasion, _ in timeline.told()] == ["fired"] * 2 + ["resolved"] * 2
         found = timeline.read(incidents_during, timeline.stored.id, START, timeline.now)
-        assert [incident.run_id for incident in found] == [13, 13]
+        assert [incident.lead.run_id for incident in found] == [13, 13]
         budget = timeline.stored.state.latest.rules[timeline.monitor.rules[0].key].budget
         assert budget.compliance == pytest.approx(11 / 14)

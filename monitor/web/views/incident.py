@@ -10,9 +10,10 @@ from monitor.analysis.explain import Question, explain
 from monitor.analysis.lookup import lead_measure
 from monitor.analysis.rankings import SideBySide
 from monitor.config.models import Monitor
-from monitor.model.alert import Alert, AlertName, Incident
+from monitor.model.alert import Alert, AlertName
 from monitor.model.diagnosis import Diagnosis
 from monitor.model.errors import InputError
+from monitor.model.incident import Incident
 from monitor.model.rule import FINAL, LATENCY, Rule
 from monitor.store import monitors
 from monitor.store.content import find_documents
@@ -84,7 +85,7 @@ def incident_view(connection: Connection, context: RequestContext) -> IncidentVi
     alert = incident.alert
     held = alert.ends_at is None and context.is_held(alert)
     view = IncidentView(
-        incident.id, incident.monitor, alert, incident.resolution, incident.run_id, held
+        incident.id, incident.monitor, alert, incident.resolution, incident.lead.run_id, held
     )
     stored = monitors.find(connection, monitor.name)
     assert stored is not None  # an incident is deleted with its monitor
@@ -103,12 +104,15 @@ def incident_view(connection: Connection, context: RequestContext) -> IncidentVi
         rule=rule.key if rule else None,
         history=reader.with_events(found),
     )
-    if incident.measure is None or incident.measure.endswith(LATENCY):
+    if incident.lead.measure is None or incident.lead.measure.endswith(LATENCY):
         return replace(
             view, queries=_failed_or_slowest(connection, context, monitor, stored.id, view)
         )
     question = Question(
-        view.run_id, incident.baseline_run, measure=incident.measure, worst=_QUERIES_COMPARED
+        view.run_id,
+        incident.lead.baseline_run,
+        measure=incident.lead.measure,
+        worst=_QUERIES_COMPARED,
     )
     # Only this alert's rule, so that no graver one chooses the queries to blame.
     alone = replace(monitor, rules=(rule,) if rule else ())
@@ -120,8 +124,8 @@ def incident_view(connection: Connection, context: RequestContext) -> IncidentVi
 
 def _rule(monitor: Monitor, incident: Incident) -> Rule | None:
     """A breach knows its rule. A warning about a rule has only its name."""
-    if incident.rule_key:
-        return next((rule for rule in monitor.rules if rule.key == incident.rule_key), None)
+    if incident.lead.rule_key:
+        return next((rule for rule in monitor.rules if rule.key == incident.lead.rule_key), None)
     return next((r for r in monitor.rules if r.name == incident.alert.labels.get("rule")), None)
 
 

@@ -1,0 +1,111 @@
+"""Incidents: the alerts of one fault, with when it began and the deploy before that."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from monitor.model.alert import Alert
+from monitor.model.diagnosis import Cause
+
+# The queries that a diagnosis covers: those that meet any of these `where`s, or all if it is empty.
+Coverage = tuple[Mapping[str, tuple[str, ...]], ...]
+
+
+@dataclass(frozen=True)
+class Deploy:
+    """A marked deploy. Without `monitor`, it concerns them all."""
+
+    deployed_at: datetime
+    label: str
+    monitor: str | None = None
+
+
+@dataclass(frozen=True)
+class Fault:
+    """What the rules that one change breached have in common. They share one diagnosis.
+
+    `began_run` is the first run known to show it, and `cause` what it looked like at first.
+    """
+
+    id: str
+    began_run: int
+    began_at: datetime
+    cause: Cause | None = None
+    covers: Coverage = ()
+
+
+@dataclass(frozen=True)
+class Firing:
+    """One firing of an alert, in the words that it fired with.
+
+    `run_id` fired it, and `resolution` is the summary that it resolved with. `began_at` is when
+    its fault began, and `deploy` the last one shortly before. A breach has a `rule_key`, which
+    follows edits. Its fault's diagnosis compared `run_id` with `baseline_run` on `measure`, over
+    the queries in `covers`.
+    """
+
+    id: str
+    alert: Alert
+    run_id: int
+    began_at: datetime
+    deploy: Deploy | None = None
+    baseline_run: int | None = None
+    measure: str | None = None
+    covers: Coverage = ()
+    resolution: str = ""
+    rule_key: str | None = None
+
+
+@dataclass(frozen=True)
+class Incident:
+    """The firings that share a fault, oldest first. A rule whose severity is edited has several."""
+
+    id: str
+    monitor: str
+    firings: tuple[Firing, ...]
+
+    @property
+    def lead(self) -> Firing:
+        """The first of its most severe firings, whose words and diagnosis stand for all."""
+        return min(self.firings, key=lambda firing: firing.alert.severity_rank)
+
+    @property
+    def alert(self) -> Alert:
+        """The lead's alert, from the first firing to the last resolve."""
+        ends = [firing.alert.ends_at for firing in self.firings]
+        ends_at = max(filter(None, ends)) if all(ends) else None
+        return replace(self.lead.alert, starts_at=self.firings[0].alert.starts_at, ends_at=ends_at)
+
+    @property
+    def resolution(self) -> str:
+        """The summary of the resolve that ended it, or nothing while it is open."""
+        ended_at = self.alert.ends_at
+        last = [firing for firing in self.firings if ended_at and firing.alert.ends_at == ended_at]
+        return min(last, key=lambda firing: firing.alert.severity_rank).resolution if last else ""
+
+    @property
+    def began_at(self) -> datetime:
+        return self._earliest.began_at
+
+    @property
+    def deploy(self) -> Deploy | None:
+        """The last deploy before it began, unless that was long before."""
+        return self._earliest.deploy
+
+    @property
+    def rules(self) -> tuple[Firing, ...]:
+        """The latest firing of each rule, most severe first."""
+        latest = {firing.rule_key or firing.id: firing for firing in self.firings}
+        return tuple(sorted(latest.values(), key=lambda firing: firing.alert.severity_rank))
+
+    @property
+    def _earliest(self) -> Firing:
+        return min(self.firings, key=lambda firing: firing.began_at)
+
+
+def describe_coverage(covers: Coverage) -> list[str]:
+    """Each part in words, such as `template=how-to|policy, lang=de`."""
+    return [
+        ", ".join(f"{field}={'|'.join(values)}" for field, values in where.items())
+        for where in covers
+    ]
