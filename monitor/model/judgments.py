@@ -1,12 +1,15 @@
 """A judged query set."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 FieldValue = str | tuple[str, ...]
 NO_GROUP = "(none)"
+# In characters.
+LONGEST_PASSAGE = 50_000
+LONGEST_HIT = 200_000
 
 
 class Query(NamedTuple):
@@ -22,6 +25,13 @@ class Query(NamedTuple):
         return (value,) if isinstance(value, str) else tuple(dict.fromkeys(value))
 
 
+class Passage(NamedTuple):
+    """Text that a query's hits should hold. A `whole` one, from `contains`, is all or nothing."""
+
+    text: str
+    whole: bool = False
+
+
 def is_relevant(grade: float, relevant_from: float | None) -> bool:
     return grade > 0 if relevant_from is None else grade >= relevant_from
 
@@ -30,13 +40,14 @@ def is_relevant(grade: float, relevant_from: float | None) -> bool:
 class Judgments:
     """Queries and their grades. Per-query arrays everywhere follow the order of `queries`.
 
-    `grades` has an entry, perhaps empty, for each query. Instances compare by identity, so
-    work prepared from one can be cached against it.
+    `grades` has an entry, perhaps empty, for each query; `passages` only for those that have
+    some. Instances compare by identity, so work prepared from one can be cached against it.
     """
 
     queries: tuple[Query, ...]
     grades: Mapping[str, Mapping[str, float]]
     relevant_from: float | None = None
+    passages: Mapping[str, tuple[Passage, ...]] = field(default_factory=dict)
 
     @cached_property
     def query_ids(self) -> tuple[str, ...]:
@@ -49,7 +60,22 @@ class Judgments:
     def only(self, queries: Iterable[Query]) -> "Judgments":
         """The judgments of these queries alone."""
         kept = tuple(queries)
-        return replace(self, queries=kept, grades={q.id: self.grades[q.id] for q in kept})
+        grades = {query.id: self.grades[query.id] for query in kept}
+        passages = {query: self.passages[query] for query in grades if query in self.passages}
+        return replace(self, queries=kept, grades=grades, passages=passages)
+
+    @cached_property
+    def by_text(self) -> frozenset[str]:
+        """The queries that every measure scores by passages, as they have no relevant id."""
+        return frozenset(query_id for query_id in self.passages if not self.relevant(query_id))
+
+    def same_labels(self, other: "Judgments") -> bool:
+        """Whether both have the same grades and passages."""
+        return self is other or (self.grades, self.relevant_from, self.passages) == (
+            other.grades,
+            other.relevant_from,
+            other.passages,
+        )
 
     def query(self, query_id: str) -> Query:
         return self.queries[self.positions[query_id]]

@@ -10,6 +10,11 @@ from typing import Literal, NamedTuple, get_args
 FINAL = ""
 # Not a ranking measure, but rules speak of it in the same way. Its unit is seconds.
 LATENCY = "latency"
+# The share of the expected passages that the hits hold. Only a query with passages has it.
+COVERAGE = "coverage"
+# The number of hits, and of words in their text. They need no judgments, and may pass 1.
+RESULTS, WORDS = "results", "words"
+COUNTS = (RESULTS, WORDS)
 DEFAULT_MEASURES = ("precision@3", "recall@10", "mrr@10")
 
 
@@ -19,6 +24,11 @@ class Measure(NamedTuple):
     kind: str
     k: int | None = None
     stage: str = FINAL
+
+    @property
+    def needs_judgments(self) -> bool:
+        """Whether it skips the queries that have nothing relevant."""
+        return self.kind not in (LATENCY, *COUNTS)
 
     def __str__(self) -> str:
         name = self.kind if self.k is None else f"{self.kind}@{self.k}"
@@ -66,7 +76,7 @@ class Statistic(StrEnum):
 
 
 class Bound(NamedTuple):
-    """A comparison with a number: a ratio from 0 to 1, or seconds."""
+    """A comparison with a number: a ratio from 0 to 1, a count, or seconds."""
 
     operator: Operator
     value: float
