@@ -30,6 +30,7 @@ COMMANDS = {
     "backtest": "Show when rules would have fired on the stored runs.",
     "pool": "List the unjudged results of recent runs as CSV, to be graded.",
     "judge": "Have a model grade the pool, into a file of its own.",
+    "judgments": "Make queries and judgments from what you have, and keep them fresh.",
     "schema": "Print the config's JSON Schema, for editors.",
     "alerts": "Try the receivers of alerts.",
 }

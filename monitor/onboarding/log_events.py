@@ -1,0 +1,238 @@
+"""A search log's rows as events: a search, a result that was shown, or a click.
+
+A row may be a search, perhaps with lists of its results and clicks; one result, with whether it
+was clicked; a click alone; or a named event, as in User Behavior Insights.
+"""
+
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from enum import IntEnum
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from monitor.files.tables import PARQUET, SEPARATORS, stream_rows
+from monitor.files.text import read_blocks, starts_with
+from monitor.judgments import columns
+from monitor.judgments.documents import unbracket
+from monitor.judgments.values import UnreadableError, quote, quoted_list
+from monitor.model.errors import InputError, Problem
+from monitor.onboarding.named_columns import Row, cell_text, check_roles, find_columns, flattened
+
+T = TypeVar("T")
+_USUAL = {
+    role: tuple(names.split())
+    for role, names in {
+        "query": f"userquery {' '.join(columns.QUERY)} topqueries usermessage message text",
+        "count": "count searches searchcount querycount numsearches totalsearches "
+        "totaluniquesearches frequency freq volume searchvolume occurrences cnt",
+        "doc": "clickeddocid clickeddoc clickeddocumentid clickedid clickedproductid clickeditemid "
+        "clickedresult clickedurl clickurl docid documentid objectid productid itemid resultid "
+        "articleid sku asin doc document resulturl",
+        "position": "position rank ordinal pos clickposition clickedposition clickrank itemrank "
+        "resultposition resultrank docposition avgposition averageposition",
+        "clicks": "clicked click isclicked isclick wasclicked clicks clickcount numclicks "
+        "clickedids clickeddocs clickeddocids clickedresults",
+        "shown": "impressions impressioncount shown views",
+        "results": "queryresponsehitids hitids resultids results docids hits",
+        "action": "actionname action eventtype eventname event",
+        "search": "searchid queryid requestid impressionid sessionid sessid session",
+        "application": "application",
+        "time": "timestamp time datetime ts date querytime searchtime eventtime createdat",
+        "user": "userid clientid anonid user visitorid conversationid",
+    }.items()
+}
+# A message is the query only in a chat log; an event's is a remark.
+_WEAK_QUERY = ("message", "text")
+_YES_OR_NO = dict.fromkeys(("true", "t", "yes", "y"), 1.0) | dict.fromkeys(
+    ("false", "f", "no", "n"), 0.0
+)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[,. '\xa0\u202f]\d{3})+")
+_NUMBER = re.compile(r"\d{1,12}(?:[.,]\d+)?")
+_LONGEST_QUERY = 2_000
+_PEEKED = 1_000
+
+
+class Kind(IntEnum):
+    SEARCH = 0
+    SHOWN = 1
+    LISTED = 2
+    """A result in the list that the engine returned, which is the next best thing to `SHOWN`."""
+    CLICK = 3
+
+
+class Event(NamedTuple):
+    """Events with the same `search` are of one search. One with no `query` takes that search's.
+
+    Positions count from 0 or from 1, as its `application` likes.
+    """
+
+    kind: Kind
+    query: str
+    times: float = 1
+    search: str | None = None
+    doc: str | None = None
+    position: int | None = None
+    application: str = ""
+
+
+class Log:
+    """A log to read once. Afterwards `roles` holds the roles that its columns had."""
+
+    def __init__(
+        self, path: Path, chosen: Mapping[str, str] = {}, encoding: str | None = None
+    ) -> None:
+        check_roles(chosen, _USUAL)
+        self.path, self._chosen, self._encoding = path, chosen, encoding
+        self.roles: set[str] = set()
+        self.too_long = 0
+        self._columns: dict[str, None] = {}
+        self._find_columns = lru_cache(maxsize=1024)(self._columns_of)
+
+    def events(self) -> Iterator[Event]:
+        for number, row in enumerate(self._rows(), 1):
+            try:
+                row = flattened(row)
+                yield from self._events_of(
+                    {role: row[name] for role, name in self._find_columns(tuple(row))}
+                )
+            except UnreadableError as error:
+                raise InputError(Problem(f"row {number:,}: {error}", self.path)) from None
+        for role in ("query", *(role for role, name in self._chosen.items() if name)):
+            if role not in self.roles and self._columns:
+                names = quoted_list(self._columns, 20)
+                message = f"cannot tell which of {names} holds the {role}; name it with "
+                raise InputError(Problem(f"{message}--columns {role}=NAME", self.path))
+
+    def peek(self) -> set[str]:
+        """The roles in the first rows, or none if the file cannot be read as a log."""
+        with suppress(InputError):
+            for row in islice(self._rows(), _PEEKED):
+                self._find_columns(tuple(flattened(row)))
+        return self.roles
+
+    def _rows(self) -> Iterator[Row]:
+        if self._chosen or not self.path.is_file() or not self._is_lines():
+            return stream_rows(self.path, encoding=self._encoding)
+        blocks = read_blocks(self.path, limit=sys.maxsize, encoding=self._encoding)
+        lines = (line for block in blocks for line in block.split("\n"))
+        return ({"query": line} for line in lines if line and not line.startswith("# "))
+
+    def _is_lines(self) -> bool:
+        """Whether the file has a query on each line and no header."""
+        if starts_with(self.path, PARQUET):
+            return False
+        head = next(read_blocks(self.path, limit=sys.maxsize, encoding=self._encoding), "")
+        first, *_ = lines = head.strip().split("\n")
+        names = re.split(f"[{SEPARATORS}]", first)
+        if first.startswith(("{", "[")) or "query" in find_columns(names, _USUAL, {}):
+            return False
+        return not any(2 * sum(mark in line for line in lines) > len(lines) for mark in SEPARATORS)
+
+    def _columns_of(self, present: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+        found = find_columns(present, _USUAL, self._chosen)
+        is_weak = columns.normalise(found.get("query", "")) in _WEAK_QUERY
+        if is_weak and "action" in found and "query" not in self._chosen:
+            del found["query"]
+        self.roles |= found.keys()
+        if len(self._columns) < 100:
+            self._columns |= dict.fromkeys(present)
+        return tuple(item for item in found.items() if item[0] not in ("time", "user"))
+
+    def _events_of(self, cells: Row) -> Iterator[Event]:
+        query = cell_text(cells.get("query"))
+        if len(query) > _LONGEST_QUERY:
+            self.too_long += 1
+        elif len(cells) == 1:
+            yield Event(Kind.SEARCH, query)
+        elif action := cell_text(cells.get("action")):
+            yield from _named_event(_kind_of(action), query, cells)
+        elif doc := cell_text(cells.get("doc")):
+            yield from _result_events(query, doc, cells)
+        else:
+            yield from _search_events(query, cells)
+
+
+@lru_cache(maxsize=256)
+def _kind_of(action: str) -> Kind | None:
+    kinds = {
+        "click|select": Kind.CLICK,
+        "impression|shown": Kind.SHOWN,
+        "search|query": Kind.SEARCH,
+    }
+    return next((kind for words, kind in kinds.items() if re.search(words, action, re.I)), None)
+
+
+def _named_event(kind: Kind | None, query: str, cells: Row) -> Iterator[Event]:
+    if kind is Kind.SEARCH:
+        yield from _search_events(query, cells)
+    elif kind is not None and (doc := cell_text(cells.get("doc"))):
+        search, application = cell_text(cells.get("search")), cell_text(cells.get("application"))
+        yield Event(kind, query, 1, search or None, doc, _position(cells), application)
+
+
+def _result_events(query: str, doc: str, cells: Row) -> Iterator[Event]:
+    """With no column to say whether the result was clicked, the row is there because it was."""
+    if "results" in cells and "clicks" not in cells:
+        yield from _search_events(query, {**cells, "clicks": [doc]})
+        return
+    position, times = _position(cells), _count(cells, "count", 1)
+    shown = _count(cells, "shown", None)
+    clicks = _count(cells, "clicks", 0) if "clicks" in cells else times
+    if "clicks" in cells and shown is None:
+        shown = max(times, clicks)
+    if shown is None:
+        yield Event(Kind.SEARCH, query, times, cell_text(cells.get("search")) or None)
+    else:
+        yield Event(Kind.SHOWN, query, shown, None, doc, position)
+    if clicks:
+        yield Event(Kind.CLICK, query, clicks, None, doc, position)
+
+
+def _search_events(query: str, cells: Row) -> Iterator[Event]:
+    times = _count(cells, "count", None)
+    times = _count(cells, "shown", None) if times is None else times
+    # Where each row is a search, an id may as well be its text's or its session's.
+    is_event = cells.keys() & {"action", "application", "results", "doc"}
+    search = cell_text(cells.get("search")) or None if is_event and times is None else None
+    yield Event(Kind.SEARCH, query, 1 if times is None else times, search)
+    clicked = _ids(cells.get("clicks"))
+    for position, doc in enumerate(_ids(cells.get("results")), 1):
+        yield Event(Kind.LISTED, query, 1, search, doc, position)
+        if doc in clicked:
+            yield Event(Kind.CLICK, query, 1, search, doc, position)
+
+
+def _ids(cell: object) -> list[str]:
+    """The ids that a cell lists. A number there counts results, and names none."""
+    items = unbracket(cell)
+    if isinstance(items, str) and not _NUMBER.fullmatch(items):
+        items = re.split(r"[;|,]", items)
+    return list(filter(None, map(cell_text, items))) if isinstance(items, list) else []
+
+
+def _position(cells: Row) -> int | None:
+    text = cell_text(cells.get("position"))
+    return None if text in ("", "-", "-1") else round(_number(text, "position"))
+
+
+def _count(cells: Row, role: str, otherwise: T) -> float | T:
+    text = cell_text(cells.get(role))
+    return _number(text, role) if text else otherwise
+
+
+@lru_cache(maxsize=4096)
+def _number(text: str, role: str) -> float:
+    if role != "position" and _THOUSANDS.fullmatch(text):
+        return float(re.sub(r"\D", "", text))
+    if _NUMBER.fullmatch(text):
+        return float(text.replace(",", "."))
+    if role == "clicks" and text.lower() in _YES_OR_NO:
+        return _YES_OR_NO[text.lower()]
+    raise UnreadableError(
+        f"{quote(text)} is not a number, as `{role}` must be; name its column with "
+        f"--columns {role}=NAME, or give no name if there is none"
+    )
