@@ -31,6 +31,7 @@ def upgrade() -> None:
     _address_by_destination()
     _name_regression_states()
     _group_firings()
+    _add_events()
 
 
 def _sql(statement: str, **values: Any) -> "sa.CursorResult[*tuple[Any, ...]]":
@@ -174,6 +175,10 @@ def _group_firings() -> None:
         if found := re.search(r"^(?:First breached|Began) ([\d-]{10} [\d:]{8}) UTC", words, re.M):
             began_at = datetime.fromisoformat(f"{found[1]}+00:00")
             op.get_bind().execute(table.update().filter_by(id=row.id).values(began_at=began_at))
+
+
+def _add_events() -> None:
+    op.add_column("verdicts", sa.Column("event", sa.Text))
 
 
 def _record_configs() -> None:

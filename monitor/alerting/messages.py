@@ -135,6 +135,9 @@ def _headline(context: AlertContext, rule: Rule, status: RuleStatus) -> str:
     expect = rule.expect
     breached = status.verdict is Verdict.BREACH
     value = "not measured" if status.value is None else _beside_threshold(expect, status.value)
+    if expect.is_bare:
+        change = "have changed" if breached else "are back to normal"
+        return f"the answers {change}{_scope(rule, status)}, with an overlap of {value}"
     if expect.threshold is None:
         change = "has regressed" if breached else "has recovered"
         state = context.result.rule_states.get(rule.key)

@@ -9,6 +9,7 @@ from operator import attrgetter
 from monitor.analysis.archive import Archive
 from monitor.analysis.lookup import find_measure, find_query
 from monitor.model.errors import InputError
+from monitor.model.event import RunEvent
 from monitor.model.judgments import Query
 from monitor.model.schedule import Trigger
 from monitor.store import history
@@ -28,6 +29,7 @@ class RunScores:
     failed: int
     judgments: int
     scores: Mapping[str, float]
+    event: RunEvent | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ def score_history_of(
     names = _stored_measures(archive, measures)
     subject = None if query is None else _query(archive, query)
     readers = {name: _reader(archive, wanted, name, subject) for name in names}
+    events = history.events_in(archive.connection, archive.id, wanted)
     runs = tuple(
         RunScores(
             run.run_id,
@@ -57,6 +60,7 @@ def score_history_of(
             run.counts.failed,
             run.judgment_set_id,
             {name: value for name in names if (value := readers[name](run.run_id)) is not None},
+            events.get(run.run_id),
         )
         for run in archive.runs_in(wanted)
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from monitor.config.models import Monitor
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments, Query
-from monitor.model.rule import FINAL, LATENCY, Measure, Rule
+from monitor.model.rule import FINAL, Measure, Rule
 from monitor.model.run import UNSTORED, Run
 from monitor.scoring.answers import depth_problem
 from monitor.scoring.measures import parse_measure
@@ -17,7 +17,7 @@ _CHOICES_SHOWN = 10
 def with_depth(monitor: Monitor, measure: Measure) -> Measure:
     """The measure, cut at its stage's depth unless it has a cut of its own."""
     depth = monitor.depth(measure.stage)
-    return measure if measure.kind == LATENCY else measure._replace(k=measure.k or depth)
+    return measure._replace(k=measure.k or depth) if measure.is_scored else measure
 
 
 def find_measure(monitor: Monitor, name: str | Measure) -> Measure:
@@ -37,7 +37,7 @@ def check_depth(run: Run, measure: Measure) -> None:
 
 def lead_measure(monitor: Monitor) -> Measure:
     """What a monitor cares most about: its first rule's measure, on the last stage if it can."""
-    named = [rule.expect.measure for rule in monitor.rules if rule.expect.measure.kind != LATENCY]
+    named = [rule.expect.measure for rule in monitor.rules if rule.expect.measure.is_scored]
     return min([*named, *monitor.measures], key=lambda measure: measure.stage != FINAL)
 
 

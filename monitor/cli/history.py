@@ -81,17 +81,18 @@ def _print_history(found: ScoreHistory) -> None:
 
 
 def _rows(found: ScoreHistory) -> Iterator[list[str]]:
-    def cells(run: RunScores) -> tuple[int, list[str]]:
+    def cells(run: RunScores) -> tuple[int, str, list[str]]:
         counts = [f"{run.scored:,}", f"{run.failed:,}"] if found.query_id is None else []
-        return run.judgments, [*(number(run.scores.get(m)) for m in found.measures), *counts]
+        figures = [*(number(run.scores.get(m)) for m in found.measures), *counts]
+        return run.judgments, run.event.sentence if run.event else "", figures
 
     in_force = found.runs[0].judgments
-    for (judgments, figures), alike in groupby(found.runs, cells):
+    for (judgments, event, figures), alike in groupby(found.runs, cells):
         first, *rest = alike
         ids = f"{first.run_id}-{rest[-1].run_id}" if rest else str(first.run_id)
-        remark = "" if judgments == in_force else "judgments changed"
+        edit = "" if judgments == in_force else "judgments changed"
         in_force = judgments
-        yield [ids, format_time(first.started_at), *figures, remark]
+        yield [ids, format_time(first.started_at), *figures, "; ".join(filter(None, (edit, event)))]
 
 
 def _print_history_csv(found: ScoreHistory) -> None:

@@ -18,7 +18,7 @@ from monitor.judgments.load import LoadedJudgments, load_judgments
 from monitor.judgments.source import JudgmentSource
 from monitor.model.alert import AlertPolicy
 from monitor.model.judgments import Judgments
-from monitor.model.rule import LATENCY, Measure, Objective, Rule, Statistic
+from monitor.model.rule import Measure, Objective, Rule, Statistic
 from monitor.model.schedule import EPOCH, Cron, Every, Schedule
 from monitor.scoring.measures import parse_measure
 from monitor.settings import beside
@@ -124,7 +124,7 @@ def _measures(
     for position, name in enumerate(names):
         with node[position].reporting():
             named.append(pipeline.place(parse_measure(name)))
-    named += [rule.expect.measure for rule in rules if rule.expect.measure.kind != LATENCY]
+    named += [rule.expect.measure for rule in rules if rule.expect.measure.is_scored]
     # No message gives a precision without its recall.
     recalls = [m._replace(kind="recall") for m in named if m.kind in _PRECISIONS]
     if not names and not named:

@@ -8,7 +8,7 @@ from monitor.config.env import Unset, holds_unset
 from monitor.config.node import Node, read_kind
 from monitor.config.sections import DEEPEST, MonitorSection, StageSection
 from monitor.model.judgments import Judgments
-from monitor.model.rule import FINAL, LATENCY, Measure
+from monitor.model.rule import FINAL, Measure
 from monitor.replay import Stage
 from monitor.retrievers.base import RetrieverSettings
 from monitor.retrievers.kinds import RETRIEVERS
@@ -65,7 +65,7 @@ class Pipeline:
                 else "it has one retriever, so drop the prefix"
             )
             raise ValueError(f"this monitor has no stage named `{stage}`; {fix}")
-        if measure.kind == LATENCY:
+        if not measure.is_scored:
             return measure._replace(stage=stage)
         k = measure.k or (self._entries[stage].depth if self._entries else self._depth)
         if k > DEEPEST:

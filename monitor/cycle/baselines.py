@@ -8,7 +8,7 @@ import numpy as np
 
 from monitor.diagnosis.diagnose import diagnose
 from monitor.model.diagnosis import Cause, Diagnosis
-from monitor.model.rule import LATENCY, Measure, Rule, RuleStatus, Verdict
+from monitor.model.rule import Measure, Rule, RuleStatus, Verdict
 from monitor.model.run import History, Run, RunResult
 from monitor.scoring.answers import score_run
 from monitor.slo.groups import select_groups
@@ -67,7 +67,7 @@ def diagnose_breaches(result: RunResult, history: History) -> RunResult:
     """The result with a diagnosis for each breached ranking rule."""
     baselines, diagnoses = baselines_after(result, history), {}
     for rule, status in result.rules:
-        if status.verdict is not Verdict.BREACH or rule.expect.measure.kind == LATENCY:
+        if status.verdict is not Verdict.BREACH or not rule.expect.measure.is_scored:
             continue
         try:
             good = baselines.get(rule.key)

@@ -9,7 +9,7 @@ import numpy as np
 from monitor.config.models import Monitor
 from monitor.labelling.occurrences import Occurrence, Occurrences, Pair, RecentRuns, occurrences
 from monitor.model.judgments import Document, Judgments, Query, is_relevant
-from monitor.model.rule import FINAL, LATENCY, Measure, Rule, Statistic
+from monitor.model.rule import FINAL, Measure, Rule, Statistic
 from monitor.model.run import Answer, Floats
 from monitor.scoring.answers import score_answers
 from monitor.slo.groups import Scope, select
@@ -126,7 +126,7 @@ def _effects(monitor: Monitor, batch: _Batch, top_grade: float) -> Floats:
     positions = [judgments.positions[query_id] for (query_id, _), _ in batch]
     on_rules = np.zeros(len(batch))
     for rule in monitor.rules:
-        if (measure := rule.expect.measure).kind != LATENCY:
+        if (measure := rule.expect.measure).is_scored:
             weights = _weights(rule, judgments)[positions] * _can_matter(rule, without[measure])
             on_rules = np.maximum(on_rules, changes[measure] * weights)
     return np.array([on_rules, np.max(list(changes.values()), axis=0) / len(judgments.queries)])

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Literal, NamedTuple, get_args
 
+from monitor.model.event import RunEvent
+
 # The last stage, whatever the config calls it, so that adding earlier stages keeps its history.
 FINAL = ""
 # Not a ranking measure, but rules speak of it in the same way. Its unit is seconds.
@@ -15,6 +17,8 @@ COVERAGE = "coverage"
 # The number of hits, and of words in their text. They need no judgments, and may pass 1.
 RESULTS, WORDS = "results", "words"
 COUNTS = (RESULTS, WORDS)
+# What bare `no_regression` watches: the share of a query's normal results that it still returns.
+OVERLAP = "overlap"
 DEFAULT_MEASURES = ("precision@3", "recall@10", "mrr@10")
 
 
@@ -28,7 +32,12 @@ class Measure(NamedTuple):
     @property
     def needs_judgments(self) -> bool:
         """Whether it skips the queries that have nothing relevant."""
-        return self.kind not in (LATENCY, *COUNTS)
+        return self.kind not in (LATENCY, OVERLAP, *COUNTS)
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether one run's answers give it a score."""
+        return self.kind not in (LATENCY, OVERLAP)
 
     def __str__(self) -> str:
         name = self.kind if self.k is None else f"{self.kind}@{self.k}"
@@ -93,8 +102,15 @@ class Expectation:
     floor: Bound | None = None
 
     @property
+    def is_bare(self) -> bool:
+        """Whether it is `no_regression` with no measure, which needs no judgments."""
+        return self.measure.kind == OVERLAP
+
+    @property
     def subject(self) -> str:
         """The expression without its threshold."""
+        if self.is_bare:
+            return str(self.statistic)
         if self.floor:
             limit = self._format_measured(self.floor.value, ".10g")
             return f"share({self.measure} {self.floor.operator} {limit})"
@@ -192,8 +208,8 @@ class RuleStatus:
     `value` is the worst group's, and None when nothing was measured. `groups` is empty without
     `by`. `reason` is a sentence that explains what value and threshold do not. `worst` holds a few
     query ids and their values, worst first. `unreachable` says that no ranking could meet the rule.
-    `baseline_run` is the run that a regression rule compared with. Only a stored run has a
-    `budget`.
+    `baseline_run` is the run that a regression rule compared with, and `event` a harmless change
+    that it found. Only a stored run has a `budget`.
     """
 
     verdict: Verdict
@@ -205,6 +221,7 @@ class RuleStatus:
     unreachable: bool = False
     baseline_run: int | None = None
     budget: Budget | None = None
+    event: RunEvent | None = None
 
     @property
     def breached_groups(self) -> list[GroupResult]:

@@ -29,7 +29,7 @@ def evaluate(
     """Scores `measures` and any others that the rules name, and judges each rule."""
     judgments = run.judgments
     named = dict.fromkeys([*measures, *(rule.expect.measure for rule in rules)])
-    ranking = [measure for measure in named if measure.kind != LATENCY]
+    ranking = [measure for measure in named if measure.is_scored]
     scores = score_measures(run, ranking)
     failures = _failures(judgments, run.answers)
     counts = _counts(judgments, failures)
@@ -61,7 +61,7 @@ def _judge_rule(
     measure, threshold = rule.expect.measure, rule.expect.threshold
     if threshold is None:
         history = replace(history, runs=tuple(old for old in history.runs if old.reaches(measure)))
-        return check_regression(rule, run.judgments, run.answers, scores[measure], history)
+        return check_regression(rule, run.judgments, run.answers, scores.get(measure), history)
     values = _latencies(run, measure.stage) if measure.kind == LATENCY else scores[measure]
     state = _stored_state(rule, history)
     last_breach = state if isinstance(state, ThresholdState) else None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.model.judgments import Judgments
-from monitor.model.rule import LATENCY, Bound, Expectation, Rule
+from monitor.model.rule import Bound, Expectation, Rule
 from monitor.model.run import Floats
 from monitor.scoring.answers import ceilings
 from monitor.scoring.cache import per_judgments
@@ -90,7 +90,7 @@ def _values(judgments: Judgments, field: str) -> list[str]:
 
 @per_judgments
 def _reach(judgments: Judgments, expect: Expectation, scope: Scope) -> _Ceiling:
-    if expect.measure.kind == LATENCY or _selection_problem(judgments, scope):
+    if not expect.measure.is_scored or _selection_problem(judgments, scope):
         return _Ceiling()
     best = _best_values(judgments, expect, scope)
     worst_group = worst_of(best, expect)

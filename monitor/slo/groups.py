@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.model.judgments import Judgments, Query
-from monitor.model.rule import LATENCY, Bound, Expectation, Rule, Statistic
+from monitor.model.rule import Bound, Expectation, Rule, Statistic
 from monitor.model.run import Floats
 from monitor.scoring.answers import scorable
 from monitor.scoring.cache import per_judgments
@@ -32,7 +32,7 @@ class Scope(NamedTuple):
     @classmethod
     def of(cls, rule: Rule) -> "Scope":
         where = tuple((field, tuple(values)) for field, values in rule.where.items())
-        return cls(rule.by, where, rule.expect.measure.kind == LATENCY)
+        return cls(rule.by, where, not rule.expect.measure.needs_judgments)
 
 
 class Selection(NamedTuple):

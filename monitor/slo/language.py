@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import cast
 
-from monitor.model.rule import LATENCY, Bound, Expectation, Measure, Operator, Statistic
+from monitor.model.rule import LATENCY, OVERLAP, Bound, Expectation, Measure, Operator, Statistic
 from monitor.scoring.measures import parse_measure
 from monitor.text import closest, parse_duration
 
 _LONGEST = 300
 _SYMBOLS = str.maketrans({"≥": ">=", "≤": "<=", "⩾": ">=", "⩽": "<="})
 _CALL = re.compile(r"(?P<function>[\w. -]*?) ?\((?P<inside>[^()]*)\)(?P<rest>[^()]*)")
+_BARE = re.compile(r"no_regression(?: ?\( ?\))?(?P<rest> ?[<>=].*)?", re.IGNORECASE)
 _COMPARISON = re.compile(r"(?P<left>[^<>=!]*)(?P<operator>[<>=!][<>=! ]*)(?P<right>.*)")
 _PERCENTILE = re.compile(r"p([0-9]+(?:\.[0-9]+)?)")
 _NUMBER = re.compile(r"(?P<digits>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e-[0-9]{1,2})?) ?(?P<percent>%?)")
@@ -29,6 +30,10 @@ def parse_expectation(text: str) -> Expectation:
         raise ValueError("the rule is empty; write one such as precision@3 >= 0.9")
     if re.search(r"[<>=].* (and|or|&&|\|\|) ", text, re.IGNORECASE):
         raise ValueError("a rule makes one comparison; write a rule for each")
+    if bare := _BARE.fullmatch(text):
+        if bare["rest"]:
+            raise ValueError("no_regression takes no threshold; write it alone, or with a measure")
+        return Expectation(Statistic.NO_REGRESSION, Measure(OVERLAP))
     if call := _CALL.fullmatch(text):
         return _parse_call(call["function"].lower(), call["inside"], call["rest"].strip())
     if "(" in text or ")" in text:

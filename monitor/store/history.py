@@ -22,10 +22,21 @@ from sqlalchemy import (
     select,
 )
 
+from monitor.model.event import RunEvent
 from monitor.model.rule import WORST_FIRST, GroupResult, RuleStatus, Verdict
 from monitor.model.run import Floats, RunSummary
 from monitor.store import runs as run_rows
-from monitor.store.schema import means, monitors, queries, runs, scores, series, spans, verdicts
+from monitor.store.schema import (
+    from_json,
+    means,
+    monitors,
+    queries,
+    runs,
+    scores,
+    series,
+    spans,
+    verdicts,
+)
 from monitor.store.series import series_ids
 
 _RUNS_PER_PAGE = 500
@@ -171,6 +182,17 @@ def verdicts_at(connection: Connection, monitor_id: int, run_id: int) -> dict[st
 def _groups(stored: str | None) -> tuple[GroupResult, ...]:
     groups = orjson.loads(stored or "{}").items()
     return tuple(GroupResult(name, Verdict(verdict), value) for name, (verdict, value) in groups)
+
+
+def events_in(connection: Connection, monitor_id: int, wanted: RunRange) -> dict[int, RunEvent]:
+    """Harmless changes by run id. Of several rules' accounts, one that knows the score is kept."""
+    query = select(verdicts.c.run_id, verdicts.c.event).where(
+        verdicts.c.series_id.in_(series_ids(connection, monitor_id, "rule").values()),
+        verdicts.c.run_id.between(*wanted),
+        verdicts.c.event.is_not(None),
+    )
+    found = [(run_id, from_json(RunEvent, event)) for run_id, event in connection.execute(query)]
+    return dict(sorted(found, key=lambda one: (one[0], one[1].score_change is not None)))
 
 
 def last_pass(

@@ -183,6 +183,7 @@ verdicts = Table(
     _required("verdict", Text),
     Column("value", Double),
     Column("by_group", Text),
+    Column("event", Text),
 )
 
 latencies = Table(

@@ -182,4 +182,10 @@ def _verdict_row(status: RuleStatus) -> dict[str, Any]:
     groups = {group.group: (group.verdict, group.value) for group in status.groups}
     options = orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY
     by_group = orjson.dumps(groups, option=options).decode() if groups else None
-    return {"verdict": status.verdict.value, "value": status.value, "by_group": by_group}
+    event = status.event and schema.to_json(status.event)
+    return {
+        "verdict": status.verdict.value,
+        "value": status.value,
+        "by_group": by_group,
+        "event": event,
+    }

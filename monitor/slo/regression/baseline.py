@@ -55,8 +55,17 @@ def as_docs(ids: Iterable[str]) -> Docs:
     return np.fromiter(map(hash, ids), np.int64).astype(np.int32)
 
 
-def _encode(judgments: Judgments, measure: Measure, answers: _Stage, scores: Floats) -> RankedRun:
+def _encode(
+    judgments: Judgments, measure: Measure, answers: _Stage, scores: Floats | None
+) -> RankedRun:
     ordered, ok = [answers.get(query_id, _UNASKED) for query_id in judgments.query_ids], Outcome.OK
+    if scores is None:
+        scores = np.array(
+            [
+                1 if q in answers and answers[q].outcome == ok else np.nan
+                for q in judgments.query_ids
+            ]
+        )
     tops = [answer.ids[:TOP] for answer in ordered]
     docs = np.zeros((len(tops), TOP), np.int32)
     filled = np.fromiter(map(len, tops), np.int8, len(tops))[:, None] > RANKS.T
@@ -69,7 +78,7 @@ def _encode(judgments: Judgments, measure: Measure, answers: _Stage, scores: Flo
 
 
 def present_run(
-    answers: Answers, scores: Floats, judgments: Judgments, measure: Measure
+    answers: Answers, scores: Floats | None, judgments: Judgments, measure: Measure
 ) -> RankedRun:
     ranked = _encode(judgments, measure, answers.get(measure.stage, {}), scores)
     _last_judged(judgments)[measure] = answers, ranked
@@ -81,7 +90,12 @@ def ranked_run(run: Run, judgments: Judgments, measure: Measure) -> RankedRun:
     answers, ranked = _last_judged(judgments).get(measure, (None, None))
     if ranked is None or answers is not run.answers or judgments is not run.judgments:
         asked = still_asked(run, judgments, measure.stage)
-        ranked = _encode(judgments, measure, asked, score_run(run, judgments, measure))
+        ranked = _encode(
+            judgments,
+            measure,
+            asked,
+            score_run(run, judgments, measure) if measure.is_scored else None,
+        )
     return replace(ranked, id=run.run_id)
 
 
@@ -173,6 +187,13 @@ class Change:
         self.replaced: Flags = watched.any(axis=0) & ~kept.any(axis=0) & ~empty
         fell = watched & ~self.in_place & (kept | self.replaced)
         self.displaced: Flags = self.vanished | fell
+
+    @cached_property
+    def overlap(self) -> Floats:
+        """The share of each query's normal results that the run returned."""
+        length = self.baseline.length
+        kept = np.where(length, (self._ranks < ABSENT).sum(axis=0) / np.maximum(length, 1), 1)
+        return np.where(self.compared, kept, np.nan)
 
     def among(self, at: Ints) -> Ints:
         return at[self.compared[at]]

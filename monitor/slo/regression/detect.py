@@ -79,6 +79,7 @@ class GroupComparison:
     is_whole: bool
     runs_since: int = 1
     turnover: float = 0.0
+    is_bare: bool = False
 
     @cached_property
     def fall(self) -> float:
@@ -102,7 +103,7 @@ class GroupComparison:
     def fell(self) -> bool:
         """Whether the score points down, for a change that other evidence has proved."""
         beyond_churn = self.fall - CHURN * self.level - TOLERANCE
-        return beyond_churn > 0 and beyond_churn > self.noise
+        return self.is_bare or beyond_churn > max(self.noise, 0)
 
     @cached_property
     def observed(self) -> SignalCounts:

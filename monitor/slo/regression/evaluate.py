@@ -22,7 +22,7 @@ _WORST_SHOWN = 5
 
 
 def check_regression(
-    rule: Rule, judgments: Judgments, answers: Answers, scores: Floats, history: History
+    rule: Rule, judgments: Judgments, answers: Answers, scores: Floats | None, history: History
 ) -> tuple[RuleStatus, RegressionState]:
     """The rule's status on a new run, and the state to keep if that run is stored."""
     queries = RuleQueries(rule, judgments, {run.run_id: run for run in history.runs})
@@ -137,13 +137,16 @@ def _finds_drift(evaluation: Evaluation) -> bool:
 
 
 def _edited(old: Judgments, new: Judgments) -> bool:
-    return old is not new and (old.grades != new.grades or old.relevant_from != new.relevant_from)
+    return not old.same_labels(new)
 
 
 def _status(evaluation: Evaluation) -> RuleStatus:
     verdicts = evaluation.verdicts
+    values = evaluation.run.scores
+    if evaluation.queries.rule.expect.is_bare and len(evaluation.state.window) == WINDOW:
+        values = evaluation.change(evaluation.run).overlap
     results = [
-        GroupResult(group, verdicts[group].verdict, mean(evaluation.run.scores[at]))
+        GroupResult(group, verdicts[group].verdict, mean(values[at]))
         for group, at in evaluation.queries.groups.items()
     ]
     worst = max(results, key=_precedence)
@@ -203,6 +206,10 @@ def _comparison(evaluation: Evaluation, change: Change, group: str) -> str:
     verdict = evaluation.verdicts[group]
     if not len(at):
         return ""
+    if evaluation.queries.rule.expect.is_bare:
+        kept = change.overlap[at].mean()
+        text = f"The answers{_within(evaluation, group)} hold {kept:.0%} of their normal results"
+        return f"{text}: {verdict.evidence}." if verdict.evidence else f"{text}."
     now, usual = evaluation.run.scores[at].mean(), change.baseline.level[at].mean()
     measure = evaluation.queries.rule.expect.measure
     text = f"{measure}{_within(evaluation, group)} is {now:.4g} against a usual {usual:.4g}"

@@ -165,7 +165,7 @@ class RecoveryCheck:
 
     def _is_made_up(self) -> bool:
         """Whether the score recovered by other means, such as a new ranker with other results."""
-        if not self.now.compared[self.at].all():
+        if self.comparison.is_bare or not self.now.compared[self.at].all():
             return False
         falls = self.now.falls[self.at]
         if self.regression.signal in (Signal.DISPLACED, Signal.SHUFFLED):

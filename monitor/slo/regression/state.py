@@ -138,7 +138,7 @@ def _bounded(evaluation: Evaluation, regressions: Sequence[Regression]) -> tuple
         return tuple(regressions)
     oldest, following = sorted(onset for onset in onsets if onset >= 0)[:2]
     first, second = (evaluation.queries.runs[onset].judgments for onset in (oldest, following))
-    if first.queries != second.queries or first.grades != second.grades:
+    if first.queries != second.queries or not first.same_labels(second):
         return tuple(regressions)  # the later run may lack their queries
     return tuple(replace(r, onset=following) if r.onset == oldest else r for r in regressions)
 

@@ -141,6 +141,7 @@ class Evaluation:
                 is_whole=group == WHOLE,
                 runs_since=self.state.missed + 1,
                 turnover=self._turnover(at),
+                is_bare=self.queries.rule.expect.is_bare,
             )
             for group, at in groups.items()
         }
