@@ -240,12 +240,12 @@ class DocumentChanges:
         return self.mostly_vanished and vanished - others > 2 * math.sqrt(vanished + others)
 
     @cached_property
-    def gone_counts(self) -> Counter[str]:
-        """Each gone document, with the number of queries that lost a relevant result by it.
+    def gone_queries(self) -> dict[str, list[str]]:
+        """Each gone document, with the queries that lost a relevant result by it.
 
         Those that stood highest come first, as they are the least likely to have just slipped out.
         """
-        counts: Counter[str] = Counter()
+        queries: dict[str, list[str]] = defaultdict(list)
         pair = self._subject
         places = [
             (pair.old_ranking(query).index(doc), doc, query)
@@ -253,5 +253,9 @@ class DocumentChanges:
             for doc in docs
         ]
         for _, doc, query in sorted(places):
-            counts[doc] += pair.is_relevant(query, doc)
-        return counts
+            queries[doc] += [query] if pair.is_relevant(query, doc) else []
+        return queries
+
+    @cached_property
+    def gone_counts(self) -> Counter[str]:
+        return Counter({doc: len(queries) for doc, queries in self.gone_queries.items()})

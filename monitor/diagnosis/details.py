@@ -36,6 +36,14 @@ class UnjudgedResults(NamedTuple):
     def counts(self) -> Counter[str]:
         return Counter(doc for docs in self.by_query.values() for doc in docs)
 
+    @property
+    def by_document(self) -> dict[str, list[str]]:
+        queries = defaultdict(list)
+        for query, docs in self.by_query.items():
+            for doc in docs:
+                queries[doc].append(query)
+        return queries
+
 
 def worst_queries(pair: RunPair, losses: Mapping[str, float]) -> tuple[QueryLoss, ...]:
     worse = (query for query, loss in losses.items() if loss > 0)

@@ -1,6 +1,5 @@
 """Compare two runs and name the likely cause of a loss."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -23,8 +22,6 @@ from monitor.model.diagnosis import Cause, Diagnosis, DocumentCount, JudgmentCha
 from monitor.model.rule import Measure
 from monitor.model.run import Run
 
-# The longest list of documents or queries in a diagnosis.
-_LISTED = 100
 # What the last stage's answers alone would suggest, and the earlier stages can pin down.
 _UNSPECIFIC = (Cause.WORSE_ORDER, Cause.DIFFERENT_RESULTS, Cause.UNKNOWN)
 
@@ -53,12 +50,12 @@ def diagnose(
     losses = pair.losses if pair.before else shortfalls(pair)
     unjudged, stage = unjudged_results(pair, losses), stage_fault(pair)
     unstable = unstable_queries(pair)
-    gone: Counter[str] = Counter()
+    gone: Mapping[str, Sequence[str]] = {}
     if pair.before:
         evidence = LossEvidence(pair, unjudged, unstable)
         found = _with_stage(pair, explain_change(evidence), stage)
         if found.cause in (Cause.DOCUMENTS_GONE, Cause.ONE_DOCUMENT):
-            gone = evidence.documents.gone_counts
+            gone = evidence.documents.gone_queries
         if found.cause is Cause.NO_LOSS:
             found = unmatched_ids(pair) or found
     else:
@@ -68,7 +65,7 @@ def diagnose(
         _diagnosis(pair, found, losses, unjudged),
         gone=_most_common(gone),
         gone_count=len(gone),
-        unstable=tuple(unstable[:_LISTED]),
+        unstable=tuple(unstable),
         unstable_count=len(unstable),
         stage=stage,
         judgments=edits,
@@ -93,10 +90,10 @@ def _diagnosis(
         worse=sum(loss > 0 for loss in pair.losses.values()),
         better=sum(loss < 0 for loss in pair.losses.values()),
         queries=worst_queries(pair, losses),
-        unjudged=_most_common(unjudged.counts),
-        unjudged_count=len(unjudged.counts),
+        unjudged=_most_common(unjudged.by_document),
+        unjudged_count=len(unjudged.by_document),
         best_case=unjudged.best_case,
-        empty=tuple(empty[:_LISTED]),
+        empty=tuple(empty),
         empty_count=len(empty),
         group=group_at_fault(pair, losses),
         began=None if found.cause is Cause.NO_LOSS else onset(pair),
@@ -137,5 +134,6 @@ def _edited(pair: RunPair, edits: JudgmentChange | None) -> NamedCause | None:
     )
 
 
-def _most_common(counts: Counter[str]) -> tuple[DocumentCount, ...]:
-    return tuple(DocumentCount(doc, queries) for doc, queries in counts.most_common(_LISTED))
+def _most_common(queries: Mapping[str, Sequence[str]]) -> tuple[DocumentCount, ...]:
+    counts = (DocumentCount(doc, len(ids), tuple(ids)) for doc, ids in queries.items())
+    return tuple(sorted(counts, key=lambda count: -count.queries))

@@ -1,6 +1,6 @@
 """What a diagnosis holds. Ranks start at 1, and None means "not returned"."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
@@ -9,13 +9,20 @@ class Cause(StrEnum):
     """The kind of change that best explains a loss."""
 
     DOCUMENTS_GONE = "documents_gone"
+    DOCUMENTS_MISSED = "documents_missed"
+    SOME_REQUESTS = "some_requests"
+    QUERIES_BROKEN = "queries_broken"
     ONE_DOCUMENT = "one_document"
     WORSE_ORDER = "worse_order"
+    REORDERED = "reordered"
     EMPTY_ANSWERS = "empty_answers"
     SHORT_ANSWERS = "short_answers"
     IDS_CHANGED = "ids_changed"
     CROSSED_ANSWERS = "crossed_answers"
     DIFFERENT_RESULTS = "different_results"
+    CHUNKS_CHANGED = "chunks_changed"
+    TEXT_MISSING = "text_missing"
+    RELEVANT_MISSING = "relevant_missing"
     UNJUDGED_ON_TOP = "unjudged_on_top"
     JUDGMENTS_CHANGED = "judgments_changed"
     UNSTABLE_QUERIES = "unstable_queries"
@@ -49,10 +56,11 @@ class QueryLoss:
 
 @dataclass(frozen=True)
 class DocumentCount:
-    """A document, and the number of queries for which something is true of it."""
+    """A document, and the number of queries for which something is true of it, with their ids."""
 
     doc_id: str
     queries: int
+    query_ids: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -104,9 +112,10 @@ class Diagnosis:
     """Why a measure is where it is.
 
     `before` and `after` are means over the `compared` queries, both under the later judgments.
-    Lists are cut short, worst first; the counts beside them are whole. `gone` holds documents that
-    no query returns any more, with the number of queries that lost a relevant result by it.
-    `best_case` is the mean if all unjudged results are relevant.
+    Lists are worst first, and only `queries` is cut short. `gone` holds documents that no query
+    returns any more, with the queries that lost a relevant result by it. `best_case` is the mean
+    if all unjudged results are relevant. `share_of_requests` goes with `some_requests`.
+    Unless it is `scored`, no judgments say what is better: `worse` counts the answers that changed.
     """
 
     cause: Cause
@@ -133,3 +142,5 @@ class Diagnosis:
     stage: StageFault | None = None
     judgments: JudgmentChange | None = None
     began: Onset | None = None
+    share_of_requests: float | None = None
+    scored: bool = True
