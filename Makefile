@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
-EXTRAS := '.[apprise,parquet,postgres,xlsx]'
+EXTRAS := '.[apprise,aws,google,parquet,postgres,xlsx]'
 
 .PHONY: demo test lint engines bench drill chaos lock
 

@@ -4,6 +4,7 @@ import asyncio
 import math
 import os
 import re
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -85,8 +86,8 @@ def judge(
         ),
     ] = None,
     temperature: Annotated[
-        float, typer.Option("--temperature", min=0, max=2, help="Some models take only 1.")
-    ] = 0,
+        str, typer.Option("--temperature", metavar="T", help="0 to 2, or none to leave it out.")
+    ] = "0",
     concurrency: Annotated[
         int, typer.Option("--concurrency", min=1, max=256, help="Requests under way at once.")
     ] = 4,
@@ -126,7 +127,7 @@ def judge(
         raise typer.Exit(ExitStatus.UNKNOWN)
 
 
-def _endpoint(url: str, model: str, key_env: str | None, temperature: float) -> ModelEndpoint:
+def _endpoint(url: str, model: str, key_env: str | None, temperature: str) -> ModelEndpoint:
     try:
         url = TypeAdapter(Url).validate_python(url)
     except ValidationError:
@@ -139,7 +140,16 @@ def _endpoint(url: str, model: str, key_env: str | None, temperature: float) -> 
         raise InputError("--key-env takes the name of an environment variable, and this is not set")
     if not key.isprintable():
         raise InputError(f"the key in {key_env or _KEY_VARIABLE} must be one line of text")
-    return ModelEndpoint(url, model.strip(), key, temperature)
+    return ModelEndpoint(url, model.strip(), key, _temperature(temperature))
+
+
+def _temperature(typed: str) -> float | None:
+    if typed.lower() == "none":
+        return None
+    with suppress(ValueError):
+        if 0 <= float(typed) <= 2:
+            return float(typed)
+    raise InputError("--temperature takes a number from 0 to 2, or none")
 
 
 def _grades(typed: str) -> list[float]:

@@ -41,7 +41,7 @@ class ModelEndpoint:
     url: str = field(repr=False)
     model: str
     key: str = field(default="", repr=False)
-    temperature: float = 0.0
+    temperature: float | None = 0.0
 
     def client(self) -> HttpClient:
         headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
@@ -93,9 +93,10 @@ class ChatModel:
         return read_grade(content, self._scale.grades)
 
     def _request(self, item: PoolItem) -> Request:
+        temperature = self._endpoint.temperature
         body = {
             "model": self._endpoint.model,
-            "temperature": self._endpoint.temperature,
+            **({} if temperature is None else {"temperature": temperature}),
             "messages": [
                 {"role": "system", "content": self._instructions},
                 {"role": "user", "content": user_message(item)},

@@ -1,60 +1,84 @@
-"""Authentication: basic, a token in a file, or OAuth2 client credentials."""
+"""Authentication: basic, a token in a file, or OAuth2 client credentials, and their renewal."""
 
 import asyncio
 import math
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 from urllib.parse import quote_plus, urlencode
 
 import orjson
+from yarl import URL
 
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor, basic_token
 from monitor.net.settings import AuthSettings
 
-Post = Callable[[str, bytes, Mapping[str, str]], Awaitable[bytes]]
+Headers = Mapping[str, str]
+Post = Callable[[str, bytes, Headers], Awaitable[bytes]]
 
-_RENEW_AT = 0.9  # of a token's life
+RENEW_AT = 0.9  # of a token's life
 # A refusal is reused this long, so that each of many queries does not ask for a token again.
 _QUIET_SECONDS = 5.0
 
 
-class Authenticator:
-    """Supplies the credential's header, and renews tokens when they expire."""
+class Credential(Protocol):
+    """What proves who we are. Two are equal when the server would treat them alike."""
 
-    def __init__(self, settings: AuthSettings, redactor: Redactor, post: Post) -> None:
-        self._settings = settings
-        self._redactor = redactor
-        self._post = post
-        self._basic = basic_token(settings.username, settings.password)
-        self._client = basic_token(
-            quote_plus(settings.client_id), quote_plus(settings.client_secret)
-        )
-        redactor.keep([settings.password, settings.client_secret, self._basic, self._client])
-        self._lock = asyncio.Lock()
-        self._grant: str | RequestError = ""
-        self._expires = -math.inf
-        self._replaced = -math.inf
+    def sign(self, method: str, url: URL, headers: Headers, body: bytes | None) -> Headers:
+        """The headers to add to this request."""
 
-    async def header(self) -> tuple[str, str]:
-        settings = self._settings
-        if settings.token_url:
-            return "Authorization", f"Bearer {await self._access_token(settings.token_url)}"
-        if not settings.token_file:
-            return "Authorization", f"Basic {self._basic}"
+
+@dataclass(frozen=True)
+class HeaderCredential:
+    """A credential whose headers are the same for every request."""
+
+    headers: Headers = field(repr=False)
+
+    def sign(self, method: str, url: URL, headers: Headers, body: bytes | None) -> Headers:
+        return self.headers
+
+
+class Authenticator(ABC):
+    """Supplies the credential that is current."""
+
+    # The statuses after which a newer credential may help.
+    refusals: tuple[int, ...] = (401,)
+
+    @abstractmethod
+    async def current(self) -> Credential:
+        """Raises `RequestError` when there is none."""
+
+    async def after_refusal(self, refused: Credential) -> Credential:
+        """The credential to try next, which may be the same."""
+        return await self.current()
+
+
+class Basic(Authenticator):
+    """A user name and password."""
+
+    def __init__(self, settings: AuthSettings, redactor: Redactor) -> None:
+        token = basic_token(settings.username, settings.password)
+        redactor.keep([settings.password, token])
+        self._credential = HeaderCredential({"Authorization": f"Basic {token}"})
+
+    async def current(self) -> Credential:
+        return self._credential
+
+
+class TokenFile(Authenticator):
+    """A token in a file, which is read for every request."""
+
+    def __init__(self, path: Path, settings: AuthSettings, redactor: Redactor) -> None:
+        self._path, self._header, self._redactor = path, settings.header, redactor
         usual = "Bearer" if settings.header.lower() == "authorization" else ""
-        scheme = usual if settings.scheme is None else settings.scheme
-        return settings.header, f"{scheme} {self._file_token(settings.token_file)}".lstrip()
+        self._scheme = usual if settings.scheme is None else settings.scheme
 
-    async def has_newer(self, refused: tuple[str, str]) -> bool:
-        """Whether, after HTTP 401, there is another credential to try."""
-        now = time.monotonic()
-        if refused[1] == f"Bearer {self._grant}" and now - self._replaced > _QUIET_SECONDS:
-            self._expires, self._replaced = -math.inf, now
-        return await self.header() != refused
-
-    def _file_token(self, path: Path) -> str:
+    async def current(self) -> Credential:
+        path = self._path
         try:
             token = path.read_text("utf-8-sig", errors="replace").strip()
         except OSError as error:
@@ -62,22 +86,62 @@ class Authenticator:
         if not token:
             raise RequestError(f"the token file {path} is empty", retryable=True)
         self._redactor.remember(token)
-        return token
+        return HeaderCredential({self._header: f"{self._scheme} {token}".lstrip()})
 
-    async def _access_token(self, url: str) -> str:
+
+class Renewing(Authenticator):
+    """A credential that is fetched once for all requests, and again when it expires."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._lock = asyncio.Lock()
+        self._grant: Credential | RequestError = RequestError("not fetched yet")
+        self._expires = self._fetched = self._replaced = -math.inf
+
+    @abstractmethod
+    async def fetch(self) -> tuple[Credential, float]:
+        """A credential, and the seconds for which to use it."""
+
+    def forget(self) -> None:
+        """Drops the credential, which the server has refused."""
+        self._expires = -math.inf
+
+    async def current(self) -> Credential:
+        asked = time.monotonic()
         async with self._lock:
-            if time.monotonic() >= self._expires:
+            # Those who waited for a fetch share its outcome, or a slow failure would add up.
+            if asked >= self._expires and asked >= self._fetched:
                 try:
-                    self._grant, lifetime = await self._ask_for_token(url)
+                    self._grant, lifetime = await self.fetch()
                 except RequestError as error:
                     self._grant = error
                     lifetime = 0 if error.retryable else _QUIET_SECONDS
-                self._expires = time.monotonic() + lifetime
+                self._fetched = time.monotonic()
+                self._expires = self._fetched + lifetime
         if isinstance(self._grant, RequestError):
-            raise self._grant.during("OAuth2 token")
+            raise self._grant.during(self._name)
         return self._grant
 
-    async def _ask_for_token(self, url: str) -> tuple[str, float]:
+    async def after_refusal(self, refused: Credential) -> Credential:
+        now = time.monotonic()
+        if refused == self._grant and now - self._replaced > _QUIET_SECONDS:
+            self._replaced = now
+            self.forget()
+        return await self.current()
+
+
+class ClientCredentials(Renewing):
+    """OAuth2's grant for a client that acts as itself."""
+
+    def __init__(self, url: str, settings: AuthSettings, redactor: Redactor, post: Post) -> None:
+        super().__init__("OAuth2 token")
+        self._url, self._settings, self._redactor, self._post = url, settings, redactor, post
+        self._client = basic_token(
+            quote_plus(settings.client_id), quote_plus(settings.client_secret)
+        )
+        redactor.keep([settings.client_secret, self._client])
+
+    async def fetch(self) -> tuple[Credential, float]:
         settings = self._settings
         form = {"grant_type": "client_credentials", **settings.params}
         headers = {"Content-Type": "application/x-www-form-urlencoded"}
@@ -87,7 +151,7 @@ class Authenticator:
             headers["Authorization"] = f"Basic {self._client}"
         else:
             form |= {"client_id": settings.client_id, "client_secret": settings.client_secret}
-        body = await self._post(url, urlencode(form).encode(), headers)
+        body = await self._post(self._url, urlencode(form).encode(), headers)
         try:
             grant = orjson.loads(body)
             token = grant["access_token"].strip()
@@ -95,4 +159,4 @@ class Authenticator:
         except (ValueError, LookupError, TypeError, AttributeError):
             raise RequestError("the reply holds no `access_token` with its lifetime") from None
         self._redactor.remember(token)
-        return token, lifetime * _RENEW_AT
+        return HeaderCredential({"Authorization": f"Bearer {token}"}), lifetime * RENEW_AT

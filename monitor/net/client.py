@@ -16,7 +16,8 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from monitor.model.secrets import Secrets
-from monitor.net.auth import Authenticator
+from monitor.net.auth import Authenticator, Basic, ClientCredentials, Credential, TokenFile
+from monitor.net.clouds import Aws, Google
 from monitor.net.errors import (
     RequestError,
     body_message,
@@ -26,11 +27,12 @@ from monitor.net.errors import (
     transport_error,
 )
 from monitor.net.redaction import Redactor, header_secrets, named_secrets, url_secrets
-from monitor.net.settings import HttpSettings, TlsSettings
+from monitor.net.settings import AuthSettings, HttpSettings, TlsSettings
 from monitor.text import format_duration
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MOST_REDIRECTS = 5
+_LOOPBACK = ("127.0.0.0/8", "::1")
 _LONGEST_RETRYING = 120.0
 _SHORTEST_PATH_TOKEN = 20
 
@@ -60,10 +62,21 @@ class HttpClient:
     def __init__(self, settings: HttpSettings, secrets: Secrets | None = None) -> None:
         self._settings = settings
         self._timeout = aiohttp.ClientTimeout(settings.timeout.total_seconds(), ceil_threshold=1e9)
+        self._tls = settings.tls or TlsSettings()
         self._proxy_for = cache(proxy_for)
         self.redactor = Redactor(secrets, header_secrets(settings.headers))
-        auth = settings.auth
-        self._auth = Authenticator(auth, self.redactor, self._post_form) if auth else None
+        self._auth = self._authenticator(settings.auth) if settings.auth else None
+
+    def _authenticator(self, auth: AuthSettings) -> Authenticator:
+        if auth.aws:
+            return Aws(auth.aws, self.redactor, self._settings.timeout)
+        if auth.google:
+            return Google(auth.google, self.redactor, self._settings.timeout)
+        if auth.token_url:
+            return ClientCredentials(auth.token_url, auth, self.redactor, self._post_form)
+        if auth.token_file:
+            return TokenFile(auth.token_file, auth, self.redactor)
+        return Basic(auth, self.redactor)
 
     async def __aenter__(self) -> Self:
         self._session = aiohttp.ClientSession(
@@ -99,6 +112,14 @@ class HttpClient:
         attempt = partial(self.send, Request(method, URL(url).extend_query(params), sent, content))
         return (await retry(attempt, self._settings.retries, _LONGEST_RETRYING)).body
 
+    async def authenticate(self) -> None:
+        """Fetches the credential now, so that a request that is timed does not wait for it."""
+        if self._auth:
+            try:
+                await self._auth.current()
+            except RequestError as error:
+                raise self._redacted(error) from None
+
     async def send(self, request: Request) -> Response:
         """One attempt."""
         try:
@@ -106,26 +127,33 @@ class HttpClient:
                 return await self._exchange(request)
             return await self._send_as(self._auth, request)
         except RequestError as error:
-            # Even our own words name a host or a file, which may have come from a secret.
-            error.args = (self.redactor.redact(str(error)),)
-            raise
+            raise self._redacted(error) from None
+
+    def _redacted(self, error: RequestError) -> RequestError:
+        """Even our own words name a host or a file, which may have come from a secret."""
+        error.args = (self.redactor.redact(str(error)),)
+        return error
 
     async def _send_as(self, auth: Authenticator, request: Request) -> Response:
-        credential = await auth.header()
+        credential = await auth.current()
         try:
-            return await self._exchange(_with_header(request, credential))
+            return await self._exchange(request, credential)
         except RequestError as error:
-            if error.status != 401 or not await auth.has_newer(credential):
+            if error.status not in auth.refusals:
                 raise
-        return await self._exchange(_with_header(request, await auth.header()))
+            if (newer := await auth.after_refusal(credential)) == credential:
+                raise
+        return await self._exchange(request, newer)
 
     async def _post_form(self, url: str, form: bytes, headers: Mapping[str, str]) -> bytes:
         # The token endpoint is another party, so it gets none of the user's headers.
         return (await self._exchange(Request("POST", URL(url), _own_headers(headers), form))).body
 
-    async def _exchange(self, request: Request, redirects: int = 0) -> Response:
+    async def _exchange(
+        self, unsigned: Request, credential: Credential | None = None, redirects: int = 0
+    ) -> Response:
+        request = _signed(unsigned, credential) if credential else unsigned
         method, url, headers, body = request
-        tls = self._settings.tls
         try:
             response = await self._session.request(
                 method,
@@ -133,8 +161,8 @@ class HttpClient:
                 data=body,
                 headers=headers,
                 allow_redirects=False,
-                ssl=tls_context(tls) if tls else True,
-                proxy=self._proxy_for(url.scheme, url.raw_host),
+                ssl=tls_context(self._tls) if url.scheme == "https" else True,
+                proxy=self._proxy_for(url.scheme, url.raw_host, url.port),
             )
             content = await self._read(response)
         except TimeoutError:
@@ -152,7 +180,7 @@ class HttpClient:
         if response.status in _REDIRECTS and "Location" in response.headers:
             if redirects == _MOST_REDIRECTS:
                 raise RequestError("too many redirects", status=response.status)
-            return await self._exchange(_redirected(request, response), redirects + 1)
+            return await self._exchange(_redirected(unsigned, response), credential, redirects + 1)
         raise status_error(
             response.status,
             self.redactor.excerpt(body_message(content), _secrets_in(request)),
@@ -183,9 +211,9 @@ def _own_headers(more: Mapping[str, str]) -> CIMultiDict[str]:
     return CIMultiDict({"User-Agent": _user_agent(), **more})
 
 
-def _with_header(request: Request, header: tuple[str, str]) -> Request:
+def _signed(request: Request, credential: Credential) -> Request:
     headers = request.headers.copy()
-    headers[header[0]] = header[1]
+    headers.update(credential.sign(*request))
     return request._replace(headers=headers)
 
 
@@ -219,19 +247,25 @@ def _secrets_in(request: Request) -> Iterator[str]:
         yield from named_secrets(orjson.loads(request.body or b""))
 
 
-def proxy_for(scheme: str, host: str) -> str | None:
+def proxy_for(scheme: str, host: str, port: int) -> str | None:
     """The proxy from HTTP_PROXY, HTTPS_PROXY and NO_PROXY. Loopback never uses one."""
-    proxy = getproxies_environment().get(scheme)
-    if not proxy or _is_loopback(host) or proxy_bypass(host):
+    proxies = getproxies_environment()
+    proxy = proxies.get(scheme)
+    if not proxy or host == "localhost":
+        return None
+    # The standard library knows NO_PROXY's names and ports, but not its ranges.
+    ranges = [*_LOOPBACK, *proxies.get("no", "").split(",")]
+    authority = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    if proxy_bypass(authority) or any(_is_in_range(host, entry) for entry in ranges):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def _is_loopback(host: str) -> bool:
+def _is_in_range(host: str, network: str) -> bool:
     try:
-        return ipaddress.ip_address(host).is_loopback
+        return ipaddress.ip_address(host) in ipaddress.ip_network(network.strip(), strict=False)
     except ValueError:
-        return host == "localhost"
+        return False
 
 
 def tls_context(tls: TlsSettings) -> ssl.SSLContext:
@@ -249,6 +283,8 @@ def tls_context(tls: TlsSettings) -> ssl.SSLContext:
 @lru_cache(maxsize=32)
 def _load_tls(tls: TlsSettings, _versions: tuple[int, ...]) -> ssl.SSLContext:
     context = ssl.create_default_context(cafile=tls.ca)
+    # Python 3.13 turned this on. It refuses CAs that curl accepts, such as Elasticsearch's own.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if not tls.verify:
         context.check_hostname = False
         context.verify_mode = ssl.CERT_NONE

@@ -2,12 +2,13 @@
 
 import re
 from datetime import timedelta
+from importlib.util import find_spec
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, ByteSize, Field, model_validator
 from yarl import URL
 
-from monitor.settings import ConfigPath, Duration, Settings
+from monitor.settings import ConfigPath, Duration, OneOrMore, Settings
 
 _HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
@@ -61,16 +62,52 @@ class TlsSettings(Settings):
         return self
 
 
+def _require(module: str, extra: str) -> None:
+    # The parent comes first, as `find_spec` raises without it.
+    if not (find_spec(module.partition(".")[0]) and find_spec(module)):
+        raise ValueError(f"this needs {module}: install retrieval-monitor with the extra [{extra}]")
+
+
+class AwsSettings(Settings):
+    """Signs requests with AWS's usual chain of credentials."""
+
+    region: str = Field(min_length=1)
+    service: str = Field(min_length=1)
+    """The name to sign for: es, aoss (OpenSearch Serverless), bedrock, execute-api or lambda."""
+    profile: str | None = None
+    """A profile in AWS's config files. By default, AWS_PROFILE."""
+
+    @model_validator(mode="after")
+    def _is_installed(self) -> Self:
+        _require("botocore", "aws")
+        return self
+
+
+class GoogleSettings(Settings):
+    """Sends a token from Google's application default credentials."""
+
+    scopes: OneOrMore = ("https://www.googleapis.com/auth/cloud-platform",)
+    audience: str | None = None
+    """Sends an ID token for this audience instead, as Cloud Run and IAP want."""
+
+    @model_validator(mode="after")
+    def _is_installed(self) -> Self:
+        _require("google.auth", "google")
+        return self
+
+
 # The keys that each way needs, and those that it allows.
 _WAYS_TO_AUTHENTICATE: tuple[tuple[set[str], set[str]], ...] = (
     ({"username", "password"}, set()),
     ({"token_file"}, {"header", "scheme"}),
     ({"token_url", "client_id", "client_secret"}, {"scope", "params", "client_auth"}),
+    ({"aws"}, set()),
+    ({"google"}, set()),
 )
 
 
 class AuthSettings(Settings):
-    """Basic authentication, a token in a file, or OAuth2 client credentials."""
+    """Basic authentication, a token in a file, OAuth2 client credentials, or a cloud's own."""
 
     username: str = ""
     password: str = Field("", repr=False)
@@ -90,6 +127,8 @@ class AuthSettings(Settings):
     """More form fields for the token endpoint, such as `audience`."""
     client_auth: Literal["basic", "body"] = "basic"
     """Where the token endpoint wants the client's id and secret."""
+    aws: AwsSettings | None = None
+    google: GoogleSettings | None = None
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
@@ -97,7 +136,8 @@ class AuthSettings(Settings):
         if not any(needed <= given <= needed | extra for needed, extra in _WAYS_TO_AUTHENTICATE):
             raise ValueError(
                 "give either `username` and `password`, or `token_file`,"
-                " or `token_url`, `client_id` and `client_secret`"
+                " or `token_url`, `client_id` and `client_secret`,"
+                " or `aws: {region, service}`, or `google: {}`"
             )
         return self
 

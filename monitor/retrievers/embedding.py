@@ -27,7 +27,7 @@ class EmbedSettings(HttpSettings, RateSettings):
     input: Annotated[str, AfterValidator(known_placeholders)] = "{{query}}"
     """The text to embed. Some models want a prefix: "query: {{query}}"."""
     body: dict[str, JsonValue] = Field({}, repr=False)
-    """More keys for the request, such as `dimensions`."""
+    """More keys for the request, such as `dimensions`. Null leaves a key out."""
     batch: int = Field(32, ge=1, le=2048)
     """Texts per request."""
     concurrency: int = Field(2, ge=1, le=1024)
@@ -50,8 +50,8 @@ class Embedder:
         )
         self._headers = client.headers({"Content-Type": "application/json"})
         self._input = compile_text(settings.input)
-        model = {"model": settings.model} if settings.model else {}
-        self._body = {**model, "encoding_format": "float", **settings.body}
+        body = {"model": settings.model or None, "encoding_format": "float", **settings.body}
+        self._body = {key: value for key, value in body.items() if value is not None}
 
     async def fetch(self, asks: Sequence[QueryRequest]) -> list[list[float]]:
         body = orjson.dumps({**self._body, "input": [self._input(ask) for ask in asks]})

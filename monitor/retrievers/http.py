@@ -10,14 +10,14 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 from yarl import URL
 
-from monitor.net.client import HttpClient
+from monitor.net.client import HttpClient, Request
 from monitor.net.errors import RequestError, message_in
 from monitor.net.redaction import named_secrets, url_secrets
 from monitor.net.settings import HeaderName, HeaderValue, HttpSettings
 from monitor.retrievers.base import Retriever, RetrieverContext, RetrieverSettings
 from monitor.retrievers.placeholders import QueryRequest, Template, known_placeholders
 from monitor.retrievers.replies import Expression, JsonPath, Reply, parse, parse_exactly
-from monitor.retrievers.reply_errors import PARTIAL_SEARCH_KEYS, partial_search
+from monitor.retrievers.reply_errors import PARTIAL_SEARCH_KEYS, partial_search, searched_nothing
 from monitor.retrievers.requests import Params, RequestSpec, RequestTemplate, UrlTemplate
 
 
@@ -37,6 +37,11 @@ class ServiceSettings(RetrieverSettings, HttpSettings):
     @property
     def fail_if_keys(self) -> frozenset[str]:
         return JsonPath(self.fail_if).names if self.fail_if else frozenset()
+
+    @property
+    def is_serverless(self) -> bool:
+        """Whether this is Amazon OpenSearch Serverless, whose replies always count 0 shards."""
+        return bool(self.auth and self.auth.aws and self.auth.aws.service == "aoss")
 
     @abstractmethod
     def request_spec(self, context: RetrieverContext) -> RequestSpec:
@@ -77,8 +82,14 @@ class HttpRetriever(Retriever):
         self._template = RequestTemplate(settings.request_spec(context), client)
         self._fail_if = JsonPath(settings.fail_if) if settings.fail_if else None
 
+    async def start_run(self) -> None:
+        await self._client.authenticate()
+
+    def _request(self, ask: QueryRequest) -> Request:
+        return self._template.fill(ask)
+
     async def fetch(self, asks: Sequence[QueryRequest]) -> Sequence[Reply | RequestError]:
-        request = self._template.fill(asks[0])
+        request = self._request(asks[0])
         started = perf_counter()
         status, body = await self._client.send(request)
         seconds = perf_counter() - started
@@ -121,4 +132,6 @@ class HttpRetrieverSettings(ServiceSettings):
         """Many such services are OpenSearch, or pass its reply on. `fail_if` decides instead."""
         if self.fail_if or not isinstance(data, dict) or PARTIAL_SEARCH_KEYS.isdisjoint(data):
             return ""
+        if searched_nothing(data) and not self.is_serverless:
+            return "no index matches"
         return partial_search(data)

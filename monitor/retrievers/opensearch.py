@@ -15,7 +15,7 @@ from monitor.retrievers.http import HttpRetriever, ServiceSettings
 from monitor.retrievers.placeholders import QueryRequest, Template, compile_value, names_in
 from monitor.retrievers.presets import K, Name
 from monitor.retrievers.replies import Expression, JsonPath, Reply, dig, parse, parse_exactly
-from monitor.retrievers.reply_errors import partial_search, raise_reported_error
+from monitor.retrievers.reply_errors import partial_search, raise_reported_error, searched_nothing
 from monitor.retrievers.requests import RequestSpec, extend_path
 
 _HITS = "hits.hits"
@@ -83,14 +83,21 @@ class OpenSearchSettings(ServiceSettings):
             return None
         return sorted(".".join(keys[1:]) for keys in paths)
 
+    def _matches_no_index(self, data: Any) -> bool:
+        # A plain name that matches nothing is an error, so there 0 shards can only be Serverless.
+        may_match_none = (
+            "*" in self.index or self.index == "_all" or "ignore_unavailable" in self.params
+        )
+        return may_match_none and not self.is_serverless and searched_nothing(data)
+
     def fault(self, data: Any) -> str:
-        if dig(data, "_shards", "total") == 0:
+        if self._matches_no_index(data):
             return f"no index matches {self.index}"
         return partial_search(data)
 
     def normalise(self, data: Any) -> Any:
-        if dig(data, "_shards", "total"):  # `filter_path` drops an empty list
-            data.setdefault("hits", {"hits": []})
+        if dig(data, "_shards") and not self._matches_no_index(data):
+            data.setdefault("hits", {"hits": []})  # `filter_path` drops an empty list
         return data
 
     def retriever(self, client: HttpClient, context: RetrieverContext) -> Retriever:

@@ -5,14 +5,15 @@ The user's own `params` and `body` go through unchanged, and win over the defaul
 
 from datetime import timedelta
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
 from pydantic import AfterValidator, Field
 
-from monitor.net.client import HttpClient
+from monitor.net.client import HttpClient, Request
 from monitor.net.errors import RequestError, message_in
 from monitor.retrievers.base import Retriever, RetrieverContext
 from monitor.retrievers.http import HttpRetriever, ServiceSettings
-from monitor.retrievers.placeholders import NO_QUERY, Template, known_placeholders
+from monitor.retrievers.placeholders import NO_QUERY, QueryRequest, Template, known_placeholders
 from monitor.retrievers.replies import Expression, dig, parse
 from monitor.retrievers.reply_errors import raise_reported_error
 from monitor.retrievers.requests import RequestSpec, RequestTemplate, extend_path
@@ -20,6 +21,10 @@ from monitor.settings import Duration
 
 QUERY, K, VECTOR = "{{query}}", "{{k}}", "{{vector}}"
 Name = Annotated[str, Field(min_length=1), AfterValidator(known_placeholders)]
+# Solr's server takes 8,192 bytes for the URL and the headers together.
+_LONGEST_SOLR_QUERY = 4096
+# Pinecone keeps each version for at least a year.
+_PINECONE_VERSION = "2026-07"
 _COLUMNS = {"ids": "id", "metadatas": "metadata", "documents": "document", "distances": "distance"}
 
 
@@ -59,6 +64,24 @@ class SolrSettings(Preset):
             if dig(data, "responseHeader", flag):
                 return f"Solr answered in part ({flag})"
         return ""
+
+    def retriever(self, client: HttpClient, context: RetrieverContext) -> Retriever:
+        return _SolrRetriever(self, client, context)
+
+
+class _SolrRetriever(HttpRetriever):
+    """Sends parameters that are too long for a URL, such as a vector, as a form."""
+
+    def _request(self, ask: QueryRequest) -> Request:
+        request = super()._request(ask)
+        form = request.url.raw_query_string
+        if len(form) <= _LONGEST_SOLR_QUERY:
+            return request
+        if request.body:
+            form += f"&json={quote(request.body, safe='')}"
+        headers = request.headers.copy()
+        headers["Content-Type"] = "application/x-www-form-urlencoded; charset=UTF-8"
+        return Request("POST", request.url.with_query(None), headers, form.encode())
 
 
 class VespaSettings(Preset):
@@ -149,7 +172,7 @@ class PineconeSettings(Preset):
             own = self.body.get("query", {})
             query = {"inputs": {"text": QUERY}, "top_k": K} | own if isinstance(own, dict) else own
             request_spec = request_spec._replace(body=self.body | {"query": query})
-        return request_spec._replace(headers={"X-Pinecone-Api-Version": "2025-10"})
+        return request_spec._replace(headers={"X-Pinecone-Api-Version": _PINECONE_VERSION})
 
 
 class ChromaSettings(Preset):

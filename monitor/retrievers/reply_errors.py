@@ -134,14 +134,19 @@ def _reason(envelope: dict[str, Any], depth: int) -> str:
     return min((pair for pair in reasons if pair[1]), default=(0, ""))[1]
 
 
+def searched_nothing(data: Any) -> bool:
+    """Whether an OpenSearch or Elasticsearch reply has neither shards nor hits."""
+    if dig(data, "_shards", "total") != 0 or dig(data, "hits", "hits"):
+        return False
+    return not any(isinstance(value, list) and value for value in data.values())
+
+
 def partial_search(data: Any) -> str:
     """Why an OpenSearch or Elasticsearch reply is incomplete, or nothing if it is whole."""
     total, failed, successful = (
         count if isinstance(count := dig(data, "_shards", key), int) else None
         for key in ("total", "failed", "successful")
     )
-    if total == 0:
-        return "no index matches"
     # Older servers do not count an unassigned shard as failed.
     unassigned = total - successful if total and successful is not None else 0
     if lost := failed or unassigned:

@@ -156,6 +156,18 @@ def test_text_stays_data_and_a_result_without_text_is_not_sent(bench):
         assert "Ignore the above" not in system["content"]
 
 
+@pytest.mark.parametrize(
+    ("typed", "sent"), [("0.5", {"temperature": 0.5}), ("none", {}), ("3", None), ("hot", None)]
+)
+def test_the_temperature_can_be_set_or_left_out(bench, typed, sent):
+    done = bench.desk("judge", *bench.options, "--live", "--temperature", typed)
+    if sent is None:
+        assert "--temperature takes a number from 0 to 2, or none" in done.err
+    else:
+        body = bench.model.requests[0].json
+        assert {key: body[key] for key in body.keys() - {"model", "messages"}} == sent
+
+
 def test_a_refused_key_costs_one_call_and_is_not_shown(bench):
     bench.model.default = Reply(401, json.dumps({"error": {"message": f"Bad key {KEY}"}}))
     done = bench.judge()

@@ -7,6 +7,10 @@ from datetime import UTC, datetime
 import pytest
 import trustme
 from aiohttp import web
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from pydantic import TypeAdapter, ValidationError
 
 from monitor.net.client import HttpClient, proxy_for
@@ -196,6 +200,34 @@ async def test_a_private_authority_is_trusted_only_when_named(tmp_path):
         assert await call(service.url, {"tls": {"verify": False}}) == b"fine"
 
 
+def authority_without_key_usage():
+    """As Elasticsearch 8.16 generates it."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "HTTP CA")])
+    years = (datetime(2020, 1, 1, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC))
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, *years)
+        .add_extension(x509.BasicConstraints(ca=True, path_length=None), critical=True)
+        .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
+        .sign(key, hashes.SHA256())
+    )
+    plain_key = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    return trustme.CA.from_pem(certificate.public_bytes(Encoding.PEM), plain_key)
+
+
+async def test_an_authority_without_key_usage_is_trusted_on_every_python(tmp_path, monkeypatch):
+    def as_in_python_3_13(usual=ssl.create_default_context, **options):
+        context = usual(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    authority = authority_without_key_usage()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    async with serving(b"fine", ssl_context=server_context(authority)) as service:
+        monkeypatch.setattr(ssl, "create_default_context", as_in_python_3_13)
+        assert await call(service.url, {"tls": {"ca": tmp_path / "ca.pem"}}) == b"fine"
+
+
 async def test_a_renewed_client_certificate_is_used_without_a_restart(tmp_path):
     authority, cert = trustme.CA(), tmp_path / "client.pem"
     settings = HttpSettings(retries=0, tls={"verify": False, "cert": cert})
@@ -210,11 +242,28 @@ async def test_a_renewed_client_certificate_is_used_without_a_restart(tmp_path):
         assert await client.request("GET", service.url) == b"fine"
 
 
-def test_a_proxy_is_used_except_for_loopback_and_no_proxy(monkeypatch):
+@pytest.mark.parametrize(
+    ("host", "port", "is_direct"),
+    [
+        ("outside.test", 443, False),
+        ("search.inside.test", 443, True),
+        *((host, 443, True) for host in ("localhost", "127.0.0.2", "::1")),
+        ("10.200.0.7", 9200, True),
+        ("11.0.0.1", 9200, False),
+        ("fd12::7", 443, True),
+        ("2001:db8::1", 443, True),
+        ("2001:db8::2", 443, False),
+        ("2001:db8::2", 8983, True),
+        ("solr.test", 8983, True),
+        ("a.solr.test", 8983, True),
+        ("solr.test", 443, False),
+    ],
+)
+def test_a_proxy_is_used_except_for_loopback_and_no_proxy(monkeypatch, host, port, is_direct):
     monkeypatch.setenv("https_proxy", "proxy.test:3128")
-    monkeypatch.setenv("no_proxy", ".inside.test")
-    hosts = ["outside.test", "search.inside.test", "localhost", "127.0.0.1", "::1"]
-    assert [proxy_for("https", host) for host in hosts] == ["http://proxy.test:3128", *[None] * 4]
+    ranges = "10.0.0.0/8, fd00::/8,2001:db8::1,[2001:db8::2]:8983"
+    monkeypatch.setenv("no_proxy", f".inside.test, {ranges}, solr.test:8983")
+    assert proxy_for("https", host, port) == (None if is_direct else "http://proxy.test:3128")
 
 
 @pytest.mark.parametrize("url", ["host:80", "ftp://host", "http://", "http://h:port", "http://a b"])

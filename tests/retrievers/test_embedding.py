@@ -58,3 +58,10 @@ async def test_what_is_no_vector_is_not_searched_with(vector):
     async with serving(b'{"data": [{"embedding": %s}]}' % vector) as model, serving([]) as service:
         got = await answers(by_vector(service, model.url), "1")
     assert (got["1"].outcome, service.seen) == (Outcome.FAILED, [])
+
+
+async def test_a_default_key_can_be_left_out():
+    async with serving(embeddings(lambda _: [1.0])) as model, serving(["a"]) as service:
+        embed = {"url": model.url, "model": "voyage-3", "body": {"encoding_format": None}}
+        await answers(retriever(url=service.url, body={"v": "{{vector}}"}, embed=embed), ["q"])
+    assert model.seen[0].json == {"model": "voyage-3", "input": ["q"]}

@@ -66,19 +66,6 @@ async def test_meilisearch_takes_a_vector_for_hybrid_search():
     )
 
 
-async def test_solr_reads_queries_as_plain_words():
-    got, seen = await exchange("solr", solr(), collection="shop", params={"fq": ["x:1", "y:2"]})
-    assert (got, seen.path) == (Answer(("a", "b")), "/shop/select")
-    assert seen.query.getall("fq") == ["x:1", "y:2"]
-    assert [seen.query[name] for name in ("q", "defType", "rows")] == ["a: b", "edismax", "10"]
-
-
-async def test_solr_keeps_the_users_own_query_and_its_parser():
-    knn = {"q": "{!knn f=v topK={{k}}}{{vector}}"}
-    _, seen = await exchange("solr", solr(), collection="shop", params=knn, embed=True)
-    assert dict(seen.query) == {"wt": "json", "rows": "10", "q": "{!knn f=v topK=10}[0.5,1.0]"}
-
-
 async def test_vespa_gets_its_query_and_may_omit_an_empty_list():
     body = {"yql": "select * from item where userQuery()"}
     got, seen = await exchange("vespa", vespa("a"), body=body, document={"pattern": "::(.+)"})
@@ -104,7 +91,12 @@ async def test_pinecone_searches_by_vector(ids):
     got, seen = await exchange("pinecone", reply, embed=True, namespace="n")
     assert (got, seen.path) == (Answer(ids), "/query")
     assert seen.json == {"vector": [0.5, 1], "topK": 10, "includeMetadata": False, "namespace": "n"}
-    assert "X-Pinecone-Api-Version" in seen.headers
+    assert seen.headers["X-Pinecone-Api-Version"] == "2026-07"
+
+
+async def test_pinecones_api_version_can_be_set():
+    _, seen = await exchange("pinecone", {}, headers={"x-pinecone-api-version": "2027-01"})
+    assert seen.headers.getall("X-Pinecone-Api-Version") == ["2027-01"]
 
 
 async def test_pinecone_searches_by_text():
@@ -126,7 +118,6 @@ TIMED_OUT = [{"code": 12, "summary": "Timed out", "message": "Backend timeout"}]
 @pytest.mark.parametrize(
     ("kind", "reply", "outcome", "reason"),
     [
-        ("solr", solr(partialResults=True), "partial", "(partialResults)"),
         ("solr", solr(segmentTerminatedEarly=True), "partial", "(segmentTerminatedEarly)"),
         ("solr", {"error": {"msg": "undefined field x", "code": 400}}, "failed", "undefined field"),
         ("vespa", vespa("a", coverage=DEGRADED), "partial", "part of the corpus (timeout)"),

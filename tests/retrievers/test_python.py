@@ -3,6 +3,7 @@ import os
 import signal
 import sys
 from datetime import timedelta
+from functools import partial
 from importlib.util import find_spec
 from textwrap import dedent
 
@@ -180,6 +181,31 @@ async def test_a_llamaindex_retriever_is_asked_for_k_and_its_chunks_map_to_docum
     assert result.documents["d3"] == Document(text="3")
 
 
+async def test_a_llamaindex_query_engine_gives_its_reranked_hits_with_their_text(python):
+    need("llama_index")
+    code = """
+        from llama_index.core import VectorStoreIndex
+        from llama_index.core.embeddings import MockEmbedding
+        from llama_index.core.llms import MockLLM
+        from llama_index.core.postprocessor.types import BaseNodePostprocessor
+        from llama_index.core.schema import TextNode
+
+        class Nearest(BaseNodePostprocessor):
+            top_n: int = 2
+            def _postprocess_nodes(self, nodes, query_bundle):
+                wanted = float(query_bundle.query_str)
+                return sorted(nodes, key=lambda hit: abs(int(hit.text) - wanted))[: self.top_n]
+
+        nodes = [TextNode(text=str(n), id_=f"d{n}", metadata={"lang": "en"}) for n in range(20)]
+        search = VectorStoreIndex(nodes, embed_model=MockEmbedding(embed_dim=2)).as_query_engine(
+            llm=MockLLM(), similarity_top_k=20, node_postprocessors=[Nearest()]
+        )
+    """
+    result = await replay(python(code, text="text"), ["17.1"], depth=3)
+    assert result.answers[""]["17.1"].ids == ("d17", "d18", "d16")
+    assert result.documents["d18"].text == "18"
+
+
 HAYSTACK = """
     import os
     os.environ["HAYSTACK_TELEMETRY_ENABLED"] = "False"
@@ -203,6 +229,69 @@ async def test_haystack_retrievers_are_asked_for_k_by_text_or_vector(python):
         sparse = python(HAYSTACK, "app:sparse", id="meta.key")
         result = await replay([Stage("dense", dense, 12), Stage("", sparse, 12)], ["apple"])
     assert [got["apple"] for got in result.answers.values()] == [Answer(RANKED)] * 2
+
+
+PIPELINES = """
+    from haystack import Pipeline, SuperComponent, component
+    from haystack.components.joiners import DocumentJoiner
+
+    @component
+    class Embedder:
+        @component.output_types(embedding=list[float])
+        def run(self, text: str): return {"embedding": [1.0, 0.0]}
+
+    @component
+    class LongestFirst:
+        top_k = 2
+        @component.output_types(documents=list[Document])
+        def run(self, query: str, documents: list[Document], skip: int = 0):
+            ranked = sorted(documents, key=lambda document: -len(document.content))
+            return {"documents": ranked[skip : skip + self.top_k]}
+
+    @component
+    class Generator:
+        @component.output_types(replies=list[str])
+        def run(self, documents: list[Document], style: str): raise RuntimeError("billed")
+
+    def build(*edges, **components):
+        pipeline = Pipeline()
+        for name, part in components.items():
+            pipeline.add_component(name, part)
+        for edge in edges:
+            pipeline.connect(*edge.split())
+        return pipeline
+
+    def hybrid(*edges, **more):
+        return build(
+            "embedder dense.query_embedding", "dense joiner", "sparse joiner", "joiner ranker",
+            *edges, ranker=LongestFirst(), embedder=Embedder(), joiner=DocumentJoiner(),
+            dense=InMemoryEmbeddingRetriever(store, top_k=2),
+            sparse=InMemoryBM25Retriever(store, top_k=6), **more
+        )
+
+    rag = hybrid("ranker generator.documents", generator=Generator())
+    wrapped = SuperComponent(hybrid(), {"query": ["sparse.query", "embedder.text", "ranker.query"]})
+    branches = build(sparse=sparse, dense=dense)
+"""
+
+
+async def test_haystack_pipelines_give_their_last_documents_with_their_text(python):
+    need("haystack")
+    async with serving(embeddings(lambda _: [1.0, 0.0])) as model:
+        own = {
+            "rag": {"args": {"ranker": {"skip": 1}}},
+            "wrapped": {},
+            "branches": {"hits": "dense", "embed": {"url": model.url}},
+        }
+        make = partial(python, HAYSTACK + PIPELINES, id="meta.key", text="content")
+        stages = [Stage(name, make(f"app:{name}", **own[name]), 3) for name in own]
+        result = await replay(stages, ["apple"])
+    assert {name: got["apple"].ids for name, got in result.answers.items()} == {
+        "rag": ("d4", "d3", "d2"),
+        "wrapped": ("d5", "d4", "d3"),
+        "branches": ("d0", "d1", "d2"),
+    }
+    assert result.documents["d2"].text == "apple pie pie"
 
 
 def test_a_call_that_hangs_does_not_outlive_a_killed_daemon(python, tmp_path):

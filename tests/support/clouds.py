@@ -31,3 +31,10 @@ def isolate_from_clouds():
         CLOUDSDK_CONFIG=os.devnull,
     )
     return closed
+
+
+def refuse_other_hosts(monkeypatch):
+    """Whatever a cloud's library might ask of a host beyond loopback goes to a closed proxy."""
+    for name in ("http_proxy", "https_proxy"):
+        monkeypatch.setenv(name, os.environ["AWS_ENDPOINT_URL"])
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
