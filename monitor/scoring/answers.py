@@ -5,11 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from monitor.model.judgments import Judgments
-from monitor.model.rule import Measure
+from monitor.model.rule import COVERAGE, RESULTS, WORDS, Measure
 from monitor.model.run import Answer, Answers, Floats, Outcome, Run
 from monitor.scoring.cache import per_judgments, per_run
 from monitor.scoring.index import Flags, Index
-from monitor.scoring.measures import best_scores, score_rankings
+from monitor.scoring.measures import FORMULAS, best_scores, score_rankings
+from monitor.scoring.passage_measures import PASSAGE_FORMULAS
+from monitor.scoring.passages import matchers
+from monitor.scoring.text import count_words
 
 _NOT_ASKED = Answer(outcome=Outcome.FAILED, reason="the run has no answer for this query")
 
@@ -19,7 +22,8 @@ def score_answers(
 ) -> dict[Measure, Floats]:
     """Each measure on its own stage's answers.
 
-    A score is NaN when the query has nothing relevant, or has no `ok` answer at that stage.
+    A score is NaN when the measure skips the query, or it has no `ok` answer at that stage, or
+    the measure needs text that was not read.
     """
     wanted = list(dict.fromkeys(measures))
     scores: dict[Measure, Floats] = {}
@@ -39,10 +43,57 @@ def score_stage(
     judgments: Judgments, answers: Mapping[str, Answer], measures: Iterable[Measure]
 ) -> dict[Measure, Floats]:
     """Like `score_answers` for one stage's answers, whichever stage the measures name."""
-    index, ordered, ok = _index(judgments), in_order(judgments, answers), Outcome.OK
-    scored = index.scorable & np.array([answer.outcome == ok for answer in ordered], np.bool_)
-    scores = score_rankings(index, [answer.ids for answer in ordered], list(measures))
-    return {measure: np.where(scored, values, np.nan) for measure, values in scores.items()}
+    wanted, ordered, ok = list(measures), in_order(judgments, answers), Outcome.OK
+    answered = np.array([answer.outcome == ok for answer in ordered], np.bool_)
+    scores: dict[Measure, Floats] = {}
+    if by_id := [measure for measure in wanted if measure.kind in FORMULAS]:
+        index = _index(judgments)
+        found = score_rankings(index, [answer.ids for answer in ordered], by_id)
+        scored = index.scorable & answered
+        scores = {measure: np.where(scored, values, np.nan) for measure, values in found.items()}
+    for measure in wanted:
+        if measure.kind == COVERAGE:
+            scores[measure] = np.full(len(ordered), np.nan)
+        elif measure.kind not in FORMULAS:
+            scores[measure] = np.where(answered, _counts(ordered, measure), np.nan)
+    if judgments.passages:
+        _add_passage_scores(judgments, ordered, scores)
+    return {measure: scores[measure] for measure in wanted}
+
+
+def _text_was_read(answer: Answer) -> bool:
+    return bool(answer.texts) or not answer.ids
+
+
+def _counts(answers: Sequence[Answer], measure: Measure) -> list[float]:
+    k = measure.k
+    if measure.kind == RESULTS:
+        return [len(answer.ids[:k]) for answer in answers]
+    return [sum(map(count_words, a.texts[:k])) if _text_was_read(a) else np.nan for a in answers]
+
+
+def _add_passage_scores(
+    judgments: Judgments, answers: Sequence[Answer], scores: Mapping[Measure, Floats]
+) -> None:
+    """Coverage for each query with passages, and every measure for those without ids."""
+    judged = [measure for measure in scores if measure.kind in PASSAGE_FORMULAS]
+    covers = any(measure.kind == COVERAGE for measure in judged)
+    positions, by_text = judgments.positions, judgments.by_text
+    if not (covers or (judged and by_text)):
+        return
+    matches = []
+    for query_id, matcher in matchers(judgments).items():
+        answer = answers[at := positions[query_id]]
+        if (
+            answer.outcome == Outcome.OK
+            and _text_was_read(answer)
+            and (covers or query_id in by_text)
+        ):
+            matches.append((at, query_id in by_text, matcher.match(answer.texts)))
+    for measure in judged:
+        formula, k, for_all = PASSAGE_FORMULAS[measure.kind], measure.k, measure.kind == COVERAGE
+        values = {at: formula(match, k) for at, alone, match in matches if alone or for_all}
+        scores[measure][list(values)] = list(values.values())
 
 
 @per_run
@@ -86,9 +137,21 @@ def ceilings(judgments: Judgments, measures: Iterable[Measure]) -> dict[Measure,
     return {measure: _ceiling(judgments, measure.kind, measure.k) for measure in measures}
 
 
-def scorable(judgments: Judgments) -> Flags:
-    """Which queries have a relevant document. The others are skipped."""
-    return _index(judgments).scorable
+def scorable(judgments: Judgments, measure: Measure | None = None) -> Flags:
+    """Which queries the measure scores: by default, those with a relevant document or a passage."""
+    if measure and not measure.needs_judgments:
+        return np.ones(len(judgments.queries), np.bool_)
+    if measure and measure.kind == COVERAGE:
+        return _with_passages(judgments)
+    by_id = _index(judgments).scorable
+    return by_id | _with_passages(judgments) if judgments.passages else by_id
+
+
+@per_judgments
+def _with_passages(judgments: Judgments) -> Flags:
+    flags = np.array([query in judgments.passages for query in judgments.query_ids], np.bool_)
+    flags.flags.writeable = False
+    return flags
 
 
 @per_judgments
@@ -99,7 +162,12 @@ def _index(judgments: Judgments) -> Index:
 
 @per_judgments
 def _ceiling(judgments: Judgments, kind: str, k: int | None) -> Floats:
-    index = _index(judgments)
-    best = np.where(index.scorable, best_scores(index, Measure(kind, k)), np.nan)
+    measure = Measure(kind, k)
+    # Passages set no ceiling below 1, as it would depend on the chunking.
+    highest = {RESULTS: k or np.inf, WORDS: np.inf}.get(kind, 1.0)
+    best = np.where(scorable(judgments, measure), highest, np.nan)
+    if kind in FORMULAS:
+        index = _index(judgments)
+        best = np.where(index.scorable, best_scores(index, measure), best)
     best.flags.writeable = False
     return best

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from monitor.model.rule import FINAL, LATENCY, Measure
+from monitor.model.rule import COUNTS, COVERAGE, FINAL, LATENCY, Measure
 from monitor.model.run import Floats
 from monitor.scoring.index import Hits, Index, Ints
 from monitor.text import closest
@@ -145,6 +145,7 @@ def _deepest(depths: set[int | None]) -> int | None:
 
 
 KINDS = tuple(FORMULAS)
+_ALL_KINDS = (*KINDS, COVERAGE, *COUNTS)
 DEEPEST = 1_000_000
 _ALIASES = {"p": "precision", "r": "recall", "rr": "mrr", "ap": "map"}
 # Other tools' names. They only prompt a suggestion, since definitions may differ.
@@ -160,6 +161,7 @@ _ELSEWHERE = {
     "ndcg_burges": "ndcg_exp",
     "rprec": "r_precision",
     "r_cap": "capped_precision",
+    "context_recall": COVERAGE,
 }
 _NAME = re.compile(r"(?:(?P<stage>[^@]+)\.(?=[^\W\d]))?(?P<kind>[^@]*?)(?:\s*@\s*(?P<k>.*))?", re.S)
 _TRAILING_K = re.compile(r"(?P<kind>.+?)(?:[-_. ]*at)?[-_. ]*(?P<k>[0-9]+)")
@@ -178,8 +180,8 @@ def parse_measure(text: str, *, latency: bool = False) -> Measure:
             raise ValueError("latency is not a ranking measure; use a rule: p95(latency) <= 300ms")
         if parts["k"] is not None:
             raise ValueError("latency takes no @k")
-    elif kind not in KINDS:
-        known = (*KINDS, LATENCY) if latency else KINDS
+    elif kind not in _ALL_KINDS:
+        known = (*_ALL_KINDS, LATENCY) if latency else _ALL_KINDS
         raise ValueError(f"unknown measure {text.strip()!r}; {_hint(typed, parts, known)}")
     return Measure(kind, _cut_off(parts["k"], kind), stage)
 

@@ -225,7 +225,9 @@ def _same_after(text: str, start: int, hit: str, at: int) -> int:
     """How many letters agree from these places on. The step doubles, and halves on a miss."""
     same, step, most = 0, 1, len(text) - start
     while step:
-        if same + step <= most and hit.startswith(text[start + same : start + same + step], at + same):
+        if same + step <= most and hit.startswith(
+            text[start + same : start + same + step], at + same
+        ):
             same, step = same + step, step * 2
         else:
             step //= 4 if step > 3 else 2
@@ -263,7 +265,10 @@ def boilerplate(passages: Iterable[Passage]) -> Mapping[Passage, int]:
 
 def _recurs(sentence: str, holders: list[tuple[str, int]]) -> bool:
     """Whether three of the texts that hold a sentence all differ before it, or all after it."""
-    if len(sentence) + (_LETTERS_PER_IDEOGRAPH - 1) * count_ideographs(sentence) < _SHORTEST_RUN / 2:
+    if (
+        len(sentence) + (_LETTERS_PER_IDEOGRAPH - 1) * count_ideographs(sentence)
+        < _SHORTEST_RUN / 2
+    ):
         return False
     compared = holders[:: -(-len(holders) // _MOST_COMPARED)]
     before = [text[:start][::-1] for text, start in compared]

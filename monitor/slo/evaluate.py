@@ -32,7 +32,7 @@ def evaluate(
     ranking = [measure for measure in named if measure.is_scored]
     scores = score_measures(run, ranking)
     failures = _failures(judgments, run.answers)
-    counts = _counts(judgments, failures)
+    counts = _counts(judgments, failures, named)
     judged = [(rule, *_judge_rule(rule, run, scores, history)) for rule in rules]
     return RunResult(
         run=run,
@@ -103,8 +103,12 @@ def _failures(judgments: Judgments, answers: Answers) -> dict[str, str]:
     return failures
 
 
-def _counts(judgments: Judgments, failures: Mapping[str, str]) -> QueryCounts:
-    scored = scorable(judgments).copy()
+def _counts(
+    judgments: Judgments, failures: Mapping[str, str], measures: Iterable[Measure]
+) -> QueryCounts:
+    """A query without judgments is skipped, unless its answer is measured without them."""
+    unjudged = (m for m in measures if not m.needs_judgments and m.kind != LATENCY)
+    scored = scorable(judgments, next(unjudged, None)).copy()
     scored[[judgments.positions[query_id] for query_id in failures]] = False
     count = int(scored.sum())
     return QueryCounts(count, len(failures), len(scored) - count - len(failures))

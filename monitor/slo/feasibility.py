@@ -76,6 +76,8 @@ def _selection_problem(judgments: Judgments, scope: Scope) -> str | None:
         return None
     if any(matches(query, scope.where) for query in judgments.queries) or not scope.where:
         chosen = "query that `where` selects" if scope.where else "query"
+        if scope.needs_passages:
+            return f"coverage needs `passages` or `contains`, which no {chosen} has"
         return f"no {chosen} has a relevant document, so there is nothing to score"
     found = "; ".join(
         f"{field} has the values {quoted_list(_values(judgments, field))}"
@@ -95,7 +97,7 @@ def _reach(judgments: Judgments, expect: Expectation, scope: Scope) -> _Ceiling:
     best = _best_values(judgments, expect, scope)
     worst_group = worst_of(best, expect)
     limit = float(best[worst_group])
-    ceiling = limit if wants_high_scores(expect) else None
+    ceiling = limit if wants_high_scores(expect) and limit < math.inf else None
     if expect.threshold is None or (reached := meets(best, expect.threshold)).all():
         return _Ceiling(ceiling)
     place = ""

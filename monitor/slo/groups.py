@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.model.judgments import Judgments, Query
-from monitor.model.rule import Bound, Expectation, Rule, Statistic
+from monitor.model.rule import COVERAGE, Bound, Expectation, Measure, Rule, Statistic
 from monitor.model.run import Floats
 from monitor.scoring.answers import scorable
 from monitor.scoring.cache import per_judgments
@@ -23,16 +23,18 @@ _QUANTILES = {Statistic.MIN: 0.0, Statistic.MEDIAN: 0.5, Statistic.MAX: 1.0}
 
 
 class Scope(NamedTuple):
-    """What decides a rule's queries. Latency is measured even where nothing is relevant."""
+    """What decides a rule's queries. Some measures need no judgments, and one needs passages."""
 
     by: str | None
     where: Where
     with_skipped: bool
+    needs_passages: bool = False
 
     @classmethod
     def of(cls, rule: Rule) -> "Scope":
         where = tuple((field, tuple(values)) for field, values in rule.where.items())
-        return cls(rule.by, where, not rule.expect.measure.needs_judgments)
+        measure = rule.expect.measure
+        return cls(rule.by, where, not measure.needs_judgments, measure.kind == COVERAGE)
 
 
 class Selection(NamedTuple):
@@ -102,7 +104,10 @@ def select(judgments: Judgments, scope: Scope) -> Selection:
 
 def _members(judgments: Judgments, scope: Scope) -> dict[str, list[int]]:
     queries = judgments.queries
-    chosen = list(range(len(queries))) if scope.with_skipped else _scorable_positions(judgments)
+    chosen = list(range(len(queries)))
+    if not scope.with_skipped:
+        measure = Measure(COVERAGE) if scope.needs_passages else None
+        chosen = scorable(judgments, measure).nonzero()[0].tolist()
     if scope.where:
         chosen = [at for at in chosen if matches(queries[at], scope.where)]
     if scope.by is None:
@@ -115,11 +120,6 @@ def _members(judgments: Judgments, scope: Scope) -> dict[str, list[int]]:
             if asked is None or group in asked:
                 members[group].append(at)
     return dict(sorted(members.items()))
-
-
-def _scorable_positions(judgments: Judgments) -> list[int]:
-    positions: list[int] = scorable(judgments).nonzero()[0].tolist()
-    return positions
 
 
 def meets(values: Floats, bound: Bound) -> Flags:

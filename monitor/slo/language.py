@@ -1,11 +1,20 @@
 """The rule language: `precision@3 >= 0.9`, `share(precision@5 < 0.5) <= 10%` and the like."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import cast
 
-from monitor.model.rule import LATENCY, OVERLAP, Bound, Expectation, Measure, Operator, Statistic
+from monitor.model.rule import (
+    COUNTS,
+    LATENCY,
+    OVERLAP,
+    Bound,
+    Expectation,
+    Measure,
+    Operator,
+    Statistic,
+)
 from monitor.scoring.measures import parse_measure
 from monitor.text import closest, parse_duration
 
@@ -54,7 +63,7 @@ def _parse_call(function: str, inside: str, rest: str) -> Expectation:
         if not _COMPARISON.fullmatch(inside):
             raise ValueError("share needs a floor inside, as in share(precision@5 < 0.5) <= 10%")
         measure, floor = _parse_comparison(inside)
-        threshold = _parse_bound(rest, f"share({inside})", "<= 10%", timed=False)
+        threshold = _parse_bound(rest, f"share({inside})", "<= 10%")
         return Expectation(statistic, measure, threshold, floor=floor)
     if _COMPARISON.fullmatch(inside):
         raise ValueError(f"only a measure goes inside {function}(...), as in {function}(ndcg@10)")
@@ -64,6 +73,11 @@ def _parse_call(function: str, inside: str, rest: str) -> Expectation:
         return Expectation(statistic, measure, threshold, percentile)
     if measure.kind == LATENCY:
         raise ValueError("no_regression is for ranking measures; write p95(latency) <= 300ms")
+    if measure.kind in COUNTS:
+        raise ValueError(
+            f"more {measure.kind} are not always better; write no_regression alone, which watches "
+            f"for short answers and missing text, or a threshold such as {measure} >= 5"
+        )
     if rest:
         raise ValueError(f"no_regression takes no threshold; write no_regression({measure})")
     return Expectation(statistic, measure)
@@ -98,11 +112,16 @@ def _parse_comparison(text: str) -> tuple[Measure, Bound]:
 
 
 def _parse_measure_bound(text: str, subject: str, measure: Measure) -> Bound:
-    timed = measure.kind == LATENCY
-    return _parse_bound(text, subject, "<= 300ms" if timed else ">= 0.9", timed)
+    if measure.kind == LATENCY:
+        return _parse_bound(text, subject, "<= 300ms", _parse_seconds)
+    if measure.kind in COUNTS:
+        return _parse_bound(text, subject, ">= 5", _parse_count)
+    return _parse_bound(text, subject, ">= 0.9")
 
 
-def _parse_bound(text: str, subject: str, example: str, timed: bool) -> Bound:
+def _parse_bound(
+    text: str, subject: str, example: str, parse: Callable[[str], float] | None = None
+) -> Bound:
     parts = _COMPARISON.fullmatch(text)
     if not parts or parts["left"] or not parts["right"].strip():
         raise ValueError(f"{subject} needs a comparison and a threshold, as in {subject} {example}")
@@ -114,8 +133,8 @@ def _parse_bound(text: str, subject: str, example: str, timed: bool) -> Bound:
     if clause := re.search(r" (by|where) ", number, re.IGNORECASE):
         key = clause[1].lower()
         raise ValueError(f"{key} is a key of its own; write {{expect: ..., {key}: ...}}")
-    value = _parse_seconds(number) if timed else _parse_ratio(number)
-    if (operator, value) == ("<", 0) or (not timed and (operator, value) == (">", 1)):
+    value = (parse or _parse_ratio)(number)
+    if (operator, value) == ("<", 0) or (not parse and (operator, value) == (">", 1)):
         raise ValueError(f"nothing is {operator} {number}; did you mean {operator}= {number}?")
     return Bound(cast(Operator, operator), value)
 
@@ -132,6 +151,12 @@ def _parse_ratio(text: str) -> float:
         hint = f"did you mean {number['digits']}%?" if percentage else "that is, 0% to 100%"
         raise ValueError(f"{text} is out of range: scores and shares run from 0 to 1; {hint}")
     return float(value)
+
+
+def _parse_count(text: str) -> float:
+    if not re.fullmatch(r"[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+\.?[0-9]*|\.[0-9]+", text):
+        raise ValueError(f"results and words are counts; write a number such as 5, not {text!r}")
+    return float(text.replace(",", ""))
 
 
 def _parse_seconds(text: str) -> float:
