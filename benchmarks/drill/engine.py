@@ -65,7 +65,8 @@ class Engine:
 
     def add_reranker(self) -> None:
         """A fallible model: it reshuffles the candidates, and favours relevant ones on average."""
-        relevant = self.collection.grades[self._rows] > 0
+        collection = self.collection
+        relevant = np.take_along_axis(collection.relevant, collection.bm25.docs, axis=1)[self._rows]
         self._boost = np.exp(0.15 * relevant + 0.05 * self.random.standard_normal(relevant.shape))
 
     def stop_reranker(self) -> None:
