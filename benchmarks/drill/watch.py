@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from monitor.alerting.state_machine import Streak, advance
-from monitor.cycle.baselines import baselines_after, diagnose_breach, history_after
+from monitor.cycle.baselines import history_after
+from monitor.cycle.faults import diagnose_breaches
 from monitor.model.diagnosis import Diagnosis
 from monitor.model.judgments import Judgments
 from monitor.model.rule import Rule, RuleStatus, Verdict
@@ -76,8 +77,7 @@ class Watch:
     def diagnosis(self) -> Diagnosis:
         """Of the latest run, as its alert would have it."""
         judged, history = self._last
-        good = baselines_after(judged, history)[self.rule.key]
-        return diagnose_breach(judged.run, *judged.rules[0], good, history.runs)
+        return diagnose_breaches(judged, history).diagnoses[self.rule.key]
 
     def _rivals(self, scores: Floats) -> tuple[Verdict, Verdict]:
         if len(self._learning) < LEARNING_RUNS:

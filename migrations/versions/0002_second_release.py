@@ -210,6 +210,8 @@ def _rename_alert_fields() -> None:
         for alert in state.get("alerts", {}).values():
             alert["silenced"] = alert.pop("held", False)
             alert["notified_groups"] = alert.pop("told_groups", {})
+            alert["firing"] = alert.get("incident", "")
+            alert["page_key"] = (alert.pop("page", None) or {}).get("key", "")
 
     def in_message(message: Json, _row: sa.Row[Any]) -> None:
         message["reason"] = message.pop("occasion")

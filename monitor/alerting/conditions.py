@@ -9,9 +9,11 @@ from monitor.alerting import messages
 from monitor.alerting.messages import FAILING_RUNS, AlertContext
 from monitor.alerting.state_machine import Condition, alert_key
 from monitor.model.alert import AlertName, AlertPolicy
-from monitor.model.rule import Rule, RuleStatus, Verdict
+from monitor.model.rule import WORDS, Rule, RuleStatus, Verdict
 from monitor.model.run import History, RunResult
 from monitor.scoring.answers import scorable
+from monitor.scoring.statistics import mean
+from monitor.slo.groups import selected
 
 Describe = Callable[[datetime], Mapping[str, str]]
 
@@ -29,7 +31,8 @@ def conditions(context: AlertContext, policy: AlertPolicy) -> list[Condition]:
     for condition in found:
         if condition.key not in merged or condition.verdict is Verdict.BREACH:
             merged[condition.key] = condition
-    return list(merged.values())
+    seen_at = context.result.run.started_at
+    return [replace(one, seen_at=seen_at, edited=context.edited) for one in merged.values()]
 
 
 def count_failures(before: Mapping[str, int], result: RunResult) -> Mapping[str, int]:
@@ -106,6 +109,8 @@ def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> I
         breach,
         breached_groups=frozenset(g.group for g in status.groups if g.verdict is Verdict.BREACH),
         passed_groups=frozenset(g.group for g in status.groups if g.verdict is Verdict.PASS),
+        fault=context.faults[rule.key].id if rule.key in context.faults else "",
+        mean=_mean_to_watch(context.result, rule) if status.verdict is Verdict.BREACH else None,
     )
     yield _condition(
         AlertName.UNDECIDED,
@@ -122,6 +127,14 @@ def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> I
             _verdict(budget.at_risk, muted=budget.left is None),
             partial(messages.budget_at_risk, context.monitor, rule, budget),
         )
+
+
+def _mean_to_watch(result: RunResult, rule: Rule) -> float | None:
+    """The mean score of the rule's queries, where a lower one is worse."""
+    measure = rule.expect.measure
+    if result.unavailable or measure not in result.scores or measure.kind == WORDS:
+        return None
+    return mean(result.scores[measure][selected(rule, result.run.judgments)])
 
 
 def _verdict(breached: bool, *, muted: bool = False) -> Verdict:

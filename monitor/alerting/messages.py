@@ -1,11 +1,13 @@
 """The words of each alert, firing and resolved, as plain-text annotations."""
 
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from monitor.diagnosis.advice import advise
 from monitor.diagnosis.describe import describe
+from monitor.model.incident import Coverage, Deploy, Fault, describe_coverage, describe_deploy
 from monitor.model.regression import RegressionState
 from monitor.model.rule import LATENCY, Budget, Expectation, Rule, RuleStatus, Statistic, Verdict
 from monitor.model.run import RunResult
@@ -25,13 +27,17 @@ class AlertContext:
     """All that alerts may say about one run. `failure_runs` is from `count_failures`.
 
     `shrunk_from` is how many queries could be scored before a large part of them was lost, or 0.
+    `faults` are by `Rule.key`. `edited` says that the monitor's config changed since its last run.
     """
 
     monitor: str
     config_path: str
     result: RunResult
     failure_runs: Mapping[str, int]
-    shrunk_from: int = 0
+    shrunk_from: int
+    faults: Mapping[str, Fault]
+    deploy_before: Callable[[datetime], Deploy | None]
+    edited: bool
 
     @property
     def failing_queries(self) -> list[str]:
@@ -51,9 +57,16 @@ def breach(
     if diagnosis := context.result.diagnoses.get(rule.key):
         figures["cause"] = diagnosis.sentence
     lines = list(_breach_description(context, rule, status))
+    fault = context.faults[rule.key]
     lines.append(f"First breached {format_time(began_at)}.")
-    if status.worst:
+    if diagnosis:
+        advice = advise(diagnosis)
+        # Near the top, as chat services cut a long message.
+        lines[1:1] = [advice.check]
+        lines += (f"{c.purpose}: {_command(context, c.name, *c.options)}" for c in advice.commands)
+    elif status.worst:
         lines.append(f"Repeat the worst query: {_repeat_command(context, status.worst[0][0])}")
+    lines[1:1] = _deploy_lines(context, fault.began.started_at)
     if rule.needs_history:
         lines.append(f"If the change is intended: {_command(context, 'accept')}")
     return {**_words(summary, lines), **figures}
@@ -64,7 +77,7 @@ def unavailable(context: AlertContext, max_failed: float, began_at: datetime) ->
     share = f"{counts.failed} of {sum(counts)} queries failed or were answered in part"
     if not context.result.unavailable:
         return _words(f"{context.monitor}: the retriever answers again", [f"Now {share}."])
-    lines = failure_lines(context.result)
+    lines = [*failure_lines(context.result), *_deploy_lines(context, began_at)]
     lines.append(f"Began {format_time(began_at)}. Failed queries are not scored.")
     return _words(f"{context.monitor}: {share} (limit {max_failed * 100:g}%)", lines)
 
@@ -125,6 +138,11 @@ def stale(monitor: str, error: str | None, began_at: datetime) -> dict[str, str]
         return _words(f"{monitor}: runs are being stored again", [])
     lines = [error, f"Since {format_time(began_at)} no quality alert could fire or resolve."]
     return _words(f"{monitor}: runs cannot be stored", lines)
+
+
+def _deploy_lines(context: AlertContext, began_at: datetime) -> list[str]:
+    deploy = context.deploy_before(began_at)
+    return [describe_deploy(deploy, began_at)] if deploy else []
 
 
 def _words(summary: str, lines: Iterable[str]) -> dict[str, str]:
@@ -192,6 +210,8 @@ def breach_details(rule: Rule, status: RuleStatus, result: RunResult) -> list[st
     expect = rule.expect
     diagnosis = result.diagnoses.get(rule.key)
     lines = describe(diagnosis) if diagnosis else []
+    if diagnosis and (covers := result.faults[rule.key].covers):
+        lines.append(coverage_line(covers))
     worst = _worst_queries(result, rule, status, lines)
     breached = status.breached_groups
     if not (breached and expect.threshold):  # then the reason only names the groups
@@ -200,6 +220,10 @@ def breach_details(rule: Rule, status: RuleStatus, result: RunResult) -> list[st
         groups = [f"{g.group} ({expect.format(g.value or 0.0, '.3g')})" for g in breached]
         lines.append(f"Breached by {rule.by}: {listed(groups, _LISTED)}.")
     return [line for line in (*lines, worst) if line]
+
+
+def coverage_line(covers: Coverage) -> str:
+    return f"These figures cover only {listed(describe_coverage(covers))}."
 
 
 def _breach_description(context: AlertContext, rule: Rule, status: RuleStatus) -> Iterator[str]:

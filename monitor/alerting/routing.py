@@ -1,19 +1,24 @@
 """Which destinations are notified of an alert, and when paging waits."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
+from monitor.alerting.pages import Page
 from monitor.model.alert import Alert, Reason, Route, matches
 from monitor.model.schedule import Window
 
 
 @dataclass(frozen=True)
 class LastNotified:
-    """When a destination was last notified of an alert, and its receiver's name."""
+    """When a destination was last notified of an alert, and its receiver's name.
+
+    It has a `page` if it was told of the alert's incident, and not of the alert alone.
+    """
 
     receiver: str
     at: datetime
+    page: Page | None = None
 
 
 Notified = Mapping[str, LastNotified]  # by destination
@@ -34,10 +39,12 @@ class Routing:
     def due(
         self, alert: Alert, notified: Notified, now: datetime, *, has_news: bool
     ) -> list[tuple[Route, Reason]]:
-        """The routes that must be notified now that a run has breached, each with why."""
+        """The routes that must be told of this alert alone now that a run has breached, and why."""
         due = []
         for route in self._taking(alert):
             last = notified.get(route.destination)
+            if route.per_incident and (last is None or last.page):
+                continue
             if last is None:
                 due.append((route, Reason.FIRED))
             elif has_news:
@@ -51,7 +58,7 @@ class Routing:
         current = {}
         for destination, last in notified.items():
             if route := next((r for r in self.routes if r.reaches(destination)), None):
-                current[route.destination] = LastNotified(route.receiver, last.at)
+                current[route.destination] = replace(last, receiver=route.receiver)
             else:
                 current[destination] = last
         return current

@@ -1,10 +1,13 @@
 """A monitor's alerts from run to run: when each fires and resolves, and who is notified."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
+from monitor.alerting import pages
 from monitor.alerting.routing import LastNotified, Routing
+from monitor.alerting.worsening import Extent, extend
 from monitor.model.alert import Alert, AlertName, Notification, Reason, Route, matches, short_hash
 from monitor.model.rule import Verdict
 from monitor.model.schedule import Window
@@ -61,7 +64,11 @@ def alert_key(name: AlertName, subject: str = "") -> str:
 
 @dataclass(frozen=True)
 class Condition:
-    """What one run says about one alert. `describe` takes the time when it began to breach."""
+    """What one run says about one alert. `describe` takes the time when it began to breach.
+
+    `seen_at` is the start of the run. Alerts with one `fault` are one incident. `mean` is the score
+    that a further fault would lower, and `edited` says that the config changed since the last run.
+    """
 
     key: str
     verdict: Verdict
@@ -71,21 +78,18 @@ class Condition:
     clear_after: int
     breached_groups: frozenset[str] = frozenset()
     passed_groups: frozenset[str] = frozenset()
-
-
-@dataclass(frozen=True)
-class Page:
-    """One call for attention, which alerts that fire together share."""
-
-    key: str
-    opened_at: datetime
+    seen_at: datetime | None = None
+    fault: str = ""
+    mean: float | None = None
+    edited: bool = False
 
 
 @dataclass(frozen=True)
 class AlertState:
     """What is stored about one alert between runs.
 
-    `alert` is set while firing. `notified` is by destination, and each of those gets the resolve.
+    `alert`, `firing` (an id) and `incident` are set while it fires, and `page_key` once no silence
+    has held it back. `notified` is by destination, and each of those gets the resolve.
     `notified_groups` are the breached groups that they know of, each with its passes since.
     `silenced` says that a window or a silence covered it at the last run. `edited_labels` are
     those that it would fire with now, if its rule has been edited since it fired.
@@ -94,8 +98,10 @@ class AlertState:
     streak: Streak = field(default_factory=Streak)
     began_at: datetime | None = None
     alert: Alert | None = None
+    firing: str = ""
     incident: str = ""
-    page: Page | None = None
+    page_key: str = ""
+    extent: Extent = field(default_factory=Extent)
     notified: Mapping[str, LastNotified] = field(default_factory=dict)
     notified_groups: Mapping[str, int] = field(default_factory=dict)
     silenced: bool = False
@@ -111,12 +117,15 @@ class AlertState:
 
     def new_routes(self, routing: Routing) -> list[Route]:
         """The routes that have missed an alert that has paged."""
-        return routing.new_routes(self.alert, self.notified) if self.alert and self.page else []
+        paged = self.alert if self.page_key else None
+        return routing.new_routes(paged, self.notified) if paged else []
 
 
-_SHARE_PAGE_WITHIN = timedelta(minutes=15)
+# Warnings of one kind have no diagnosis to tell their faults apart, so time does.
+_ONE_INCIDENT_WITHIN = timedelta(minutes=15)
 REMOVED = "it was removed from the config"
 ACCEPTED = "the change was accepted"
+STILL_BREACHED = "is still breached, and goes on with severity"
 
 
 class AlertStep:
@@ -127,28 +136,57 @@ class AlertStep:
             key: replace(state, notified=routing.readdressed(state.notified))
             for key, state in states.items()
         }
-        self.notifications: list[Notification] = []
         self.fired: list[str] = []
-        self.resolved: dict[str, Alert] = {}  # by incident
+        self.resolved: dict[str, Alert] = {}  # by firing
         self._routing = routing
         self._now = now
+        self._messages: list[Notification] = []
+        self._before = list(self.states.values())
+        self._conditions: dict[str, Condition] = {}
+        self._worse: set[str] = set()  # incidents
+        self._left_severities: set[tuple[str, str]] = set()  # by an edit, with their incidents
+
+    @property
+    def notifications(self) -> list[Notification]:
+        """The messages to send, in order. A page closes when no firing alert holds it any more."""
+        still_open, messages = _pages(self.states.values()), list(self._messages)
+        for (destination, key), holders in _pages(self._before).items():
+            last = holders[0].notified[destination]
+            if last.page and (destination, key) not in still_open:
+                ended = [
+                    self.resolved[one.firing] for one in holders if one.firing in self.resolved
+                ]
+                messages.append(
+                    pages.closing_message(last.receiver, destination, last.page, ended, self._now)
+                )
+        return messages
 
     def observe(self, conditions: Sequence[Condition]) -> None:
         """Count one run."""
+        self._conditions = {condition.key: condition for condition in conditions}
         for condition in conditions:
             self._count(condition)
-        # After all resolves, so that a new alert never joins a page that is just closing.
         for condition in conditions:
-            if self.states[condition.key].alert:
+            state = self.states[condition.key]
+            if state.incident in self._worse:  # its other rules must not page for it again
+                self.states[condition.key] = replace(state, extent=replace(state.extent, steady=0))
+            if state.alert:
                 self._announce(condition)
         self.notify_new_destinations()
 
     def notify_new_destinations(self) -> None:
         """Send what is firing to each destination that has not had it. This needs no run."""
-        for key in self.states:
-            if not self.states[key].is_silenced(self._routing, self._now):
-                for route in self.states[key].new_routes(self._routing):
-                    self._notify(key, route, Reason.FIRED)
+        incidents: dict[str, dict[str, Alert]] = defaultdict(dict)
+        for key, state in list(self.states.items()):
+            if state.alert and state.page_key and not state.is_silenced(self._routing, self._now):
+                incidents[state.incident][key] = state.alert
+                for route in state.new_routes(self._routing):
+                    if not route.per_incident:
+                        self._notify(key, route, Reason.FIRED)
+        for route in self._routing.routes:
+            for incident, alerts in incidents.items():
+                if part := {k: a for k, a in alerts.items() if self._is_on_page(k, a, route)}:
+                    self._notify_incident(route, incident, part)
 
     def dismiss(self, keys: Collection[str], why: str) -> None:
         """Resolve and forget these alerts, whatever their runs say."""
@@ -166,19 +204,39 @@ class AlertStep:
             clear_after=condition.clear_after,
             now=self._now,
         )
-        began_at = before.began_at or self._now
+        began_at = before.began_at or condition.seen_at or self._now
+        extent = self._extent(before, condition)
         if streak.firing:
             groups = _unrecovered(before.notified_groups, condition)
-            state = replace(before, streak=streak, began_at=began_at, notified_groups=groups)
+            state = replace(
+                before, streak=streak, began_at=began_at, notified_groups=groups, extent=extent
+            )
             if condition.verdict is Verdict.BREACH:
                 state = self._follow_severity(state, condition)
                 state = self._describe(state, condition, condition.describe(began_at))
             self.states[condition.key] = state
             return
         suspect = bool(streak.recent) and streak.recent[-1]
-        self.states[condition.key] = AlertState(streak, began_at if suspect else None)
+        waiting = AlertState(streak, began_at, extent=extent)
+        self.states[condition.key] = waiting if suspect else AlertState(streak)
         if before.alert:
             self._resolve(before, before.alert, condition.describe(began_at))
+
+    def _extent(self, state: AlertState, condition: Condition) -> Extent:
+        if condition.verdict is not Verdict.BREACH:
+            return Extent() if condition.edited else replace(state.extent, beyond=0)
+        extent, is_worse = extend(
+            state.extent,
+            condition.mean,
+            condition.breached_groups,
+            edited=condition.edited,
+            confirm=condition.fire_after,
+        )
+        if is_worse and state.alert:
+            if state.is_silenced(self._routing, self._now):
+                return state.extent  # so that it is news when the silence ends
+            self._worse.add(state.incident)
+        return extent
 
     def _follow_severity(self, state: AlertState, condition: Condition) -> AlertState:
         """Receivers route by severity and cannot change it, so the alert must fire anew."""
@@ -188,8 +246,12 @@ class AlertStep:
         refired = AlertState(alert=replace(state.alert, labels=condition.labels))
         if refired.is_silenced(self._routing, self._now):
             return state  # the resolve would go out alone, and read as a recovery
-        self.states[condition.key] = fresh = AlertState(state.streak, state.began_at)
-        self._resolve_because(state, f"is still breached, and goes on with severity {severity}")
+        fresh = AlertState(
+            state.streak, state.began_at, incident=state.incident, extent=state.extent
+        )
+        self.states[condition.key] = fresh
+        self._left_severities.add((state.incident, state.alert.labels["severity"]))
+        self._resolve_because(state, f"{STILL_BREACHED} {severity}")
         return fresh
 
     def _describe(
@@ -199,11 +261,22 @@ class AlertStep:
             # Labels stay as they fired: receivers would take new ones for another alert.
             return replace(state, alert=replace(state.alert, annotations=annotations))
         self.fired.append(condition.key)
-        incident = short_hash(condition.labels["monitor"], condition.key, self._now)
+        firing = short_hash(condition.labels["monitor"], condition.key, self._now)
+        incident = state.incident or self._open_incident(condition) or firing
         base = self._routing.external_url
         link = f"{base.rstrip('/')}/incidents/{incident}" if base else ""
         alert = Alert(condition.labels, annotations, self._now, link=link)
-        return replace(state, alert=alert, incident=incident)
+        return replace(state, alert=alert, firing=firing, incident=incident)
+
+    def _open_incident(self, condition: Condition) -> str | None:
+        """The incident that a new alert joins."""
+        for key, other in self.states.items():
+            if other.alert and other.alert.labels["alertname"] == condition.labels["alertname"]:
+                fault = self._conditions[key].fault if key in self._conditions else None
+                is_recent = self._now - other.alert.starts_at <= _ONE_INCIDENT_WITHIN
+                if fault == condition.fault and (fault or is_recent):
+                    return other.incident
+        return None
 
     def _announce(self, condition: Condition) -> None:
         state = self.states[condition.key]
@@ -216,11 +289,10 @@ class AlertStep:
         if silenced or condition.verdict is not Verdict.BREACH:
             self.states[condition.key] = replace(state, silenced=silenced)
             return
-        page = state.page or self._shared_page(alert) or Page(state.incident, self._now)
         has_news = not condition.breached_groups <= state.notified_groups.keys()
         groups = {**state.notified_groups, **dict.fromkeys(condition.breached_groups, 0)}
         self.states[condition.key] = replace(
-            state, page=page, notified_groups=groups, silenced=False
+            state, page_key=state.page_key or state.firing, notified_groups=groups, silenced=False
         )
         for route, reason in self._routing.due(alert, state.notified, self._now, has_news=has_news):
             self._notify(condition.key, route, reason)
@@ -228,21 +300,64 @@ class AlertStep:
     def _notify(self, key: str, route: Route, reason: Reason) -> None:
         state = self.states[key]
         assert state.alert is not None
-        assert state.page is not None
-        self.notifications.append(route.notification(reason, state.alert, state.page.key))
-        notified = {**state.notified, route.destination: LastNotified(route.receiver, self._now)}
-        self.states[key] = replace(state, notified=notified)
+        self._messages.append(route.notification(reason, state.alert, state.page_key))
+        self._note(key, route, LastNotified(route.receiver, self._now))
 
-    def _shared_page(self, alert: Alert) -> Page | None:
-        for other in self.states.values():
-            if (
-                other.alert
-                and other.page
-                and all(other.alert.labels[n] == alert.labels[n] for n in ("alertname", "severity"))
-                and self._now - other.page.opened_at <= _SHARE_PAGE_WITHIN
-            ):
-                return other.page
-        return None
+    def _note(self, key: str, route: Route, last: LastNotified) -> None:
+        state = self.states[key]
+        self.states[key] = replace(state, notified={**state.notified, route.destination: last})
+
+    def _is_on_page(self, key: str, alert: Alert, route: Route) -> bool:
+        """An alert that a destination was told of alone, before an upgrade, stays alone."""
+        last = self.states[key].notified.get(route.destination)
+        is_alone = not route.per_incident or (last is not None and last.page is None)
+        return not is_alone and matches(route.match, alert.labels)
+
+    def _notify_incident(self, route: Route, incident: str, part: Mapping[str, Alert]) -> None:
+        """Put the route's part of an incident on one page, and tell it if there is news."""
+        held = (one.notified.get(route.destination) for one in self.states.values())
+        was_held = (one.notified.get(route.destination) for one in self._before)
+        last = next(
+            (n for n in (*held, *was_held) if n and n.page and n.page.incident == incident), None
+        )
+        alerts = sorted(part.values(), key=lambda alert: alert.severity_rank)
+        earlier = page = last.page if last else None
+        is_worse = incident in self._worse and not self._has_newer_fault(route, incident)
+        reason = None
+        if page is None or is_worse or self._has_new_severity(page, alerts[0]):
+            page = pages.open_page(route, incident, alerts, earlier, self._now)
+            reason = Reason.UPDATED if earlier and earlier.key == page.key else Reason.FIRED
+        elif last and route.remind and self._now - last.at >= route.remind:
+            reason = Reason.REMINDER if any(map(self._is_breached, part)) else None
+        page = page.joined_by(alerts)
+        if reason:
+            news = pages.WORSE if is_worse and earlier else ""
+            self._messages.append(pages.firing_message(route, reason, page, alerts, news))
+        noted = LastNotified(route.receiver, last.at if last and not reason else self._now, page)
+        for key, state in list(self.states.items()):
+            own = state.notified.get(route.destination)
+            if key in part or (own and own.page and own.page.incident == incident):
+                self._note(key, route, noted)
+
+    def _has_new_severity(self, page: pages.Page, lead: Alert) -> bool:
+        """A page rises with its rules. It comes down only for an edit."""
+        if (page.incident, page.alert.labels["severity"]) in self._left_severities:
+            return lead.severity_rank != page.alert.severity_rank
+        return lead.severity_rank < page.alert.severity_rank
+
+    def _has_newer_fault(self, route: Route, incident: str) -> bool:
+        """Whether another rule has just been breached, and pages this route for the same thing."""
+        return any(
+            condition.fault
+            and self._is_breached(key)
+            and self.states[key].incident != incident
+            and self.states[key].extent.runs <= condition.fire_after + 1
+            and matches(route.match, condition.labels)
+            for key, condition in self._conditions.items()
+        )
+
+    def _is_breached(self, key: str) -> bool:
+        return key in self._conditions and self._conditions[key].verdict is Verdict.BREACH
 
     def _resolve_because(self, state: AlertState, outcome: str) -> None:
         assert state.alert is not None
@@ -253,18 +368,36 @@ class AlertStep:
     def _resolve(self, state: AlertState, alert: Alert, annotations: Mapping[str, str]) -> None:
         # Alertmanager refuses an end before the start, which a clock set back would give.
         ended = replace(alert, annotations=annotations, ends_at=max(self._now, alert.starts_at))
-        self.resolved[state.incident] = ended
-        if state.page is None:
-            return
-        sharing = [other for other in self.states.values() if other.page == state.page]
+        self.resolved[state.firing] = ended
+        sharing = [other for other in self.states.values() if other.page_key == state.page_key]
         # Also those that this config lacks: the message waits for a process that can send it.
         for destination, last in state.notified.items():
-            stays_open = any(destination in other.notified for other in sharing)
-            self.notifications.append(
-                Notification(
-                    last.receiver, Reason.RESOLVED, ended, state.page.key, stays_open, destination
+            if last.page is None:
+                stays_open = any(_was_told_alone(other, destination) for other in sharing)
+                self._messages.append(
+                    Notification(
+                        last.receiver,
+                        Reason.RESOLVED,
+                        ended,
+                        state.page_key,
+                        stays_open,
+                        destination,
+                    )
                 )
-            )
+
+
+def _was_told_alone(state: AlertState, destination: str) -> bool:
+    return destination in state.notified and state.notified[destination].page is None
+
+
+def _pages(states: Iterable[AlertState]) -> dict[tuple[str, str], list[AlertState]]:
+    """The alerts that hold each open page, by its destination and key."""
+    holders = defaultdict(list)
+    for state in states:
+        for destination, last in state.notified.items():
+            if last.page:
+                holders[destination, last.page.key].append(state)
+    return holders
 
 
 def _unrecovered(notified_groups: Mapping[str, int], condition: Condition) -> Mapping[str, int]:

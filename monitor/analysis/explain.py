@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 from math import isnan
 
@@ -12,10 +12,13 @@ from monitor.analysis.archive import Archive, is_firing
 from monitor.analysis.lookup import check_depth, find_measure, find_query, lead_measure
 from monitor.analysis.rankings import FindDocuments, SideBySide, side_by_side
 from monitor.config.models import Monitor
-from monitor.cycle.baselines import best_of, choose_baseline, comparable, diagnose_breach
+from monitor.cycle.baselines import best_of, comparable
+from monitor.cycle.faults import coverage_of, covered_queries, diagnose_against
 from monitor.diagnosis.diagnose import diagnose
+from monitor.model.alert import AlertName
 from monitor.model.diagnosis import Diagnosis
 from monitor.model.errors import InputError
+from monitor.model.incident import Coverage, Deploy, Fault, Firing, Incident
 from monitor.model.judgments import Document
 from monitor.model.rule import LATENCY, SEVERITIES, Measure, Rule, RuleStatus, Verdict
 from monitor.model.run import UNSTORED, History, Run, RunResult, RunSummary
@@ -24,16 +27,20 @@ from monitor.slo.groups import Scope, matches
 from monitor.slo.regression import RECENT_RUNS
 from monitor.store import history
 from monitor.store import monitors as monitor_rows
-from monitor.store.events import incidents_during
+from monitor.store.events import deploy_before, incidents_during
 from monitor.store.history import RunRange
 from monitor.store.runs import read_latencies
+
+# How long after its first bad run an incident is looked for.
+_FIRES_WITHIN = timedelta(days=7)
 
 
 @dataclass(frozen=True)
 class Question:
     """What to explain. By default: the latest run, and a breached rule's measure and baseline.
 
-    `query` is an id or a text. Without one, the `worst` few queries are shown.
+    `query` is an id or a text. Without one, the `worst` few queries are shown. `covers` limits
+    the queries that are diagnosed.
     """
 
     run: int | None = None
@@ -41,6 +48,7 @@ class Question:
     query: str | None = None
     measure: str | Measure | None = None
     worst: int = 5
+    covers: Coverage | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +58,8 @@ class Explanation:
     `rule` is the breached one, if any. `basis` says in words why `before` was chosen.
     `diagnosis` covers the whole run, whichever `queries` are shown; a single query asked live has
     none, but has the `seconds` it took. `result` has the failed queries.
-    `slow` holds the latency rules that a stored run breaches.
+    `slow` holds the latency rules that a stored run breaches. `deploy` is the last one before its
+    fault began, at `began_at`. The diagnosis is of the queries in `covers`.
     """
 
     monitor: str
@@ -64,6 +73,9 @@ class Explanation:
     result: RunResult
     seconds: float | None = None
     slow: tuple[tuple[Rule, RuleStatus], ...] = ()
+    began_at: datetime | None = None
+    deploy: Deploy | None = None
+    covers: Coverage = ()
 
 
 @dataclass(frozen=True)
@@ -76,6 +88,7 @@ class _Reference:
     basis: str = ""
     recent: Sequence[Run] = ()
     early: Sequence[Run] = ()
+    covers: Coverage = ()
 
 
 def explain(connection: Connection, monitor: Monitor, question: Question) -> Explanation:
@@ -90,7 +103,18 @@ def explain(connection: Connection, monitor: Monitor, question: Question) -> Exp
     if reference.measure.stage not in after.answers:
         raise InputError(f"run {run.run_id} has no stage named {reference.measure.stage!r}")
     found = _explain(monitor, question, after, reference, archive.documents)
+    found = _with_deploy(archive, run, found)
     return replace(found, slow=_slow(archive, after))
+
+
+def _with_deploy(archive: Archive, run: RunSummary, found: Explanation) -> Explanation:
+    """Names the deploy that the run's incident names, or that one would if it fired now."""
+    if incident := _incident(archive, run, found.rule):
+        return replace(found, began_at=incident.began_at, deploy=incident.deploy)
+    if found.rule and found.diagnosis and (began := found.diagnosis.began):
+        deploy = deploy_before(archive.connection, archive.monitor.name, began.started_at)
+        return replace(found, began_at=began.started_at, deploy=deploy)
+    return found
 
 
 def _slow(archive: Archive, run: Run) -> tuple[tuple[Rule, RuleStatus], ...]:
@@ -130,14 +154,20 @@ def _reference(
 ) -> _Reference:
     breach = _breach(archive, question, run, after)
     measure = _measure(archive.monitor, question, breach[0] if breach else None)
+    fault = _stored_fault(archive, breach[0], run) if breach else None
+    covers = fault.covers if fault else coverage_of([breach] if breach else [])
+    if fault and question.measure is None:
+        known = (rule.expect.measure for rule in archive.monitor.rules)
+        measure = next((one for one in known if str(one) == fault.measure), measure)
     recent = [one for one in recent if one.reaches(measure)]
-    reference = _Reference(measure, breach, recent=recent)
+    covers = covers if question.covers is None else question.covers
+    reference = _Reference(measure, breach, recent=recent, covers=covers)
     if question.against is not None:
         against = archive.load(question.against)
         check_depth(against, measure)
         return replace(reference, before=against)
     if breach:
-        before = _stored_baseline(archive, *breach, run)
+        before = _stored_baseline(archive, breach[0], fault, run)
         # A stored breach with no good run is explained by itself, as its alert was.
         if before or after.run_id != UNSTORED:
             basis, early = f"the baseline of {breach[0].name}", _early(archive, before, recent)
@@ -159,7 +189,12 @@ def _breach(
     found = _breached_rules(archive, run)
     if question.measure is not None:
         measure = find_measure(archive.monitor, question.measure)
-        found = [(rule, status) for rule, status in found if rule.expect.measure == measure]
+
+        def shows(rule: Rule) -> bool:
+            fault = _stored_fault(archive, rule, run)
+            return rule.expect.measure == measure or bool(fault and fault.measure == str(measure))
+
+        found = [(rule, status) for rule, status in found if shows(rule)]
     if question.query is not None:
         query = find_query(after.judgments, question.query)
         found.sort(key=lambda pair: not matches(query, Scope.of(pair[0]).where))
@@ -204,6 +239,7 @@ def _explain(
         diagnosis=diagnosis,
         queries=side_by_side(before, after, measure, shown[: question.worst], find_documents),
         result=evaluate(after, History(), ()),
+        covers=reference.covers,
     )
 
 
@@ -211,8 +247,9 @@ def _diagnose(
     before: Run | None, after: Run, reference: _Reference, recent: Sequence[Run]
 ) -> Diagnosis:
     if reference.breach and reference.breach[1].verdict is Verdict.BREACH:
-        return diagnose_breach(after, *reference.breach, before, recent)
-    return diagnose(before, after, reference.measure, recent=recent)
+        return diagnose_against(before, after, reference.measure, reference.covers, recent)
+    queries = covered_queries(reference.covers, after.judgments)
+    return diagnose(before, after, reference.measure, query_ids=queries, recent=recent)
 
 
 def _breached_rules(archive: Archive, run: RunSummary) -> list[tuple[Rule, RuleStatus]]:
@@ -249,24 +286,34 @@ def only_firing_monitor(connection: Connection, monitors: Sequence[Monitor]) -> 
 
 
 def _stored_baseline(
-    archive: Archive, rule: Rule, status: RuleStatus, run: RunSummary
+    archive: Archive, rule: Rule, fault: Fault | Firing | None, run: RunSummary
 ) -> Run | None:
-    """Reads what was known of a rule at the time of a run, and lets the cycle choose from it."""
-    if run.run_id == archive.latest_id:
-        own_id, last_id = None, archive.state.baselines.get(rule.key)
-    else:
-        own_id = _incident_baseline(archive, rule, run)
-        last_id = history.last_pass(
-            archive.connection, archive.id, archive.stored_keys[rule.key], run
-        )
-    own, last = (archive.load_if_kept(run_id) if run_id else None for run_id in (own_id, last_id))
-    known = History(runs=(own,) if own else (), baselines={rule.key: last} if last else {})
-    return choose_baseline(rule, replace(status, baseline_run=own_id), known)
+    """The run that the rule's fault was compared with, or else the rule's last good one."""
+    if fault and fault.baseline_run and (own := archive.load_if_kept(fault.baseline_run)):
+        return own
+    last_id = archive.state.baselines.get(rule.key)
+    if run.run_id != archive.latest_id:
+        key = archive.stored_keys[rule.key]
+        last_id = history.last_pass(archive.connection, archive.id, key, run)
+    return archive.load_if_kept(last_id) if last_id else None
 
 
-def _incident_baseline(archive: Archive, rule: Rule, run: RunSummary) -> int | None:
-    ended_at = run.started_at + timedelta(seconds=run.duration)
-    for incident in incidents_during(archive.connection, archive.id, run.started_at, ended_at):
-        if incident.lead.rule_key == archive.stored_keys[rule.key]:
-            return incident.lead.baseline_run
+def _stored_fault(archive: Archive, rule: Rule, run: RunSummary) -> Fault | Firing | None:
+    """What the rule's fault was compared on, at the time of a run."""
+    if run.run_id == archive.latest_id and rule.key in archive.state.faults:
+        return archive.state.faults[rule.key]
+    incident = _incident(archive, run, rule)
+    return incident.lead if incident else None
+
+
+def _incident(archive: Archive, run: RunSummary, rule: Rule | None) -> Incident | None:
+    """The incident that a run is part of: the rule's or, without a rule, an outage or slowness."""
+    key = archive.stored_keys[rule.key] if rule else None
+    fired_by = run.started_at + timedelta(seconds=run.duration) + _FIRES_WITHIN
+    for incident in incidents_during(archive.connection, archive.id, run.started_at, fired_by):
+        is_outage = incident.alert.labels["alertname"] == AlertName.UNAVAILABLE
+        is_slow = (incident.lead.measure or "").endswith(LATENCY)
+        fits = any(f.rule_key == key for f in incident.firings) if rule else is_outage or is_slow
+        if fits and incident.began_at <= run.started_at:
+            return incident
     return None

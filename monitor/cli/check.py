@@ -28,6 +28,7 @@ from monitor.cli.output import (
 from monitor.cli.scores import print_measures, print_worst_queries, scores_as_json
 from monitor.config.load import load_config, unreachable
 from monitor.cycle.check import check as check_monitors
+from monitor.diagnosis.describe import describe
 from monitor.model.errors import InputError
 from monitor.model.rule import Measure, Rule, RuleStatus, Verdict
 from monitor.model.run import RunResult, inconclusive_reason
@@ -165,10 +166,18 @@ def _print_report(name: str, result: RunResult) -> None:
     failures = "retriever unavailable" if result.unavailable else "failed queries"
     _print_paragraph(Styled(failures, "yellow"), "", failure_lines(result))
     all_failed = result.unavailable and not counts.scored
+    first_rules: dict[str, Rule] = {}  # by fault
     for rule, status in result.rules:
         if all_failed and status.verdict is Verdict.UNKNOWN:
             continue  # the failures say why, and should be the last thing on the screen
-        _print_paragraph(verdict(status.verdict), rule.name, _rule_details(rule, status, result))
+        lines = _rule_details(rule, status, result)
+        if diagnosis := result.diagnoses.get(rule.key):
+            first = first_rules.setdefault(result.faults[rule.key].id, rule)
+            if first is not rule:
+                said = describe(diagnosis)
+                own = [line for line in lines if line not in said]
+                lines = [f"The same fault as {first.name}.", *own]
+        _print_paragraph(verdict(status.verdict), rule.name, lines)
     firing = [alert.annotations["summary"] for alert in result.firing]
     _print_paragraph(Styled("firing", "bold red"), "", firing)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from monitor.alerting.messages import failure_lines
+from monitor.alerting.messages import coverage_line, failure_lines
 from monitor.analysis.archive import Archive, owner_of, reading
 from monitor.analysis.explain import Explanation, Question, explain_live, only_firing_monitor
 from monitor.analysis.explain import explain as explain_run
@@ -32,6 +32,7 @@ from monitor.cli.scores import query_label
 from monitor.config.models import Config, Monitor
 from monitor.diagnosis.describe import describe
 from monitor.model.errors import InputError
+from monitor.model.incident import describe_deploy
 from monitor.model.run import UNSTORED, Outcome, Run
 from monitor.store.errors import StoreError
 from monitor.text import format_time, truncate
@@ -126,9 +127,13 @@ def _print_explanation(found: Explanation, *, whole: bool, as_json: bool) -> Non
         lines = describe(replace(found.diagnosis, queries=()))  # they get a table
         if not whole:
             lines = [f"Over all queries: {found.diagnosis.sentence}"]
+        if found.covers:
+            lines.append(coverage_line(found.covers))
         print_line()
         for line in lines:
             print_line(line)
+    if found.deploy and found.began_at:
+        print_line(describe_deploy(found.deploy, found.began_at))
     if whole:
         _print_failures(found)
         _print_worst(found)
@@ -151,6 +156,8 @@ def _as_json(found: Explanation) -> dict[str, object]:
         "run": stamp(found.after),
         "against": stamp(found.before) if found.before else None,
         "diagnosis": found.diagnosis,
+        "began_at": found.began_at,
+        "deploy": found.deploy,
         "queries": found.queries,
         "failures": found.result.failures,
         "seconds": found.seconds,

@@ -11,7 +11,7 @@ from monitor.config.node import Node, read_kind
 from monitor.config.sections import WindowSection
 from monitor.delivery.senders.base import SenderSettings
 from monitor.delivery.senders.kinds import SENDERS
-from monitor.model.alert import AlertName, Route, short_hash
+from monitor.model.alert import AlertName, short_hash
 from monitor.model.rule import Severity
 from monitor.model.schedule import Cron, Window
 from monitor.text import did_you_mean
@@ -39,7 +39,7 @@ def read_receivers(node: Node, possible: LabelValues) -> tuple[Receiver, ...]:
             destination = settings.destination()
             if any(other.route.reaches(destination) for other in receivers.values()):
                 destination = settings.destination(salt=name)  # each gets its own messages
-        route = Route(name, settings.match, settings.reminder, destination)
+        route = settings.route(name, destination)
         receivers[name] = Receiver(route, settings)
     return tuple(receivers.values())
 

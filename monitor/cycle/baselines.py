@@ -1,20 +1,13 @@
-"""Which earlier run a rule is compared with, and the diagnosis of a breach against it."""
+"""Which earlier run a rule is compared with."""
 
-import logging
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from monitor.diagnosis.diagnose import diagnose
-from monitor.model.diagnosis import Cause, Diagnosis
 from monitor.model.rule import Measure, Rule, RuleStatus, Verdict
 from monitor.model.run import History, Run, RunResult
 from monitor.scoring.answers import score_run
-from monitor.slo.groups import select_groups
 from monitor.slo.regression import RECENT_RUNS
-
-log = logging.getLogger(__name__)
 
 
 def choose_baseline(rule: Rule, status: RuleStatus, history: History) -> Run | None:
@@ -61,40 +54,3 @@ def history_after(result: RunResult, history: History, recent: int = RECENT_RUNS
     older = (run for run in runs[:-recent] if run.run_id in named)
     baselines = {**history.baselines, **baselines_after(result, history)}
     return History((*older, *runs[-recent:]), rule_states, baselines)
-
-
-def diagnose_breaches(result: RunResult, history: History) -> RunResult:
-    """The result with a diagnosis for each breached ranking rule."""
-    baselines, diagnoses = baselines_after(result, history), {}
-    for rule, status in result.rules:
-        if status.verdict is not Verdict.BREACH or not rule.expect.measure.is_scored:
-            continue
-        try:
-            good = baselines.get(rule.key)
-            diagnoses[rule.key] = diagnose_breach(result.run, rule, status, good, history.runs)
-        except Exception:  # a page without its cause is better than no page
-            log.exception("diagnosis failed", extra={"rule": rule.name})
-    return replace(result, diagnoses=diagnoses)
-
-
-def diagnose_breach(
-    run: Run, rule: Rule, status: RuleStatus, good: Run | None, recent: Sequence[Run]
-) -> Diagnosis:
-    measure, queries = rule.expect.measure, _queries_at_fault(run, rule, status)
-    if good and comparable(good, measure):
-        return diagnose(good, run, measure, query_ids=queries, recent=recent)
-    # The rule has never passed, but a recent fall is still the more useful thing to explain.
-    if oldest := next((one for one in recent if comparable(one, measure)), None):
-        found = diagnose(oldest, run, measure, query_ids=queries, recent=recent)
-        if found.cause not in (Cause.NO_LOSS, Cause.UNKNOWN, Cause.UNSTABLE_QUERIES):
-            return found
-    return diagnose(None, run, measure, query_ids=queries, recent=recent)
-
-
-def _queries_at_fault(run: Run, rule: Rule, status: RuleStatus) -> list[str] | None:
-    if not (rule.by or rule.where):
-        return None
-    fine = {group.group for group in status.groups if group.verdict is not Verdict.BREACH}
-    groups = select_groups(rule, run.judgments)
-    positions = {at for name, members in groups.items() if name not in fine for at in members}
-    return [run.judgments.query_ids[at] for at in sorted(positions)]

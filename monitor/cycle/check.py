@@ -7,13 +7,15 @@ from dataclasses import replace
 from functools import partial
 
 from monitor.config.models import Config, Monitor
-from monitor.cycle.baselines import diagnose_breaches
+from monitor.cycle.faults import diagnose_breaches
+from monitor.model.errors import InputError
+from monitor.model.rule import Verdict
 from monitor.model.run import History, Run, RunResult
 from monitor.model.schedule import Clock, utc_now
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer
 from monitor.slo.evaluate import evaluate
-from monitor.store.errors import NoDatabaseError
+from monitor.store.errors import NoDatabaseError, StoreError
 
 # Takes a monitor's name, and the number of queries just done.
 Progress = Callable[[str, int], None]
@@ -37,9 +39,10 @@ async def check(
 
     async def one(monitor: Monitor) -> tuple[str, RunResult]:
         async with turns:
-            history = await asyncio.to_thread(_stored_history, config, monitor)
+            learns = any(rule.needs_history for rule in monitor.rules)
+            history = await asyncio.to_thread(_stored_history, config, monitor) if learns else None
             run = await replay_once(monitor, config.secrets, progress, clock)
-            return monitor.name, await asyncio.to_thread(_judge, monitor, run, history)
+            return monitor.name, await asyncio.to_thread(_judge, config, monitor, run, history)
 
     return dict(await asyncio.gather(*map(one, monitors)))
 
@@ -53,15 +56,17 @@ async def replay_once(
         return await replayer.replay(monitor.judgments, monitor.deadline, counted, clock)
 
 
-def _judge(monitor: Monitor, run: Run, history: History) -> RunResult:
-    result = evaluate(run, history, monitor.rules, monitor.measures, monitor.policy.max_failed)
-    return diagnose_breaches(result, history)
+def _judge(config: Config, monitor: Monitor, run: Run, history: History | None) -> RunResult:
+    """If no rule needs the database, it is opened only to diagnose a breach as its alert would."""
+    max_failed = monitor.policy.max_failed
+    result = evaluate(run, history or History(), monitor.rules, monitor.measures, max_failed)
+    if history is None and result.verdict is Verdict.BREACH:
+        with suppress(InputError, StoreError):
+            history = _stored_history(config, monitor)
+    return diagnose_breaches(result, history or History())
 
 
 def _stored_history(config: Config, monitor: Monitor) -> History:
-    """The database is opened only for a rule that needs it."""
-    if not any(rule.needs_history for rule in monitor.rules):
-        return History()
     from monitor.cycle.history import HistoryReader
     from monitor.cycle.rule_identity import follow_rules
     from monitor.store import monitors

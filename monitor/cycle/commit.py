@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, auto
+from functools import cache, partial
 
 from sqlalchemy import Connection
 
 from monitor.alerting.conditions import breach_key, conditions, count_failures, shrunk_from
 from monitor.alerting.messages import AlertContext
-from monitor.alerting.state_machine import REMOVED, AlertState, Condition
+from monitor.alerting.state_machine import REMOVED, AlertState, Condition, alert_key
 from monitor.config.models import Config, Monitor
 from monitor.cycle import ownership, replicas
 from monitor.cycle.baselines import baselines_after
@@ -19,7 +20,8 @@ from monitor.cycle.fingerprint import fingerprint, is_edited
 from monitor.cycle.history import HistoryReader
 from monitor.cycle.reconcile import begin_step, end_step, follow_rule_edits
 from monitor.cycle.rule_identity import moved_keys, record_rules
-from monitor.model.incident import Firing
+from monitor.model.alert import AlertName
+from monitor.model.incident import Fault, Firing
 from monitor.model.rule import Rule, RuleStatus, Span
 from monitor.model.run import History, RunResult, RunSummary
 from monitor.model.schedule import Claim, Trigger, slot_is_served, wait_is_over
@@ -156,7 +158,12 @@ class RunTransaction:
         before, path = self.stored.state, str(self.config.path.absolute())
         failure_runs = count_failures(before.failure_runs, result)
         shrunk = shrunk_from(before.shrunk_from, result, self.history)
-        context = AlertContext(monitor.name, path, result, failure_runs, shrunk)
+        faults = self._faults(result)
+        deploy = cache(partial(deploy_before, connection, monitor.name))
+        edited = is_edited(monitor, before.latest)
+        context = AlertContext(
+            monitor.name, path, result, failure_runs, shrunk, faults, deploy, edited
+        )
         found = self._labelled(conditions(context, monitor.policy))
         step = begin_step(connection, self.config, self.stored, self.now)
         if gone := step.states.keys() - {condition.key for condition in found}:
@@ -165,11 +172,20 @@ class RunTransaction:
         step.observe(found)
         state = end_step(connection, self.config, self.stored, step, self.now)
         for key in step.fired:
-            firing = self._firing(key, step.states[key], result)
-            add_firing(connection, self.stored.id, firing.id, firing)
+            fired = step.states[key]
+            add_firing(
+                connection, self.stored.id, fired.incident, self._firing(key, fired, context)
+            )
         unsettled = any(step.states[condition.key].streak.unsettled for condition in found)
         recheck_at = self.now + monitor.recheck if unsettled else None
-        return replace(state, failure_runs=failure_runs, shrunk_from=shrunk, recheck_at=recheck_at)
+        faults = {key: fault for key, fault in faults.items() if _is_standing(state, key)}
+        return replace(
+            state,
+            failure_runs=failure_runs,
+            shrunk_from=shrunk,
+            faults=faults,
+            recheck_at=recheck_at,
+        )
 
     def save(self, state: MonitorState, result: RunResult) -> StoredMonitor:
         """Save the state, with what the next run needs from this one."""
@@ -202,17 +218,28 @@ class RunTransaction:
             ]
         return found
 
-    def _firing(self, key: str, state: AlertState, result: RunResult) -> Firing:
+    def _faults(self, result: RunResult) -> dict[str, Fault]:
+        """Each rule's fault, breached in this run or not, as of this run."""
+        latest = {fault.id: fault for fault in result.faults.values()}
+        known = {key: latest.get(one.id, one) for key, one in self.stored.state.faults.items()}
+        return {**known, **result.faults}
+
+    def _firing(self, key: str, state: AlertState, context: AlertContext) -> Firing:
         assert state.alert is not None
-        began_at = state.began_at or self.now
-        deploy = deploy_before(self.connection, self.monitor.name, began_at)
-        firing = Firing(state.incident, state.alert, result.run.run_id, began_at, deploy)
-        if rule := next((rule for rule in self.monitor.rules if breach_key(rule) == key), None):
-            baseline = self._baselines(result).get(rule.key)
-            return replace(
-                firing, baseline_run=baseline, measure=str(rule.expect.measure), rule_key=rule.key
-            )
-        return firing
+        rule = next((rule for rule in self.monitor.rules if breach_key(rule) == key), None)
+        fault = context.faults[rule.key] if rule else None
+        began_at = fault.began.started_at if fault else state.began_at or self.now
+        run_id, deploy = context.result.run.run_id, context.deploy_before(began_at)
+        firing = Firing(state.firing, state.alert, run_id, began_at, deploy)
+        if not (rule and fault):
+            return firing
+        return replace(
+            firing,
+            baseline_run=fault.baseline_run,
+            measure=fault.measure,
+            covers=fault.covers,
+            rule_key=rule.key,
+        )
 
     def _baselines(self, result: RunResult) -> Mapping[str, int]:
         return {key: run.run_id for key, run in baselines_after(result, self.history).items()}
@@ -225,3 +252,9 @@ class RunTransaction:
             judgments_digest=digest(self.monitor.judgments),
             fingerprint=fingerprint(self.monitor),
         )
+
+
+def _is_standing(state: MonitorState, rule_key: str) -> bool:
+    """Whether the rule's alert fires, or has been breached since its last pass."""
+    alert_state = state.alerts.get(alert_key(AlertName.BREACH, rule_key))
+    return alert_state is not None and alert_state.began_at is not None

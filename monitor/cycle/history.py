@@ -30,8 +30,9 @@ class HistoryReader:
         baselines = {key: run_id for key, run_id in state.baselines.items() if key in keys}
         learners = any(rule.needs_history for rule in self._monitor.rules)
         # A breach's diagnosis looks back too, for its onset and for unstable queries.
-        last = state.latest
-        breached = last and any(rule.verdict is Verdict.BREACH for rule in last.rules.values())
+        faults = {key: fault for key, fault in state.faults.items() if key in keys}
+        last = state.latest.rules.values() if state.latest else ()
+        breached = faults or any(rule.verdict is Verdict.BREACH for rule in last)
         latest = runs.latest(connection, stored.id, RECENT_RUNS if learners or breached else 1)
         wanted = {run.run_id for run in latest}.union(
             *(learned.runs for learned in rule_states.values())
@@ -41,6 +42,7 @@ class HistoryReader:
             tuple(run for run_id, run in known.items() if run_id in wanted),
             rule_states,
             {key: known[run_id] for key, run_id in baselines.items() if run_id in known},
+            faults,
         )
 
     def remember(self, run: Run) -> None:

@@ -122,6 +122,9 @@ def accept(
         **state.rule_states,
         **{rule.key: accepted_state(rule, history) for rule in rules},
     }
+    accepted = {rule.key for rule in rules}
+    faults = {key: fault for key, fault in state.faults.items() if key not in accepted}
     # The next run replaces the breached verdict in the metrics, so it should come soon.
-    monitors.save(connection, stored, replace(state, rule_states=rule_states, recheck_at=now))
+    state = replace(state, rule_states=rule_states, faults=faults, recheck_at=now)
+    monitors.save(connection, stored, state)
     return history.runs[-1].run_id

@@ -39,6 +39,7 @@ def follow_rules(state: MonitorState, rules: Sequence[Rule]) -> MonitorState:
             alerts=_moved(state.alerts, moved_alert_keys(state, rules)),
             rule_states=_moved(state.rule_states, moves),
             baselines=_moved(state.baselines, moves),
+            faults=_moved(state.faults, moves),
         )
     known = {rule.key for rule in matches.values()}
     for rule in rules:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 
-from monitor.cycle.baselines import diagnose_breaches
 from monitor.cycle.commit import NoRun, Recorder
+from monitor.cycle.faults import diagnose_breaches
 from monitor.model.run import History, Run, RunResult
 from monitor.model.schedule import Claim, Clock, Trigger
 from monitor.replay import Replayer

@@ -110,6 +110,7 @@ class StaleAlerts:
                     message,
                     alert=replace(message.alert, link=""),  # no incident is stored to link to
                     page_key=self._page_key,
+                    incident="",
                     page_stays_open=resolved and self._open[message.destination] > 0,
                 )
             )

@@ -102,7 +102,7 @@ class StateCache:
         held = frozenset(
             one.alert.fingerprint
             for one in state.alerts.values()
-            if one.alert and (one.page is None or one.is_silenced(routing, now))
+            if one.alert and (not one.page_key or one.is_silenced(routing, now))
         )
         known = self._statuses.get(monitor.name)
         if known and known[0] is monitor and known[1] is stored and known[2].held == held:

@@ -34,7 +34,7 @@ def by_firing(waiting: Mapping[int, Notification]) -> list[Messages]:
     """The messages, grouped by their destination and the firing that they are about."""
     groups: dict[object, Messages] = defaultdict(dict)
     for message_id, message in waiting.items():
-        groups[message.alert.firing_id, message.destination][message_id] = message
+        groups[message.subject, message.destination][message_id] = message
     return list(groups.values())
 
 
@@ -85,9 +85,10 @@ def log_orphans(resolves: Mapping[str, int]) -> None:
 
 def _hand_over(connection: Connection, messages: Messages, route: Route, now: datetime) -> None:
     resolve_id = max(messages)
-    alert = messages[resolve_id].alert
+    resolve = messages[resolve_id]
+    alert = resolve.alert
     has_had_it = any(
-        route.reaches(other.destination) and other.alert.firing_id == alert.firing_id
+        route.reaches(other.destination) and _about(other) == _about(resolve)
         for other in outbox.written_with(connection, resolve_id)
     )
     # A late resolve would close the new firing.
@@ -95,6 +96,10 @@ def _hand_over(connection: Connection, messages: Messages, route: Route, now: da
         outbox.finish(connection, messages.keys(), now)
     else:
         outbox.readdress(connection, messages, route)
+
+
+def _about(message: Notification) -> object:
+    return message.incident or message.alert.firing_id
 
 
 def _fires_again(connection: Connection, alert: Alert) -> bool:

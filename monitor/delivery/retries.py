@@ -63,19 +63,26 @@ class Blocked:
 
     def __init__(self) -> None:
         self._alerts: set[str] = set()
-        self._pages: set[str] = set()
+        self._incidents: set[str] = set()
         self._closing_pages: set[str] = set()
 
     def add(self, message: Notification) -> None:
-        self._alerts.add(message.alert.fingerprint)
-        self._pages.add(message.page_key)
+        self._alerts.add(_alert_of(message))
+        self._incidents.add(message.incident or message.page_key)
         if message.reason is Reason.RESOLVED:
             self._closing_pages.add(message.page_key)
 
     def blocks(self, message: Notification) -> bool:
-        """An alert's messages keep their order. On one page, only firings may pass each other."""
-        pages = self._pages if message.reason is Reason.RESOLVED else self._closing_pages
-        return message.alert.fingerprint in self._alerts or message.page_key in pages
+        """An alert's messages keep their order. In one incident, only firings may pass others."""
+        if _alert_of(message) in self._alerts:
+            return True
+        if message.reason is Reason.RESOLVED:
+            return (message.incident or message.page_key) in self._incidents
+        return message.page_key in self._closing_pages
+
+
+def _alert_of(message: Notification) -> str:
+    return message.page_key if message.incident else message.alert.fingerprint
 
 
 def outdated_by_a_new_firing(waiting: Mapping[int, Notification], refused: int) -> list[int]:

@@ -72,8 +72,9 @@ class Reason(StrEnum):
 class Notification:
     """One message for one destination. `receiver` is the name that it had at the time.
 
-    Alerts that should make one page share a `page_key`. When one resolves while another with its
-    key still fires, `page_stays_open` is set.
+    All messages about one page have its `page_key`. Those that speak for a whole incident have its
+    id in `incident`. If single alerts share a page, all but the last resolve with
+    `page_stays_open`.
     """
 
     receiver: str
@@ -82,6 +83,12 @@ class Notification:
     page_key: str
     page_stays_open: bool = False
     destination: str = ""
+    incident: str = ""
+
+    @property
+    def subject(self) -> object:
+        """The same for a firing message and for all that follow it, up to its resolve."""
+        return self.page_key if self.incident else self.alert.firing_id
 
 
 @dataclass(frozen=True)
@@ -89,13 +96,16 @@ class Route:
     """Which alerts a receiver takes, and how often it is reminded of one that still fires.
 
     `destination` is its type and a hash of where it sends, such as `webhook:3fa2c1`. A cluster
-    has one for each peer, separated by spaces.
+    has one for each peer, separated by spaces. With `per_incident` it is told of incidents, not of
+    each alert. With `pages_once`, only a message with a new page key gets anyone's attention.
     """
 
     receiver: str
     match: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     remind: timedelta | None = None
     destination: str = ""
+    per_incident: bool = False
+    pages_once: bool = False
 
     def notification(self, reason: Reason, alert: Alert, page_key: str) -> Notification:
         return Notification(self.receiver, reason, alert, page_key, destination=self.destination)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from monitor.model.alert import Alert
-from monitor.model.diagnosis import Cause
+from monitor.model.diagnosis import Cause, Onset
+from monitor.text import format_duration, format_time, truncate
 
 # The queries that a diagnosis covers: those that meet any of these `where`s, or all if it is empty.
 Coverage = tuple[Mapping[str, tuple[str, ...]], ...]
@@ -24,13 +25,16 @@ class Deploy:
 class Fault:
     """What the rules that one change breached have in common. They share one diagnosis.
 
-    `began_run` is the first run known to show it, and `cause` what it looked like at first.
+    `cause` is what it looked like at first. Its latest diagnosis compared with `baseline_run` on
+    `measure`, over the queries in `covers`. Latency rules share faults only with each other.
     """
 
     id: str
-    began_run: int
-    began_at: datetime
+    began: Onset
     cause: Cause | None = None
+    is_latency: bool = False
+    baseline_run: int | None = None
+    measure: str | None = None
     covers: Coverage = ()
 
 
@@ -109,3 +113,11 @@ def describe_coverage(covers: Coverage) -> list[str]:
         ", ".join(f"{field}={'|'.join(values)}" for field, values in where.items())
         for where in covers
     ]
+
+
+def describe_deploy(deploy: Deploy, began_at: datetime) -> str:
+    earlier = format_duration(began_at - deploy.deployed_at)
+    return (
+        f"Last deploy before it began: {truncate(deploy.label)}, {earlier} earlier "
+        f"({format_time(deploy.deployed_at)})."
+    )

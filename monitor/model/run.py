@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from monitor.model.alert import Alert
 from monitor.model.diagnosis import Diagnosis
+from monitor.model.incident import Fault
 from monitor.model.judgments import Document, Judgments
 from monitor.model.regression import RuleState
 from monitor.model.rule import FINAL, Measure, Rule, RuleStatus, Verdict, worst_verdict
@@ -97,12 +98,13 @@ class History:
     """The past that a run is judged against.
 
     `runs` are the latest stored runs and those that rule states name, oldest first.
-    `rule_states` and `baselines`, each rule's last good run, are by `Rule.key`.
+    `rule_states`, `faults` and `baselines`, each rule's last good run, are by `Rule.key`.
     """
 
     runs: tuple[Run, ...] = ()
     rule_states: Mapping[str, RuleState] = field(default_factory=dict)
     baselines: Mapping[str, Run] = field(default_factory=dict)
+    faults: Mapping[str, Fault] = field(default_factory=dict)
 
 
 class QueryCounts(NamedTuple):
@@ -120,8 +122,8 @@ class RunResult:
     Scores follow the order of the judged queries, with NaN for a failed or skipped one. `means`
     leaves out a measure that scored no query. `failures` gives the reason for each failed query id,
     and `unavailable` says that they are too many. `notes` are caveats to show beside the scores.
-    `rule_states` and the `diagnoses` of breached rules are by `Rule.key`. Only a stored run
-    has `firing`.
+    `rule_states`, and the `faults` and `diagnoses` of breached rules, are by `Rule.key`; rules of
+    one fault have the same diagnosis. Only a stored run has `firing`.
     """
 
     run: Run
@@ -134,6 +136,7 @@ class RunResult:
     notes: tuple[str, ...] = ()
     rule_states: Mapping[str, RuleState] = field(default_factory=dict)
     diagnoses: Mapping[str, Diagnosis] = field(default_factory=dict)
+    faults: Mapping[str, Fault] = field(default_factory=dict)
     firing: tuple[Alert, ...] = ()
 
     @cached_property

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from monitor.alerting.state_machine import AlertState
 from monitor.model.alert import Alert
+from monitor.model.incident import Fault
 from monitor.model.regression import RuleState
 from monitor.model.run import RunSummary
 from monitor.store.database import upsert
@@ -52,7 +53,7 @@ class ConfigRecord:
 class MonitorState:
     """What a monitor carries from one run to the next.
 
-    `rules`, `rule_states` and `baselines` are by `Rule.key`; a baseline is a rule's good run.
+    `rules`, `rule_states`, `faults` and `baselines`, each rule's good run, are by `Rule.key`.
     `rules` has every rule that has a history, removed ones too.
     """
 
@@ -64,6 +65,7 @@ class MonitorState:
     shrunk_from: int = 0  # the number of scored queries before a large part was lost
     rule_states: Mapping[str, RuleState] = field(default_factory=dict)
     baselines: Mapping[str, int] = field(default_factory=dict)
+    faults: Mapping[str, Fault] = field(default_factory=dict)
     rules: Mapping[str, RuleRecord] = field(default_factory=dict)
     config: ConfigRecord | None = None
 

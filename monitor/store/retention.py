@@ -17,7 +17,12 @@ def prune_runs(connection: Connection, monitor: StoredMonitor, cutoff: datetime)
     """Delete a batch of the locked monitor's runs from before the cutoff, and say how many."""
     runs, incidents, queries = schema.runs, schema.incidents, schema.queries
     ours = incidents.c.monitor_id == monitor.id
-    connection.execute(delete(incidents).where(ours, incidents.c.ended_at < cutoff))
+    other = incidents.alias().c
+    goes_on = exists().where(
+        other.incident_id == incidents.c.incident_id,
+        other.ended_at.is_(None) | (other.ended_at >= cutoff),
+    )
+    connection.execute(delete(incidents).where(ours, incidents.c.ended_at < cutoff, ~goes_on))
     needed = _needed_runs(connection, monitor)
     old = select(runs.c.id).where(
         runs.c.monitor_id == monitor.id, runs.c.started_at < cutoff, runs.c.id.not_in(needed)

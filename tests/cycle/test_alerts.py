@@ -141,16 +141,6 @@ def test_chat_is_reminded(watch):
     assert [reason for reason, _ in watch.told("slack")] == ["fired", "reminder", "reminder"]
 
 
-def test_rules_that_fire_together_share_a_page_and_a_later_one_opens_its_own(watch):
-    watch.configure(rules=["precision@3 >= 0.9", "recall@3 >= 0.9", "mrr@10 >= 0.9"])
-    watch.run(*[bad] * 5, *[lambda _: ["stray"]] * 2, good, good)
-    messages = watch.messages()
-    first, second, later = [m.page_key for m in messages if m.reason == "fired"]
-    assert first == second != later
-    closings = [(m.page_key, m.page_stays_open) for m in messages if m.reason == "resolved"]
-    assert closings == [(first, True), (first, False), (later, False)]
-
-
 def open_window(watch, how):
     if how == "config":
         window = {"start": "2030-01-07T12:00:00Z", "end": "2030-01-07T12:32:00Z"}

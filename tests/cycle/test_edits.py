@@ -80,10 +80,10 @@ def test_commands_find_an_edited_rule_before_and_after_its_next_run(desk):
     desk.configure(rules=[PRECISION])
     desk.record(good, bad, bad)
     desk.configure(rules=[rule(name="top", severity="error")])
-    for incidents in (1, 2):  # it fires anew at its new severity
+    for _ in range(2):  # it fires anew at its new severity, in the same incident
         (reported,) = desk("report", "--json").json["monitors"][0]["rules"]
         assert 0 < reported["compliance"] < 1
-        assert reported["incidents"] == incidents
+        assert reported["incidents"] == 1
         assert "top" in desk("explain").out
         desk.record(bad)
     assert sorted(desk.pages) == [

@@ -85,7 +85,7 @@ def test_the_plain_words_of_a_url_are_not_hidden_elsewhere():
     ],
 )
 def test_chat_is_reminded_unless_that_is_turned_off(keys, reminder):
-    assert settings("slack", **SLACK, **keys).reminder == reminder
+    assert settings("slack", **SLACK, **keys).route("chat", "").remind == reminder
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_one_mistake_gets_one_message_with_its_mend(kind, keys, mend):
 
 
 def test_a_pager_is_never_reminded():
-    assert settings("pagerduty", routing_key=ROUTING_KEY).reminder is None
+    assert settings("pagerduty", routing_key=ROUTING_KEY).route("pager", "").remind is None
 
 
 def test_retrying_is_no_setting_of_a_receiver():

@@ -64,14 +64,14 @@ def _service_url(text: str) -> str:
     return url
 
 
-def _tie_to(service: "NotifyBase", alert: Alert) -> None:
-    """Give each alert an incident of its own, which its recovery closes.
+def _tie_to(service: "NotifyBase", incident: str) -> None:
+    """Give each of our incidents one of the service's, which its recovery closes.
 
     Left alone, these plugins take the title for the key, or use one key for everything.
     """
     if "dedup" in service.template_args or type(service).__name__ == "NotifySplunk":
         key = next(name for name in _KEY_ATTRIBUTES if hasattr(service, name))
-        for name, value in {key: alert.fingerprint, "action": "map"}.items():
+        for name, value in {key: incident, "action": "map"}.items():
             setattr(service, name, value)
 
 
@@ -116,7 +116,7 @@ class AppriseSender(Sender):
         alert = notification.alert
         text = _unmentioned(description(alert) or summary(alert))
         services = _load(self._url)
-        _tie_to(services[0], alert)
+        _tie_to(services[0], notification.incident or alert.fingerprint)
         with services.notify(
             title=_unmentioned(f"{opening(notification)}: {summary(alert)}"),
             body="\n".join([text, *(f"{title}: {url}" for title, url in links(alert).items())]),

@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator
 
-from monitor.model.alert import Alert, Notification, Reason, short_hash
+from monitor.model.alert import Alert, Notification, Reason, Route, short_hash
 from monitor.model.secrets import Secrets
 from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError, retry
@@ -95,10 +95,8 @@ class SenderSettings(Settings):
     # Whether the receiver repeats a page by itself, so that silences must be copied to it.
     repeats_pages: ClassVar[bool] = False
 
-    @property
-    def reminder(self) -> timedelta | None:
-        """How often to repeat an alert that still fires."""
-        return None
+    def route(self, name: str, destination: str) -> Route:
+        return Route(name, self.match, destination=destination)
 
     def destination(self, salt: str = "") -> str:
         """Where it sends, as `Route.destination`: only hashes, so that it can be stored."""
@@ -138,9 +136,8 @@ class ChatSettings(SenderSettings):
     remind: Annotated[Duration | None, BeforeValidator(_unless_off)] = timedelta(hours=4)
     """How often to repeat an alert that still fires, or `off`. Default: 4h."""
 
-    @property
-    def reminder(self) -> timedelta | None:
-        return self.remind
+    def route(self, name: str, destination: str) -> Route:
+        return Route(name, self.match, self.remind, destination, per_incident=True)
 
 
 # Shorter parts of a URL are mostly words, such as /alerts, which other messages use too.

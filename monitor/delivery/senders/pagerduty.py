@@ -15,7 +15,7 @@ from monitor.delivery.senders.base import (
     timestamp,
     url_credentials,
 )
-from monitor.model.alert import Alert, Notification
+from monitor.model.alert import Alert, Notification, Route
 from monitor.net.client import HttpClient
 from monitor.net.settings import Url
 
@@ -56,6 +56,10 @@ class PagerDutySettings(HttpSenderSettings):
     @property
     def endpoint(self) -> str:
         return self.url or _ENDPOINTS[self.region]
+
+    def route(self, name: str, destination: str) -> Route:
+        # A second trigger on an open key is only added to its incident's log.
+        return Route(name, self.match, None, destination, per_incident=True, pages_once=True)
 
     def sender(self, client: HttpClient) -> Sender:
         return PagerDutySender(client, self.endpoint, self.routing_key)

@@ -113,11 +113,10 @@ def incident_view(connection: Connection, context: RequestContext) -> IncidentVi
         incident.lead.baseline_run,
         measure=incident.lead.measure,
         worst=_QUERIES_COMPARED,
+        covers=incident.lead.covers,
     )
-    # Only this alert's rule, so that no graver one chooses the queries to blame.
-    alone = replace(monitor, rules=(rule,) if rule else ())
     try:
-        return replace(view, evidence=_evidence(connection, alone, stored.id, question))
+        return replace(view, evidence=_evidence(connection, monitor, stored.id, question))
     except InputError as error:
         return replace(view, missing=f"The rankings cannot be shown: {error}.")
 
