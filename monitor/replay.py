@@ -17,7 +17,7 @@ from monitor.model.secrets import Secrets
 from monitor.net.errors import RequestError
 from monitor.retrievers.base import RetrieverContext, RetrieverSettings
 from monitor.retrievers.placeholders import QueryRequest
-from monitor.retrievers.reading import DerivedSettings, RankingReader, ReplyPaths
+from monitor.retrievers.reading import DerivedSettings, RankingReader, ReplyPaths, TextUse
 from monitor.retrievers.replies import Reply
 from monitor.retrievers.source import Source, open_source
 
@@ -26,11 +26,15 @@ _LATE = Answer((), Outcome.FAILED, "not answered by the run's deadline")
 
 @dataclass(frozen=True)
 class Stage:
-    """One ranking of a pipeline: where it comes from, and how many hits to read."""
+    """One ranking of a pipeline: where it comes from, and how many hits to read.
+
+    `counts_words` says that its text is measured even where no query has passages.
+    """
 
     name: str
     settings: RetrieverSettings | DerivedSettings
     depth: int
+    counts_words: bool = False
 
     @property
     def source(self) -> str:
@@ -43,6 +47,7 @@ class _StageReading(NamedTuple):
 
     reading: ReplyPaths
     depth: int
+    counts_words: bool
 
 
 class Replayer:
@@ -55,6 +60,7 @@ class Replayer:
         self._stages = stages
         self._secrets = secrets
         self._sources: list[tuple[Source, Mapping[str, _StageReading]]] = []
+        self._texts: dict[str, str] = {}
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
@@ -82,7 +88,8 @@ class Replayer:
         began = loop.time()
         end = began + deadline.total_seconds()
         done = _Progress(len(queries), len(self._sources), progress)
-        passes = [_SourceReplay(source, views, queries, done) for source, views in self._sources]
+        use = TextUse(bool(judgments.passages), not any(judgments.grades.values()), self._texts)
+        passes = [_SourceReplay(*source, queries, use, done) for source in self._sources]
         with suppress(TimeoutError):
             async with asyncio.timeout_at(end), asyncio.TaskGroup() as group:
                 for one in passes:
@@ -90,6 +97,10 @@ class Replayer:
         done.finish()
         by_name = {name: result for one in passes for name, result in one.results.items()}
         results = {stage.name: by_name[stage.name] for stage in self._stages}
+        for result in results.values():
+            result.fail_without_text()
+        if texts := {text: text for result in results.values() for text in result.reader.texts}:
+            self._texts = texts
         ids = judgments.query_ids
         return Run(
             judgments,
@@ -123,7 +134,7 @@ def _by_source(stages: Sequence[Stage]) -> list[tuple[RetrieverSettings, dict[st
         else:
             views, reading = {}, stage.settings
             sources.append((stage.settings, views))
-        views[stage.name] = _StageReading(reading, stage.depth)
+        views[stage.name] = _StageReading(reading, stage.depth, stage.counts_words)
         siblings[stage.name] = views
     return sources
 
@@ -151,6 +162,14 @@ class _StageAnswers(NamedTuple):
     answers: list[Answer]
     latencies: list[float]
 
+    def fail_without_text(self) -> None:
+        """Only a whole run can tell a wrong `text` path from a few hits that lack their text."""
+        if error := self.reader.text_error:
+            for position, answer in enumerate(self.answers):
+                if answer.ids:
+                    self.answers[position] = Answer((), Outcome.FAILED, error)
+                    self.latencies[position] = math.nan
+
 
 class _SourceReplay:
     """One source's share of one run."""
@@ -160,6 +179,7 @@ class _SourceReplay:
         source: Source,
         views: Mapping[str, _StageReading],
         queries: Sequence[Query],
+        use: TextUse,
         done: _Progress,
     ) -> None:
         self._source = source
@@ -167,7 +187,12 @@ class _SourceReplay:
         self._done = done
         self.results = {
             name: _StageAnswers(
-                RankingReader(view.reading, view.depth, source.retriever.redactor),
+                RankingReader(
+                    view.reading,
+                    view.depth,
+                    source.retriever.redactor,
+                    use._replace(scored=use.scored or view.counts_words),
+                ),
                 [_LATE] * len(queries),
                 [math.nan] * len(queries),
             )

@@ -9,7 +9,7 @@ FieldValue = str | tuple[str, ...]
 NO_GROUP = "(none)"
 # In characters.
 LONGEST_PASSAGE = 50_000
-LONGEST_HIT = 200_000
+LONGEST_HIT = 100_000
 
 
 class Query(NamedTuple):

@@ -1,16 +1,18 @@
 """From a reply to ranked ids: the settings that say where they are, and their reader."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 from decimal import Decimal
+from itertools import repeat
 from operator import itemgetter
 from sys import intern
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 from uuid import UUID
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from monitor.model.judgments import Document
+from monitor.model.alert import short_hash
+from monitor.model.judgments import LONGEST_HIT, Document
 from monitor.model.run import Answer, Outcome
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor
@@ -22,7 +24,6 @@ _FIRST_CHUNKS_PER_DOCUMENT = 4
 _MOST_CHUNKS_PER_DOCUMENT = 20
 _USUAL_ENGINE_LIMIT = 1000
 _LONGEST_TITLE = 300
-_LONGEST_TEXT = 20_000
 # Databases refuse NUL, and a lone surrogate has no UTF-8 form.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
@@ -77,7 +78,7 @@ class ReplyPaths(Settings):
     title: Expression | None = None
     """JMESPath inside a hit to a title, kept for display."""
     text: Expression | None = None
-    """JMESPath inside a hit to its text, kept for display and judging."""
+    """JMESPath inside a hit to its text, which is matched with passages, watched and shown."""
 
     @property
     def id_path(self) -> str:
@@ -115,11 +116,27 @@ class _RoundedIdError(Exception):
     """An id was parsed as a float, which may have lost digits."""
 
 
-class RankingReader:
-    """Reads one stage's answers, and collects the documents that they show."""
+class TextUse(NamedTuple):
+    """What a run needs of its hits' text.
 
-    def __init__(self, reading: ReplyPaths, depth: int, redactor: Redactor) -> None:
+    Text that is `scored` must be there, and whole. Where it `replaces_ids`, as no id is judged, a
+    hit needs none. `known` is the last run's text, shared so that it is in memory only once.
+    """
+
+    scored: bool = False
+    replaces_ids: bool = False
+    known: Mapping[str, str] = {}
+
+
+class RankingReader:
+    """Reads one stage's answers, and collects the documents and the text that they show."""
+
+    def __init__(self, reading: ReplyPaths, depth: int, redactor: Redactor, use: TextUse) -> None:
         self.documents: dict[str, Document] = {}
+        self.texts: dict[str, str] = {}
+        self._use = use
+        self._text_miss = ""
+        self._has_text = False
         self._depth = depth
         self._redactor = redactor
         self._hits = JsonPath(reading.hits)
@@ -133,6 +150,13 @@ class RankingReader:
         self._pattern = re.compile(pattern) if pattern else None
         self._title = JsonPath(reading.title) if reading.title else None
         self._text = JsonPath(reading.text) if reading.text else None
+        own_ids = "id" in reading.model_fields_set or reading.document
+        self._text_for_id = bool(use.replaces_ids and reading.text and not own_ids)
+
+    @property
+    def text_error(self) -> str:
+        """Why the run has no text to score, if `text` has matched nothing in any hit."""
+        return self._text_miss if self._use.scored and not self._has_text else ""
 
     def read(self, reply: Reply) -> Answer:
         """The ranking in a reply, or why it cannot be scored."""
@@ -140,14 +164,14 @@ class RankingReader:
             if not reply.fault:
                 self._raise_reported_error(reply.data)
             try:
-                ids = self._ranking(reply.data)
+                answer = self._answer(reply.data)
             except _RoundedIdError:
-                ids = self._ranking(reply.exact() if reply.exact else reply.data, exact=True)
+                answer = self._answer(reply.exact() if reply.exact else reply.data, exact=True)
         except RequestError as error:
             return Answer((), Outcome.FAILED, reply.fault or self._redactor.excerpt(str(error)))
-        # Most ids are in memory already, from other queries and earlier runs.
-        ids = tuple(map(intern, ids))
-        return Answer(ids, Outcome.PARTIAL, reply.fault) if reply.fault else Answer(ids)
+        if reply.fault:
+            return answer._replace(outcome=Outcome.PARTIAL, reason=reply.fault)
+        return answer
 
     def first_k(self) -> int:
         """How many hits to ask for at first."""
@@ -170,19 +194,58 @@ class RankingReader:
             if error := reported_error(dig(data, *steps), self._left_to_fail_if):
                 raise RequestError(error)
 
-    def _ranking(self, data: Any, *, exact: bool = False) -> tuple[str, ...]:
+    def _answer(self, data: Any, *, exact: bool = False) -> Answer:
         hits = self._hits.find(data)
         if type(hits) is not list:
             raise RequestError(self._no_list(data))
+        top = hits[: self._depth]
+        texts = tuple(map(self._hit_text, top)) if self._text else ()
         if self._mapping:
-            best = self._collapse(hits, exact)
-            ids, hits = tuple(best), list(best.values())
+            hit_ids = self._document_ids(hits, exact)
+        elif self._text_for_id:
+            hit_ids = tuple(map(self._id_or_hash, top, texts, repeat(exact)))
         else:
-            hits = hits[: self._depth]
-            ids = self._plain_ids(hits) or tuple([self._hit_id(hit, exact) for hit in hits])
+            hit_ids = self._plain_ids(top) or tuple([self._hit_id(hit, exact) for hit in top])
+        # Most ids are in memory already, from other queries and earlier runs.
+        hit_ids = tuple(map(intern, hit_ids))
         if self._title or self._text:
-            self.documents.update(self._new_documents(ids, hits))
-        return ids
+            self._add_documents(hit_ids, hits, texts)
+        if not self._mapping:
+            return Answer(hit_ids, texts=texts)
+        ids, text_ids = tuple(dict.fromkeys(hit_ids)), hit_ids[: len(texts)]
+        return Answer(ids, texts=texts, text_ids=text_ids if texts and text_ids != ids else ())
+
+    def _hit_text(self, hit: Any) -> str:
+        assert self._text
+        value = _find(self._text, hit)
+        if type(value) is not str:
+            if not _is_text(value) and not _is_null(self._text, hit):
+                self._text_miss = self._text_miss or self._no_text(self._text, hit)
+                return ""
+            value = _as_text(value)
+        self._has_text = True
+        if len(value) > LONGEST_HIT:
+            if self._use.scored:
+                raise RequestError(
+                    f"a hit's text is over the limit of {LONGEST_HIT:,} characters; "
+                    "point `text` at the chunk, not the whole document"
+                )
+            value = value[:LONGEST_HIT]
+        if (text := self.texts.get(value)) is None:
+            text = self._use.known.get(value) or _storable(value)
+            text = self.texts.setdefault(text, text)
+        return text
+
+    def _no_text(self, path: JsonPath, hit: Any) -> str:
+        there = path.describe_miss(hit, "the hit")
+        return self._redactor.excerpt(f"no hit has text at `{path.expression}`; {there}")
+
+    def _id_or_hash(self, hit: Any, text: str, exact: bool) -> str:
+        """A hit that has no id, or is nothing but text, gets one made from its text."""
+        value = self._id.find(hit) if isinstance(hit, dict | list) else hit
+        if value in (None, "", text):
+            return f"text:{short_hash(text)}"
+        return self._hit_id(hit, exact)
 
     def _plain_ids(self, hits: list[Any]) -> tuple[str, ...]:
         """The usual case, in a few calls: every id is clean text. Otherwise nothing."""
@@ -203,27 +266,26 @@ class RankingReader:
         there = self._id.describe_miss(hit, "the hit")
         raise RequestError(f"a hit has no id at `{self._id.expression}`; {there}")
 
-    def _collapse(self, hits: list[Any], exact: bool) -> dict[str, Any]:
-        """Each document's best hit, in order."""
-        best: dict[str, Any] = {}
+    def _document_ids(self, hits: list[Any], exact: bool) -> tuple[str, ...]:
+        """Each hit's document, until there are enough different ones."""
+        ids, distinct = [], set()
         for hit in hits:
             document = self._hit_id(hit, exact)
             if self._pattern and (match := self._pattern.search(document)):
                 document = match[1 if self._pattern.groups else 0] or document
-            best.setdefault(document, hit)
-            if len(best) == self._depth:
+            ids.append(document)
+            distinct.add(document)
+            if len(distinct) == self._depth:
                 break
-        return best
+        return tuple(ids)
 
-    def _new_documents(
-        self, ids: tuple[str, ...], hits: list[Any]
-    ) -> Iterator[tuple[str, Document]]:
-        for document, hit in zip(ids, hits, strict=True):
+    def _add_documents(self, ids: tuple[str, ...], hits: list[Any], texts: tuple[str, ...]) -> None:
+        for at, document in enumerate(ids):
             if document not in self.documents:
-                title = _display_text(self._title, hit, _LONGEST_TITLE)
-                text = _display_text(self._text, hit, _LONGEST_TEXT)
+                title = _display_text(self._title, hits[at], _LONGEST_TITLE)
+                text = texts[at] if at < len(texts) else _display_text(self._text, hits[at])
                 if title or text:
-                    yield document, Document(title, text)
+                    self.documents[document] = Document(title, text)
 
     def _no_list(self, data: Any) -> str:
         path = self._hits.expression
@@ -245,15 +307,35 @@ def _as_id(value: Any) -> str:
     return whole[1] if whole else str(value)
 
 
-def _display_text(path: JsonPath | None, hit: Any, longest: int) -> str:
+def _display_text(path: JsonPath | None, hit: Any, longest: int = LONGEST_HIT) -> str:
     """What is only for show never fails a query."""
+    return _storable(_as_text(_find(path, hit))[:longest]) if path else ""
+
+
+def _find(path: JsonPath, hit: Any) -> Any:
     try:
-        value = path.find(hit) if path else None
+        return path.find(hit)
     except RequestError:
-        return ""
+        return None
+
+
+def _is_text(value: Any) -> bool:
+    if isinstance(value, list):
+        return not any(isinstance(part, dict | list) for part in value)
+    return not isinstance(value, dict | None)
+
+
+def _is_null(path: JsonPath, hit: Any) -> bool:
+    """Whether the path is right, and the hit's field is there with no value."""
+    if not path.keys:
+        return False
+    holder = dig(hit, *path.keys[:-1])
+    return isinstance(holder, dict) and holder.get(path.keys[-1], "") is None
+
+
+def _as_text(value: Any) -> str:
     parts = value if isinstance(value, list) else [value]
-    words = (str(part) for part in parts if not isinstance(part, dict | list | None))
-    return _storable(" ".join(words)[:longest])
+    return " ".join(str(part) for part in parts if not isinstance(part, dict | list | None))
 
 
 def _storable(text: str) -> str:

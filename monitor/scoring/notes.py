@@ -6,6 +6,8 @@ from itertools import islice
 from monitor.model.judgments import Judgments
 from monitor.model.rule import Measure
 from monitor.model.run import Answer, Answers, Outcome
+from monitor.scoring.passages import match_answer
+from monitor.scoring.text import has_words
 
 _SAMPLES = 3
 _LONGEST_SAMPLE = 120
@@ -26,7 +28,12 @@ def answer_notes(
 def stage_notes(
     judgments: Judgments, answers: Mapping[str, Answer], measures: Sequence[Measure]
 ) -> tuple[str, ...]:
-    found = (_unmatched(judgments, answers), _cut_short(judgments, answers, measures))
+    by_rank = [measure for measure in measures if measure.needs_judgments]
+    found = (
+        _without_text(answers) or _no_passage_found(judgments, answers),
+        by_rank and _unmatched(judgments, answers),
+        by_rank and _cut_short(judgments, answers, by_rank),
+    )
     return tuple(note for note in found if note)
 
 
@@ -34,8 +41,33 @@ def _answered(
     judgments: Judgments, answers: Mapping[str, Answer]
 ) -> Iterator[tuple[Mapping[str, float], tuple[str, ...]]]:
     for query_id, answer in answers.items():
-        if answer.outcome == Outcome.OK and (grades := judgments.grades.get(query_id)):
+        grades = {} if query_id in judgments.by_text else judgments.grades.get(query_id, {})
+        if answer.outcome == Outcome.OK and (grades or query_id in judgments.by_text):
             yield grades, answer.ids
+
+
+def _without_text(answers: Mapping[str, Answer]) -> str | None:
+    was_read = False
+    for answer in answers.values():
+        if answer.ids and (not answer.texts or any(map(has_words, answer.texts))):
+            return None
+        was_read |= bool(answer.texts)
+    return "No hit has any text. Check the index, and the path in `text`." if was_read else None
+
+
+def _no_passage_found(judgments: Judgments, answers: Mapping[str, Answer]) -> str | None:
+    sample: list[str] = []
+    for query_id in judgments.passages:
+        if (answer := answers.get(query_id)) and answer.texts:
+            if match_answer(judgments, query_id, answer.texts).coverage():
+                return None
+            sample = sample or list(filter(None, answer.texts))
+    if not sample:
+        return None
+    return (
+        "No hit holds any of its query's passages. Check that `text` points at the hits' whole "
+        f"text, which now looks like {_some(sample[:1])}."
+    )
 
 
 def _unmatched(judgments: Judgments, answers: Mapping[str, Answer]) -> str | None:
@@ -43,7 +75,7 @@ def _unmatched(judgments: Judgments, answers: Mapping[str, Answer]) -> str | Non
     for grades, ids in _answered(judgments, answers):
         if not grades.keys().isdisjoint(ids):
             return None
-        if ids and sample is None:
+        if grades and ids and sample is None:
             sample = f"Returned ids look like {_some(ids)}; judged ids look like {_some(grades)}."
     return sample and f"The ids do not match: no returned id is judged for its query. {sample}"
 
