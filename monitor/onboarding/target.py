@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit, urlunsplit
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit, urlunsplit
 
 import orjson
 
@@ -72,6 +72,20 @@ def read_target(
     }
     section = {key: value for key, value in section.items() if value}
     return section if body is None else section | {"body": variables.hide_named(_read_body(body))}
+
+
+def read_embed(
+    url: str | None, model: str | None, headers: Sequence[str], variables: SecretVariables
+) -> Section:
+    """The `embed` key of the section, if an endpoint was given."""
+    if not url:
+        if model or headers:
+            raise InputError("--embed-model and --embed-header need --embed-url")
+        return {}
+    embed = read_target(url, headers, (), None, variables)
+    if params := embed.pop("params", None):
+        embed["url"] += "?" + urlencode(params, doseq=True, safe="${}")
+    return {"embed": embed | ({"model": model} if model else {})}
 
 
 def _login(user: str, password: str, variables: SecretVariables) -> dict[str, str]:

@@ -5,7 +5,7 @@ from monitor.model.rule import FINAL
 from monitor.model.run import Answer, Outcome
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer, Stage
-from tests.support.engines import run_chroma
+from tests.support.engines import CHROMA_COLLECTIONS, run_chroma
 from tests.support.processes import fetch, fetch_json
 from tests.support.retrieving import (
     MINUTE,
@@ -16,8 +16,6 @@ from tests.support.retrieving import (
     serving,
     unjudged,
 )
-
-COLLECTIONS = "/api/v2/tenants/default_tenant/databases/default_database/collections"
 
 
 @pytest.fixture(scope="module")
@@ -36,14 +34,14 @@ async def chroma(url):
 
 def fill(url, name, ids):
     """Nearest to the origin first. A chunk's document is the first letter of its id."""
-    created = fetch_json(url + COLLECTIONS, {"name": name})
+    created = fetch_json(url + CHROMA_COLLECTIONS, {"name": name})
     records = {
         "ids": ids,
         "embeddings": [[float(n), 1.0] for n in range(len(ids))],
         "metadatas": [{"source": key[0]} for key in ids],
         "documents": [f"text of {key}" for key in ids],
     }
-    fetch(f"{url}{COLLECTIONS}/{created['id']}/add", records)
+    fetch(f"{url}{CHROMA_COLLECTIONS}/{created['id']}/add", records)
 
 
 async def test_chunks_are_ranked_filtered_and_mapped_to_documents(url, chroma):
@@ -63,7 +61,7 @@ async def test_a_collection_is_found_again_after_it_is_rebuilt(url, chroma):
 
         fill(url, "rebuilt", ["old"])
         assert await run() == Answer(("old",))
-        fetch(f"{url}{COLLECTIONS}/rebuilt", method="DELETE")
+        fetch(f"{url}{CHROMA_COLLECTIONS}/rebuilt", method="DELETE")
         gone = await run()
         assert gone.outcome is Outcome.FAILED
         assert "does not exist" in gone.reason

@@ -1,14 +1,16 @@
 """The examples in docs/retrievers.md, read as a config is."""
 
 import re
+from urllib.parse import urlsplit
 
 import pytest
 
 from monitor.files.yaml_file import load_yaml
 from monitor.model.run import Answer, Outcome
 from monitor.retrievers.kinds import RETRIEVERS
+from tests.support.clouds import refuse_other_hosts
 from tests.support.processes import PROJECT
-from tests.support.retrieving import answer, retriever, serving, unjudged
+from tests.support.retrieving import answer, embeddings, retriever, serving, unjudged
 
 PAGE = (PROJECT / "docs" / "retrievers.md").read_text()
 EXAMPLES = re.findall(r"```yaml\n((?:retriever|typesense):.*?)```", PAGE, re.S)
@@ -21,6 +23,24 @@ def load(tmp_path):
         return load_yaml(tmp_path / "example.yaml").data
 
     return read
+
+
+@pytest.fixture
+def ask(load, monkeypatch):
+    """Runs a recipe against a reply on loopback, and gives the answer and the request."""
+    refuse_other_hosts(monkeypatch)
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "KEY")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "secret")
+    (recipes,) = (load(text) for text in EXAMPLES if text.startswith("typesense"))
+
+    async def run(name, reply, **more):
+        async with serving(reply) as service, serving(embeddings(lambda _: [0.5])) as model:
+            own = {"url": service.url + urlsplit(recipes[name]["url"]).path, **more}
+            own |= {"embed": {"url": model.url}} if "embed" in recipes[name] else {}
+            settings = recipes[name] | own
+            return await answer(retriever(settings["type"], **settings)), service.seen[-1]
+
+    return run
 
 
 def test_every_type_is_documented():
@@ -43,14 +63,67 @@ def test_every_example_is_valid(example, load, tmp_path):
             {"data": {"Get": {"Article": [{"slug": "a"}]}}},
             {"errors": [{"message": "x"}]},
         ),
-        ("algolia", {"hits": [{"objectID": "a"}]}, {"exhaustive": {"typo": False}}),
+        (
+            "algolia",
+            {"hits": [{"objectID": "a"}], "exhaustive": {"typo": False}},
+            {"exhaustive": {"rulesMatch": False}},
+        ),
         ("azure", {"value": [{"id": "a"}]}, {"@search.semanticPartialResponseReason": "transient"}),
     ],
 )
-async def test_a_recipe_reads_its_services_reply(name, reply, trouble, load):
-    (recipes,) = (text for text in EXAMPLES if text.startswith("typesense"))
-    async with serving(reply, reply | trouble) as service:
-        settings = retriever(**load(recipes)[name] | {"url": service.url})
-        assert await answer(settings) == Answer(("a",))
-        expected = Outcome.FAILED if "errors" in trouble else Outcome.PARTIAL
-        assert (await answer(settings)).outcome is expected
+async def test_a_recipe_reads_its_services_reply(name, reply, trouble, ask):
+    assert (await ask(name, reply))[0] == Answer(("a",))
+    expected = Outcome.FAILED if "errors" in trouble else Outcome.PARTIAL
+    assert (await ask(name, reply | trouble))[0].outcome is expected
+
+
+@pytest.mark.parametrize("success", [0, 200])
+async def test_milvus_tells_an_error_by_its_code(ask, success):
+    got, seen = await ask("milvus", {"code": success, "data": [{"id": 2**62 + 1, "distance": 1}]})
+    assert (got, seen.json["data"]) == (Answer((str(2**62 + 1),)), [[0.5]])
+    got, _ = await ask("milvus", {"code": 100, "message": "collection not found"})
+    assert got.outcome is Outcome.FAILED
+    assert got.reason.endswith("collection not found")
+
+
+async def test_amazon_opensearch_is_signed_for_its_own_service(ask):
+    def found(shards, *ids):
+        hits = {"hits": [{"_id": key} for key in ids]}
+        return {"_shards": {"total": shards, "successful": shards, "failed": 0}, "hits": hits}
+
+    got, seen = await ask("amazon-opensearch", {"responses": [found(5, "a")]})
+    assert (got, "/es/" in seen.headers["Authorization"]) == (Answer(("a",)), True)
+    for ids in [("a",), ()]:
+        got, seen = await ask("amazon-opensearch-serverless", found(0, *ids))
+        assert (got, "/aoss/" in seen.headers["Authorization"]) == (Answer(ids), True)
+
+
+async def test_bedrocks_recipe_fits_the_api_model_that_botocore_ships(ask):
+    from botocore.session import Session
+    from botocore.validate import validate_parameters
+
+    service = Session().get_service_model("bedrock-agent-runtime")
+    retrieve = service.operation_model("Retrieve")
+    location = {"type": "S3", "s3Location": {"uri": "s3://kb/a.pdf"}}
+    reply = {"retrievalResults": [{"content": {"text": "words"}, "location": location}] * 100}
+    validate_parameters(reply, retrieve.output_shape)
+
+    got, seen = await ask("bedrock-knowledge-base", reply)
+    assert got.ids == ("s3://kb/a.pdf",)
+    validate_parameters(seen.json | {"knowledgeBaseId": "KB12345678"}, retrieve.input_shape)
+    assert seen.path == retrieve.http["requestUri"].format(knowledgeBaseId="KB12345678")
+    assert f"/{service.signing_name}/aws4_request" in seen.headers["Authorization"]
+    # botocore does not check the model's maximum.
+    assert (
+        seen.json["retrievalConfiguration"]["vectorSearchConfiguration"]["numberOfResults"] == 100
+    )
+    blocked = {"retrievalResults": [], "guardrailAction": "INTERVENED"}
+    assert (await ask("bedrock-knowledge-base", blocked))[0].outcome is Outcome.PARTIAL
+
+
+@pytest.mark.parametrize("ids", [("a",), ()])
+async def test_vertex_ai_search_leaves_out_an_empty_list(ask, ids):
+    results = {"results": [{"id": key, "document": {"id": key}} for key in ids]} if ids else {}
+    got, seen = await ask("vertex-ai-search", {"attributionToken": "t", **results}, auth=None)
+    assert (got, seen.json) == (Answer(ids), {"query": "q", "pageSize": 10})
+    assert seen.raw_path.endswith("/servingConfigs/default_search:search")

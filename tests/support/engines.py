@@ -14,6 +14,8 @@ from tests.support.processes import (
     wait_for,
 )
 
+CHROMA_COLLECTIONS = "/api/v2/tenants/default_tenant/databases/default_database/collections"
+
 
 @contextmanager
 def run_meilisearch():
