@@ -1,40 +1,63 @@
-"""`init`: a first config from judgments and a URL."""
+"""`init`: a first config from a URL and judgments, queries, a log, documents or the index."""
 
 import asyncio
 import os
 import shlex
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from pydantic import ValidationError
 
-from monitor.cli.options import JudgmentsArgument, RelevantFromOption
+from monitor.cli.judgments import write_query_set
+from monitor.cli.options import (
+    ColumnsOption,
+    EncodingOption,
+    MinCountOption,
+    RelevantFromOption,
+    SizeOption,
+    read_pairs,
+)
 from monitor.cli.output import Styled, print_line, progress_bars, warn, write_file
 from monitor.cli.scores import print_measures
 from monitor.config.env import Expansion
 from monitor.config.node import read_retriever
+from monitor.files.tables import stream_rows
 from monitor.judgments.advice import weaknesses
-from monitor.judgments.load import load_judgments
 from monitor.judgments.source import JudgmentSource
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
 from monitor.model.secrets import Secrets
-from monitor.onboarding.discovery import Discovery, discover
-from monitor.onboarding.first_config import FirstRun, draft_config, measure_today
+from monitor.onboarding.discovery import Discovery, discover, identify
+from monitor.onboarding.first_config import FirstRun, draft_config, flow, measure_today
+from monitor.onboarding.first_rules import RulePlan
+from monitor.onboarding.index_sample import sample_index
 from monitor.onboarding.prober import Prober
+from monitor.onboarding.probes import make_probes, without_shared_titles
+from monitor.onboarding.query_file import DEFAULT_SIZE, check_output
+from monitor.onboarding.readings import Reading, Readings, read_input, reading_of, settle
 from monitor.onboarding.target import SecretVariables, Section, read_target
 from monitor.text import counted, format_duration
 
-_NO_JUDGMENTS = (
-    "there are queries but no judgments, and init finds the results in a reply by their judged "
-    "ids; add a relevant id for a few queries, or write the retriever by hand and use `pool`"
-)
+
+def _setting(metavar: str, meaning: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=meaning)
 
 
 def init(
-    judgments: JudgmentsArgument,
     url: Annotated[str, typer.Option("--url", metavar="URL", help="The search service.")],
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FILE]",
+            help="Judgments, a list of queries or a log. Without it, the index is sampled.",
+        ),
+    ] = None,
+    documents: Annotated[
+        Path | None, _setting("FILE", "Documents to make probes from, in place of FILE.")
+    ] = None,
     kind: Annotated[
         str | None,
         typer.Option(
@@ -62,48 +85,125 @@ def init(
         Path | None, typer.Option(metavar="FILE", help="The queries' text, for TREC qrels.")
     ] = None,
     relevant_from: RelevantFromOption = None,
+    columns: ColumnsOption = None,
+    grades: Annotated[
+        list[str] | None, _setting("WORD=N,...", "The number for each word used as a grade.")
+    ] = None,
+    encoding: EncodingOption = None,
+    file_format: Annotated[
+        str | None, _setting("NAME", "The file's format. Default: detected.", "--format")
+    ] = None,
+    sheet: Annotated[str | None, _setting("NAME", "The sheet of a workbook.")] = None,
+    split: Annotated[str | None, _setting("NAME", "The qrels of a BEIR folder.")] = None,
+    separator: Annotated[str | None, _setting("TEXT", "What separates the ids in a cell.")] = None,
+    duplicates: Annotated[
+        str | None, _setting("WHICH", "The grade that wins: first, last, highest, lowest or mean.")
+    ] = None,
+    match: Annotated[str | None, _setting("text", "Score by passages, and not by ids.")] = None,
+    size: SizeOption = None,
+    min_count: MinCountOption = None,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The config to write.")
     ] = Path("monitor.yaml"),
 ) -> None:
     """Try a search service, and write a config that it passes today.
 
-    Finds the request and the paths in the reply by matching judged ids. It never overwrites a file.
+    It needs no judgments: queries, a log, documents or the index itself will do. It never
+    overwrites a file.
     """
     variables = SecretVariables(os.environ)
     given = read_target(url, header or (), param or (), body, variables)
-    source = JudgmentSource(path=judgments, queries=queries, relevant_from=relevant_from)
     if os.path.lexists(output):
         raise InputError(Problem("exists already; choose another name with --output", output))
-    loaded = load_judgments([source])
-    if not any(loaded.judgments.grades.values()):
-        raise InputError(Problem(_NO_JUDGMENTS, source.path))
-    warn(*loaded.notes)
-    prober = _prober(loaded.judgments, given, variables)
+    settings: dict[str, Any] = {
+        "queries": queries,
+        "relevant_from": relevant_from,
+        "columns": read_pairs("--columns", columns) or None,
+        "grades": read_pairs("--grades", grades) or None,
+        "encoding": encoding,
+        "format": file_format,
+        "sheet": sheet,
+        "split": split,
+        "separator": separator,
+        "duplicates": duplicates,
+        "match": match,
+    }
+    settings = {key: value for key, value in settings.items() if value is not None}
+    readings = _read(file, documents, settings, size, min_count)
 
-    found = asyncio.run(discover(prober, given, kind and kind.lower(), index))
-    name = found.retriever.get("index") or found.retriever.get("collection") or "search"
-    with progress_bars({name: len(loaded.judgments.queries)}) as progress:
-        first_run = asyncio.run(measure_today(prober, found, progress and partial(progress, name)))
-    text = draft_config(name, _judgments_entry(source, output), found, first_run)
-    write_file(output, text, mode="x")
-
-    _print_scores(output, loaded.judgments, found, first_run)
-    _print_cost(first_run)
+    prober = _prober(given, variables)
+    section = asyncio.run(identify(prober, given, kind and kind.lower(), index))
+    if readings is None:
+        sampling = sample_index(prober, section, size or DEFAULT_SIZE, settings.get("columns", {}))
+        readings = Readings(reading_of(asyncio.run(sampling)))
+    reading, found = asyncio.run(settle(readings, lambda it: discover(prober.of(it), section)))
+    text = _measure_and_write(prober.of(reading.judgments), reading, found, output)
     _print_next_steps(output, {n: p for n, p in variables.purposes.items() if f"{{{n}}}" in text})
 
 
-def _prober(judgments: Judgments, given: Section, variables: SecretVariables) -> Prober:
+def _read(
+    file: Path | None,
+    documents: Path | None,
+    settings: Mapping[str, Any],
+    size: int | None,
+    min_count: int | None,
+) -> Readings | None:
+    """None if there is no file, so that the index must be sampled."""
+    if file and documents:
+        raise InputError("give FILE or --documents, and not both")
+    if file:
+        try:
+            return read_input(file, settings, size, min_count)
+        except ValidationError as error:
+            faults = ((".".join(map(str, f["loc"])), f["msg"]) for f in error.errors())
+            raise InputError(*(f"--{name}: {why}" for name, why in faults)) from None
+    for key in settings.keys() - {"columns", "encoding"}:
+        raise InputError(f"--{key.replace('_', '-')} is for a file of judgments, and there is none")
+    if documents is None:
+        return None
+    rows = stream_rows(documents, encoding=settings.get("encoding"))
+    chosen = settings.get("columns", {})
+    return Readings(reading_of(make_probes(rows, size or DEFAULT_SIZE, 0, chosen, documents)))
+
+
+def _prober(given: Section, variables: SecretVariables) -> Prober:
     expansion = Expansion({**os.environ, **variables.to_set})
     expansion.expand(given)
     if expansion.unset:
         raise InputError(*(f"set the environment variable {name}" for _, name in expansion.unset))
     build = partial(read_retriever, expansion=expansion)
-    return Prober(judgments, build, Secrets(expansion.values))
+    return Prober(Judgments((), {}), build, Secrets(expansion.values))
+
+
+def _measure_and_write(prober: Prober, reading: Reading, found: Discovery, output: Path) -> str:
+    """Runs every query, writes the config and any queries that were made, and says so."""
+    are_probes = reading.made and reading.made.labelled_by == "generated"
+    made_path = output.with_name(f"{output.stem}-{'probes' if are_probes else 'queries'}.csv")
+    if reading.made:
+        check_output(made_path)
+    else:
+        warn(*reading.loaded.notes)
+    name = found.retriever.get("index") or found.retriever.get("collection") or "search"
+    with progress_bars({name: len(reading.judgments.queries)}) as progress:
+        first_run = asyncio.run(measure_today(prober, found, progress and partial(progress, name)))
+    if reading.made and are_probes:
+        reading = reading_of(without_shared_titles(reading.made, first_run.run))
+        first_run = first_run.only(reading.judgments)
+
+    plan = RulePlan(reading.judgments, reading.loaded.origins, found.has_text)
+    source = reading.source or JudgmentSource(path=made_path)
+    text = draft_config(name, _judgments_entry(source, output), found, first_run, plan)
+    if reading.made:
+        write_query_set(reading.made, made_path)
+    write_file(output, text, mode="x")
+    _print_scores(output, reading, found, first_run, plan)
+    _print_cost(first_run)
+    return text
 
 
 def _judgments_entry(source: JudgmentSource, output: Path) -> object:
-    entry = source.model_dump(exclude_defaults=True)
+    entry: dict[str, Any] = {"path": source.path}
+    entry |= source.model_dump(exclude_unset=True, exclude_none=True)
     for key in entry.keys() & {"path", "queries"}:
         entry[key] = _as_seen_from(output.parent, entry[key])
     return entry if len(entry) > 1 else entry["path"]
@@ -116,14 +216,29 @@ def _as_seen_from(folder: Path, path: Path) -> str:
     return chosen.as_posix().replace("${", "$${")
 
 
-def _print_scores(output: Path, judgments: Judgments, found: Discovery, run: FirstRun) -> None:
-    print_line(Styled(f"Wrote {output}", "bold"), f" for {counted(run.queries, 'query')}. Today:")
-    print_measures(judgments, run.scores)
+def _print_scores(
+    output: Path, reading: Reading, found: Discovery, run: FirstRun, plan: RulePlan
+) -> None:
+    queries = counted(run.queries, "probe" if plan.is_probes else "query")
+    print_line(Styled(f"Wrote {output}", "bold"), f" for {queries}. Today:")
+    print_measures(plan.judgments, run.scores(plan))
     print_line()
     if len(found.stages) > 1:
         stages = ", then ".join(found.stages)
         print_line(f"The reply holds the stages {stages}. The scores and rules are for the last.")
-    for note in (*found.doubts, *run.notes, *weaknesses(judgments)):
+    notes = [*found.doubts, *run.notes(plan)]
+    if reading.guess:
+        notes.append(
+            f"Going by what the service returns, the file is read with {flow(dict(reading.guess))}."
+        )
+    if not reading.is_judged:
+        notes.append(
+            "With no judgments, the rules see answers that break or change, but not whether they "
+            "are good. `pool` and `judge` add judgments. Check `hits` and `id` in the config."
+        )
+    elif not reading.made and not plan.is_probes:
+        notes += weaknesses(plan.judgments)
+    for note in notes:
         print_line(Styled("note: ", "yellow"), note)
 
 

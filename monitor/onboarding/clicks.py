@@ -16,8 +16,8 @@ TOP_GRADE = 3
 _ROUNDS = 30
 # The weight of the starting point, in clicks.
 _PRIOR = 1.0
-# A result is graded once it has this many clicks, or would have had one more were it very good.
-_FEWEST_CLICKS = 2
+# Grade 0 needs so many views that a very good result would have had this many clicks.
+_MISSED_CLICKS = 3
 # A very good result's appeal: this share of all clicks goes to results with no more.
 _VERY_GOOD = 0.75
 
@@ -54,9 +54,12 @@ def click_grades(exposures: Iterable[Exposure], *, only_clicked: bool = False) -
         appeal = (clicks + _PRIOR) / (expected + _PRIOR)
 
     very_good = np.quantile(appeal, _VERY_GOOD, weights=clicks, method="inverted_cdf")
-    grades: Floats = np.minimum(np.floor((TOP_GRADE + 1) * appeal / very_good), TOP_GRADE)
-    enough = (clicks >= _FEWEST_CLICKS) | (expected * very_good > _FEWEST_CLICKS + 1)
-    grades[~enough | ((grades > 0) & (clicks < _FEWEST_CLICKS))] = np.nan
+    step = very_good / (TOP_GRADE + 1)
+    grades: Floats = np.minimum(appeal // step, TOP_GRADE)
+    # Relevant only if it would still be with its clicks one standard error lower.
+    is_relevant = (clicks - np.sqrt(clicks)) / (expected + _PRIOR) >= step
+    is_irrelevant = expected * very_good >= _MISSED_CLICKS
+    grades[~np.where(grades > 0, is_relevant, is_irrelevant)] = np.nan
     return grades
 
 

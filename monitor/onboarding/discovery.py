@@ -7,18 +7,20 @@ from itertools import product
 from typing import NamedTuple
 
 from monitor.model.errors import InputError
+from monitor.model.judgments import Judgments
 from monitor.net.errors import RequestError
 from monitor.onboarding import engines
+from monitor.onboarding.hit_ids import find_ids, matched_share, mismatch, passage_column
 from monitor.onboarding.prober import DEPTH, REFUSED, Prober, credentials_error
 from monitor.onboarding.reply_paths import (
     Column,
     Sample,
     chunk_id_column,
     columns,
+    content_columns,
     display_fields,
     jmespath,
-    judged_column,
-    mismatch,
+    judged_count,
 )
 from monitor.onboarding.stages import find_stages
 from monitor.onboarding.target import Section
@@ -40,9 +42,15 @@ _CLOSED = (404, 405, 501, *REFUSED)
 
 
 class Discovery(NamedTuple):
-    """The config's section for each stage, first to last. The first sends the request."""
+    """The config's section for each stage, first to last. The first sends the request.
+
+    `matched` is the share of trial queries that brought a judged id or an expected passage.
+    `by_ids` says that a judged id was among them.
+    """
 
     stages: dict[str, Section]
+    matched: float
+    by_ids: bool
     maybe_last: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
 
@@ -50,36 +58,50 @@ class Discovery(NamedTuple):
     def retriever(self) -> Section:
         return next(iter(self.stages.values()))
 
+    @property
+    def has_text(self) -> bool:
+        """Whether the last stage reads its hits' text."""
+        *_, last = self.stages.values()
+        return "text" in (last if "id" in last else self.retriever)
+
 
 class WorkingRequest(NamedTuple):
-    """A request that works, its replies, and the column with the most judged ids."""
+    """A request that works, its replies, and the column of its hits' ids."""
 
     section: Section
     samples: list[Sample]
     ids: Column
 
 
-async def discover(
-    prober: Prober, given: Section, kind: str | None, index: str | None
-) -> Discovery:
-    """Tries the service until it has a request and paths that find the judged documents."""
+async def identify(prober: Prober, given: Section, kind: str | None, index: str | None) -> Section:
+    """What the user gave, with the service's type and, for an engine, its index and a query."""
     if kind not in (None, *engines.TYPES):
         raise InputError(
             f"--type takes {', '.join(engines.TYPES)}; other retrievers are written by hand"
         )
     section = {"type": kind or await engines.recognise(prober, given)} | given
     if section["type"] != "http":
-        found = await _try_engine(prober, await engines.complete(prober, section, index))
-    elif index:
+        return await engines.complete(prober, section, index)
+    if index:
         raise InputError("--index is for a search engine; name the engine with --type")
-    else:
-        found = await _find_request(prober, section)
-    if section["type"] != "http":
-        defaults, paths = prober.build(found.section), _paths(found.samples, found.ids)
+    return section
+
+
+async def discover(prober: Prober, section: Section) -> Discovery:
+    """Tries an identified service until it has a request and paths that find the hits."""
+    is_engine, judgments = section["type"] != "http", prober.judgments
+    found = await (_try_engine if is_engine else _find_request)(prober, section)
+    samples = found.samples
+    matched = matched_share(samples, found.ids, judgments)
+    by_ids = judged_count(found.ids, samples, judgments) > 0
+    if is_engine:
+        defaults, paths = prober.build(found.section), _paths(samples, found.ids, judgments)
         own = {key: path for key, path in paths.items() if path != getattr(defaults, key)}
-        return Discovery({"retriever": found.section | own})
-    stages = find_stages(found.samples, found.ids, prober.judgments)
-    (first, first_paths), *later = ((n, _paths(found.samples, c)) for n, c in stages.ids.items())
+        return Discovery({"retriever": found.section | own}, matched, by_ids)
+    stages = find_stages(samples, found.ids, judgments)
+    (first, first_paths), *later = (
+        (name, _paths(samples, ids, judgments)) for name, ids in stages.ids.items()
+    )
     sections = {first: found.section | first_paths}
     for name, paths in later:
         # A stage takes the paths that it does not set from its source.
@@ -87,10 +109,10 @@ async def discover(
         if isinstance(first_paths.get("document"), dict):
             paths.setdefault("document", paths["id"])  # or the source's pattern would cut its ids
         sections[name] = {"from": first} | ({"hits": paths["hits"]} if is_alike else paths)
-    return Discovery(sections, stages.maybe_last, stages.doubts)
+    return Discovery(sections, matched, by_ids, stages.maybe_last, stages.doubts)
 
 
-def _paths(samples: list[Sample], ids: Column) -> Section:
+def _paths(samples: list[Sample], ids: Column, judgments: Judgments) -> Section:
     """The settings that read one ranking."""
     paths: Section = {"hits": jmespath(ids.hits), "id": jmespath(ids.field)}
     if ids.pattern:
@@ -98,7 +120,9 @@ def _paths(samples: list[Sample], ids: Column) -> Section:
     elif ids.repeats:
         chunks = chunk_id_column(samples, ids) or ids
         paths |= {"id": jmespath(chunks.field), "document": jmespath(ids.field)}
-    return paths | {key: jmespath(field) for key, field in display_fields(samples, ids).items()}
+    text = passage_column(samples, content_columns(samples, ids, with_ids=True), judgments)
+    shown = display_fields(samples, ids, text)
+    return paths | {key: jmespath(field) for key, field in shown.items()}
 
 
 async def _try_engine(prober: Prober, section: Section) -> WorkingRequest:
@@ -107,7 +131,7 @@ async def _try_engine(prober: Prober, section: Section) -> WorkingRequest:
         samples = await prober.sample(section)
     except RequestError as error:
         raise credentials_error(error) or InputError(f"the search failed: {error}") from None
-    if ids := judged_column(samples, prober.judgments):
+    if ids := find_ids(samples, prober.judgments):
         return WorkingRequest(section, samples, ids)
     raise InputError(
         prober.secrets.redact(mismatch(samples, prober.judgments) or "")
@@ -117,7 +141,7 @@ async def _try_engine(prober: Prober, section: Section) -> WorkingRequest:
 
 @dataclass
 class _RequestSearch:
-    """Tries the usual requests on a plain HTTP service, until one finds judged documents."""
+    """Tries the usual requests on a plain HTTP service, until one finds the hits."""
 
     prober: Prober
     given: Section
@@ -152,7 +176,7 @@ class _RequestSearch:
         except RequestError as error:
             self.errors.setdefault(method, error)
             return None
-        if ids := judged_column(samples, self.prober.judgments):
+        if ids := find_ids(samples, self.prober.judgments):
             return WorkingRequest(section, samples, ids)
         self.unjudged = self.unjudged or mismatch(samples, self.prober.judgments)
         return None
@@ -181,7 +205,7 @@ async def _find_request(prober: Prober, given: Section) -> WorkingRequest:
             if await _obeys_limit(prober, section, found):
                 # Longer replies show more, such as two chunks of one document.
                 samples = await prober.sample(section)
-                ids = judged_column(samples, prober.judgments)
+                ids = find_ids(samples, prober.judgments)
                 return (
                     WorkingRequest(section, samples, ids)
                     if ids

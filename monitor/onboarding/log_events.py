@@ -18,7 +18,7 @@ from monitor.files.tables import PARQUET, SEPARATORS, stream_rows
 from monitor.files.text import read_blocks, starts_with
 from monitor.judgments import columns
 from monitor.judgments.documents import unbracket
-from monitor.judgments.values import UnreadableError, quote, quoted_list
+from monitor.judgments.values import UnreadableError, folded, quote, quoted_list
 from monitor.model.errors import InputError, Problem
 from monitor.onboarding.named_columns import Row, cell_text, check_roles, find_columns, flattened
 
@@ -54,6 +54,9 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[,. '\xa0\u202f]\d{3})+")
 _NUMBER = re.compile(r"\d{1,12}(?:[.,]\d+)?")
 _LONGEST_QUERY = 2_000
 _PEEKED = 1_000
+LONGEST_LIST = 10_000
+# The share of a list's lines that differ. One that was typed may repeat a few.
+_DISTINCT_IN_A_LIST = 0.75
 
 
 class Kind(IntEnum):
@@ -67,12 +70,13 @@ class Kind(IntEnum):
 class Event(NamedTuple):
     """Events with the same `search` are of one search. One with no `query` takes that search's.
 
+    With no `times`, an event counts once for its search however often it is logged.
     Positions count from 0 or from 1, as its `application` likes.
     """
 
     kind: Kind
     query: str
-    times: float = 1
+    times: float | None = None
     search: str | None = None
     doc: str | None = None
     position: int | None = None
@@ -80,7 +84,7 @@ class Event(NamedTuple):
 
 
 class Log:
-    """A log to read once. Afterwards `roles` holds the roles that its columns had."""
+    """A search log. Once it is read, `roles` holds the roles that its columns had."""
 
     def __init__(
         self, path: Path, chosen: Mapping[str, str] = {}, encoding: str | None = None
@@ -92,7 +96,13 @@ class Log:
         self._columns: dict[str, None] = {}
         self._find_columns = lru_cache(maxsize=1024)(self._columns_of)
 
+    @staticmethod
+    def takes(chosen: Mapping[str, str]) -> bool:
+        """Whether a log's columns can have these roles."""
+        return chosen.keys() <= _USUAL.keys()
+
     def events(self) -> Iterator[Event]:
+        self.too_long = 0
         for number, row in enumerate(self._rows(), 1):
             try:
                 row = flattened(row)
@@ -113,6 +123,14 @@ class Log:
             for row in islice(self._rows(), _PEEKED):
                 self._find_columns(tuple(flattened(row)))
         return self.roles
+
+    def is_plain_list(self) -> bool:
+        """Whether the file is a short list of queries that seldom repeat, and so no log."""
+        if not self.path.is_file() or not self.peek() <= {"query", "search"}:
+            return False
+        texts = [folded(event.query) for event in islice(self.events(), LONGEST_LIST + 1)]
+        texts = list(filter(None, texts))
+        return len(texts) <= LONGEST_LIST and len(set(texts)) >= _DISTINCT_IN_A_LIST * len(texts)
 
     def _rows(self) -> Iterator[Row]:
         if self._chosen or not self.path.is_file() or not self._is_lines():
@@ -138,6 +156,8 @@ class Log:
         if is_weak and "action" in found and "query" not in self._chosen:
             del found["query"]
         self.roles |= found.keys()
+        if "click" in found.get("doc", "").lower():
+            self.roles.add("clicks")
         if len(self._columns) < 100:
             self._columns |= dict.fromkeys(present)
         return tuple(item for item in found.items() if item[0] not in ("time", "user"))
@@ -170,8 +190,8 @@ def _named_event(kind: Kind | None, query: str, cells: Row) -> Iterator[Event]:
     if kind is Kind.SEARCH:
         yield from _search_events(query, cells)
     elif kind is not None and (doc := cell_text(cells.get("doc"))):
-        search, application = cell_text(cells.get("search")), cell_text(cells.get("application"))
-        yield Event(kind, query, 1, search or None, doc, _position(cells), application)
+        application = cell_text(cells.get("application"))
+        yield Event(kind, query, None, _search(cells), doc, _position(cells), application)
 
 
 def _result_events(query: str, doc: str, cells: Row) -> Iterator[Event]:
@@ -185,7 +205,7 @@ def _result_events(query: str, doc: str, cells: Row) -> Iterator[Event]:
     if "clicks" in cells and shown is None:
         shown = max(times, clicks)
     if shown is None:
-        yield Event(Kind.SEARCH, query, times, cell_text(cells.get("search")) or None)
+        yield Event(Kind.SEARCH, query, _count(cells, "count", None), _search(cells))
     else:
         yield Event(Kind.SHOWN, query, shown, None, doc, position)
     if clicks:
@@ -196,14 +216,14 @@ def _search_events(query: str, cells: Row) -> Iterator[Event]:
     times = _count(cells, "count", None)
     times = _count(cells, "shown", None) if times is None else times
     # Where each row is a search, an id may as well be its text's or its session's.
-    is_event = cells.keys() & {"action", "application", "results", "doc"}
-    search = cell_text(cells.get("search")) or None if is_event and times is None else None
-    yield Event(Kind.SEARCH, query, 1 if times is None else times, search)
+    if times is None and not cells.keys() & {"action", "application", "results", "doc"}:
+        times = 1
+    yield Event(Kind.SEARCH, query, times, search := _search(cells))
     clicked = _ids(cells.get("clicks"))
     for position, doc in enumerate(_ids(cells.get("results")), 1):
-        yield Event(Kind.LISTED, query, 1, search, doc, position)
+        yield Event(Kind.LISTED, query, times, search, doc, position)
         if doc in clicked:
-            yield Event(Kind.CLICK, query, 1, search, doc, position)
+            yield Event(Kind.CLICK, query, times, search, doc, position)
 
 
 def _ids(cell: object) -> list[str]:
@@ -212,6 +232,10 @@ def _ids(cell: object) -> list[str]:
     if isinstance(items, str) and not _NUMBER.fullmatch(items):
         items = re.split(r"[;|,]", items)
     return list(filter(None, map(cell_text, items))) if isinstance(items, list) else []
+
+
+def _search(cells: Row) -> str | None:
+    return cell_text(cells.get("search")) or None
 
 
 def _position(cells: Row) -> int | None:

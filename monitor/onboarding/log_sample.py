@@ -17,7 +17,7 @@ from operator import itemgetter
 from monitor.judgments.values import folded
 from monitor.model.errors import InputError, Problem
 from monitor.onboarding.clicks import Exposure, click_grades
-from monitor.onboarding.log_events import Event, Kind, Log
+from monitor.onboarding.log_events import LONGEST_LIST, Event, Kind, Log
 from monitor.onboarding.personal_data import looks_personal
 from monitor.onboarding.query_file import DEFAULT_SIZE, Entry, QuerySet, draw
 from monitor.text import counted
@@ -26,9 +26,6 @@ MIN_COUNT = 2
 _BANDS = ("head", "torso", "tail")
 _PERSONAL = "with what looks like an address, phone or card number"
 _ENOUGH_QUERIES = 30
-_LONGEST_LIST = 10_000
-# The share of a list's lines that differ. One that was typed may repeat a few.
-_DISTINCT_IN_A_LIST = 0.75
 # The busiest queries join the sample in showing how clicks fall with position.
 _BUSIEST = 200
 _DEEPEST_POSITION = 100
@@ -45,16 +42,15 @@ INSERT INTO searches SELECT search, max(key) FROM events
     WHERE kind = {Kind.SEARCH:d} AND search IS NOT NULL GROUP BY search;
 UPDATE events SET key = (SELECT key FROM searches WHERE search = events.search) WHERE key IS NULL;
 """
-# An event that is logged twice for one search counts once.
-_TIMES = "count(DISTINCT search) + total(CASE WHEN search IS NULL THEN times END)"
+_TIMES = "total(times) + count(DISTINCT CASE WHEN times IS NULL THEN search END)"
 # A query's traffic is the most of these: its searches, and the times each position was shown.
 _TRAFFIC = f"""
 SELECT key, {_TIMES} FROM events WHERE key IS NOT NULL AND kind IN ({Kind.SEARCH:d}, {Kind.SHOWN:d})
 GROUP BY key, kind, coalesce(position, doc) ORDER BY key
 """
-_SPELLINGS = """
+_SPELLINGS = f"""
 SELECT key, coalesce(spelling, key) AS text FROM events WHERE key IN chosen
-GROUP BY key, text ORDER BY total(times), text
+GROUP BY key, text ORDER BY {_TIMES}, text
 """
 _RESULTS = f"""
 SELECT key, doc, kind, position, application, {_TIMES} FROM events
@@ -91,13 +87,13 @@ def sample_log(
     min_count: int | None = None,
     keep_personal: bool = False,
 ) -> QuerySet:
-    """Reads the log once. A plain list is taken whole, but for what the arguments ask."""
+    """A plain list is taken whole, but for what the arguments ask."""
+    if is_list := log.is_plain_list():
+        size, min_count, keep_personal = size or LONGEST_LIST, min_count or 1, True
+    size, min_count, census = size or DEFAULT_SIZE, min_count or MIN_COUNT, _Census()
     try:
         with closing(sqlite3.connect("")) as connection:
             events = _StoredEvents(connection, log.events())
-            if is_list := log.roles == {"query"} and events.are_a_list():
-                size, min_count, keep_personal = size or _LONGEST_LIST, min_count or 1, True
-            size, min_count, census = size or DEFAULT_SIZE, min_count or MIN_COUNT, _Census()
             kept = _kept(events.traffic(), census, min_count, keep_personal)
             chosen, busiest = _sample(kept, size, seed)
             notes = _notes(log, census, size, min_count)
@@ -190,7 +186,7 @@ class _StoredEvents:
         self._lack_queries = self.has_clicks = False
         connection.executescript(_CREATE)
         insert = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-        self._count = connection.executemany(insert, self._rows(events)).rowcount
+        connection.executemany(insert, self._rows(events))
         if self._lack_queries:
             connection.executescript(_JOIN_BY_SEARCH)
 
@@ -205,13 +201,10 @@ class _StoredEvents:
                 self.has_clicks |= kind is Kind.CLICK
                 if position == 0:
                     self._first_positions[application] = 0
+            if times is None and search is None:
+                times = 1
             if key or search:
                 yield key, spelling, int(kind), times, search, doc, position, application
-
-    def are_a_list(self) -> bool:
-        if self._count > _LONGEST_LIST:
-            return False
-        return sum(1 for _ in self.traffic()) >= _DISTINCT_IN_A_LIST * self._count
 
     def traffic(self) -> Iterator[tuple[str, float]]:
         for _, counts in groupby(self._connection.execute(_TRAFFIC), itemgetter(0)):

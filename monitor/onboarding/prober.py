@@ -1,7 +1,9 @@
 """Trial requests to the user's service, through the same retrievers that will monitor it."""
 
+import heapq
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from typing import Any
 
 from monitor.model.errors import InputError
@@ -24,16 +26,30 @@ _UNREACHABLE = ("cannot connect", "no answer within", "the certificate")
 
 
 class Prober:
-    """Sends a few of the judged queries to the service, with any settings."""
+    """Sends a few of the queries to the service, with any settings."""
 
     def __init__(
         self, judgments: Judgments, build: Callable[[Section], RetrieverSettings], secrets: Secrets
     ) -> None:
         """`build` reads a section as the config loader would."""
         self.judgments, self.build, self.secrets = judgments, build, secrets
-        # The more documents a query has judged, the likelier its reply shows one of them.
-        by_judged = sorted(judgments.queries, key=lambda query: -len(judgments.relevant(query.id)))
-        self._queries = by_judged[:_SAMPLES]
+        self._replies: dict[tuple[str, str], Any] = {}
+
+    def of(self, judgments: Judgments) -> "Prober":
+        """A prober for other judgments, which does not ask again what this one has asked."""
+        other = copy(self)
+        other.judgments = judgments
+        return other
+
+    @property
+    def _queries(self) -> list[Query]:
+        """The more a query has judged, the likelier its reply shows some of it."""
+        judgments = self.judgments
+
+        def judged(query: Query) -> int:
+            return len(judgments.relevant(query.id)) + len(judgments.passages.get(query.id, ()))
+
+        return heapq.nlargest(_SAMPLES, judgments.queries, key=judged)
 
     def check(self, section: Section) -> None:
         if faults := self.build(section).check(self.judgments):
@@ -61,19 +77,32 @@ class Prober:
     async def sample(self, section: Section) -> list[Sample]:
         """Replies to a few queries. Only the first must succeed."""
         first, *others = self._queries
-        samples = [await self.ask(section, first)]
+        samples = [await self._ask_once(section, first)]
         if error := reported_error(samples[0].reply):
             raise RequestError(Redactor(self.secrets).excerpt(error))
         for query in others:
             with suppress(RequestError):
-                samples.append(await self.ask(section, query))
+                samples.append(await self._ask_once(section, query))
+        if not self.judgments.grades[first.id]:
+            # With no judged id to go by, only a second reply shows which values last.
+            with suppress(RequestError):
+                samples[0] = samples[0]._replace(again=(await self.ask(section, first)).reply)
         return samples
 
-    async def look_at(self, section: Section, url: str, *, needed: bool = False) -> Any:
+    async def _ask_once(self, section: Section, query: Query) -> Sample:
+        key = repr(section), repr((query.text, query.fields))
+        if key not in self._replies:
+            self._replies[key] = (await self.ask(section, query)).reply
+        return Sample(query, self._replies[key])
+
+    async def look_at(
+        self, section: Section, url: str, body: Section | None = None, *, needed: bool = False
+    ) -> Any:
         """The JSON at a URL of the service, or None. If it is `needed`, a refusal is an error."""
         login: Section = {key: section[key] for key in ("headers", "auth") if key in section}
+        request = {"type": "http", "url": url, **login, **({"body": body} if body else {})}
         try:
-            return (await self.ask({"type": "http", "url": url, **login}, self._queries[0])).reply
+            return (await self.ask(request, next(iter(self._queries), Query("", "")))).reply
         except RequestError as error:
             if needed and (refused := credentials_error(error)):
                 raise refused from None

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from monitor.judgments.values import folded, quoted_list
 from monitor.model.errors import InputError, Problem
+from monitor.model.rule import FINAL
+from monitor.model.run import Run
 from monitor.onboarding.named_columns import (
     Row,
     cell_text,
@@ -127,6 +129,22 @@ def make_probes(
     by = "title or opening words" if 0 < untitled < total - empty else by
     summary = f"{counted(len(entries), 'probe')} by {by}, from {counted(total, 'document')}"
     return QuerySet(entries, "generated", summary, notes)
+
+
+def without_shared_titles(probes: QuerySet, run: Run) -> QuerySet:
+    """Drops the probes for which a run brought another document of the same title."""
+
+    def is_shared(entry: Entry) -> bool:
+        others = (doc for doc in answers.get(entry.query, ()) if doc not in entry.grades)
+        titles = (run.documents[doc].title for doc in others if doc in run.documents)
+        return folded(entry.query) in map(folded, titles)
+
+    answers = {query: answer.ids for query, answer in run.answers[FINAL].items()}
+    kept = [entry for entry in probes.entries if not is_shared(entry)]
+    if len(kept) in (0, len(probes.entries)):
+        return probes
+    note = f"dropped {len(probes.entries) - len(kept):,} of them, whose title is another's too"
+    return probes._replace(entries=kept, notes=[*probes.notes, note])
 
 
 def _check_columns(

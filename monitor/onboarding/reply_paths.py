@@ -1,4 +1,4 @@
-"""Finding the hits and their ids in a reply of unknown shape, by matching judged ids."""
+"""A reply of unknown shape as columns: the values at each path inside each of its lists."""
 
 import json
 import re
@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from monitor.model.judgments import Judgments, Query
 from monitor.retrievers.replies import Steps
-from monitor.text import truncate
 
 _DEEPEST = 6
 _MOST_HITS = 100
@@ -35,10 +34,11 @@ _CHUNK_PATTERNS = (
 
 
 class Sample(NamedTuple):
-    """A trial query and its reply."""
+    """A trial query and its reply. `again` is a second reply, if it was asked twice."""
 
     query: Query
     reply: Any
+    again: Any = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,24 @@ class Column:
     field: Steps
     values: tuple[tuple[str, ...], ...]
     pattern: str | None = None
+
+    @property
+    def count(self) -> int:
+        return sum(map(len, self.values))
+
+    @property
+    def size(self) -> int:
+        return sum(len(value) for values in self.values for value in values)
+
+    @property
+    def is_content(self) -> bool:
+        return any(map(any, self.values)) and not _NOT_CONTENT.search(jmespath(self.field))
+
+    @property
+    def whole_field(self) -> Steps:
+        """A field with several values, as Solr's are, is read whole."""
+        is_item = len(self.field) > 1 and isinstance(self.field[-1], int)
+        return self.field[:-1] if is_item else self.field
 
     @property
     def repeats(self) -> bool:
@@ -159,17 +177,6 @@ def judged_count(column: Column, samples: Sequence[Sample], judgments: Judgments
     return sum(len(judgments.grades[s.query.id].keys() & set(values)) for s, values in pairs)
 
 
-def judged_column(samples: Sequence[Sample], judgments: Judgments) -> Column | None:
-    """The column that holds the most judged ids."""
-
-    def rank(column: Column) -> tuple[int, bool, int]:
-        count = judged_count(column, samples, judgments)
-        return count, column.names_an_id, -len(column.hits) - len(column.field)
-
-    best = max((c for c in id_candidates(samples) if c.varies), key=rank, default=None)
-    return best if best and judged_count(best, samples, judgments) else None
-
-
 def _cut(column: Column, pattern: str) -> Column:
     def cut(value: str) -> str:
         return found[1] if (found := re.search(pattern, value)) else value
@@ -184,54 +191,41 @@ def chunk_id_column(samples: Sequence[Sample], documents: Column) -> Column | No
     return next((c for c in siblings if c.names_an_id and c.varies and not c.repeats), None)
 
 
-def display_fields(samples: Sequence[Sample], ids: Column) -> dict[str, Steps]:
-    """The paths of `title` and `text` inside the hits, for those that they have."""
-    others = [
+def content_columns(
+    samples: Sequence[Sample], ids: Column, *, with_ids: bool = False
+) -> list[Column]:
+    """The fields that hold something of the documents, in the list of `ids`."""
+    return [
         column
         for column in columns(samples)
-        if column.hits == ids.hits and column.field not in ((), ids.field)
-        if any(map(any, column.values)) and not _NOT_CONTENT.search(jmespath(column.field))
+        if column.hits == ids.hits
+        if (with_ids if column.field in ((), ids.field) else column.is_content)
     ]
+
+
+def display_fields(
+    samples: Sequence[Sample], ids: Column, text: Column | None = None
+) -> dict[str, Steps]:
+    """The paths of `title` and `text` inside the hits. Pass `text` if it is known."""
+    others = [column for column in content_columns(samples, ids) if column != text]
     title = _named_column(others, _TITLE_KEYS)
     others = [column for column in others if column is not title]
     prose = [column for column in others if column.is_prose and column.varies]
-    text = _named_column(others, _TEXT_KEYS) or max(prose, key=_size, default=None)
+    text = text or _named_column(others, _TEXT_KEYS)
+    text = text or max(prose, key=lambda column: column.size, default=None)
+    text = text or (ids if ids.values and ids.is_prose and not title else None)
     found = {"title": title, "text": text}
-    return {key: _whole_field(column.field) for key, column in found.items() if column}
+    return {key: column.whole_field for key, column in found.items() if column}
 
 
 def _named_column(candidates: list[Column], usual: tuple[str, ...]) -> Column | None:
     """The column whose key is a usual one, or ends in one as `page_content` does."""
     ranked = []
     for position, column in enumerate(candidates):
-        field = _whole_field(column.field)
+        field = column.whole_field
         *qualifiers, last = words_of(_FIELD_TYPE.sub("", str(field[-1]))) or [""]
         # `author_name` and `category_label` name something else.
         is_other = last in ("name", "label") and qualifiers not in ([], ["product"], ["display"])
         if last in usual and not is_other:
             ranked.append((usual.index(last), bool(qualifiers), len(field), position))
     return candidates[min(ranked)[-1]] if ranked else None
-
-
-def _whole_field(field: Steps) -> Steps:
-    """A field with several values, as Solr's are, is read whole."""
-    return field[:-1] if len(field) > 1 and isinstance(field[-1], int) else field
-
-
-def _size(column: Column) -> int:
-    return sum(len(value) for values in column.values for value in values)
-
-
-def mismatch(samples: Sequence[Sample], judgments: Judgments) -> str | None:
-    """For replies with no judged id: what they seem to use as ids, if they hold results at all."""
-    varied = [column for column in columns(samples) if column.varies]
-    if not varied:
-        return None
-    likely = max(varied, key=lambda column: (column.names_an_id, sum(map(len, column.values))))
-    returned = [repr(truncate(value, 60)) for values in likely.values for value in values][:3]
-    judged = [repr(truncate(doc, 60)) for doc in judgments.grades[samples[0].query.id]][:3]
-    return (
-        f"the service answers, but no value in its results is a judged id. It returned "
-        f"{', '.join(returned)}; judged ids look like {', '.join(judged)}. "
-        "Check that the judgments are for this index, and that the results include their ids"
-    )

@@ -1,7 +1,7 @@
 """Telling which lists in a reply are the stages of a pipeline, and in which order they run."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations, takewhile
 from typing import NamedTuple
 
@@ -40,10 +40,15 @@ _DEBUG = {"debug", "trace", "explain", "diagnostics"}
 # Lists that hold documents without being a step of the search.
 _ASIDE = re.compile(
     r"related|similar|recommend.*|suggest.*|ads|sponsored|promoted|pinned|facets?|aggregations"
-    r"|dropped|rejected|excluded|removed|discarded|queries|searches"
+    r"|dropped|rejected|excluded|removed|discarded|queries|searches|tokens|terms|warnings|errors"
 )
 # Lists that run beside the hits, an item for each.
 _PARALLEL = {"ids", "metadata", "metadatas", "highlights", "snippets", "scores", "explanations"}
+# Names that promise a later stage.
+_FIRST_OF_SEVERAL = {"candidate", "candidates", "initial", "first", *_BEFORE}
+# As in `rerank_model` and `search_after`.
+_NOT_A_LIST = {"model", "ms", "time", "took", "latency", "error", "score", "after", "id", "k"}
+_DEEPEST_NULL = 4
 _LONGEST_NAME = 40
 
 
@@ -70,7 +75,7 @@ class _Ranking(NamedTuple):
 
     @property
     def is_generic(self) -> bool:
-        return all(map(_GENERIC.fullmatch, _words(self.names)))
+        return _is_generic(self.names)
 
 
 def find_stages(samples: Sequence[Sample], best: Column, judgments: Judgments) -> FoundStages:
@@ -105,11 +110,10 @@ def _ranking_columns(
 
     def is_ranking(column: Column) -> bool:
         judged, overlap, same_field, _ = evidence(column)
-        if column.varies and (overlap >= 0.5 or 4 * judged >= evidence(best)[0]):
+        if column.varies and (overlap >= 0.5 or 4 * judged >= max(evidence(best)[0], 1)):
             return True
         # A stage that is broken today holds no judged id, and only its name tells.
-        name = _labelled(samples, column.hits)
-        is_named = _phase(name) is not None or _Ranking(column, name).is_generic
+        is_named = is_named_as_ranking(samples, column)
         return is_named and (same_field or (column.names_an_id and not column.is_prose))
 
     by_list = {best.hits: best}
@@ -118,7 +122,7 @@ def _ranking_columns(
     kept: dict[Steps, Column] = {}
     for hits, column in sorted(by_list.items(), key=lambda item: _is_parallel(item[1], by_list)):
         repeated = _is_parallel(column, kept)
-        if not (_is_aside(hits) or repeated or _is_nested(hits, kept)) and is_ranking(column):
+        if not (is_aside(hits) or repeated or _is_nested(hits, kept)) and is_ranking(column):
             kept[hits] = column
         if len(kept) > MOST_STAGES:
             watched = f"only `{jmespath(best.hits)}` is watched"
@@ -127,7 +131,7 @@ def _ranking_columns(
 
     paths, doubts = list_paths(samples), []
     for hits in paths:
-        if _is_aside(hits) or _is_nested(hits, kept):
+        if is_aside(hits) or _is_nested(hits, kept):
             continue
         other = by_list.get(hits)
         if other and _is_parallel(other, kept):
@@ -138,7 +142,51 @@ def _ranking_columns(
                 f"`{jmespath(hits)}` may be a ranking too, but held no known document id, so it "
                 "is not watched. If your users get it, add it under `stages`."
             )
-    return [kept[hits] for hits in paths if hits in kept], doubts
+    found = [kept[hits] for hits in paths if hits in kept]
+    return found, doubts or list(_absent_stages(samples, found))
+
+
+def is_named_as_ranking(samples: Sequence[Sample], column: Column) -> bool:
+    name = _labelled(samples, column.hits)
+    return _phase(name) is not None or _Ranking(column, name).is_generic
+
+
+def _absent_stages(samples: Sequence[Sample], found: Sequence[Column]) -> Iterator[str]:
+    """Doubts about a later stage that the replies name, or imply, but do not hold."""
+    phases = [_phase(_labelled(samples, column.hits)) for column in found]
+    latest = max(phase or _RETRIEVAL for phase in phases)
+    fix = "If your users get it, switch it on with --param or --body, and run init again."
+    nulls = {path: None for sample in samples for path in _nulls(sample.reply, ())}
+    unseen = [
+        path
+        for path in nulls
+        if (_phase(path) or _RETRIEVAL) > latest or (phases[-1] == _RETRIEVAL and _is_generic(path))
+        if not _NOT_A_LIST.intersection(_words(path[-1:]))
+        if not any(column.hits[: len(path)] == path for column in found)
+    ]
+    for path in unseen:
+        yield f"`{jmespath(path)}` looks like a later stage, but is null and so unwatched. {fix}"
+    if not unseen and all(_FIRST_OF_SEVERAL.intersection(_words(c.hits)) for c in found):
+        names = listed([f"`{jmespath(column.hits)}`" for column in found])
+        yield f"The reply holds only {names}, so a later stage may be missing from it. {fix}"
+    for column in found if len(found) > 1 else ():
+        if lacking := sum(dig(sample.reply, *column.hits) is None for sample in samples):
+            yield (
+                f"`{jmespath(column.hits)}` was null or missing in {lacking} of {len(samples)} "
+                "replies. Such a query counts as failed at that stage."
+            )
+
+
+def _nulls(value: object, steps: Steps) -> Iterator[Steps]:
+    if value is None or value == {}:
+        yield steps
+    elif isinstance(value, dict) and len(steps) < _DEEPEST_NULL:
+        for key, item in value.items():
+            yield from _nulls(item, (*steps, key))
+
+
+def _is_generic(steps: Steps) -> bool:
+    return all(map(_GENERIC.fullmatch, _words(steps)))
 
 
 def _overlap(one: Column, other: Column) -> float:
@@ -147,7 +195,7 @@ def _overlap(one: Column, other: Column) -> float:
     return sum(len(a & b) for a, b in pairs) / (sum(min(len(a), len(b)) for a, b in pairs) or 1)
 
 
-def _is_aside(hits: Steps) -> bool:
+def is_aside(hits: Steps) -> bool:
     return any(map(_ASIDE.fullmatch, _words(hits)))
 
 

@@ -54,8 +54,8 @@ def checked(path="monitor.yaml"):
     """The scores of a `check` in which every threshold passes."""
     done = command("check", path, "--record", "--json")
     (monitor,) = done.json["monitors"]
-    *thresholds, regression = (rule["verdict"] for rule in monitor["rules"])
-    assert (done.status, thresholds, regression) == (0, ["pass"] * 3, "learning")
+    threshold, regression = (rule["verdict"] for rule in monitor["rules"])
+    assert (done.status, threshold, regression) == (0, "pass", "learning")
     return monitor["measures"]
 
 
@@ -106,8 +106,6 @@ def test_it_writes_warnings_under_todays_values_and_tells_the_cost_and_the_next_
         assert command("check", "conf/m.yaml").status == 3
     assert written("conf/m.yaml")["rules"] == [
         {"expect": "precision@3 >= 0.95", "severity": "warning"},
-        {"expect": "recall@10 >= 0.95", "severity": "warning"},
-        {"expect": "share(precision@3 < 0.3) <= 13%", "severity": "warning"},
         "no_regression(ndcg@10)",
     ]
     assert f"{8 * 12 * 24 * 30:,} requests a month" in done.out
@@ -291,10 +289,3 @@ def test_qrels_keep_their_queries_file_and_relevance_level(tmp_path):
         command("init", "qrels", "--url", server.url, *flags)
         assert checked()["precision@3"] == pytest.approx(1 / 3)
     assert written()["judgments"] == {"path": "qrels", "queries": "topics.tsv", "relevant_from": 2}
-
-
-def test_queries_with_no_judgments_are_refused_before_any_request():
-    Path("queries.txt").write_text("refund\nlogin\n")
-    done = command("init", "queries.txt", "--url", f"http://127.0.0.1:{free_port()}/")
-    assert done.status == 2
-    assert done.err.startswith("error: queries.txt: there are queries but no judgments, and init")

@@ -58,8 +58,8 @@ def test_a_broken_reranker_breaches():
     stages = yaml.safe_load(Path("monitor.yaml").read_text())["monitors"][0]["stages"]
     assert stages["candidates"]["params"] == {"q": "{{query}}", "top_k": "{{k}}"}
     assert stages["reranked"] == {"from": "candidates", "hits": "reranked"}
-    assert [rule["verdict"] for rule in before["rules"][:3]] == ["pass"] * 3
-    assert [rule["verdict"] for rule in after["rules"][:3]] == ["breach"] * 3
+    assert [rule["verdict"] for rule in before["rules"]] == ["pass", "learning"]
+    assert [rule["verdict"] for rule in after["rules"]] == ["breach", "learning"]
     assert after["measures"]["candidates.recall@10"] == 1
 
 

@@ -1,0 +1,124 @@
+"""The measures and rules of a first config: few rules, each for a fault of its own."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from monitor.judgments.advice import FEW_QUERIES
+from monitor.judgments.parsed import Origin
+from monitor.model.judgments import Judgments
+from monitor.model.rule import COVERAGE, FINAL, RESULTS, WORDS, Measure
+from monitor.model.run import Floats
+from monitor.onboarding.prober import DEPTH
+from monitor.scoring.answers import scorable
+
+# The usual number of chunks in a language model's context.
+_CONTEXT = 5
+_PRECISION, _NDCG = Measure("precision", 3), Measure("ndcg", DEPTH)
+_RECALL, _MRR, _HIT_RATE = (Measure(kind, DEPTH) for kind in ("recall", "mrr", "hit_rate"))
+_COVERAGE = Measure(COVERAGE, _CONTEXT)
+_RESULTS, _WORDS = Measure(RESULTS, DEPTH), Measure(WORDS, DEPTH)
+_MARGIN = 0.05
+# The length of text moves with every change of content.
+_WORDS_MARGIN = 0.3
+
+
+class ProposedRule(NamedTuple):
+    """A rule's expression and a comment on it. One with a threshold starts as a warning."""
+
+    expect: str
+    comment: str
+    is_threshold: bool = False
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class RulePlan:
+    """What a set of queries can tell, and so what to measure and to watch."""
+
+    judgments: Judgments
+    origins: frozenset[Origin]
+    has_text: bool
+
+    @property
+    def is_probes(self) -> bool:
+        return self.origins == {Origin.GENERATED} and not self.judgments.passages
+
+    @property
+    def _has_ids(self) -> bool:
+        return any(map(self.judgments.relevant, self.judgments.query_ids))
+
+    @property
+    def _has_passages(self) -> bool:
+        return self.has_text and bool(self.judgments.passages)
+
+    @property
+    def _is_mostly_unjudged(self) -> bool:
+        """Clicks count as that too, as they judge only what was shown and often seen."""
+        return Origin.CLICKS in self.origins or scorable(self.judgments).mean() < 0.5
+
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        if self.is_probes:
+            return _HIT_RATE, _MRR
+        by_text = [Measure(kind, _CONTEXT) for kind in ("recall", "mrr", WORDS)]
+        return (
+            *([_COVERAGE] if self._has_passages else []),
+            *([_PRECISION, _RECALL, _MRR, _NDCG] if self._has_ids else []),
+            *(by_text if self._has_passages and not self._has_ids else []),
+            *([_RESULTS] if self._is_mostly_unjudged else []),
+            *([_WORDS] if self._is_mostly_unjudged and self.has_text else []),
+        )
+
+    def of_earlier_stage(self, stage: str) -> Measure:
+        """What shows whether a stage hands on enough."""
+        return (_RECALL if scorable(self.judgments).any() else _RESULTS)._replace(stage=stage)
+
+    def rules(
+        self, scores: Mapping[Measure, Floats], maybe_last: tuple[str, ...] = ()
+    ) -> Iterator[ProposedRule]:
+        """`scores` are today's. `maybe_last` are the stages that could as well be the last."""
+        # A rule must allow for the failed queries, as if they scored 0.
+        today = {m: np.nan_to_num(v[scorable(self.judgments, m)]) for m, v in scores.items()}
+        yield from self._thresholds(today)
+        for stage in (FINAL, *maybe_last):
+            for measure in self._watched():
+                name = "probes-rank" if self.is_probes and stage == FINAL else None
+                expect = f"no_regression({measure._replace(stage=stage)})"
+                yield ProposedRule(expect, "a fall from the normal scores", name=name)
+        if self.is_probes or self._is_mostly_unjudged:
+            yield ProposedRule("no_regression", "lost documents, and answers far from normal")
+
+    def _watched(self) -> list[Measure]:
+        if self.is_probes:
+            return [_MRR]
+        if self._is_mostly_unjudged and scorable(self.judgments).sum() < FEW_QUERIES:
+            return []
+        return [measure for measure in (_NDCG, _COVERAGE) if measure in self.measures]
+
+    def _thresholds(self, today: Mapping[Measure, Floats]) -> Iterator[ProposedRule]:
+        if not self._is_mostly_unjudged:
+            leads = (m for m in (_HIT_RATE, _COVERAGE, _PRECISION, _RECALL) if m in today)
+            if lead := next((measure for measure in leads if today[measure].any()), None):
+                name = "probes-found" if self.is_probes else None
+                yield _floor(lead, today[lead].mean(), _MARGIN)._replace(name=name)
+            return
+        empty = today[_RESULTS] < 1
+        # Always room for one more query, however few there are.
+        allowed = math.ceil(100 * (empty.mean() + max(_MARGIN, 1 / len(empty))) - 1e-9)
+        comment = f"no results: {empty.mean():.0%} today"
+        yield ProposedRule(f"share({_RESULTS} < 1) <= {min(allowed, 99)}%", comment, True)
+        if _WORDS in today and today[_WORDS].any():
+            yield _floor(_WORDS, today[_WORDS].mean(), _WORDS_MARGIN)
+
+
+def _floor(measure: Measure, today: float, margin: float) -> ProposedRule:
+    """A threshold under today's value, rounded down to two significant digits."""
+    eased = today * (1 - margin)
+    digits = 1 - math.floor(math.log10(eased))
+    floor = math.floor(eased * 10**digits + 1e-9) / 10**digits
+    shown = f"{today:,.0f}" if today > 10 else f"{today:.3f}"
+    return ProposedRule(f"{measure} >= {floor:.{max(digits, 0)}f}", f"{shown} today", True)
