@@ -14,10 +14,12 @@ from monitor.store.events import add_silence, end_silence, unexpired_silences
 
 def matcher(config: Config, monitor: str | None, rule: str | None) -> dict[str, tuple[str, ...]]:
     """The labels to match. Ones that no alert could have are an error, as the pages would come."""
-    monitors = config.select(monitor)
-    # Always by name, as other configs may share the database.
-    match = {"monitor": tuple(each.name for each in monitors)}
+    if monitor not in (None, *config.names):
+        config.select(monitor)  # which says why there is none
+    # Always by name, as other configs may share the database. A broken monitor may still run.
+    match = {"monitor": config.names if monitor is None else (monitor,)}
     if rule is not None:
+        monitors = config.select(monitor)
         names = {found.name for each in monitors for found in rules_named(each.rules, rule)}
         if not names:
             raise no_such_rule(monitors, rule)
@@ -37,7 +39,7 @@ def in_force(config: Config, now: datetime) -> dict[int, Window]:
             windows = sorted(unexpired_silences(connection, now).items())
     except NoRunsError:
         return {}
-    names = {monitor.name for monitor in config.monitors}
+    names = set(config.names)
     return {key: one for key, one in windows if names.intersection(one.match.get("monitor", names))}
 
 

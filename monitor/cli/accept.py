@@ -28,7 +28,7 @@ def accept(
 
     It resolves no_regression alerts and those about removed queries, with or without a daemon.
     """
-    config = load_config(config_path)
+    config = load_config(config_path, isolate=True)
     monitors = config.select(monitor)
     with reading(config):  # refuses a database that is not there, which writing would create
         pass

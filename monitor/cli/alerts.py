@@ -27,7 +27,7 @@ def send_tests(
 
     The heartbeat is pinged too. Exit status 1 means that it or a receiver failed.
     """
-    config = load_config(config_path)
+    config = load_config(config_path, isolate=True)
     results = asyncio.run(_test(config, receiver))
     if as_json:
         print_json({"receivers": [_as_json(result) for result in results]})

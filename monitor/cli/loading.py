@@ -12,8 +12,8 @@ from monitor.model.errors import InputError, Problem
 
 
 def load_leniently(config_path: Path) -> Config:
-    """The config, with unset variables as warnings."""
-    return load_config(config_path, strict_secrets=False)
+    """The config, with unset variables as warnings. A broken monitor fails only what uses it."""
+    return load_config(config_path, strict_secrets=False, isolate=True)
 
 
 def load_for_database(config_path: Path) -> Config:
@@ -24,18 +24,18 @@ def load_for_database(config_path: Path) -> Config:
 
 
 def require_database(config: Config) -> None:
-    _require(config, ("database",))
+    _require(config, config.path, ("database",))
 
 
 def require_retriever(config: Config, monitor: Monitor) -> None:
-    section = "monitors", config.monitors.index(monitor)
-    _require(config, (*section, "retriever"), (*section, "stages"))
+    section = "monitors", monitor.position
+    _require(config, monitor.file, (*section, "retriever"), (*section, "stages"))
 
 
-def _require(config: Config, *parts: Location) -> None:
+def _require(config: Config, file: Path, *parts: Location) -> None:
     if problems := [
         Problem(f"this needs the environment variable {unset.name}; set it", unset.path, unset.line)
         for unset in config.unset_variables
-        if unset.path == config.path and any(unset.location[: len(p)] == p for p in parts)
+        if unset.path == file and any(unset.location[: len(p)] == p for p in parts)
     ]:
         raise InputError(*problems)

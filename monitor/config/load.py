@@ -4,19 +4,27 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from monitor.config.models import Config, Monitor
-from monitor.config.monitors import MonitorReader
+from monitor.config.include import (
+    MonitorFile,
+    include_patterns,
+    open_included,
+    read_monitors,
+    settings_of,
+)
+from monitor.config.models import BrokenMonitor, Config, Monitor, Receiver
+from monitor.config.monitors import MonitorReader, with_labels
 from monitor.config.node import Findings, Node
-from monitor.config.receivers import possible_labels, read_receivers, read_windows
+from monitor.config.receivers import LabelValues, possible_labels, read_receivers, read_windows
 from monitor.config.sections import ConfigFile
 from monitor.config.values import database_url
 from monitor.delivery.heartbeat import HeartbeatSettings
 from monitor.judgments.load import LoadedJudgments
+from monitor.model.alert import AlertPolicy
 from monitor.model.errors import InputError, Problem
 from monitor.model.secrets import Secrets
 from monitor.slo.feasibility import ceiling_problem
 
-_MOST_MONITORS = 2000
+_MOST_RECEIVERS = 100  # in one file
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -31,48 +39,72 @@ def unreachable(config: LoadedConfig, monitor_name: str | None = None) -> list[P
     """The rules that no ranking could meet. Commands refuse them; the daemon runs on."""
     return [
         Problem(f"{monitor.name}: {problem}", *config.rule_places[monitor.name, rule.key])
-        for monitor in config.select(monitor_name)
+        for monitor in config.monitors
+        if monitor_name in (None, monitor.name)
         for rule in monitor.rules
-        if (problem := ceiling_problem(rule, monitor.judgments))
+        if not monitor.live and (problem := ceiling_problem(rule, monitor.judgments))
     ]
 
 
-def load_config(path: Path, *, strict_secrets: bool = True) -> LoadedConfig:
-    """Raises InputError with every problem. Without `strict_secrets`, unset variables only warn."""
+def load_config(path: Path, *, strict_secrets: bool = True, isolate: bool = False) -> LoadedConfig:
+    """Raises InputError with every problem. Without `strict_secrets`, unset variables only warn.
+
+    With `isolate`, a problem of one monitor or one included file only puts that in `broken`.
+    """
     findings = Findings(strict_secrets)
     top = Node.open(path, findings)
     if not isinstance(top.value, dict):
         raise InputError(Problem("a config is a mapping with a `monitors` list", path, top.line))
-    # As in Compose files, keys that start with x- are a place for YAML anchors.
-    top = top.without(*(key for key in top.value if key.startswith("x-")))
-    section = top.read_with_defaults(ConfigFile, monitors=None)
+    top = settings_of(top)
+    section = top.read_with_defaults(ConfigFile)
     config = _read_config(top, section) if section else None
     secrets = _secrets(findings.secrets, config)
-    if config is None or findings.errors:
-        raise InputError(*_sorted_problems(findings.errors, path, secrets))
+    if config is None or findings.errors or (config.broken and not isolate):
+        problems = [*findings.errors, *(config.problems() if config else ())]
+        raise InputError(*_sorted_problems(problems, path, secrets))
     return replace(
         config,
         secrets=secrets,
         unset_variables=tuple(findings.unset),
         files=tuple(dict.fromkeys(findings.files)),
         warnings=_sorted_problems(findings.warnings, path, secrets),
+        broken=tuple(
+            replace(one, problems=_sorted_problems(one.problems, path, secrets))
+            for one in config.broken
+        ),
     )
 
 
 def _read_config(top: Node, section: ConfigFile) -> LoadedConfig:
-    reader = MonitorReader(section)
-    names, monitors = _read_monitors(top["monitors"], reader)
-    possible = possible_labels(monitors)
+    reader, policy = MonitorReader(), with_labels(AlertPolicy(), section)
+    main = MonitorFile(top.path.name, top.path, top.findings, policy, top)
+    included = open_included(top["include"], section.include, policy)
+    read_monitors([main, *included], reader)
+    read = [monitor for file in (main, *included) for monitor in file.monitors]
+    if not (read or top.findings.errors or any(file.findings.errors for file in included)):
+        lack = "empty" if top["monitors"].given else "missing"
+        top["monitors"].error(f"`monitors` is {lack}; add one: a name, judgments and a retriever")
+    possible = possible_labels(monitor for monitor in read if isinstance(monitor, Monitor))
+    receivers = _read_receivers(main, included, possible)
+    usable = [main, *(file for file in included if not file.findings.errors)]
+    broken_files = [file for file in included if file.findings.errors]
+    # A window may name a monitor whose file cannot be read.
+    names = None if broken_files else [monitor.name for monitor in read]
     if section.password:
         top.findings.secrets.add(section.password)
     return LoadedConfig(
         path=top.path,
-        monitors=monitors,
+        monitors=tuple(m for file in usable for m in file.monitors if isinstance(m, Monitor)),
+        broken=(
+            *(monitor for monitor in read if isinstance(monitor, BrokenMonitor)),
+            *(file.as_broken() for file in broken_files),
+        ),
+        include=include_patterns(top.folder, section.include),
         database=_read_database(top["database"], section.database),
         listen=section.listen,
         external_url=section.external_url and section.external_url.rstrip("/"),
         password=section.password,
-        receivers=read_receivers(top["alerts"], possible),
+        receivers=receivers,
         maintenance=read_windows(top["maintenance"], names, possible),
         heartbeat=_read_heartbeat(top["heartbeat"]),
         retention=section.retention,
@@ -81,17 +113,15 @@ def _read_config(top: Node, section: ConfigFile) -> LoadedConfig:
     )
 
 
-def _read_monitors(node: Node, reader: MonitorReader) -> tuple[list[str], tuple[Monitor, ...]]:
-    """The names of all monitors, and those that could be read."""
-    if node.value == []:
-        node.error("`monitors` is empty; add one with a name, judgments and a retriever")
-    lines: dict[str, int] = {}
-    items = node.items(_MOST_MONITORS)
-    for name in (item["name"] for item in items if isinstance(item["name"].value, str)):
-        if first := lines.get(text := name.value.strip()):
-            name.error(f"the monitor on line {first} is also named `{text}`; rename one")
-        lines.setdefault(text, name.line)
-    return list(lines), tuple(monitor for item in items if (monitor := reader.read(item)))
+def _read_receivers(
+    main: MonitorFile, included: list[MonitorFile], possible: LabelValues
+) -> tuple[Receiver, ...]:
+    items = [item for file in (main, *included) for item in file.items("alerts", _MOST_RECEIVERS)]
+    teams = {file.path: file for file in included}
+    return tuple(
+        teams[receiver.file].scoped(receiver) if receiver.file in teams else receiver
+        for receiver in read_receivers(items, possible)
+    )
 
 
 def _read_database(node: Node, text: str) -> str:
@@ -124,7 +154,9 @@ def _public_texts(config: Config) -> Iterable[str]:
             yield from (rule.name, rule.runbook or "", *rule.labels.values())
 
 
-def _sorted_problems(problems: list[Problem], path: Path, secrets: Secrets) -> tuple[Problem, ...]:
+def _sorted_problems(
+    problems: Iterable[Problem], path: Path, secrets: Secrets
+) -> tuple[Problem, ...]:
     """Each problem once, with no secret, in the order of a reader who starts at the config."""
     redacted = dict.fromkeys(replace(p, message=secrets.redact(p.message)) for p in problems)
     return tuple(sorted(redacted, key=lambda p: (p.path != path, str(p.path), p.line or 0)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ from monitor.model.secrets import Secrets
 if TYPE_CHECKING:
     from monitor.delivery.heartbeat import HeartbeatSettings
     from monitor.delivery.senders.base import SenderSettings
+    from monitor.live_sources import LiveJudgments
     from monitor.replay import Stage
 
 
@@ -25,7 +27,8 @@ if TYPE_CHECKING:
 class Monitor:
     """A retriever, its judged queries and its rules.
 
-    `measures` include those that rules name, and the recall that goes with each precision.
+    `measures` include those that rules name, and the recall that goes with each precision. With
+    `live` sources, `judgments` holds only those of its files until the sources have been read.
     """
 
     name: str
@@ -38,7 +41,15 @@ class Monitor:
     recheck: timedelta = timedelta(minutes=2)
     deadline: timedelta = timedelta(minutes=5)
     judgment_files: tuple[Path, ...] = ()
-    folder: Path = Path()  # where its relative paths start
+    live: LiveJudgments | None = None
+    previous_names: tuple[str, ...] = ()
+    file: Path = Path()
+    position: int = field(default=0, compare=False)  # in its file's `monitors`
+
+    @property
+    def folder(self) -> Path:
+        """Where its relative paths start."""
+        return self.file.parent
 
     def depth(self, stage: str) -> int:
         """How many hits a stage is asked for."""
@@ -72,8 +83,25 @@ class Monitor:
 
 @dataclass(frozen=True)
 class Receiver:
+    """Where alerts go. `file` is the config or the included file that has it."""
+
     route: Route
     settings: SenderSettings
+    file: Path = Path()
+
+
+@dataclass(frozen=True)
+class BrokenMonitor:
+    """A monitor that cannot be loaded or, if `file` is set, a whole included file.
+
+    A file goes by its path. `running` says that its last good version is still in use.
+    """
+
+    name: str
+    problems: tuple[Problem, ...]
+    policy: AlertPolicy
+    file: Path | None = None
+    running: bool = False
 
 
 @dataclass(frozen=True)
@@ -105,21 +133,32 @@ class Config:
     warnings: tuple[Problem, ...] = ()
     loaded_at: datetime = field(default_factory=utc_now)
     unset_variables: tuple[UnsetVariable, ...] = ()
+    include: tuple[Path, ...] = ()
+    broken: tuple[BrokenMonitor, ...] = ()
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Of every monitor, broken or not."""
+        loaded = [monitor.name for monitor in self.monitors]
+        return tuple(dict.fromkeys([*loaded, *(one.name for one in self.broken)]))
+
+    def problems(self, name: str | None = None) -> list[Problem]:
+        """Why the monitor of this name, or any, is broken."""
+        unknown = name not in self.names  # it may be in a file that could not be read
+        concerned = (b for b in self.broken if name in (None, b.name) or (unknown and b.file))
+        return list(dict.fromkeys(problem for one in concerned for problem in one.problems))
 
     def select(self, name: str | None) -> tuple[Monitor, ...]:
-        """The monitor of this name, or all of them."""
+        """The monitor of this name, or all that are not broken."""
         chosen = tuple(monitor for monitor in self.monitors if name in (None, monitor.name))
         if not chosen:
-            raise InputError(f"no monitor is named {name!r}; the config has {self._names}")
+            unknown = f"no monitor is named {name!r}; the config has {', '.join(self.names)}"
+            raise InputError(*self.problems(name) or [Problem(unknown)])
         return chosen
 
     def one(self, name: str | None) -> Monitor:
         """The monitor of this name, which may be left out when there is only one."""
-        chosen, *others = self.select(name)
-        if others:
-            raise InputError(f"choose a monitor with --monitor: {self._names}")
-        return chosen
-
-    @property
-    def _names(self) -> str:
-        return ", ".join(monitor.name for monitor in self.monitors)
+        chosen = self.select(name)
+        if name is None and len(self.names) > 1:
+            raise InputError(f"choose a monitor with --monitor: {', '.join(self.names)}")
+        return chosen[0]

@@ -8,14 +8,13 @@ from pathlib import Path
 
 from cronsim import CronSim
 
-from monitor.config.env import holds_unset
-from monitor.config.models import Monitor
+from monitor.config.models import BrokenMonitor, Monitor
 from monitor.config.node import Node
 from monitor.config.sections import Labelled, MonitorSection, RuleFile, RuleSection
+from monitor.config.sources import SourceReader
 from monitor.config.stages import Pipeline
 from monitor.files.shipped import shipped_folder
-from monitor.judgments.load import LoadedJudgments, load_judgments
-from monitor.judgments.source import JudgmentSource
+from monitor.judgments.load import LoadedJudgments
 from monitor.model.alert import AlertPolicy
 from monitor.model.judgments import Judgments
 from monitor.model.rule import Measure, Objective, Rule, Statistic
@@ -33,28 +32,37 @@ _MOST_RULES = 1000
 
 @dataclass
 class MonitorReader:
-    """Reads monitors, and keeps what `validate` tells about them. Shared judgments load once."""
+    """Reads monitors, and keeps what `validate` tells about them."""
 
-    shared: Labelled
     origins: dict[str, LoadedJudgments] = field(default_factory=dict)
     rule_places: dict[tuple[str, str], tuple[Path, int]] = field(default_factory=dict)
-    _by_sources: dict[str, LoadedJudgments] = field(default_factory=dict)
+    _sources: SourceReader = field(default_factory=SourceReader)
 
-    def read(self, node: Node) -> Monitor | None:
-        section = node.read_with_defaults(MonitorSection, name="unnamed", judgments=None)
-        if section is None:
-            return None
-        policy = AlertPolicy(
-            fire_after=section.fire_after,
-            clear_after=section.clear_after,
-            max_failed=section.max_failed,
-            labels={**self.shared.labels, **section.labels},
-            runbook=section.runbook or self.shared.runbook,
-        )
+    def read(self, node: Node, shared: AlertPolicy) -> Monitor | BrokenMonitor | None:
+        """A monitor's errors are its own, unless it has no name to go by."""
+        own = replace(node, findings=node.findings.for_part())
+        section = own.read_with_defaults(MonitorSection, name="unnamed", judgments=None)
+        monitor = None
+        if section:
+            policy = replace(
+                with_labels(shared, section),
+                fire_after=section.fire_after,
+                clear_after=section.clear_after,
+                max_failed=section.max_failed,
+            )
+            monitor = self._read(own, section, policy)
+            if own.findings.errors and section.name == str(node["name"].value).strip():
+                return BrokenMonitor(section.name, tuple(own.findings.errors), policy)
+        node.findings.errors += own.findings.errors
+        return monitor
+
+    def _read(self, node: Node, section: MonitorSection, policy: AlertPolicy) -> Monitor | None:
         schedule = _schedule(node, section)
         pipeline = Pipeline(node, section.depth)
-        loaded = self._load_judgments(node["judgments"])
-        placed = _read_rules(node, pipeline, policy, loaded.judgments if loaded else None)
+        loaded, live = self._sources.read(node) or (None, None)
+        # What a live source holds is not known yet, so rules cannot be checked against it.
+        known = loaded.judgments if loaded and not live else None
+        placed = _read_rules(node, pipeline, policy, known)
         rules = tuple(entry.rule for entry in placed)
         measures = _measures(node["measures"], section.measures, pipeline, rules)
         if loaded is None:
@@ -74,29 +82,20 @@ class MonitorReader:
             policy=policy,
             recheck=section.recheck,
             deadline=deadline,
-            folder=node.folder,
+            live=live,
+            previous_names=tuple(name for name in section.previous_names if name != section.name),
+            file=node.path,
+            position=int(node.location[-1]),
             judgment_files=tuple(loaded.files),
         )
-        # After an error a stage may be missing, and the config is refused anyway.
+        # After an error a stage may be missing, and the monitor is refused anyway.
         return monitor if node.findings.errors else monitor.deepened(measures)
 
-    def _load_judgments(self, node: Node) -> LoadedJudgments | None:
-        read = [entry.read(JudgmentSource) for entry in node.one_or_more()]
-        if node.value == []:
-            node.error("`judgments` is an empty list; name at least one file")
-        sources = [source for source in read if source is not None]
-        unset = holds_unset(node.value)
-        if unset and not node.findings.errors:
-            node.error("the judgments cannot be read until their environment variables are set")
-        if unset or not sources or len(sources) < len(read):
-            return None
-        key = repr(sources)
-        if key not in self._by_sources:
-            with node.reporting():
-                loaded = self._by_sources[key] = load_judgments(sources)
-                node.findings.files += loaded.files
-                node.findings.warnings += loaded.notes
-        return self._by_sources.get(key)
+
+def with_labels(policy: AlertPolicy, section: Labelled) -> AlertPolicy:
+    """The policy with this section's labels and runbook, which override its own."""
+    labels, runbook = {**policy.labels, **section.labels}, section.runbook or policy.runbook
+    return replace(policy, labels=labels, runbook=runbook)
 
 
 def _schedule(node: Node, section: MonitorSection) -> Schedule:

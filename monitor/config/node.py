@@ -39,6 +39,10 @@ class Findings:
     secrets: set[str] = field(default_factory=set)
     unset: list[UnsetVariable] = field(default_factory=list)
 
+    def for_part(self) -> "Findings":
+        """Findings for a monitor or an included file, whose errors are kept apart."""
+        return replace(self, errors=[])
+
 
 @dataclass(frozen=True)
 class Node:

@@ -16,16 +16,15 @@ from monitor.model.rule import Severity
 from monitor.model.schedule import Cron, Window
 from monitor.text import did_you_mean
 
-_MOST_RECEIVERS = 100
 # The keys that say where messages go. Editing any other key keeps the receiver's name.
 _DESTINATION = ("url", "urls", "routing_key")
 _MOST_WINDOWS = 1000
 LabelValues = Mapping[str, set[str]]
 
 
-def read_receivers(node: Node, possible: LabelValues) -> tuple[Receiver, ...]:
+def read_receivers(items: Iterable[Node], possible: LabelValues) -> tuple[Receiver, ...]:
     """The `alerts` list. Undelivered messages name their receiver, so names must outlast edits."""
-    read = [(item, read_kind(item, SENDERS)) for item in node.items(_MOST_RECEIVERS)]
+    read = [(item, read_kind(item, SENDERS)) for item in items]
     senders = [(item, settings) for item, settings in read if settings is not None]
     receivers: dict[str, Receiver] = {}
     for (item, settings), name in zip(senders, _names(senders), strict=True):
@@ -40,7 +39,7 @@ def read_receivers(node: Node, possible: LabelValues) -> tuple[Receiver, ...]:
             if any(other.route.reaches(destination) for other in receivers.values()):
                 destination = settings.destination(salt=name)  # each gets its own messages
         route = settings.route(name, destination)
-        receivers[name] = Receiver(route, settings)
+        receivers[name] = Receiver(route, settings, item.path)
     return tuple(receivers.values())
 
 
@@ -63,7 +62,9 @@ def _default_names(node: Node, settings: SenderSettings) -> list[str]:
     return [settings.type, *(f"{settings.type}-{suffix}" for suffix in suffixes)]
 
 
-def read_windows(node: Node, monitors: list[str], possible: LabelValues) -> tuple[Window, ...]:
+def read_windows(
+    node: Node, monitors: list[str] | None, possible: LabelValues
+) -> tuple[Window, ...]:
     """The `maintenance` list."""
     windows = []
     for item in node.items(_MOST_WINDOWS):
@@ -78,13 +79,13 @@ def read_windows(node: Node, monitors: list[str], possible: LabelValues) -> tupl
     return tuple(windows)
 
 
-def _check_monitors(node: Node, section: WindowSection, monitors: list[str]) -> None:
+def _check_monitors(node: Node, section: WindowSection, monitors: list[str] | None) -> None:
     if node.value == []:
         node.error("`monitors` is empty; name some, or remove the key to cover them all")
     if section.monitors and "monitor" in section.match:
         node.error("give either `monitors` or a `match` on monitor, not both")
     for position, name in enumerate(section.monitors):
-        if name not in monitors:
+        if monitors is not None and name not in monitors:
             node[position].error(f"no monitor is named `{name}`; {did_you_mean(name, monitors)}")
 
 

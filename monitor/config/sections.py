@@ -21,7 +21,7 @@ from monitor.config.values import (
 )
 from monitor.delivery.heartbeat import HeartbeatSettings
 from monitor.delivery.senders.kinds import AnySender
-from monitor.judgments.source import JudgmentSource
+from monitor.live_sources import AnySource
 from monitor.model.rule import DEFAULT_MEASURES
 from monitor.retrievers.kinds import AnyRetriever
 from monitor.retrievers.reading import DerivedSettings
@@ -84,10 +84,12 @@ class StageSection(Settings):
 class MonitorSection(Labelled):
     name: Name
     """The monitor's name in alerts, metrics and history."""
-    judgments: Annotated[
-        Any, ValidatedSeparately(str | JudgmentSource | list[str | JudgmentSource])
-    ]
-    """The path of a file of judged queries, or a list of them."""
+    previous_names: OneOrMore = ()
+    """Names that it had before. It takes over their history, budgets and alerts."""
+    judgments: Annotated[Any, ValidatedSeparately(str | AnySource | list[str | AnySource])]
+    """A file of judged queries, a `url` or an `sql` statement that gives them, or a list."""
+    retired: Annotated[Any, ValidatedSeparately(str | list[str])] = None
+    """Ids of documents that no longer exist: a list, or a file with one on each line."""
     retriever: Annotated[Any, ValidatedSeparately(AnyRetriever)] = None
     """Where to send the queries."""
     stages: Annotated[Any, ValidatedSeparately(dict[str, AnyRetriever | DerivedSettings])] = None
@@ -137,13 +139,20 @@ class WindowSection(Settings):
     """Why paging waits."""
 
 
-class ConfigFile(Labelled):
-    """A retrieval-monitor config."""
+class IncludedFile(Labelled):
+    """A file with more monitors and receivers."""
 
-    monitors: Annotated[Any, ValidatedSeparately(list[MonitorSection])]
+    monitors: Annotated[Any, ValidatedSeparately(list[MonitorSection])] = None
     """A list of what to watch, each with a name, judgments and a retriever."""
     alerts: Annotated[Any, ValidatedSeparately(list[AnySender])] = None
     """Where alerts go."""
+
+
+class ConfigFile(IncludedFile):
+    """A retrieval-monitor config."""
+
+    include: OneOrMore = ()
+    """Files with more `monitors` and `alerts`, such as `teams/*.yaml`."""
     database: Annotated[str, Field(min_length=1)] = "sqlite:///monitor.db"
     """`sqlite:///path`, relative to this file, or `postgresql://user:password@host/name`."""
     listen: Address = ("127.0.0.1", 9873)

@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 from pydantic import BaseModel
 
 from monitor.config.models import Monitor
+from monitor.live_sources import LiveSource, SqlSource
 from monitor.model.alert import short_hash
 from monitor.model.run import RunSummary
 from monitor.retrievers.pool import RateSettings
@@ -36,9 +37,22 @@ def fingerprint(monitor: Monitor) -> str:
             sorted(repr(replace(rule, labels={}, runbook=None)) for rule in monitor.rules),
             sorted(map(str, monitor.measures)),
             monitor.policy.max_failed,
-            digest(monitor.judgments),
+            _judgments_version(monitor),
         )
     return _fingerprints[monitor]
+
+
+def _judgments_version(monitor: Monitor) -> object:
+    """A live source is known by its settings: what it gives changes with no edit."""
+    if live := monitor.live:
+        return _portable(live.sources, monitor.folder), sorted(live.retired), live.files_digest
+    return digest(monitor.judgments)
+
+
+def source_fingerprint(source: LiveSource, monitor: Monitor) -> str:
+    """A hash of what a live source asks for, however often and however it is read."""
+    asked = source.sql if isinstance(source, SqlSource) else (source.url, source.headers)
+    return short_hash(_portable(asked, monitor.folder))
 
 
 def is_edited(monitor: Monitor, latest: RunSummary | None) -> bool:

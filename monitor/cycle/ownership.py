@@ -62,15 +62,15 @@ def own(
 def refuse_if_foreign(connection: Connection, config: Config, names: Iterable[str]) -> None:
     """For commands that may lack the retriever's variables, so only a file at hand tells."""
     for name in names:
-        stored, new = monitors.find(connection, name), _describe(config)[name]
+        stored, new = monitors.find(connection, name), _describe(config).get(name)
         old = stored and stored.state.config and _located(stored.state.config, config)
-        if old and not _is_same_file(old, new) and _still_has(Path(old.path), name):
+        if old and new and not _is_same_file(old, new) and _still_has(Path(old.path), name):
             _refuse_if_different(name, old, new, is_running=False, is_command=True)
 
 
 def ours(config: Config, stored: Iterable[StoredMonitor]) -> list[StoredMonitor]:
     """This config's monitors, present and past."""
-    names = {monitor.name for monitor in config.monitors}
+    names = set(config.names)
     return [one for one in stored if one.name in names or _was_removed_from(config, one)]
 
 
@@ -121,7 +121,7 @@ def _refuse_if_different(
 
 def _was_removed_from(config: Config, stored: StoredMonitor) -> bool:
     """Whether a monitor that the config lacks was once in it."""
-    if stored.state.config is None:
+    if stored.state.config is None or not config.monitors:
         return False
     old, records = _located(stored.state.config, config), _describe(config)
     new, old_path, path = next(iter(records.values())), Path(old.path), config.path.absolute()

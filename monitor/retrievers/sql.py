@@ -75,13 +75,17 @@ def _database_url(url: str, info: ValidationInfo) -> str:
     return _POSTGRES.sub("postgresql+psycopg://", url)
 
 
+DatabaseUrl = Annotated[str, AfterValidator(_database_url)]
+Statement = Annotated[str, AfterValidator(_statement)]
+
+
 class SqlSettings(RetrieverSettings):
     """Each row is a hit, with its columns as keys. A single column is the id."""
 
     type: Literal["sql"] = "sql"
-    url: Annotated[str, AfterValidator(_database_url)] = Field(repr=False)
+    url: DatabaseUrl = Field(repr=False)
     """An SQLAlchemy URL."""
-    statement: Annotated[str, AfterValidator(_statement)]
+    statement: Statement
     """One SELECT, best hit first, such as `... ORDER BY rank LIMIT {{k}}`."""
     session: dict[str, str] = Field({}, alias="set")
     """PostgreSQL settings for each query, such as `hnsw.ef_search: 100`."""

@@ -13,7 +13,7 @@ from monitor.model.errors import InputError
     [
         ("", "1: a config is a mapping with a `monitors` list"),
         ("- name: help", "1: a config is a mapping with a `monitors` list"),
-        ("monitors:", "1: `monitors` is missing; add it"),
+        ("monitors:", "1: `monitors` is missing; add one"),
         ("monitors: []", "1: `monitors` is empty"),
         ("monitors: {help: {}}", "1: `monitors` must be a list; start each item with a dash"),
         ("monitors: [help]", "1: item 1 of `monitors` must be a mapping"),

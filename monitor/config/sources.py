@@ -1,0 +1,89 @@
+"""A monitor's `judgments` and `retired`: reading the files, and noting the live sources."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+
+from monitor.config.env import holds_unset
+from monitor.config.node import Node
+from monitor.judgments.load import LoadedJudgments
+from monitor.judgments.retired import read_retired, without_retired
+from monitor.judgments.source import JudgmentSource
+from monitor.live_sources import AnySource, LiveJudgments, SqlSource, UrlSource, load_present
+from monitor.settings import beside
+
+_MOST_RETIRED = 100_000
+
+
+@dataclass
+class SourceReader:
+    """Reads monitors' judgments. Files that several monitors share are loaded once."""
+
+    _loaded: dict[str, LoadedJudgments] = field(default_factory=dict)
+
+    def read(self, monitor: Node) -> tuple[LoadedJudgments, LiveJudgments | None] | None:
+        """What the monitor's files hold, and its live sources if it has any."""
+        node, retired = monitor["judgments"], _retired(monitor["retired"])
+        read = [_read_source(entry) for entry in node.one_or_more()]
+        if node.value == []:
+            node.error("`judgments` is an empty list; name at least one file")
+        sources = tuple(source for source in read if source is not None)
+        if not sources or len(sources) < len(read):
+            return None
+        files = [source for source in sources if isinstance(source, JudgmentSource)]
+        if (loaded := self._load(node, files)) is None:
+            return None
+        judgments = without_retired(loaded.judgments, retired)
+        if len(files) < len(sources):
+            held = b"".join(path.read_bytes() for path in loaded.files)
+            live = LiveJudgments(sources, retired, hashlib.sha256(held).hexdigest())
+            return replace(loaded, judgments=judgments), live
+        if retired and judgments is loaded.judgments:
+            monitor["retired"].warn("none of the `retired` ids is in the judgments")
+        return replace(loaded, judgments=judgments), None
+
+    def _load(self, node: Node, files: list[JudgmentSource]) -> LoadedJudgments | None:
+        # Watched even if they cannot be read, so that fixing them reloads the config.
+        node.findings.files += [path for one in files for path in (one.path, one.queries) if path]
+        key = repr(files)
+        if key not in self._loaded:
+            with node.reporting():
+                loaded = self._loaded[key] = load_present(files)
+                node.findings.files += loaded.files
+                node.findings.warnings += loaded.notes
+        return self._loaded.get(key)
+
+
+def _read_source(node: Node) -> AnySource | None:
+    if isinstance(node.value, str) and node.value.startswith(("http://", "https://")):
+        node = replace(node, value={"url": node.value})
+    if node["url"].given:
+        return node.read(UrlSource)
+    if node["sql"].given:
+        return node.read(SqlSource)
+    source = node.read(JudgmentSource)
+    if source and holds_unset(node.value):
+        if not node.findings.strict_secrets:
+            node.error("the judgments cannot be read until their environment variables are set")
+        return None
+    return source
+
+
+def _retired(node: Node) -> frozenset[str]:
+    ids: list[str] = []
+    if isinstance(node.value, str):
+        path = beside(node.folder, node.value)
+        node.findings.files.append(path)
+        if not path.exists():
+            node.error(f"there is no file {path}; for ids in the config, write `retired: [id]`")
+            return frozenset()
+        with node.reporting():
+            ids = read_retired(path)
+    elif isinstance(node.value, list):
+        for item in node.items(_MOST_RETIRED):
+            if isinstance(item.value, str):
+                ids.append(item.value.strip())
+            else:
+                item.error("write a document's id here")
+    elif node.given:
+        node.error("`retired` takes a list of ids, or the path of a file with one on each line")
+    return frozenset(ids)

@@ -1,0 +1,25 @@
+"""Documents that no longer exist, and so leave the judgments."""
+
+from collections.abc import Set
+from dataclasses import replace
+from pathlib import Path
+
+from monitor.files.text import read_text
+from monitor.model.judgments import Judgments
+
+
+def read_retired(path: Path) -> list[str]:
+    """One id on each line. A line that starts with # is a comment."""
+    lines = (line.strip() for line in read_text(path).splitlines())
+    return [line.strip('"') for line in lines if line and not line.startswith("#")]
+
+
+def without_retired(judgments: Judgments, retired: Set[str]) -> Judgments:
+    """The judgments without these documents, marking the queries that had no other to find."""
+    changed = [query for query, grades in judgments.grades.items() if grades.keys() & retired]
+    if not changed:
+        return judgments
+    grades = dict(judgments.grades)
+    for query in changed:
+        grades[query] = {doc: grade for doc, grade in grades[query].items() if doc not in retired}
+    return replace(judgments, grades=grades)

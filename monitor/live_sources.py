@@ -1,0 +1,137 @@
+"""Judgments that come from a URL or from SQL: their settings, and fetching them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Annotated, Any
+
+import orjson
+from pydantic import AfterValidator, ByteSize, Field
+from yarl import URL
+
+from monitor.judgments.load import LoadedJudgments, load_judgments
+from monitor.judgments.retired import without_retired
+from monitor.judgments.source import JudgmentSource, ReadSettings, SuppliedSource
+from monitor.model.judgments import Judgments, Query
+from monitor.model.secrets import Secrets
+from monitor.net.client import HttpClient
+from monitor.net.errors import RequestError
+from monitor.net.settings import HttpSettings, Url
+from monitor.retrievers.placeholders import PLACEHOLDER
+from monitor.retrievers.source import probe
+from monitor.retrievers.sql import DatabaseUrl, SqlSettings, Statement
+from monitor.settings import Duration, Settings
+
+MOST_ROWS = 1_000_000
+# An export or a warehouse may take far longer than a search does.
+_TIMEOUT = timedelta(seconds=30)
+
+
+class RefreshSettings(ReadSettings):
+    """What every live source has."""
+
+    refresh: Duration = timedelta(hours=1)
+    """A run fetches the judgments anew once they are this old. Default: 1h."""
+
+
+class UrlSource(RefreshSettings, HttpSettings):
+    """Judgments at a URL, in any format that a file may have."""
+
+    url: Url = Field(repr=False)
+    """Fetched with GET."""
+    timeout: Duration = _TIMEOUT
+    """For one attempt. Default: 30s."""
+    retries: int = Field(1, ge=0, le=10)
+    """Further attempts after a timeout, a lost connection, or HTTP 408, 429 or 5xx."""
+    max_reply: ByteSize = Field(ByteSize(128 * 2**20), gt=0)
+    """The largest reply to accept, after decompression. Default: 128MiB."""
+
+    @property
+    def name(self) -> str:
+        """The URL without the parts in which credentials travel."""
+        url = URL(self.url)
+        return f"{url.host_port_subcomponent}/{url.name}"
+
+    async def fetch(self, secrets: Secrets) -> bytes:
+        async with HttpClient(self, secrets) as client:
+            return await client.request("GET", self.url)
+
+    def supplied(self, content: bytes) -> SuppliedSource:
+        return SuppliedSource(self.name, content, self)
+
+
+def _without_placeholders(statement: str) -> str:
+    if found := PLACEHOLDER.search(statement):
+        raise ValueError(f"this statement gives the queries, so it cannot use {found[0]}")
+    return statement
+
+
+class SqlQuery(Settings):
+    """A read-only statement. Its rows are read like those of a table."""
+
+    url: DatabaseUrl = Field(repr=False)
+    """An SQLAlchemy URL."""
+    statement: Annotated[Statement, AfterValidator(_without_placeholders)]
+    """One SELECT, such as `SELECT title AS query, id AS docid FROM articles`."""
+    timeout: Duration = _TIMEOUT
+    """For the statement. Default: 30s."""
+
+
+class SqlSource(RefreshSettings):
+    """Judgments from a database."""
+
+    sql: SqlQuery
+    """The database and the statement."""
+
+    @property
+    def name(self) -> str:
+        return "the SQL statement"
+
+    async def fetch(self, secrets: Secrets) -> bytes:
+        """The rows as JSON."""
+        settings = SqlSettings.model_construct(**dict(self.sql), retries=1)
+        rows = (await probe(settings, Query("", ""), MOST_ROWS + 1, secrets)).data
+        if len(rows) > MOST_ROWS:
+            raise RequestError(f"it gives more than {MOST_ROWS:,} rows; add a LIMIT")
+        return orjson.dumps([r if isinstance(r, dict) else {"query": r} for r in rows], default=str)
+
+    def supplied(self, content: bytes) -> SuppliedSource:
+        rows: list[dict[str, Any]] = orjson.loads(content)
+        return SuppliedSource(self.name, rows, self)
+
+
+LiveSource = UrlSource | SqlSource
+AnySource = JudgmentSource | LiveSource
+
+
+@dataclass(frozen=True)
+class LiveJudgments:
+    """The sources of a monitor that has live ones, files included, in the config's order.
+
+    `files_digest` stands for what the files held when the config was loaded.
+    """
+
+    sources: tuple[AnySource, ...]
+    retired: frozenset[str] = field(repr=False)
+    files_digest: str
+
+    @property
+    def live_sources(self) -> list[LiveSource]:
+        return [source for source in self.sources if not isinstance(source, JudgmentSource)]
+
+    def load(self, contents: Sequence[bytes | None]) -> Judgments:
+        """The judgments, given what each live source holds. One that has nothing is left out."""
+        supplied = iter(
+            None if content is None else source.supplied(content)
+            for source, content in zip(self.live_sources, contents, strict=True)
+        )
+        sources = [
+            one if isinstance(one, JudgmentSource) else next(supplied) for one in self.sources
+        ]
+        loaded = load_present([source for source in sources if source])
+        return without_retired(loaded.judgments, self.retired)
+
+
+def load_present(sources: Sequence[JudgmentSource | SuppliedSource]) -> LoadedJudgments:
+    """Like `load_judgments`, but no source at all gives no queries."""
+    return load_judgments(sources) if sources else LoadedJudgments(Judgments((), {}), (), "", ())
