@@ -5,9 +5,11 @@ import os
 
 import pytest
 
+from tests.support.processes import OFFLINE
+
 
 def missing(what):
-    if os.environ.get("CI") == "true":
+    if os.environ.get("CI") == "true" and not OFFLINE:
         pytest.fail(f"{what} is missing")
     pytest.skip(f"{what} is missing")
 

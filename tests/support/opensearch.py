@@ -7,7 +7,15 @@ import socket
 import uuid
 from contextlib import contextmanager
 
-from tests.support.processes import DATA, NotInstalledError, Process, fetch, fetch_json, free_port
+from tests.support.processes import (
+    DATA,
+    NotInstalledError,
+    Process,
+    fetch,
+    fetch_json,
+    free_port,
+    unless_offline,
+)
 
 FIELD = "contents"
 _LAUNCHER = DATA.parent / "tools" / "opensearch"
@@ -17,6 +25,7 @@ _TRANSPORT_OFFSET = 100
 @contextmanager
 def run_opensearch():
     """Gives the URL in RETRIEVAL_MONITOR_TEST_OPENSEARCH_URL, or that of a server started here."""
+    unless_offline("OpenSearch")
     if url := os.environ.get("RETRIEVAL_MONITOR_TEST_OPENSEARCH_URL"):
         yield url.rstrip("/")
         return

@@ -19,6 +19,7 @@ SERVERS = Path(
     os.environ.get("RETRIEVAL_MONITOR_TEST_SERVERS")
     or Path(tempfile.gettempdir(), "retrieval-monitor-servers")
 )
+OFFLINE = bool(os.environ.get("RETRIEVAL_MONITOR_TEST_OFFLINE"))
 _WITHOUT_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -26,8 +27,15 @@ class NotInstalledError(Exception):
     """A program or data set is absent. Tests then skip, or fail in CI."""
 
 
+def unless_offline(what):
+    """An offline run uses no outside program, whether or not it is installed."""
+    if OFFLINE:
+        raise NotInstalledError(what)
+
+
 def find_program(*names):
     """The first of these names on PATH or among the test servers."""
+    unless_offline(f"the program {names[0]}")
     search_path = os.pathsep.join([os.environ.get("PATH", ""), str(SERVERS / "bin"), "/usr/sbin"])
     for name in names:
         if found := shutil.which(name, path=search_path):

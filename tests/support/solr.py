@@ -14,6 +14,7 @@ from tests.support.processes import (
     fetch,
     free_port,
     scratch_folder,
+    unless_offline,
 )
 
 _PREFIX = SERVERS.with_name(f"{SERVERS.name}-solr")
@@ -66,6 +67,7 @@ class Solr(NamedTuple):
 
 @contextmanager
 def run_solr():
+    unless_offline("Solr")
     if not _INSTALLED.exists():
         raise NotInstalledError("Solr")
     port = free_port()
