@@ -1,21 +1,23 @@
 """Every scenario, many times over, on one collection and size of query set."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 from benchmarks.drill import scenarios
+from benchmarks.drill.changes import Change
 from benchmarks.drill.collection import Collection
 from benchmarks.drill.engine import Engine, Weather
-from benchmarks.drill.scenarios import FAULTS, WEATHERS, Tally, Trial
+from benchmarks.drill.scenarios import FAULTS, HARMLESS, REAL_FAULTS, WEATHERS, Tally, Trial
+from benchmarks.drill.service import Service
 from monitor.model.rule import Rule
 
 
 class Effort(NamedTuple):
-    """How often each scenario is played in each kind of weather, and how long a history is."""
+    """How often each scenario is played: a simulated one in each kind of weather."""
 
     histories: int
     healthy_runs: int
@@ -23,22 +25,22 @@ class Effort(NamedTuple):
     improvements: int
     slides: int
     lasting: int
+    real: int
 
 
-FULL = Effort(histories=4, healthy_runs=300, faults=4, improvements=5, slides=4, lasting=1)
-SHORT = Effort(histories=1, healthy_runs=30, faults=1, improvements=1, slides=1, lasting=0)
+FULL = Effort(histories=4, healthy_runs=300, faults=4, improvements=5, slides=4, lasting=1, real=20)
+SHORT = Effort(histories=1, healthy_runs=30, faults=1, improvements=1, slides=1, lasting=0, real=2)
 
 
 @dataclass(frozen=True)
 class Results:
+    """Tallies by scenario."""
+
     collection: str
     queries: int
     is_full: bool
-    healthy: dict[str, Tally]
-    improvements: Tally
-    faults: dict[str, Tally]
-    slides: Tally
-    lasting: Tally
+    faults: Mapping[str, Tally]
+    healthy: Mapping[str, Tally]
 
     @property
     def all_healthy(self) -> Tally:
@@ -49,12 +51,19 @@ class Results:
         return sum(self.faults.values(), Counter())
 
 
-def run_drill(
+@dataclass(frozen=True)
+class SimulatedResults(Results):
+    improvements: Tally
+    slides: Tally
+    lasting: Tally
+
+
+def play_simulated(
     collection: Collection, queries: int | None, rule: Rule, effort: Effort, seed: int
-) -> Results:
+) -> SimulatedResults:
     numbers = count()
 
-    def repeat(play: Callable[[Trial], Tally], times: int, *weathers: Weather) -> Tally:
+    def repeat(play: Callable[[Trial[Engine]], Tally], times: int, *weathers: Weather) -> Tally:
         total: Tally = Counter()
         for weather in (weathers or tuple(WEATHERS.values())) * times:
             engine = Engine(collection, queries, weather, (seed, queries or 0, next(numbers)))
@@ -62,7 +71,7 @@ def run_drill(
         return total
 
     history = partial(scenarios.healthy, runs=effort.healthy_runs)
-    return Results(
+    return SimulatedResults(
         collection=collection.name,
         queries=queries or len(collection.judgments.queries),
         is_full=queries is None,
@@ -74,4 +83,23 @@ def run_drill(
         },
         slides=repeat(scenarios.slide, effort.slides),
         lasting=repeat(scenarios.lasting, effort.lasting),
+    )
+
+
+def play_real(
+    collection: Collection, queries: int | None, rule: Rule, effort: Effort, seed: int
+) -> Results:
+    def repeat(play: Callable[[Trial[Service]], Tally], change: Change) -> Tally:
+        services = (Service(collection, change, queries, seed, n) for n in range(effort.real))
+        return sum((play(Trial(service, rule)) for service in services), Counter())
+
+    return Results(
+        collection=collection.name,
+        queries=queries or len(collection.judgments.queries),
+        is_full=queries is None,
+        faults={
+            name: repeat(partial(scenarios.real_fault, causes=fault.causes), fault.change)
+            for name, fault in REAL_FAULTS.items()
+        },
+        healthy={name: repeat(scenarios.harmless, change) for name, change in HARMLESS.items()},
     )

@@ -1,20 +1,24 @@
-"""The healthy histories and the faults, each played once."""
+"""The healthy histories, harmless changes and faults, simulated and real, each played once."""
 
 from collections import Counter
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
+from benchmarks.drill import changes
+from benchmarks.drill.changes import Change
 from benchmarks.drill.engine import Engine, Weather
-from benchmarks.drill.watch import DETECTORS, LEARNING_RUNS, Watch
+from benchmarks.drill.service import Service
+from benchmarks.drill.watch import LEARNING_RUNS, Watch
 from monitor.model.diagnosis import Cause
 from monitor.model.rule import FINAL, Rule
 
+CATCH_RUNS = 4
 SLIDE_RUNS = 15
 LASTING_RUNS = 100
 # Two passes resolve an alert, or six if it is a relapse.
 _REPAIR_RUNS = 6
-_AFTER_IMPROVING = 12
-OURS = DETECTORS[0]
+_AFTER_CHANGE = 12
+_Source = TypeVar("_Source", Engine, Service)
 
 WEATHERS = {
     "static": Weather(),
@@ -51,12 +55,49 @@ FAULTS = {
     "changed ids": Fault(Engine.change_ids, (Cause.IDS_CHANGED,)),
 }
 
+
+class RealFault(NamedTuple):
+    change: Change
+    causes: tuple[Cause, ...]
+
+
+_SOME = (Cause.SOME_REQUESTS,)
+_MISSED = (Cause.DOCUMENTS_MISSED, Cause.DIFFERENT_RESULTS)
+_RANKER = (*_MISSED, Cause.WORSE_ORDER)
+REAL_FAULTS = {
+    "a new document first on a fifth": RealFault(changes.put_on_top, (Cause.ONE_DOCUMENT,)),
+    "3% of queries lose all relevant": RealFault(changes.lose_relevant, (Cause.QUERIES_BROKEN,)),
+    "one shard of five lost": RealFault(changes.lose_shard, _GONE),
+    "one pod of three half indexed": RealFault(changes.half_index_pod, _SOME),
+    "a tenth to a wrong model": RealFault(changes.route_to_wrong_model, _SOME),
+    "a tenth to an empty index": RealFault(changes.route_to_empty_index, _SOME),
+    "dense leg down": RealFault(changes.lose_dense_leg, _RANKER),
+    "lexical leg down": RealFault(changes.lose_lexical_leg, _RANKER),
+    "low ef_search": RealFault(changes.lower_ef_search, _MISSED),
+    "binary quantisation": RealFault(changes.quantise, _RANKER),
+    "a tenth not embedded": RealFault(changes.skip_embedding, _GONE),
+    "a tenth lost behind a rewriter": RealFault(changes.lose_behind_rewriter, _GONE),
+}
+BETTER_RANKER = "a better ranker"
+HARMLESS = {
+    "a re-shard": changes.reshard,
+    "a popularity boost refreshed": changes.refresh_boost,
+    "an HNSW rebuild": changes.rebuild_graph,
+    "3% of stock out, 3% back": changes.turn_over_stock,
+    "5% new unjudged documents": changes.add_documents,
+    "a new replica": changes.add_replica,
+    "a rewriter that samples": changes.sample_rewrites,
+    BETTER_RANKER: changes.add_dense_leg,
+}
+
 # Counts by detector, or by another name. They add up over trials.
 Tally = Counter[str]
 
 
-class Trial:
-    def __init__(self, engine: Engine, rule: Rule) -> None:
+class Trial(Generic[_Source]):
+    """One history of a search service, as all detectors see it."""
+
+    def __init__(self, engine: _Source, rule: Rule) -> None:
         self.engine, self.watch = engine, Watch(engine.judgments, rule)
 
     def step(self) -> set[str]:
@@ -73,42 +114,52 @@ class Trial:
         runs = int(self.engine.random.integers(1, 16))
         return self.play(LEARNING_RUNS + runs)
 
+    def catch(
+        self, runs: int, causes: tuple[Cause, ...], each_run: Callable[[], None] = lambda: None
+    ) -> Tally:
+        """Which detectors fire within some runs, and whether our alerts name a right cause."""
+        tally = Counter(trials=1)
+        for run in range(1, runs + 1):
+            each_run()
+            for name in self.step().difference(tally):
+                tally.update({name: 1, f"{name} runs": run})
+                if monitor := self.watch.monitors.get(name):
+                    tally[f"{name} cause"] = monitor.cause() in causes
+        return tally
 
-def healthy(trial: Trial, runs: int) -> Tally:
+    def settle(self, runs: int) -> Tally:
+        """Which detectors stay firing through some runs."""
+        stuck = self.watch.firing()
+        for _ in range(runs):
+            self.step()
+            stuck &= self.watch.firing()
+        return Counter(f"{name} stuck" for name in stuck)
+
+
+def healthy(trial: Trial[Engine], runs: int) -> Tally:
     trial.play(LEARNING_RUNS)
     return trial.play(runs) + Counter(trials=runs)
 
 
-def improvement(trial: Trial) -> Tally:
+def improvement(trial: Trial[Engine]) -> Tally:
     trial.warm_up()
     trial.engine.add_reranker()
-    return Counter({*trial.play(_AFTER_IMPROVING), "trials"})
+    return Counter({*trial.play(_AFTER_CHANGE), "trials"})
 
 
-def sudden(trial: Trial, fault: Fault) -> Tally:
+def sudden(trial: Trial[Engine], fault: Fault) -> Tally:
     fault.prepare(trial.engine)
     trial.warm_up()
     fault.strike(trial.engine)
-    tally = Counter({*trial.play(2), "trials"})
-    if tally[OURS]:
-        tally["right cause"] += trial.watch.diagnosis().cause in fault.causes
-    return tally
+    return trial.catch(2, fault.causes)
 
 
-def slide(trial: Trial) -> Tally:
+def slide(trial: Trial[Engine]) -> Tally:
     trial.warm_up()
-    tally = Counter(trials=1)
-    for run in range(1, SLIDE_RUNS + 1):
-        trial.engine.lose(0.01)
-        fired = trial.step().difference(tally)
-        tally.update(fired)
-        if OURS in fired:
-            tally["runs to catch"] = run
-            tally["right cause"] = trial.watch.diagnosis().cause in _GONE
-    return tally
+    return trial.catch(SLIDE_RUNS, _GONE, lambda: trial.engine.lose(0.01))
 
 
-def lasting(trial: Trial) -> Tally:
+def lasting(trial: Trial[Engine]) -> Tally:
     """A tenth of the documents is lost for a long time, and then restored."""
     trial.warm_up()
     trial.engine.lose(0.1)
@@ -117,9 +168,24 @@ def lasting(trial: Trial) -> Tally:
         trial.step()
         early |= caught - trial.watch.firing()
     trial.engine.repair()
-    stuck = set(caught)
-    for _ in range(_REPAIR_RUNS):
-        trial.step()
-        stuck &= trial.watch.firing()
-    labels = [f"{name} early" for name in early] + [f"{name} stuck" for name in stuck]
-    return Counter(["trials", *caught, *labels])
+    stuck = trial.settle(_REPAIR_RUNS) & Counter(f"{name} stuck" for name in caught)
+    return Counter(["trials", *caught, *(f"{name} early" for name in early)]) + stuck
+
+
+def real_fault(trial: Trial[Service], causes: tuple[Cause, ...]) -> Tally:
+    """The fault lasts a few runs, and is rolled back."""
+    trial.warm_up()
+    trial.engine.change()
+    tally = trial.catch(CATCH_RUNS, causes)
+    trial.engine.roll_back()
+    return tally + trial.settle(_REPAIR_RUNS)
+
+
+def harmless(trial: Trial[Service]) -> Tally:
+    """The change stays. An alert that still fires at the end is stuck."""
+    trial.warm_up()
+    trial.engine.change()
+    fired = trial.step()
+    marked = Counter(f"{name} event" for name, one in trial.watch.statuses.items() if one.event)
+    fired.update(trial.play(_AFTER_CHANGE))
+    return Counter(["trials", *fired]) + marked + trial.settle(0)

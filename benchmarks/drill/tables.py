@@ -1,21 +1,26 @@
 """The drill's results as Markdown."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from benchmarks.drill.drill import Results
-from benchmarks.drill.reach import Target
-from benchmarks.drill.scenarios import LASTING_RUNS, OURS, SLIDE_RUNS, Tally
-from benchmarks.drill.watch import DETECTORS
+from benchmarks.drill.drill import Results, SimulatedResults
+from benchmarks.drill.scenarios import LASTING_RUNS, SLIDE_RUNS, Tally
+from benchmarks.drill.targets import Target
+from benchmarks.drill.watch import BARE, DETECTORS, OURS
 
 
 def results_table(results: Results) -> str:
-    header = [
-        f"{results.collection}, {results.queries} queries",
-        "Trials",
-        *DETECTORS,
-        "Right cause",
-    ]
-    return _table(header, [*_faults(results), *_healthy(results)])
+    faults = {**results.faults, "all of these": results.all_faults}
+    rows = [_caught(f"Caught: {name}", tally) for name, tally in faults.items()]
+    healthy = {**results.healthy, "all of these": results.all_healthy}
+    if isinstance(results, SimulatedResults):
+        kind = "simulated"
+        rows += _slow_and_lasting(results)
+        rows += _false_alerts({**healthy, "an improved ranker": results.improvements})
+    else:
+        kind = "real"
+        rows += _false_alerts(healthy)
+    title = f"{results.collection}, {results.queries} queries, {kind}"
+    return _table([title, "Trials", *DETECTORS, "Right cause", "Bare", "Event"], rows)
 
 
 def targets_table(collection: str, targets: Iterable[Target]) -> str:
@@ -24,33 +29,27 @@ def targets_table(collection: str, targets: Iterable[Target]) -> str:
     return _table([collection, "Measured", "Target"], rows)
 
 
-def _faults(results: Results) -> Iterator[list[str]]:
-    for name, tally in results.faults.items():
-        yield _caught(f"Caught: {name}", tally)
-    yield _caught("Caught: all sudden faults", results.all_faults)
+def _slow_and_lasting(results: SimulatedResults) -> Iterator[list[str]]:
     slides, lasting = results.slides, results.lasting
-    after = slides["runs to catch"] / max(slides[OURS], 1)
+    after = slides[f"{OURS} runs"] / max(slides[OURS], 1)
     yield _caught(f"Caught in {SLIDE_RUNS} runs: a slide of 1% a run (mean {after:.1f})", slides)
     for ending in ("early", "stuck"):
         counts = [f"{lasting[f'{name} {ending}']} of {lasting[name]}" for name in DETECTORS]
         what = "resolved early" if ending == "early" else "stuck after repair"
-        yield [f"Loss for {LASTING_RUNS} runs: {what}", str(lasting["trials"]), *counts, ""]
+        yield [f"Loss for {LASTING_RUNS} runs: {what}", str(lasting["trials"]), *counts, "", "", ""]
 
 
 def _caught(name: str, tally: Tally) -> list[str]:
     shares = [_share(tally[detector], tally["trials"]) for detector in DETECTORS]
-    return [name, str(tally["trials"]), *shares, _share(tally["right cause"], tally[OURS])]
+    causes = [_share(tally[f"{detector} cause"], tally[detector]) for detector in (OURS, BARE)]
+    return [name, str(tally["trials"]), *shares, *causes, ""]
 
 
-def _healthy(results: Results) -> Iterator[list[str]]:
-    tallies = {
-        **results.healthy,
-        "all healthy runs": results.all_healthy,
-        "an improved ranker": results.improvements,
-    }
+def _false_alerts(tallies: Mapping[str, Tally]) -> Iterator[list[str]]:
     for name, tally in tallies.items():
         counts = [str(tally[detector]) for detector in DETECTORS]
-        yield [f"False alerts: {name}", f"{tally['trials']:,}", *counts, ""]
+        events = str(tally[f"{OURS} event"] or "")
+        yield [f"False alerts: {name}", f"{tally['trials']:,}", *counts, "", "", events]
 
 
 def _share(count: int, total: int) -> str:

@@ -1,6 +1,6 @@
-"""A monitor without a database, and two simpler detectors that watch the same runs."""
+"""Monitors without a database, and two simpler detectors that watch the same runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -8,18 +8,21 @@ import numpy as np
 from monitor.alerting.state_machine import Streak, advance
 from monitor.cycle.baselines import history_after
 from monitor.cycle.faults import diagnose_breaches
-from monitor.model.diagnosis import Diagnosis
+from monitor.model.diagnosis import Cause
 from monitor.model.judgments import Judgments
 from monitor.model.rule import Rule, RuleStatus, Verdict
 from monitor.model.run import Answers, Floats, History, Run, RunResult
 from monitor.slo.evaluate import evaluate
+from monitor.slo.language import parse_expectation
 
-DETECTORS = ("no_regression", "threshold", "t-test")
+OURS, BARE = "no_regression", "bare"
+RIVALS = ("threshold", "t-test")
+DETECTORS = (OURS, BARE, *RIVALS)
 LEARNING_RUNS = 9
 _START = datetime(2026, 1, 1, tzinfo=UTC)
 _EVERY = timedelta(minutes=5)
 _THRESHOLD = 0.95
-# One-sided at 1%. With 100 queries or more, Student's t is within 2% of the normal.
+# One-sided at 1%. With 60 queries or more, Student's t is within 3% of the normal.
 _T = 2.33
 
 
@@ -40,44 +43,61 @@ def _verdict(breached: bool) -> Verdict:
     return Verdict.BREACH if breached else Verdict.PASS
 
 
-class Watch:
-    """Keeps the history as the store does: the latest runs, and those its state names."""
+class Monitor:
+    """One rule, with its history kept as the store does: the latest runs, and those it names."""
 
     def __init__(self, judgments: Judgments, rule: Rule) -> None:
         self.judgments, self.rule = judgments, rule
-        self.history = History()
-        self.streaks = dict.fromkeys(DETECTORS, Streak())
-        self.result: RuleStatus | None = None
-        self._runs = 0
-        self._learning: list[Floats] = []
+        self._history = History()
         self._last: tuple[RunResult, History]
 
-    def firing(self) -> set[str]:
-        return {name for name, streak in self.streaks.items() if streak.firing}
+    def see(self, answers: Answers, number: int) -> RuleStatus:
+        run = Run(self.judgments, answers, run_id=number, started_at=_START + number * _EVERY)
+        result = evaluate(run, self._history, [self.rule])
+        self._last = result, self._history
+        self._history = history_after(result, self._history)
+        return result.statuses[self.rule.key]
 
-    def see(self, answers: Answers) -> RuleStatus:
-        self._runs += 1
-        rule, now = self.rule, _START + self._runs * _EVERY
-        run = Run(self.judgments, answers, run_id=self._runs, started_at=now)
-        judged = evaluate(run, self.history, [rule])
-        result = self.result = judged.statuses[rule.key]
-        verdicts = (result.verdict, *self._rivals(judged.scores[rule.expect.measure]))
-        for name, verdict in zip(DETECTORS, verdicts, strict=True):
-            self.streaks[name] = advance(
-                self.streaks[name],
-                verdict,
-                fire_after=rule.fire_after,
-                clear_after=rule.clear_after,
-                now=now,
-            )
-        self._last = judged, self.history
-        self.history = history_after(judged, self.history)
-        return result
+    @property
+    def scores(self) -> Floats:
+        """Those of the latest run, less the queries with nothing relevant."""
+        scores = self._last[0].scores[self.rule.expect.measure]
+        return scores[~np.isnan(scores)]
 
-    def diagnosis(self) -> Diagnosis:
+    def cause(self) -> Cause | None:
         """Of the latest run, as its alert would have it."""
-        judged, history = self._last
-        return diagnose_breaches(judged, history).diagnoses[self.rule.key]
+        diagnosis = diagnose_breaches(*self._last).diagnoses.get(self.rule.key)
+        return diagnosis and diagnosis.cause
+
+
+class Watch:
+    """Shows each run to all detectors. The bare rule has the queries without their judgments."""
+
+    def __init__(self, judgments: Judgments, rule: Rule) -> None:
+        withheld = Judgments(judgments.queries, {query: {} for query in judgments.query_ids})
+        bare = replace(rule, expect=parse_expectation("no_regression"))
+        self.monitors = {OURS: Monitor(judgments, rule), BARE: Monitor(withheld, bare)}
+        self.statuses: dict[str, RuleStatus] = {}
+        self._rule, self._runs = rule, 0
+        self._streaks = dict.fromkeys(DETECTORS, Streak())
+        self._learning: list[Floats] = []
+
+    def firing(self) -> set[str]:
+        return {name for name, streak in self._streaks.items() if streak.firing}
+
+    def see(self, answers: Answers) -> None:
+        self._runs += 1
+        self.statuses = {name: m.see(answers, self._runs) for name, m in self.monitors.items()}
+        ours = (status.verdict for status in self.statuses.values())
+        verdicts = (*ours, *self._rivals(self.monitors[OURS].scores))
+        for name, verdict in zip(DETECTORS, verdicts, strict=True):
+            self._streaks[name] = advance(
+                self._streaks[name],
+                verdict,
+                fire_after=self._rule.fire_after,
+                clear_after=self._rule.clear_after,
+                now=_START + self._runs * _EVERY,
+            )
 
     def _rivals(self, scores: Floats) -> tuple[Verdict, Verdict]:
         if len(self._learning) < LEARNING_RUNS:

@@ -4,11 +4,12 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.drill.collection import load_collection
-from benchmarks.drill.drill import SHORT, run_drill
+from benchmarks.drill.drill import SHORT, play_simulated
 from benchmarks.drill.engine import Engine, Weather
-from benchmarks.drill.reach import targets
-from benchmarks.drill.scenarios import OURS, Trial, lasting
+from benchmarks.drill.scenarios import Trial, lasting
 from benchmarks.drill.tables import results_table
+from benchmarks.drill.targets import simulated_targets
+from benchmarks.drill.watch import OURS
 from monitor.scoring.evaluator import Evaluator
 from tests.support.histories import regression_rule
 
@@ -20,7 +21,7 @@ def nfcorpus(data):
 
 @pytest.fixture(scope="module")
 def results(nfcorpus):
-    return run_drill(nfcorpus, 100, regression_rule(), SHORT, seed=7)
+    return play_simulated(nfcorpus, 100, regression_rule(), SHORT, seed=7)
 
 
 def test_the_simulated_bm25_scores_about_as_published(nfcorpus):
@@ -35,7 +36,7 @@ def test_the_simulated_bm25_scores_about_as_published(nfcorpus):
 def test_the_short_drill_catches_more_than_its_rivals_without_a_false_alert(results):
     faults = results.all_faults
     assert faults[OURS] >= 0.9 * faults["trials"] > max(faults["threshold"], faults["t-test"])
-    assert faults["right cause"] >= 0.9 * faults[OURS]
+    assert faults[f"{OURS} cause"] >= 0.9 * faults[OURS]
     assert results.slides[OURS] >= 0.9 * results.slides["trials"]
     assert results.all_healthy[OURS] == results.improvements[OURS] == 0
     assert "Caught: changed ids" in results_table(results)
@@ -49,7 +50,7 @@ def test_a_lasting_loss_in_a_churning_corpus_ends_with_its_repair_and_no_sooner(
 
 def test_a_target_is_missed_by_a_false_alert_and_not_met_by_too_few_runs(results):
     def false_alerts(healthy):
-        found = targets([replace(results, healthy={"any": Counter(healthy)})])
+        found = simulated_targets([replace(results, healthy={"any": Counter(healthy)})])
         return next(target.met for target in found if "false alert" in target.name)
 
     assert false_alerts({"trials": 20_000, OURS: 2}) is True
