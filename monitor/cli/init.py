@@ -38,7 +38,7 @@ from monitor.onboarding.prober import Prober
 from monitor.onboarding.probes import make_probes, without_shared_titles
 from monitor.onboarding.query_file import DEFAULT_SIZE, check_output
 from monitor.onboarding.readings import Reading, Readings, read_input, reading_of, settle
-from monitor.onboarding.target import SecretVariables, Section, read_target
+from monitor.onboarding.target import SecretVariables, Section, read_embed, read_target
 from monitor.text import counted, format_duration
 
 
@@ -63,8 +63,8 @@ def init(
         typer.Option(
             "--type",
             metavar="TYPE",
-            help="http, opensearch, elasticsearch, meilisearch, solr, vespa or pinecone. "
-            "Default: worked out from the URL.",
+            help="http, opensearch, elasticsearch, meilisearch, solr, vespa, qdrant, chroma or "
+            "pinecone. Default: worked out from the URL.",
         ),
     ] = None,
     index: Annotated[
@@ -80,6 +80,13 @@ def init(
     body: Annotated[
         str | None,
         typer.Option(metavar="JSON", help="The request, with {{query}} and {{k}} in it."),
+    ] = None,
+    embed_url: Annotated[
+        str | None, _setting("URL", "An OpenAI-compatible endpoint, for a search by vector.")
+    ] = None,
+    embed_model: Annotated[str | None, _setting("NAME", "The embedding model.")] = None,
+    embed_header: Annotated[
+        list[str] | None, _setting("'NAME: VALUE'", "A header for that endpoint.")
     ] = None,
     queries: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The queries' text, for TREC qrels.")
@@ -113,6 +120,7 @@ def init(
     """
     variables = SecretVariables(os.environ)
     given = read_target(url, header or (), param or (), body, variables)
+    given |= read_embed(embed_url, embed_model, embed_header or (), variables)
     if os.path.lexists(output):
         raise InputError(Problem("exists already; choose another name with --output", output))
     settings: dict[str, Any] = {

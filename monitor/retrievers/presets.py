@@ -201,7 +201,8 @@ class ChromaSettings(Preset):
         if "id" not in columns:
             return data
         rows = zip(*columns.values(), strict=True)
-        return data | {"hits": [dict(zip(columns, row, strict=True)) for row in rows]}
+        rest = {key: value for key, value in data.items() if key not in _COLUMNS}
+        return rest | {"hits": [dict(zip(columns, row, strict=True)) for row in rows]}
 
     def retriever(self, client: HttpClient, context: RetrieverContext) -> Retriever:
         return _ChromaRetriever(self, client, context)

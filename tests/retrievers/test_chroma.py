@@ -49,7 +49,7 @@ async def test_chunks_are_ranked_filtered_and_mapped_to_documents(url, chroma):
     assert await answer(chroma("chunks"), depth=2) == Answer(("b1", "b2"))
     assert await answer(chroma("chunks", body={"where": {"source": "z"}})) == Answer()
     result = await replay(chroma("chunks", document="metadata.source", text="document"))
-    assert result.answers[FINAL]["q"] == Answer(("b", "a"))
+    assert result.answers[FINAL]["q"].ids == ("b", "a")
     assert result.documents["b"] == Document(text="text of b1")
 
 

@@ -201,9 +201,8 @@ async def test_a_llamaindex_query_engine_gives_its_reranked_hits_with_their_text
             llm=MockLLM(), similarity_top_k=20, node_postprocessors=[Nearest()]
         )
     """
-    result = await replay(python(code, text="text"), ["17.1"], depth=3)
-    assert result.answers[""]["17.1"].ids == ("d17", "d18", "d16")
-    assert result.documents["d18"].text == "18"
+    got = await answer(python(code, text="text"), "17.1", depth=3)
+    assert (got.ids, got.texts) == (("d17", "d18", "d16"), ("17", "18", "16"))
 
 
 HAYSTACK = """
@@ -291,7 +290,7 @@ async def test_haystack_pipelines_give_their_last_documents_with_their_text(pyth
         "wrapped": ("d5", "d4", "d3"),
         "branches": ("d0", "d1", "d2"),
     }
-    assert result.documents["d2"].text == "apple pie pie"
+    assert result.answers["rag"]["apple"].texts[2] == "apple pie pie"
 
 
 def test_a_call_that_hangs_does_not_outlive_a_killed_daemon(python, tmp_path):

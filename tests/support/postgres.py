@@ -10,7 +10,14 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.processes import SERVERS, Process, find_program, free_port, scratch_folder
+from tests.support.processes import (
+    SERVERS,
+    Process,
+    find_program,
+    free_port,
+    scratch_folder,
+    unless_offline,
+)
 
 
 class Postgres(Process):
@@ -87,6 +94,7 @@ def run_postgres(**settings):
 
 
 def _program_folder():
+    unless_offline("PostgreSQL")
     # The test servers' own build comes first, since it has pgvector. Debian's is not on PATH.
     known = [SERVERS / "bin", *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)]
     installed = (folder for folder in known if (folder / "initdb").exists())
