@@ -1,6 +1,7 @@
 """Every change of format between releases 0.1 and 0.2, stored JSON included."""
 
 import ast
+import hashlib
 import json
 import re
 from collections.abc import Callable
@@ -32,6 +33,7 @@ def upgrade() -> None:
     _name_regression_states()
     _group_firings()
     _add_events()
+    _store_text_once()
 
 
 def _sql(statement: str, **values: Any) -> "sa.CursorResult[*tuple[Any, ...]]":
@@ -280,3 +282,40 @@ def _name_regression_states() -> None:
         state["rule_states"] = {key: converted(old) for key, old in learned.items()}
 
     _rewrite_json("monitors", "state", rename)
+
+
+def _store_text_once() -> None:
+    """Text moves from `documents` to `texts`. Both gain a span of runs, for retention."""
+    big = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.add_column("answers", sa.Column("texts", sa.Text))
+    op.add_column("documents", sa.Column("since_run", big, nullable=False, server_default="0"))
+    op.add_column("documents", sa.Column("until_run", big))
+    op.execute("ALTER TABLE documents RENAME COLUMN text TO text_digest")
+    op.create_table(
+        "texts",
+        sa.Column("monitor_id", big, sa.ForeignKey("monitors.id"), primary_key=True),
+        sa.Column("digest", sa.Text, primary_key=True),
+        sa.Column("since_run", big, nullable=False),
+        sa.Column("until_run", big),
+        sa.Column("text", sa.Text, nullable=False),
+    )
+    page = (
+        "SELECT id_hash, text_digest FROM documents WHERE monitor_id = :m AND id_hash > :after "
+        f"AND text_digest <> '' ORDER BY id_hash LIMIT {_ROWS_PER_PAGE}"
+    )
+    statements = (
+        "INSERT INTO texts (monitor_id, digest, since_run, text) VALUES (:m, :digest, 0, :text) "
+        "ON CONFLICT DO NOTHING",
+        "UPDATE documents SET text_digest = :digest WHERE monitor_id = :m AND id_hash = :key",
+    )
+    for monitor in _sql("SELECT id FROM monitors").scalars().all():
+        after = ""
+        while found := _sql(page, m=monitor, after=after).all():
+            digests = (hashlib.blake2b(t.encode(), digest_size=8).hexdigest() for _, t in found)
+            rows = [
+                {"m": monitor, "key": key, "text": text, "digest": digest}
+                for (key, text), digest in zip(found, digests, strict=True)
+            ]
+            for statement in statements:
+                op.get_bind().execute(sa.text(statement), rows)
+            after = found[-1].id_hash

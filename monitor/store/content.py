@@ -1,17 +1,16 @@
-"""What runs refer to, stored once under a hash: judgment sets and documents."""
+"""Judgment sets, each version stored once under its hash."""
 
 import hashlib
 import zlib
-from collections.abc import Iterable, Mapping
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import orjson
 from sqlalchemy import Connection, select
 
-from monitor.model.alert import short_hash
-from monitor.model.judgments import Document, Judgments, Query
+from monitor.model.judgments import Judgments, Passage, Query
 from monitor.store.database import upsert
-from monitor.store.schema import documents, judgment_sets
+from monitor.store.schema import judgment_sets
+from monitor.store.texts import find_documents as find_documents
 
 _digests: WeakKeyDictionary[Judgments, str] = WeakKeyDictionary()
 # Loading gives back the object that is in use, so its runs share what was prepared from it.
@@ -48,7 +47,9 @@ def load_judgments(connection: Connection, set_id: int) -> Judgments:
 
 def _encode(judgments: Judgments) -> bytes:
     queries = [(*query, judgments.grades[query.id]) for query in judgments.queries]
-    content = {"queries": queries, "relevant_from": judgments.relevant_from}
+    content: dict[str, object] = {"queries": queries, "relevant_from": judgments.relevant_from}
+    if judgments.passages:  # a set without any has the digest that it always had
+        content["passages"] = {q: list(map(tuple, of)) for q, of in judgments.passages.items()}
     return orjson.dumps(content, default=dict, option=orjson.OPT_NON_STR_KEYS)
 
 
@@ -59,37 +60,6 @@ def _decode(encoded: bytes) -> Judgments:
         for query_id, text, fields, _ in content["queries"]
     )
     grades = {query_id: graded for query_id, _, _, graded in content["queries"]}
-    return Judgments(queries, grades, content["relevant_from"])
-
-
-_IDS_PER_QUERY = 5000
-
-
-def save_documents(connection: Connection, monitor_id: int, found: Mapping[str, Document]) -> None:
-    if not found:
-        return
-    new = upsert(connection.dialect, documents)
-    title, text = new.excluded.title, new.excluded.text
-    statement = new.on_conflict_do_update(
-        index_elements=[documents.c.monitor_id, documents.c.id_hash],
-        set_={"title": title, "text": text},
-        where=(documents.c.title != title) | (documents.c.text != text),
-    )
-    # Keyed by a hash, as an id can be a URL that is too long for an index.
-    rows = [
-        {"monitor_id": monitor_id, "id_hash": short_hash(doc_id), "doc_id": doc_id, **vars(doc)}
-        for doc_id, doc in found.items()
-    ]
-    connection.execute(statement, rows)
-
-
-def find_documents(
-    connection: Connection, monitor_id: int, doc_ids: Iterable[str]
-) -> dict[str, Document]:
-    hashes = [short_hash(str(doc_id)) for doc_id in set(doc_ids)]
-    found: dict[str, Document] = {}
-    for start in range(0, len(hashes), _IDS_PER_QUERY):
-        wanted = documents.c.id_hash.in_(hashes[start : start + _IDS_PER_QUERY])
-        query = select(documents).where(documents.c.monitor_id == monitor_id, wanted)
-        found |= {row.doc_id: Document(row.title, row.text) for row in connection.execute(query)}
-    return found
+    stored = content.get("passages", {})
+    passages = {query_id: tuple(Passage(*one) for one in stored[query_id]) for query_id in stored}
+    return Judgments(queries, grades, content["relevant_from"], passages)

@@ -38,7 +38,12 @@ def prune_runs(connection: Connection, monitor: StoredMonitor, cutoff: datetime)
             delete(table).where(table.c.series_id.in_(our_series), table.c.run_id.in_(doomed))
         )
     connection.execute(delete(runs).where(runs.c.id.in_(doomed)))
-    for table in (schema.answers, schema.scores):
+    for table in (schema.answers, schema.scores, schema.documents, schema.texts):
+        our_rows = (
+            [table.c.monitor_id == monitor.id]
+            if "monitor_id" in table.c
+            else [table.c.series_id.in_(our_series), table.c.query_key.in_(our_queries)]
+        )
         still_covers_a_run = exists().where(
             runs.c.monitor_id == monitor.id,
             runs.c.id >= table.c.since_run,
@@ -46,8 +51,7 @@ def prune_runs(connection: Connection, monitor: StoredMonitor, cutoff: datetime)
         )
         connection.execute(
             delete(table).where(
-                table.c.series_id.in_(our_series),
-                table.c.query_key.in_(our_queries),
+                *our_rows,
                 table.c.since_run <= max(doomed),
                 table.c.until_run.is_not(None),
                 ~still_covers_a_run,

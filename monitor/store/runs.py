@@ -14,6 +14,7 @@ from monitor.model.schedule import Trigger
 from monitor.store.content import load_judgments
 from monitor.store.schema import latencies, runs, series
 from monitor.store.series import ANSWERS, series_ids
+from monitor.store.texts import TextReader
 
 # Each run executes these. Building a statement takes longer than executing it.
 _OF_MONITOR = runs.c.monitor_id == bindparam("monitor")
@@ -84,12 +85,13 @@ def load(
     """The runs, given oldest first. Each reads only what changed since the one before it."""
     base: Run | None = None
     stage_ids: dict[str, int] = {}
+    texts = TextReader(connection, monitor_id)
     for run in runs:
         if known and run.run_id in known:
             base = known[run.run_id]
         else:
             stage_ids = stage_ids or series_ids(connection, monitor_id, "stage")
-            base = _read(connection, monitor_id, stage_ids, run, base)
+            base = _read(connection, monitor_id, stage_ids, run, base, texts)
         yield base
 
 
@@ -113,17 +115,24 @@ def _read(
     stage_ids: Mapping[str, int],
     run: RunSummary,
     base: Run | None,
+    texts: TextReader,
 ) -> Run:
     judgments = load_judgments(connection, run.judgment_set_id)
     answers = {}
     for stage in run.depths:
         found = dict(base.answers.get(stage, {})) if base else {}
         after = base.run_id if base else 0
-        for query_id, outcome, ids, reason in ANSWERS.in_force(
+        with_text = {}
+        for query_id, outcome, ids, reason, stored_texts in ANSWERS.in_force(
             connection, monitor_id, stage_ids[stage], run.run_id, after
         ):
             ranking = tuple(map(intern, orjson.loads(ids)))
             found[query_id] = Answer(ranking, _OUTCOMES[outcome], reason)
+            if stored_texts:
+                with_text[query_id] = orjson.loads(stored_texts)
+        read = texts.read([digests for digests, _ in with_text.values()])
+        for (query_id, (_, text_ids)), hits in zip(with_text.items(), read, strict=True):
+            found[query_id] = found[query_id]._replace(texts=hits, text_ids=tuple(text_ids))
         if base is None or base.judgments is not judgments or stage not in base.answers:
             found = {query_id: found[query_id] for query_id in judgments.query_ids}
         answers[stage] = found

@@ -157,6 +157,7 @@ answers = Table(
     _required("outcome", Text),
     _required("ids", Text),
     _required("reason", UserText),
+    Column("texts", Text),  # JSON: the digests of the hits' texts, and `Answer.text_ids`
 )
 
 scores = Table(
@@ -208,6 +209,18 @@ documents = Table(
     Column("id_hash", Text, primary_key=True),
     _required("doc_id", UserText),
     _required("title", UserText),
+    _required("text_digest", Text),
+    Column("since_run", Id, nullable=False, server_default="0"),
+    Column("until_run", Id),
+)
+
+texts = Table(
+    "texts",
+    metadata,
+    _monitor_id(primary_key=True),
+    Column("digest", Text, primary_key=True),
+    _required("since_run", Id),
+    Column("until_run", Id),
     _required("text", UserText),
 )
 

@@ -151,7 +151,7 @@ class VersionedTable:
             connection.exec_driver_sql(statement, rows)
 
 
-ANSWERS = VersionedTable(answers, "outcome", "ids", "reason")
+ANSWERS = VersionedTable(answers, "outcome", "ids", "reason", "texts")
 SCORES = VersionedTable(scores, "value")
 
 

@@ -13,10 +13,11 @@ from monitor.model.rule import RuleStatus
 from monitor.model.run import Answer, Answers, Floats, Run, RunResult
 from monitor.model.schedule import Claim
 from monitor.store import schema
-from monitor.store.content import register_judgments, save_documents
+from monitor.store.content import register_judgments
 from monitor.store.database import inserted_id
 from monitor.store.runs import PACKED_LATENCY, slot_ms
 from monitor.store.series import ANSWERS, SCORES, Kind, register_queries, register_series
+from monitor.store.texts import TextWriter
 
 _ADD_RUN = insert(schema.runs)
 
@@ -43,7 +44,7 @@ class RunWriter:
         self._keys: _Keys | None = None
         self._last_run: int | None = None
         self._scores: dict[str, Floats] = {}
-        self._documents: dict[str, int] = {}
+        self._texts: TextWriter | None = None
 
     @property
     def judgment_set_id(self) -> int:
@@ -67,11 +68,12 @@ class RunWriter:
         if last_run is None or last_run != self._last_run:
             self._start_afresh(connection, run.judgments)
         assert self._keys is not None
+        assert self._texts is not None
         run_id = self._add_run(connection, claim, result)
+        self._texts.write(connection, run_id, run)
         self._write_answers(connection, run_id, run.answers, previous, self._keys)
         self._write_scores(connection, run_id, result, last_run, self._keys)
         self._write_summaries(connection, run_id, result)
-        self._write_documents(connection, run)
         self._last_run = run_id
         return run_id
 
@@ -83,7 +85,8 @@ class RunWriter:
 
     def _start_afresh(self, connection: Connection, judgments: Judgments) -> None:
         """The judgments changed, or another process wrote last: trust only the database."""
-        self._series, self._scores, self._documents, self._last_run = {}, {}, {}, None
+        self._series, self._scores, self._last_run = {}, {}, None
+        self._texts = TextWriter(connection, self._monitor_id)
         self._keys = _Keys(
             judgments,
             register_judgments(connection, judgments),
@@ -119,7 +122,7 @@ class RunWriter:
             changed = [query for query, answer in new.items() if old.get(query) != answer]
             ended = [*(query for query in changed if query in old), *(old.keys() - new.keys())]
             ANSWERS.close(connection, stage_id, [keys.by_query[q] for q in ended], run_id)
-            rows = [(stage_id, keys.by_query[q], run_id, *_answer_row(new[q])) for q in changed]
+            rows = [(stage_id, keys.by_query[q], run_id, *self._row(new[q])) for q in changed]
             ANSWERS.add(connection, rows)
 
     def _write_scores(
@@ -167,15 +170,12 @@ class RunWriter:
         }
         add(schema.latencies, "stage", packed)
 
-    def _write_documents(self, connection: Connection, run: Run) -> None:
-        seen = {doc_id: hash(document) for doc_id, document in run.documents.items()}
-        changed = {d: run.documents[d] for d in seen if self._documents.get(d) != seen[d]}
-        save_documents(connection, self._monitor_id, changed)
-        self._documents = seen or self._documents
-
-
-def _answer_row(answer: Answer) -> tuple[str, str, str]:
-    return answer.outcome.value, orjson.dumps(answer.ids).decode(), answer.reason.replace("\0", "")
+    def _row(self, answer: Answer) -> tuple[str, str, str, str | None]:
+        texts = None
+        if answer.texts and self._texts:
+            texts = orjson.dumps((self._texts.digests(answer.texts), answer.text_ids)).decode()
+        ids = orjson.dumps(answer.ids).decode()
+        return answer.outcome.value, ids, answer.reason.replace("\0", ""), texts
 
 
 def _verdict_row(status: RuleStatus) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from monitor.model.judgments import Document
 from monitor.model.run import Answer
 from monitor.model.schedule import Trigger
 from monitor.store import monitors, retention, runs
-from monitor.store.content import find_documents
 from monitor.store.runs import read_latencies
+from monitor.store.texts import find_documents
 from tests.support.watched import DOWN, bad, good, write_judgments
 
 
