@@ -6,16 +6,18 @@ from enum import StrEnum
 
 import numpy as np
 
+from monitor.analysis.gate import Breakage, MaxDrop, find_breakage
 from monitor.analysis.lookup import check_depth, find_measure, run_label
 from monitor.analysis.rankings import asked_alike
 from monitor.config.models import Monitor
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments
-from monitor.model.rule import FINAL, Measure
+from monitor.model.rule import COVERAGE, FINAL, RESULTS, WORDS, Measure
 from monitor.model.run import Answer, Floats, Run
 from monitor.scoring.answers import scorable, score_stage
 from monitor.scoring.notes import stage_notes
 from monitor.scoring.statistics import TOLERANCE, confidence_interval, holm, randomisation_p_value
+from monitor.text import counted
 
 _BIGGEST_SHOWN = 5
 
@@ -23,6 +25,9 @@ _BIGGEST_SHOWN = 5
 class Finding(StrEnum):
     BETTER = "better"
     WORSE = "worse"
+    # For a count, such as of words, of which neither more nor less is known to be better.
+    HIGHER = "higher"
+    LOWER = "lower"
     UNCLEAR = "unclear"
     UNCHANGED = "unchanged"
 
@@ -62,8 +67,27 @@ class Difference:
 
 
 @dataclass(frozen=True)
+class NamedQuery:
+    query_id: str
+    query: str
+
+
+@dataclass(frozen=True)
+class ContextSize:
+    """The mean number of words in each side's top `k`."""
+
+    k: int
+    control: float
+    treatment: float
+
+
+@dataclass(frozen=True)
 class Comparison:
-    """The differences over the `compared` queries, which both sides answered in full."""
+    """The differences over the `compared` queries, which both sides answered in full.
+
+    The treatment fails the gate if there are `reasons`. `broken`, `fixed`, `overlap` and `k` are
+    those of `Breakage`. Unless it is `judged`, no measure says which side is better.
+    """
 
     differences: tuple[Difference, ...]
     alpha: float
@@ -72,6 +96,13 @@ class Comparison:
     control_failed: int
     treatment_failed: int
     notes: tuple[str, ...]
+    reasons: tuple[str, ...]
+    judged: bool
+    k: int
+    broken: tuple[NamedQuery, ...]
+    fixed: tuple[NamedQuery, ...]
+    overlap: float
+    words: ContextSize | None
 
     @property
     def worse(self) -> bool:
@@ -112,6 +143,7 @@ def compare(
     *,
     alpha: float = 0.05,
     seed: int = 0,
+    max_drop: MaxDrop | None = None,
 ) -> Comparison:
     """Compares one stage's answers query by query.
 
@@ -123,34 +155,105 @@ def compare(
     if not 0 < alpha < 1:
         raise InputError(f"the significance level lies between 0 and 1, such as 0.05, not {alpha}")
     before, after = (score_stage(judgments, side, measures) for side in (control, treatment))
-    judged = scorable(judgments)
-    control_failed, treatment_failed = (judged & np.isnan(s[measures[0]]) for s in (before, after))
-    both = np.flatnonzero(judged & ~control_failed & ~treatment_failed)
-    if not len(both):
-        raise InputError(
-            f"no query has a score on both sides: of {judged.sum():,} with a relevant document, "
-            f"the control failed {control_failed.sum():,} "
-            f"and the treatment {treatment_failed.sum():,}"
-        )
-    pairs = {
-        m: _PairedScores(judgments, both.tolist(), before[m][both], after[m][both]) for m in before
-    }
+    pairs = {m: _paired(judgments, m, before[m], after[m]) for m in before}
+    wanted = {measure: scorable(judgments, measure) for measure in pairs}
+    control_failed, treatment_failed = (
+        int(np.any([wanted[m] & np.isnan(scores[m]) for m in pairs], axis=0).sum())
+        for scores in (before, after)
+    )
     p_values = [randomisation_p_value(pair.changes, seed) for pair in pairs.values()]
     tests = zip(pairs.items(), p_values, holm(p_values), strict=True)
-    sides = {"Control": control, "Treatment": treatment}
-    return Comparison(
-        differences=tuple(_difference(*named, p, adjusted, alpha) for named, p, adjusted in tests),
-        alpha=alpha,
-        compared=len(both),
-        skipped=int((~judged).sum()),
-        control_failed=int(control_failed.sum()),
-        treatment_failed=int(treatment_failed.sum()),
-        notes=tuple(
-            f"{side}: {note}"
-            for side, answers in sides.items()
-            for note in stage_notes(judgments, answers, measures)
-        ),
+    differences = {m: _difference(m, pair, p, adjusted, alpha) for (m, pair), p, adjusted in tests}
+    compared = len(set().union(*(pair.positions for pair in pairs.values())))
+    judged = any(measure.needs_judgments for measure in pairs)
+    deciding = [one for measure, one in differences.items() if measure.needs_judgments == judged]
+    breakage = find_breakage(judgments, control, treatment, measures)
+    notes = [
+        f"{side}: {note}"
+        for side, answers in (("Control", control), ("Treatment", treatment))
+        for note in stage_notes(judgments, answers, measures)
+    ]
+    if not judged:
+        notes.append("No measure uses judgments, so a difference may be for better or for worse.")
+    # The smallest p there can be is that of every query moving the same way.
+    if len(pairs) * 2.0 ** (1 - compared) > alpha:
+        notes.append("With so few queries, no difference could be significant.")
+    broken, fixed = (
+        tuple(NamedQuery(query, judgments.query(query).text) for query in queries)
+        for queries in (breakage.broken, breakage.fixed)
     )
+    return Comparison(
+        differences=tuple(differences.values()),
+        alpha=alpha,
+        compared=compared,
+        skipped=int((~np.any(list(wanted.values()), axis=0)).sum()),
+        control_failed=control_failed,
+        treatment_failed=treatment_failed,
+        notes=tuple(notes),
+        reasons=_reasons(deciding, breakage, max_drop, judged=judged),
+        judged=judged,
+        k=breakage.k,
+        broken=broken,
+        fixed=fixed,
+        overlap=breakage.overlap,
+        words=_context_size(judgments, control, treatment, measures, breakage.k),
+    )
+
+
+def _paired(judgments: Judgments, measure: Measure, before: Floats, after: Floats) -> _PairedScores:
+    both = np.flatnonzero(~np.isnan(before + after))
+    if len(both):
+        return _PairedScores(judgments, both.tolist(), before[both], after[both])
+    wanted = scorable(judgments, measure)
+    if not wanted.any():
+        raise InputError(
+            f"no query has the judgments that {measure} needs; results@10 and words@10 need none"
+        )
+    raise InputError(
+        f"no query has a score on both sides for {measure}: of {wanted.sum():,}, the control "
+        f"failed {np.isnan(before[wanted]).sum():,} and the treatment "
+        f"{np.isnan(after[wanted]).sum():,}"
+    )
+
+
+def _reasons(
+    differences: Sequence[Difference], breakage: Breakage, max_drop: MaxDrop | None, *, judged: bool
+) -> tuple[str, ...]:
+    """Why the treatment fails the gate. The user's own limit takes the place of both tests."""
+    if max_drop:
+        return tuple(
+            f"{one.measure} fell by {-one.difference:.3g} ({-one.difference / one.control:.1%}), "
+            f"more than the limit of {max_drop}."
+            for one in differences
+            if max_drop.is_exceeded(one.control, one.treatment)
+        )
+    reasons = [
+        f"{d.measure} is significantly worse." for d in differences if d.finding is Finding.WORSE
+    ]
+    fell = not judged or any(one.difference < -TOLERANCE for one in differences)
+    if fell and breakage.beyond_jitter and not breakage.is_offset:
+        nothing = f"Nothing relevant is left in the top {breakage.k}" if judged else "Nothing comes back"
+        reasons.append(
+            f"{nothing} for {counted(len(breakage.broken), 'query')} that "
+            f"{'worked' if judged else 'had results'}, against {len(breakage.fixed):,} fixed."
+        )
+    return tuple(reasons)
+
+
+def _context_size(
+    judgments: Judgments,
+    control: Mapping[str, Answer],
+    treatment: Mapping[str, Answer],
+    measures: Sequence[Measure],
+    k: int,
+) -> ContextSize | None:
+    if not all(any(answer.texts for answer in side.values()) for side in (control, treatment)):
+        return None
+    k = next((m.k for m in measures if m.kind == COVERAGE and m.k), k)
+    words = Measure(WORDS, k)
+    before, after = (score_stage(judgments, side, [words])[words] for side in (control, treatment))
+    both = ~np.isnan(before + after)
+    return ContextSize(k, before[both].mean(), after[both].mean()) if both.any() else None
 
 
 def _difference(
@@ -161,8 +264,10 @@ def _difference(
         finding = Finding.UNCHANGED
     elif adjusted > alpha:
         finding = Finding.UNCLEAR
-    else:
+    elif measure.needs_judgments:
         finding = Finding.BETTER if changes.mean() > 0 else Finding.WORSE
+    else:
+        finding = Finding.HIGHER if changes.mean() > 0 else Finding.LOWER
     return Difference(
         measure=str(measure),
         finding=finding,
@@ -187,7 +292,9 @@ def choose_measures(
     measures = [find_measure(control, name) for name in typed]
     if not measures:
         depth = min([control.depth(FINAL), *(r.depths[FINAL] for r in stored if FINAL in r.depths)])
-        own = [m for m in control.measures if m.stage == FINAL] or [Measure("ndcg")]
+        usual = Measure("ndcg" if scorable(control.judgments).any() else RESULTS)
+        own = [m for m in control.measures if m.stage == FINAL]
+        own = [m for m in own if scorable(control.judgments, m).any()] or [usual]
         measures = [m._replace(k=min(m.k or depth, depth)) for m in own]
     if len({measure.stage for measure in measures}) > 1:
         raise InputError("compare one stage at a time: give every measure the same prefix")
@@ -199,7 +306,11 @@ def choose_measures(
 
 
 def compare_runs(
-    monitors: Sequence[Monitor], runs: Sequence[Run], measures: Sequence[Measure], alpha: float
+    monitors: Sequence[Monitor],
+    runs: Sequence[Run],
+    measures: Sequence[Measure],
+    alpha: float,
+    max_drop: MaxDrop | None = None,
 ) -> Comparison:
     """Compares a control's run with a treatment's, by the control's present judgments."""
     control, treatment = monitors
@@ -213,8 +324,8 @@ def compare_runs(
     if left_out := len(judgments.queries) - len(shared):
         notes.append(f"Left out, as one side did not ask them: {left_out:,} of the queries.")
         judgments = judgments.only(shared)
-    if treatment.judgments.grades != control.judgments.grades:
+    if not treatment.judgments.same_labels(control.judgments):
         notes.append(f"The judgments differ; both sides are scored with those of {control.name}.")
     before, after = (run.answers.get(measures[0].stage, {}) for run in runs)
-    comparison = compare(judgments, before, after, measures, alpha=alpha)
+    comparison = compare(judgments, before, after, measures, alpha=alpha, max_drop=max_drop)
     return replace(comparison, notes=(*notes, *comparison.notes))

@@ -6,37 +6,20 @@ from typing import Annotated
 
 import typer
 
-from monitor.analysis.compare import Comparison, Difference, Finding, choose_measures, compare_runs
+from monitor.analysis.compare import Comparison, choose_measures, compare_runs
 from monitor.analysis.compare import compare as compare_answers
+from monitor.analysis.gate import MaxDrop
 from monitor.analysis.lookup import run_label
+from monitor.cli.comparison import print_comparison, print_markdown
 from monitor.cli.options import JsonOption, RelevantFromOption
-from monitor.cli.output import (
-    NOTHING,
-    ExitStatus,
-    Styled,
-    complain,
-    number,
-    print_json,
-    print_line,
-    print_table,
-)
-from monitor.cli.run_files import (
-    parse_measures,
-    print_notes,
-    read_answers,
-    read_judgments,
-    split_list,
-)
-from monitor.cli.scores import id_and_text
+from monitor.cli.output import ExitStatus, complain, print_json
+from monitor.cli.run_files import parse_measures, read_answers, read_judgments, split_list
 from monitor.config.models import Config, Monitor
 from monitor.model.errors import InputError
 from monitor.model.rule import DEFAULT_MEASURES
 from monitor.model.run import Run
-from monitor.text import counted
 
 _SIDE = "A monitor's name, a stored run's id, or a run file."
-_STYLES = {Finding.BETTER: "green", Finding.WORSE: "bold red"}
-_SMALLEST_P = 0.001
 
 
 def compare(
@@ -59,26 +42,44 @@ def compare(
         bool, typer.Option("--stored", help="Use a monitor's latest run instead of asking it.")
     ] = False,
     alpha: Annotated[float, typer.Option("--alpha", help="The significance level.")] = 0.05,
+    max_drop: Annotated[
+        str | None,
+        typer.Option(
+            "--max-drop",
+            metavar="LIMIT",
+            help="Fail only if a mean falls by more than this: a share (5%) or points (0.02).",
+        ),
+    ] = None,
     relevant_from: RelevantFromOption = None,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Write Markdown, for a pull request.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Test whether a treatment ranks better or worse than a control.
 
-    Exit status: 1 if it is significantly worse on any measure, otherwise 3 if a side failed more
-    queries than its max_failed.
+    Exit status: 1 if it is significantly worse on any measure, or breaks queries that worked with
+    no like gain; otherwise 3 if a side failed more queries than its max_failed.
     """
+    if markdown and as_json:
+        raise InputError("choose one of --markdown and --json")
+    limit = None if max_drop is None else MaxDrop.parse(max_drop)
     names, typed = [control, treatment], split_list((measures or []) + (more_measures or []))
     if any(Path(name).is_file() for name in names):
         if stored:
             raise InputError("--stored is for monitors, and these are run files")
         labels, unavailable = names, False
-        found = _compare_files(source, names, typed, alpha, relevant_from)
+        found = _compare_files(source, names, typed, alpha, limit, relevant_from)
     elif relevant_from is not None:
         raise InputError("--relevant-from is for run files, and neither side is a file")
     else:
-        labels, found, unavailable = _compare_monitors(source, names, typed, alpha, stored=stored)
-    _print_comparison(labels, found, as_json=as_json)
-    if found.worse:
+        labels, found, unavailable = _compare_monitors(source, names, typed, alpha, limit, stored=stored)
+    if as_json:
+        sides = {"control": labels[0], "treatment": labels[1]}
+        print_json(sides | {"worse": found.worse} | vars(found))
+    else:
+        (print_markdown if markdown else print_comparison)(labels, found, unavailable=unavailable)
+    if found.reasons:
         raise typer.Exit(ExitStatus.BREACH)
     raise typer.Exit(ExitStatus.UNKNOWN if unavailable else ExitStatus.PASS)
 
@@ -88,20 +89,21 @@ def _compare_files(
     names: list[str],
     typed: list[str],
     alpha: float,
+    max_drop: MaxDrop | None,
     relevant_from: float | None,
 ) -> Comparison:
     measures = parse_measures(typed or DEFAULT_MEASURES)
     judgments = read_judgments(judgments_path, relevant_from)
     control, control_notes = read_answers(Path(names[0]), judgments)
     treatment, treatment_notes = read_answers(Path(names[1]), judgments)
-    found = compare_answers(judgments, control, treatment, measures, alpha=alpha)
+    found = compare_answers(judgments, control, treatment, measures, alpha=alpha, max_drop=max_drop)
     notes = [f"Control: {note}" for note in control_notes]
     notes += [f"Treatment: {note}" for note in treatment_notes]
     return replace(found, notes=(*found.notes, *notes))
 
 
 def _compare_monitors(
-    config_path: Path, names: list[str], typed: list[str], alpha: float, *, stored: bool
+    config_path: Path, names: list[str], typed: list[str], alpha: float, max_drop: MaxDrop | None, *, stored: bool
 ) -> tuple[list[str], Comparison, bool]:
     """The two sides' labels, their comparison, and whether either side was unavailable."""
     # Imported here, as run files need no HTTP client.
@@ -123,7 +125,7 @@ def _compare_monitors(
     runs = [run or ask(config, monitor.deepened(measures)) for monitor, run in sides]
     outages = list(map(report_outage, monitors, runs))
     try:
-        found = compare_runs(monitors, runs, measures, alpha)
+        found = compare_runs(monitors, runs, measures, alpha, max_drop)
     except InputError as error:
         if not any(outages):
             raise
@@ -148,61 +150,3 @@ def _find(config: Config, name: str, *, stored: bool) -> tuple[Monitor, Run | No
         return monitor, Archive(connection, monitor).load(run_id)
 
 
-def _print_comparison(labels: list[str], found: Comparison, *, as_json: bool) -> None:
-    control, treatment = labels
-    if as_json:
-        print_json({"control": control, "treatment": treatment, "worse": found.worse} | vars(found))
-        return
-    print_line(Styled(treatment, "bold"), " against ", Styled(control, "bold"))
-    print_line(
-        f"{counted(found.compared, 'query')} compared, {found.skipped:,} skipped; "
-        f"the control failed {found.control_failed:,} and the treatment {found.treatment_failed:,}"
-    )
-    print_line()
-    interval = f"{(1 - found.alpha) * 100:g}% interval"
-    headers = ["measure", "finding", "control", "treatment", "difference", interval, "p"]
-    print_table([*headers, "wins", "ties", "losses"], map(_row, found.differences), left=(0, 1))
-    if len(found.differences) > 1:
-        print_line(Styled(f"p is corrected for {len(found.differences)} measures.", "dim"))
-    _print_biggest_moves(min(found.differences, key=_interest))
-    # The smallest p there can be is that of every query moving the same way.
-    too_few = len(found.differences) * 2.0 ** (1 - found.compared) > found.alpha
-    print_notes(
-        [*found.notes, *["With so few queries, no difference could be significant."] * too_few]
-    )
-
-
-def _row(one: Difference) -> list[object]:
-    p_value = one.adjusted_p_value
-    return [
-        one.measure,
-        Styled(one.finding, _STYLES.get(one.finding, "")),
-        number(one.control),
-        number(one.treatment),
-        f"{one.difference:+.4f}",
-        "{:+.4f} to {:+.4f}".format(*one.interval) if one.interval else NOTHING,
-        f"<{_SMALLEST_P}" if p_value < _SMALLEST_P else number(p_value, 3),
-        one.wins,
-        one.ties,
-        one.losses,
-    ]
-
-
-def _interest(one: Difference) -> tuple[bool, bool]:
-    return one.finding is not Finding.WORSE, one.finding is Finding.UNCHANGED
-
-
-def _print_biggest_moves(one: Difference) -> None:
-    for title, queries in (("lost most", one.lost), ("gained most", one.gained)):
-        if queries:
-            rows = [
-                (
-                    id_and_text(m.query_id, m.query),
-                    number(m.control),
-                    number(m.treatment),
-                    f"{m.difference:+.4f}",
-                )
-                for m in queries
-            ]
-            print_line()
-            print_table([f"{title} on {one.measure}", "control", "treatment", "difference"], rows)
