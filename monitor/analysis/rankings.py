@@ -1,25 +1,34 @@
 """One query's ranking in two runs, side by side. Ranks start at 1; None means "not returned"."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from math import isnan
+from itertools import islice
+from math import isnan, nan
 
+from monitor.diagnosis.hits import judged_by_text, relevant_hits
 from monitor.diagnosis.ranks import RankChanges, ranks
 from monitor.model.judgments import Document, Query, is_relevant
 from monitor.model.rule import Measure
 from monitor.model.run import Answer, Outcome, Run
 from monitor.scoring.answers import score_run
+from monitor.scoring.passages import marked_passages, match_answer
+from monitor.text import truncate
 
 FindDocuments = Callable[[Iterable[str]], Mapping[str, Document]]
 
 _FEWEST_HITS = 10
 _MOST_HITS = 100
 _MOST_MISSED = 20
+_LONGEST_EXCERPT = 300
 
 
 @dataclass(frozen=True)
 class Hit:
-    """A document in a ranking, with its grade if judged and its rank in the other run."""
+    """A document in a ranking, with its grade if judged and its rank in the other run.
+
+    Where passages judge the query, the grade is 1 or 0, and the same text is the same hit.
+    `text` is the start of the hit's text.
+    """
 
     doc_id: str
     title: str
@@ -27,6 +36,21 @@ class Hit:
     relevant: bool
     rank: int | None
     other_rank: int | None
+    text: str
+
+
+@dataclass(frozen=True)
+class MarkedText:
+    text: str
+    found: bool
+
+
+@dataclass(frozen=True)
+class MarkedPassage:
+    """An expected passage in parts, each found or missing in the top k, which hold `share` of it."""
+
+    share: float
+    parts: tuple[MarkedText, ...]
 
 
 @dataclass(frozen=True)
@@ -38,6 +62,7 @@ class GradedRanking:
     reason: str
     returned: int
     hits: tuple[Hit, ...]
+    passages: tuple[MarkedPassage, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -90,11 +115,12 @@ class _SideBySideBuilder:
         self._before, self._after = before if usable else None, after
         self._measure, self._query = measure, query
         self._grades = after.judgments.grades[query.id]
+        self._by_text = judged_by_text(after.judgments, query.id, measure)
         self._depth = min(max(measure.k or 0, _FEWEST_HITS), _MOST_HITS)
         old, new = self._answer(self._before).ids, self._answer(after).ids
         self._ranks = RankChanges(old, new, self._grades)
         answered = self._answer(after).outcome is Outcome.OK
-        relevant = after.judgments.relevant(query.id) if answered else ()
+        relevant = after.judgments.relevant(query.id) if answered and not self._by_text else ()
         self._missed = self._ranks.missed(relevant, measure.k)
         self.shown = [*old[: self._depth], *new[: self._depth], *self._missed[:_MOST_MISSED]]
 
@@ -114,8 +140,8 @@ class _SideBySideBuilder:
         return SideBySide(
             self._query.id,
             self._query.text,
-            self._ranking(self._before, self._ranks.after, documents) if self._before else None,
-            self._ranking(self._after, self._ranks.before, documents),
+            self._ranking(self._before, self._after, documents) if self._before else None,
+            self._ranking(self._after, self._before, documents),
             tuple(missed),
             len(self._missed),
         )
@@ -124,15 +150,24 @@ class _SideBySideBuilder:
         return run.answers[self._measure.stage][self._query.id] if run else Answer()
 
     def _ranking(
-        self, run: Run, other: Mapping[str, int], documents: Mapping[str, Document]
+        self, run: Run, other: Run | None, documents: Mapping[str, Document]
     ) -> GradedRanking:
-        judgments, answer = self._after.judgments, self._answer(run)
-        scores = score_run(run, judgments, self._measure)
-        score = float(scores[judgments.positions[self._query.id]])
-        top = enumerate(answer.ids[: self._depth], 1)
-        hits = tuple(self._hit(doc, rank, other, documents) for rank, doc in top)
+        judgments, answer, score = self._after.judgments, self._answer(run), nan
+        if self._measure.is_scored:
+            scores = score_run(run, judgments, self._measure)
+            score = float(scores[judgments.positions[self._query.id]])
+        if self._by_text and answer.texts:
+            hits = self._chunks(answer, self._answer(other), documents)
+        else:
+            others = ranks(self._answer(other).ids)
+            hits = (self._hit(doc, at, others, documents) for at, doc in enumerate(answer.ids, 1))
         return GradedRanking(
-            None if isnan(score) else score, answer.outcome, answer.reason, len(answer.ids), hits
+            score=None if isnan(score) else score,
+            outcome=answer.outcome,
+            reason=answer.reason,
+            returned=len(answer.keys if self._by_text else answer.ids),
+            hits=tuple(islice(hits, self._depth)),
+            passages=self._passages(answer),
         )
 
     def _hit(
@@ -144,4 +179,25 @@ class _SideBySideBuilder:
     ) -> Hit:
         grade = self._grades.get(doc)
         relevant = grade is not None and is_relevant(grade, self._after.judgments.relevant_from)
-        return Hit(doc, documents.get(doc, Document()).title, grade, relevant, rank, other.get(doc))
+        title = documents.get(doc, Document()).title
+        return Hit(doc, title, grade, relevant, rank, other.get(doc), "")
+
+    def _chunks(
+        self, answer: Answer, other: Answer, documents: Mapping[str, Document]
+    ) -> Iterator[Hit]:
+        flags = relevant_hits(self._after.judgments, self._query.id, answer, self._measure)
+        others = ranks(other.keys)
+        for rank, ((doc, text), relevant) in enumerate(zip(answer.chunks, flags, strict=False), 1):
+            title, excerpt = documents.get(doc, Document()).title, truncate(text, _LONGEST_EXCERPT)
+            yield Hit(doc, title, float(relevant), relevant, rank, others.get(text or doc), excerpt)
+
+    def _passages(self, answer: Answer) -> tuple[MarkedPassage, ...]:
+        judgments, query, texts = self._after.judgments, self._query.id, answer.texts
+        if query not in judgments.passages or answer.outcome is not Outcome.OK:
+            return ()
+        shares = match_answer(judgments, query, texts).shares(self._measure.k)
+        marked = marked_passages(judgments, query, texts[: self._measure.k])
+        return tuple(
+            MarkedPassage(share, tuple(MarkedText(*part) for part in parts))
+            for share, parts in zip(shares, marked, strict=True)
+        )

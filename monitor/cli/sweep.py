@@ -8,14 +8,13 @@ from typing import Annotated
 import typer
 
 from monitor.analysis.lookup import check_depth, run_label, with_depth
-from monitor.analysis.sweep import CutOff, Sweep
+from monitor.analysis.sweep import NEARLY_ALL, CutOff, Sweep
 from monitor.analysis.sweep import sweep as sweep_answers
 from monitor.cli import run_files
 from monitor.cli.options import JsonOption, MonitorOption, RelevantFromOption
 from monitor.cli.output import (
     ExitStatus,
     Styled,
-    number,
     print_json,
     print_line,
     print_table,
@@ -29,8 +28,22 @@ from monitor.scoring.measures import DEEPEST
 from monitor.text import counted
 
 _LIVE_DEPTH = 20
-_HEADERS = ["k", "precision", "ceiling", "recall", "ceiling", "f1", "ceiling"]
-_COUNTS = ["useful", "distractors", "unjudged"]
+# Each column's header, its field of `CutOff`, and its decimal places.
+_COLUMNS = (
+    ("coverage", "coverage", 3),
+    ("precision", "precision", 3),
+    ("ceiling", "precision_ceiling", 3),
+    ("recall", "recall", 3),
+    ("ceiling", "recall_ceiling", 3),
+    ("f1", "f1", 3),
+    ("ceiling", "f1_ceiling", 3),
+    ("useful", "useful", 2),
+    ("distractors", "distractors", 2),
+    ("unjudged", "unjudged", 2),
+    ("results", "results", 2),
+    ("words", "words", 0),
+    ("characters", "context_characters", 0),
+)
 
 
 def sweep(
@@ -55,7 +68,7 @@ def sweep(
     relevant_from: RelevantFromOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show precision, recall and distractors at each k, to choose k.
+    """Show what each k finds and the size of its context, to choose k.
 
     Exit status 3 means that the retriever failed more queries than its max_failed.
     """
@@ -126,23 +139,35 @@ def _print_sweep(label: str, found: Sweep, more_notes: Sequence[str], *, as_json
         f"{found.skipped:,} skipped",
     )
     print_line()
-    context = ["characters"] if found.text_known else []
-    rows = [_row(row, best=row.k == found.best_k) for row in found.cut_offs]
-    print_table([*_HEADERS, *_COUNTS, *context], rows, left=())
+    columns = _columns(found.cut_offs[0])
+    chosen = found.enough_k or found.best_k
+    rows = [_row(row, columns, "bold" if row.k == chosen else "") for row in found.cut_offs]
+    print_table(["k", *(header for header, _, _ in columns)], rows, left=())
     print_line()
-    if found.best_k:
-        print_line(f"F1 is highest at k = {found.best_k}. ", "Counts are means per query.")
+    if enough := next((row for row in found.cut_offs if row.k == found.enough_k), None):
+        print_line(
+            f"Coverage reaches {NEARLY_ALL:.0%} of its highest at k = {enough.k}, "
+            f"with {enough.words:,.0f} words."
+        )
+    best = f"F1 is highest at k = {found.best_k}. " if found.best_k else ""
+    print_line(best, "Counts are means per query.")
+    if found.cut_offs[0].precision is None:
+        notes.append("With no judgments, this shows what each k costs and not what it finds.")
     if 0 < found.text_known < 1:
         notes.append(f"{found.text_known:.0%} of the results have text; others count as average.")
     print_notes(notes)
 
 
-def _row(row: CutOff, *, best: bool) -> list[Styled]:
-    scores = row.precision, row.precision_ceiling, row.recall, row.recall_ceiling
-    cells = [
-        str(row.k),
-        *(number(score, 3) for score in (*scores, row.f1, row.f1_ceiling)),
-        *(number(count, 2) for count in (row.useful, row.distractors, row.unjudged)),
-        *([] if row.context_characters is None else [f"{row.context_characters:,.0f}"]),
-    ]
-    return [Styled(cell, "bold" if best else "") for cell in cells]
+def _columns(row: CutOff) -> list[tuple[str, str, int]]:
+    """Those that have figures and add something."""
+    left_out = {name for name, figure in vars(row).items() if figure is None}
+    if row.useful is not None:
+        left_out.add("results")
+    if row.coverage is not None:  # some chunking can always score 1
+        left_out |= {"precision_ceiling", "recall_ceiling", "f1_ceiling"}
+    return [column for column in _COLUMNS if column[1] not in left_out]
+
+
+def _row(row: CutOff, columns: Sequence[tuple[str, str, int]], style: str) -> list[Styled]:
+    figures = (f"{getattr(row, name):,.{places}f}" for _, name, places in columns)
+    return [Styled(cell, style) for cell in (str(row.k), *figures)]
