@@ -232,7 +232,9 @@ def _reasons(
     ]
     fell = not judged or any(one.difference < -TOLERANCE for one in differences)
     if fell and breakage.beyond_jitter and not breakage.is_offset:
-        nothing = f"Nothing relevant is left in the top {breakage.k}" if judged else "Nothing comes back"
+        nothing = (
+            f"Nothing relevant is left in the top {breakage.k}" if judged else "Nothing comes back"
+        )
         reasons.append(
             f"{nothing} for {counted(len(breakage.broken), 'query')} that "
             f"{'worked' if judged else 'had results'}, against {len(breakage.fixed):,} fixed."

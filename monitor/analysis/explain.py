@@ -15,13 +15,15 @@ from monitor.config.models import Monitor
 from monitor.cycle.baselines import best_of, comparable
 from monitor.cycle.faults import coverage_of, covered_queries, diagnose_against
 from monitor.diagnosis.diagnose import diagnose
+from monitor.diagnosis.run_pair import NORMAL_RUNS
 from monitor.model.alert import AlertName
 from monitor.model.diagnosis import Diagnosis
 from monitor.model.errors import InputError
 from monitor.model.incident import Coverage, Deploy, Fault, Firing, Incident
 from monitor.model.judgments import Document
-from monitor.model.rule import LATENCY, SEVERITIES, Measure, Rule, RuleStatus, Verdict
+from monitor.model.rule import LATENCY, OVERLAP, SEVERITIES, Measure, Rule, RuleStatus, Verdict
 from monitor.model.run import UNSTORED, History, Run, RunResult, RunSummary
+from monitor.scoring.answers import scorable
 from monitor.slo.evaluate import evaluate
 from monitor.slo.groups import Scope, matches
 from monitor.slo.regression import RECENT_RUNS
@@ -165,15 +167,26 @@ def _reference(
     if question.against is not None:
         against = archive.load(question.against)
         check_depth(against, measure)
-        return replace(reference, before=against)
+        return _against(archive, reference, against)
     if breach:
         before = _stored_baseline(archive, breach[0], fault, run)
         # A stored breach with no good run is explained by itself, as its alert was.
         if before or after.run_id != UNSTORED:
             basis, early = f"the baseline of {breach[0].name}", _early(archive, before, recent)
-            return replace(reference, before=before, basis=basis, early=early)
-    basis = f"the best of the {len(recent)} runs before it" if len(recent) > 1 else ""
-    return replace(reference, before=best_of(recent, after, measure), basis=basis)
+            return _against(archive, replace(reference, basis=basis, early=early), before)
+    which = "best" if measure.needs_judgments else "earliest"
+    basis = f"the {which} of the {len(recent)} runs before it" if len(recent) > 1 else ""
+    return _against(archive, replace(reference, basis=basis), best_of(recent, after, measure))
+
+
+def _against(archive: Archive, reference: _Reference, before: Run | None) -> _Reference:
+    """Adds the earlier run, and those before it, which show how answers change by themselves."""
+    if before is None:
+        return reference
+    known = {run.run_id for run in (before, *reference.recent)}
+    normal = [r for r in archive.recent(NORMAL_RUNS + 1, before.run_id) if r.run_id not in known]
+    loaded = (run for run in archive.load_all(normal) if run.reaches(reference.measure))
+    return replace(reference, before=before, recent=[*loaded, *reference.recent])
 
 
 def _early(archive: Archive, before: Run | None, recent: list[Run]) -> list[Run]:
@@ -183,12 +196,17 @@ def _early(archive: Archive, before: Run | None, recent: list[Run]) -> list[Run]
     return list(archive.load_all(list(islice(following, RECENT_RUNS))))
 
 
+def asked_measure(monitor: Monitor, name: str | Measure) -> Measure:
+    """Any scored measure, or `overlap`, which is what bare `no_regression` watches."""
+    return find_measure(monitor, Measure(OVERLAP) if name == OVERLAP else name)
+
+
 def _breach(
     archive: Archive, question: Question, run: RunSummary, after: Run
 ) -> tuple[Rule, RuleStatus] | None:
     found = _breached_rules(archive, run)
     if question.measure is not None:
-        measure = find_measure(archive.monitor, question.measure)
+        measure = asked_measure(archive.monitor, question.measure)
 
         def shows(rule: Rule) -> bool:
             fault = _stored_fault(archive, rule, run)
@@ -203,8 +221,10 @@ def _breach(
 
 def _measure(monitor: Monitor, question: Question, rule: Rule | None) -> Measure:
     if question.measure is not None:
-        return find_measure(monitor, question.measure)
-    return rule.expect.measure if rule else lead_measure(monitor)
+        return asked_measure(monitor, question.measure)
+    if rule:
+        return rule.expect.measure
+    return lead_measure(monitor) if scorable(monitor.judgments).any() else Measure(OVERLAP)
 
 
 def _explain(

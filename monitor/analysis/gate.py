@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.diagnosis.hits import judged_by_text, relevant_hits
+from monitor.diagnosis.ranks import overlap
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments
 from monitor.model.rule import Measure
@@ -99,8 +100,8 @@ def find_breakage(
     turnover = _turnover([tops[query] for query in tops.keys() - broken], k)
     chances = {q: turnover[old.relevant].prod() for q, (old, _) in tops.items() if old.relevant}
     unlikely = _is_unlikely([chances[query] for query in broken], list(chances.values()))
-    overlap = float(np.mean([_overlap(*pair) for pair in tops.values()] or [1.0]))
-    return Breakage(k, tuple(broken), tuple(fixed), unlikely, overlap)
+    shared = np.mean([overlap(old.keys, new.keys) for old, new in tops.values()] or [1.0])
+    return Breakage(k, tuple(broken), tuple(fixed), unlikely, float(shared))
 
 
 def _first_page(measures: Sequence[Measure]) -> Measure:
@@ -117,16 +118,11 @@ def _top(
     return _Top(keys, [at for at, relevant in enumerate(flags[:k]) if relevant])
 
 
-def _overlap(old: _Top, new: _Top) -> float:
-    most = max(len(set(old.keys)), len(set(new.keys)))
-    return len(set(old.keys).intersection(new.keys)) / most if most else 1.0
-
-
 def _stops_working(old: _Top, new: _Top, k: int) -> bool:
     if not old.relevant or new.relevant:
         return False
     # A result that slips off the end of much the same answer is a tie broken the other way.
-    return 2 * old.relevant[0] < k or _overlap(old, new) < 0.5
+    return 2 * old.relevant[0] < k or overlap(old.keys, new.keys) < 0.5
 
 
 def _turnover(pairs: Sequence[tuple[_Top, _Top]], k: int) -> Floats:

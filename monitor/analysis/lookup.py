@@ -7,7 +7,7 @@ from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments, Query
 from monitor.model.rule import FINAL, Measure, Rule
 from monitor.model.run import UNSTORED, Run
-from monitor.scoring.answers import depth_problem
+from monitor.scoring.answers import depth_problem, scorable
 from monitor.scoring.measures import parse_measure
 from monitor.text import did_you_mean, listed
 
@@ -36,9 +36,16 @@ def check_depth(run: Run, measure: Measure) -> None:
 
 
 def lead_measure(monitor: Monitor) -> Measure:
-    """What a monitor cares most about: its first rule's measure, on the last stage if it can."""
+    """What a monitor cares most about: its first rule's measure, on the last stage if it can.
+
+    A score comes before a count of results or words, if there are judgments to score by.
+    """
     named = [rule.expect.measure for rule in monitor.rules if rule.expect.measure.is_scored]
-    return min([*named, *monitor.measures], key=lambda measure: measure.stage != FINAL)
+    is_judged = scorable(monitor.judgments).any()
+    return min(
+        [*named, *monitor.measures],
+        key=lambda measure: (measure.needs_judgments != is_judged, measure.stage != FINAL),
+    )
 
 
 def find_query(judgments: Judgments, name: str) -> Query:

@@ -47,7 +47,7 @@ class MarkedText:
 
 @dataclass(frozen=True)
 class MarkedPassage:
-    """An expected passage in parts, each found or missing in the top k, which hold `share` of it."""
+    """An expected passage, in parts that the top k hold or lack. They hold `share` of it."""
 
     share: float
     parts: tuple[MarkedText, ...]
@@ -118,7 +118,7 @@ class _SideBySideBuilder:
         self._by_text = judged_by_text(after.judgments, query.id, measure)
         self._depth = min(max(measure.k or 0, _FEWEST_HITS), _MOST_HITS)
         old, new = self._answer(self._before).ids, self._answer(after).ids
-        self._ranks = RankChanges(old, new, self._grades)
+        self._ranks = RankChanges(old, new, self._grades.get)
         answered = self._answer(after).outcome is Outcome.OK
         relevant = after.judgments.relevant(query.id) if answered and not self._by_text else ()
         self._missed = self._ranks.missed(relevant, measure.k)

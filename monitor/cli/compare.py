@@ -73,7 +73,9 @@ def compare(
     elif relevant_from is not None:
         raise InputError("--relevant-from is for run files, and neither side is a file")
     else:
-        labels, found, unavailable = _compare_monitors(source, names, typed, alpha, limit, stored=stored)
+        labels, found, unavailable = _compare_monitors(
+            source, names, typed, alpha, limit, stored=stored
+        )
     if as_json:
         sides = {"control": labels[0], "treatment": labels[1]}
         print_json(sides | {"worse": found.worse} | vars(found))
@@ -103,7 +105,13 @@ def _compare_files(
 
 
 def _compare_monitors(
-    config_path: Path, names: list[str], typed: list[str], alpha: float, max_drop: MaxDrop | None, *, stored: bool
+    config_path: Path,
+    names: list[str],
+    typed: list[str],
+    alpha: float,
+    max_drop: MaxDrop | None,
+    *,
+    stored: bool,
 ) -> tuple[list[str], Comparison, bool]:
     """The two sides' labels, their comparison, and whether either side was unavailable."""
     # Imported here, as run files need no HTTP client.
@@ -148,5 +156,3 @@ def _find(config: Config, name: str, *, stored: bool) -> tuple[Monitor, Run | No
         run_id = int(name[:30]) if by_id else None
         monitor = config.one(name if run_id is None else owner_of(connection, run_id))
         return monitor, Archive(connection, monitor).load(run_id)
-
-

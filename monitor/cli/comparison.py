@@ -12,6 +12,7 @@ from monitor.text import counted
 _STYLES = {Finding.BETTER: "green", Finding.WORSE: "bold red"}
 _SMALLEST_P = 0.001
 _BROKEN_SHOWN = 10
+_MEASURE = re.compile(r"[\w.-]+@\d+")
 _UNAVAILABLE = "A side failed more queries than its max_failed."
 
 
@@ -46,8 +47,7 @@ def print_markdown(labels: Sequence[str], found: Comparison, *, unavailable: boo
     table += [[_code(one.measure), one.finding, *_row(one)[2:]] for one in found.differences]
     blocks = [
         [f"### {outcome} {treatment} against {control}"],
-        # A measure's name is a mention to a code host.
-        [f"- {re.sub(r'[\w.-]+@\d+', lambda name: _code(name[0]), reason)}" for reason in reasons],
+        [f"- {_MEASURE.sub(lambda name: _code(name[0]), reason)}" for reason in reasons],
         [f"| {' | '.join(map(str, row))} |" for row in table],
         [f"{_counts(found)}.", *_context(found)],
     ]

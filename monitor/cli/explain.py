@@ -1,5 +1,6 @@
 """`explain`: what changed in a run, and why."""
 
+import shlex
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Annotated
@@ -8,10 +9,16 @@ import typer
 
 from monitor.alerting.messages import coverage_line, failure_lines
 from monitor.analysis.archive import Archive, owner_of, reading
-from monitor.analysis.explain import Explanation, Question, explain_live, only_firing_monitor
+from monitor.analysis.explain import (
+    Explanation,
+    Question,
+    asked_measure,
+    explain_live,
+    only_firing_monitor,
+)
 from monitor.analysis.explain import explain as explain_run
-from monitor.analysis.lookup import find_measure, find_query
-from monitor.analysis.rankings import GradedRanking, Hit, Missed, SideBySide
+from monitor.analysis.lookup import find_query
+from monitor.analysis.rankings import GradedRanking, Hit, MarkedText, Missed, SideBySide
 from monitor.cli.live import ask
 from monitor.cli.loading import (
     load_for_database,
@@ -30,6 +37,7 @@ from monitor.cli.output import (
 )
 from monitor.cli.scores import query_label
 from monitor.config.models import Config, Monitor
+from monitor.diagnosis.advice import advise
 from monitor.diagnosis.describe import describe
 from monitor.model.errors import InputError
 from monitor.model.incident import describe_deploy
@@ -39,6 +47,7 @@ from monitor.text import format_time, truncate
 
 _WORST_SHOWN = 10
 _MISSED_SHOWN = 5
+_LONGEST_PART = 400
 
 
 def explain(
@@ -80,7 +89,8 @@ def explain(
     found = (
         _live(config, config.one(monitor), question) if live else _stored(config, monitor, question)
     )
-    _print_explanation(found, whole=query is None, as_json=as_json)
+    target = [str(config_path), *(["--monitor", found.monitor] if len(config.monitors) > 1 else [])]
+    _print_explanation(found, target, whole=query is None, as_json=as_json)
     asked = [q.query_id for q in found.queries] if query else found.after.judgments.query_ids
     if all(query_id in found.result.failures for query_id in asked):
         raise typer.Exit(ExitStatus.UNKNOWN)
@@ -98,7 +108,7 @@ def _stored(config: Config, name: str | None, question: Question) -> Explanation
 def _live(config: Config, monitor: Monitor, question: Question) -> Explanation:
     asked = monitor
     if question.measure is not None:
-        asked = monitor.deepened([find_measure(monitor, question.measure)])
+        asked = monitor.deepened([asked_measure(monitor, question.measure)])
     if question.query is not None:
         query = find_query(monitor.judgments, question.query)
         asked = replace(asked, judgments=monitor.judgments.only([query]))
@@ -114,7 +124,9 @@ def _live(config: Config, monitor: Monitor, question: Question) -> Explanation:
         return explain_live(None, monitor, question, after)
 
 
-def _print_explanation(found: Explanation, *, whole: bool, as_json: bool) -> None:
+def _print_explanation(
+    found: Explanation, target: list[str], *, whole: bool, as_json: bool
+) -> None:
     """Prints the whole run's explanation, or without `whole` that of the one query asked for."""
     if as_json:
         print_json(_as_json(found))
@@ -135,6 +147,7 @@ def _print_explanation(found: Explanation, *, whole: bool, as_json: bool) -> Non
     if found.deploy and found.began_at:
         print_line(describe_deploy(found.deploy, found.began_at))
     if whole:
+        _print_advice(found, target)
         _print_failures(found)
         _print_worst(found)
         _print_slowest(found)
@@ -143,6 +156,8 @@ def _print_explanation(found: Explanation, *, whole: bool, as_json: bool) -> Non
     if found.queries:
         print_line()
         print_line(Styled("+ relevant, x not relevant, ? unjudged; grades follow the mark", "dim"))
+    if any(query.after.passages for query in found.queries):
+        print_line(Styled("[-text-] is missing from the top results", "dim"))
 
 
 def _as_json(found: Explanation) -> dict[str, object]:
@@ -156,6 +171,7 @@ def _as_json(found: Explanation) -> dict[str, object]:
         "run": stamp(found.after),
         "against": stamp(found.before) if found.before else None,
         "diagnosis": found.diagnosis,
+        "check": advise(found.diagnosis).check if found.diagnosis else None,
         "began_at": found.began_at,
         "deploy": found.deploy,
         "queries": found.queries,
@@ -176,6 +192,14 @@ def _dated(run: Run) -> str:
     return f"{_name(run)} ({format_time(run.started_at)})"
 
 
+def _print_advice(found: Explanation, target: list[str]) -> None:
+    if found.diagnosis and (advice := advise(found.diagnosis)).check:
+        print_line()
+        print_line(advice.check)
+        for purpose, name, options in advice.commands:
+            print_line(f"{purpose}: ", shlex.join(["retrieval-monitor", name, *target, *options]))
+
+
 def _print_failures(found: Explanation) -> None:
     for line in failure_lines(found.result):
         print_line(Styled("failed: ", "yellow"), line)
@@ -187,8 +211,9 @@ def _print_worst(found: Explanation) -> None:
             (query_label(found.after.judgments, q.query_id), number(q.before), number(q.after))
             for q in found.diagnosis.queries[:_WORST_SHOWN]
         ]
+        which = "worst" if found.diagnosis.scored else "most changed"
         print_line()
-        print_table(["worst queries", "before", "after"], rows)
+        print_table([f"{which} queries", "before", "after"], rows)
 
 
 def _print_slowest(found: Explanation) -> None:
@@ -210,7 +235,8 @@ def _print_query(found: Explanation, query: SideBySide) -> None:
     scores = " -> ".join(_score(ranking) for _, ranking in sides)
     label = query_label(found.after.judgments, query.query_id)
     took = f", answered in {found.seconds * 1000:,.0f}ms" if found.seconds is not None else ""
-    print_line(Styled(label, "bold"), f"  {found.measure} {scores}{took}")
+    scored = f"  {found.measure} {scores}" if found.measure.is_scored else ""
+    print_line(Styled(label, "bold"), scored, took)
     if query.before and query.before.outcome is not Outcome.OK:
         print_line(Styled(f"{sides[0][0]} failed: ", "yellow"), query.before.reason)
     if reason := found.result.failures.get(query.query_id):
@@ -228,6 +254,16 @@ def _print_query(found: Explanation, query: SideBySide) -> None:
         print_line("missed: ", _cell(missed), _ranks_of(missed))
     if query.missed_count > _MISSED_SHOWN:
         print_line(f"missed: {query.missed_count - _MISSED_SHOWN:,} more relevant documents")
+    for at, passage in enumerate(query.after.passages):
+        shares = " -> ".join(f"{side.passages[at].share:.0%}" for _, side in sides if side.passages)
+        print_line(f"expected, {shares} found: ", *map(_marked, passage.parts))
+
+
+def _marked(part: MarkedText) -> Styled:
+    text = part.text
+    if len(text) > _LONGEST_PART:
+        text = f"{text[: _LONGEST_PART // 2]} ... {text[-_LONGEST_PART // 2 :]}"
+    return Styled(text, "green") if part.found else Styled(f"[-{text}-]", "red")
 
 
 def _score(ranking: GradedRanking) -> str:
@@ -242,7 +278,8 @@ def _cell(hit: Hit | None) -> Styled:
         mark, style = "? ", "yellow"
     else:
         mark += f"{hit.grade:g}"
-    return Styled(f"{mark} {truncate(hit.doc_id, 60)} {truncate(hit.title, 40)}".rstrip(), style)
+    name = f"{truncate(hit.doc_id, 60)} {truncate(hit.text or hit.title, 40)}"
+    return Styled(f"{mark} {name}".rstrip(), style)
 
 
 def _move(hit: Hit | None) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from monitor.model.rule import Measure, Rule, RuleStatus, Verdict
-from monitor.model.run import History, Run, RunResult
+from monitor.model.run import History, Outcome, Run, RunResult
 from monitor.scoring.answers import score_run
 from monitor.slo.regression import RECENT_RUNS
 
@@ -35,7 +35,10 @@ def best_of(earlier: Sequence[Run], after: Run, measure: Measure) -> Run | None:
     """The baseline when no rule has one: the best run on the queries it shares with `after`.
 
     Of equals it is the latest. The run just before would hide a loss that began two runs ago.
+    Without judgments no run is the best, and the earliest serves.
     """
+    if not measure.needs_judgments:
+        return next((run for run in earlier if _answers_most(run, measure)), None)
     now = score_run(after, after.judgments, measure)
     leads = {}
     for run in earlier:
@@ -45,6 +48,11 @@ def best_of(earlier: Sequence[Run], after: Run, measure: Measure) -> Run | None:
         if answered.any() and 2 * shared.sum() >= (~np.isnan(now)).sum():
             leads[run] = round(float((then - now)[shared].sum()), 9), answered.sum(), run.run_id
     return max(leads, key=leads.__getitem__, default=None)
+
+
+def _answers_most(run: Run, measure: Measure) -> bool:
+    answers = run.answers.get(measure.stage, {}).values()
+    return 2 * sum(answer.outcome == Outcome.OK for answer in answers) > len(answers)
 
 
 def history_after(result: RunResult, history: History, recent: int = RECENT_RUNS) -> History:

@@ -176,7 +176,7 @@ class _FaultFinder:
 
     def _diagnosis(self, good: Run | None, measure: Measure, covers: Coverage) -> Diagnosis | None:
         key = repr((good and good.run_id, measure, covers))
-        if measure.is_scored and key not in self._diagnoses:
+        if measure.kind != LATENCY and key not in self._diagnoses:
             try:
                 found = diagnose_against(good, self._run, measure, covers, self._history.runs)
                 self._diagnoses[key] = found

@@ -81,7 +81,7 @@ _RETIRE = "A document discontinued on purpose takes one line under `retired`."
 
 def advise(diagnosis: Diagnosis) -> Advice:
     check = _CHECKS[diagnosis.cause]
-    if any(doc.queries for doc in diagnosis.gone):
+    if diagnosis.scored and any(doc.queries for doc in diagnosis.gone):
         check = f"{check} {_RETIRE}"
     return Advice(check, tuple(_commands(diagnosis)))
 

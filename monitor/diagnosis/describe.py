@@ -21,18 +21,20 @@ def describe(diagnosis: Diagnosis) -> list[str]:
 
 def _extent(diagnosis: Diagnosis) -> Iterator[str]:
     if diagnosis.before is not None and (diagnosis.worse or diagnosis.better):
+        moved = f"{diagnosis.worse:,} worse and {diagnosis.better:,} better"
         yield (
             f"Since run {diagnosis.before_run}, {diagnosis.measure} went from "
             f"{diagnosis.before:.3f} to {diagnosis.after:.3f}: of "
-            f"{counted(diagnosis.compared, 'query')}, {diagnosis.worse:,} worse and "
-            f"{diagnosis.better:,} better."
+            f"{counted(diagnosis.compared, 'query')}, "
+            f"{moved if diagnosis.scored else f'{diagnosis.worse:,} changed'}."
         )
     if diagnosis.stage and diagnosis.stage.sentence != diagnosis.sentence:
         yield diagnosis.stage.sentence
     if group := diagnosis.group:
         yield (
             f"{truncate(group.field)} {truncate(group.group)} holds {group.share_of_loss:.0%} "
-            f"of the loss, with {group.queries:,} of the {diagnosis.compared:,} queries."
+            f"of the {'loss' if diagnosis.scored else 'change'}, "
+            f"with {group.queries:,} of the {diagnosis.compared:,} queries."
         )
     if (began := diagnosis.began) and began.run_id != diagnosis.after_run:
         moment = format_time(began.started_at, seconds=False)
@@ -41,14 +43,17 @@ def _extent(diagnosis: Diagnosis) -> Iterator[str]:
 
 def _lists(diagnosis: Diagnosis) -> Iterator[str]:
     cause = diagnosis.cause
-    if cause is Cause.DOCUMENTS_GONE and diagnosis.gone_count > 1:
+    if cause is not Cause.ONE_DOCUMENT and diagnosis.gone_count > 1:
         docs = [doc.doc_id for doc in diagnosis.gone]
-        yield f"Gone: {listed(docs, _DOCUMENTS, diagnosis.gone_count)}."
+        label = "Gone" if cause is Cause.DOCUMENTS_GONE else "No query returns"
+        yield f"{label}: {listed(docs, _DOCUMENTS, diagnosis.gone_count)}."
     if diagnosis.empty:
         yield f"Queries with no results: {listed(diagnosis.empty, total=diagnosis.empty_count)}."
     if cause is Cause.UNJUDGED_ON_TOP:
         docs = [doc.doc_id for doc in diagnosis.unjudged]
         yield f"To judge: {listed(docs, _DOCUMENTS, diagnosis.unjudged_count)}."
+    if cause is Cause.RELEVANT_MISSING and diagnosis.unjudged:
+        yield f"Unjudged documents in their places: {diagnosis.unjudged_count:,}."
     if cause is Cause.UNSTABLE_QUERIES:
         yield f"Unstable queries: {listed(diagnosis.unstable, total=diagnosis.unstable_count)}."
     if diagnosis.judgments and cause is not Cause.JUDGMENTS_CHANGED:

@@ -1,9 +1,10 @@
 """The evidence in a diagnosis: queries, groups, unstable answers, onset and edited judgments."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from heapq import nlargest
 from statistics import fmean
 from typing import NamedTuple
@@ -33,10 +34,6 @@ class UnjudgedResults(NamedTuple):
     best_case: float | None
 
     @property
-    def counts(self) -> Counter[str]:
-        return Counter(doc for docs in self.by_query.values() for doc in docs)
-
-    @property
     def by_document(self) -> dict[str, list[str]]:
         queries = defaultdict(list)
         for query, docs in self.by_query.items():
@@ -52,17 +49,20 @@ def worst_queries(pair: RunPair, losses: Mapping[str, float]) -> tuple[QueryLoss
 
 def _query(pair: RunPair, query: str) -> QueryLoss:
     old, new = pair.old_ranking(query), pair.ranking(query)
-    changes = RankChanges(old, new, pair.judgments.grades[query])
+    changes = RankChanges(old, new, partial(pair.grade, query))
 
     def moves(docs: list[str]) -> tuple[Move, ...]:
         return tuple(map(changes.move, list(dict.fromkeys(docs))[:_MOVES]))
 
-    if pair.before:
+    if not pair.scored:
+        fell = [doc for doc in pair.top(old) if doc not in changes.after]
+        rose = [doc for doc in pair.top(new) if pair.before and doc not in changes.before]
+    elif pair.before:
         top = pair.top(old)
         fell = [doc for doc in top if pair.is_relevant(query, doc) and changes.fell(doc)]
         rose = [doc for doc in pair.top(new) if doc not in top or changes.overtook(doc)]
     else:
-        fell = changes.missed(pair.judgments.relevant(query), pair.measure.k)
+        fell = changes.missed(pair.relevant(query), pair.measure.k)
         rose = [doc for doc in pair.top(new) if not pair.is_relevant(query, doc)]
     text = pair.judgments.query(query).text
     return QueryLoss(query, text, pair.was.get(query), pair.now[query], moves(fell), moves(rose))
@@ -71,7 +71,8 @@ def _query(pair: RunPair, query: str) -> QueryLoss:
 def unjudged_results(pair: RunPair, losses: Mapping[str, float]) -> UnjudgedResults:
     """Those of the queries that lost, worst first."""
     judgments, found = pair.judgments, {}
-    for query in sorted((q for q in losses if losses[q] > 0), key=losses.__getitem__, reverse=True):
+    worse = (q for q, loss in losses.items() if loss > 0 and pair.scored and not pair.by_text(q))
+    for query in sorted(worse, key=losses.__getitem__, reverse=True):
         known = {*judgments.grades[query], *pair.top(pair.old_ranking(query))}
         top = dict.fromkeys(pair.top(pair.ranking(query)))
         if docs := [doc for doc in top if doc not in known]:
@@ -85,7 +86,7 @@ def unjudged_results(pair: RunPair, losses: Mapping[str, float]) -> UnjudgedResu
         }
         for query, docs in found.items()
     }
-    optimistic = replace(judgments, queries=tuple(map(judgments.query, found)), grades=grades)
+    optimistic = replace(judgments.only(map(judgments.query, found)), grades=grades)
     scores = score_answers(optimistic, pair.after.answers, [pair.measure])[pair.measure]
     best = dict(zip(found, scores.tolist(), strict=True))
     return UnjudgedResults(found, fmean(max(now, best.get(q, 0)) for q, now in pair.now.items()))
@@ -157,14 +158,13 @@ def onset(pair: RunPair) -> Onset | None:
     """The first of the unbroken runs, up to the later one, that show the loss."""
     if pair.before is None:
         return None
-    was = pair.scores_of(pair.before)[pair.positions]
-    losses = was - pair.scores_of(pair.after)[pair.positions]
+    losses = pair.losses_in(pair.after)
     worse = losses > TOLERANCE
     if not worse.any():
         return None
     first = pair.after
     for back, run in enumerate(reversed(pair.earlier), start=1):
-        then = was - pair.scores_of(run)[pair.positions]
+        then = pair.losses_in(run)
         seen = ~np.isnan(then)
         if not (seen & worse).any():
             continue
@@ -178,7 +178,7 @@ def onset(pair: RunPair) -> Onset | None:
 
 
 def judgment_change(pair: RunPair) -> JudgmentChange | None:
-    if pair.before is None or pair.before.judgments is pair.judgments:
+    if pair.before is None or pair.before.judgments is pair.judgments or not pair.scored:
         return None
     old, new = pair.before.judgments, pair.judgments
     shared = [query for query in new.query_ids if query in old.positions]
@@ -189,6 +189,8 @@ def judgment_change(pair: RunPair) -> JudgmentChange | None:
             added += len(now.keys() - was.keys())
             removed += len(was.keys() - now.keys())
             regraded += sum(was.get(doc, grade) != grade for doc, grade in now.items())
+        had, has = (set(judgments.passages.get(query, ())) for judgments in (old, new))
+        added, removed = added + len(has - had), removed + len(had - has)
     counts = (
         added,
         removed,

@@ -23,7 +23,14 @@ from monitor.model.rule import Measure
 from monitor.model.run import Run
 
 # What the last stage's answers alone would suggest, and the earlier stages can pin down.
-_UNSPECIFIC = (Cause.WORSE_ORDER, Cause.DIFFERENT_RESULTS, Cause.UNKNOWN)
+_UNSPECIFIC = (
+    Cause.WORSE_ORDER,
+    Cause.DIFFERENT_RESULTS,
+    Cause.DOCUMENTS_MISSED,
+    Cause.QUERIES_BROKEN,
+    Cause.UNKNOWN,
+)
+_WITH_GONE = (Cause.DOCUMENTS_GONE, Cause.ONE_DOCUMENT, Cause.QUERIES_BROKEN)
 
 
 def diagnose(
@@ -49,17 +56,17 @@ def diagnose(
 
     losses = pair.losses if pair.before else shortfalls(pair)
     unjudged, stage = unjudged_results(pair, losses), stage_fault(pair)
-    unstable = unstable_queries(pair)
+    unstable = unstable_queries(pair) if pair.scored else []
     gone: Mapping[str, Sequence[str]] = {}
     if pair.before:
         evidence = LossEvidence(pair, unjudged, unstable)
         found = _with_stage(pair, explain_change(evidence), stage)
-        if found.cause in (Cause.DOCUMENTS_GONE, Cause.ONE_DOCUMENT):
+        if found.cause in _WITH_GONE:
             gone = evidence.documents.gone_queries
-        if found.cause is Cause.NO_LOSS:
+        if found.cause is Cause.NO_LOSS and pair.scored:
             found = unmatched_ids(pair) or found
     else:
-        found = explain_low_score(pair, losses, stage, unjudged)
+        found = explain_low_score(pair, losses, stage)
     found = _edited(pair, edits) or found
     return replace(
         _diagnosis(pair, found, losses, unjudged),
@@ -88,7 +95,7 @@ def _diagnosis(
         after=fmean(pair.now.values()),
         compared=len(pair.query_ids),
         worse=sum(loss > 0 for loss in pair.losses.values()),
-        better=sum(loss < 0 for loss in pair.losses.values()),
+        better=sum(loss < 0 for loss in pair.losses.values()) if pair.scored else 0,
         queries=worst_queries(pair, losses),
         unjudged=_most_common(unjudged.by_document),
         unjudged_count=len(unjudged.by_document),
@@ -97,6 +104,8 @@ def _diagnosis(
         empty_count=len(empty),
         group=group_at_fault(pair, losses),
         began=None if found.cause is Cause.NO_LOSS else onset(pair),
+        share_of_requests=found.share_of_requests,
+        scored=pair.scored,
     )
 
 
@@ -111,9 +120,10 @@ def _with_stage(pair: RunPair, found: NamedCause, stage: StageFault | None) -> N
 def _has_new_candidates(pair: RunPair) -> bool:
     """Whether most of the results new to the top are new to the whole pipeline too."""
     assert pair.before is not None
-    stages, fresh = pair.before.answers.values(), []
+    stages = [pair.rankings(pair.before, stage) for stage in pair.before.answers]
+    fresh = []
     for query in (query for query, loss in pair.losses.items() if loss > 0):
-        had = {doc for answers in stages if query in answers for doc in answers[query].ids}
+        had = {doc for rankings in stages for doc in rankings.get(query, ())}
         risen = set(pair.top(pair.ranking(query))) - set(pair.top(pair.old_ranking(query)))
         fresh += [doc not in had for doc in risen]
     return 2 * sum(fresh) > len(fresh)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from monitor.diagnosis.run_pair import NamedCause, RunPair, ok_ranking
+from monitor.diagnosis.run_pair import NamedCause, RunPair
 from monitor.model.diagnosis import Cause, StageFault
 from monitor.text import counted, stage_name
 
@@ -11,7 +11,7 @@ from monitor.text import counted, stage_name
 def stage_fault(pair: RunPair) -> StageFault | None:
     names, last = list(pair.after.answers), pair.measure.stage
     earlier = names[: names.index(last)] if last in names else []
-    if not earlier:
+    if not earlier or not pair.scored:
         return None
     blame = _blame_losses if pair.before else _blame_misses
     blamed = Counter(stage for query in pair.query_ids for stage in blame(pair, query, earlier))
@@ -35,7 +35,7 @@ def explain_stage(pair: RunPair, stage: StageFault) -> NamedCause:
 
 
 def _found(pair: RunPair, query: str, earlier: Sequence[str]) -> dict[str, set[str]]:
-    rankings = {stage: ok_ranking(pair.after, stage, query) for stage in earlier}
+    rankings = {stage: pair.rankings(pair.after, stage).get(query) for stage in earlier}
     return {stage: set(ranking) for stage, ranking in rankings.items() if ranking is not None}
 
 
@@ -46,7 +46,7 @@ def _blame_losses(pair: RunPair, query: str, earlier: Sequence[str]) -> Iterator
     found, new = _found(pair, query, earlier), pair.top(pair.ranking(query))
     if not found:
         return
-    had = {stage: ok_ranking(pair.before, stage, query) for stage in found}
+    had = {stage: pair.rankings(pair.before, stage).get(query) for stage in found}
     for rank, doc in enumerate(pair.top(pair.old_ranking(query))):
         if not pair.is_relevant(query, doc) or doc in new[: rank + 1]:
             continue
@@ -62,7 +62,7 @@ def _blame_misses(pair: RunPair, query: str, earlier: Sequence[str]) -> Iterator
     found, top = _found(pair, query, earlier), pair.top(pair.ranking(query))
     if not found:
         return
-    relevant = set(pair.judgments.relevant(query))
+    relevant = set(pair.relevant(query))
     missed = relevant.difference(top)
     free = (pair.measure.k or len(relevant)) - (len(relevant) - len(missed))
     stages, held = [*found, pair.measure.stage], list(found.values())

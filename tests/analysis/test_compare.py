@@ -52,7 +52,7 @@ def test_a_borderline_loss_is_not_significant_among_several_measures():
 
 
 def test_a_side_whose_ids_do_not_match_is_named():
-    (note,) = compare(judged("A"), answered("A"), answered("a"), [Measure("mrr", 1)]).notes
+    note, _ = compare(judged("A"), answered("A"), answered("a"), [Measure("mrr", 1)]).notes
     assert note.startswith("Treatment: The ids do not match")
 
 

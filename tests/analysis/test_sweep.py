@@ -19,6 +19,7 @@ def test_each_k_has_its_scores_counts_and_ceilings_over_the_scored_queries():
         {"k": 3, "precision": 0.5, "recall": 1, "f1": 0.65}
         | {"precision_ceiling": 0.5, "recall_ceiling": 1, "f1_ceiling": 0.65}
         | {"useful": 1.5, "distractors": 1, "unjudged": 0.5, "context_characters": None}
+        | {"coverage": None, "results": 2.5, "words": None}
     )
 
 

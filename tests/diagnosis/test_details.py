@@ -80,8 +80,7 @@ def test_an_alert_reads_cause_extent_date_documents_and_queries():
     assert describe(
         diagnose(history[0], history[2], parse_measure("recall@10"), recent=history)
     ) == [
-        "2 documents are gone from every result, 2 of them relevant (d0x0, d1x3), "
-        "as after a lost shard or a failed ingest.",
+        "2 documents are gone from every result, 2 of them relevant (d0x0, d1x3).",
         "Since run 1, recall@10 went from 1.000 to 0.978: of 30 queries, 2 worse and 0 better.",
         "It began in run 2, 2026-03-01 00:02 UTC.",
         "Gone: d0x0, d1x3.",
