@@ -25,7 +25,7 @@ _CARD_IN_GROUPS = r"\b\d{4}[ .-](?:\d{4}[ .-]\d{4}[ .-]\d{4}|\d{6}[ .-]\d{4,5})\
 _PERSONAL = re.compile("|".join((_EMAIL, *_STREETS, *_PHONES, _SOCIAL_SECURITY, _CARD_IN_GROUPS)))
 # Bar codes and ISBNs are shorter, or start with another digit.
 _CARD = re.compile(r"(?<!\d)[2-6]\d{13,18}(?!\d)")
-_WORTH_A_LOOK = re.compile(r"[\d@]")
+_WORTH_A_LOOK = re.compile(r"@|(?<![a-z\d])\d|\d{10}")
 
 
 def looks_personal(folded_query: str) -> bool:
