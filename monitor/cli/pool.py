@@ -125,6 +125,11 @@ def recent_results(
     config: Config, monitor: Monitor, runs: int, depth: int | None = None
 ) -> Iterator[RecentRuns]:
     """The last stored runs or, with none wanted or none there, the retriever's answers now."""
+    if len(monitor.judgments.by_text) == len(monitor.judgments.queries):
+        raise InputError(
+            f"every query of {monitor.name} is judged by passages, so no hit is left to grade; "
+            "to accept another answer, edit the query's `passages`"
+        )
     with ExitStack() as stack:
         recent = None
         try:

@@ -1,6 +1,7 @@
 """Judgments, run files and measures as they are named on the command line."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from monitor.cli.output import Styled, print_line, warn
@@ -9,17 +10,25 @@ from monitor.judgments.runs import read_run
 from monitor.judgments.source import JudgmentSource
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
-from monitor.model.rule import Measure
+from monitor.model.rule import COVERAGE, WORDS, Measure
 from monitor.model.run import Answer
 from monitor.scoring.measures import parse_measure
-from monitor.text import listed
+from monitor.text import counted, listed
+
+_NO_TEXT = "a run file holds no text; use `check`, or the Python API"
 
 
 def read_judgments(path: Path, relevant_from: float | None) -> Judgments:
     source = JudgmentSource(path=path, relevant_from=relevant_from)
     loaded = load_judgments([source], need_text=False)
     warn(*loaded.notes)
-    return loaded.judgments
+    judgments = loaded.judgments
+    if by_text := len(judgments.by_text):
+        if not any(map(judgments.relevant, judgments.query_ids)):
+            raise InputError(Problem(f"its queries are judged by passages, but {_NO_TEXT}", path))
+        skipped = f"skipping {counted(by_text, 'query')} judged by passages alone"
+        warn(Problem(f"{skipped}, as {_NO_TEXT}", path))
+    return replace(judgments, passages={})
 
 
 def read_answers(path: Path, judgments: Judgments) -> tuple[dict[str, Answer], list[str]]:
@@ -51,6 +60,7 @@ def parse_measures(typed: Sequence[str]) -> list[Measure]:
     problems += [
         f"a run file has no stages; write {m._replace(stage='')}" for m in measures if m.stage
     ]
+    problems += [f"{m} needs text, and {_NO_TEXT}" for m in measures if m.kind in (COVERAGE, WORDS)]
     if problems:
         raise InputError(*problems)
     return measures

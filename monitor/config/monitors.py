@@ -17,7 +17,7 @@ from monitor.files.shipped import shipped_folder
 from monitor.judgments.load import LoadedJudgments
 from monitor.model.alert import AlertPolicy
 from monitor.model.judgments import Judgments
-from monitor.model.rule import Measure, Objective, Rule, Statistic
+from monitor.model.rule import COVERAGE, Measure, Objective, Rule, Statistic
 from monitor.model.schedule import EPOCH, Cron, Every, Schedule
 from monitor.scoring.measures import parse_measure
 from monitor.settings import beside
@@ -28,6 +28,7 @@ from monitor.text import did_you_mean
 _SHORTEST_INTERVAL = timedelta(milliseconds=100)
 _PRECISIONS = ("precision", "capped_precision")
 _MOST_RULES = 1000
+_DEFAULT_COVERAGE = "coverage@5"
 
 
 @dataclass
@@ -64,11 +65,15 @@ class MonitorReader:
         known = loaded.judgments if loaded and not live else None
         placed = _read_rules(node, pipeline, policy, known)
         rules = tuple(entry.rule for entry in placed)
-        measures = _measures(node["measures"], section.measures, pipeline, rules)
+        names = section.measures
+        if not node["measures"].given and "passages" in _judged_by(known, pipeline):
+            names = (_DEFAULT_COVERAGE, *names)
+        measures = _measures(node["measures"], names, pipeline, rules, known)
         if loaded is None:
             return None
         deadline = section.deadline or _default_deadline(schedule)
         pipeline.check(loaded.judgments, deadline)
+        pipeline.check_text(loaded.judgments, measures)
         self.origins[section.name] = loaded
         for entry in placed:
             self.rule_places[section.name, entry.rule.key] = entry.node.path, entry.node.line
@@ -116,13 +121,29 @@ def _default_deadline(schedule: Schedule) -> timedelta:
     return min(max(shortest_gap, timedelta(minutes=5)), timedelta(days=1))
 
 
+def _judged_by(judgments: Judgments | None, pipeline: Pipeline) -> set[str]:
+    """Which kinds of judgment score a monitor. Rules for ids also work on a set not yet known."""
+    if not judgments or not judgments.passages:
+        return {"ids"}
+    if not any(map(judgments.relevant, judgments.query_ids)):
+        return {"passages"}
+    return {"ids", "passages"} if judgments.by_text or pipeline.has_text() else {"ids"}
+
+
 def _measures(
-    node: Node, names: tuple[str, ...], pipeline: Pipeline, rules: tuple[Rule, ...]
+    node: Node,
+    names: tuple[str, ...],
+    pipeline: Pipeline,
+    rules: tuple[Rule, ...],
+    judgments: Judgments | None,
 ) -> tuple[Measure, ...]:
     named = []
     for position, name in enumerate(names):
         with node[position].reporting():
-            named.append(pipeline.place(parse_measure(name)))
+            measure = pipeline.place(parse_measure(name))
+            if measure.kind == COVERAGE and judgments and not judgments.passages:
+                raise ValueError("coverage needs `passages` or `contains`, which no query has")
+            named.append(measure)
     named += [rule.expect.measure for rule in rules if rule.expect.measure.is_scored]
     # No message gives a precision without its recall.
     recalls = [m._replace(kind="recall") for m in named if m.kind in _PRECISIONS]
@@ -143,9 +164,10 @@ def _read_rules(
     monitor: Node, pipeline: Pipeline, policy: AlertPolicy, judgments: Judgments | None
 ) -> list[PlacedRule]:
     by_key: dict[str, PlacedRule] = {}
+    judged_by = _judged_by(judgments, pipeline)
     for node in _rule_nodes(monitor):
         with node.reporting():
-            rule = _read_rule(node, pipeline, policy)
+            rule = _read_rule(node, pipeline, policy, judged_by)
             if rule is None:
                 continue
             if earlier := by_key.get(rule.key):
@@ -191,14 +213,16 @@ def _rules_in_file(top: Node) -> list[Node]:
     return top["rules"].items(_MOST_RULES)
 
 
-def _read_rule(node: Node, pipeline: Pipeline, policy: AlertPolicy) -> Rule | None:
+def _read_rule(
+    node: Node, pipeline: Pipeline, policy: AlertPolicy, judged_by: set[str]
+) -> Rule | None:
     if isinstance(node.value, str):
         node = replace(node, value={"expect": node.value})
     elif not isinstance(node.value, dict):
         raise ValueError("write a rule such as `precision@3 >= 0.9`, or a mapping with `expect`")
     faults = len(node.findings.errors)
     section = node.read_with_defaults(RuleSection)
-    if section is None:
+    if section is None or (section.only_with and section.only_with not in judged_by):
         return None
     objective = _objective(node, section)
     expect = None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, GetJsonSchemaHandler, TypeAdapter
 from pydantic.json_schema import JsonSchemaValue
@@ -61,6 +61,8 @@ class RuleSection(Labelled):
     """A field of the queries. Each of its groups must pass."""
     where: dict[str, OneOrMore] = Field(default_factory=dict)
     """Only the queries whose fields have these values."""
+    only_with: Literal["ids", "passages"] | None = None
+    """In a shared rule file: leave the rule out for a monitor that is not judged by these."""
     fire_after: RunCount | None = None
     """Breaches in a row that fire the alert. Default: the monitor's."""
     clear_after: RunCount | None = None

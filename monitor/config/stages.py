@@ -1,6 +1,7 @@
 """A monitor's stages, and the measures that they must be deep enough for."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -8,7 +9,7 @@ from monitor.config.env import Unset, holds_unset
 from monitor.config.node import Node, read_kind
 from monitor.config.sections import DEEPEST, MonitorSection, StageSection
 from monitor.model.judgments import Judgments
-from monitor.model.rule import FINAL, Measure
+from monitor.model.rule import COVERAGE, FINAL, WORDS, Measure
 from monitor.replay import Stage
 from monitor.retrievers.base import RetrieverSettings
 from monitor.retrievers.kinds import RETRIEVERS
@@ -77,6 +78,31 @@ class Pipeline:
         for entry in self._entries.values():
             if isinstance(entry.settings, RetrieverSettings):
                 _check_retriever(entry.node, entry.settings, judgments, deadline)
+
+    def has_text(self, stage: str = FINAL) -> bool:
+        """Whether the stage reads its hits' text. A faulty stage is taken to."""
+        settings = self._entries[stage].settings if stage in self._entries else None
+        if isinstance(settings, DerivedSettings) and "text" not in settings.model_fields_set:
+            earlier = list(self._entries)[: list(self._entries).index(stage)]
+            return settings.source not in earlier or self.has_text(settings.source)
+        return settings is None or bool(settings.text)
+
+    def check_text(self, judgments: Judgments, measures: Iterable[Measure]) -> None:
+        """Reports each stage that is measured by its text, and does not say where that is."""
+        reasons = {}
+        for measure in measures:
+            if judgments.by_text and measure.needs_judgments:
+                reasons[measure.stage] = "the judgments give passages, which are matched with"
+            elif measure.kind in (COVERAGE, WORDS):
+                reasons[measure.stage] = f"{measure} is measured on"
+        fix = "set `text` to its path inside a hit, as in `text: content`"
+        for stage, reason in reasons.items():
+            if not self.has_text(stage):
+                self._entries[stage].node.error(f"{reason} the hits' text; {fix}")
+        if judgments.passages and not reasons and not self.has_text():
+            self._entries[FINAL].node.warn(
+                f"the passages are not used without the hits' text; {fix}"
+            )
 
     def stages(self) -> tuple[Stage, ...]:
         """The stages that could be read, at the depths that the config gives."""

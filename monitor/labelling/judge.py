@@ -85,7 +85,8 @@ def still_to_grade(items: Sequence[PoolItem], monitor: Monitor, file: LabelsFile
     """The items, less those that are judged or that this model has already declined to grade."""
     grades, labels = monitor.judgments.grades, file.labels(monitor.judgments)
     done = {label.pair for label in labels if label.graded or label.model == file.model}
-    return [i for i in items if i.pair not in done and i.doc_id not in grades[i.query_id]]
+    by_id = (item for item in items if item.query_id not in monitor.judgments.by_text)
+    return [i for i in by_id if i.pair not in done and i.doc_id not in grades[i.query_id]]
 
 
 def trusted_grades(monitor: Monitor) -> dict[Pair, float]:

@@ -12,6 +12,7 @@ from monitor.model.judgments import Document, Judgments, Query, is_relevant
 from monitor.model.rule import FINAL, Measure, Rule, Statistic
 from monitor.model.run import Answer, Floats
 from monitor.scoring.answers import score_answers
+from monitor.scoring.measures import KINDS
 from monitor.slo.groups import Scope, select
 
 _SUSPECT_DEPTH = 3
@@ -58,8 +59,9 @@ class Candidate(PoolItem):
 def unjudged(monitor: Monitor, recent: RecentRuns, depth: int | None = None) -> list[Candidate]:
     """The unjudged results down to `depth`, or as far as the monitor's measures look."""
     found = occurrences(monitor, recent.runs, depths(monitor, depth))
-    grades = monitor.judgments.grades
-    pairs = [(query, doc) for query, doc in found.pairs if doc not in grades[query]]
+    # Passages judge every hit, and a first relevant id would take their place.
+    grades, by_text = monitor.judgments.grades, monitor.judgments.by_text
+    pairs = [(q, doc) for q, doc in found.pairs if doc not in grades[q] and q not in by_text]
     return _candidates(monitor, found, pairs, recent)
 
 
@@ -122,14 +124,15 @@ def effects(monitor: Monitor, pairs: Mapping[Pair, Occurrence], top_grade: float
 def _effects(monitor: Monitor, batch: _Batch, top_grade: float) -> Floats:
     judgments = monitor.judgments
     without, having = _scores(monitor, batch, top_grade)
-    changes = {measure: abs(having[measure] - without[measure]) for measure in monitor.measures}
+    changes = {m: abs(having[m] - without[m]) for m in monitor.measures if m.kind in KINDS}
     positions = [judgments.positions[query_id] for (query_id, _), _ in batch]
     on_rules = np.zeros(len(batch))
     for rule in monitor.rules:
-        if (measure := rule.expect.measure).is_scored:
+        if (measure := rule.expect.measure) in changes:
             weights = _weights(rule, judgments)[positions] * _can_matter(rule, without[measure])
             on_rules = np.maximum(on_rules, changes[measure] * weights)
-    return np.array([on_rules, np.max(list(changes.values()), axis=0) / len(judgments.queries)])
+    on_measures = np.max([np.zeros(len(batch)), *changes.values()], axis=0)
+    return np.array([on_rules, on_measures / len(judgments.queries)])
 
 
 def _scores(monitor: Monitor, batch: _Batch, top_grade: float) -> list[dict[Measure, Floats]]:
