@@ -1,7 +1,7 @@
 """Judgments that come from a URL or from SQL: their settings, and fetching them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Annotated, Any
 
@@ -12,6 +12,7 @@ from yarl import URL
 from monitor.judgments.load import LoadedJudgments, load_judgments
 from monitor.judgments.retired import without_retired
 from monitor.judgments.source import JudgmentSource, ReadSettings, SuppliedSource
+from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments, Query
 from monitor.model.secrets import Secrets
 from monitor.net.client import HttpClient
@@ -104,6 +105,15 @@ LiveSource = UrlSource | SqlSource
 AnySource = JudgmentSource | LiveSource
 
 
+def size_of(source: LiveSource, content: bytes) -> int:
+    """How many queries and labels the content has. Raises `InputError` if it is no judged set."""
+    if content.strip() in (b"", b"[]", b"{}"):
+        raise InputError("it is empty")
+    judgments = load_judgments([source.supplied(content)]).judgments
+    labels = (*judgments.grades.values(), *judgments.passages.values())
+    return len(judgments.queries) + sum(map(len, labels))
+
+
 @dataclass(frozen=True)
 class LiveJudgments:
     """The sources of a monitor that has live ones, files included, in the config's order.
@@ -129,7 +139,7 @@ class LiveJudgments:
             one if isinstance(one, JudgmentSource) else next(supplied) for one in self.sources
         ]
         loaded = load_present([source for source in sources if source])
-        return without_retired(loaded.judgments, self.retired)
+        return replace(without_retired(loaded.judgments, self.retired), live=True)
 
 
 def load_present(sources: Sequence[JudgmentSource | SuppliedSource]) -> LoadedJudgments:

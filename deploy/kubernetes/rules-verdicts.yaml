@@ -65,8 +65,14 @@ spec:
         - alert: RetrievalJudgmentsDegraded
           expr: alertname:retrieval_alert_paging:max{alertname="RetrievalJudgmentsDegraded"}
           annotations:
-            summary: "{{ $labels.monitor }} lost a large part of its judged queries"
+            summary: "{{ $labels.monitor }} lost many judged queries, or cannot refresh them"
             description: Restore them, or run `retrieval-monitor accept` if it is intended.
+
+        - alert: RetrievalMonitorBroken
+          expr: alertname:retrieval_alert_paging:max{alertname="RetrievalMonitorBroken"}
+          annotations:
+            summary: "{{ $labels.monitor }} cannot be loaded"
+            description: "`retrieval-monitor validate` says why."
 
         - alert: RetrievalRuleUndecided
           expr: alertname:retrieval_alert_paging:max{alertname="RetrievalRuleUndecided"}

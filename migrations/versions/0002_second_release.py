@@ -33,6 +33,7 @@ def upgrade() -> None:
     _name_regression_states()
     _group_firings()
     _add_events()
+    _add_live_sources()
     _store_text_once()
 
 
@@ -177,6 +178,19 @@ def _group_firings() -> None:
         if found := re.search(r"^(?:First breached|Began) ([\d-]{10} [\d:]{8}) UTC", words, re.M):
             began_at = datetime.fromisoformat(f"{found[1]}+00:00")
             op.get_bind().execute(table.update().filter_by(id=row.id).values(began_at=began_at))
+
+
+def _add_live_sources() -> None:
+    monitor_id = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.create_table(
+        "live_sources",
+        sa.Column("monitor_id", monitor_id, sa.ForeignKey("monitors.id"), primary_key=True),
+        sa.Column("source", sa.Text, primary_key=True),
+        sa.Column("version", sa.Text, nullable=False),
+        sa.Column("size", sa.Integer, nullable=False),
+        sa.Column("fetched_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("content", sa.LargeBinary, nullable=False),
+    )
 
 
 def _add_events() -> None:

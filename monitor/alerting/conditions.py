@@ -9,6 +9,7 @@ from monitor.alerting import messages
 from monitor.alerting.messages import FAILING_RUNS, AlertContext
 from monitor.alerting.state_machine import Condition, alert_key
 from monitor.model.alert import AlertName, AlertPolicy
+from monitor.model.judgments import Judgments
 from monitor.model.rule import WORDS, Rule, RuleStatus, Verdict
 from monitor.model.run import History, RunResult
 from monitor.scoring.answers import scorable
@@ -19,6 +20,8 @@ Describe = Callable[[datetime], Mapping[str, str]]
 
 # Ordinary editing drops a few queries. A cut-off file or a failed export drops this share or more.
 _LARGE_LOSS = 0.2
+# No run raises or resolves this alert: loading the config does.
+BROKEN_KEY = alert_key(AlertName.BROKEN)
 
 
 def conditions(context: AlertContext, policy: AlertPolicy) -> list[Condition]:
@@ -44,9 +47,14 @@ def count_failures(before: Mapping[str, int], result: RunResult) -> Mapping[str,
 
 def shrunk_from(before: int, result: RunResult, history: History) -> int:
     """How many queries could be scored before the set lost a large part of them; else 0."""
-    usual = before or (int(scorable(history.runs[-1].judgments).sum()) if history.runs else 0)
-    lost = usual - int(scorable(result.run.judgments).sum())
+    usual = before or (_size(history.runs[-1].judgments) if history.runs else 0)
+    lost = usual - _size(result.run.judgments)
     return usual if lost >= 2 and lost / usual >= _LARGE_LOSS else 0
+
+
+def _size(judgments: Judgments) -> int:
+    """A query whose documents were retired has not been lost."""
+    return int(scorable(judgments).sum()) + len(judgments.retired)
 
 
 def possible_keys(rules: Sequence[Rule]) -> set[str]:
@@ -72,6 +80,16 @@ def stale_condition(monitor: str, policy: AlertPolicy, error: str | None) -> Con
     return replace(condition, clear_after=1)  # one stored run proves it
 
 
+def broken_condition(
+    monitor: str, policy: AlertPolicy, problems: Sequence[object], *, running: bool
+) -> Condition:
+    """The condition for a monitor that cannot be loaded. It is critical if nothing is watched."""
+    describe = partial(messages.broken, monitor, problems, running)
+    condition = _condition(AlertName.BROKEN, monitor, policy, Verdict.BREACH, describe)
+    labels = {**condition.labels, "severity": "warning" if running else "critical"}
+    return replace(condition, labels=labels, fire_after=1)
+
+
 def _monitor_conditions(context: AlertContext, policy: AlertPolicy) -> Iterator[Condition]:
     yield _condition(
         AlertName.UNAVAILABLE,
@@ -92,7 +110,7 @@ def _monitor_conditions(context: AlertContext, policy: AlertPolicy) -> Iterator[
         AlertName.JUDGMENTS,
         context.monitor,
         policy,
-        _verdict(bool(context.shrunk_from)),
+        _verdict(bool(context.shrunk_from or context.source_faults)),
         partial(messages.judgments_degraded, context),
     )
 

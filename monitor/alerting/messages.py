@@ -38,6 +38,7 @@ class AlertContext:
     faults: Mapping[str, Fault]
     deploy_before: Callable[[datetime], Deploy | None]
     edited: bool
+    source_faults: Sequence[str] = ()
 
     @property
     def failing_queries(self) -> list[str]:
@@ -99,6 +100,9 @@ def queries_failing(context: AlertContext, _began_at: datetime) -> dict[str, str
 
 def judgments_degraded(context: AlertContext, began_at: datetime) -> dict[str, str]:
     now = int(scorable(context.result.run.judgments).sum())
+    if context.source_faults:
+        lines = [*context.source_faults, f"Began {format_time(began_at)}."]
+        return _words(f"{context.monitor}: the judgments cannot be refreshed", lines)
     if not context.shrunk_from:
         return _words(f"{context.monitor}: the judgments have {counted(now, 'query')} again", [])
     lines = [
@@ -131,6 +135,14 @@ def budget_at_risk(monitor: str, rule: Rule, budget: Budget, _began_at: datetime
         f"Measured: {budget.coverage:.0%} of the window.",
     ]
     return _words(f"{monitor}: the error budget of {rule.name} {outlook}", lines)
+
+
+def broken(
+    monitor: str, problems: Sequence[object], running: bool, _began_at: datetime
+) -> dict[str, str]:
+    outcome = "its last good version goes on" if running else "it is not being watched"
+    lines = [*map(str, problems[:_LISTED]), "`retrieval-monitor validate` lists every problem."]
+    return _words(f"{monitor} cannot be loaded, so {outcome}", lines)
 
 
 def stale(monitor: str, error: str | None, began_at: datetime) -> dict[str, str]:

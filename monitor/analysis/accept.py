@@ -63,7 +63,7 @@ def _accept(
         stored = monitor_rows.find(connection, monitor.name)
         state = follow_rules(stored.state, monitor.rules) if stored else MonitorState()
         rules = _concerned(monitor, state, rule_name)
-        if rules or (state.shrunk_from and rule_name is None):
+        if rules or (_judgments_wait(state) and rule_name is None):
             chosen.append((monitor, state, rules))
     if not chosen and rule_name is not None:
         threshold = next(rule for m in monitors for rule in rules_named(m.rules, rule_name))
@@ -78,7 +78,7 @@ def _accept(
         names = ", ".join(monitor.name for monitor, _, _ in chosen)
         raise InputError(f"a change is accepted for one monitor; choose with --monitor: {names}")
     monitor, state, rules = chosen[0]
-    shrunk = bool(state.shrunk_from) and rule_name is None
+    shrunk = _judgments_wait(state) and rule_name is None
     run_id = accept(connection, config, monitor, rules, now, judgments=shrunk)
     done = [Accepted(monitor.name, r.name, r.severity, run_id, is_firing(state, r)) for r in rules]
     if shrunk:
@@ -87,6 +87,11 @@ def _accept(
             Accepted(monitor.name, None, "warning", run_id, bool(warning and warning.alert))
         )
     return done
+
+
+def _judgments_wait(state: MonitorState) -> bool:
+    """Whether the judgments have shrunk, or a live source may have been refused for that."""
+    return bool(state.shrunk_from or state.source_faults)
 
 
 def _concerned(monitor: Monitor, state: MonitorState, rule_name: str | None) -> list[Rule]:

@@ -62,7 +62,7 @@ class Archive:
     """Reads one monitor's stored runs. Raises `NoRunsError` if it has none."""
 
     def __init__(self, connection: Connection, monitor: Monitor) -> None:
-        stored = monitors.find(connection, monitor.name)
+        stored = monitors.find_first(connection, monitor.names)
         if stored is None or stored.state.latest is None:
             raise NoRunsError(f"{monitor.name} has no stored run; {_HINT}")
         digest(monitor.judgments)  # stored runs then share this object

@@ -59,7 +59,7 @@ def check(
     input, 3 something unknown or unavailable. A rule that is still learning gives 0 with --record
     and 3 without.
     """
-    config = load_config(config_path)
+    config = load_config(config_path, isolate=True)
     warn(*config.warnings)
     if problems := unreachable(config, monitor):
         raise InputError(*problems)
@@ -77,6 +77,8 @@ def check(
         from monitor.web.views.report import check_report
 
         write_file(html, check_report(config, results, utc_now()))
+    if problems := config.problems(monitor):
+        raise InputError(*problems)
     raise typer.Exit(_exit_status(results.values(), recorded=record))
 
 

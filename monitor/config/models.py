@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -42,9 +42,14 @@ class Monitor:
     deadline: timedelta = timedelta(minutes=5)
     judgment_files: tuple[Path, ...] = ()
     live: LiveJudgments | None = None
+    source_faults: tuple[str, ...] = ()  # why its live sources could not be refreshed
     previous_names: tuple[str, ...] = ()
     file: Path = Path()
     position: int = field(default=0, compare=False)  # in its file's `monitors`
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.name, *self.previous_names
 
     @property
     def folder(self) -> Path:
@@ -147,6 +152,11 @@ class Config:
         """Of every monitor, broken or not."""
         loaded = [monitor.name for monitor in self.monitors]
         return tuple(dict.fromkeys([*loaded, *(one.name for one in self.broken)]))
+
+    @cached_property
+    def previous_names(self) -> Mapping[str, str]:
+        """Each monitor's name by the names that it had before."""
+        return {old: monitor.name for monitor in self.monitors for old in monitor.previous_names}
 
     def problems(self, name: str | None = None) -> list[Problem]:
         """Why the monitor of this name, or any, is broken."""

@@ -39,6 +39,7 @@ async def check(
 
     async def one(monitor: Monitor) -> tuple[str, RunResult]:
         async with turns:
+            monitor = await _with_live_judgments(config, monitor, clock)
             learns = any(rule.needs_history for rule in monitor.rules)
             history = await asyncio.to_thread(_stored_history, config, monitor) if learns else None
             run = await replay_once(monitor, config.secrets, progress, clock)
@@ -56,10 +57,21 @@ async def replay_once(
         return await replayer.replay(monitor.judgments, monitor.deadline, counted, clock)
 
 
+async def _with_live_judgments(config: Config, monitor: Monitor, clock: Clock) -> Monitor:
+    if monitor.live is None:
+        return monitor
+    from monitor.cycle.live_judgments import LiveJudgmentsCache
+
+    cache = LiveJudgmentsCache(monitor)
+    await asyncio.to_thread(cache.read_if_stored, config)
+    return await cache.refresh(config.secrets, clock())
+
+
 def _judge(config: Config, monitor: Monitor, run: Run, history: History | None) -> RunResult:
     """If no rule needs the database, it is opened only to diagnose a breach as its alert would."""
     max_failed = monitor.policy.max_failed
     result = evaluate(run, history or History(), monitor.rules, monitor.measures, max_failed)
+    result = replace(result, notes=result.notes + monitor.source_faults)
     if history is None and result.verdict is Verdict.BREACH:
         with suppress(InputError, StoreError):
             history = _stored_history(config, monitor)
@@ -77,7 +89,7 @@ def _stored_history(config: Config, monitor: Monitor) -> History:
         Database(config.database, read_only=True) as database,
         database.read() as connection,
     ):
-        if stored := monitors.find(connection, monitor.name):
+        if stored := monitors.find_first(connection, monitor.names):
             stored = replace(stored, state=follow_rules(stored.state, monitor.rules))
             return HistoryReader(monitor).history(connection, stored)
     return History()

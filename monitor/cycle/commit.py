@@ -10,7 +10,13 @@ from functools import cache, partial
 
 from sqlalchemy import Connection
 
-from monitor.alerting.conditions import breach_key, conditions, count_failures, shrunk_from
+from monitor.alerting.conditions import (
+    BROKEN_KEY,
+    breach_key,
+    conditions,
+    count_failures,
+    shrunk_from,
+)
 from monitor.alerting.messages import AlertContext
 from monitor.alerting.state_machine import REMOVED, AlertState, Condition, alert_key
 from monitor.config.models import Config, Monitor
@@ -18,6 +24,7 @@ from monitor.cycle import ownership, replicas
 from monitor.cycle.baselines import baselines_after
 from monitor.cycle.fingerprint import fingerprint, is_edited
 from monitor.cycle.history import HistoryReader
+from monitor.cycle.live_judgments import LiveJudgmentsCache
 from monitor.cycle.reconcile import begin_step, end_step, follow_rule_edits
 from monitor.cycle.rule_identity import moved_keys, record_rules
 from monitor.model.alert import AlertName
@@ -28,6 +35,7 @@ from monitor.model.schedule import Claim, Trigger, slot_is_served, wait_is_over
 from monitor.scoring.summary import summarise
 from monitor.slo.budget import budget
 from monitor.store import leases, monitors, runs
+from monitor.store.async_database import AsyncDatabase
 from monitor.store.content import digest
 from monitor.store.database import Database
 from monitor.store.errors import LeaseLostError
@@ -61,6 +69,7 @@ class Recorder:
         self._reader = HistoryReader(monitor)
         self._writer = RunWriter()
         self._was_overruled = False
+        self._live = LiveJudgmentsCache(monitor) if monitor.live else None
 
     def claim(self, now: datetime, forced: Trigger | None = None) -> Claim | NoRun:
         """Take the monitor's lease for the run that is due, or for a forced one.
@@ -78,6 +87,13 @@ class Recorder:
             leases.release(connection, self.lease, self._owner)
             return NoRun.NOT_DUE
 
+    async def refresh_judgments(self, db: AsyncDatabase, now: datetime) -> Monitor:
+        """The monitor with the judgments that a claimed run is to use."""
+        if self._live:
+            await db.read(self._live.read)
+            self.monitor = await self._live.refresh(self.config.secrets, now)
+        return self.monitor
+
     @contextmanager
     def transaction(self, claim: Claim, now: datetime) -> Iterator["RunTransaction"]:
         """The transaction of a claimed run. It frees the lease, and fails if that was lost."""
@@ -90,6 +106,8 @@ class Recorder:
                 if moved_keys(stored.state, monitor.rules):
                     self._writer = RunWriter()  # it knows each rule's series by key
                 stored = follow_rule_edits(connection, stored, monitor.rules)
+                if self._live:
+                    self._live.save(connection, stored.id)
                 history = self._reader.history(connection, stored)
                 yield RunTransaction(
                     connection,
@@ -150,7 +168,8 @@ class RunTransaction:
         previous = self.history.runs[-1] if self.history.runs else None
         run_id = self.writer.write(self.connection, self.stored.id, self.claim, result, previous)
         rules = tuple((rule, self._write_span(rule, status)) for rule, status in result.rules)
-        return replace(result, run=replace(result.run, run_id=run_id), rules=rules)
+        run, notes = replace(result.run, run_id=run_id), result.notes + self.monitor.source_faults
+        return replace(result, run=run, rules=rules, notes=notes)
 
     def write_alerts(self, result: RunResult) -> MonitorState:
         """Advance the alerts, queue their messages and record their incidents."""
@@ -158,15 +177,24 @@ class RunTransaction:
         before, path = self.stored.state, str(self.config.path.absolute())
         failure_runs = count_failures(before.failure_runs, result)
         shrunk = shrunk_from(before.shrunk_from, result, self.history)
+        shrunk = 0 if before.shrink_accepted else shrunk
         faults = self._faults(result)
         deploy = cache(partial(deploy_before, connection, monitor.name))
         edited = is_edited(monitor, before.latest)
         context = AlertContext(
-            monitor.name, path, result, failure_runs, shrunk, faults, deploy, edited
+            monitor.name,
+            path,
+            result,
+            failure_runs,
+            shrunk,
+            faults,
+            deploy,
+            edited,
+            monitor.source_faults,
         )
         found = self._labelled(conditions(context, monitor.policy))
         step = begin_step(connection, self.config, self.stored, self.now)
-        if gone := step.states.keys() - {condition.key for condition in found}:
+        if gone := step.states.keys() - {BROKEN_KEY, *(condition.key for condition in found)}:
             gone -= replicas.alert_keys_of_others(connection, self.owner, monitor.name)
             step.dismiss(gone, REMOVED)
         step.observe(found)
@@ -183,6 +211,8 @@ class RunTransaction:
             state,
             failure_runs=failure_runs,
             shrunk_from=shrunk,
+            source_faults=monitor.source_faults,
+            shrink_accepted=False,
             faults=faults,
             recheck_at=recheck_at,
         )

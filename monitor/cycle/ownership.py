@@ -4,6 +4,7 @@ A config has no id, and may be moved, copied to replicas and CI, or edited. So e
 the config that last ran it, and another config is taken for that one unless the two plainly differ.
 """
 
+import os
 import re
 import socket
 from collections.abc import Iterable
@@ -23,6 +24,7 @@ from monitor.store import monitors
 from monitor.store.content import digest
 from monitor.store.leases import LeaseOwner
 from monitor.store.monitors import ConfigRecord, StoredMonitor
+from monitor.store.rename import rename_monitor
 
 # A record is saved with every run, so its lists are samples.
 _MOST_LISTED = 8
@@ -41,6 +43,7 @@ def own(
     connection: Connection, config: Config, owner: LeaseOwner, monitor: Monitor
 ) -> StoredMonitor:
     """Lock the monitor for this config. Raises `InputError` if it is another config's."""
+    _follow_rename(connection, config, monitor)
     stored = monitors.lock(connection, monitor.name)
     old, new = stored.state.config, _describe(config)[monitor.name]
     if old is not None:
@@ -59,19 +62,46 @@ def own(
     return monitors.save(connection, stored, replace(stored.state, config=new))
 
 
+def own_broken(connection: Connection, config: Config, name: str) -> StoredMonitor:
+    """Lock a monitor that cannot be loaded. If it is new, it becomes this config's."""
+    stored = monitors.lock(connection, name)
+    if stored.state.config:
+        return stored
+    return monitors.save(connection, stored, replace(stored.state, config=_shared_record(config)))
+
+
+def _follow_rename(connection: Connection, config: Config, monitor: Monitor) -> None:
+    """A monitor that has not run yet takes over what the latest of its previous names stored."""
+    found = [monitors.find(connection, name) for name in monitor.previous_names]
+    runs = {one.state.latest.run_id: one for one in found if one and one.state.latest}
+    present = monitors.find(connection, monitor.name) if runs else None
+    if not runs or (present and present.state.latest):
+        return
+    previous = runs[max(runs)]
+    old, new = previous.state.config, _describe(config)[monitor.name]
+    if old and not _is_same_file(old := _located(old, config), new):
+        _refuse_if_different(previous.name, old, new, is_running=False, is_command=False)
+    rename_monitor(connection, previous, monitor.name)
+
+
 def refuse_if_foreign(connection: Connection, config: Config, names: Iterable[str]) -> None:
     """For commands that may lack the retriever's variables, so only a file at hand tells."""
     for name in names:
         stored, new = monitors.find(connection, name), _describe(config).get(name)
         old = stored and stored.state.config and _located(stored.state.config, config)
-        if old and new and not _is_same_file(old, new) and _still_has(Path(old.path), name):
+        if old and new and not _is_same_file(old, new) and _still_has(old, name):
             _refuse_if_different(name, old, new, is_running=False, is_command=True)
 
 
 def ours(config: Config, stored: Iterable[StoredMonitor]) -> list[StoredMonitor]:
     """This config's monitors, present and past."""
     names = set(config.names)
-    return [one for one in stored if one.name in names or _was_removed_from(config, one)]
+    return [
+        one
+        for one in stored
+        if one.name in names
+        or (one.name not in config.previous_names and _was_removed_from(config, one))
+    ]
 
 
 def prunable(connection: Connection, config: Config, owner: LeaseOwner) -> list[str]:
@@ -93,7 +123,7 @@ def _refuse_if_different(
         # It is run with other variables, or this is another container with the same host name.
         conflict = is_running and other_retriever and other_receivers
         if_replaced = "stop its daemon first"
-    elif _still_has(Path(old.path), name) and old.path != new.path:
+    elif _still_has(old, name) and old.path != new.path:
         # Release 0.1 did not record the retriever, so nothing shows that the two agree.
         differs = other_retriever or other_receivers or not old.retriever
         conflict = differs and new.path not in old.replicas
@@ -134,10 +164,10 @@ def _was_removed_from(config: Config, stored: StoredMonitor) -> bool:
     is_placed = bool(stored.state.config.host) or config.database.startswith("sqlite")
     if _is_same_file(old, new):
         return same_monitors or maybe_renamed or (is_placed and same_receivers)
-    if _still_has(old_path, stored.name):
+    if _still_has(old, stored.name):
         return False
     if is_placed and old.host == new.host and old_path.parent == path.parent:
-        return not any(_still_has(file, stored.name) for file in path.parent.glob("*.y*ml"))
+        return not any(_may_name(file, stored.name) for file in path.parent.glob("*.y*ml"))
     # It last ran on another host or path, as it does whenever a pod is replaced.
     return same_receivers and (same_monitors or maybe_renamed)
 
@@ -145,21 +175,27 @@ def _was_removed_from(config: Config, stored: StoredMonitor) -> bool:
 def _describe(config: Config) -> dict[str, ConfigRecord]:
     """The record that each of the config's monitors should have."""
     if config not in _records:
-        names = sorted((monitor.name for monitor in config.monitors), key=short_hash)
-        shared = ConfigRecord(
-            # Not resolved: a ConfigMap's link points somewhere new after each update.
-            path=str(config.path.absolute()),
-            host=socket.gethostname(),
-            destinations=tuple(sorted(receiver.route.destination for receiver in config.receivers)),
-            monitors=tuple(names[:_MOST_LISTED]),
-        )
+        shared = _shared_record(config)
         _records[config] = {
             m.name: replace(
-                shared, retriever=retriever_fingerprint(m), judgments=digest(m.judgments)
+                shared,
+                retriever=retriever_fingerprint(m),
+                judgments=digest(m.judgments),
+                included_file="" if m.file == config.path else str(m.file.absolute()),
             )
             for m in config.monitors
         }
     return _records[config]
+
+
+def _shared_record(config: Config) -> ConfigRecord:
+    return ConfigRecord(
+        # Not resolved: a ConfigMap's link points somewhere new after each update.
+        path=str(config.path.absolute()),
+        host=socket.gethostname(),
+        destinations=tuple(sorted(receiver.route.destination for receiver in config.receivers)),
+        monitors=tuple(sorted(config.names, key=short_hash)[:_MOST_LISTED]),
+    )
 
 
 def _located(record: ConfigRecord, config: Config) -> ConfigRecord:
@@ -177,7 +213,7 @@ def _is_same_file(old: ConfigRecord, new: ConfigRecord) -> bool:
 def _is_copy(name: str, old: ConfigRecord, new: ConfigRecord) -> bool:
     """Whether the recorded config outranks this one, as it does a copy in CI."""
     lacks_receivers = bool(old.destinations and not new.destinations)
-    return lacks_receivers or (old.path != new.path and _still_has(Path(old.path), name))
+    return lacks_receivers or (old.path != new.path and _still_has(old, name))
 
 
 def _replica_paths(old: ConfigRecord, new: ConfigRecord) -> tuple[str, ...]:
@@ -192,7 +228,14 @@ def _share_receiver(old: ConfigRecord, new: ConfigRecord) -> bool:
     return not set(old.destinations).isdisjoint(new.destinations)
 
 
-def _still_has(path: Path, monitor: str) -> bool:
+def _still_has(record: ConfigRecord, monitor: str) -> bool:
+    """Whether the recorded config is on this host, and may still have the monitor."""
+    if record.included_file:
+        return os.path.exists(record.path) and _may_name(Path(record.included_file), monitor)  # noqa: PTH110
+    return _may_name(Path(record.path), monitor)
+
+
+def _may_name(path: Path, monitor: str) -> bool:
     """Whether the file is on this host and may name the monitor. It need not load from here."""
     try:
         status = path.stat()

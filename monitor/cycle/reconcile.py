@@ -6,21 +6,23 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from monitor.alerting.conditions import breach_key, possible_keys
+from monitor.alerting.conditions import BROKEN_KEY, breach_key, broken_condition, possible_keys
 from monitor.alerting.routing import Routing
-from monitor.alerting.state_machine import ACCEPTED, REMOVED, AlertStep, alert_key
-from monitor.config.models import Config, Monitor
+from monitor.alerting.state_machine import ACCEPTED, REMOVED, AlertStep, Condition, alert_key
+from monitor.config.models import BrokenMonitor, Config, Monitor
 from monitor.cycle.history import HistoryReader
-from monitor.cycle.ownership import ours
-from monitor.cycle.replicas import alert_keys_of_others
+from monitor.cycle.ownership import ours, own_broken
+from monitor.cycle.replicas import alert_keys_of_others, is_command
 from monitor.cycle.rule_identity import follow_rules, moved_alert_keys, moved_keys
 from monitor.model.alert import AlertName
 from monitor.model.errors import InputError
+from monitor.model.incident import Firing
 from monitor.model.rule import Rule
+from monitor.model.run import UNSTORED
 from monitor.model.schedule import Window
 from monitor.slo.evaluate import accepted_state
 from monitor.store import monitors, outbox
-from monitor.store.events import close_firings, unexpired_silences
+from monitor.store.events import add_firing, close_firings, unexpired_silences
 from monitor.store.leases import LeaseOwner
 from monitor.store.monitors import MonitorState, StoredMonitor
 from monitor.store.series import rename_series
@@ -52,49 +54,79 @@ def end_step(
 ) -> MonitorState:
     """Queue the step's messages, and give the state that the caller must save."""
     close_firings(connection, step.resolved)
-    outbox.add(connection, step.notifications, now)
+    outbox.add(connection, stored.name, step.notifications, now)
     return replace(stored.state, alerts=step.states)
 
 
 def out_of_step(config: Config, stored: Iterable[StoredMonitor]) -> list[str]:
-    """The monitors that fire for something that the config lacks, or that a receiver has missed."""
-    rules = {monitor.name: monitor.rules for monitor in config.monitors}
-    routing = routing_for(config, ())
+    """The monitors whose alerts do not fit the config, or that a receiver has missed.
 
-    def has_orphaned_alert(monitor: StoredMonitor) -> bool:
-        state = monitor.state
-        orphans = _orphaned(state, rules.get(monitor.name)) if state.firing else ()
-        return any(state.alerts[key].alert for key in orphans)
+    `stored` must hold the config's broken monitors, as far as the database has them.
+    """
+    routing, found = routing_for(config, ()), {one.name: one for one in ours(config, stored)}
 
-    return sorted(
-        monitor.name
-        for monitor in ours(config, stored)
-        if has_orphaned_alert(monitor)
-        or any(one.new_routes(routing) for one in monitor.state.alerts.values())
-    )
+    def is_out_of_step(monitor: StoredMonitor) -> bool:
+        alerts = monitor.state.alerts
+        orphans = _orphaned(config, monitor) if monitor.state.firing else ()
+        return any(alerts[key].alert for key in orphans) or any(
+            one.new_routes(routing) for one in alerts.values()
+        )
+
+    names = {name for name, monitor in found.items() if is_out_of_step(monitor)}
+    names.update(one.name for one in config.broken if not _is_reported(one, found.get(one.name)))
+    return sorted(names)
 
 
 def follow_config(
     connection: Connection, config: Config, owner: LeaseOwner, names: Iterable[str], now: datetime
 ) -> None:
-    """Resolve the alerts that no running config can raise, and send the rest to new receivers."""
-    rules = {monitor.name: monitor.rules for monitor in config.monitors}
+    """Resolve what no running config can raise, report broken monitors, and tell new receivers."""
+    broken = {one.name: one for one in config.broken}
     for name in names:
-        stored = monitors.lock(connection, name)
+        stored = own_broken(connection, config, name) if name in broken else None
+        stored = stored or monitors.lock(connection, name)
         step = begin_step(connection, config, stored, now)
         watched = alert_keys_of_others(connection, owner, name)
-        step.dismiss(_orphaned(stored.state, rules.get(name)) - watched, REMOVED)
+        orphans = _orphaned(config, stored) - watched
+        step.dismiss(orphans & {BROKEN_KEY}, "it can be loaded again, or has left the config")
+        step.dismiss(orphans, REMOVED)
+        # A command's copy of the config says nothing about the one that a daemon runs.
+        if name in broken and not (watched and is_command(owner)):
+            step.observe([_broken_condition(broken[name])])
         step.notify_new_destinations()
-        if (state := end_step(connection, config, stored, step, now)) != stored.state:
+        state = end_step(connection, config, stored, step, now)
+        for fired in (step.states[key] for key in step.fired):
+            assert fired.alert is not None
+            run_id = state.latest.run_id if state.latest else UNSTORED
+            firing = Firing(fired.firing, fired.alert, run_id, now)
+            add_firing(connection, stored.id, fired.incident, firing)
+        if state != stored.state:
             monitors.save(connection, stored, state)
 
 
-def _orphaned(state: MonitorState, rules: Sequence[Rule] | None) -> set[str]:
-    """The keys of the alerts that these rules cannot raise. A removed monitor has None."""
-    if rules is None:
-        return set(state.alerts)
-    moves, possible = moved_alert_keys(state, rules), possible_keys(rules)
-    return {key for key in state.alerts if moves.get(key, key) not in possible}
+def _broken_condition(broken: BrokenMonitor) -> Condition:
+    return broken_condition(broken.name, broken.policy, broken.problems, running=broken.running)
+
+
+def _is_reported(broken: BrokenMonitor, stored: StoredMonitor | None) -> bool:
+    state = stored.state.alerts.get(BROKEN_KEY) if stored else None
+    if state is None or state.alert is None or state.silenced:
+        return False
+    return state.alert.annotations == _broken_condition(broken).describe(state.alert.starts_at)
+
+
+def _orphaned(config: Config, stored: StoredMonitor) -> set[str]:
+    """The keys of the monitor's alerts that this config cannot raise."""
+    state, name = stored.state, stored.name
+    orphans = set(state.alerts)
+    if monitor := next((one for one in config.monitors if one.name == name), None):
+        moves, possible = moved_alert_keys(state, monitor.rules), possible_keys(monitor.rules)
+        orphans = {key for key in orphans if moves.get(key, key) not in possible}
+    elif any(one.name == name or (one.file and not one.running) for one in config.broken):
+        orphans &= {BROKEN_KEY}  # its rules are not known, and it may be in an unreadable file
+    if any(one.name == name for one in config.broken):
+        orphans.discard(BROKEN_KEY)
+    return orphans
 
 
 def accept(
@@ -117,7 +149,7 @@ def accept(
         step.dismiss([alert_key(AlertName.JUDGMENTS)], ACCEPTED)
     state = end_step(connection, config, stored, step, now)
     if judgments:
-        state = replace(state, shrunk_from=0)
+        state = replace(state, shrunk_from=0, shrink_accepted=monitor.live is not None)
     rule_states = {
         **state.rule_states,
         **{rule.key: accepted_state(rule, history) for rule in rules},

@@ -10,7 +10,7 @@ from functools import lru_cache
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from monitor.alerting.conditions import possible_keys
+from monitor.alerting.conditions import BROKEN_KEY, possible_keys
 from monitor.config.models import Config, Monitor
 from monitor.cycle.fingerprint import fingerprint
 from monitor.store import leases
@@ -36,12 +36,18 @@ def announce(
     name = _LEASE_PREFIX + owner.name
     if is_news or not leases.renew(connection, [name], owner):
         leases.clear_lapsed(connection, _LEASE_PREFIX, owner)
-        replica = Replica(
-            loaded_at=config.loaded_at,
-            fingerprints={monitor.name: fingerprint(monitor) for monitor in config.monitors},
-            alert_keys={monitor.name: possible_keys(monitor.rules) for monitor in config.monitors},
-        )
+        replica = _describe(config)
         leases.take(connection, name, owner, replica.model_dump_json())
+
+
+def _describe(config: Config) -> Replica:
+    fingerprints = {monitor.name: fingerprint(monitor) for monitor in config.monitors}
+    # A replica that still has a monitor's old name must not start it afresh.
+    fingerprints |= dict.fromkeys(config.previous_names, "renamed")
+    alert_keys = {monitor.name: possible_keys(monitor.rules) for monitor in config.monitors}
+    for broken in config.broken:
+        alert_keys.setdefault(broken.name, set()).add(BROKEN_KEY)
+    return Replica(loaded_at=config.loaded_at, fingerprints=fingerprints, alert_keys=alert_keys)
 
 
 def others(connection: Connection, owner: LeaseOwner, monitor: str) -> list[Replica]:
@@ -52,9 +58,8 @@ def others(connection: Connection, owner: LeaseOwner, monitor: str) -> list[Repl
 
 def alert_keys_of_others(connection: Connection, owner: LeaseOwner, monitor: str) -> set[str]:
     """The monitor's alerts that other daemons can raise, perhaps by rules that we lack."""
-    return {
-        key for other in others(connection, owner, monitor) for key in other.alert_keys[monitor]
-    }
+    replicas = map(_parse, leases.live_notes(connection, _LEASE_PREFIX, owner))
+    return {key for other in replicas for key in other.alert_keys.get(monitor, ())}
 
 
 def is_overruled(

@@ -30,11 +30,11 @@ async def run_monitor(
     The daemon, the API and `check --record` all come through here. The alerts that the run fires
     wait in the outbox when it returns.
     """
-    monitor = recorder.monitor
     claim = await db.call(recorder.claim, clock(), trigger)
     if isinstance(claim, NoRun):
         return claim
     async with db.holding(recorder.lease):
+        monitor = await recorder.refresh_judgments(db, clock())
         run = await replayer.replay(monitor.judgments, monitor.deadline, progress)
         return await db.call(evaluate_and_commit, recorder, claim, run, clock())
 

@@ -124,7 +124,7 @@ class Daemon:
 
     def status(self) -> Status:
         return Status(
-            monitors=self._cache.statuses(),
+            monitors=(*self._cache.statuses(), *self._cache.unwatched()),
             receivers=self._notifier.statuses(),
             orphaned_resolves=self._notifier.orphaned_resolves,
             database_ok=self.not_ready_because() is None,

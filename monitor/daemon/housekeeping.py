@@ -38,7 +38,7 @@ class Housekeeping:
 
     def config_changed(self) -> None:
         self._announced, self._pruned_at = False, None
-        self.state_changed(self._cache.monitors)
+        self.state_changed([*self._cache.monitors, *(one.name for one in self._config().broken)])
 
     def state_changed(self, names: Iterable[str]) -> None:
         self._to_check.update(names)
@@ -60,7 +60,8 @@ class Housekeeping:
         await self.announce()
         if not self._to_check:
             return
-        names = out_of_step(config, [self._cache.monitors[name] for name in self._to_check])
+        known, wanted = self._cache.monitors, self._to_check.union(b.name for b in config.broken)
+        names = out_of_step(config, [known[name] for name in wanted if name in known])
         if config is self._config():
             # They stay until they are in step, which may have to wait for another replica to go.
             self._to_check = set(names)

@@ -1,7 +1,7 @@
 """The daemon's copy of the stored state, from which metrics and pages are served."""
 
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
@@ -20,6 +20,8 @@ from monitor.store.monitors import MonitorState, StoredMonitor
 from monitor.store.outbox import Backlog
 
 _NO_STATE = MonitorState()
+# A monitor that is not watched has its own alert, and is not called stale as well.
+_NEVER = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 class StateCache:
@@ -45,8 +47,9 @@ class StateCache:
 
     async def refresh(self) -> dict[str, MonitorState]:
         """Read what is new, and give the earlier state of each monitor that it bears on."""
+        known = dict(self.monitors)
         try:
-            found, silenced, self.backlogs = await self._db.read(self._read, dict(self.monitors))
+            found, silenced, self.backlogs = await self._db.read(self._read, known)
         except StoreError as error:
             self.error = str(error)
             raise
@@ -54,10 +57,13 @@ class StateCache:
         if silenced != self._silences:
             changed = {name: one.state for name, one in self.monitors.items() if one.state.firing}
             self.changes += 1
-        for stored in found:
-            before = self.state(stored.name)
-            if self.update(stored):
-                changed[stored.name] = before
+        for name in known.keys() - found.keys():  # renamed
+            self.monitors.pop(name, None)
+            self.changes += 1
+        for name, stored in found.items():
+            before = self.state(name)
+            if stored is not known.get(name) and self.update(stored):
+                changed[name] = before
         self._silences, self.loaded, self.error = silenced, True, None
         return changed
 
@@ -65,7 +71,11 @@ class StateCache:
         known = self.monitors.get(stored.name)
         # A refresh that began before our own commit is one revision behind. One that is further
         # behind is a restored backup.
-        if known and stored.revision in (known.revision, known.revision - 1):
+        if (
+            known
+            and known.id == stored.id
+            and stored.revision in (known.revision, known.revision - 1)
+        ):
             return False
         self.monitors[stored.name] = stored
         self.changes += 1
@@ -95,15 +105,27 @@ class StateCache:
         routing, now = self.routing(), self._clock()
         return tuple(self._status(monitor, routing, now) for monitor in self._config().monitors)
 
+    def unwatched(self) -> tuple[MonitorStatus, ...]:
+        """The broken monitors that do not run, with their alerts and nothing measured."""
+        routing, now = self.routing(), self._clock()
+        return tuple(
+            MonitorStatus(
+                one.name,
+                (),
+                None,
+                _NEVER,
+                self.state(one.name).firing,
+                _held(self.state(one.name), routing, now),
+                one.policy.labels,
+            )
+            for one in self._config().broken
+            if not one.running or one.file
+        )
+
     def _status(self, monitor: Monitor, routing: Routing, now: datetime) -> MonitorStatus:
         stored = self.monitors.get(monitor.name)
         state = stored.state if stored else _NO_STATE
-        # Held until a run after the window confirms it, as it may have healed meanwhile.
-        held = frozenset(
-            one.alert.fingerprint
-            for one in state.alerts.values()
-            if one.alert and (not one.page_key or one.is_silenced(routing, now))
-        )
+        held = _held(state, routing, now)
         known = self._statuses.get(monitor.name)
         if known and known[0] is monitor and known[1] is stored and known[2].held == held:
             return known[2]
@@ -125,10 +147,18 @@ class StateCache:
 
     def _read(
         self, connection: Connection, known: Mapping[str, StoredMonitor]
-    ) -> tuple[list[StoredMonitor], dict[int, Window], list[Backlog]]:
-        found = monitors.find_all(connection, known)
+    ) -> tuple[dict[str, StoredMonitor], dict[int, Window], list[Backlog]]:
         return (
-            [stored for name, stored in found.items() if stored is not known.get(name)],
+            monitors.find_all(connection, known),
             unexpired_silences(connection, self._clock()),
             outbox.backlogs(connection),
         )
+
+
+def _held(state: MonitorState, routing: Routing, now: datetime) -> frozenset[str]:
+    """An alert is held until a run after its window confirms it, as it may have healed."""
+    return frozenset(
+        one.alert.fingerprint
+        for one in state.alerts.values()
+        if one.alert and (not one.page_key or one.is_silenced(routing, now))
+    )

@@ -22,4 +22,6 @@ def without_retired(judgments: Judgments, retired: Set[str]) -> Judgments:
     grades = dict(judgments.grades)
     for query in changed:
         grades[query] = {doc: grade for doc, grade in grades[query].items() if doc not in retired}
-    return replace(judgments, grades=grades)
+    rest = replace(judgments, grades=grades)
+    emptied = (query for query in changed if judgments.relevant(query) and not rest.relevant(query))
+    return replace(rest, retired=frozenset(emptied).difference(judgments.passages))

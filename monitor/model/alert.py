@@ -18,6 +18,7 @@ class AlertName(StrEnum):
     JUDGMENTS = "RetrievalJudgmentsDegraded"
     UNDECIDED = "RetrievalRuleUndecided"
     BUDGET = "RetrievalErrorBudgetAtRisk"
+    BROKEN = "RetrievalMonitorBroken"
     STALE = "RetrievalMonitorStale"
     TEST = "RetrievalMonitorTest"
 

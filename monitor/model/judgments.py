@@ -48,6 +48,10 @@ class Judgments:
     grades: Mapping[str, Mapping[str, float]]
     relevant_from: float | None = None
     passages: Mapping[str, tuple[Passage, ...]] = field(default_factory=dict)
+    # The queries whose last relevant document was retired.
+    retired: frozenset[str] = frozenset()
+    # Whether they come from a live source, in which new queries may take the place of old ones.
+    live: bool = False
 
     @cached_property
     def query_ids(self) -> tuple[str, ...]:

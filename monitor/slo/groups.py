@@ -79,6 +79,14 @@ def find_again(old: Judgments, at: Ints, new: Judgments, among: Flags) -> tuple[
     return positions >= 0, positions[positions >= 0]
 
 
+def left_on_purpose(old: Judgments, new: Judgments) -> Flags:
+    """Which old queries no rule waits for: the retired, and those that a live source replaced."""
+    before, now = old.positions.keys(), new.positions.keys()
+    gone = before - now
+    replaced = gone if new.live and len(now - before) >= len(gone) else set()
+    return np.array([query in replaced or query in new.retired for query in old.query_ids], bool)
+
+
 def left_the_rule(count: int, which: str) -> str:
     """Why a breach cannot be called over, and what to do."""
     return (

@@ -14,6 +14,7 @@ from monitor.slo.groups import (
     Scope,
     aggregate,
     find_again,
+    left_on_purpose,
     left_the_rule,
     meets,
     select,
@@ -71,6 +72,7 @@ def _missing(
         last_known = score_run(breached, old, expect.measure)
     gone = np.zeros(len(old.queries), np.bool_)
     gone[at[~kept]] = True
+    gone &= ~left_on_purpose(old, judgments)
 
     def breaches(per_query: Floats) -> Flags:
         by_group = aggregate(expect, per_query, selection)

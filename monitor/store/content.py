@@ -50,6 +50,8 @@ def _encode(judgments: Judgments) -> bytes:
     content: dict[str, object] = {"queries": queries, "relevant_from": judgments.relevant_from}
     if judgments.passages:  # a set without any has the digest that it always had
         content["passages"] = {q: list(map(tuple, of)) for q, of in judgments.passages.items()}
+    if judgments.retired or judgments.live:
+        content |= {"retired": sorted(judgments.retired), "live": judgments.live}
     return orjson.dumps(content, default=dict, option=orjson.OPT_NON_STR_KEYS)
 
 
@@ -62,4 +64,5 @@ def _decode(encoded: bytes) -> Judgments:
     grades = {query_id: graded for query_id, _, _, graded in content["queries"]}
     stored = content.get("passages", {})
     passages = {query_id: tuple(Passage(*one) for one in stored[query_id]) for query_id in stored}
-    return Judgments(queries, grades, content["relevant_from"], passages)
+    retired, live = frozenset(content.get("retired", ())), content.get("live", False)
+    return Judgments(queries, grades, content["relevant_from"], passages, retired, live)

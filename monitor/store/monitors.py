@@ -1,6 +1,6 @@
 """What each monitor carries from one run to the next."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -47,6 +47,7 @@ class ConfigRecord:
     destinations: tuple[str, ...] = ()
     monitors: tuple[str, ...] = ()
     replicas: tuple[str, ...] = ()
+    included_file: str = ""  # that has the monitor, if the config itself does not
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ class MonitorState:
     alerts: Mapping[str, AlertState] = field(default_factory=dict)
     failure_runs: Mapping[str, int] = field(default_factory=dict)
     shrunk_from: int = 0  # the number of scored queries before a large part was lost
+    source_faults: tuple[str, ...] = ()  # why live judgments could not be refreshed
+    shrink_accepted: bool = False  # the next run takes live judgments however few they are
     rule_states: Mapping[str, RuleState] = field(default_factory=dict)
     baselines: Mapping[str, int] = field(default_factory=dict)
     faults: Mapping[str, Fault] = field(default_factory=dict)
@@ -89,6 +92,12 @@ def find(connection: Connection, name: str, *, locking: bool = False) -> StoredM
     if row is None:
         return None
     return StoredMonitor(row.id, name, row.state_revision, from_json(MonitorState, row.state))
+
+
+def find_first(connection: Connection, names: Iterable[str]) -> StoredMonitor | None:
+    """The first of these that has run. Until a rename is stored, that is a previous name."""
+    found = (find(connection, name) for name in names)
+    return next((stored for stored in found if stored and stored.state.latest), None)
 
 
 def lock(connection: Connection, name: str) -> StoredMonitor:

@@ -22,17 +22,16 @@ class Backlog(NamedTuple):
     oldest: datetime
 
 
-def add(connection: Connection, notifications: Sequence[Notification], now: datetime) -> None:
-    if rows := [{"created_at": now, **_columns(message)} for message in notifications]:
+def add(
+    connection: Connection, monitor: str, notifications: Sequence[Notification], now: datetime
+) -> None:
+    """`monitor` is its present name. An alert keeps the labels that it fired with."""
+    if rows := [{"created_at": now, "monitor": monitor, **_columns(n)} for n in notifications]:
         connection.execute(insert(outbox), rows)
 
 
 def _columns(message: Notification) -> dict[str, str]:
-    return {
-        "destination": message.destination,
-        "monitor": message.alert.labels["monitor"],
-        "notification": to_json(message),
-    }
+    return {"destination": message.destination, "notification": to_json(message)}
 
 
 def pending(

@@ -110,6 +110,17 @@ judgment_sets = Table(
     _required("content", LargeBinary),
 )
 
+live_sources = Table(
+    "live_sources",
+    metadata,
+    _monitor_id(primary_key=True),
+    Column("source", Text, primary_key=True),
+    _required("version", Text),
+    _required("size", Integer),
+    _required("fetched_at", Moment),
+    _required("content", LargeBinary),
+)
+
 queries = Table(
     "queries",
     metadata,

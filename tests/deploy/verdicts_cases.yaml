@@ -23,6 +23,7 @@ tests:
       - {alertname: RetrieverUnavailable, eval_time: 3m}
       - {alertname: RetrievalQueriesFailing, eval_time: 3m}
       - {alertname: RetrievalJudgmentsDegraded, eval_time: 3m}
+      - {alertname: RetrievalMonitorBroken, eval_time: 3m}
       - {alertname: RetrievalRuleUndecided, eval_time: 3m}
       - {alertname: RetrievalErrorBudgetAtRisk, eval_time: 3m}
 
@@ -76,6 +77,7 @@ tests:
       - {series: 'retrieval_database_up{job="rm",instance="a"}', values: 1x3}
       - {series: 'retrieval_alert_info{job="rm",instance="a",alertname="RetrievalQueriesFailing",monitor="help",severity="warning"}', values: 1x3}
       - {series: 'retrieval_alert_info{job="rm",instance="a",alertname="RetrievalJudgmentsDegraded",monitor="help",severity="warning"}', values: 1x3}
+      - {series: 'retrieval_alert_info{job="rm",instance="a",alertname="RetrievalMonitorBroken",monitor="help",severity="warning"}', values: 1x3}
       - {series: 'retrieval_alert_info{job="rm",instance="a",alertname="RetrievalRuleUndecided",monitor="help",rule="r",severity="warning"}', values: 1x3}
       - {series: 'retrieval_alert_info{job="rm",instance="a",alertname="RetrievalErrorBudgetAtRisk",monitor="help",rule="r",severity="warning"}', values: 1x3}
     alert_rule_test:
@@ -85,8 +87,15 @@ tests:
         exp_alerts:
           - exp_labels: {job: rm, monitor: help, severity: warning}
             exp_annotations:
-              summary: help lost a large part of its judged queries
+              summary: help lost many judged queries, or cannot refresh them
               description: Restore them, or run `retrieval-monitor accept` if it is intended.
+      - alertname: RetrievalMonitorBroken
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {job: rm, monitor: help, severity: warning}
+            exp_annotations:
+              summary: help cannot be loaded
+              description: "`retrieval-monitor validate` says why."
       - alertname: RetrievalQueriesFailing
         eval_time: 2m
         exp_alerts:

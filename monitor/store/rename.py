@@ -1,0 +1,28 @@
+"""Giving a stored monitor another name. Most rows refer to it by id; these have its name."""
+
+import orjson
+from sqlalchemy import Connection, select, update
+
+from monitor.store import monitors
+from monitor.store.monitors import StoredMonitor
+from monitor.store.schema import deploys, outbox, silences
+from monitor.store.schema import monitors as monitor_rows
+
+
+def rename_monitor(connection: Connection, stored: StoredMonitor, name: str) -> None:
+    """A monitor that has the name already must have no run. It gets the old name in exchange."""
+    if monitors.find(connection, stored.name, locking=True) is None:
+        return  # another process has just renamed it
+    other = monitors.find(connection, name, locking=True)
+    steps = [(other, f"\n{name}"), (stored, name), (other, stored.name)]
+    for one, new_name in steps:
+        if one:
+            connection.execute(update(monitor_rows).filter_by(id=one.id).values(name=new_name))
+    for table in (outbox, deploys):
+        connection.execute(update(table).filter_by(monitor=stored.name).values(monitor=name))
+    for silence_id, text in connection.execute(select(silences.c.id, silences.c.matchers)).all():
+        match = orjson.loads(text)
+        if stored.name in match.get("monitor", ()):
+            match["monitor"].append(name)
+            change = update(silences).filter_by(id=silence_id)
+            connection.execute(change.values(matchers=orjson.dumps(match).decode()))
