@@ -155,7 +155,7 @@ async def test_a_langchain_retriever_is_asked_for_k(python):
         search = store.as_retriever().with_config(tags=["wrapped"])
     """
     result = await replay(python(code, text="page_content"), ["0"], depth=12)
-    assert result.answers[""]["0"] == Answer(RANKED)
+    assert result.answers[""]["0"].ids == RANKED
     assert result.documents["d3"] == Document(text="3")
 
 
@@ -177,7 +177,7 @@ async def test_a_llamaindex_retriever_is_asked_for_k_and_its_chunks_map_to_docum
         ).as_retriever()
     """
     result = await replay(python(code, document="ref_doc_id", text="text"), ["0"], depth=12)
-    assert result.answers[""]["0"] == Answer(RANKED)
+    assert result.answers[""]["0"].ids == RANKED
     assert result.documents["d3"] == Document(text="3")
 
 
