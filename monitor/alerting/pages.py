@@ -24,15 +24,24 @@ class Page:
 
 
 def open_page(
-    route: Route, incident: str, alerts: Sequence[Alert], earlier: Page | None, now: datetime
+    route: Route,
+    incident: str,
+    key: str,
+    alerts: Sequence[Alert],
+    earlier: Page | None,
+    now: datetime,
 ) -> Page:
-    """A page for these alerts, most severe first, in place of any `earlier` one."""
+    """A page for these alerts, most severe first, in place of any `earlier` one.
+
+    A first page gets `key`. A later one keeps it, unless only a new key gets attention.
+    """
     alert = replace(alerts[0], annotations={}, starts_at=min(one.starts_at for one in alerts))
     if earlier is None:
-        return Page(short_hash(incident, alert.fingerprint, now), incident, alert)
+        return Page(key, incident, alert)
     if route.pages_once:
-        key = short_hash(earlier.key, now)
-        return replace(earlier, key=key, alert=replace(alert, starts_at=now))
+        return replace(
+            earlier, key=short_hash(earlier.key, now), alert=replace(alert, starts_at=now)
+        )
     return replace(earlier, alert=replace(alert, starts_at=earlier.alert.starts_at))
 
 

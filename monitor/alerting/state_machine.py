@@ -325,7 +325,8 @@ class AlertStep:
         is_worse = incident in self._worse and not self._has_newer_fault(route, incident)
         reason = None
         if page is None or is_worse or self._has_new_severity(page, alerts[0]):
-            page = pages.open_page(route, incident, alerts, earlier, self._now)
+            first_key = self.states[min(part, key=lambda key: part[key].severity_rank)].firing
+            page = pages.open_page(route, incident, first_key, alerts, earlier, self._now)
             reason = Reason.UPDATED if earlier and earlier.key == page.key else Reason.FIRED
         elif last and route.remind and self._now - last.at >= route.remind:
             reason = Reason.REMINDER if any(map(self._is_breached, part)) else None

@@ -1,8 +1,8 @@
 """A monitor's means, or one query's scores, run by run."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from operator import attrgetter
 
@@ -10,17 +10,33 @@ from monitor.analysis.archive import Archive
 from monitor.analysis.lookup import find_measure, find_query
 from monitor.model.errors import InputError
 from monitor.model.event import RunEvent
+from monitor.model.incident import FIRES_WITHIN, Deploy
 from monitor.model.judgments import Query
 from monitor.model.schedule import Trigger
 from monitor.store import history
+from monitor.store.events import deploys_during, incidents_during
 from monitor.store.history import RunRange
 from monitor.store.series import query_keys, series_ids
 from monitor.text import listed
 
+_MOST_DEPLOYS = 100_000
+
+
+@dataclass(frozen=True)
+class IncidentStart:
+    """An incident that began with a run, and the last deploy before that."""
+
+    id: str
+    alertname: str
+    deploy: Deploy | None
+
 
 @dataclass(frozen=True)
 class RunScores:
-    """One run's scores, less any not measured. `judgments` numbers the version then in force."""
+    """One run's scores, less any not measured. `judgments` numbers the version then in force.
+
+    `deploys` are the labels of those marked since the run before.
+    """
 
     run_id: int
     started_at: datetime
@@ -30,6 +46,8 @@ class RunScores:
     judgments: int
     scores: Mapping[str, float]
     event: RunEvent | None = None
+    deploys: tuple[str, ...] = ()
+    incidents: tuple[IncidentStart, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -65,7 +83,25 @@ def score_history_of(
         for run in archive.runs_in(wanted)
     )
     query_id, text = (subject.id, subject.text) if subject else (None, None)
-    return ScoreHistory(archive.monitor.name, query_id, text, names, runs)
+    return ScoreHistory(archive.monitor.name, query_id, text, names, _with_marks(archive, runs))
+
+
+def _with_marks(archive: Archive, found: Sequence[RunScores]) -> tuple[RunScores, ...]:
+    """The runs, with each deploy and each incident's start on the first run to follow it."""
+    runs, times = list(found), [run.started_at for run in found]
+    if not runs:
+        return ()
+    since = archive.recent(2, runs[0].run_id)[0].started_at
+    name, connection = archive.monitor.name, archive.connection
+    for deploy in deploys_during(connection, name, since, times[-1], _MOST_DEPLOYS):
+        at = bisect_left(times, deploy.deployed_at)
+        runs[at] = replace(runs[at], deploys=(*runs[at].deploys, deploy.label))
+    for incident in incidents_during(connection, archive.id, times[0], times[-1] + FIRES_WITHIN):
+        if times[0] <= incident.began_at <= times[-1]:
+            at = bisect_left(times, incident.began_at)
+            start = IncidentStart(incident.id, incident.alert.labels["alertname"], incident.deploy)
+            runs[at] = replace(runs[at], incidents=(*runs[at].incidents, start))
+    return tuple(runs)
 
 
 def _stored_measures(archive: Archive, typed: Sequence[str]) -> tuple[str, ...]:

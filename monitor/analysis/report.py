@@ -1,30 +1,46 @@
-"""A period's compliance, error budget and incidents, rule by rule."""
+"""A period's scores, compliance, incidents and deploys, beside those of the period before."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
+from typing import Literal
 
+import numpy as np
 from sqlalchemy import Connection
 
-from monitor.analysis.lookup import rule_title
+from monitor.analysis.lookup import lead_measure, rule_title
 from monitor.config.models import Monitor
 from monitor.cycle.rule_identity import stored_keys
-from monitor.model.incident import Incident
-from monitor.model.rule import Rule, Span, Verdict
+from monitor.model.alert import Alert
+from monitor.model.incident import Deploy, Firing, Incident
+from monitor.model.rule import Objective, Rule, Span, Verdict
+from monitor.model.run import Floats
+from monitor.model.schedule import EPOCH
 from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.budget import budget, time_by_verdict
 from monitor.store import monitors
-from monitor.store.events import incidents_during
+from monitor.store.events import deploys_during, incidents_during
+from monitor.store.history import RunLine, mean_values, run_line
 from monitor.store.series import series_ids, spans_during
+
+_TREND_STEPS = 30
+_MOST_DEPLOYS = 10_000
+
+ObjectiveStatus = Literal["met", "at risk", "missed", "not measured"]
 
 
 @dataclass(frozen=True)
 class ObjectiveReport:
-    """Whether the period met an objective, and the budget left in the window that ends with it."""
+    """An objective. `status` and `budget_left` are of its window that ends with the period.
+
+    `met` says whether the period's own compliance reaches the target.
+    """
 
     target: float
     window_seconds: float
     met: bool | None
     budget_left: float | None
+    status: ObjectiveStatus
 
 
 @dataclass(frozen=True)
@@ -39,6 +55,7 @@ class RuleReport:
     title: str
     severity: str
     compliance: float | None
+    previous_compliance: float | None
     coverage: float
     breached_seconds: float
     incidents: int
@@ -47,13 +64,31 @@ class RuleReport:
 
 
 @dataclass(frozen=True)
+class ScoreReport:
+    """A measure's means over time. `trend` has them for equal steps from the period's first run."""
+
+    measure: str
+    mean: float
+    previous: float | None
+    change: float | None
+    lowest: float
+    latest: float
+    trend: tuple[float | None, ...]
+
+
+@dataclass(frozen=True)
 class IncidentReport:
-    """One incident. `seconds` counts only the part within the period."""
+    """One incident, by its most severe alert. `seconds` counts only the part within the period.
+
+    Its fault `began_at`, and its first alert `started_at`.
+    """
 
     id: str
     alertname: str
     rule: str | None
+    rules: tuple[str, ...]
     severity: str
+    began_at: datetime
     started_at: datetime
     ended_at: datetime | None
     seconds: float
@@ -61,15 +96,26 @@ class IncidentReport:
     summary: str
     cause: str
     resolution: str
+    deploy: Deploy | None
+    link: str
 
 
 @dataclass(frozen=True)
 class MonitorReport:
-    """A monitor's rules and all its incidents, also those that belong to no rule."""
+    """One monitor over the period. `previous_incidents` is None if it did not run before.
+
+    `judgments_changed` says that the two periods were not scored with one set of judgments.
+    """
 
     name: str
+    runs: int
+    first_run_at: datetime | None
+    judgments_changed: bool
+    scores: tuple[ScoreReport, ...]
     rules: tuple[RuleReport, ...]
     incidents: tuple[IncidentReport, ...]
+    previous_incidents: int | None
+    deploys: tuple[Deploy, ...]
 
 
 def report(
@@ -77,61 +123,150 @@ def report(
 ) -> MonitorReport:
     """The period must not reach into the future. A monitor that never ran has no coverage."""
     stored = monitors.find(connection, monitor.name)
-    rule_ids = series_ids(connection, stored.id, "rule") if stored else {}
+    monitor_id = stored.id if stored else 0
+    rule_ids = series_ids(connection, monitor_id, "rule")
     keys = stored_keys(stored.state, monitor.rules) if stored else {}
-    found = incidents_during(connection, stored.id, start, end) if stored else []
-    listed = tuple(_incident(incident, start, end) for incident in found)
+    earlier = start - (end - start) if start > EPOCH else start
+    found = incidents_during(connection, monitor_id, start, end)
+    before = incidents_during(connection, monitor_id, earlier, start)
+    line = run_line(connection, monitor_id, earlier, end)
+    within = line.times >= int(start.timestamp())
 
     def of_rule(rule: Rule) -> RuleReport:
-        reach = min(start, end - rule.objective.window) if rule.objective else start
+        reach = min(earlier, end - rule.objective.window) if rule.objective else earlier
         key = keys.get(rule.key, "")
-        verdict_spans = spans_during(connection, rule_ids.get(key, 0), reach, end)
-        fired = [
-            i.seconds for i, one in zip(listed, found, strict=True) if one.lead.rule_key == key
-        ]
-        return _rule(rule, verdict_spans, fired, start, end)
+        spans = spans_during(connection, rule_ids.get(key, 0), reach, end)
+        fired = [own for one in found if (own := [f for f in one.firings if f.rule_key == key])]
+        return _rule(rule, spans, fired, earlier, start, end)
 
-    return MonitorReport(monitor.name, tuple(map(of_rule, monitor.rules)), listed)
+    times = line.times[within]
+    return MonitorReport(
+        name=monitor.name,
+        runs=len(times),
+        first_run_at=datetime.fromtimestamp(times[0], UTC) if len(times) else None,
+        judgments_changed=len(np.unique(line.judgment_sets)) > 1,
+        scores=_scores(connection, monitor, monitor_id, line, start, end),
+        rules=tuple(map(of_rule, monitor.rules)),
+        incidents=tuple(_incident(incident, start, end) for incident in found),
+        previous_incidents=None if within.all() else len(before),
+        deploys=tuple(deploys_during(connection, monitor.name, start, end, _MOST_DEPLOYS)),
+    )
+
+
+def _scores(
+    connection: Connection,
+    monitor: Monitor,
+    monitor_id: int,
+    line: RunLine,
+    start: datetime,
+    end: datetime,
+) -> tuple[ScoreReport, ...]:
+    """A run counts for as long as it stood, or an incident's rechecks would weigh too much."""
+    within = line.times >= int(start.timestamp())
+    if not within.any():
+        return ()
+    longest = max((monitor.stale_at(end) - end).total_seconds(), 1.0)
+    stood = np.diff(line.times, append=end.timestamp()).clip(1.0, longest)
+    first, steps = line.times[within][0], int(np.clip(within.sum() // 2, 1, _TREND_STEPS))
+    step = np.searchsorted(
+        np.linspace(first, end.timestamp(), steps + 1)[1:-1], line.times, "right"
+    )
+    series, scores = series_ids(connection, monitor_id, "measure"), []
+    for measure in dict.fromkeys(map(str, (lead_measure(monitor), *monitor.measures))):
+        values = mean_values(connection, series.get(measure), line)
+        known = ~np.isnan(values)
+        ours = known & within
+        if (mean := _mean(values[ours], stood[ours])) is None:
+            continue
+        previous = _mean(values[known & ~within], stood[known & ~within])
+        parts = (ours & (step == at) for at in range(steps))
+        scores.append(
+            ScoreReport(
+                measure=measure,
+                mean=mean,
+                previous=previous,
+                change=None if previous is None else mean - previous,
+                lowest=float(values[ours].min()),
+                latest=float(values[ours][-1]),
+                trend=tuple(_mean(values[part], stood[part]) for part in parts),
+            )
+        )
+    return tuple(scores)
+
+
+def _mean(values: Floats, weights: Floats) -> float | None:
+    return float(np.average(values, weights=weights)) if len(values) else None
 
 
 def _rule(
-    rule: Rule, verdict_spans: list[Span], fired: list[float], start: datetime, end: datetime
+    rule: Rule,
+    spans: Sequence[Span],
+    fired: Sequence[Sequence[Firing]],
+    earlier: datetime,
+    start: datetime,
+    end: datetime,
 ) -> RuleReport:
-    seconds = time_by_verdict(verdict_spans, start, end)
+    """`fired` holds the rule's firings in each incident."""
+    seconds = time_by_verdict(spans, start, end)
     measured = seconds[Verdict.PASS] + seconds[Verdict.BREACH]
-    compliance = seconds[Verdict.PASS] / measured if measured else None
-    objective = None
-    if aim := rule.objective:
-        met = None if compliance is None else compliance >= aim.target - TOLERANCE
-        left = budget(verdict_spans, aim, end).left
-        objective = ObjectiveReport(aim.target, aim.window.total_seconds(), met, left)
+    compliance = _compliance(spans, start, end)
     return RuleReport(
         name=rule.name,
         expect=str(rule.expect),
         title=rule_title(rule),
         severity=rule.severity,
         compliance=compliance,
+        previous_compliance=_compliance(spans, earlier, start),
         coverage=min(measured / (end - start).total_seconds(), 1.0),
         breached_seconds=seconds[Verdict.BREACH],
         incidents=len(fired),
-        firing_seconds=sum(fired),
-        objective=objective,
+        firing_seconds=sum(_seconds(one.alert, start, end) for own in fired for one in own),
+        objective=rule.objective and _objective(rule.objective, spans, compliance, end),
     )
+
+
+def _compliance(spans: Sequence[Span], start: datetime, end: datetime) -> float | None:
+    seconds = time_by_verdict(spans, start, end)
+    measured = seconds[Verdict.PASS] + seconds[Verdict.BREACH]
+    return seconds[Verdict.PASS] / measured if measured else None
+
+
+def _objective(
+    aim: Objective, spans: Sequence[Span], compliance: float | None, end: datetime
+) -> ObjectiveReport:
+    """An objective is missed only once its budget is spent. Until then a shortfall is a risk."""
+    met = None if compliance is None else compliance >= aim.target - TOLERANCE
+    found = budget(spans, aim, end)
+    status: ObjectiveStatus = "met"
+    if found.left is None or found.compliance is None:
+        status = "not measured"
+    elif found.left < -TOLERANCE:
+        status = "missed"
+    elif found.at_risk or found.compliance < aim.target - TOLERANCE:
+        status = "at risk"
+    return ObjectiveReport(aim.target, aim.window.total_seconds(), met, found.left, status)
+
+
+def _seconds(alert: Alert, start: datetime, end: datetime) -> float:
+    return max((min(alert.ends_at or end, end) - max(alert.starts_at, start)).total_seconds(), 0.0)
 
 
 def _incident(incident: Incident, start: datetime, end: datetime) -> IncidentReport:
     alert = incident.alert
-    within = min(alert.ends_at or end, end) - max(alert.starts_at, start)
     return IncidentReport(
         id=incident.id,
         alertname=alert.labels["alertname"],
         rule=alert.labels.get("rule"),
+        rules=tuple(filter(None, (one.alert.labels.get("rule") for one in incident.rules))),
         severity=alert.labels["severity"],
+        began_at=incident.began_at,
         started_at=alert.starts_at,
         ended_at=alert.ends_at,
-        seconds=within.total_seconds(),
+        seconds=_seconds(alert, start, end),
         run_id=incident.lead.run_id,
         summary=alert.annotations["summary"],
         cause=alert.annotations.get("cause", ""),
         resolution=incident.resolution,
+        deploy=incident.deploy,
+        link=alert.link,
     )

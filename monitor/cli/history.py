@@ -23,9 +23,10 @@ from monitor.cli.run_files import split_list
 from monitor.cli.scores import id_and_text
 from monitor.cli.times import UntilOption, parse_period, since_option
 from monitor.files.csv_file import csv_text
+from monitor.model.alert import AlertName
 from monitor.model.errors import InputError
 from monitor.model.schedule import utc_now
-from monitor.text import counted, format_time
+from monitor.text import counted, format_time, listed, truncate
 
 _DEFAULT_RUNS = 50
 
@@ -84,15 +85,32 @@ def _rows(found: ScoreHistory) -> Iterator[list[str]]:
     def cells(run: RunScores) -> tuple[int, str, list[str]]:
         counts = [f"{run.scored:,}", f"{run.failed:,}"] if found.query_id is None else []
         figures = [*(number(run.scores.get(m)) for m in found.measures), *counts]
-        return run.judgments, run.event.sentence if run.event else "", figures
+        return run.judgments, "; ".join(_remarks(run)), figures
 
     in_force = found.runs[0].judgments
-    for (judgments, event, figures), alike in groupby(found.runs, cells):
+    for (judgments, remark, figures), alike in groupby(found.runs, cells):
         first, *rest = alike
         ids = f"{first.run_id}-{rest[-1].run_id}" if rest else str(first.run_id)
         edit = "" if judgments == in_force else "judgments changed"
         in_force = judgments
-        yield [ids, format_time(first.started_at), *figures, "; ".join(filter(None, (edit, event)))]
+        yield [
+            ids,
+            format_time(first.started_at),
+            *figures,
+            "; ".join(filter(None, (edit, remark))),
+        ]
+
+
+def _remarks(run: RunScores) -> Iterator[str]:
+    blamed = {start.deploy.label for start in run.incidents if start.deploy}
+    if others := [label for label in run.deploys if label not in blamed]:
+        yield f"deploy {printable(listed(others))}"
+    for start in run.incidents:
+        what = "incident" if start.alertname == AlertName.BREACH else start.alertname
+        after = f", after deploy {printable(truncate(start.deploy.label))}" if start.deploy else ""
+        yield f"{what} began{after}"
+    if run.event:
+        yield run.event.sentence
 
 
 def _print_history_csv(found: ScoreHistory) -> None:

@@ -1,35 +1,36 @@
-"""`report`: a period's compliance and incidents."""
+"""`report`: a period's scores, objectives, incidents and deploys."""
 
-import math
 import re
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Annotated, NamedTuple
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote
 
 import typer
 
 from monitor.analysis.archive import reading
-from monitor.analysis.report import IncidentReport, MonitorReport, ObjectiveReport, RuleReport
+from monitor.analysis.report import MonitorReport
 from monitor.analysis.report import report as report_on
+from monitor.analysis.report_text import Table, other_tables, period_line, score_table, summary
 from monitor.cli.loading import load_for_database
 from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
 from monitor.cli.output import (
-    NOTHING,
     Styled,
     print_heading,
     print_json,
     print_line,
     print_table,
     printable,
+    write_file,
 )
-from monitor.cli.times import UntilOption, format_seconds, parse_period, since_option
+from monitor.cli.times import UntilOption, parse_period, since_option
 from monitor.model.errors import InputError
 from monitor.model.schedule import utc_now
-from monitor.text import format_duration, format_time
 
 _DEFAULT_PERIOD = timedelta(days=30)
-_RULE_HEADERS = ["rule", "severity", "compliance", "coverage", "breached", "incidents", "firing"]
-_INCIDENTS_SHOWN = 50
+_STYLES = {"met": "green", "at risk": "yellow", "missed": "bold red", "ongoing": "bold red"}
 # What could start markup, a link or a mention.
 _MARKUP = re.compile(r"[\\`*\[\]|~&#$]|<(?![ =])|\b_|_\b|(?<=:)/(?=/)|(?<=www)\.|(?<!\w)@")
 
@@ -40,9 +41,13 @@ def report(
     since: Annotated[str | None, since_option("30 days before its end")] = None,
     until: UntilOption = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
+    html: Annotated[
+        Path | None,
+        typer.Option("--html", metavar="FILE", help="Also write a self-contained HTML report."),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Report a period's compliance, error budgets and incidents."""
+    """Report a period's scores, objectives, incidents and deploys."""
     if markdown and as_json:
         raise InputError("give either --markdown or --json")
     now = utc_now()
@@ -60,93 +65,52 @@ def report(
         print_json({"since": start, "until": end, "monitors": reports})
     else:
         (_print_report_markdown if markdown else _print_report)(reports, start, end)
+    if html:
+        from monitor.web.views.period import period_report
+
+        write_file(html, period_report(reports, start, end))
 
 
-class _Table(NamedTuple):
-    headers: list[str]
-    rows: list[list[str | Styled]]
-    left: tuple[int, ...]
+def _tables(report: MonitorReport) -> list[Table]:
+    scores = score_table(report)
+    if not sys.stdout.encoding.lower().startswith("utf"):  # it could not print the trend's bars
+        scores = scores._replace(headers=scores.headers[:-1], rows=[r[:-1] for r in scores.rows])
+    return [*([scores] if scores.rows else []), *other_tables(report)]
 
 
 def _print_report(reports: Sequence[MonitorReport], start: datetime, end: datetime) -> None:
-    print_line(_period(start, end))
+    print_line(period_line(start, end))
     for report in reports:
         print_heading(report.name)
-        for position, part in enumerate(_parts(report)):
-            if position:
-                print_line()
-            if isinstance(part, str):
-                print_line(part)
-            else:
-                print_table(part.headers, part.rows, left=part.left)
+        print_line(summary(report, end))
+        for table in _tables(report):
+            print_heading(table.title)
+            rows = ([Styled(cell, _STYLES.get(cell, "")) for cell in row] for row in table.rows)
+            print_table(table.headers, rows, left=table.left)
+            if table.note:
+                print_line(Styled(table.note, "dim"))
 
 
 def _print_report_markdown(
     reports: Sequence[MonitorReport], start: datetime, end: datetime
 ) -> None:
-    lines = ["# Retrieval quality", "", _period(start, end)]
+    lines = ["# Retrieval quality", "", period_line(start, end)]
     for report in reports:
-        lines += ["", f"## {_escaped(report.name)}"]
-        for part in _parts(report):
-            lines += ["", *([part] if isinstance(part, str) else _markdown_table(part))]
+        lines += ["", f"## {_escaped(report.name)}", "", _escaped(summary(report, end))]
+        for table in _tables(report):
+            lines += ["", f"### {table.title}", "", *_markdown_table(table)]
+            lines += ["", table.note] if table.note else []
     for line in lines:
         print_line(line)
 
 
-def _markdown_table(table: _Table) -> list[str]:
+def _markdown_table(table: Table) -> list[str]:
     rule = ["---" if at in table.left else "--:" for at in range(len(table.headers))]
-    rows = [table.headers, rule, *(map(_escaped, row) for row in table.rows)]
-    return [f"| {' | '.join(row)} |" for row in rows]
+    rows = [list(map(_escaped, row)) for row in table.rows]
+    for at, link in table.links.items():
+        rows[at][0] = f"[{rows[at][0]}]({quote(link, safe=':/%[]')})"
+    return [f"| {' | '.join(row)} |" for row in (table.headers, rule, *rows)]
 
 
-def _escaped(cell: str | Styled) -> str:
-    return _MARKUP.sub(r"\\\g<0>", printable(cell.text if isinstance(cell, Styled) else cell))
-
-
-def _period(start: datetime, end: datetime) -> str:
-    return f"From {format_time(start)} to {format_time(end)} ({format_duration(end - start)})"
-
-
-def _parts(report: MonitorReport) -> Iterator[_Table | str]:
-    if report.rules:
-        yield _Table(_RULE_HEADERS, list(map(_rule_row, report.rules)), (0, 1))
-    if aims := [_objective_row(r.title, r.objective) for r in report.rules if r.objective]:
-        yield _Table(["rule", "objective", "met", "budget left"], aims, (0, 1, 2))
-    if not report.incidents:
-        yield "No incidents."
-        return
-    shown = report.incidents[-_INCIDENTS_SHOWN:]
-    headers = ["incident began", "run", "lasted", "severity", "what happened"]
-    yield _Table(headers, list(map(_incident_row, shown)), (0, 3, 4))
-    if earlier := len(report.incidents) - len(shown):
-        yield f"And {earlier:,} before these; --json lists all."
-
-
-def _rule_row(rule: RuleReport) -> list[str | Styled]:
-    return [
-        rule.title,
-        rule.severity,
-        _percent(rule.compliance),
-        _percent(rule.coverage),
-        format_seconds(rule.breached_seconds),
-        f"{rule.incidents:,}",
-        format_seconds(rule.firing_seconds),
-    ]
-
-
-def _objective_row(title: str, aim: ObjectiveReport) -> list[str | Styled]:
-    met = {True: Styled("yes", "green"), False: Styled("no", "bold red"), None: Styled(NOTHING, "")}
-    target = f"{aim.target * 100:g}% over {format_seconds(aim.window_seconds)}"
-    return [title, target, met[aim.met], _percent(aim.budget_left)]
-
-
-def _percent(share: float | None) -> str:
-    """Rounded down, so that a near miss never reads as 100% or as the objective itself."""
-    return NOTHING if share is None else f"{math.floor(round(share * 10_000, 6)) / 100:.2f}%"
-
-
-def _incident_row(incident: IncidentReport) -> list[str | Styled]:
-    ended_at, started_at = incident.ended_at, incident.started_at
-    lasted = format_seconds((ended_at - started_at).total_seconds()) if ended_at else "ongoing"
-    story = f"{incident.summary}. {incident.cause}" if incident.cause else incident.summary
-    return [format_time(started_at), str(incident.run_id), lasted, incident.severity, story]
+def _escaped(cell: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", printable(cell))

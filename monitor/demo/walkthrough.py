@@ -156,17 +156,18 @@ class Walkthrough:
             self._say(f"   {shlex.join([*program, command, config, *options])}")
 
 
-def show_alert(alert: WebhookAlert, say: Say) -> None:
-    """A page in full, as on-call would read it. Warnings and recoveries in one line."""
-    severity, words = alert["labels"]["severity"], alert["annotations"]
+def show_alert(alert: WebhookAlert, say: Say, incidents: set[str]) -> None:
+    """An incident's first alert in full, as on-call would read it. The others in one line."""
+    words, link = alert["annotations"], alert["generatorURL"]
     if alert["status"] == "resolved":
         say(f"   RESOLVED  {words['summary']}", "green")
-    elif severity != "critical":
-        say(f"   {severity.upper():<8}  {words['summary']}", "yellow")
+    elif link in incidents:
+        say(f"   SAME INCIDENT, {alert['labels']['severity']}  {words['summary']}", "yellow")
     else:
+        incidents.add(link)
         say()
         say(f"   PAGE      {words['summary']}", "bold red")
-        for line in filter(None, [*words["description"].splitlines(), alert["generatorURL"]]):
+        for line in filter(None, [*words["description"].splitlines(), link]):
             say(f"           | {line}")
         say()
 
@@ -185,7 +186,7 @@ def _all_resolved(environment: DemoEnvironment) -> bool:
 async def run_demo(folder: Path, listen: tuple[str, int], say: Say) -> None:
     """Runs the service, the real daemon and the walkthrough until SIGTERM or SIGINT."""
     async with open_environment(
-        folder, listen, on_alert=partial(show_alert, say=say)
+        folder, listen, on_alert=partial(show_alert, say=say, incidents=set())
     ) as environment:
         with environment.config.with_suffix(".log").open("a", encoding="utf-8") as log:
             logs.configure(log)

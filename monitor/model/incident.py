@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from monitor.model.alert import Alert
 from monitor.model.diagnosis import Cause, Onset
 from monitor.text import format_duration, format_time, truncate
 
+# How long after a run to look for an incident that began with it.
+FIRES_WITHIN = timedelta(days=7)
 # The queries that a diagnosis covers: those that meet any of these `where`s, or all if it is empty.
 Coverage = tuple[Mapping[str, tuple[str, ...]], ...]
 

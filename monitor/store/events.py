@@ -139,7 +139,12 @@ def end_silence(connection: Connection, silence_id: int, now: datetime) -> bool:
 
 
 def add_deploy(connection: Connection, deploy: Deploy) -> None:
+    """One that is marked late may be the last before an incident that has already fired."""
     connection.execute(insert(deploys), vars(deploy))
+    later = _FIRINGS.where(incidents.c.began_at >= deploy.deployed_at)
+    for row in connection.execute(later.where(monitors.c.name == deploy.monitor)).all():
+        if deploy_before(connection, row.name, row.began_at) == deploy:
+            connection.execute(update(incidents).filter_by(id=row.id), {"deploy": to_json(deploy)})
 
 
 def deploys_during(

@@ -30,7 +30,7 @@ def test_the_table_folds_runs_that_scored_alike_and_marks_an_edit(sqlite_timelin
     assert ask(sqlite_timeline, "history", "-m", "P@3").out.splitlines()[2:] == [
         "runs  from                     precision@3  scored  failed",
         "1-3   2030-01-07 12:05:00 UTC       1.0000      20       0",
-        "4     2030-01-07 12:20:00 UTC       0.3333      20       0",
+        "4     2030-01-07 12:20:00 UTC       0.3333      20       0  incident began",
         "5     2030-01-07 12:25:00 UTC       0.3333      10       0  judgments changed",
     ]
     removed = scores(ask(sqlite_timeline, "history", "--query", "q15", "--json"))

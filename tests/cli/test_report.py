@@ -1,7 +1,10 @@
+import re
 from datetime import timedelta
 
 import pytest
 
+from monitor.model.incident import Deploy
+from monitor.store.events import add_deploy
 from tests.support.asking import ask
 from tests.support.watched import START, bad, down, good
 
@@ -58,5 +61,68 @@ def test_the_table_and_markdown_say_the_same_and_names_stay_text(sqlite_timeline
     table, markdown = (report_at(sqlite_timeline, 20, *more).out for more in ([], ["--markdown"]))
     assert "66.66%" in table
     assert "ongoing" in table
-    assert "90% over 10h  no        91.66%" in table
+    assert "90% over 10h  at risk       91.66%" in table
     assert r"| a\|b \<i>\[x\](y): precision@3 >= 0.9 | critical | 66.66% |" in markdown
+
+
+@pytest.fixture
+def two_periods(sqlite_timeline):
+    """An hour that was all good, and then one with a bad deploy that breached two rules."""
+    timeline = sqlite_timeline
+    timeline.configure(
+        {"external_url": "https://m.example"}, rules=["precision@3 >= 0.9", "recall@3 >= 0.9"]
+    )
+    timeline.run(*[good] * 15)
+    timeline.write(add_deploy, Deploy(timeline.now + timedelta(minutes=1), "v2 <b>", "help"))
+    timeline.run(bad, bad, bad, *[good] * 6)
+    return timeline
+
+
+def test_scores_are_set_beside_the_period_before(two_periods, report_at):
+    (found,) = report_at(two_periods, 125, "--since", "1h", "--json").json["monitors"]
+    score = found["scores"][0]
+    assert (score["measure"], score["previous"], score["latest"]) == ("precision@3", 1, 1)
+    assert (score["mean"], score["change"], score["lowest"]) == pytest.approx(
+        (5 / 6, -1 / 6, 1 / 3)
+    )
+    assert score["trend"] == pytest.approx([1, 2 / 3, 1 / 3, 1, 1, 1])
+    (incident,) = found["incidents"]
+    assert (incident["rules"], incident["deploy"]["label"]) == (
+        ["precision@3", "recall@3"],
+        "v2 <b>",
+    )
+    assert [rule["incidents"] for rule in found["rules"]] == [1, 1]
+    assert (found["previous_incidents"], found["rules"][0]["previous_compliance"]) == (0, 1)
+
+
+def test_a_burst_of_rechecks_does_not_outweigh_the_hours_around_it(sqlite_timeline, report_at):
+    sqlite_timeline.run(*[good] * 5, bad)
+    sqlite_timeline.run(*[bad] * 9, good, after=timedelta(seconds=30))
+    (found,) = report_at(sqlite_timeline, 40, "--json").json["monitors"]
+    assert found["scores"][0]["mean"] == pytest.approx((30 + 5 / 3) / 35)
+
+
+def test_every_format_has_the_summary_and_one_row_for_the_incident(two_periods, report_at):
+    file = two_periods.folder / "report.html"
+    table = report_at(two_periods, 125, "--since", "1h", "--html", file).out
+    markdown = report_at(two_periods, 125, "--since", "1h", "--markdown").out
+    page = file.read_text()
+    for text in (table, markdown, page):
+        assert "averaged 0.833, down 0.167 on the period before. 1 incident (0 in" in text
+        assert text.count("and 1 more rule") == 1
+    assert "](https://m.example/incidents/" in markdown
+    assert "v2 &lt;b&gt;" in page
+    assert not re.search(r"<link rel=.stylesheet|src=.http", page)
+
+
+@pytest.mark.parametrize(
+    ("bad_runs", "status"), [(0, "met"), (3, "at risk"), (13, "missed")], ids=str
+)
+def test_an_objective_is_missed_only_when_its_budget_is_spent(
+    sqlite_timeline, report_at, bad_runs, status
+):
+    sqlite_timeline.configure(rules=[RULE])
+    sqlite_timeline.run(good, *[bad] * bad_runs, good)
+    printed = report_at(sqlite_timeline, 5 * bad_runs + 15).out
+    shown, left = re.search(r"90% over 10h +([a-z ]+?) +(\S+)%", printed).groups()
+    assert (shown, float(left) < 0) == (status, status == "missed")

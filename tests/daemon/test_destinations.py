@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.commands import command
+from tests.support.notifications import PagerDuty
 from tests.support.receiver import Reply, run_receiver
 from tests.support.watched import bad, good
 
@@ -123,3 +124,29 @@ def test_a_raised_severity_pages_its_receiver_and_closes_the_warning(setup, rece
     assert seen == [("firing", "warning"), ("resolved", "warning"), ("firing", "critical")]
     assert "is still breached" in receiver.alerts[1]["annotations"]["summary"]
     assert statuses(other) == ["firing"]
+
+
+def test_a_rotated_key_closes_its_page_though_a_message_never_reached_it(setup):
+    old_key, new_key, service = "a" * 32, "b" * 32, PagerDuty()
+    events = []
+
+    def reply(request):
+        """The old key takes one trigger, and fails on any other."""
+        event = request.json["routing_key"], request.json["event_action"]
+        if event == (old_key, "trigger") and event in events:
+            return Reply(400)
+        events.append(event)
+        return service(request) if event[0] == old_key else Reply(202)
+
+    rules = ["precision@3 >= 0.9", {"expect": "recall@3 >= 0.9", "fire_after": 2}]
+    with run_receiver(reply) as server:
+        pager = {"type": "pagerduty", "url": server.url}
+        send_to(setup, pager | {"routing_key": old_key}, rules=rules)
+        setup.search.ranker = bad
+        with setup.daemon() as daemon:
+            daemon.wait_for_runs(3)
+            send_to(setup, pager | {"routing_key": new_key}, rules=rules)
+            daemon.wait_for(lambda: (new_key, "trigger") in events, "the page at the new key")
+            setup.search.ranker = good
+            daemon.wait_for(lambda: not service.open, "the old key's resolve")
+    assert (service.incidents, service.open) == (1, set())

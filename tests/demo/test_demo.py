@@ -17,7 +17,9 @@ DEMO = [sys.executable, "-m", "monitor", "demo"]
 def test_the_demo_passes_pages_recovers_and_keeps_running(tmp_path):
     address = f"127.0.0.1:{free_port()}"
     with Process([*DEMO, "--listen", address, "--dir", tmp_path]) as demo:
-        demo.wait_for(lambda: re.search(r" check .*\n", demo.output), "the recovery", timeout=180)
+        demo.wait_for(
+            lambda: re.search(r" check \S+yaml\n", demo.output), "the recovery", timeout=180
+        )
         healthy, broken, rebuilt, ending = re.split(r"\n(?:[23]\. |Recovered)", demo.output)
         metrics = fetch(f"http://{address}/metrics")
         suggested = [shlex.split(line) for line in ending.splitlines() if line.startswith("   ")]
@@ -30,7 +32,7 @@ def test_the_demo_passes_pages_recovers_and_keeps_running(tmp_path):
     assert "breach" not in healthy
     assert broken.count("PAGE") == 1
     assert re.search(r"PAGE .*precision@3 is 0\.711", broken)
-    assert broken.count("WARNING") == 3
+    assert broken.count("SAME INCIDENT") == 3
     assert rebuilt.count("RESOLVED") == 4
     assert re.search(r'retrieval_score\{.*"precision@3".*\} 0\.938', metrics)
     assert '"delivered"' in (tmp_path / "demo.log").read_text()

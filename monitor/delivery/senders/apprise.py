@@ -119,7 +119,8 @@ class AppriseSender(Sender):
         _tie_to(services[0], notification.incident or alert.fingerprint)
         with services.notify(
             title=_unmentioned(f"{opening(notification)}: {summary(alert)}"),
-            body="\n".join([text, *(f"{title}: {url}" for title, url in links(alert).items())]),
+            # The links come first, as many services cut a long text.
+            body="\n".join([*(f"{title}: {url}" for title, url in links(alert).items()), text]),
             notify_type=_notify_type(alert),
             body_format="text",
             timeout=self._timeout,
