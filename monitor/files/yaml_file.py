@@ -1,5 +1,6 @@
 """YAML with every scalar kept as typed, and the line of any place in it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,8 @@ from monitor.model.errors import InputError, Problem
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 2_000_000
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NO_BREAK_AT_KEY = re.compile(r"[ -]*(?:[\w.]+(?: *\xa0[ \xa0]*:|: *\xa0)|\xa0)", re.ASCII)
+_NO_BREAK = "there is a no-break space here, as text copied from a web page has; type a plain space"
 _MERGE = "<<"
 _STANDARD_TAG = "tag:yaml.org,2002:"
 
@@ -54,12 +57,21 @@ def parse_yaml(text: str, path: Path) -> YamlFile:
     try:
         return YamlFile(path, _Builder(text, path).document(), text)
     except yaml.MarkedYAMLError as error:
-        raise InputError(_syntax_problem(error, text, path)) from None
+        line = error.problem_mark.line if error.problem_mark else 0
+        near = [number for number in _no_break_spaces(text) if line - 2 <= number <= line]
+        problem = Problem(_NO_BREAK, path, near[0] + 1) if near else None
+        raise InputError(problem or _syntax_problem(error, text, path)) from None
     except yaml.reader.ReaderError as error:
         character = chr(error.character)
         line = text.count("\n", 0, max(text.find(character), 0)) + 1
         message = f"YAML does not allow the character {character!a}; remove it"
         raise InputError(Problem(message, path, line)) from None
+
+
+def _no_break_spaces(text: str) -> dict[int, int]:
+    """The lines with a no-break space in their indentation or beside their key, and its column."""
+    lines = enumerate(text.split("\n")) if "\xa0" in text else ()
+    return {n: found.end() for n, line in lines if (found := _NO_BREAK_AT_KEY.match(line))}
 
 
 def _child(node: Any, part: str | int) -> tuple[Any, Any] | None:
@@ -98,6 +110,7 @@ class _Builder:
     def __init__(self, text: str, path: Path) -> None:
         self._next: Any = _Loader(text).get_event
         self._path = path
+        self._no_breaks = _no_break_spaces(text)
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._values = 0
         self._aliased = 0
@@ -126,9 +139,15 @@ class _Builder:
         if kind is yaml.ScalarEvent:
             if event.style or event.tag == f"{_STANDARD_TAG}str":
                 return event.value
+            if self._no_breaks and "\xa0" in event.value:
+                self._refuse_no_break(event)
             return Unquoted(event.value) if event.value else None
         self._reach(depth + 1, event)
         return self._mapping(depth + 1) if kind is yaml.MappingStartEvent else self._list(depth + 1)
+
+    def _refuse_no_break(self, event: Any) -> None:
+        if event.start_mark.column < self._no_breaks.get(event.start_mark.line, 0):
+            raise self._fault(_NO_BREAK, event)
 
     def _anchored(self, event: Any, depth: int) -> Any:
         name, event.anchor = event.anchor, None

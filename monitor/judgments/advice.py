@@ -8,7 +8,7 @@ from monitor.model.judgments import Judgments
 
 FEW_QUERIES = 30
 _PADDING = re.compile(r"(?<!\d)0+(?=\d)")
-_NUMBER_AS_FLOAT = re.compile(r"\d[.,]\d+E\+\d+|\d{3,}\.0")
+_NUMBER_AS_FLOAT = re.compile(r"\d[.,]\d+E\+\d+")
 _NUMBERED = re.compile(r"(\D*)(\d+)")
 
 
@@ -17,7 +17,7 @@ def weaknesses(judgments: Judgments) -> list[str]:
     relevant = {query_id: len(judgments.relevant(query_id)) for query_id in judgments.query_ids}
     docs = list({doc: None for grades in judgments.grades.values() for doc in grades})
     findings = (
-        _few_queries([count for count in relevant.values() if count]),
+        _few_queries([q for q, count in relevant.items() if count or q in judgments.passages]),
         _few_relevant([count for count in relevant.values() if count]),
         _twins(
             docs, lambda doc: _PADDING.sub("", doc.casefold()), "Document ids", "padding or case"
@@ -34,12 +34,12 @@ def weaknesses(judgments: Judgments) -> list[str]:
     return [finding for finding in findings if finding]
 
 
-def _few_queries(counts: list[int]) -> str | None:
-    if not 0 < len(counts) < FEW_QUERIES:
+def _few_queries(scored: list[str]) -> str | None:
+    if not 0 < len(scored) < FEW_QUERIES:
         return None
     return (
-        f"Only {len(counts)} of the queries can be scored, so one alone can move a mean by "
-        f"{1 / len(counts):.2f}. Aim for {FEW_QUERIES} or more."
+        f"Only {len(scored)} of the queries can be scored, so one alone can move a mean by "
+        f"{1 / len(scored):.2f}. Aim for {FEW_QUERIES} or more."
     )
 
 
@@ -86,5 +86,5 @@ def _rewritten_numbers(docs: list[str]) -> str | None:
         return None
     return (
         f"Document ids such as {quoted_list(rewritten, 2)} look like numbers that a spreadsheet "
-        "or a data frame rewrote. Export the column as text."
+        "rewrote. Export the column as text."
     )

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from monitor.files.tables import PARQUET, parquet_rows
-from monitor.files.text import decode, read_bytes
-from monitor.judgments.columns import not_judgments
+from monitor.files.text import UTF_8, UTF_16, decode, encoding_of, read_bytes
 from monitor.judgments.formats import native, trec, workbook
 from monitor.judgments.formats.exports import (
     read_llamaindex,
@@ -17,11 +16,16 @@ from monitor.judgments.formats.exports import (
     read_workbench,
 )
 from monitor.judgments.formats.native import read_ranx
-from monitor.judgments.formats.table import find_layout, read_delimited
+from monitor.judgments.formats.table import (
+    common_separator,
+    find_layout,
+    has_positions,
+    read_delimited,
+)
 from monitor.judgments.formats.trees import parse_json_or_yaml
 from monitor.judgments.parsed import ParsedFile
 from monitor.judgments.source import Content
-from monitor.judgments.values import UnreadableError
+from monitor.judgments.values import UnreadableError, quote
 
 _TREE_READERS: dict[str, Callable[[ParsedFile, Any], None]] = {
     "native": native.read_native,
@@ -38,6 +42,7 @@ _TEXT_READERS: dict[str, Callable[[ParsedFile, str], None]] = {
     "trec": trec.read_qrels,
     "ranklib": trec.read_ranklib,
     "topics": trec.read_topics,
+    "smart": trec.read_smart_topics,
     "lines": trec.read_lines,
 }
 _FORMAT_KEYS = {
@@ -52,9 +57,12 @@ _FORMAT_KEYS = {
 }
 _TREE = "tree"
 _TREE_SUFFIXES = {".yaml", ".yml", ".json", ".jsonl", ".ndjson"}
-_TREE_START = re.compile(r"[\[{]|---|%YAML|-( |$)|[\w\"' -]+:\s*($|[\[{])|labell?ed_by:")
-_NAMED_AS_QUERIES = re.compile(r"quer|question|searches|keywords", re.IGNORECASE)
+_TREE_START = re.compile(r"[\[{]|/[/*]|---|%YAML|-( |$)|[\w\"' -]+:\s*($|[\[{])|labell?ed_by:")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
+# A comma of prose has a space after it.
+_CELL_COMMA = re.compile(r",\S")
 _FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
+_TITLE_LINES = 4
 _HEAD = 1 << 16
 
 
@@ -69,12 +77,12 @@ def read_file(parsed: ParsedFile, chosen: str | None, content: Content | None = 
         if chosen == "xlsx" or content.startswith(workbook.SIGNATURES):
             workbook.read_workbook(parsed, content)
             return
-        if content.startswith(PARQUET):
+        if chosen == "parquet" or content.startswith(PARQUET):
             parsed.format = "Parquet"
             native.read_rows(parsed, parquet_rows(content, parsed.path))
             return
         # Files that were joined with `cat` keep the byte order mark of each.
-        text = decode(content, parsed.path, parsed.source.encoding).replace("\n\ufeff", "\n")
+        text = _decoded(parsed, content).replace("\n\ufeff", "\n")
         text = _FENCE.sub("", text) if text[:_HEAD].lstrip().startswith("```") else text
         del content
         kind = chosen if chosen in _TEXT_READERS else _text_format(parsed, text)
@@ -84,11 +92,24 @@ def read_file(parsed: ParsedFile, chosen: str | None, content: Content | None = 
             _read_tree(parsed, text, chosen)
 
 
+def _decoded(parsed: ParsedFile, content: bytes) -> str:
+    """The text, with a warning that shows a line of it if its encoding was a guess."""
+    encoding = parsed.source.encoding or encoding_of(content)
+    text = decode(content, parsed.path, encoding)
+    guessed = not parsed.source.encoding and encoding not in (UTF_8, UTF_16)
+    if guessed and (sample := _NOT_ASCII.search(text)):
+        start = max(text.rfind("\n", 0, sample.start()) + 1, sample.start() - 30)
+        line = text[start : start + 200].partition("\n")[0]
+        message = f"read as {encoding}, which gives {quote(line)}; if that is wrong, set `encoding`"
+        parsed.note(message, text.count("\n", 0, start) + 1)
+    return text
+
+
 def _read_tree(parsed: ParsedFile, text: str, chosen: str | None) -> None:
     tree = parse_json_or_yaml(text, parsed.path)
     parsed.format, parsed.locate = tree.syntax, tree.line
     if tree.data:
-        _TREE_READERS[chosen or _tree_format(tree.data)](parsed, tree.data)
+        _TREE_READERS[chosen or _tree_format(parsed, tree.data)](parsed, tree.data)
 
 
 def _text_format(parsed: ParsedFile, text: str) -> str | None:
@@ -100,11 +121,15 @@ def _text_format(parsed: ParsedFile, text: str) -> str | None:
     if not lines:
         return _TREE if len(text) > _HEAD else None
     if head.startswith("<") and trec.TOPIC.search(head):
-        return _queries_only(parsed, "topics", "TREC topics")
+        return "topics"
+    if lines[0].startswith(".I "):
+        return "smart"
+    if has_positions(parsed) and not parsed.queries_only and common_separator(lines):
+        return "csv"
     like_qrels = [bool(trec.QRELS_LINE.fullmatch(line)) for line in lines]
     if not parsed.queries_only and like_qrels[0] and sum(like_qrels) * 2 > len(lines):
         return "trec"
-    likeness = find_layout(parsed, text).likeness
+    likeness, header_at, separator = find_layout(parsed, text)
     suffixes = {suffix.lower() for suffix in parsed.path.suffixes}
     if _TREE_START.match(lines[0].lstrip()) and not (likeness > 1 and suffixes & {".csv", ".tsv"}):
         return _TREE
@@ -112,9 +137,14 @@ def _text_format(parsed: ParsedFile, text: str) -> str | None:
         return "csv"
     if suffixes & _TREE_SUFFIXES:
         return _TREE
+    # In a list of queries, a later line that happens to be a usual name is no header.
+    has_header = bool(likeness and find_layout(parsed, lines[0]).likeness)
     if parsed.queries_only:
-        return "csv" if likeness and find_layout(parsed, lines[0]).likeness else "lines"
-    return _line_format(parsed, lines, has_header=bool(likeness))
+        return "csv" if has_header else "lines"
+    is_titled = bool(likeness and suffixes & {".csv", ".tsv"}) and (
+        header_at <= _TITLE_LINES or separator in text.split("\n", header_at)[header_at - 1]
+    )
+    return _line_format(parsed, lines, has_header=has_header or is_titled)
 
 
 def _line_format(parsed: ParsedFile, lines: list[str], *, has_header: bool) -> str:
@@ -127,24 +157,24 @@ def _line_format(parsed: ParsedFile, lines: list[str], *, has_header: bool) -> s
     named = len(lines) > 1 and find_layout(parsed, ",".join(lines[0].split())).likeness > 2
     if (parsed.source.queries or named) and trec.SHORT_LINE.fullmatch(lines[-1]):
         return "trec"
-    if has_header:
-        return "csv"
-    if all(map(trec.TABBED_LINE.fullmatch, lines)):
-        return _queries_only(parsed, "lines", "queries with their ids, or rows with no header")
-    tabular = any(all(mark in line for line in lines) for mark in ",;\t")
-    return "lines" if _NAMED_AS_QUERIES.search(parsed.path.name) and not tabular else "csv"
+    has_ids = not parsed.needs_text or all(line.split()[0][-1].isdigit() for line in lines)
+    if has_ids and all(map(trec.SHORT_LINE.fullmatch, lines)):
+        return "trec"
+    if all(map(trec.TABBED_LINE.fullmatch, lines)) and all(map(_starts_with_id, lines)):
+        return "lines"
+    separator = common_separator(lines)
+    is_table = separator and (separator != "," or all(map(_CELL_COMMA.search, lines)))
+    return "csv" if is_table or has_header else "lines"
 
 
-def _queries_only(parsed: ParsedFile, kind: str, what: str) -> str:
-    if not parsed.queries_only:
-        raise not_judgments(what)
-    return kind
+def _starts_with_id(line: str) -> bool:
+    return any(map(str.isdigit, line.partition("\t")[0]))
 
 
-def _tree_format(data: Any) -> str:
+def _tree_format(parsed: ParsedFile, data: Any) -> str:
     if not isinstance(data, dict):
         return "vertex" if "queryEntry" in _first_mapping(data) else "native"
-    if native.is_record(data):
+    if native.is_one_query(parsed, data) or native.is_by_column(data):
         return "native"
     if found := next((key for key in _FORMAT_KEYS if key in data), None):
         return _FORMAT_KEYS[found]

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from monitor.judgments.detect import read_file
+from monitor.judgments.formats.trec import SMART_TOPICS
 from monitor.judgments.merge import merge
 from monitor.judgments.parsed import Origin, ParsedFile, ParsedQuery
+from monitor.judgments.records import are_few
 from monitor.judgments.source import Candidate, Content, JudgmentSource, SuppliedSource
-from monitor.judgments.values import quote, quoted_list, unpadded
+from monitor.judgments.values import as_seen, quote, quoted_list, unpadded
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments, Query, is_relevant
 
@@ -35,7 +37,7 @@ def load_judgments(
 ) -> LoadedJudgments:
     """Reads and merges the sources. Scoring a run file needs no query text; a replay does."""
     sources_read = [
-        _read_source(source.as_file(), source.content, need_text=False)
+        _read_source(source.as_file(), source.content, need_text=need_text)
         if isinstance(source, SuppliedSource)
         else _read_source(source, None, need_text=need_text)
         for source in sources
@@ -44,13 +46,15 @@ def load_judgments(
     entries = merge(sources_read)
     _check_names(entries, sources_read[0])
     if need_text:
-        _check_text(entries, sources_read)
+        entries = _with_text(entries, sources_read)
+    _match_by_text(entries, sources_read)
     relevant_from = _relevant_from([parsed.source for parsed in sources_read])
     _check_relevance(entries, sources_read[0], relevant_from, may_be_unjudged=need_text)
     judgments = Judgments(
         queries=tuple(Query(entry.name, entry.text, entry.fields) for entry in entries),
         grades={entry.name: entry.grades for entry in entries},
         relevant_from=relevant_from,
+        passages={entry.name: entry.passages for entry in entries if entry.passages},
     )
     return LoadedJudgments(
         judgments,
@@ -67,9 +71,10 @@ def _read_source(source: JudgmentSource, content: Content | None, *, need_text: 
     is_folder = content is None and source.path.is_dir()
     is_beir = source.format == "beir" or is_folder
     path = _beir_split(source) if is_folder else source.path
-    if source.queries is None and need_text and path.parent.name == "qrels":
+    if source.queries is None and need_text and content is None and path.parent.name == "qrels":
         source = source.model_copy(update={"queries": _existing(path.parents[1], "queries.jsonl")})
     parsed = ParsedFile(source, path, queries_only=source.format == "queries")
+    parsed.needs_text = need_text
     read_file(parsed, None if source.format in ("beir", "queries") else source.format, content)
     parsed.files = [path] if content is None else []
     if is_beir:
@@ -105,12 +110,18 @@ def _join_queries(parsed: ParsedFile, queries: ParsedFile) -> None:
     parsed.notes += queries.notes
     if not any(entry.id for entry in parsed.entries.values()):
         for query in queries.entries.values():
-            entry = parsed.entries.get(("", query.text))
+            entry = parsed.entries.get(("", as_seen(query.text)))
             entry = entry or parsed.entries.setdefault((query.id, query.text), query)
             entry.id, entry.fields = query.id, query.fields | entry.fields
         return
     by_id = {unpadded(query.name): query for query in queries.entries.values()}
     by_id |= {query.name: query for query in queries.entries.values()}
+    judged = {unpadded(entry.id) for entry in parsed.entries.values()}
+    by_position = {str(n): query for n, query in enumerate(queries.entries.values(), 1)}
+    if queries.format == SMART_TOPICS and judged - by_id.keys() and judged <= by_position.keys():
+        # Cranfield's own files are like this.
+        parsed.note(f"its queries are numbered by their order in {queries.path.name}, not by .I")
+        by_id = by_position
     for entry in parsed.entries.values():
         if found := by_id.get(entry.id) or by_id.get(unpadded(entry.id)):
             entry.text = found.text or entry.text
@@ -140,10 +151,27 @@ def _check_names(entries: list[ParsedQuery], first: ParsedFile) -> None:
         raise InputError(Problem(message, first.path))
 
 
-def _check_text(entries: list[ParsedQuery], sources_read: list[ParsedFile]) -> None:
+def _match_by_text(entries: list[ParsedQuery], sources_read: list[ParsedFile]) -> None:
+    """With `match: text`, a file's queries that have passages lose their ids."""
+    for parsed in sources_read:
+        if parsed.source.match == "text":
+            texts = {entry.passages[0] for entry in parsed.entries.values() if entry.passages}
+            if not texts:
+                message = "`match` is text, but no passages were found; set `columns.passage`"
+                raise InputError(Problem(message, parsed.path))
+            for entry in entries:
+                entry.grades = entry.grades if texts.isdisjoint(entry.passages) else {}
+
+
+def _with_text(entries: list[ParsedQuery], sources_read: list[ParsedFile]) -> list[ParsedQuery]:
+    """The queries that can be replayed. A few blanks in a file that holds text are skipped."""
     textless = {entry.id for entry in entries if not entry.text}
     for parsed in sources_read if textless else ():
         if ids := [entry.id for entry in parsed.entries.values() if entry.id in textless]:
+            has_text = not parsed.source.queries and any(e.text for e in parsed.entries.values())
+            if has_text and are_few(len(ids), len(parsed.entries)):
+                parsed.note(f"skipped the queries whose text is empty: {quoted_list(ids, 3)}")
+                continue
             if queries := parsed.source.queries:
                 fix = f"{queries.name} lacks them; check that the two files belong together"
             else:
@@ -152,6 +180,7 @@ def _check_text(entries: list[ParsedQuery], sources_read: list[ParsedFile]) -> N
                 f"no text to search for in {len(ids):,} of the queries ({quoted_list(ids, 3)}); "
             )
             raise InputError(Problem(message + fix, parsed.path))
+    return [entry for entry in entries if entry.text]
 
 
 def _check_relevance(
@@ -161,9 +190,13 @@ def _check_relevance(
     *,
     may_be_unjudged: bool,
 ) -> None:
+    if may_be_unjudged and any(entry.passages for entry in entries):
+        return
     top = max((max(entry.grades.values()) for entry in entries if entry.grades), default=None)
     if top is None:
-        message = "there are queries but no judgments, so nothing can be scored"
+        message = "there are queries but no judgments, so relevance cannot be scored"
+        if any(entry.passages for entry in entries):
+            message = "these judgments are passages, and a run file has no text to match them"
     elif is_relevant(top, relevant_from):
         return
     elif relevant_from is None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from monitor.judgments.parsed import ParsedFile, ParsedQuery
-from monitor.judgments.values import folded, quote, quoted_list, unpadded
+from monitor.judgments.values import as_seen, folded, quote, quoted_list, unpadded
 from monitor.model.errors import InputError, Problem
 
 
@@ -42,10 +42,10 @@ class _QueryIndex:
         if entry.id:
             self._by_number.setdefault(unpadded(entry.id), kept)
         if kept.text:
-            self._by_text.setdefault(kept.text, {})[id(kept)] = kept
+            self._by_text.setdefault(as_seen(kept.text), {})[id(kept)] = kept
 
     def find(self, entry: ParsedQuery, parsed: ParsedFile) -> ParsedQuery | None:
-        same_text = list(self._by_text.get(entry.text, {}).values())
+        same_text = list(self._by_text.get(as_seen(entry.text), {}).values())
         if entry.id:
             found = self._by_name.get(entry.id) or self._by_number.get(unpadded(entry.id))
             return found or next((other for other in same_text if not other.id), None)
@@ -60,7 +60,7 @@ class _QueryIndex:
 
 
 def _check_texts(parsed: ParsedFile, matches: list[tuple[ParsedQuery, ParsedQuery | None]]) -> None:
-    differing = [(a, b) for a, b in matches if b and a.text and b.text and a.text != b.text]
+    differing = [(a, b) for a, b in matches if b and a.text and b.text and _differ(a, b)]
     unrelated = [(a, b) for a, b in differing if not _words(a) & _words(b) and not parsed.from_pool]
     if not differing:
         return
@@ -74,12 +74,17 @@ def _check_texts(parsed: ParsedFile, matches: list[tuple[ParsedQuery, ParsedQuer
     parsed.note(f"{clash} in an earlier file, which wins; {fix}")
 
 
+def _differ(one: ParsedQuery, other: ParsedQuery) -> bool:
+    return as_seen(one.text) != as_seen(other.text)
+
+
 def _words(entry: ParsedQuery) -> set[str]:
     return set(folded(entry.text).split())
 
 
 def _merge_into(earlier: ParsedQuery, later: ParsedQuery) -> None:
     earlier.text = earlier.text or later.text
+    earlier.passages = tuple(dict.fromkeys(earlier.passages + later.passages))
     earlier.fields = later.fields | earlier.fields
     earlier.grades = _earlier_first(earlier.grades, later.grades)
     earlier.derived_grades = _earlier_first(earlier.derived_grades, later.derived_grades)

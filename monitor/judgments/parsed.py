@@ -8,17 +8,20 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from monitor.judgments.source import Candidate, JudgmentSource
+from monitor.judgments.source import AmbiguityError, Candidate, JudgmentSource
 from monitor.judgments.values import (
     UnreadableError,
+    as_seen,
     fields_of,
+    grade_of,
     list_of,
     mapping_of,
     quote,
     text_of,
 )
 from monitor.model.errors import InputError, Problem
-from monitor.model.judgments import FieldValue
+from monitor.model.ids import canonical_id
+from monitor.model.judgments import LONGEST_PASSAGE, FieldValue, Passage
 
 Location = tuple[str | int, ...]
 Place = int | Location | None
@@ -59,6 +62,7 @@ class ParsedQuery:
     fields: dict[str, FieldValue] = field(default_factory=dict)
     grades: dict[str, float] = field(default_factory=dict)
     derived_grades: dict[str, float] = field(default_factory=dict)
+    passages: tuple[Passage, ...] = ()
 
     @property
     def name(self) -> str:
@@ -80,6 +84,7 @@ class ParsedFile:
         self.source = source
         self.path = path
         self.queries_only = queries_only
+        self.needs_text = True
         self.format = ""
         self.files = [path]
         self.notes: list[Problem] = []
@@ -88,6 +93,7 @@ class ParsedFile:
         # Where the grades being read come from; None for a person.
         self.origin: Origin | None = None
         self.origins: set[Origin] = set()
+        self.grade_words = {word.strip().lower(): grade for word, grade in source.grades.items()}
         self.alternatives: list[Candidate] = []
         # Set for the files that `pool` and `judge` write, which only copy their queries' text.
         self.from_pool = False
@@ -101,21 +107,39 @@ class ParsedFile:
         query_id, text = text_of(query_id, "a query's id"), text_of(text, "a query")
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
-        key = (query_id, "" if query_id else text)
+        key = (query_id, "" if query_id else as_seen(text))
         entry = self.entries.get(key)
         if entry is None:
             if not query_id and not text:
                 raise UnreadableError("the query is missing here; every row or entry needs its own")
             entry = self.entries[key] = ParsedQuery(query_id, text)
         elif text and entry.text != text:
-            if entry.text:
+            if entry.text and as_seen(entry.text) != as_seen(text):
                 raise UnreadableError(
                     f"the id {quote(query_id)} is given to both {quote(entry.text)} and "
                     f"{quote(text)}; give each query its own, or name the ids' column in "
                     "`columns.id`"
                 )
-            entry.text = text
+            # Of two spellings that look the same, the plain one names the query.
+            entry.text = text if text == as_seen(text) else entry.text or text
         return entry
+
+    def grade_of(self, value: object) -> float | None:
+        """The grade that a number or a word stands for in this file, or None for a blank."""
+        if self.grade_words and (word := str(value).strip().lower()) in self.grade_words:
+            return self.grade_words[word]
+        return grade_of(value)
+
+    def passage(self, text: str, *, whole: bool) -> Passage:
+        """A passage, checked to be one that hits can match."""
+        if len(text) > LONGEST_PASSAGE:
+            raise UnreadableError(
+                f"the passage {quote(text)} has {len(text):,} characters, over the limit of "
+                f"{LONGEST_PASSAGE:,}; keep the part that answers the query"
+            )
+        if not any(map(str.isalnum, text)):
+            raise UnreadableError(f"{quote(text)} has no letter or digit, so no text can match it")
+        return Passage(text, whole)
 
     def grade(self, entry: ParsedQuery, doc: str, grade: float | None) -> None:
         """Adds one judgment. A blank grade is skipped."""
@@ -123,6 +147,8 @@ class ParsedFile:
             return
         if not doc:
             raise UnreadableError("there is a grade but no document id; add the id or remove it")
+        if not doc.isascii() or doc.endswith(".0"):
+            doc = canonical_id(doc)
         grades = entry.grades
         if self.origin:
             grades = entry.derived_grades
@@ -141,9 +167,12 @@ class ParsedFile:
             self.place = location = (*at, key, index)
             yield location, mapping_of(item, f"each entry of `{key}`")
 
-    def note(self, message: str) -> None:
+    def note(self, message: str, place: Place = None) -> None:
         """Adds a warning about the file."""
-        self.notes.append(Problem(message, self.path))
+        self.notes.append(Problem(message, self.path, self._line(place)))
+
+    def _line(self, place: Place) -> int | None:
+        return self.locate(place) if isinstance(place, tuple) else place
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -151,8 +180,10 @@ class ParsedFile:
         try:
             yield
         except UnreadableError as error:
-            line = self.locate(self.place) if isinstance(self.place, tuple) else self.place
-            raise InputError(Problem(str(error), self.path, line)) from None
+            problem = Problem(str(error), self.path, self._line(self.place))
+            if error.candidates:
+                raise AmbiguityError(problem, error.candidates) from None
+            raise InputError(problem) from None
         except RecursionError:
             raise InputError(Problem("values are nested too deep", self.path)) from None
         self._resolve_duplicates()

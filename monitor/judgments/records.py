@@ -1,77 +1,236 @@
-"""Rows, or mappings with the same keys, as queries, grades and fields."""
+"""Rows, or mappings with the same keys, as queries, grades, passages and fields."""
 
+import re
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, repeat
 from typing import TypeGuard
 
 from monitor.judgments import columns
-from monitor.judgments.columns import Records, Roles, Row, find_roles
-from monitor.judgments.documents import (
+from monitor.judgments.cells import (
     Splitter,
-    add_judged,
+    flattened,
     hold_grades,
     is_bracketed,
-    merge_raters,
     split_grade,
     unbracket,
+    unbracket_if_valid,
 )
-from monitor.judgments.parsed import ParsedFile, ParsedQuery, origin_of
+from monitor.judgments.clues import is_about_document
+from monitor.judgments.columns import Column, Records, Row
+from monitor.judgments.documents import add_judged, merge_raters
+from monitor.judgments.parsed import ParsedFile, ParsedQuery, Place, origin_of
+from monitor.judgments.roles import NOT_FIELD, Roles, find_roles
 from monitor.judgments.values import (
     UnreadableError,
+    as_seen,
     fields_of,
     folded,
-    grade_of,
     is_null,
+    known_scale,
     quote,
     quoted_list,
+    text_of,
 )
-from monitor.text import closest
+from monitor.model.judgments import Passage, is_relevant
+from monitor.text import closest, counted
 
 _SAMPLE = 2_000
+_ABSENT = "\0"
+_RAGAS_HOP = re.compile(r"<\d+-hop>\s*")
+# A bar between spaces belongs to a Markdown table.
+_PASSAGE_BAR = re.compile(r"(?<=[^\s|-])\|(?=[^\s|-])")
+_KEYWORD_MARK = re.compile(r"[\n;|\uff1b]")
+_KEYWORD_COMMA = re.compile(r",(?!\d{3})|[\uff0c\u3001]")
 
 
 def read_records(parsed: ParsedFile, records: Records, *, with_fields: bool = True) -> None:
-    """Adds each row's query, grades and fields to the file."""
-    roles = find_roles(parsed, records)
+    """Adds each row's query, grades, passages and fields to the file."""
     label = next(iter(columns.matching(columns.LABELLED_BY, records.columns)), None)
     pooled = bool(columns.matching(["bestrank"], records.columns))
     parsed.from_pool = pooled or label is not None
+    roles = find_roles(parsed, records)
     fields = _FieldReader(records, roles) if with_fields and not pooled else None
+    records = _as_flat_rows(records, roles)
     grader = _GradeReader(parsed, records, roles)
+    texts = _PassageReader(parsed, roles) if roles.passage or roles.contains else None
     file_origin = parsed.origin
-    id_column, query_column = roles.id or "\0", roles.query or "\0"
-    entry, last = None, None
-    for parsed.place, row in records.rows():
+    id_column = roles.id.name if roles.id else _ABSENT
+    query_column = roles.query.name if roles.query else _ABSENT + _ABSENT
+    entry, last, blank, count = None, None, [], 0
+    for count, (parsed.place, row) in enumerate(records.rows(), 1):  # noqa: B007
         query_id, text = given = row.get(id_column), row.get(query_column)
         if entry is None or given != last:
-            entry, last = parsed.query(None if is_null(query_id) else query_id, text), given
+            query_id = None if is_null(query_id) else query_id
+            if not text_of(query_id, "a query's id") and not text_of(text, "a query"):
+                blank.append(parsed.place)
+                continue
+            entry, last = parsed.query(query_id, text), given
         if label:
             parsed.origin = origin_of(row[label]) if row.get(label) else file_origin
         grader.add(entry, row)
+        if texts:
+            texts.add(entry, row, grader.grade(row))
         if fields and fields.columns:
             fields.add(entry, row)
+    _report_blank(parsed, blank, count)
     grader.finish()
+    if texts:
+        texts.finish()
     if fields:
         fields.finish(parsed)
+
+
+def are_few(count: int, total: int) -> bool:
+    """Whether so many queries without text are slips to skip, and not how the file is laid out."""
+    return count * 4 <= total or (count == 1 and total > 2)
+
+
+def _report_blank(parsed: ParsedFile, places: list[Place], rows: int) -> None:
+    if places and not are_few(len(places), rows):
+        parsed.place = places[0]
+        raise UnreadableError("the query is missing here; every row or entry needs its own")
+    if places:
+        parsed.note(f"skipped {counted(len(places), 'row')} whose query is empty", places[0])
+
+
+def _as_flat_rows(records: Records, roles: Roles) -> Records:
+    """Rows with one query each, its nested values at the top, and an id if its text repeats."""
+    nested = [column for column in roles.taken if column.is_nested]
+    query = roles.query.name if roles.query else _ABSENT
+    several = bool(roles.query and roles.query.is_listed and roles.query.key.endswith("s"))
+    if not (nested or several or roles.scope):
+        return records
+
+    def flat() -> Iterator[tuple[Place, Row]]:
+        for place, given in records.rows():
+            row = given | {column.name: columns.value_at(given, column.path) for column in nested}
+            texts = flattened(unbracket_if_valid(row.get(query))) if several else [row.get(query)]
+            yield from ((place, row | {query: text}) for text in texts)
+
+    def scope_of(row: Row) -> str:
+        return ", ".join(f"{c.name}={row[c.name]}" for c in roles.scope if row.get(c.name))
+
+    scopes: dict[str, set[str]] = {}
+    for _, row in flat() if roles.scope else ():
+        scopes.setdefault(as_seen(str(row.get(query))), set()).update(
+            {folded(scope_of(row))} - {""}
+        )
+
+    def with_ids() -> Iterator[tuple[Place, Row]]:
+        for place, row in flat():
+            text = row.get(query)
+            is_shared = text and scope_of(row) and len(scopes[as_seen(str(text))]) > 1
+            yield place, row | {_ABSENT: f"{text} [{scope_of(row)}]"} if is_shared else row
+
+    return Records(records.columns, with_ids if roles.scope else flat)
+
+
+class _PassageReader:
+    """Reads a row's passages and expected keywords."""
+
+    def __init__(self, parsed: ParsedFile, roles: Roles) -> None:
+        self._parsed = parsed
+        self._roles = roles
+        self._separator = None if roles.doc else parsed.source.separator
+        self._found: dict[int, tuple[ParsedQuery, dict[Passage, None]]] = {}
+        # Text that merely stands beside ids must not make their file unreadable.
+        chosen = {"passages", "contains", *parsed.source.columns.model_dump().values()}
+        self._optional = {
+            column
+            for column in (roles.passage, roles.contains)
+            if column and roles.doc and column.name not in chosen and parsed.source.match == "id"
+        }
+
+    def add(self, entry: ParsedQuery, row: Row, grade: object) -> None:
+        for column in filter(None, (self._roles.passage, self._roles.contains)):
+            whole = column is self._roles.contains
+            if whole and column in self._optional and not (entry.grades or entry.derived_grades):
+                # A question that has no answer expects such words of the refusal.
+                continue
+            texts = self._texts(column, row.get(column.name), whole=whole)
+            given = list(flattened(unbracket(grade)))
+            grades = (
+                given if len(given) == len(texts) else repeat(given[0] if len(given) == 1 else "1")
+            )
+            for text, typed in zip(texts, grades, strict=False):
+                if text and self._is_relevant(typed):
+                    with suppress(*[UnreadableError] * (column in self._optional)):
+                        passage = self._parsed.passage(text, whole=whole)
+                        self._found.setdefault(id(entry), (entry, {}))[1][passage] = None
+
+    def finish(self) -> None:
+        for entry, passages in self._found.values():
+            entry.passages = tuple(passages)
+
+    def _is_relevant(self, typed: object) -> bool:
+        try:
+            grade = self._parsed.grade_of(typed)
+        except UnreadableError:
+            if self._roles.doc:
+                return True
+            raise
+        return grade is not None and is_relevant(grade, self._parsed.source.relevant_from)
+
+    def _texts(self, column: Column, cell: object, *, whole: bool) -> list[str]:
+        value = unbracket_if_valid(cell) if column.is_listed else cell
+        if isinstance(value, str):
+            value = self._split(column, value, whole=whole)
+        elif column in self._optional and any(isinstance(v, dict) for v in flattened(value)):
+            return []
+        texts = ("" if is_null(v) else text_of(v, "a passage") for v in flattened(value))
+        return [text[hop.end() :] if (hop := _RAGAS_HOP.match(text)) else text for text in texts]
+
+    def _split(self, column: Column, cell: str, *, whole: bool) -> list[str]:
+        if self._separator is not None:
+            return cell.split(self._separator) if self._separator else [cell]
+        is_plural = column.key.endswith("s") and column.key != "contains"
+        is_table = isinstance(self._parsed.place, int)
+        if not whole:
+            is_deepeval = self._roles.query is not None and self._roles.query.key == "input"
+            return _PASSAGE_BAR.split(cell) if is_table and (is_plural or is_deepeval) else [cell]
+        if (is_plural or is_table) and _KEYWORD_MARK.search(cell):
+            return _KEYWORD_MARK.split(cell)
+        return _KEYWORD_COMMA.split(cell) if is_plural else [cell]
 
 
 class _GradeReader:
     """Reads a row's documents and grades, splitting cells that list several."""
 
     def __init__(self, parsed: ParsedFile, records: Records, roles: Roles) -> None:
-        self._draft = parsed
+        self._parsed = parsed
         self._roles = roles
+        self._doc = roles.doc.name if roles.doc else None
+        self._grades = [column.name for column in roles.grades]
+        self._taken = {column.name for column in roles.taken}
+        self._learn_scale()
         # `pool` and `judge` write one id a row, whatever it looks like.
-        whole = parsed.from_pool and roles.doc == "docid"
+        whole = parsed.from_pool and self._doc == "docid"
         self._separator = "" if whole else parsed.source.separator
         self._splitter = _splitter(records, roles) if self._separator is None else None
         self._split: tuple[str, int] | None = None
         self._graded_cell = self._find_graded_cell(records)
 
+    def _learn_scale(self) -> None:
+        """Grades in the words of a well-known scale need no setting."""
+        words = [item for column in self._roles.grades for item in column.items]
+        doc = self._roles.doc
+        for item in doc.items if doc and not words else ():
+            if isinstance(item, dict):
+                words += [item[key] for key in columns.matching(columns.GRADE, item)[:1]] or (
+                    [] if doc and doc.is_listed else item.values()
+                )
+        if not self._parsed.grade_words and (scale := known_scale(words)):
+            self._parsed.grade_words = scale
+            used = {str(word).strip(): scale.get(str(word).strip().lower()) for word in words}
+            read = sorted(((g, word) for word, g in used.items() if g is not None), reverse=True)
+            shown = ", ".join(f"{word} as {grade:g}" for grade, word in read)
+            self._parsed.note(f"grades are read as a known scale: {shown}; `grades` sets others")
+
     def _find_graded_cell(self, records: Records) -> str | None:
         """A cell like `d1:3;d2:1`, if that is how the column gives its grades."""
-        column = self._roles.doc
-        if column is None or self._roles.grades or self._draft.source.columns.grade == "":
+        column = self._doc
+        if column is None or self._roles.grades or self._parsed.source.columns.grade == "":
             return None
         cells = (row.get(column) for _, row in islice(records.rows(), _SAMPLE))
         lists = {cell: self._listed(cell) for cell in cells if _is_bare(cell)}
@@ -80,34 +239,34 @@ class _GradeReader:
         return next(cell for cell, parts in lists.items() if len(parts) > 1)
 
     def add(self, entry: ParsedQuery, row: Row) -> None:
-        column = self._roles.doc
+        column = self._doc
         if column is None:
             return
         if column not in row:
             self._refuse_misspelling(column, row)
-        docs, grade = row.get(column), self._grade(row)
+        docs, grade = row.get(column), self.grade(row)
         if self._graded_cell and _is_bare(docs):
             for doc, given in map(split_grade, self._listed(docs)):
-                self._draft.grade(entry, doc, grade_of(given or grade))
+                self._parsed.grade(entry, doc, self._parsed.grade_of(given or grade))
             return
         if type(docs) is str and self._is_one(docs):
             if docs or self._roles.grades:
-                self._draft.grade(entry, docs.strip(), grade_of(grade))
+                self._parsed.grade(entry, docs.strip(), self._parsed.grade_of(grade))
             return
         docs = self._parts(docs)
         if isinstance(docs, list) and len(docs) > 1:
             grade = self._parts(grade)
-        add_judged(self._draft, entry, docs, grade)
+        add_judged(self._parsed, entry, docs, grade)
 
     def finish(self) -> None:
         if self._graded_cell:
-            self._draft.note(
+            self._parsed.note(
                 f"cells such as {quote(self._graded_cell)} are read as ids with their grades; if "
                 'the numbers belong to the ids, set `columns: {grade: ""}`'
             )
         if self._split:
             cell, count = self._split
-            self._draft.note(
+            self._parsed.note(
                 f"cells such as {quote(cell)} are read as lists ({count} ids); `separator` names "
                 'what separates them, and "" keeps cells whole'
             )
@@ -118,11 +277,13 @@ class _GradeReader:
         separated = self._separator in doc if self._separator else self._splitter is not None
         return not separated and not is_bracketed(doc)
 
-    def _grade(self, row: Row) -> object:
-        columns = self._roles.grades
+    def grade(self, row: Row) -> object:
+        columns = self._grades
         if len(columns) < 2:
             return row.get(columns[0]) if columns else "1"
-        given = [grade for name in columns if (grade := grade_of(row.get(name))) is not None]
+        given = [
+            grade for name in columns if (grade := self._parsed.grade_of(row.get(name))) is not None
+        ]
         merged = merge_raters(given, rounded=all(grade.is_integer() for grade in given))
         return None if merged is None else f"{merged:f}"
 
@@ -142,7 +303,7 @@ class _GradeReader:
         return list(filter(None, parts))
 
     def _refuse_misspelling(self, column: str, row: Row) -> None:
-        others = [key for key in row if key not in self._roles.taken]
+        others = [key for key in row if key not in self._taken]
         synonyms = columns.matching(columns.DOC_LISTS, others)
         if close := closest(column, others, 0.8) or next(iter(synonyms), None):
             raise UnreadableError(f"write {quote(column)}, as elsewhere, not {quote(close)}")
@@ -158,59 +319,60 @@ def _splitter(records: Records, roles: Roles) -> Splitter | None:
     if roles.doc is None:
         return None
     rows = [row for _, row in islice(records.rows(), _SAMPLE)]
-    name = columns.normalise(roles.doc)
+    name, key = roles.doc.key, roles.id or roles.query
     plural = name in columns.DOC_LISTS or name.endswith("s")
-    queries = {str(row.get(roles.id or roles.query or "")) for row in rows}
+    queries = {str(row.get(key.name if key else "")) for row in rows}
     if not plural and (roles.grades or len(queries) < len(rows)):
         return None
-    cells = (cell for row in rows if isinstance(cell := row.get(roles.doc), str))
+    cells = (cell for row in rows if isinstance(cell := row.get(roles.doc.name), str))
     return Splitter(cells, plural=plural)
-
-
-def _is_about_document(column: str) -> bool:
-    return bool(columns.ABOUT_DOCUMENT.fullmatch(columns.normalise(column)))
 
 
 class _FieldReader:
     """Reads the other columns as the query's fields, but for those that differ between its rows."""
 
     def __init__(self, records: Records, roles: Roles) -> None:
-        taken = roles.taken
+        # Beside ids, a column of text is a field as well, unless it has this project's own name.
+        texts = (roles.passage, roles.contains) if roles.doc else ()
+        taken = [c for c in roles.taken if c not in texts or c.name in ("passages", "contains")]
+        tops = {column.name for column in taken if not column.is_nested}
+        self._nested = {name for c in taken if c.is_nested for name in _field_names(c.path)}
         self.columns = {
             name
             for name in records.columns
-            if name not in taken and not columns.NOT_FIELD.fullmatch(columns.normalise(name))
+            if name not in tops and not NOT_FIELD.fullmatch(columns.normalise(name))
         }
+        self._holders = {column.path[0] for column in taken if column.is_nested}
         self._varying: dict[str, None] = {}
-        self._row_per_query = (
-            columns.normalise(roles.doc or "") in columns.DOC_LISTS and not roles.grades
-        )
 
     def add(self, entry: ParsedQuery, row: Row) -> None:
         for column, value in row.items():
             if column not in self.columns or entry.fields.get(column, "") == value:
                 continue
-            with suppress(UnreadableError):
-                is_list = isinstance(value, str) and value.startswith("[")
-                value = unbracket(value) if is_list else value
-            for name, text in fields_of(column, value):
+            is_list = isinstance(value, str) and (value.startswith("[") or column in self._holders)
+            for name, text in fields_of(column, unbracket_if_valid(value) if is_list else value):
+                if name in self._nested:
+                    continue
                 first = entry.fields.setdefault(name, text)
                 if first != text and folded(str(first)) != folded(str(text)):
-                    if self._row_per_query and not entry.id and not _is_about_document(name):
-                        raise UnreadableError(
-                            f"{quote(entry.text)} is listed again with another {quote(name)}; "
-                            "give each entry its own `id`, or make them one"
-                        )
                     self._varying[name] = None
                     self.columns.discard(name)
 
     def finish(self, parsed: ParsedFile) -> None:
         for entry in parsed.entries.values() if self._varying else ():
             entry.fields = {k: v for k, v in entry.fields.items() if k not in self._varying}
-        unclear = [n for n in self._varying if not _is_about_document(n)]
+        unclear = [n for n in self._varying if not is_about_document(n)]
         if unclear:
             parsed.note(
                 f"not read as fields, since they differ within a query: {quoted_list(unclear)}. "
                 "If they tell queries with the same text apart, give those their own ids "
                 "(`columns.id`)"
             )
+
+
+def _field_names(path: tuple[str, ...]) -> list[str]:
+    """The name that a nested key would have as a field."""
+    value: object = "value"
+    for key in reversed(path[1:]):
+        value = {key: value}
+    return [name for name, _ in fields_of(path[0], value)]

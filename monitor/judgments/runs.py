@@ -15,6 +15,7 @@ from monitor.files.text import read_blocks
 from monitor.judgments.formats.trees import parse_json_or_yaml
 from monitor.judgments.values import quote, unpadded
 from monitor.model.errors import InputError, Problem
+from monitor.model.ids import are_canonical, canonical_id
 from monitor.model.judgments import Judgments
 
 # Queries, documents and scores, a row at each index.
@@ -52,6 +53,7 @@ def read_run(
         name = names.get(query_id, query_id)
         ids = _BETWEEN.join(docs.pop(query_id)).split(_BETWEEN)
         ids = _ranked(ids, scores.pop(query_id).tolist())
+        ids = ids if are_canonical(ids) else list(map(canonical_id, ids))
         if only_judged and judgments and len(ids) > _ALWAYS_NAMED:
             ids = _only_judged(ids, judgments.grades.get(name, ()), stand_ins)
         run[name] = ids

@@ -16,6 +16,7 @@ Format = Literal[
     "native",
     "csv",
     "xlsx",
+    "parquet",
     "trec",
     "beir",
     "ranklib",
@@ -29,7 +30,7 @@ Format = Literal[
     "queries",
 ]
 _SAME_FORMAT = {"qrels": "trec", "tsv": "csv", "ltr": "ranklib", "_rank_eval": "rank_eval"}
-_SAME_FORMAT |= dict.fromkeys(("yaml", "json", "jsonl", "ragas"), "native")
+_SAME_FORMAT |= dict.fromkeys(("yaml", "json", "jsonl", "ragas", "deepeval", "langsmith"), "native")
 
 
 def _format_name(value: object) -> object:
@@ -44,17 +45,30 @@ def _text_encoding(name: str) -> str:
     return name
 
 
-class ColumnSettings(Settings):
-    """The columns or keys to read, where their names are not the usual ones."""
+def _position_as_text(value: object) -> object:
+    return str(value) if type(value) is int else value
 
-    query: str | None = None
+
+_Column = Annotated[
+    str | None, BeforeValidator(_position_as_text, json_schema_input_type=str | int | None)
+]
+
+
+class ColumnSettings(Settings):
+    """The columns to read: each a name, a nested path such as `inputs.question`, or a position."""
+
+    query: _Column = None
     """Holds the query's text. In RRE and _rank_eval files, the placeholder or parameter."""
-    doc: str | None = None
+    doc: _Column = None
     """Holds a document's id, or a list of them."""
-    grade: str | None = None
+    grade: _Column = None
     """Holds the grade. Without one, every listed document has grade 1."""
-    id: str | None = None
+    id: _Column = None
     """Holds the query's id. Without one, a query is known by its text."""
+    passage: _Column = None
+    """Holds a passage that the hits should cover, or a list of them."""
+    contains: _Column = None
+    """Holds short strings that the hits should contain whole."""
 
 
 class ReadSettings(Settings):
@@ -78,6 +92,8 @@ class ReadSettings(Settings):
     """The grade that wins when this file grades one pair in different ways."""
     grades: Mapping[str, FiniteFloat] = {}
     """The number for each word that is used as a grade, such as `{Exact: 2, Partial: 1}`."""
+    match: Literal["id", "text"] = "id"
+    """What scores a query that has both ids and passages."""
     encoding: Annotated[str, AfterValidator(_text_encoding)] | None = None
     """The text's encoding, such as `windows-1250`. By default it is detected."""
 

@@ -1,8 +1,9 @@
 """Ids, grades and fields, from the values that a cell or a key holds."""
 
+import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from math import isfinite
@@ -15,6 +16,21 @@ from monitor.text import listed, truncate
 GRADE_WORDS = dict.fromkeys(("true", "yes", "y", "relevant"), 1.0) | dict.fromkeys(
     ("false", "no", "n", "irrelevant", "not relevant", "non-relevant", "nonrelevant"), 0.0
 )
+# Each scale's words, best first. The last has grade 0, and each one before it has one more.
+_SCALES = (
+    ("exact", "partial", "irrelevant"),
+    ("exact", "substitute", "complement", "irrelevant"),
+    ("e", "s", "c", "i"),
+    ("perfect", "excellent", "good", "fair", "bad"),
+    ("relevant", "partially relevant", "not relevant"),
+    ("highly relevant", "relevant", "not relevant"),
+    ("highly relevant", "relevant", "partially relevant", "not relevant"),
+    ("perfectly relevant", "highly relevant", "related", "not relevant"),
+)
+_SAME_WORD = {"irrelevant": "not relevant", "somewhat relevant": "partially relevant"}
+_PLAIN = re.compile(r"(?!(?:null|Null|NULL)$)\w[\w.-]*")
+_UNSEEN = re.compile("[\u00ad\u200b\u2060\ufeff]")
+_ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f]")
 _NO_GRADE = {"", "-", "\N{EN DASH}", "?", "~", "null", "none", "nan", "na", "n/a", "#n/a"}
 _NUMBER = re.compile(r"([-+]?(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?0?\d)?)(?: *[-:(] *[a-z].*)?")
 _THOUSANDS_OR_FRACTION = re.compile(r"[1-9]\d{0,2},(?!000)\d{3}")
@@ -23,7 +39,26 @@ _SHOWN_LENGTH = 60
 
 
 class UnreadableError(Exception):
-    """An error in the value being read. `ParsedFile.reading` adds its file and line."""
+    """An error in the value being read. `ParsedFile.reading` adds its file and line.
+
+    `candidates` are settings of which any one would resolve it; the message lists them.
+    """
+
+    def __init__(self, message: str, candidates: Sequence[Mapping[str, Any]] = ()) -> None:
+        lines = " or ".join(f"`{setting(candidate)}`" for candidate in candidates)
+        super().__init__(f"{message}; beside `path`, add {lines}" if lines else message)
+        self.candidates = [dict(candidate) for candidate in candidates]
+
+
+def setting(values: Mapping[str, Any]) -> str:
+    """Settings as they are typed in a config, on one line."""
+
+    def typed(value: object) -> str:
+        if isinstance(value, Mapping):
+            return f"{{{setting(value)}}}"
+        return str(value) if _PLAIN.fullmatch(str(value)) else json.dumps(value, ensure_ascii=False)
+
+    return ", ".join(f"{typed(key)}: {typed(value)}" for key, value in values.items())
 
 
 def is_null(value: object) -> bool:
@@ -73,8 +108,23 @@ def _parse_grade(typed: str) -> float | None:
         return float(number[1].replace(",", "."))
     raise UnreadableError(
         f"the grade {quote(typed)} is not a number; write one such as 0, 1 or 2.5, or leave it "
-        "blank. If the grades are in another column, name it in `columns.grade`"
+        f"blank. To give each word a number, add `{setting({'grades': {typed.strip()[:40]: 1}})}`; "
+        "if the grades are in another column, name it in `columns.grade`"
     )
+
+
+def known_scale(values: Iterable[object]) -> dict[str, float]:
+    """The grade of each word, if the values are words of one well-known scale."""
+    words = {str(value).strip().lower() for value in values} - _NO_GRADE
+    if words <= GRADE_WORDS.keys():
+        return {}
+    spelled = {word: word.replace("_", " ") for word in words | {*_SAME_WORD}}
+    for scale in _SCALES:
+        grades = {word: float(grade) for grade, word in enumerate(reversed(scale))}
+        grades |= {word: grades[same] for word, same in _SAME_WORD.items() if same in grades}
+        if all(spelled[word] in grades for word in words):
+            return grades | {word: grades[spelled[word]] for word in words}
+    return {}
 
 
 def could_be_grade(value: object) -> bool:
@@ -115,6 +165,13 @@ def unpadded(query_id: str) -> str:
     """The id by which topic 051, query 51 and a data frame's 51.0 are the same."""
     number = query_id.removesuffix(".0")
     return (number.lstrip("0") or "0") if number.isdecimal() else query_id
+
+
+def as_seen(text: str) -> str:
+    """Text without the differences that nobody can see: no-break spaces and Unicode form."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _ODD_SPACE.sub(" ", _UNSEEN.sub("", text))).strip()
 
 
 def folded(text: str) -> str:

@@ -68,3 +68,15 @@ def test_a_fault_names_its_line_and_cause(text, line, cause):
     with pytest.raises(InputError, match=cause) as caught:
         parse(text)
     assert caught.value.problems[0].line == line
+
+
+@pytest.mark.parametrize("typed", ["b:\xa02", "b\xa0: 2", "\xa0\xa0b: 2", "b:\xa0\n  c: 2"])
+@pytest.mark.parametrize("rest", ["", "\nd: 3"])
+def test_a_no_break_space_at_a_key_is_named(typed, rest):
+    with pytest.raises(InputError, match="no-break space") as caught:
+        parse_yaml(f"a: x\xa0y\n{typed}{rest}", None)
+    assert caught.value.problems[0].line == 2
+
+
+def test_a_no_break_space_in_text_is_text():
+    assert parse_yaml("a: |\n  Note\xa0: b\n", None).data == {"a": "Note\xa0: b\n"}

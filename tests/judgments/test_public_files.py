@@ -11,6 +11,9 @@ CHORUS = TEAMS + "quepid-chorus/Broad_Query_Set_"
     ("name", "topics", "queries", "judgments"),
     [
         ("nfcorpus", None, 323, 12334),
+        ("robust04-topics-only/topics.robust04.txt", None, 250, 0),
+        ("trec-dl19/topics.dl19-passage.txt", None, 43, 0),
+        ("nfcorpus/queries.jsonl", None, 3237, 0),
         ("scifact", None, 300, 339),
         ("cacm-anserini/qrels.cacm.txt", "topics.cacm.txt", 52, 796),
         ("trec-dl19/qrels.dl19-passage.txt", "topics.dl19-passage.txt", 43, 9260),
@@ -62,9 +65,7 @@ def test_two_exports_of_one_set_agree(data, one, other):
         ("trec-dl19/runs/bm25.top1000.txt.gz", "run file"),
         ("trec_eval-10/results.trunc", "run file"),
         ("ranx/run.json", "looks like a run"),
-        ("robust04-topics-only/topics.robust04.txt", "TREC topics, not judgments"),
-        ("trec-dl19/topics.dl19-passage.txt", "queries with their ids"),
-        ("nfcorpus/queries.jsonl", "not judgments"),
+        ("nfcorpus/corpus.jsonl.gz", "documents, not queries"),
     ],
 )
 def test_a_file_that_holds_no_judgments_is_named_for_what_it_is(data, name, cause):

@@ -1,36 +1,69 @@
 """Queries in YAML, JSON or JSON Lines: a list of them, or a mapping to their documents."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from monitor.judgments import columns
-from monitor.judgments.columns import Records, Row
+from monitor.judgments.cells import flattened
+from monitor.judgments.clues import is_query_name
+from monitor.judgments.columns import Kind, Records, Row, kind_of
 from monitor.judgments.documents import add_judged
 from monitor.judgments.parsed import Location, ParsedFile, Place, origin_of
 from monitor.judgments.records import read_records
 from monitor.judgments.values import UnreadableError, as_typed, mapping_of, quote, quoted_list
 
+_INPUTS = ("inputs", "input", "vars", "request")
+_QUERY_COLUMNS = ("query", "queries", "question", "questions", "userinput")
 _LISTS = ("queries", "questions", "judgments", "judgements", "examples", "cases", "tests", "data")
 
 
 def is_record(data: dict[str, Any]) -> bool:
     """Whether a mapping is one query."""
-    keys = columns.matching((*columns.QUERY, *columns.QUERY_ID, "text"), data)
-    return any(isinstance(data[key], str) for key in keys)
+    usual = (*columns.QUERY_ID, "text")
+    return any(
+        isinstance(value, str) or (key in _INPUTS and isinstance(value, dict) and is_record(value))
+        for key, value in data.items()
+        if key in _INPUTS or columns.normalise(key) in usual or _names_query(key)
+    )
+
+
+def is_one_query(parsed: ParsedFile, data: dict[str, Any]) -> bool:
+    """Whether a whole file's mapping is one query, as in a JSON Lines file of one line."""
+    chosen = parsed.source.columns.query
+    value = columns.value_at(data, tuple(chosen.split("."))) if chosen else None
+    return isinstance(value, str) or is_record(data)
+
+
+def _names_query(key: str) -> bool:
+    """A query's own text, as the key of its documents, is no name."""
+    return is_query_name(key) and (" " not in key or columns.normalise(key) in columns.QUERY)
+
+
+def is_by_column(data: dict[str, Any]) -> bool:
+    """Whether a mapping holds a list for each column, as `Dataset.from_dict` takes it."""
+    lengths = {len(value) if isinstance(value, list) else None for value in data.values()}
+    texts = (data[key] for key in data if columns.normalise(key) in _QUERY_COLUMNS)
+    has_queries = any(isinstance(v, list) and v and isinstance(v[0], str) for v in texts)
+    return len(data) > 1 and len(lengths) == 1 and has_queries
 
 
 def list_key(data: dict[str, Any]) -> str | None:
     """The key under which a top-level mapping lists its queries."""
     usual = [key for key in columns.matching(_LISTS, data) if isinstance(data[key], list)]
-    others = (key for key, value in data.items() if _lists_records(value))
-    return next(iter(usual), None) or next(others, None)
+    others = [key for key, value in data.items() if _lists_records(value)]
+    # Documents have a `text` too.
+    others.sort(key=lambda key: not any(map(_names_query, data[key][0])))
+    return next(iter(usual), None) or next(iter(others), None)
 
 
 def read_native(parsed: ParsedFile, data: Any) -> None:
     """A list of queries, each with its documents."""
     at: Location = ()
-    if isinstance(data, dict) and is_record(data):
+    if isinstance(data, dict) and is_one_query(parsed, data):
         data = [data]
+    elif isinstance(data, dict) and is_by_column(data):
+        data = [dict(zip(data, row, strict=True)) for row in zip(*data.values(), strict=True)]
     elif isinstance(data, dict):
         key = list_key(data)
         if key is None:
@@ -39,10 +72,23 @@ def read_native(parsed: ParsedFile, data: Any) -> None:
             )
         for mark in columns.matching(columns.LABELLED_BY, data)[:1]:
             parsed.origin = origin_of(data[mark])
+        if not columns.matching(_LISTS, [key]) and len(groups := _groups(data)) > 1:
+            _read_items(parsed, [item for items in groups for item in items], (key,))
+            return
         data, at = data[key], (key,)
     if not isinstance(data, list):
         raise UnreadableError(f"expected a list of queries, but found {quote(data)}")
     _read_items(parsed, [((*at, index), item) for index, item in enumerate(data) if item], at)
+
+
+def _groups(data: dict[str, Any]) -> list[list[tuple[Location, Any]]]:
+    """Queries listed under several headings, such as `easy` and `hard`."""
+    lists = {key: value for key, value in data.items() if _lists_records(value)}
+    return [
+        [((key, index), item) for index, item in enumerate(items) if item]
+        for key, items in lists.items()
+        if any(_names_query(name) or name in _INPUTS for name in items[0])
+    ]
 
 
 def read_rows(parsed: ParsedFile, rows: Iterable[Mapping[str, Any]]) -> None:
@@ -79,9 +125,19 @@ def read_ranx(parsed: ParsedFile, data: Any) -> None:
         return
     parsed.format = "ranx qrels"
     keyed_by_text = parsed.source.queries is None and any(" " in key for key in by_query)
+    kinds = {kind_of(value) for value in islice(by_query.values(), 100)}
+    are_queries = not (keyed_by_text or parsed.source.queries or kinds & {Kind.MAPPING, Kind.FLAG})
+    are_queries = are_queries and bool(kinds & {Kind.PHRASE, Kind.PROSE})
+    texts = (item for value in by_query.values() for item in flattened(value))
+    if keyed_by_text and any(kind_of(item) is Kind.PROSE for item in islice(texts, 100)):
+        # A lone sentence for each query is its answer; a list of them is its passages.
+        role = "relevant" if any(isinstance(v, list) for v in by_query.values()) else "answer"
+        _read_items(parsed, [((k,), {"query": k, role: v}) for k, v in by_query.items()], ())
+        return
+    parsed.format = "queries" if are_queries else parsed.format
     for key, value in by_query.items():
         parsed.place = (key,)
-        if parsed.queries_only:
+        if parsed.queries_only or are_queries:
             parsed.query(key, value)
         else:
             add_judged(parsed, parsed.query(*(("", key) if keyed_by_text else (key, ""))), value)

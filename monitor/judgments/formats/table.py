@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
@@ -10,10 +11,13 @@ from typing import NamedTuple
 from monitor.files.csv_file import unguard
 from monitor.files.text import MAX_BYTES
 from monitor.judgments import columns as names
-from monitor.judgments.columns import Records, Row
+from monitor.judgments.clues import is_query_name
+from monitor.judgments.columns import Kind, Records, Row, kind_of
 from monitor.judgments.parsed import ParsedFile, Place
 from monitor.judgments.records import read_records
-from monitor.judgments.values import UnreadableError, quote
+from monitor.judgments.roles import ONLY_QUERIES
+from monitor.judgments.source import Candidate
+from monitor.judgments.values import UnreadableError, could_be_grade, known_scale, quote
 
 NumberedRows = Iterator[tuple[int, list[str]]]
 _TITLE_ROWS = 50
@@ -26,8 +30,10 @@ _OTHER = {
     "topic",
     "userid",
 }
+_DATA = {Kind.NUMBER, Kind.CODE, Kind.FILE}
 _QUEPID_CASE = {"casename", "caseid", "querytext"}
 _SEPARATORS = {",": "CSV", "\t": "TSV", ";": "CSV", "|": "CSV"}
+_NAME = re.compile(r" ?[^\W\d][\w.]*( \w+)?")
 _HEAD = 1 << 16
 _LINE = re.compile(r".*\n|.+")
 
@@ -45,11 +51,18 @@ class Layout(NamedTuple):
 
 def find_header(parsed: ParsedFile, rows: Iterable[tuple[int, list[str]]]) -> tuple[int, int]:
     """How much the likeliest row looks like a header (0 for not at all), and its number."""
-    chosen = {names.normalise(name) for name in parsed.source.columns.model_dump().values() if name}
-    best = (0, 0)
+    given = (name for name in parsed.source.columns.model_dump().values() if name)
+    chosen = {
+        names.normalise(part) for n in given if not n.isdecimal() for part in (n, n.split(".")[0])
+    }
+    best, is_first = (0, 0), True
     for number, cells in islice(rows, _TITLE_ROWS):
         words = [names.normalise(cell) for cell in cells if len(cell) < 100 and cell.strip()]
         known = set(words) & (_QUERY | _OTHER | chosen)
+        if is_first and len(words) > 1 and not known & _QUERY:
+            # Other names, such as `input_question`, count only in the first row of several cells.
+            known |= {cell for cell in cells if _NAME.fullmatch(cell) and is_query_name(cell)}
+        is_first = is_first and len(words) < 2
         if len(known) > 1 and (known & (_QUERY | chosen) or not best[0]):
             return min(len(known), 4), number
         if not best[0] and known and (len(words) > 1 or known & (_QUERY | chosen)):
@@ -58,10 +71,14 @@ def find_header(parsed: ParsedFile, rows: Iterable[tuple[int, list[str]]]) -> tu
 
 
 def read_table(parsed: ParsedFile, rows: Callable[[], NumberedRows], header_at: int) -> None:
-    """The rows below the header."""
-    header = next(cells for number, cells in rows() if number >= header_at)
+    """The rows below the header. With `header_at` 0 there is none, and columns are numbered."""
+    if header_at:
+        header = next(cells for number, cells in rows() if number >= header_at)
+    else:
+        width = max((len(cells) for _, cells in islice(rows(), _TITLE_ROWS)), default=0)
+        header = [str(position) for position in range(1, width + 1)]
     columns = [cell.strip().lstrip("\ufeff#").strip() for cell in header]
-    parsed.place = header_at
+    parsed.place = header_at or None
     _refuse_repeated(columns)
     present = set(map(names.normalise, columns))
     from_quepid = present >= _QUEPID_CASE
@@ -86,7 +103,53 @@ def read_table(parsed: ParsedFile, rows: Callable[[], NumberedRows], header_at: 
             if any(cells) and not (cells[0].startswith("# ") and not any(cells[1:])):
                 yield number, dict(zip(columns, cells, strict=False))
 
-    read_records(parsed, Records(columns, records), with_fields=not from_quepid)
+    read_records(parsed, Records(columns, records), with_fields=bool(header_at) and not from_quepid)
+
+
+def has_positions(parsed: ParsedFile) -> bool:
+    return any(name and name.isdecimal() for name in parsed.source.columns.model_dump().values())
+
+
+def unnamed_header(parsed: ParsedFile, rows: NumberedRows) -> int:
+    """For a table with no usual names: the number of its header, or 0 if it starts with data."""
+    numbered = list(islice((row for row in rows if any(row[1])), _TITLE_ROWS))
+    if not numbered:
+        return 0
+    (number, first), rest = numbered[0], [cells for _, cells in numbered[1:]]
+    below = [[cells[i] for cells in rest if i < len(cells) and cells[i]] for i in range(len(first))]
+    kinds = [{kind_of(cell) for cell in column} for column in below]
+    # A header has words where the rows below have numbers or ids, or is pandas' 0, 1, 2.
+    is_header = first == [str(position) for position in range(len(first))] or (
+        not any(kind_of(cell) in (Kind.NUMBER, Kind.FILE) for cell in first)
+        and any(
+            found
+            and found <= _DATA
+            and not any(map(str.isdigit, cell))
+            and not could_be_grade(cell)
+            for cell, found in zip(first, kinds, strict=True)
+        )
+    )
+    if is_header or has_positions(parsed):
+        return number if is_header else 0
+    columns = [[cell, *column] for cell, column in zip(first, below, strict=True)]
+    raise UnreadableError(
+        f"found no header, and the file starts with {quote(', '.join(first))}",
+        [*_positions(columns), ONLY_QUERIES],
+    )
+
+
+def _positions(columns: list[list[str]]) -> list[Candidate]:
+    """The likely `columns` settings for a table with no header."""
+    numbered = dict(enumerate(columns, 1))
+    query = max(numbered, key=lambda n: sum(c.count(" ") + c[:1].isalpha() for c in numbered[n]))
+    rest = [n for n in numbered if n != query]
+    graded = [n for n in rest if all(map(could_be_grade, numbered[n])) or known_scale(numbered[n])]
+    grade = {"grade": graded[-1]} if graded and len(rest) > 1 else {}
+    others = sorted((n for n in rest if n not in grade.values()), key=lambda n: n < query)
+    roles = [("passage" if kind_of(numbered[n][0]) is Kind.PROSE else "doc", n) for n in others[:3]]
+    choices = [{"query": query, role: n} | grade for role, n in roles]
+    alone = [] if grade else [{"query": query, "doc": ""}]
+    return [{"columns": choice} for choice in (*choices, *alone)]
 
 
 def _refuse_repeated(columns: list[str]) -> None:
@@ -119,25 +182,28 @@ def find_layout(parsed: ParsedFile, text: str) -> Layout:
         rows = (next(csv.reader([line], delimiter=separator), []) for line in lines)
         layouts.append(Layout(*find_header(parsed, enumerate(rows, 1)), separator))
     # A header with no separator is a single column, whose commas are text: a tab reads it so.
-    return max(
+    best = max(
         layouts,
         key=lambda it: (it.likeness, it.separator in lines[it.header_at - 1], it.separator == "\t"),
     )
+    return best if best.likeness else Layout(0, 0, common_separator(lines) or ",")
+
+
+def common_separator(lines: list[str]) -> str | None:
+    """The separator that the first lines all have."""
+    first = list(islice(filter(str.strip, lines), 5))
+    return next((mark for mark in "\t;|," if all(mark in line for line in first)), None)
 
 
 def read_delimited(parsed: ParsedFile, text: str) -> None:
     """A CSV or TSV file."""
     layout = find_layout(parsed, text)
-    if not layout.likeness:
-        first = text[:_HEAD].lstrip().partition("\n")[0]
-        raise UnreadableError(
-            f"found no header, and the file starts with {quote(first)}. Add a first row such as "
-            "query,docid,rating, or name the columns in `columns`. For a list of queries, set "
-            "`format: queries`"
-        )
     parsed.format = _SEPARATORS[layout.separator]
     quoted = layout.separator != "\t" or _is_well_quoted(text)
-    read_table(parsed, lambda: _rows(parsed, text, layout, quoted=quoted), layout.header_at)
+    rows = partial(_rows, parsed, text, layout, quoted=quoted)
+    read_table(
+        parsed, rows, layout.header_at if layout.likeness else unnamed_header(parsed, rows())
+    )
 
 
 def _lines(text: str, skipped: int = 0) -> Iterator[str]:
@@ -156,18 +222,19 @@ def _is_well_quoted(text: str) -> bool:
 
 
 def _rows(parsed: ParsedFile, text: str, layout: Layout, *, quoted: bool) -> NumberedRows:
+    start = layout.header_at or 1
     reader = csv.reader(
-        _lines(text, layout.header_at - 1),
+        _lines(text, start - 1),
         delimiter=layout.separator,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=True,
         strict=True,
     )
-    number = layout.header_at
+    number = start
     try:
         for cells in reader:
             yield number, cells
-            number = layout.header_at + reader.line_num
+            number = start + reader.line_num
     except csv.Error:
         parsed.place = number
         raise UnreadableError(

@@ -4,7 +4,7 @@ import html
 import re
 
 from monitor.judgments.parsed import ParsedFile
-from monitor.judgments.values import UnreadableError, grade_of, quote
+from monitor.judgments.values import UnreadableError, quote
 
 # The second word is 0 or, after a numbered query, a judging round such as 4.5.
 QRELS_LINE = re.compile(r"\s*(?:\S+\s+[Qq]?0|\S*\d\s+[Qq]?[\d.]+)\s+\S+\s+[-+]?[\d.,]+\s*")
@@ -13,6 +13,9 @@ RUN_LINE = re.compile(r"\s*\S+\s+(?:[Qq]?0|ITER)\s+\S+\s+\d+\s+[-+]?[\d.]\S*(\s.
 IS_A_RUN = "this is a run file (query Q0 document rank score tag), not judgments"
 # Classic topics leave tags unclosed, so no XML parser reads them; one pattern serves both kinds.
 TOPIC = re.compile(r"<(top|topic|doc)(\s[^<>]*)?>", re.IGNORECASE)
+SMART_TOPICS = "SMART topics"
+_SMART_TOPIC = re.compile(r"^\.I +(\S+) *$", re.MULTILINE)
+_SMART_PART = re.compile(r"^\.([A-Z])\b", re.MULTILINE)
 TABBED_LINE = re.compile(r"[^\s,]+ *\t[^\t]*[^\W\d][^\t]*\t*")
 _PART = re.compile(r"<(\w+)(?:\s[^<>]*)?>((?:[^<]|<(?![\w/]))*+)")
 _ATTRIBUTE = re.compile(r"""\b(\w+)\s*=\s*["']([^"']*)["']""")
@@ -47,7 +50,7 @@ def read_qrels(parsed: ParsedFile, text: str) -> None:
             raise UnreadableError(IS_A_RUN if RUN_LINE.fullmatch(line) else fault)
         if entry is None or words[0] != last_id:
             entry, last_id = parsed.query(words[0], ""), words[0]
-        parsed.grade(entry, words[-2], grade_of(words[-1]))
+        parsed.grade(entry, words[-2], parsed.grade_of(words[-1]))
     parsed.place = None
     if parsed.entries and all(entry.grades == {"0": 0} for entry in parsed.entries.values()):
         raise UnreadableError(
@@ -75,6 +78,16 @@ def read_topics(parsed: ParsedFile, text: str) -> None:
         if not number:
             raise UnreadableError("this topic has no number")
         parsed.query(number, _query(parsed, parts)).add_fields(known.items())
+
+
+def read_smart_topics(parsed: ParsedFile, text: str) -> None:
+    """Topics marked `.I` and `.W`, as the Cranfield and CISI collections have them."""
+    parsed.format = SMART_TOPICS
+    pieces = _SMART_TOPIC.split(text)[1:]
+    for number, body in zip(pieces[::2], pieces[1::2], strict=True):
+        parts = _SMART_PART.split(body)[1:]
+        by_mark = dict(zip(parts[::2], parts[1::2], strict=True))
+        parsed.query(number, " ".join(by_mark.get("W", "").split()))
 
 
 def read_lines(parsed: ParsedFile, text: str) -> None:
@@ -141,4 +154,4 @@ def read_ranklib(parsed: ParsedFile, text: str) -> None:
             # LETOR's comments go on with `inc = ...`, which is no query.
             has_text = parts[2] not in named and not parts[4].lstrip().startswith("inc =")
             entry = parsed.query(parts[2], parts[4] if has_text else "")
-            parsed.grade(entry, parts[3], grade_of(parts[1]))
+            parsed.grade(entry, parts[3], parsed.grade_of(parts[1]))

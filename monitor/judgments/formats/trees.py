@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from monitor.judgments.values import quote
 from monitor.model.errors import InputError, Problem
 
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"(?:\s+|#.*)*+")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _JSON_START = re.compile(r'[\s\[]*\{?\s*"')
 
@@ -45,11 +45,14 @@ _DECODER = json.JSONDecoder(
 
 def parse_json_or_yaml(text: str, path: Path) -> Tree:
     """YAML also reads JSON as people type it: with trailing commas, comments or single quotes."""
-    if not text.lstrip().startswith(("{", "[")):
+    if not text.startswith(("{", "[", "//", "/*"), _after_space(text, 0)):
         return _parse_yaml(text, path)
     try:
-        return _parse_json(text, path)
+        return parse_json(text, path)
     except json.JSONDecodeError as error:
+        if text.startswith(("//", "/*"), error.pos):
+            message = "this is a comment, which JSON does not allow; remove it"
+            raise InputError(Problem(message, path, error.lineno)) from None
         try:
             return _parse_yaml(text, path)
         except InputError:
@@ -67,7 +70,8 @@ def _parse_yaml(text: str, path: Path) -> Tree:
     return Tree(file.data, "YAML", file.line)
 
 
-def _parse_json(text: str, path: Path) -> Tree:
+def parse_json(text: str, path: Path) -> Tree:
+    """JSON or JSON Lines. Raises `json.JSONDecodeError` for bad syntax."""
     values, starts = [], []
     position = _after_space(text, 0)
     while position < len(text):

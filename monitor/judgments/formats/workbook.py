@@ -7,7 +7,7 @@ import zlib
 from typing import Any
 
 from monitor.files.text import MIB, unpacked_limit
-from monitor.judgments.formats.table import find_header, read_table
+from monitor.judgments.formats.table import find_header, read_table, unnamed_header
 from monitor.judgments.parsed import ParsedFile
 from monitor.judgments.values import UnreadableError, quote, quoted_list
 
@@ -36,14 +36,14 @@ def read_workbook(parsed: ParsedFile, content: bytes) -> None:
     headers = {name: find_header(parsed, enumerate(rows, 1)) for name, rows in sheets.items()}
     ranked = sorted(headers, key=lambda name: headers[name][0] < 2)
     usable = [name for name in ranked if headers[name][0]]
-    if not usable:
-        fix = "add a first row such as query, docid, rating, or name the columns in `columns`"
-        raise UnreadableError(f"found no header in {quoted_list(sheets)}; {fix}")
-    name = usable[0]
+    name = usable[0] if usable else next(filter(sheets.get, sheets), None)
+    if name is None:
+        return
+    header_at = headers[name][1] if usable else unnamed_header(parsed, enumerate(sheets[name], 1))
     if len(usable) > 1:
         parsed.note(f"read the sheet {quote(name)}, not {quoted_list(usable[1:])}; `sheet` decides")
     parsed.format = "workbook"
-    read_table(parsed, lambda: enumerate(sheets[name], 1), headers[name][1])
+    read_table(parsed, lambda: enumerate(sheets[name], 1), header_at)
 
 
 def _wanted(parsed: ParsedFile, book: Any) -> list[str]:

@@ -1,0 +1,18 @@
+"""The one spelling of a document's id, which judgments, replies and run files all use."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+_WHOLE_FLOAT = re.compile(r"(?:0|[1-9][0-9]*)\.0")
+
+
+def canonical_id(doc: str) -> str:
+    """The id with its accents composed, and a data frame's 77.0 as 77."""
+    return doc[:-2] if _WHOLE_FLOAT.fullmatch(doc) else unicodedata.normalize("NFC", doc)
+
+
+def are_canonical(docs: Sequence[str]) -> bool:
+    """A quick check for the usual case. It may say no of ids that would not change."""
+    joined = "\0".join(docs) + "\0"
+    return ".0\0" not in joined and (joined.isascii() or unicodedata.is_normalized("NFC", joined))

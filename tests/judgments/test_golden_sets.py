@@ -1,0 +1,269 @@
+"""Golden sets in the shapes that teams give them, read with no settings."""
+
+import csv
+import io
+import json
+
+import pytest
+import yaml
+
+from monitor.judgments.source import AmbiguityError
+from monitor.model.judgments import LONGEST_PASSAGE, Passage, Query
+from tests.support.judgment_files import by_text, load, notes, refusal, write
+
+ASK = "how do refunds work"
+REFUND = "Refunds go back to the original payment method, within five working days."
+GIFT = "Gift cards can't be refunded; they don't expire."
+ANSWER = "We refund your card in about a week."
+
+
+def as_csv(rows):
+    """As pandas saves it: lists and mappings are printed by Python."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]))
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def as_lines(rows):
+    return "\n".join(map(json.dumps, rows))
+
+
+@pytest.fixture(params=[as_csv, as_lines, yaml.safe_dump])
+def saved(request, tmp_path):
+    return lambda *rows: write(tmp_path, "golden", request.param(list(rows)))
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"question": ASK, "relevant_sections": ["a#1", "b#2"]},
+        {"question": ASK, "anchors": ["a#1", "b#2"], "tags": ["v1", "billing"]},
+        {"question": ASK, "ground_truth_sources": ["a#1", "b#2"], "expected_chunk_count": 1},
+        {"question": ASK, "expectedFilenames": ["a#1", "b#2"], "expected_pages": [3, 4]},
+        {"question": ASK, "expected": ["a#1", "b#2"], "answer": ANSWER},
+        {"question": ASK, "gold_passages": ["a#1", "b#2"], "reference": ANSWER},
+        {"question": ASK, "gold_ids": ["a#1", "b#2"], "negative_ids": ["c"], "retrieved": ["d1"]},
+        {"question": ASK, "expected": {"doc_ids": ["a#1", "b#2"], "answer": ANSWER}},
+        {"question": ASK, "expected_sources": [{"file": f, "page": 2} for f in ("a#1", "b#2")]},
+        {"query": ASK, "relevance": [{"doc_id": d, "gain": 1} for d in ("a#1", "b#2")]},
+        {"query": ASK, "gold": [{"doc_code": "a#1"}, {"doc_code": "b#2"}]},
+        {"qid": "1", "query": ASK, "retrieval_gt": [["a#1"], ["b#2"]], "generation_gt": [ANSWER]},
+        {"inputs": {"question": ASK}, "outputs": {"doc_ids": ["a#1", "b#2"]}},
+        {"input_question": ASK, "output_doc_ids": ["a#1", "b#2"]},
+        {"pregunta": ASK, "fuentes": ["a#1", "b#2"]},
+    ],
+    ids=lambda row: ",".join(row),
+)
+def test_documents_are_found_under_any_name(saved, row):
+    loaded = load(saved(row))
+    assert by_text(loaded) == {ASK: {"a#1": 1, "b#2": 1}}
+    assert not loaded.judgments.passages
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"query": ASK, "passages": [REFUND, GIFT, REFUND]},
+        {
+            "user_input": ASK,
+            "reference_contexts": [f"<1-hop>\n\n{REFUND}", f"<2-hop>\n\n{GIFT}"],
+            "retrieved_contexts": [ANSWER],
+            "reference": ANSWER,
+        },
+        {"question": ASK, "contexts": [REFUND, GIFT], "ground_truth": ANSWER},
+        {
+            "input": ASK,
+            "expected_output": ANSWER,
+            "retrieval_context": [ANSWER],
+            "context": [REFUND, GIFT],
+            "source_file": "docs/refunds.pdf",
+        },
+        {"inputs": {"question": ASK}, "outputs": {"answer": ANSWER, "contexts": [REFUND, GIFT]}},
+        {
+            "question": ASK,
+            "references": [{"content": text, "start_index": 7} for text in (REFUND, GIFT)],
+            "corpus_id": "help",
+        },
+        {"question": ASK, "relevant_docs": [REFUND, GIFT]},
+        {"question": ASK, "expected_chunks": [{"text": REFUND}, {"text": GIFT}]},
+        {"question": ASK, "evidence": [{"quote": text, "page": 1} for text in (REFUND, GIFT)]},
+        {"query": ASK, "pos": [REFUND, GIFT], "neg": [ANSWER]},
+        {
+            "query": ASK,
+            "passages": {"is_selected": [1, 0, 1], "passage_text": [REFUND, ANSWER, GIFT]},
+        },
+    ],
+    ids=lambda row: ",".join(row),
+)
+def test_passages_are_found_and_never_taken_for_ids(saved, row):
+    judgments = load(saved(row)).judgments
+    assert judgments.passages == {ASK: (Passage(REFUND), Passage(GIFT))}
+    assert judgments.grades == {ASK: {}}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'input,expected_output,context\n{ASK},{ANSWER},"{REFUND}|{GIFT}"',
+        f'question,supporting_quote\n{ASK},"{REFUND}"\n{ASK},{GIFT}',
+        f'query,text,label\n{ASK},"{REFUND}",1\n{ASK},{ANSWER},0\n{ASK},{GIFT},2',
+        json.dumps({"question": [ASK], "contexts": [[REFUND, GIFT]]}),
+        json.dumps({ASK: [REFUND, GIFT]}),
+    ],
+)
+def test_passages_may_be_laid_out_in_other_ways(tmp_path, text):
+    passages = load(write(tmp_path, "golden", text)).judgments.passages
+    assert passages == {ASK: (Passage(REFUND), Passage(GIFT))}
+
+
+def test_a_passage_in_a_script_without_spaces_is_no_id(saved):
+    passage = "退款将在五个工作日内退回原支付方式。"
+    judgments = load(saved({"问题": "如何退款", "relevant_docs": [passage]})).judgments
+    assert judgments.passages == {"如何退款": (Passage(passage),)}
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {"contains": ["99.9%", "1,000 hours"]},
+        {"expected_keywords": ["99.9%", "1,000 hours"], "forbidden_keywords": ["maybe"]},
+        {"must_include": ["99.9%", "1,000 hours"], "must_not_contain": ["maybe"]},
+        {"keywords": "99.9%, 1,000 hours"},
+        {"expected_terms": "99.9%; 1,000 hours"},
+    ],
+)
+def test_expected_keywords_are_matched_whole(saved, expected):
+    passages = load(saved({"question": ASK} | expected)).judgments.passages
+    assert passages == {ASK: (Passage("99.9%", whole=True), Passage("1,000 hours", whole=True))}
+
+
+def test_ids_stay_beside_passages_unless_match_is_text(saved):
+    path = saved(
+        {"query": ASK, "relevant": ["a"], "context": REFUND},
+        {"query": "tv", "relevant": ["b"], "context": ""},
+    )
+    both, by_passage = load(path).judgments, load(path, match="text").judgments
+    assert both.grades == {ASK: {"a": 1}, "tv": {"b": 1}}
+    assert by_passage.grades == {ASK: {}, "tv": {"b": 1}}
+    assert both.passages == by_passage.passages == {ASK: (Passage(REFUND),)}
+
+
+def test_the_keywords_of_an_unanswerable_question_judge_nothing(saved):
+    path = saved(
+        {"query": ASK, "relevant": ["a"], "expected_keywords": ["five"]},
+        {"query": "who won", "relevant": [], "expected_keywords": ["sorry"]},
+    )
+    assert list(load(path).judgments.passages) == [ASK]
+
+
+@pytest.mark.parametrize(
+    ("passage", "cause"), [("...", "no letter"), ("word " * LONGEST_PASSAGE, "over the limit")]
+)
+def test_a_passage_that_cannot_match_is_refused(tmp_path, passage, cause):
+    path = write(tmp_path, "j.jsonl", as_lines([{"q": ASK, "passages": [REFUND, passage]}] * 2))
+    assert (cause in refusal(path).message, refusal(path).line) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ({"question": ASK, "answer": ANSWER, "category": "billing"}, "reference answers"),
+        ({"user_input": ASK, "reference": ANSWER}, "reference answers"),
+        ({"inputs": {"question": ASK}, "outputs": {"answer": ANSWER}}, "reference answers"),
+        (
+            {"question": ASK, "answer": ANSWER, "ground_truth": GIFT, "contexts": [REFUND]},
+            "answers",
+        ),
+        ({"question": ASK, "expected_sources": 1}, "a count"),
+        ({"question": ASK, "remark": REFUND}, "`columns: {passage: remark}`"),
+    ],
+)
+def test_a_set_with_nothing_to_judge_by_is_queries_and_says_why(saved, row, cause):
+    loaded = load(saved(row))
+    assert (by_text(loaded), loaded.judgments.passages) == ({ASK: {}}, {})
+    assert cause in notes(loaded)
+
+
+def test_columns_take_nested_paths(saved):
+    gold = [{"code": "C101", "level": 2, "about": "x1"}, {"code": "C7", "level": 0}]
+    path = saved({"inputs": {"ask": ASK, "locale": "en"}, "gold": gold, "extra": {"why": GIFT}})
+    columns = {"query": "inputs.ask", "doc": "gold.code", "grade": "gold.level"}
+    judgments = load(path, columns=columns | {"passage": "extra.why"}).judgments
+    assert judgments.grades == {ASK: {"C101": 2, "C7": 0}}
+    assert judgments.passages == {ASK: (Passage(GIFT),)}
+    assert judgments.queries[0].fields["inputs.locale"] == "en"
+    assert "inputs.ask" not in judgments.queries[0].fields
+
+
+def test_an_id_that_numbers_the_rows_is_neither_query_nor_document(tmp_path):
+    text = (
+        "id,product_uid,product_title,search_term,relevance\n"
+        "2,100001,Steel angle,bracket,3\n3,100002,Deck paint,bracket,1.5\n9,100001,Steel angle,l,2"
+    )
+    grades = load(write(tmp_path, "train.csv", text)).judgments.grades
+    assert grades == {"bracket": {"100001": 3, "100002": 1.5}, "l": {"100001": 2}}
+
+
+def test_an_id_that_questions_share_is_their_document(saved):
+    rows = [{"id": doc, "question": f"{doc} {n}?"} for doc in ("7", "8") for n in range(5)]
+    assert load(saved(*rows)).judgments.grades == {r["question"]: {r["id"]: 1} for r in rows}
+
+
+@pytest.mark.parametrize(("field", "others"), [("team", 0), ("team", 9), ("desk", 9)])
+def test_one_question_under_two_values_of_a_field_is_two_queries(saved, field, others):
+    rows = [
+        (ASK, "sales", "a"),
+        (ASK, "support", "b"),
+        *((f"q{n}", "sales", "c") for n in range(others)),
+    ]
+    path = saved(*({"question": q, field: value, "document": doc} for q, value, doc in rows))
+    judgments = load(path).judgments
+    assert judgments.queries[:2] == tuple(
+        Query(f"{ASK} [{field}={value}]", ASK, {field: value}) for value in ("sales", "support")
+    )
+    assert list(judgments.grades.values()) == [{doc: 1} for _, _, doc in rows]
+    assert judgments.query_ids[2:] == tuple(f"q{n}" for n in range(others))
+
+
+@pytest.mark.parametrize("with_ids", [False, True])
+def test_one_empty_question_is_skipped_with_a_warning(saved, with_ids):
+    rows = [{"question": f"ask {n}" if n != 7 else "", "relevant": [f"d{n}"]} for n in range(15)]
+    loaded = load(saved(*(row | ({"id": n} if with_ids else {}) for n, row in enumerate(rows))))
+    assert by_text(loaded) == {f"ask {n}": {f"d{n}": 1} for n in range(15) if n != 7}
+    assert "skipped" in notes(loaded)
+
+
+def test_a_document_may_list_its_questions(saved):
+    path = saved({"doc_id": "a", "questions": ["tv", ASK]}, {"doc_id": "b", "questions": ["tv"]})
+    assert by_text(load(path)) == {"tv": {"a": 1, "b": 1}, ASK: {"a": 1}}
+
+
+def test_queries_under_several_headings_are_all_read(tmp_path):
+    sets = {"easy": [{"query": "tv", "relevant": ["a"]}], "hard": [{"query": ASK, "relevant": "b"}]}
+    assert by_text(load(write(tmp_path, "j.json", sets))) == {"tv": {"a": 1}, ASK: {"b": 1}}
+
+
+@pytest.mark.parametrize(
+    ("text", "readings"),
+    [
+        ("query,Old code,new\ntv,a1,b1", [{"a1": 1}, {"b1": 1}, {}]),
+        ("query,doc,stars\ntv,a,2\ntv,b,5", [{"a": 2, "b": 5}, {"a": 1, "b": 1}]),
+        ("tv,a1,2\ntv,b1,0", [{"a1": 2, "b1": 0}, None]),
+    ],
+)
+def test_an_ambiguity_gives_each_line_to_add_and_each_one_works(tmp_path, text, readings):
+    path = write(tmp_path, "j.csv", text)
+    with pytest.raises(AmbiguityError) as caught:
+        load(path)
+    lines = str(caught.value).partition("add `")[2].rstrip("`").split("` or `")
+    assert tuple(map(yaml.safe_load, lines)) == caught.value.candidates
+    assert [by_text(load(path, **one)).get("tv") for one in caught.value.candidates] == readings
+
+
+def test_a_guess_is_reported_with_its_alternatives(saved):
+    loaded = load(saved({"question": ASK, "expected_file": "a.pdf", "expected_page": 3}))
+    assert by_text(loaded) == {ASK: {"a.pdf": 1}}
+    assert loaded.alternatives == ({"columns": {"doc": "expected_page"}},)
+    assert "rather than 'expected_page'" in notes(loaded)
