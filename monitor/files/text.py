@@ -21,7 +21,7 @@ _GZIP = b"\x1f\x8b"
 UTF_8, UTF_16 = "UTF-8", "UTF-16"
 _UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # The detector uses the web's names, and the web means Windows' larger character sets by them.
-_CODECS = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "GBK": "gb18030", "windows-874": "cp874"}
+_CODECS = {"Shift_JIS": "cp932", "EUC-KR": "cp949"}
 # An accented letter or a curly quote in UTF-8, which Western text has no other way to spell.
 _WESTERN_UTF_8 = re.compile(rb"\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 _DETECTED_LINES = 2_000
@@ -104,7 +104,7 @@ def encoding_of(content: bytes) -> str:
     lines = (line for line in content.splitlines(keepends=True) if not line.isascii())
     sample = b"".join(islice(lines, _DETECTED_LINES))
     # The hint settles close calls for Windows-1252, by far the commonest.
-    name = detect(sample, tld=b"uk")
+    name: str = detect(sample, tld=b"uk")
     return UTF_8 if name == "windows-1252" and _WESTERN_UTF_8.search(content) else name
 
 

@@ -85,7 +85,8 @@ def is_query_name(name: str) -> bool:
 
 def is_answer(column: Column) -> bool:
     last = column.own_words[-1:]
-    return not _ANSWER_WORDS.isdisjoint(last) or (last == ("text",) and "answer" in column.words)
+    is_its_text = last in (("text",), ("gt",)) and bool(column.words & {"answer", "generation"})
+    return is_its_text or not _ANSWER_WORDS.isdisjoint(last)
 
 
 def query_rank(column: Column) -> Rank | None:

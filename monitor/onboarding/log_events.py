@@ -17,7 +17,7 @@ from typing import NamedTuple, TypeVar
 from monitor.files.tables import PARQUET, SEPARATORS, stream_rows
 from monitor.files.text import read_blocks, starts_with
 from monitor.judgments import columns
-from monitor.judgments.documents import unbracket
+from monitor.judgments.cells import unbracket
 from monitor.judgments.values import UnreadableError, folded, quote, quoted_list
 from monitor.model.errors import InputError, Problem
 from monitor.onboarding.named_columns import Row, cell_text, check_roles, find_columns, flattened

@@ -12,6 +12,7 @@ from uuid import UUID
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from monitor.model.alert import short_hash
+from monitor.model.ids import are_canonical, canonical_id
 from monitor.model.judgments import LONGEST_HIT, Document
 from monitor.model.run import Answer, Outcome
 from monitor.net.errors import RequestError
@@ -206,6 +207,8 @@ class RankingReader:
             hit_ids = tuple(map(self._id_or_hash, top, texts, repeat(exact)))
         else:
             hit_ids = self._plain_ids(top) or tuple([self._hit_id(hit, exact) for hit in top])
+        if not are_canonical(hit_ids):
+            hit_ids = tuple(map(canonical_id, hit_ids))
         # Most ids are in memory already, from other queries and earlier runs.
         hit_ids = tuple(map(intern, hit_ids))
         if self._title or self._text:

@@ -94,13 +94,12 @@ def test_spellings_that_look_the_same_are_one_query(tmp_path, odd, order):
         ("windows-1252", "„Fuß“ größe"),
         ("windows-1253", "ψυγείο με κατάψυξη"),
         ("Shift_JIS", "冷蔵庫の使い方"),
-        ("GBK", "如何申请退款"),
+        ("gb18030", "如何申请退款"),
         ("EUC-KR", "냉장고 사용 방법"),
     ],
 )
 def test_a_regional_encoding_is_read_and_named_with_a_sample(tmp_path, encoding, query):
-    codec = "cp1252" if "„" in query else encoding
-    loaded = load(write(tmp_path, "j.csv", f"{HEADER}tv,a,1\n{query},b,1".encode(codec)))
+    loaded = load(write(tmp_path, "j.csv", f"{HEADER}tv,a,1\n{query},b,1".encode(encoding)))
     assert list(by_text(loaded)) == ["tv", query]
     (note,) = loaded.notes
     assert (encoding in note.message, f"{query},b,1" in note.message, note.line) == (True, True, 3)
