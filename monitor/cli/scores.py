@@ -7,7 +7,7 @@ import numpy as np
 
 from monitor.cli.output import NOTHING, number, print_line, print_table, printable
 from monitor.model.judgments import Judgments
-from monitor.model.rule import Measure
+from monitor.model.rule import COUNTS, Measure
 from monitor.model.run import Floats
 from monitor.scoring.answers import ceilings
 from monitor.scoring.statistics import distribution
@@ -36,9 +36,9 @@ def scores_as_json(
 
 
 def mean_ceilings(judgments: Judgments, measures: tuple[Measure, ...]) -> dict[Measure, float]:
-    """NaN for a set in which no query has a relevant document."""
+    """NaN for a measure that scores no query, or has no ceiling."""
     best = ceilings(judgments, measures)
-    return {m: nan if np.isnan(v).all() else float(np.nanmean(v)) for m, v in best.items()}
+    return {m: float(np.nanmean(v)) if np.isfinite(v).any() else nan for m, v in best.items()}
 
 
 def print_measures(judgments: Judgments, scores: Scores) -> None:
@@ -46,16 +46,21 @@ def print_measures(judgments: Judgments, scores: Scores) -> None:
     print_line()
     print_table(
         ["measure", "mean", "median", "min", f"under {_FLOOR}", "ceiling"],
-        [[measure, *_figures(values), number(best[measure])] for measure, values in scores.items()],
+        [[m, *_figures(m, values), score_text(m, best[m])] for m, values in scores.items()],
     )
 
 
-def _figures(values: Floats) -> list[str]:
+def score_text(measure: Measure, value: float) -> str:
+    return number(value, 1) if measure.kind in COUNTS else number(value)
+
+
+def _figures(measure: Measure, values: Floats) -> list[str]:
     summary = distribution(values, floors=(_FLOOR,))
     if summary is None:
         return [NOTHING] * 4
     figures = summary.mean, summary.quantiles[0.5], summary.quantiles[0]
-    return [*map(number, figures), f"{summary.under[_FLOOR]:.1%}"]
+    under = NOTHING if measure.kind in COUNTS else f"{summary.under[_FLOOR]:.1%}"
+    return [*(score_text(measure, figure) for figure in figures), under]
 
 
 def print_worst_queries(judgments: Judgments, scores: Scores, lead: Measure) -> None:
@@ -69,7 +74,7 @@ def print_worst_queries(judgments: Judgments, scores: Scores, lead: Measure) -> 
             ["worst queries", *map(str, shown)],
             [
                 [query_label(judgments, judgments.query_ids[position])]
-                + [number(scores[measure][position]) for measure in shown]
+                + [score_text(measure, scores[measure][position]) for measure in shown]
                 for position in worst
             ],
         )

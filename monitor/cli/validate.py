@@ -51,6 +51,7 @@ class _JudgmentFacts:
     queries: int
     judged: int
     relevant: int
+    passages: int
     fields: list[str]
     skipped: list[str]
 
@@ -117,8 +118,9 @@ def _judgments(monitor: Monitor, file_format: str) -> _JudgmentFacts:
         queries=len(judgments.queries),
         judged=sum(map(len, judgments.grades.values())),
         relevant=sum(relevant.values()),
+        passages=sum(map(len, judgments.passages.values())),
         fields=sorted({name for query in judgments.queries for name in query.fields}),
-        skipped=[query_id for query_id, count in relevant.items() if not count],
+        skipped=[q for q, count in relevant.items() if not count and q not in judgments.passages],
     )
 
 
@@ -145,10 +147,14 @@ def _print_summary(summary: _ConfigFacts) -> None:
 
 def _print_monitor(monitor: _MonitorFacts) -> None:
     read = monitor.judgments
+    counts = [counted(read.queries, "query")]
+    if read.judged or not read.passages:
+        counts += [counted(read.judged, "judgment"), f"{read.relevant:,} relevant"]
+    if read.passages:
+        counts.append(counted(read.passages, "passage"))
     facts = {
         "judgments": f"{', '.join(read.files)} ({read.format})",
-        "read": f"{counted(read.queries, 'query')}, "
-        f"{counted(read.judged, 'judgment')}, {read.relevant:,} relevant",
+        "read": ", ".join(counts),
         "fields": listed(read.fields, 20),
         "skipped": read.skipped and f"{listed(read.skipped, 10)} (nothing relevant)",
         "depth": ", ".join(f"{stage} {depth}" for stage, depth in monitor.depths.items()),

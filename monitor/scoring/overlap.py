@@ -133,16 +133,16 @@ class Pattern:
         return sorted(kept)
 
     def _is_chance(self, runs: list[_Run], hit_size: int) -> bool:
-        """Whether the runs are only stock phrases, which any two texts on a subject share."""
-        first, last = runs[0], runs[-1]
-        cut_by_chunking = (first.start == 0 and first.at + first.length == hit_size) or (
-            last.at == 0 and last.start + last.length == self.size
-        )
-        return not (
-            cut_by_chunking
-            or any(run.length >= 2 * self.shortest_run for run in runs)
-            or 2 * sum(run.length for run in runs) >= min(self.size, hit_size)
-        )
+        """Whether the runs are only stock phrases, which any two texts on a subject share.
+
+        Chunking cuts runs at the ends of the passage and of the hit, so there less will do.
+        """
+        for run in runs:
+            opens, closes = run.start == 0, run.start + run.length == self.size
+            is_cut = (opens and run.at + run.length == hit_size) or (closes and run.at == 0)
+            if is_cut or run.length >= self._block * (3 if opens or closes else 4):
+                return False
+        return 2 * sum(run.length for run in runs) < min(self.size, hit_size)
 
     def _edges(self, hit: str) -> int:
         """The passage's first words if the hit ends with them, and its last if it begins so."""
