@@ -24,7 +24,6 @@ from monitor.cli.output import Styled, print_line, progress_bars, warn, write_fi
 from monitor.cli.scores import print_measures
 from monitor.config.env import Expansion
 from monitor.config.node import read_retriever
-from monitor.files.tables import stream_rows
 from monitor.judgments.advice import weaknesses
 from monitor.judgments.source import JudgmentSource
 from monitor.model.errors import InputError, Problem
@@ -35,7 +34,7 @@ from monitor.onboarding.first_config import FirstRun, draft_config, flow, measur
 from monitor.onboarding.first_rules import RulePlan
 from monitor.onboarding.index_sample import sample_index
 from monitor.onboarding.prober import Prober
-from monitor.onboarding.probes import make_probes, without_shared_titles
+from monitor.onboarding.probes import probes_from_file, without_shared_titles
 from monitor.onboarding.query_file import DEFAULT_SIZE, check_output
 from monitor.onboarding.readings import Reading, Readings, read_input, reading_of, settle
 from monitor.onboarding.target import SecretVariables, Section, read_embed, read_target
@@ -169,9 +168,10 @@ def _read(
         raise InputError(f"--{key.replace('_', '-')} is for a file of judgments, and there is none")
     if documents is None:
         return None
-    rows = stream_rows(documents, encoding=settings.get("encoding"))
-    chosen = settings.get("columns", {})
-    return Readings(reading_of(make_probes(rows, size or DEFAULT_SIZE, 0, chosen, documents)))
+    chosen, encoding = settings.get("columns", {}), settings.get("encoding")
+    return Readings(
+        reading_of(probes_from_file(documents, size or DEFAULT_SIZE, 0, chosen, encoding))
+    )
 
 
 def _prober(given: Section, variables: SecretVariables) -> Prober:
@@ -189,7 +189,7 @@ def _measure_and_write(prober: Prober, reading: Reading, found: Discovery, outpu
     made_path = output.with_name(f"{output.stem}-{'probes' if are_probes else 'queries'}.csv")
     if reading.made:
         check_output(made_path)
-    else:
+    elif reading.is_judged:
         warn(*reading.loaded.notes)
     name = found.retriever.get("index") or found.retriever.get("collection") or "search"
     with progress_bars({name: len(reading.judgments.queries)}) as progress:

@@ -2,8 +2,9 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
-from itertools import chain
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +18,16 @@ PARQUET = b"PAR1"
 SEPARATORS = ",\t;|"
 _MAX_STREAMED = 1024 * 1024 * MIB
 _BATCH = 4096
+_TITLE_ROWS = 50
 
 
-def stream_rows(path: Path, *, encoding: str | None = None) -> Iterator[Row]:
+def stream_rows(
+    path: Path, *, encoding: str | None = None, is_header: Callable[[list[str]], bool] = any
+) -> Iterator[Row]:
     """Each row by its columns' names, in constant memory. The file may be gzipped.
 
-    A CSV file's first row is its header and its cells are text; the other formats keep their
-    types and nesting. A JSON array is read too, but whole.
+    A CSV file's header is the first row that `is_header` takes, or else the first, and its cells
+    are text. The other formats keep their types and nesting. A JSON array is read too, but whole.
     """
     if starts_with(path, PARQUET):
         yield from parquet_rows(path, path)
@@ -38,7 +42,13 @@ def stream_rows(path: Path, *, encoding: str | None = None) -> Iterator[Row]:
             if not line.isspace():
                 yield from _mappings([_json(line, path, number)], path, number)
     else:
-        yield from _csv_rows(_lines(blocks), first.lstrip().partition("\n")[0], path)
+        head = first.split("\n", _TITLE_ROWS)[:_TITLE_ROWS]
+        named = (n for n, line in enumerate(head) if is_header(re.split(f"[{SEPARATORS}]", line)))
+        titles = next(named, 0)
+        header_line = next(filter(str.strip, head[titles:]), "")
+        # Blank lines in their place keep the line numbers right.
+        lines = chain(["\n"] * titles, islice(_lines(blocks), titles, None))
+        yield from _csv_rows(lines, header_line, path)
 
 
 def parquet_rows(content: bytes | Path, path: Path) -> Iterator[Row]:

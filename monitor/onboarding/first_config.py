@@ -136,7 +136,7 @@ def draft_config(
         *_retriever_lines(found),
         f"    measures: [{', '.join(map(str, measures))}]",
         "    rules:",
-        "      # Thresholds are just under today's values; without `severity`, a rule is critical.",
+        "      # Thresholds are just under today's values. `severity: critical` is for paging.",
         "      # While no_regression learns from stored runs, `check` needs --record to exit 0.",
         *chain(*map(_rule_lines, plan.rules(first_run.scores(plan), found.maybe_last))),
         "",
@@ -148,12 +148,12 @@ def draft_config(
 
 
 def _rule_lines(rule: ProposedRule) -> Iterator[str]:
-    key = "expect: " if rule.is_threshold or rule.name else ""
+    key = "expect: " if rule.severity or rule.name else ""
     yield _commented(f"      - {key}{rule.expect}", rule.comment)
     if rule.name:
         yield f"        name: {rule.name}"
-    if rule.is_threshold:
-        yield "        severity: warning"
+    if rule.severity:
+        yield f"        severity: {rule.severity}"
 
 
 def _retriever_lines(found: Discovery) -> Iterator[str]:

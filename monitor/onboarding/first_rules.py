@@ -27,11 +27,11 @@ _WORDS_MARGIN = 0.3
 
 
 class ProposedRule(NamedTuple):
-    """A rule's expression and a comment on it. One with a threshold starts as a warning."""
+    """A rule's expression and a comment on it. Only sure harm is critical."""
 
     expect: str
     comment: str
-    is_threshold: bool = False
+    severity: str | None = None
     name: str | None = None
 
 
@@ -86,9 +86,10 @@ class RulePlan:
         yield from self._thresholds(today)
         for stage in (FINAL, *maybe_last):
             for measure in self._watched():
-                name = "probes-rank" if self.is_probes and stage == FINAL else None
                 expect = f"no_regression({measure._replace(stage=stage)})"
-                yield ProposedRule(expect, "a fall from the normal scores", name=name)
+                rule = ProposedRule(expect, "a fall from the normal scores")
+                is_main = self.is_probes and stage == FINAL
+                yield rule._replace(name="probes-rank", severity="critical") if is_main else rule
         if self.is_probes or self._is_mostly_unjudged:
             yield ProposedRule("no_regression", "lost documents, and answers far from normal")
 
@@ -110,7 +111,7 @@ class RulePlan:
         # Always room for one more query, however few there are.
         allowed = math.ceil(100 * (empty.mean() + max(_MARGIN, 1 / len(empty))) - 1e-9)
         comment = f"no results: {empty.mean():.0%} today"
-        yield ProposedRule(f"share({_RESULTS} < 1) <= {min(allowed, 99)}%", comment, True)
+        yield ProposedRule(f"share({_RESULTS} < 1) <= {min(allowed, 99)}%", comment, "critical")
         if _WORDS in today and today[_WORDS].any():
             yield _floor(_WORDS, today[_WORDS].mean(), _WORDS_MARGIN)
 
@@ -121,4 +122,4 @@ def _floor(measure: Measure, today: float, margin: float) -> ProposedRule:
     digits = 1 - math.floor(math.log10(eased))
     floor = math.floor(eased * 10**digits + 1e-9) / 10**digits
     shown = f"{today:,.0f}" if today > 10 else f"{today:.3f}"
-    return ProposedRule(f"{measure} >= {floor:.{max(digits, 0)}f}", f"{shown} today", True)
+    return ProposedRule(f"{measure} >= {floor:.{max(digits, 0)}f}", f"{shown} today", "warning")

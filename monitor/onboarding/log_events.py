@@ -20,7 +20,14 @@ from monitor.judgments import columns
 from monitor.judgments.cells import unbracket
 from monitor.judgments.values import UnreadableError, folded, quote, quoted_list
 from monitor.model.errors import InputError, Problem
-from monitor.onboarding.named_columns import Row, cell_text, check_roles, find_columns, flattened
+from monitor.onboarding.named_columns import (
+    Row,
+    cell_text,
+    check_roles,
+    find_columns,
+    flattened,
+    header_with,
+)
 
 T = TypeVar("T")
 _USUAL = {
@@ -51,7 +58,7 @@ _YES_OR_NO = dict.fromkeys(("true", "t", "yes", "y"), 1.0) | dict.fromkeys(
     ("false", "f", "no", "n"), 0.0
 )
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[,. '\xa0\u202f]\d{3})+")
-_NUMBER = re.compile(r"\d{1,12}(?:[.,]\d+)?")
+_NUMBER = re.compile(r"\d{1,12}(?:[.,]\d+)?(?:[eE]\+?0?\d)?")
 _LONGEST_QUERY = 2_000
 _PEEKED = 1_000
 LONGEST_LIST = 10_000
@@ -134,7 +141,8 @@ class Log:
 
     def _rows(self) -> Iterator[Row]:
         if self._chosen or not self.path.is_file() or not self._is_lines():
-            return stream_rows(self.path, encoding=self._encoding)
+            is_header = header_with("query", _USUAL, self._chosen)
+            return stream_rows(self.path, encoding=self._encoding, is_header=is_header)
         blocks = read_blocks(self.path, limit=sys.maxsize, encoding=self._encoding)
         lines = (line for block in blocks for line in block.split("\n"))
         return ({"query": line} for line in lines if line and not line.startswith("# "))
@@ -144,11 +152,12 @@ class Log:
         if starts_with(self.path, PARQUET):
             return False
         head = next(read_blocks(self.path, limit=sys.maxsize, encoding=self._encoding), "")
-        first, *_ = lines = head.strip().split("\n")
+        first, *_ = lines = [line for line in head.strip().split("\n") if line[:1] != "#"] or [""]
         names = re.split(f"[{SEPARATORS}]", first)
         if first.startswith(("{", "[")) or "query" in find_columns(names, _USUAL, {}):
             return False
-        return not any(2 * sum(mark in line for line in lines) > len(lines) for mark in SEPARATORS)
+        marks = "\t" if ".txt" in self.path.suffixes else SEPARATORS
+        return not any(2 * sum(mark in line for line in lines) > len(lines) for mark in marks)
 
     def _columns_of(self, present: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
         found = find_columns(present, _USUAL, self._chosen)

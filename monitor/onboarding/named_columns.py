@@ -1,6 +1,6 @@
 """Finding the columns of a log or of a file of documents by their usual names."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from monitor.judgments.columns import normalise
@@ -8,7 +8,7 @@ from monitor.model.errors import InputError
 from monitor.text import did_you_mean
 
 Row = Mapping[str, Any]
-_NOTHING = frozenset(("null", "NULL", "None", "nan", "NaN", "\\N"))
+_NOTHING = frozenset(("null", "NULL", "None", "nan", "NaN", "\\N", "n/a", "N/A", "#N/A"))
 
 
 def names(text: str) -> tuple[str, ...]:
@@ -53,6 +53,18 @@ def find_columns(
         if ranked and role not in chosen:
             found[role] = free[min(ranked)[-1]]
     return found
+
+
+def header_with(
+    role: str, usual: Mapping[str, Sequence[str]], chosen: Mapping[str, str]
+) -> Callable[[list[str]], bool]:
+    """A test for the header row, which passes over an export's titles and remarks."""
+
+    def is_header(cells: list[str]) -> bool:
+        filled = [cell for cell in cells if cell.strip(' "')]
+        return len(filled) > 1 and role in find_columns(filled, usual, chosen)
+
+    return is_header
 
 
 def cell_text(value: object) -> str:

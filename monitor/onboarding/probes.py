@@ -5,10 +5,12 @@ from the body are not used, as they reward exact matching and mark a better rank
 """
 
 import heapq
+import html
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from monitor.files.tables import stream_rows
 from monitor.judgments.values import folded, quoted_list
 from monitor.model.errors import InputError, Problem
 from monitor.model.rule import FINAL
@@ -19,6 +21,7 @@ from monitor.onboarding.named_columns import (
     check_roles,
     find_columns,
     flattened,
+    header_with,
     names,
 )
 from monitor.onboarding.query_file import Entry, QuerySet, draw
@@ -44,7 +47,7 @@ _TITLE_WORDS, _OPENING_WORDS = 32, 12
 _CHARACTERS_A_WORD = 12
 _WIDE_CHARACTERS_A_WORD = 3
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{12}")
-_MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|(?<!\S)[#*>=-]+(?!\S)")
+_MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|(?<!\S)[#*>=-]+(?!\S)|[\x00-\x1f]")
 _LETTER = re.compile(r"[^\W_]")
 # Candidates kept for each probe, in case they turn out to be shared.
 _SPARES = 20
@@ -88,6 +91,13 @@ class _Candidates:
     @property
     def is_complete(self) -> bool:
         return len(self._heap) < self._most
+
+
+def probes_from_file(
+    path: Path, size: int, seed: int, chosen: Mapping[str, str], encoding: str | None
+) -> QuerySet:
+    rows = stream_rows(path, encoding=encoding, is_header=header_with("id", USUAL, chosen))
+    return make_probes(rows, size, seed, chosen, path)
 
 
 def make_probes(
@@ -160,7 +170,7 @@ def _check_columns(
 
 
 def _first_words(text: str, count: int) -> str:
-    start = _MARKUP.sub(" ", text[: 10 * count * _CHARACTERS_A_WORD])
+    start = html.unescape(_MARKUP.sub(" ", text[: 10 * count * _CHARACTERS_A_WORD]))
     words = " ".join(start.split()[:count])
     per_word = _WIDE_CHARACTERS_A_WORD if _UNSPACED.search(words) else 2 * _CHARACTERS_A_WORD
     return words[: count * per_word].strip() if _LETTER.search(words) else ""

@@ -209,6 +209,11 @@ def test_what_cannot_be_read_is_named(log, flags, message):
     assert message in done.err
 
 
+def test_an_exports_titles_are_passed_over():
+    out, _ = from_log("# Report, January\n# ----\n\nSearch term;Searches\nhat;12\ncap;n/a\n")
+    assert "1 of 2 queries, sampled by traffic from 13 searches" in out
+
+
 def test_columns_can_be_named():
     log = 'Begriff,Anzahl\nhut,"1,200"\nschal,1\n'
     out, judgments = from_log(log, "--columns", "query=Begriff,count=Anzahl")

@@ -122,7 +122,7 @@ def test_init_on_documents_drops_a_title_that_the_index_shares():
     assert "not relevance" in Path("monitor.yaml").read_text()
     assert yaml.safe_load(Path("monitor.yaml").read_text())["monitors"][0]["rules"] == [
         {"expect": "hit_rate@10 >= 0.95", "name": "probes-found", "severity": "warning"},
-        {"expect": "no_regression(mrr@10)", "name": "probes-rank"},
+        {"expect": "no_regression(mrr@10)", "name": "probes-rank", "severity": "critical"},
         "no_regression",
     ]
 
@@ -144,8 +144,7 @@ def test_a_url_alone_pages_when_a_tenth_of_the_index_is_deleted(data, opensearch
         assert len(probes_in("monitor-probes.csv")) == 200
         with Path("monitor.yaml").open("a") as config:
             config.write(f"alerts: [{{type: webhook, url: '{receiver.url}'}}]\n")
-        while (latest := verdicts()) != (0, ["pass"] * 3):
-            assert latest[0] == 0
+        assert (0, ["pass"] * 3) in (verdicts() for _ in range(20))
         assert receiver.calls == []
 
         tenth = {"query": {"ids": {"values": random.Random(0).sample(ids, len(ids) // 10)}}}
