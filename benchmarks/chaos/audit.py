@@ -197,11 +197,10 @@ def audit_incidents(messages, incidents):
 def _is_handed_on(resolve, messages):
     if resolve.summary:
         return "is still breached" in resolve.summary
-    # PagerDuty is given no reason, so the next firing must show it.
-    same = [message for message in messages if message.monitor == resolve.monitor]
+    # PagerDuty is given no reason, so a page of another severity must already have taken over.
+    same = [m for m in messages if m.monitor == resolve.monitor and m.firing and m.at <= resolve.at]
     fired = next(message for message in same if message.identity == resolve.identity)
-    later = (message for message in same if message.firing and message.at > resolve.at)
-    return next(later, fired).severity != fired.severity
+    return any(later.at > fired.at and later.severity != fired.severity for later in same)
 
 
 def audit_stale(messages, outages, *, must_close):

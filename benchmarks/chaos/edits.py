@@ -13,6 +13,8 @@ BROKEN = frozenset(f"q{n}" for n in range(8))
 _QUERIES, _EXTRA_QUERIES = 20, 3
 # An incident takes precision@3 from 1 to between 0.7 and 0.8.
 _THRESHOLDS = (0.85, 0.9, 0.95)
+# Each edited monitor has this rule too, so that an incident has two alerts and one page.
+MILD_RULE = {"expect": "recall@3 >= 0.9", "severity": "info"}
 
 
 class Configs:
@@ -84,7 +86,12 @@ class Configs:
         monitors = [monitor_section(searches[n].url, name=n, every="200ms") for n in FLAPPING]
         for name in EDITED:
             rule = {key: value for key, value in self.rules[name].items() if value}
-            keys = {"name": name, "every": "500ms", "judgments": "edited.json", "rules": [rule]}
+            keys = {
+                "name": name,
+                "every": "500ms",
+                "judgments": "edited.json",
+                "rules": [rule, MILD_RULE],
+            }
             monitors.append(monitor_section(searches[name].url, **keys))
         return {
             "database": self._database_url,

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from benchmarks.chaos.edits import BROKEN, Configs
+from benchmarks.chaos.edits import BROKEN, MILD_RULE, Configs
 from benchmarks.chaos.world import BREACH, EDITED, STALE, TEAMS, World, run_world, still_open
 from monitor.store import monitors, outbox
 from monitor.store.database import Database
@@ -197,8 +197,13 @@ class _Director:
         return all(daemon.has_started() for daemon in self._daemons)
 
     def _all_are_paged(self):
-        wanted = sorted((name, rule["severity"]) for name, rule in self._configs.rules.items())
-        return all(self._breaches(receiver) == wanted for receiver in self._configs.receivers)
+        """PagerDuty holds one page for a monitor's two rules, and a webhook an alert for each."""
+        pages = sorted((name, rule["severity"]) for name, rule in self._configs.rules.items())
+        alerts = sorted([*pages, *((name, MILD_RULE["severity"]) for name in EDITED)])
+        return all(
+            self._breaches(receiver) == (pages if receiver == "pagerduty" else alerts)
+            for receiver in self._configs.receivers
+        )
 
     def _all_are_resolved(self):
         return not any(map(self._breaches, self._configs.receivers))

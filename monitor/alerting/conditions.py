@@ -128,7 +128,7 @@ def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> I
         breached_groups=frozenset(g.group for g in status.groups if g.verdict is Verdict.BREACH),
         passed_groups=frozenset(g.group for g in status.groups if g.verdict is Verdict.PASS),
         fault=context.faults[rule.key].id if rule.key in context.faults else "",
-        mean=_mean_to_watch(context.result, rule) if status.verdict is Verdict.BREACH else None,
+        mean=_mean_to_watch(context.result, rule, status),
     )
     yield _condition(
         AlertName.UNDECIDED,
@@ -147,11 +147,13 @@ def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> I
         )
 
 
-def _mean_to_watch(result: RunResult, rule: Rule) -> float | None:
-    """The mean score of the rule's queries, where a lower one is worse."""
+def _mean_to_watch(result: RunResult, rule: Rule, status: RuleStatus) -> float | None:
+    """The mean score of a breached rule's queries, where a lower one is worse."""
     measure = rule.expect.measure
-    if result.unavailable or measure not in result.scores or measure.kind == WORDS:
+    if status.verdict is not Verdict.BREACH or result.unavailable or measure.kind == WORDS:
         return None
+    if measure not in result.scores:
+        return status.value if rule.expect.is_bare else None
     return mean(result.scores[measure][selected(rule, result.run.judgments)])
 
 

@@ -19,8 +19,9 @@ class Page:
     alert: Alert
     rules: tuple[str, ...] = ()
 
-    def joined_by(self, alerts: Sequence[Alert]) -> "Page":
-        return replace(self, rules=tuple(dict.fromkeys([*self.rules, *map(_title, alerts)])))
+    def joined_by(self, alerts: Sequence[Alert], instead_of: Sequence[Alert]) -> "Page":
+        kept = (rule for rule in self.rules if rule not in map(_title, instead_of))
+        return replace(self, rules=tuple(dict.fromkeys([*kept, *map(_title, alerts)])))
 
 
 def open_page(

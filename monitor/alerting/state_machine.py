@@ -125,7 +125,6 @@ class AlertState:
 _ONE_INCIDENT_WITHIN = timedelta(minutes=15)
 REMOVED = "it was removed from the config"
 ACCEPTED = "the change was accepted"
-STILL_BREACHED = "is still breached, and goes on with severity"
 
 
 class AlertStep:
@@ -144,7 +143,7 @@ class AlertStep:
         self._before = list(self.states.values())
         self._conditions: dict[str, Condition] = {}
         self._worse: set[str] = set()  # incidents
-        self._left_severities: set[tuple[str, str]] = set()  # by an edit, with their incidents
+        self._regraded: dict[str, list[Alert]] = defaultdict(list)  # before the edit, by incident
 
     @property
     def notifications(self) -> list[Notification]:
@@ -250,8 +249,8 @@ class AlertStep:
             state.streak, state.began_at, incident=state.incident, extent=state.extent
         )
         self.states[condition.key] = fresh
-        self._left_severities.add((state.incident, state.alert.labels["severity"]))
-        self._resolve_because(state, f"{STILL_BREACHED} {severity}")
+        self._regraded[state.incident].append(state.alert)
+        self._resolve_because(state, f"is still breached, and goes on with severity {severity}")
         return fresh
 
     def _describe(
@@ -330,7 +329,7 @@ class AlertStep:
             reason = Reason.UPDATED if earlier and earlier.key == page.key else Reason.FIRED
         elif last and route.remind and self._now - last.at >= route.remind:
             reason = Reason.REMINDER if any(map(self._is_breached, part)) else None
-        page = page.joined_by(alerts)
+        page = page.joined_by(alerts, self._regraded[incident])
         if reason:
             news = pages.WORSE if is_worse and earlier else ""
             self._messages.append(pages.firing_message(route, reason, page, alerts, news))
@@ -342,9 +341,9 @@ class AlertStep:
 
     def _has_new_severity(self, page: pages.Page, lead: Alert) -> bool:
         """A page rises with its rules. It comes down only for an edit."""
-        if (page.incident, page.alert.labels["severity"]) in self._left_severities:
-            return lead.severity_rank != page.alert.severity_rank
-        return lead.severity_rank < page.alert.severity_rank
+        rank = page.alert.severity_rank
+        was_edited = any(old.severity_rank == rank for old in self._regraded[page.incident])
+        return lead.severity_rank != rank if was_edited else lead.severity_rank < rank
 
     def _has_newer_fault(self, route: Route, incident: str) -> bool:
         """Whether another rule has just been breached, and pages this route for the same thing."""

@@ -17,9 +17,9 @@ from monitor.cycle.faults import coverage_of, covered_queries, diagnose_against
 from monitor.diagnosis.diagnose import diagnose
 from monitor.diagnosis.run_pair import NORMAL_RUNS
 from monitor.model.alert import AlertName
-from monitor.model.diagnosis import Diagnosis
+from monitor.model.diagnosis import Diagnosis, Onset
 from monitor.model.errors import InputError
-from monitor.model.incident import Coverage, Deploy, Fault, Firing, Incident
+from monitor.model.incident import FIRES_WITHIN, Coverage, Deploy, Fault, Firing, Incident
 from monitor.model.judgments import Document
 from monitor.model.rule import LATENCY, OVERLAP, SEVERITIES, Measure, Rule, RuleStatus, Verdict
 from monitor.model.run import UNSTORED, History, Run, RunResult, RunSummary
@@ -32,9 +32,6 @@ from monitor.store import monitors as monitor_rows
 from monitor.store.events import deploy_before, incidents_during
 from monitor.store.history import RunRange
 from monitor.store.runs import read_latencies
-
-# How long after its first bad run an incident is looked for.
-_FIRES_WITHIN = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -91,6 +88,7 @@ class _Reference:
     recent: Sequence[Run] = ()
     early: Sequence[Run] = ()
     covers: Coverage = ()
+    began: Onset | None = None
 
 
 def explain(connection: Connection, monitor: Monitor, question: Question) -> Explanation:
@@ -172,8 +170,11 @@ def _reference(
         before = _stored_baseline(archive, breach[0], fault, run)
         # A stored breach with no good run is explained by itself, as its alert was.
         if before or after.run_id != UNSTORED:
-            basis, early = f"the baseline of {breach[0].name}", _early(archive, before, recent)
-            return _against(archive, replace(reference, basis=basis, early=early), before)
+            began = _stored_onset(archive, fault)
+            basis = f"the baseline of {breach[0].name}"
+            early = [] if began else _early(archive, before, recent)
+            reference = replace(reference, basis=basis, early=early, began=began)
+            return _against(archive, reference, before)
     which = "best" if measure.needs_judgments else "earliest"
     basis = f"the {which} of the {len(recent)} runs before it" if len(recent) > 1 else ""
     return _against(archive, replace(reference, basis=basis), best_of(recent, after, measure))
@@ -241,7 +242,9 @@ def _explain(
     # One query's answer cannot tell a lost document from one that other queries still find.
     if after.run_id != UNSTORED or question.query is None:
         diagnosis = _diagnose(before, after, reference, reference.recent)
-        if reference.early and diagnosis.began and not diagnosis.began.exact:
+        if reference.began and diagnosis.began:
+            diagnosis = replace(diagnosis, began=reference.began)
+        elif reference.early and diagnosis.began and not diagnosis.began.exact:
             began = _diagnose(before, after, reference, reference.early).began
             if began and began.run_id != after.run_id:
                 diagnosis = replace(diagnosis, began=began)
@@ -286,10 +289,13 @@ def _breached_rules(archive: Archive, run: RunSummary) -> list[tuple[Rule, RuleS
         )
     ]
 
-    def priority(rule: Rule) -> tuple[bool, bool, int]:
+    def priority(rule: Rule) -> tuple[bool, bool, int, int]:
         # A rule that has never passed has no run to show the difference.
         has_baseline = rule.key in archive.state.baselines
-        return not has_baseline, not _fires(archive, rule, run), SEVERITIES.index(rule.severity)
+        fault = archive.state.faults.get(rule.key)
+        newest = -fault.began.run_id if fault else 0
+        is_quiet = not _fires(archive, rule, run)
+        return not has_baseline, is_quiet, newest, SEVERITIES.index(rule.severity)
 
     return sorted(found, key=lambda pair: priority(pair[0]))
 
@@ -326,10 +332,17 @@ def _stored_fault(archive: Archive, rule: Rule, run: RunSummary) -> Fault | Firi
     return incident.lead if incident else None
 
 
+def _stored_onset(archive: Archive, fault: Fault | Firing | None) -> Onset | None:
+    if not isinstance(fault, Firing):
+        return fault.began if fault else None
+    found = history.run_range(archive.connection, archive.id, fault.began_at, fault.began_at)
+    return found and Onset(found.first, fault.began_at, exact=True)
+
+
 def _incident(archive: Archive, run: RunSummary, rule: Rule | None) -> Incident | None:
     """The incident that a run is part of: the rule's or, without a rule, an outage or slowness."""
     key = archive.stored_keys[rule.key] if rule else None
-    fired_by = run.started_at + timedelta(seconds=run.duration) + _FIRES_WITHIN
+    fired_by = run.started_at + timedelta(seconds=run.duration) + FIRES_WITHIN
     for incident in incidents_during(archive.connection, archive.id, run.started_at, fired_by):
         is_outage = incident.alert.labels["alertname"] == AlertName.UNAVAILABLE
         is_slow = (incident.lead.measure or "").endswith(LATENCY)

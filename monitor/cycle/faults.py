@@ -24,6 +24,8 @@ Breach = tuple[Rule, RuleStatus]
 
 # A loss that starts this many runs after a fault, and looks the same, is that fault spreading.
 _SPREADS_FOR_RUNS = 2
+# Under these, scores rise and fall from run to run, so a rule can be breached at any time.
+_ERRATIC = (Cause.SOME_REQUESTS, Cause.UNSTABLE_QUERIES)
 _NO_FALL = (Cause.NO_LOSS, Cause.UNKNOWN, Cause.UNSTABLE_QUERIES)
 
 
@@ -117,6 +119,7 @@ class _FaultFinder:
         found = self._diagnosis(good, measure, covers)
         if found and found.began and good:
             found = replace(found, began=fault.began)
+        fault = replace(fault, cause=found.cause) if found else fault
         baseline = found.before_run if found else good.run_id if good else None
         return replace(fault, baseline_run=baseline, measure=str(measure), covers=covers), found
 
@@ -138,6 +141,8 @@ class _FaultFinder:
         if not changed:
             ours, theirs = (covered_queries(f.covers, self._run.judgments) for f in (new, fault))
             return ours is None or theirs is None or not set(ours).isdisjoint(theirs)
+        if fault.cause in _ERRATIC and new.cause in _ERRATIC:
+            return True
         first, second = _place(fault.began.run_id), _place(new.began.run_id)
         if second <= first or (not new.began.exact and second < _place(self._run.run_id)):
             return True

@@ -27,8 +27,8 @@ class Deploy:
 class Fault:
     """What the rules that one change breached have in common. They share one diagnosis.
 
-    `cause` is what it looked like at first. Its latest diagnosis compared with `baseline_run` on
-    `measure`, over the queries in `covers`. Latency rules share faults only with each other.
+    Its latest diagnosis found `cause`, by comparing with `baseline_run` on `measure`, over the
+    queries in `covers`. Latency rules share faults only with each other.
     """
 
     id: str

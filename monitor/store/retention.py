@@ -76,7 +76,10 @@ def prune_rest(connection: Connection, names: Collection[str], cutoff: datetime)
 def _needed_runs(connection: Connection, monitor: StoredMonitor) -> set[int]:
     """The latest run, those that rules compare with, and those that incidents show."""
     state, incidents = monitor.state, schema.incidents
-    shown = select(incidents.c.run_id, incidents.c.baseline_run)
+    first = select(schema.runs.c.id).filter_by(
+        monitor_id=monitor.id, started_at=incidents.c.began_at
+    )
+    shown = select(incidents.c.run_id, incidents.c.baseline_run, first.limit(1).scalar_subquery())
     rows = connection.execute(shown.where(incidents.c.monitor_id == monitor.id))
     return {
         *([state.latest.run_id] if state.latest else []),

@@ -2,13 +2,15 @@
 
 import random
 from collections import defaultdict
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import product
 
 import pytest
 
 from monitor.alerting.routing import Routing
 from monitor.alerting.state_machine import AlertStep, Condition
-from monitor.model.alert import Reason, Route
+from monitor.model.alert import Reason, Route, matches
 from monitor.model.rule import Verdict
 from monitor.model.schedule import Window
 
@@ -57,3 +59,32 @@ def test_every_firing_is_sent_once_and_resolved_once(seed):
     assert len(alerts) == 4
     assert not any(alerts.values())
     assert not any(pages.values())
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("pages_once", [False, True])
+def test_an_incident_has_one_open_page_that_is_as_severe_as_its_alerts(seed, pages_once):
+    rng, now, states = random.Random(seed), datetime(2030, 1, 1, tzinfo=UTC), {}
+    pages, opened = {}, 0  # the last message of each open page, by destination and key
+    for _ in range(100):
+        now += timedelta(minutes=5)
+        routes = [replace(r, per_incident=True, pages_once=pages_once) for r in some_routes(rng)]
+        step = AlertStep(states, Routing(tuple(routes)), now)
+        verdicts = [Verdict.BREACH, Verdict.PASS, Verdict.PASS, Verdict.UNKNOWN]
+        found = [condition(r, rng.choice(verdicts), rng.choice(SEVERITIES)) for r in "wxyz"]
+        step.observe([replace(c, fault=rng.choice("ab"), mean=rng.random()) for c in found])
+        states = step.states
+        for message in step.notifications:
+            page = message.destination, message.page_key
+            assert (pages.pop(page, None) is None) == (message.reason is Reason.FIRED)
+            opened += message.reason is Reason.FIRED
+            if message.reason is not Reason.RESOLVED:
+                pages[page] = message
+        held = {(m.destination, m.incident): m.alert.severity_rank for m in pages.values()}
+        firing = [state for state in states.values() if state.alert]
+        assert len(held) == len(pages)
+        assert {incident for _, incident in held} <= {state.incident for state in firing}
+        for route, state in product(routes, firing):
+            if matches(route.match, state.alert.labels):
+                assert held[route.destination, state.incident] <= state.alert.severity_rank
+    assert opened > 5

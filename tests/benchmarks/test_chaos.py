@@ -54,8 +54,9 @@ def test_the_audit_sees_lost_repeated_and_misordered_messages(heard, crashes, fa
     [
         ([firing(11), resolve(55)], None),
         ([firing(11), resolve(30, "is still breached"), firing(30, "two")], None),
-        ([firing(11), Message(30, False, "one"), firing(31, "two", severity="error")], None),
-        ([firing(11), Message(30, False, "one"), firing(31, "two")], "false resolve"),
+        ([firing(11), firing(29, "two", severity="error"), Message(30, False, "one")], None),
+        ([firing(11), firing(29, "two"), Message(30, False, "one")], "false resolve"),
+        ([firing(11), Message(30, False, "one"), firing(31, "two", severity="error")], "resolve"),
         ([firing(11), resolve(30, "was removed")], "false resolve"),
         ([firing(70)], "false page"),
     ],

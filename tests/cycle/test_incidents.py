@@ -1,5 +1,6 @@
 """One fault is one incident, with one diagnosis and one page."""
 
+import random
 from datetime import timedelta
 
 import pytest
@@ -11,7 +12,7 @@ from monitor.store import monitors
 from monitor.store.events import add_deploy, add_silence, find_incident, incidents_during
 from monitor.store.retention import prune_rest, prune_runs
 from tests.support.asking import ask, open_desk
-from tests.support.watched import NOWHERE, START, bad, down, good, only
+from tests.support.watched import NOWHERE, START, bad, down, good, only, write_judgments
 
 PRECISION, RECALL, MRR = "precision@3 >= 0.9", "recall@3 >= 0.9", "mrr@10 >= 0.9"
 EVEN = {f"q{n}" for n in range(0, 20, 2)}
@@ -165,6 +166,15 @@ def test_a_new_fault_pages_though_every_rule_fires_already(watch, watched, old, 
     assert "got worse" in watch.messages("slack")[1].alert.annotations["description"]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_bad_pod_is_one_incident_though_a_rule_hovers_at_its_threshold(watch, seed):
+    dice = random.Random(seed)
+    write_judgments(watch.folder, 60)
+    configure(watch, PRECISION, "recall@3 >= 0.72")
+    watch.run(*[good] * 4, *[lambda query: (bad if dice.random() < 1 / 3 else good)(query)] * 40)
+    assert len(incidents(watch)) == 1
+
+
 def test_a_rule_that_is_added_or_tightened_joins_the_open_incident(watch):
     configure(watch, PRECISION, "recall@3 >= 0.1")
     watch.run(good, *[bad] * 14)
@@ -214,6 +224,8 @@ def test_a_severity_edit_pages_anew_within_one_incident(watch, severities):
     assert pager(watch)[1:] == [("fired", 1, severities[1]), ("resolved", 0, severities[0])]
     (incident,) = incidents(watch)
     assert (len(incident.firings), len(incident.rules), incident.resolution) == (2, 1, "")
+    watch.run(good, good)
+    assert "more rule" not in watch.messages("slack")[-1].alert.annotations["summary"]
 
 
 def test_the_deploy_before_the_fault_began_is_named_everywhere(watch):

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
 import yaml
-from aiohttp import BasicAuth, ClientSession, web
+from aiohttp import ClientSession, encode_basic_auth, web
 from aiohttp.test_utils import TestServer
 
 from monitor.daemon.service import running
@@ -49,6 +49,8 @@ async def test_the_demo_s_fault_is_one_incident_that_every_message_links_to(tmp_
             base = str(proxy.make_url(PREFIX))
             config = yaml.safe_load(environment.config.read_text())
             config |= {"external_url": base, "password": PASSWORD}
+            # Runs are five minutes apart here, so a day's budget would raise its own warning.
+            config["monitors"][0]["rules"][0]["window"] = "30d"
             config["alerts"] = [
                 {"type": "slack", "url": slack.url},
                 {"type": "apprise", "url": apprise.url.replace("http://", "json://")},
@@ -83,7 +85,7 @@ async def test_the_demo_s_fault_is_one_incident_that_every_message_links_to(tmp_
                 texts = [*(json.dumps(request.json) for request in sent), *map(json.dumps, held)]
                 (link,) = {re.search(rf"{base}/incidents/\w+", text)[0] for text in texts}
                 assert (await browser.get(link)).status == 401
-                login = {"Authorization": BasicAuth("on-call", PASSWORD).encode()}
+                login = {"Authorization": encode_basic_auth("on-call", PASSWORD)}
                 page = await (await browser.get(link, headers=login)).text()
                 onward = re.search(rf'href="({PREFIX}/monitors/[^"?#]+)', page)[1]
                 assert (await browser.get(proxy.make_url(onward), headers=login)).status == 200
