@@ -33,6 +33,7 @@ def upgrade() -> None:
     _name_regression_states()
     _group_firings()
     _add_events()
+    _add_thresholds()
     _add_live_sources()
     _store_text_once()
 
@@ -195,6 +196,11 @@ def _add_live_sources() -> None:
 
 def _add_events() -> None:
     op.add_column("verdicts", sa.Column("event", sa.Text))
+
+
+def _add_thresholds() -> None:
+    """Earlier runs did not record theirs, and keep none."""
+    op.add_column("verdicts", sa.Column("threshold", sa.Double))
 
 
 def _record_configs() -> None:

@@ -38,13 +38,17 @@ class Accepted:
 
 
 async def accept_change(
-    config: Config, monitors: Sequence[Monitor], rule_name: str | None, clock: Clock
+    config: Config,
+    monitors: Sequence[Monitor],
+    rule_name: str | None,
+    clock: Clock,
+    reason: str = "",
 ) -> list[Accepted]:
     """Without a name, all that waits to be accepted, of one monitor only."""
     if rule_name is not None and not any(rules_named(m.rules, rule_name) for m in monitors):
         raise no_such_rule(monitors, rule_name)
     async with open_database(config) as db:
-        accepted = await db.write(_accept, config, monitors, rule_name, clock())
+        accepted = await db.write(_accept, config, monitors, rule_name, clock(), reason)
         if accepted:
             await deliver_now(config, db, clock)
     return accepted
@@ -56,14 +60,15 @@ def _accept(
     monitors: Sequence[Monitor],
     rule_name: str | None,
     now: datetime,
+    reason: str,
 ) -> list[Accepted]:
     chosen = []
     for monitor in monitors:
         refuse_if_foreign(connection, config, [monitor.name])
         stored = monitor_rows.find(connection, monitor.name)
         state = follow_rules(stored.state, monitor.rules) if stored else MonitorState()
-        rules = _concerned(monitor, state, rule_name)
-        if rules or (_judgments_wait(state) and rule_name is None):
+        rules = waiting_rules(monitor, state, rule_name)
+        if rules or (judgments_wait(state) and rule_name is None):
             chosen.append((monitor, state, rules))
     if not chosen and rule_name is not None:
         threshold = next(rule for m in monitors for rule in rules_named(m.rules, rule_name))
@@ -78,8 +83,8 @@ def _accept(
         names = ", ".join(monitor.name for monitor, _, _ in chosen)
         raise InputError(f"a change is accepted for one monitor; choose with --monitor: {names}")
     monitor, state, rules = chosen[0]
-    shrunk = _judgments_wait(state) and rule_name is None
-    run_id = accept(connection, config, monitor, rules, now, judgments=shrunk)
+    shrunk = judgments_wait(state) and rule_name is None
+    run_id = accept(connection, config, monitor, rules, now, judgments=shrunk, reason=reason)
     done = [Accepted(monitor.name, r.name, r.severity, run_id, is_firing(state, r)) for r in rules]
     if shrunk:
         warning = state.alerts.get(alert_key(AlertName.JUDGMENTS))
@@ -89,12 +94,14 @@ def _accept(
     return done
 
 
-def _judgments_wait(state: MonitorState) -> bool:
+def judgments_wait(state: MonitorState) -> bool:
     """Whether the judgments have shrunk, or a live source may have been refused for that."""
     return bool(state.shrunk_from or state.source_faults)
 
 
-def _concerned(monitor: Monitor, state: MonitorState, rule_name: str | None) -> list[Rule]:
+def waiting_rules(
+    monitor: Monitor, state: MonitorState, rule_name: str | None = None
+) -> list[Rule]:
     """Regression rules, and threshold rules that would pass but for queries that have left."""
 
     def is_waiting(rule: Rule) -> bool:

@@ -194,7 +194,7 @@ def _accepts(
         for incident in incidents_during(
             archive.connection, archive.id, first.started_at, last.started_at
         )
-        if incident.resolution.endswith(ACCEPTED)
+        if ACCEPTED in incident.resolution
     }
     configured = {rule.name for rule in archive.monitor.rules}
     found = [

@@ -78,6 +78,7 @@ class SideBySide:
 
     `before` is None if the earlier run did not ask this query.
     `missed` starts with those that the earlier run had on top, and is cut short.
+    `judged` says that the query has a grade or a passage.
     """
 
     query_id: str
@@ -86,6 +87,7 @@ class SideBySide:
     after: GradedRanking
     missed: tuple[Missed, ...]
     missed_count: int
+    judged: bool
 
 
 def side_by_side(
@@ -144,6 +146,7 @@ class _SideBySideBuilder:
             self._ranking(self._after, self._before, documents),
             tuple(missed),
             len(self._missed),
+            bool(self._grades) or self._query.id in self._after.judgments.passages,
         )
 
     def _answer(self, run: Run | None) -> Answer:

@@ -22,6 +22,7 @@ def accept(
             "--rule", metavar="NAME", help="Only this rule. Default: those breached or firing."
         ),
     ] = None,
+    reason: Annotated[str, typer.Option("--reason", help="Why, for the resolve message.")] = "",
     as_json: JsonOption = False,
 ) -> None:
     """Make the latest run the new normal, after an intended change.
@@ -32,7 +33,7 @@ def accept(
     monitors = config.select(monitor)
     with reading(config):  # refuses a database that is not there, which writing would create
         pass
-    accepted = asyncio.run(accept_change(config, monitors, rule, utc_now))
+    accepted = asyncio.run(accept_change(config, monitors, rule, utc_now, reason))
     if as_json:
         print_json({"accepted": accepted})
         return

@@ -41,6 +41,7 @@ class Monitor:
     recheck: timedelta = timedelta(minutes=2)
     deadline: timedelta = timedelta(minutes=5)
     judgment_files: tuple[Path, ...] = ()
+    origins: frozenset[str] = frozenset()  # of the grades that no person gave
     live: LiveJudgments | None = None
     source_faults: tuple[str, ...] = ()  # why its live sources could not be refreshed
     previous_names: tuple[str, ...] = ()

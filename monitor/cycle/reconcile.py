@@ -137,6 +137,7 @@ def accept(
     now: datetime,
     *,
     judgments: bool = False,
+    reason: str = "",
 ) -> int:
     """Make the latest run the normal of these rules, and perhaps of the judgments. Gives its id."""
     stored = follow_rule_edits(connection, monitors.lock(connection, monitor.name), monitor.rules)
@@ -144,9 +145,10 @@ def accept(
     if not history.runs:
         raise InputError(f"{monitor.name} has no stored run to accept")
     step = begin_step(connection, config, stored, now)
-    step.dismiss([breach_key(rule) for rule in rules], ACCEPTED)
+    why = f"{ACCEPTED}: {reason}" if reason else ACCEPTED
+    step.dismiss([breach_key(rule) for rule in rules], why)
     if judgments:
-        step.dismiss([alert_key(AlertName.JUDGMENTS)], ACCEPTED)
+        step.dismiss([alert_key(AlertName.JUDGMENTS)], why)
     state = end_step(connection, config, stored, step, now)
     if judgments:
         state = replace(state, shrunk_from=0, shrink_accepted=monitor.live is not None)

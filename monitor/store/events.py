@@ -1,7 +1,7 @@
 """What happens beside the runs: incidents, silences and deploys."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -78,6 +78,16 @@ def incidents_during(
     # Two index ranges; with OR, SQLite reads all of the monitor's incidents.
     ids = union_all(begun.where(row.ended_at >= start), begun.where(row.ended_at.is_(None)))
     return _grouped(connection.execute(_FIRINGS.where(incidents.c.incident_id.in_(ids))))
+
+
+def resolved_since(
+    connection: Connection, monitor_ids: Collection[int], since: datetime
+) -> list[Incident]:
+    """These monitors' incidents that have ended since then, oldest first."""
+    row = incidents.alias().c
+    ids = select(row.incident_id).where(row.monitor_id.in_(monitor_ids), row.ended_at >= since)
+    found = _grouped(connection.execute(_FIRINGS.where(incidents.c.incident_id.in_(ids))))
+    return [incident for incident in found if incident.alert.ends_at]
 
 
 def _grouped(rows: Iterable[Row[Any]]) -> list[Incident]:

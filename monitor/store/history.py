@@ -179,6 +179,22 @@ def verdicts_at(connection: Connection, monitor_id: int, run_id: int) -> dict[st
     }
 
 
+def thresholds_at(connection: Connection, monitor_id: int, run_id: int) -> dict[str, float | None]:
+    """The threshold that each rule judged one run by, if that was recorded, by `Rule.key`."""
+    query = select(series.c.name, verdicts.c.threshold).where(
+        series.c.monitor_id == monitor_id,
+        series.c.kind == "rule",
+        verdicts.c.series_id == series.c.id,
+        verdicts.c.run_id == run_id,
+    )
+    return dict(connection.execute(query).all())
+
+
+def run_after(connection: Connection, monitor_id: int, run_id: int) -> int | None:
+    later = select(runs.c.id).where(runs.c.monitor_id == monitor_id, runs.c.id > run_id)
+    return connection.scalars(later.order_by(runs.c.id).limit(1)).first()
+
+
 def _groups(stored: str | None) -> tuple[GroupResult, ...]:
     groups = orjson.loads(stored or "{}").items()
     return tuple(GroupResult(name, Verdict(verdict), value) for name, (verdict, value) in groups)
@@ -250,10 +266,10 @@ def mean_values(connection: Connection, series_id: int | None, line: RunLine) ->
 
 def rule_values(
     connection: Connection, series_id: int | None, line: RunLine
-) -> tuple[Floats, Floats]:
-    """A rule's value in each run and its verdict's place in `BEST_FIRST`, or NaN."""
-    found = _per_run(connection, series_id, line, verdicts.c.value, _GRAVITY)
-    return found[:, 0], found[:, 1]
+) -> tuple[Floats, Floats, Floats]:
+    """A rule's value, its verdict's place in `BEST_FIRST` and its threshold in each run, or NaN."""
+    found = _per_run(connection, series_id, line, verdicts.c.value, _GRAVITY, verdicts.c.threshold)
+    return found[:, 0], found[:, 1], found[:, 2]
 
 
 def _per_run(
@@ -261,7 +277,7 @@ def _per_run(
     series_id: int | None,
     line: RunLine,
     value: Column[float],
-    *others: ColumnElement[int],
+    *others: ColumnElement[Any],
 ) -> Floats:
     """A row of numbers for each of the line's runs, from the table that holds `value`."""
     table, found = value.table, np.full((len(line.ids), 1 + len(others)), np.nan)

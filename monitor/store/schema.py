@@ -196,6 +196,7 @@ verdicts = Table(
     Column("value", Double),
     Column("by_group", Text),
     Column("event", Text),
+    Column("threshold", Double),
 )
 
 latencies = Table(

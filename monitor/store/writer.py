@@ -9,7 +9,7 @@ import orjson
 from sqlalchemy import Connection, Table, insert
 
 from monitor.model.judgments import Judgments
-from monitor.model.rule import RuleStatus
+from monitor.model.rule import Rule, RuleStatus
 from monitor.model.run import Answer, Answers, Floats, Run, RunResult
 from monitor.model.schedule import Claim
 from monitor.store import schema
@@ -161,9 +161,9 @@ class RunWriter:
                 keyed = [{"series_id": ids[n], "run_id": run_id, **row} for n, row in rows.items()]
                 connection.execute(insert(table), keyed)
 
-        means, statuses = result.means, result.statuses
+        means, rules = result.means, result.rules
         add(schema.means, "measure", {str(m): {"value": mean} for m, mean in means.items()})
-        add(schema.verdicts, "rule", {key: _verdict_row(statuses[key]) for key in statuses})
+        add(schema.verdicts, "rule", {rule.key: _verdict_row(rule, found) for rule, found in rules})
         packed = {
             stage: {"packed": seconds.astype(PACKED_LATENCY).tobytes()}
             for stage, seconds in result.run.latencies.items()
@@ -178,7 +178,7 @@ class RunWriter:
         return answer.outcome.value, ids, answer.reason.replace("\0", ""), texts
 
 
-def _verdict_row(status: RuleStatus) -> dict[str, Any]:
+def _verdict_row(rule: Rule, status: RuleStatus) -> dict[str, Any]:
     groups = {group.group: (group.verdict, group.value) for group in status.groups}
     options = orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY
     by_group = orjson.dumps(groups, option=options).decode() if groups else None
@@ -188,4 +188,5 @@ def _verdict_row(status: RuleStatus) -> dict[str, Any]:
         "value": status.value,
         "by_group": by_group,
         "event": event,
+        "threshold": rule.expect.threshold and rule.expect.threshold.value,
     }

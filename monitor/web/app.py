@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+from http import HTTPStatus
 
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
 from monitor.store.errors import StoreError
+from monitor.web.actions import accept_incident, silence_incident, unsilence_incident
 from monitor.web.auth import PasswordGuard
 from monitor.web.context import BACKEND, CONTEXT, Backend, HttpError, RequestContext
 from monitor.web.handlers import Handlers, html_reply, json_reply
@@ -16,6 +18,7 @@ from monitor.web.views.incident import incident_view
 from monitor.web.views.monitor import monitor_view
 from monitor.web.views.overview import monitor_list, overview
 from monitor.web.views.query import query_view
+from monitor.web.views.run import run_view
 
 log = logging.getLogger(__name__)
 
@@ -49,11 +52,16 @@ def create_app(backend: Backend) -> web.Application:
             web.get("/", handlers.page(overview, "overview.html")),
             web.get(monitor, handlers.page(monitor_view, "monitor.html")),
             web.get(incident, handlers.page(incident_view, "incident.html")),
+            web.get("/runs/{run}", handlers.page(run_view, "run.html")),
             web.get("/query", handlers.page(query_view, "query.html")),
             web.post(f"{monitor}/run", handlers.run_and_show),
+            web.post(f"{incident}/silence", handlers.button(silence_incident)),
+            web.post(f"{incident}/unsilence", handlers.button(unsilence_incident)),
+            web.post(f"{incident}/accept", handlers.button(accept_incident)),
             web.get("/api/monitors", handlers.data(monitor_list)),
             web.get(f"/api{monitor}", handlers.data(monitor_view)),
             web.get(f"/api{incident}", handlers.data(incident_view)),
+            web.get("/api/runs/{run}", handlers.data(run_view)),
             web.get("/api/query", handlers.data(query_view)),
             web.post(f"/api{monitor}/run", handlers.run),
             web.post("/api/deploys", handlers.mark_deploy),
@@ -90,8 +98,18 @@ async def _error_reply(request: web.Request, error: HttpError) -> web.Response:
     if any(path.startswith("/api/") for path in (request.path, _without_prefix(request))):
         return json_reply({"error": str(error)})
     backend = request.app[BACKEND]
-    context = RequestContext(backend.config, backend.clock())
+    context = RequestContext(backend.config, backend.clock(), _ways_back(request, error))
     return html_reply(await asyncio.to_thread(render, "error.html", context, error))
+
+
+def _ways_back(request: web.Request, error: HttpError) -> dict[str, str]:
+    """The monitor or the incident that an error page can lead to."""
+    if (context := request.get(CONTEXT)) is None:
+        return {}
+    if context.params.get("incident", "").isalnum() and error.status != HTTPStatus.NOT_FOUND:
+        return {"incident": context.params["incident"]}
+    monitor = context.find_monitor(context.params.get("monitor", "").removesuffix("/run"))
+    return {"monitor": monitor.name} if monitor else {}
 
 
 @web.middleware

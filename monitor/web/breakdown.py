@@ -1,12 +1,15 @@
 """One run in detail: its distribution, its groups, and a table of its queries."""
 
+import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import isnan
+from math import ceil, isnan
 
 import numpy as np
 
 from monitor.analysis.sweep import Sweep, sweep
+from monitor.model.alert import short_hash
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments, Query
 from monitor.model.rule import FINAL, LATENCY, Measure, Rule
@@ -18,7 +21,10 @@ from monitor.web.context import Paged, RequestContext
 
 _PER_PAGE, _MOST_PER_PAGE = 25, 1000
 _BINS = 10
-_GROUPS_SHOWN = 8
+_GROUPS_PER_PAGE = 8
+_ACCENTS = re.compile("[\u0300-\u036f]")
+# Unicode does not take these apart into a letter and an accent.
+_STROKED = str.maketrans("\xf8\u0142\u0111\u0131", "oldi")
 CHANGE, TEXT = "change", "query"
 
 
@@ -64,7 +70,7 @@ def query_table(
     sort = context.choice("sort", sorts) or str(measure)
     wanted = _matching(context, result.run.judgments)
     order = [at for at in _ordered(result, columns, sort) if wanted[at]]
-    page = context.paged(order, _PER_PAGE, _MOST_PER_PAGE)
+    page = context.paged(order, context.limit(_PER_PAGE, _MOST_PER_PAGE))
     judged = scorable(result.run.judgments)
 
     def row(at: int) -> QueryRow:
@@ -72,10 +78,10 @@ def query_table(
         own = {name: float(values[at]) for name, values in columns.items() if not isnan(values[at])}
         moved, seconds = own.pop(CHANGE, None), own.pop(LATENCY, None)
         failure = result.failures.get(query.id)
-        return QueryRow(query.id, query.text, own, moved, seconds, failure, not judged[at])
+        skipped = measure.needs_judgments and not judged[at]
+        return QueryRow(query.id, query.text, own, moved, seconds, failure, skipped)
 
-    rows = Paged(list(map(row, page.rows)), page.total, page.page, page.pages)
-    return QueryTable(list(scores), sort, change is not None, rows)
+    return QueryTable(list(scores), sort, change is not None, page.map(row))
 
 
 def _ordered(result: RunResult, columns: Mapping[str, Floats], sort: str) -> list[int]:
@@ -96,14 +102,21 @@ def _ordered(result: RunResult, columns: Mapping[str, Floats], sort: str) -> lis
 
 
 def _matching(context: RequestContext, judgments: Judgments) -> list[bool]:
-    words = context.params.get("q", "").casefold().split()
+    words = _searchable(context.params.get("q", "")).split()
     field, group = context.params.get("by", ""), context.params.get("group")
 
     def matches(query: Query) -> bool:
-        text = f"{query.id} {query.text}".casefold()
-        return all(w in text for w in words) and (not group or group in query.groups(field))
+        if group and not any(group in (name, short_hash(name)) for name in query.groups(field)):
+            return False
+        text = _searchable(f"{query.id} {query.text}") if words else ""
+        return all(word in text for word in words)
 
     return list(map(matches, judgments.queries))
+
+
+def _searchable(text: str) -> str:
+    """Without case or accents."""
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_STROKED)
 
 
 @dataclass(frozen=True)
@@ -120,16 +133,20 @@ class GroupScore:
 class ScoreBreakdown:
     """What lies behind one run's mean: the distribution, the groups, and each depth.
 
-    `histogram` counts the queries in each tenth from 0 to 1. `groups` are the worst by `by`.
+    `histogram` counts the queries in each tenth from 0 to `top`. `groups` are one page of those
+    by `by`, lowest first.
     """
 
     measure: str
     distribution: Distribution | None
     histogram: Sequence[int]
+    top: int
     fields: Sequence[str]
     by: str | None
     groups: Sequence[GroupScore]
     group_count: int
+    group_page: int
+    group_pages: int
     depths: Sweep | None
 
 
@@ -139,11 +156,15 @@ def score_breakdown(
     """Fields that rules group by are offered first."""
     ruled = {rule.by for rule in rules}
     scores = result.scores[measure]
-    bins = ((scores[~np.isnan(scores)] + TOLERANCE) * _BINS).astype(int).clip(max=_BINS - 1)
+    measured = scores[~np.isnan(scores)]
+    top = 1 if measure.needs_judgments else _BINS * ceil(measured.max(initial=1) / _BINS)
+    bins = ((measured / top + TOLERANCE) * _BINS).astype(int).clip(max=_BINS - 1)
     names = dict.fromkeys(name for query in result.run.judgments.queries for name in query.fields)
     fields = sorted(names, key=lambda name: name not in ruled)
     by = context.choice("by", fields) or next(iter(fields), None)
-    groups = _groups(result, scores, by) if by else []
+    groups = context.paged(
+        _groups(result, measure, by) if by else [], _GROUPS_PER_PAGE, "groups_page"
+    )
     try:
         depths = sweep(result.run.judgments, result.run.answers.get(measure.stage, {}))
     except InputError:  # nothing was scored
@@ -152,16 +173,20 @@ def score_breakdown(
         measure=str(measure),
         distribution=distribution(scores),
         histogram=np.bincount(bins, minlength=_BINS).tolist(),
+        top=top,
         fields=fields,
         by=by,
-        groups=groups[:_GROUPS_SHOWN],
-        group_count=len(groups),
+        groups=groups.rows,
+        group_count=groups.total,
+        group_page=groups.page,
+        group_pages=groups.pages,
         depths=depths,
     )
 
 
-def _groups(result: RunResult, scores: Floats, by: str) -> list[GroupScore]:
-    members = select(result.run.judgments, Scope(by, (), with_skipped=False)).groups
+def _groups(result: RunResult, measure: Measure, by: str) -> list[GroupScore]:
+    scores, scope = result.scores[measure], Scope(by, (), not measure.needs_judgments)
+    members = select(result.run.judgments, scope).groups
     groups = [
         GroupScore(name, len(at), int(np.isnan(scores[at]).sum()), mean(scores[at]))
         for name, at in members.items()

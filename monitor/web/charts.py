@@ -3,27 +3,36 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
 from monitor.analysis.sweep import Sweep
-from monitor.web.figures import Unit, figure, moment, round_figure
-from monitor.web.trends import ChartEvent, Point, TimeRange, Trend
+from monitor.model.rule import Bound
+from monitor.web.columns import Point
+from monitor.web.figures import Unit, as_parameter, figure, moment, percent, round_figure
+from monitor.web.periods import TimeRange
+from monitor.web.trends import ChartEvent, Trend
 
 _MINUTE, _HOUR, _DAY = 60, 3600, 86400
 _TIME_STEPS = (
     *(5, 10, 15, 30),
     *(count * _MINUTE for count in (1, 2, 5, 10, 15, 30)),
     *(count * _HOUR for count in (1, 2, 3, 6, 12)),
-    *(count * _DAY for count in (1, 2, 4, 7, 14)),
+    *(count * _DAY for count in (1, 2, 4, 7, 14, 28)),
 )
 _MOST_TIME_TICKS = 4.5
 # A label this near to an edge, in percent, would be cut off.
 _EDGE = 6
 _VALUE_STEPS = 4
 # So that noise does not look like a cliff.
-_SMALLEST_SPAN = {Unit.SCORE: 0.1, Unit.SHARE: 0.1, Unit.SECONDS: 0.01, Unit.QUERIES: 4}
+_SMALLEST_SPAN = {
+    Unit.SCORE: 0.1,
+    Unit.SHARE: 0.1,
+    Unit.SECONDS: 0.01,
+    Unit.QUERIES: 4,
+    Unit.COUNT: 4,
+}
 
 
 class Tick(NamedTuple):
@@ -95,6 +104,7 @@ class ValueAxis:
 # In percent of the width, so that one bad run in a month can be seen.
 _NARROWEST = 0.6
 _LABEL_ROOM = 9
+_DOT = " \N{MIDDLE DOT} "
 
 
 class Band(NamedTuple):
@@ -103,7 +113,28 @@ class Band(NamedTuple):
     start: float
     width: float
     kind: str
-    label: str = ""
+
+
+class Mark(NamedTuple):
+    """An event's place on the time axis. `caption` is drawn beside it."""
+
+    at: float
+    kind: str
+    label: str
+    caption: str
+
+
+class Reading(NamedTuple):
+    """What a point says to a pointer, a finger or the keyboard.
+
+    It leads to the run `run_id`, or for several runs to the period in the parameters `zoom`.
+    """
+
+    start: float
+    width: float
+    label: str
+    run_id: int | None
+    zoom: str
 
 
 @dataclass(frozen=True)
@@ -117,7 +148,7 @@ class Chart:
     @classmethod
     def of(cls, trend: Trend, period: TimeRange) -> "Chart":
         seen = [v for point in trend.points for v in (point.low, point.high) if v is not None]
-        bounds = [trend.threshold.value] if trend.threshold else []
+        bounds = [point.threshold for point in trend.points if point.threshold is not None]
         return cls(trend, TimeAxis(period), ValueAxis.around(seen + bounds, trend.unit))
 
     @property
@@ -136,6 +167,23 @@ class Chart:
                 if point.last is not None:
                     path.append(f"V{place(point.last)}")
             path.append(f"H{x if point.last is None else self.time.place(point.end)}")
+        return "".join(path)
+
+    @property
+    def threshold(self) -> str:
+        """Steps through the threshold that each run was judged by, where that is known."""
+        path, level = [], None
+        for point, start, end in self._extents:
+            if point.threshold is not None:
+                y = self.values.place(point.threshold)
+                if level is None:
+                    path.append(f"M{start} {y}")
+                elif y == level:
+                    path.pop()
+                else:
+                    path.append(f"V{y}")
+                path.append(f"H{100 if point is self.trend.points[-1] else end}")
+            level = None if point.threshold is None else y
         return "".join(path)
 
     @property
@@ -162,10 +210,14 @@ class Chart:
         return sorted(map(_visible, bands), key=lambda b: (b.kind != "pass", b.kind == "breach"))
 
     @property
-    def readings(self) -> list[Band]:
-        """What the pointer shows over each point."""
+    def readings(self) -> list[Reading]:
         return [
-            _visible(Band(start, round(end - start, 2), "reading", self._reading(point)))
+            Reading(
+                *_visible(Band(start, round(end - start, 2), ""))[:2],
+                self._reading(point),
+                point.run_id if point.runs == 1 else None,
+                _zoom(point) if point.runs > 1 else "",
+            )
             for point, start, end in self._extents
         ]
 
@@ -180,17 +232,22 @@ class Chart:
         low, high = figure(min(lows), trend.unit), figure(max(highs), trend.unit)
         return f"{trend.title}: lowest {low}, highest {high}"
 
-    def marks(self, events: Sequence[ChartEvent]) -> list[Band]:
-        """A rule's breach is marked on its own chart, and on those that belong to no rule."""
-        bands = []
-        for event in events:
-            start = self.time.place(event.at)
+    @property
+    def shaded(self) -> list[Band]:
+        """When an alert about this chart fired."""
+        places = ((self.time.place(t.start), self.time.place(t.end)) for t in self.trend.firing)
+        return [_visible(Band(start, round(end - start, 2), "incident")) for start, end in places]
+
+    def marks(self, events: Sequence[ChartEvent]) -> list[Mark]:
+        """Deploys, edits and harmless changes, the last with how much moved if there is room."""
+        marks, captioned_at = [], math.inf
+        for event in events:  # newest first
+            at, caption = self.time.place(event.at), ""
+            if event.moved is not None and captioned_at - at > 2 * _LABEL_ROOM:
+                caption, captioned_at = f"{percent(event.moved)} moved", at
             if event.kind != "incident":
-                bands.append(Band(start, 0, event.kind, f"{moment(event.at)}\n{event.label}"))
-            elif None in (event.rule, self.trend.rule) or event.rule == self.trend.rule:
-                end = self.time.place(event.ended_at or self.time.period.end)
-                bands.append(_visible(Band(start, round(end - start, 2), event.kind)))
-        return bands
+                marks.append(Mark(at, event.kind, f"{moment(event.at)}\n{event.label}", caption))
+        return marks
 
     @cached_property
     def _extents(self) -> list[tuple[Point, float, float]]:
@@ -201,11 +258,30 @@ class Chart:
         return extents
 
     def _reading(self, point: Point) -> str:
-        value = "not measured" if point.low is None else figure(point.low, self.trend.unit)
-        if point.low != point.high:
-            value += f" to {figure(point.high, self.trend.unit)}"
-        runs = f" in {point.runs:,} runs" if point.runs > 1 else ""
-        return f"{moment(point.start)}\n{value}{runs}"
+        """A line about the values, and one about the runs."""
+        unit, several = self.trend.unit, point.runs > 1
+        near = None if point.threshold is None else Bound(">=", point.threshold)
+        values = dict.fromkeys(figure(value, unit, near) for value in (point.low, point.high))
+        parts = ["not measured" if point.low is None else " to ".join(values)]
+        if point.verdict:
+            parts.append(f"at worst {point.verdict}" if several else point.verdict)
+        if point.threshold is not None:
+            parts.append(f"threshold {round_figure(point.threshold, unit)}")
+        if not several:
+            failed = ["some queries failed"] if point.failing else []
+            return f"{_DOT.join([*parts, *failed])}\nRun {point.run_id}, {moment(point.start)}"
+        runs = [f"{point.runs:,} runs from {moment(point.start)}"]
+        if point.unmeasured:
+            runs.append(f"{point.unmeasured:,} not measured")
+        if point.failing:
+            runs.append(f"{point.failing:,} with failed queries")
+        return f"{_DOT.join(parts)}\n{', '.join(runs)}"
+
+
+def _zoom(point: Point) -> str:
+    """The point's runs, with as many again around them."""
+    margin = (point.end - point.start) / 2 + timedelta(seconds=1)
+    return f"from={as_parameter(point.start - margin)}&to={as_parameter(point.end + margin)}"
 
 
 def _visible(band: Band) -> Band:
@@ -227,7 +303,9 @@ def curve(depths: Sweep) -> list[CurvePoint]:
     """Precision against recall, both from 0 to 1. The best k is labelled, and others that fit."""
     axis = ValueAxis(0, 1, 1, Unit.SCORE)
     places = {
-        cut.k: (round(100 * cut.recall, 1), axis.place(cut.precision)) for cut in depths.cut_offs
+        cut.k: (round(100 * cut.recall, 1), axis.place(cut.precision))
+        for cut in depths.cut_offs
+        if cut.recall is not None and cut.precision is not None
     }
     labelled: list[int] = []
     for k in sorted(places, key=lambda k: k != depths.best_k):
@@ -242,4 +320,5 @@ def curve(depths: Sweep) -> list[CurvePoint]:
             f"k = {cut.k}: precision {cut.precision:.3f}, recall {cut.recall:.3f}, F1 {cut.f1:.3f}",
         )
         for cut in depths.cut_offs
+        if cut.k in places
     ]

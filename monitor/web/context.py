@@ -1,8 +1,9 @@
 """What a request is served from: the daemon, the request's parameters, and HTTP errors."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Generic, Protocol, TypeVar
 
 from aiohttp import web
@@ -13,7 +14,7 @@ from monitor.exporter.collector import StatusCollector
 from monitor.model.alert import Alert
 from monitor.model.rule import Measure
 from monitor.model.run import RunResult
-from monitor.model.schedule import Clock
+from monitor.model.schedule import EPOCH, Clock
 from monitor.model.status import Status
 from monitor.store.async_database import AsyncDatabase
 
@@ -45,8 +46,10 @@ class HttpError(Exception):
 
 
 T = TypeVar("T")
+U = TypeVar("U")
 
-_LONGEST_NUMBER = 9
+_LONGEST_NUMBER = 18
+FAR_OFF = datetime(3000, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,9 @@ class Paged(Generic[T]):
     total: int
     page: int
     pages: int
+
+    def map(self, convert: Callable[[T], U]) -> "Paged[U]":
+        return Paged(list(map(convert, self.rows)), self.total, self.page, self.pages)
 
 
 @dataclass(frozen=True)
@@ -72,12 +78,21 @@ class RequestContext:
         return any(alert.fingerprint in monitor.held for monitor in self.daemon.monitors)
 
     def find_monitor(self, name: str) -> Monitor | None:
-        return next((monitor for monitor in self.config.monitors if monitor.name == name), None)
+        """By its name or, so that old links work, by one that it had."""
+        monitors = self.config.monitors
+        renamed = (monitor for monitor in monitors if name in monitor.previous_names)
+        return next((m for m in monitors if m.name == name), None) or next(renamed, None)
+
+    def is_broken(self, name: str) -> bool:
+        """Whether the config names it, but has no version of it that could be loaded."""
+        return name in self.config.names and self.find_monitor(name) is None
 
     def monitor(self) -> Monitor:
         name = self.params.get("monitor", "")
         if monitor := self.find_monitor(name):
             return monitor
+        if self.is_broken(name):
+            raise HttpError(503, f"{name} cannot be loaded: {self.config.problems(name)[0]}")
         if self.find_monitor(name.removesuffix("/run")):
             raise HttpError(405, "This address takes POST.", {"Allow": "POST"})
         raise HttpError(404, f"The config has no monitor named {name[:200]!r}.")
@@ -93,20 +108,34 @@ class RequestContext:
         asked = self.choice("measure", by_name)
         return by_name[asked] if asked else lead_measure(monitor)
 
-    def paged(self, rows: Sequence[T], default: int, most: int) -> Paged[T]:
+    def paged(self, rows: Sequence[T], size: int, parameter: str = "page") -> Paged[T]:
         """A page past the end is the last one, since rows come and go between two clicks."""
-        size = self._number("limit", default)
-        if size > most:
-            raise HttpError(400, f"`limit` must be at most {most:,}.")
         pages = max(-(-len(rows) // size), 1)
-        page = min(self._number("page", 1), pages)
+        page = min(self.number(parameter) or 1, pages)
         return Paged(rows[(page - 1) * size : page * size], len(rows), page, pages)
 
-    def _number(self, name: str, default: int) -> int:
-        text = self.params.get(name) or str(default)
+    def limit(self, default: int, most: int) -> int:
+        """How many rows a page's main list should have."""
+        if (size := self.number("limit") or default) > most:
+            raise HttpError(400, f"`limit` must be at most {most:,}.")
+        return size
+
+    def number(self, name: str) -> int | None:
+        if not (text := self.params.get(name)):
+            return None
         if not (text.isdecimal() and len(text) <= _LONGEST_NUMBER and int(text)):
             raise HttpError(400, f"`{name}` must be a whole number from 1.")
         return int(text)
+
+    def time(self, name: str) -> datetime | None:
+        """In UTC, unless it names its zone."""
+        if not (text := self.params.get(name)):
+            return None
+        with suppress(ValueError):
+            given = datetime.fromisoformat(text)
+            if EPOCH < (moment := given.replace(tzinfo=given.tzinfo or UTC)) < FAR_OFF:
+                return moment.astimezone(UTC)
+        raise HttpError(400, f"`{name}` must be a time such as 2030-01-07T12:00.")
 
 
 BACKEND = web.AppKey("backend", Backend)

@@ -1,10 +1,11 @@
 """Numbers and times as the pages write them. Times are in UTC."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from functools import lru_cache
 
-from monitor.model.rule import LATENCY, Bound, Expectation, Statistic
+from monitor.model.rule import COUNTS, LATENCY, Bound, Expectation, Measure, Statistic
+from monitor.scoring.measures import parse_measure
 from monitor.text import format_duration, format_time
 
 NOTHING = "\N{EM DASH}"
@@ -20,12 +21,17 @@ class Unit(StrEnum):
     SHARE = "share"
     SECONDS = "seconds"
     QUERIES = "queries"
+    COUNT = "count"
 
 
 def unit_of(expect: Expectation) -> Unit:
-    if expect.statistic is Statistic.SHARE:
-        return Unit.SHARE
-    return Unit.SECONDS if expect.measure.kind == LATENCY else Unit.SCORE
+    return Unit.SHARE if expect.statistic is Statistic.SHARE else measured_in(expect.measure)
+
+
+@lru_cache(maxsize=256)  # a table asks for each cell
+def measured_in(measure: Measure | str) -> Unit:
+    kind = (parse_measure(measure) if isinstance(measure, str) else measure).kind
+    return Unit.SECONDS if kind == LATENCY else Unit.COUNT if kind in COUNTS else Unit.SCORE
 
 
 def figure(value: float | None, unit: Unit = Unit.SCORE, beside: Bound | None = None) -> str:
@@ -48,7 +54,9 @@ def _fixed(value: float, unit: Unit, extra: int) -> str:
         return f"{value:.{1 + extra}%}"
     if unit is Unit.SECONDS:
         return f"{value * 1000:.{extra}f} ms" if value < 1 else f"{value:.{2 + extra}f} s"
-    return f"{value:,.0f}" if unit is Unit.QUERIES else f"{value:.{3 + extra}f}"
+    if unit in (Unit.QUERIES, Unit.COUNT):
+        return f"{value:,.{1 + extra}f}".removesuffix(".0")
+    return f"{value:.{3 + extra}f}"
 
 
 def round_figure(value: float, unit: Unit) -> str:
@@ -64,10 +72,10 @@ def limit(bound: Bound, unit: Unit) -> str:
     return f"{_OPERATORS.get(bound.operator, bound.operator)} {round_figure(bound.value, unit)}"
 
 
-def change(value: float | None) -> str:
+def change(value: float | None, unit: Unit = Unit.SCORE) -> str:
     if value is None:
         return NOTHING
-    return f"{value:+.3f}".replace("-", _MINUS) if round(value, 3) else "0"
+    return f"{'+' if value > 0 else _MINUS}{figure(abs(value), unit)}" if round(value, 3) else "0"
 
 
 def percent(share: float) -> str:
@@ -77,6 +85,12 @@ def percent(share: float) -> str:
 @lru_cache(maxsize=1024)  # a page's charts name the same moments
 def moment(at: datetime) -> str:
     return format_time(at)
+
+
+@lru_cache(maxsize=1024)
+def as_parameter(at: datetime) -> str:
+    """As `from` and `to` take it, and as a browser's field for a time does."""
+    return at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S")
 
 
 def length(duration: timedelta) -> str:

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import Annotated
 from urllib.parse import parse_qsl
 
@@ -21,17 +20,17 @@ from monitor.model.run import RunResult
 from monitor.model.schedule import EPOCH
 from monitor.store.errors import StoreError
 from monitor.store.events import add_deploy
-from monitor.web.context import CONTEXT, Backend, HttpError, RequestContext
-from monitor.web.render import Links, path_prefix, render
+from monitor.web.context import CONTEXT, FAR_OFF, Backend, HttpError, RequestContext
+from monitor.web.render import FILTERS, Links, only, path_prefix, render
 from monitor.web.summary import MonitorSummary
 from monitor.web.views.report import run_outcome
 
 View = Callable[[Connection, RequestContext], object]
+Action = Callable[[Connection, RequestContext, Mapping[str, str]], None]
 
 # Readers must leave threads and connections for the runs.
 _READERS = 3
 _READER_WAIT_SECONDS = 10
-_FAR_OFF = datetime(3000, 1, 1, tzinfo=UTC)
 MOST_WAITING = 20
 
 
@@ -69,7 +68,7 @@ class _DeployRequest(BaseModel):
 
     label: Annotated[str, Field(min_length=1, max_length=200)]
     monitor: str | None = None
-    at: Annotated[AwareDatetime, Field(gt=EPOCH, lt=_FAR_OFF)] | None = None
+    at: Annotated[AwareDatetime, Field(gt=EPOCH, lt=FAR_OFF)] | None = None
 
 
 class Handlers:
@@ -107,15 +106,27 @@ class Handlers:
     async def run_and_show(self, request: web.Request) -> web.Response:
         context = request[CONTEXT]
         await self._runs.run(context.monitor().name)
-        page = Links(path_prefix(context.config.external_url)).monitor(context.monitor().name)
-        return web.Response(status=303, headers={hdrs.LOCATION: page})
+        filters = only(context.params, *FILTERS)
+        return _see_other(_links(context).monitor(context.monitor().name, **filters))
+
+    def button(self, action: Action) -> Handler:
+        """For a form on the incident page, to which it leads back."""
+
+        async def handle(request: web.Request) -> web.Response:
+            context = request[CONTEXT]
+            await self._backend.db.write(action, context, _form(await request.read()))
+            return _see_other(_links(context).incident(context.params["incident"]))
+
+        return handle
 
     async def mark_deploy(self, request: web.Request) -> web.Response:
         context = request[CONTEXT]
         mark = await _read_deploy(request)
-        if mark.monitor is not None and context.find_monitor(mark.monitor) is None:
-            raise HttpError(400, f"The config has no monitor named {mark.monitor[:200]!r}.")
-        deploy = Deploy(mark.at or context.now, mark.label, mark.monitor)
+        monitor = context.find_monitor(mark.monitor or "")
+        name = monitor.name if monitor else mark.monitor
+        if name is not None and name not in context.config.names:
+            raise HttpError(400, f"The config has no monitor named {name[:200]!r}.")
+        deploy = Deploy(mark.at or context.now, mark.label, name)
         await self._backend.db.write(_add_deploy, deploy, context.config)
         reply = {"label": deploy.label, "monitor": deploy.monitor, "at": deploy.deployed_at}
         return json_reply(reply, status=201)
@@ -143,6 +154,18 @@ def json_reply(value: object, status: int = 200) -> web.Response:
     return web.Response(body=body, status=status, content_type="application/json")
 
 
+def _see_other(address: str) -> web.Response:
+    return web.Response(status=303, headers={hdrs.LOCATION: address})
+
+
+def _links(context: RequestContext) -> Links:
+    return Links(path_prefix(context.config.external_url))
+
+
+def _form(body: bytes) -> dict[str, str]:
+    return dict(parse_qsl(body.decode(errors="replace")))
+
+
 def _plain(value: object) -> object:
     if isinstance(value, MonitorSummary):
         return value.as_json()
@@ -155,8 +178,8 @@ def _plain(value: object) -> object:
 
 def _add_deploy(connection: Connection, deploy: Deploy, config: Config) -> None:
     """A row for each monitor, since other configs may share the database."""
-    for monitor in config.select(deploy.monitor):
-        add_deploy(connection, replace(deploy, monitor=monitor.name))
+    for name in [deploy.monitor] if deploy.monitor else config.names:
+        add_deploy(connection, replace(deploy, monitor=name))
 
 
 async def _read_deploy(request: web.Request) -> _DeployRequest:
@@ -165,7 +188,7 @@ async def _read_deploy(request: web.Request) -> _DeployRequest:
     try:
         if body.startswith(b"{"):
             return _DeployRequest.model_validate_json(body)
-        return _DeployRequest.model_validate(dict(parse_qsl(body.decode(errors="replace"))))
+        return _DeployRequest.model_validate(_form(body))
     except ValidationError as error:
         faults = (
             f"{'.'.join(map(str, e['loc'])) or 'body'}: {e['msg']}" for e in error.errors()[:3]

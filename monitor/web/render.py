@@ -1,4 +1,4 @@
-"""Fills the templates. A page is one document: its style and charts are inside it."""
+"""Fills the templates. A page is one document: its style, script and charts are inside it."""
 
 import hashlib
 from base64 import b64encode
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
-from urllib.parse import quote, urlencode
+from urllib.parse import parse_qsl, quote, urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -20,10 +20,14 @@ from monitor.web import figures
 from monitor.web.charts import Chart, curve
 from monitor.web.context import RequestContext
 from monitor.web.figures import Unit
-from monitor.web.trends import RANGES
+from monitor.web.next_steps import LONGEST_REASON
+from monitor.web.periods import RANGES
+from monitor.web.summary import ORIGIN_NOTES
 
 # A longer id travels as its hash, since servers and proxies limit the length of an address.
 _LONGEST_ID = 200
+# The parameters that choose what a monitor's page shows.
+FILTERS = ("range", "from", "to", "measure", "by", "group", "q", "sort", "limit")
 _TEMPLATES = Path(__file__).with_name("templates")
 _STYLES = ("base.css", "parts.css", "charts.css")
 
@@ -44,8 +48,11 @@ class Links:
     def monitor(self, name: str, **parameters: object) -> str:
         return self._to(f"/monitors/{quote(name, safe='')}", parameters)
 
-    def run(self, name: str) -> str:
-        return f"{self.monitor(name)}/run"
+    def run_now(self, name: str, **parameters: object) -> str:
+        return self._to(f"/monitors/{quote(name, safe='')}/run", parameters)
+
+    def run(self, run_id: int | str, **parameters: object) -> str:
+        return self._to(f"/runs/{run_id}", parameters)
 
     def incident(self, incident_id: str, **parameters: object) -> str:
         return self._to(f"/incidents/{incident_id}", parameters)
@@ -56,7 +63,7 @@ class Links:
 
     def _to(self, path: str, parameters: dict[str, object]) -> str:
         given = {name: value for name, value in parameters.items() if value is not None}
-        return f"{self.prefix}{path}{'?' if given else ''}{urlencode(given, safe='@')}"
+        return f"{self.prefix}{path}{'?' if given else ''}{urlencode(given, safe='@:')}"
 
 
 def render(template: str, context: RequestContext, view: object) -> bytes:
@@ -71,20 +78,43 @@ def render_file(template: str, now: datetime, view: object) -> str:
 
 @cache
 def content_policy() -> str:
-    """No script and no request of any kind; only our own style sheet."""
-    digest = b64encode(hashlib.sha256(_style().encode()).digest()).decode()
+    """No request of any kind; only our own style sheet and script."""
     return (
-        f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; "
-        "form-action 'self'; base-uri 'none'"
+        f"default-src 'none'; style-src {_hashed(_style())}; script-src {_hashed(_script())}; "
+        "img-src data:; form-action 'self'; base-uri 'none'"
     )
+
+
+def only(params: Mapping[str, str], *names: str) -> dict[str, str]:
+    return {name: params[name] for name in names if params.get(name)}
+
+
+def _hashed(source: str) -> str:
+    return f"'sha256-{b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
 def _fill(template: str, **values: object) -> str:
     return _environment().get_template(template).render(values)
 
 
-def _only(params: Mapping[str, str], *names: str) -> dict[str, str]:
-    return {name: params[name] for name in names if params.get(name)}
+def _split_address(address: str) -> tuple[str, list[tuple[str, str]]]:
+    path, _, parameters = address.partition("?")
+    return path, parse_qsl(parameters)
+
+
+def _code_spans(text: str) -> Markup:
+    """Shows what is between backticks as code."""
+    parts = enumerate(text.split("`"))
+    return Markup().join(Markup("<code>%s</code>") % part if at % 2 else part for at, part in parts)
+
+
+def _group_parameter(name: str) -> str:
+    return name if len(name) <= _LONGEST_ID else short_hash(name)
+
+
+@cache
+def _script() -> str:
+    return (_TEMPLATES / "page.js").read_text("utf-8")
 
 
 @cache
@@ -102,9 +132,18 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    shown = (figures.figure, figures.limit, figures.change, figures.percent, figures.moment)
+    shown = (
+        figures.figure,
+        figures.limit,
+        figures.change,
+        figures.percent,
+        figures.moment,
+        figures.as_parameter,
+        figures.round_figure,
+    )
     environment.filters |= {each.__name__: each for each in shown}
     environment.filters |= {"lasting": figures.length, "counted": counted, "edits": describe_edits}
+    environment.filters["code_spans"] = _code_spans
     environment.globals |= {
         "style": Markup(_style()),
         "policy": content_policy(),
@@ -114,6 +153,13 @@ def _environment() -> Environment:
         "units": Unit,
         "unit_of": figures.unit_of,
         "partial": partial,
-        "only": _only,
+        "only": only,
+        "filters": FILTERS,
+        "split_address": _split_address,
+        "longest_reason": LONGEST_REASON,
+        "origin_notes": tuple(ORIGIN_NOTES.values()),
+        "script": Markup(_script()),
+        "measured_in": figures.measured_in,
+        "group_parameter": _group_parameter,
     }
     return environment

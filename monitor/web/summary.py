@@ -1,5 +1,6 @@
 """A monitor's present status, as every page and the API show it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,10 +9,13 @@ from typing import NamedTuple
 
 from monitor.config.models import Monitor
 from monitor.cycle.fingerprint import is_edited
+from monitor.judgments.parsed import Origin
 from monitor.model.alert import Alert
 from monitor.model.rule import (
+    SEVERITIES,
     Rule,
     RuleStatus,
+    Severity,
     Verdict,
 )
 from monitor.model.run import (
@@ -30,6 +34,14 @@ _EDITED = (
     "The monitor's rules, retriever or judgments changed after its last run, "
     "so its status is unknown until the next one."
 )
+ORIGIN_NOTES = {
+    Origin.GENERATED: (
+        "Generated probes: a score says whether a document is found by its own words, "
+        "not how relevant the results are."
+    ),
+    Origin.CLICKS: "Grades from clicks: a score says how well the results match what users chose.",
+    Origin.MODEL: "Model-labelled grades: a model, not a person, said what is relevant.",
+}
 
 
 class DisplayState(StrEnum):
@@ -37,6 +49,7 @@ class DisplayState(StrEnum):
 
     BREACH = "breach"
     UNAVAILABLE = "unavailable"
+    BROKEN = "broken"
     STALE = "stale"
     UNKNOWN = "unknown"
     NEVER_RUN = "never-run"
@@ -45,17 +58,34 @@ class DisplayState(StrEnum):
     PASS = "pass"
 
 
+# As severe as the alert that each state raises.
+_SEVERITIES: dict[DisplayState, tuple[Severity, ...]] = {
+    DisplayState.UNAVAILABLE: ("critical",),
+    DisplayState.BROKEN: ("critical",),
+    DisplayState.STALE: ("critical",),
+    DisplayState.UNKNOWN: ("warning",),
+    DisplayState.NEVER_RUN: ("warning",),
+}
+
+
 @dataclass(frozen=True)
 class FiringAlert:
-    """An alert that fires now. `held` says that a silence or a maintenance window covers it."""
+    """An alert that fires now. `held` says that a silence or a maintenance window covers it.
+
+    One that is `recovering` passed the last run, and resolves if the next ones pass too.
+    """
 
     incident: str
     alert: Alert
     held: bool
+    recovering: bool
 
 
 class MonitorSummary(NamedTuple):
-    """A monitor's present status. What was not measured lately never passes."""
+    """A monitor's present status. What was not measured lately never passes.
+
+    `problems` say why its files cannot be loaded. Unless it is `broken`, an older version runs.
+    """
 
     name: str
     status: Verdict
@@ -67,6 +97,28 @@ class MonitorSummary(NamedTuple):
     rules: Sequence[tuple[Rule, RuleStatus]]
     alerts: Sequence[FiringAlert]
     notes: Sequence[str]
+    problems: Sequence[str] = ()
+
+    @property
+    def incidents(self) -> list[list[FiringAlert]]:
+        """The alerts of each open incident, the most pressing first."""
+        by_incident = defaultdict(list)
+        for firing in self.alerts:
+            by_incident[firing.incident].append(firing)
+        return list(by_incident.values())
+
+    @property
+    def urgency(self) -> tuple[int, int]:
+        """A sort key that puts first the monitor whose present fault is the most severe."""
+        severities = [
+            rule.severity for rule, found in self.rules if found.verdict is Verdict.BREACH
+        ]
+        ranks = [
+            *map(SEVERITIES.index, [*severities, *_SEVERITIES.get(self.state, ())]),
+            *(firing.alert.severity_rank for firing in self.alerts if not firing.recovering),
+        ]
+        ranks += [SEVERITIES.index("warning")] if self.problems else []
+        return min(ranks, default=len(SEVERITIES)), list(DisplayState).index(self.state)
 
     def as_json(self) -> dict[str, object]:
         return self._asdict() | {"rules": [_rule_as_json(*pair) for pair in self.rules]}
@@ -76,13 +128,42 @@ def stored_summary(
     context: RequestContext, monitor: Monitor, stored: StoredMonitor | None
 ) -> MonitorSummary:
     """A monitor as its latest stored run shows it."""
-    latest = stored.state.latest if stored else None
-    firing = [
-        FiringAlert(state.incident, state.alert, context.is_held(state.alert))
-        for state in (stored.state.alerts.values() if stored else ())
-        if state.alert
-    ]
-    firing.sort(key=lambda each: each.alert.labels["severity"] != "critical")
+    summary = _latest_summary(context, monitor, stored)
+    return summary._replace(problems=list(map(str, context.config.problems(monitor.name))))
+
+
+def broken_summary(
+    context: RequestContext, name: str, stored: StoredMonitor | None
+) -> MonitorSummary:
+    """A monitor, or an included file, that has no version that could be loaded."""
+    return MonitorSummary(
+        name=name,
+        status=Verdict.UNKNOWN,
+        state=DisplayState.BROKEN,
+        run_id=None,
+        started_at=None,
+        queries=None,
+        measures={},
+        rules=(),
+        alerts=_firing(context, stored),
+        notes=(),
+        problems=list(map(str, context.config.problems(name))),
+    )
+
+
+def _firing(context: RequestContext, stored: StoredMonitor | None) -> list[FiringAlert]:
+    firing = (
+        FiringAlert(one.incident, one.alert, context.is_held(one.alert), one.streak.passes > 0)
+        for one in (stored.state.alerts.values() if stored else ())
+        if one.alert
+    )
+    return sorted(firing, key=lambda each: (each.recovering, each.alert.severity_rank))
+
+
+def _latest_summary(
+    context: RequestContext, monitor: Monitor, stored: StoredMonitor | None
+) -> MonitorSummary:
+    latest, firing = stored.state.latest if stored else None, _firing(context, stored)
     if latest is None:
         return _unknown(monitor, DisplayState.NEVER_RUN, None, firing)
     if context.now > monitor.stale_at(latest.started_at):
@@ -96,6 +177,11 @@ def stored_summary(
 def run_summary(monitor: Monitor, result: RunResult) -> MonitorSummary:
     """A monitor as a run that has just been made shows it, with the rules that judged that run."""
     return _summary(monitor, summarise(result), result.rules, ())
+
+
+def origin_notes(monitor: Monitor) -> list[str]:
+    """What the scores mean, where no person made the judgments."""
+    return [note for origin, note in ORIGIN_NOTES.items() if origin in monitor.origins]
 
 
 def _summary(
@@ -124,7 +210,7 @@ def _summary(
         measures={name: scores.mean for name, scores in run.scores.items()},
         rules=rules,
         alerts=firing,
-        notes=run.notes if explained else (reason, *run.notes),
+        notes=(*([] if explained else [reason]), *run.notes, *origin_notes(monitor)),
     )
 
 

@@ -27,7 +27,7 @@ class Reply(NamedTuple):
     @property
     def text(self):
         """The words of a page."""
-        content = self.body.partition("</header>")[2]
+        content = self.body.partition("</header>")[2].partition("<script>")[0]
         return " ".join(unescape(re.sub("<[^>]*>", " ", content)).split())
 
 

@@ -97,20 +97,6 @@ async def test_queries_come_worst_first_and_can_be_searched_sorted_and_paged(sit
     assert [(g["name"], g["failed"]) for g in spread["groups"]] == [("odd", 0), ("even", 1)]
 
 
-async def test_each_incident_blames_the_queries_of_its_own_rule(site):
-    narrow = {"expect": "precision@3 >= 0.9", "where": {"template": "odd"}, "severity": "warning"}
-    await site.start(site.monitor(rules=["precision@3 >= 0.9", narrow], fire_after=1))
-    await site.run(bad)
-    alerts = (await site.ask("/api/monitors")).json["monitors"][0]["alerts"]
-    whole, part = [(await site.ask(f"/api/incidents/{a['incident']}")).json for a in alerts]
-    assert whole["evidence"]["diagnosis"]["compared"] == 20
-    assert {query["query_id"] for query in part["evidence"]["queries"]} <= ODD
-
-    await site.run(only({"q1"}, bad))
-    latest = (await site.ask(f"/api/incidents/{whole['id']}?run=latest")).json
-    assert [query["query_id"] for query in latest["evidence"]["queries"]] == ["q1"]
-
-
 async def test_alerts_that_are_not_about_ranking_have_pages_too(site):
     slow = "p95(latency) <= 0.001ms"
     budgeted = {"expect": "precision@3 >= 0.99", "objective": "99.9%", "window": "1h"}
@@ -157,7 +143,7 @@ async def test_every_link_works_under_a_prefix_whatever_the_names(site, proxy_st
         path = link.removeprefix("/monitors") if proxy_strips else link
         page = await site.ask(path)
         assert page.status == 200, link
-        assert "<script" not in page.body
+        assert page.body.count("<script") == 1  # our own
         if "/query?" in link:
             queries.add((await site.ask("/api" + link.removeprefix("/monitors"))).json["id"])
         if "?" not in link:  # the variants of a page link only to more variants

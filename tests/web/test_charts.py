@@ -7,24 +7,29 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.model.rule import Bound, Verdict
-from monitor.store.history import BEST_FIRST
+from monitor.store.history import BEST_FIRST, RunLine
 from monitor.web.charts import Chart, TimeAxis, ValueAxis
+from monitor.web.columns import ChartColumns, RunValues
 from monitor.web.figures import Unit, figure
-from monitor.web.trends import ChartColumns, TimeRange, Trend
+from monitor.web.periods import TimeRange
+from monitor.web.trends import Trend
 from tests.support.watched import START
 
 PASS, BREACH = BEST_FIRST.index(Verdict.PASS), BEST_FIRST.index(Verdict.BREACH)
 
 
-def chart(values, columns=150, late=()):
+def chart(values, columns=150, late=(), thresholds=None):
     """Of runs a minute apart, which breach under 0.5."""
     values = np.array(values, np.float64)
     period = TimeRange(START, START + timedelta(minutes=len(values)))
     times = START.timestamp() + 60 * np.arange(len(values))
     after_gap = np.isin(np.arange(len(values)), late)
     verdicts = np.where(np.isnan(values), np.nan, np.where(values < 0.5, BREACH, PASS))
-    points = ChartColumns(period, columns, times, after_gap).points(values, verdicts)
-    return Chart.of(Trend("m", Unit.SCORE, points, rule="r"), period)
+    ids = 1 + np.arange(len(values))
+    line = RunLine(ids, times, ids * 0, failed=np.isnan(values) * 20.0)
+    found = RunValues(values, verdicts, thresholds and np.array(thresholds, np.float64))
+    points = ChartColumns(period, columns, line, after_gap).points(found)
+    return Chart.of(Trend("m", Unit.SCORE, points, found, rule="r"), period)
 
 
 @given(st.lists(st.none() | st.floats(0, 1), min_size=1, max_size=200), st.integers(1, 40))
@@ -38,6 +43,7 @@ def test_thinning_keeps_each_columns_extremes_and_never_joins_over_a_hole(values
         assert point.joined == (at > 0 and None not in values[at - 1 : at + point.runs])
         assert (point.verdict == "breach") == any(value < 0.5 for value in measured)
         assert point.verdict != "pass" or None not in own
+        assert (point.unmeasured, point.run_id) == (own.count(None), at + point.runs)
         at += point.runs
     assert at == len(values)
 
@@ -54,6 +60,23 @@ def test_the_line_and_the_verdicts_stop_at_a_gap():
     strokes = [re.findall(r"[MH]([\d.]+)", "M" + part) for part in drawn.line.split("M")[1:]]
     assert [(float(xs[0]), float(xs[-1])) for xs in strokes] == [(0, 10), (30, 50), (60, 90)]
     assert [(band.start, band.width) for band in drawn.verdicts] == [(0, 20), (30, 20), (60, 30)]
+
+
+def test_the_threshold_steps_when_it_was_edited_and_is_left_out_where_it_is_not_known():
+    drawn = chart([1] * 10, thresholds=[None] * 2 + [0.9] * 3 + [0.5] * 5)
+    high, low = drawn.values.place(0.9), drawn.values.place(0.5)
+    assert drawn.threshold == f"M20.0 {high}H50.0V{low}H100"
+    assert chart([1] * 10, thresholds=[None] * 10).threshold == ""
+
+
+def test_a_reading_never_gives_a_value_to_runs_that_failed():
+    mixed, failed = chart([0.944] + [None] * 25, 2).readings
+    assert mixed.label == (
+        "0.944 · at worst unknown\n"
+        "13 runs from 2030-01-07 12:00:00 UTC, 12 not measured, 12 with failed queries"
+    )
+    assert failed.label.startswith("not measured\n13 runs")
+    assert (mixed.run_id, mixed.zoom) == (None, "from=2030-01-07T11:53:59&to=2030-01-07T12:18:01")
 
 
 def test_a_gap_inside_a_column_is_no_pass():

@@ -1,4 +1,4 @@
-"""One firing of an alert: its cause, its course, and the queries behind it."""
+"""One incident: its cause, what to do, its rules and its course, and the queries behind it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,35 +6,32 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
+from monitor.alerting.messages import failure_lines
+from monitor.analysis.archive import Archive
 from monitor.analysis.explain import Question, explain
 from monitor.analysis.lookup import lead_measure
-from monitor.analysis.rankings import SideBySide
 from monitor.config.models import Monitor
+from monitor.diagnosis.advice import Advice, advise
 from monitor.model.alert import Alert, AlertName
-from monitor.model.diagnosis import Diagnosis
 from monitor.model.errors import InputError
-from monitor.model.incident import Incident
+from monitor.model.incident import Deploy, Firing, Incident, describe_coverage
 from monitor.model.rule import FINAL, LATENCY, Rule
+from monitor.model.run import RunResult
 from monitor.store import monitors
-from monitor.store.content import find_documents
 from monitor.store.events import find_incident
+from monitor.text import counted
 from monitor.web.breakdown import QueryRow, query_table
 from monitor.web.context import HttpError, RequestContext
-from monitor.web.summary import MonitorSummary, stored_summary
-from monitor.web.trends import (
-    LONGEST_PERIOD,
-    TimeRange,
-    TrendReader,
-    Trends,
-    interval,
-    since_first_run,
-)
-from monitor.web.views.monitor import stored_result
+from monitor.web.figures import figure, unit_of
+from monitor.web.next_steps import NextSteps, general_advice, next_steps, silences_over
+from monitor.web.periods import TimeRange, period_around
+from monitor.web.summary import MonitorSummary, broken_summary, stored_summary
+from monitor.web.trends import ABOUT_FAILURES, TrendReader, Trends
+from monitor.web.views.evidence import Evidence, gather_evidence
+from monitor.web.views.run import stored_result
 
 _QUERIES_COMPARED = 8
 _QUERIES_LISTED = 10
-_DOCUMENTS_NAMED = 12
-_RUNS_BEFORE, _RUNS_AFTER = 36, 12
 _UNKNOWN = (
     "No incident has this id. `retention` may have deleted it, its monitor may have left the "
     "config, or its alert was about the database failing, and so could not be stored."
@@ -42,83 +39,130 @@ _UNKNOWN = (
 
 
 @dataclass(frozen=True)
-class IncidentEvidence:
-    """A diagnosis, the titles of the first documents that it names, and the worst queries."""
-
-    diagnosis: Diagnosis
-    k: int | None
-    titles: dict[str, str]
-    before_at: datetime | None
-    after_at: datetime
-    queries: Sequence[SideBySide]
-
-
-@dataclass(frozen=True)
 class IncidentView:
-    """The incident page.
+    """The incident page, with the evidence of the run `run_id`.
 
-    `alert` has the words that it fired with. `standing` is the monitor's now.
-    A breach of a ranking rule has `evidence`. Other alerts list the failed or slowest `queries`.
-    `missing` says why there is neither, when there should be.
+    `alert` has the words that it fired with, and `rule` is that alert's. `standing` is the
+    monitor's now. A breach of a ranking rule has `evidence`, over the queries that `covers` names,
+    or all. Other alerts have `details`, and list the failed or slowest `queries`. `missing` says
+    why there is neither, when there should be.
     """
 
     id: str
     monitor: str
     alert: Alert
     resolution: str
+    began_at: datetime
+    deploy: Deploy | None
+    rules: Sequence[Firing]
+    covers: Sequence[str]
     run_id: int
     held: bool
-    standing: MonitorSummary | None = None
+    standing: MonitorSummary
+    headline: str
+    details: Sequence[str]
     rule: str | None = None
+    measures: Sequence[str] = ()
     history: Trends | None = None
-    evidence: IncidentEvidence | None = None
+    next_steps: NextSteps | None = None
+    evidence: Evidence | None = None
     queries: Sequence[QueryRow] = ()
     missing: str = ""
 
 
-def incident_view(connection: Connection, context: RequestContext) -> IncidentView:
-    """With `run=latest`, the evidence is the latest run's instead of the one that fired."""
+def requested_incident(
+    connection: Connection, context: RequestContext
+) -> tuple[Incident, Monitor | None]:
+    """With its monitor, unless that is broken."""
     incident = find_incident(connection, context.params["incident"])
+    monitor = context.find_monitor(incident.monitor) if incident else None
     # Other configs may share the database, under other passwords.
-    if incident is None or not (monitor := context.find_monitor(incident.monitor)):
+    if incident is None or not (monitor or context.is_broken(incident.monitor)):
         raise HttpError(404, _UNKNOWN)
-    alert = incident.alert
-    held = alert.ends_at is None and context.is_held(alert)
-    view = IncidentView(
-        incident.id, incident.monitor, alert, incident.resolution, incident.lead.run_id, held
-    )
-    stored = monitors.find(connection, monitor.name)
-    assert stored is not None  # an incident is deleted with its monitor
-    if context.choice("run", ["latest"]) and stored.state.latest:
-        view = replace(view, run_id=stored.state.latest.run_id)
+    return incident, monitor
 
-    rule = _rule(monitor, incident)
-    period = since_first_run(connection, stored.id, _period(context, monitor, alert))
-    reader = TrendReader(connection, monitor, stored.id, period)
-    found = [reader.of_rule(rule)] if rule else []
-    if alert.labels["alertname"] == AlertName.UNDECIDED or "rule" not in alert.labels:
-        found.append(reader.of_failures())
-    view = replace(
+
+def incident_view(connection: Connection, context: RequestContext) -> IncidentView:
+    """With `run=latest`, all evidence is the latest run's instead of the one that fired."""
+    incident, monitor = requested_incident(connection, context)
+    stored = monitors.find(connection, incident.monitor)
+    standing = (
+        stored_summary(context, monitor, stored)
+        if monitor
+        else broken_summary(context, incident.monitor, stored)
+    )
+    view = _outline(context, incident, standing)
+    if monitor is None or standing.run_id is None:
+        silences = silences_over(connection, incident, context.now)
+        return replace(view, next_steps=NextSteps("", (), silences))
+    archive, latest = Archive(connection, monitor), bool(context.choice("run", ["latest"]))
+    view = _with_charts(view, archive, context, incident)
+    if latest:
+        view = replace(view, run_id=archive.latest_id, details=())
+    view, advice = _explained(view, archive, context, incident.lead, latest=latest)
+    steps = next_steps(connection, context, monitor, archive.state, incident, advice)
+    return replace(view, next_steps=steps)
+
+
+def _explained(
+    view: IncidentView, archive: Archive, context: RequestContext, lead: Firing, *, latest: bool
+) -> tuple[IncidentView, Advice]:
+    """Adds the evidence of the view's run. In an outage that is the failures, whatever fired."""
+    connection, monitor = archive.connection, archive.monitor
+    measure, name = lead.measure, AlertName(view.alert.labels["alertname"])
+    about_ranking = measure is not None and not measure.endswith(LATENCY)
+    result = None
+    if latest or not about_ranking:
+        result = stored_result(connection, monitor, archive.id, view.run_id)
+    if result and result.unavailable and (latest or name is AlertName.UNAVAILABLE):
+        name, about_ranking = AlertName.UNAVAILABLE, False
+
+    if about_ranking:
+        view = _with_evidence(view, archive, lead, latest=latest)
+    elif result:
+        view = _with_queries(view, context, result, monitor, name, latest=latest)
+    if view.evidence:
+        return view, advise(view.evidence.diagnosis)
+    return view, general_advice(name, next((row.id for row in view.queries), None))
+
+
+def _outline(context: RequestContext, incident: Incident, standing: MonitorSummary) -> IncidentView:
+    """What the incident's own rows say."""
+    alert = incident.alert
+    summary = alert.annotations["summary"].removeprefix(f"{incident.monitor}: ")
+    return IncidentView(
+        id=incident.id,
+        monitor=incident.monitor,
+        alert=alert,
+        resolution=incident.resolution,
+        began_at=incident.began_at,
+        deploy=incident.deploy,
+        rules=incident.rules,
+        covers=describe_coverage(incident.lead.covers),
+        run_id=incident.lead.run_id,
+        held=alert.ends_at is None and context.is_held(alert),
+        standing=standing,
+        headline=alert.annotations.get("cause") or summary,
+        details=alert.annotations["description"].splitlines(),
+    )
+
+
+def _with_charts(
+    view: IncidentView, archive: Archive, context: RequestContext, incident: Incident
+) -> IncidentView:
+    connection, monitor, alert = archive.connection, archive.monitor, view.alert
+    during = TimeRange(min(view.began_at, alert.starts_at), alert.ends_at or context.now)
+    period = period_around(connection, monitor, archive.id, during, context.now)
+    reader, rule = TrendReader(connection, monitor, archive.id, period), _rule(monitor, incident)
+    charts = [reader.of_rule(rule)] if rule else []
+    if alert.labels["alertname"] in (AlertName.UNDECIDED, *ABOUT_FAILURES):
+        charts.append(reader.of_failures())
+    return replace(
         view,
-        standing=stored_summary(context, monitor, stored),
         rule=rule.key if rule else None,
-        history=reader.with_events(found),
+        measures=list(map(str, monitor.measures)),
+        history=reader.with_events(charts, only=incident),
     )
-    if incident.lead.measure is None or incident.lead.measure.endswith(LATENCY):
-        return replace(
-            view, queries=_failed_or_slowest(connection, context, monitor, stored.id, view)
-        )
-    question = Question(
-        view.run_id,
-        incident.lead.baseline_run,
-        measure=incident.lead.measure,
-        worst=_QUERIES_COMPARED,
-        covers=incident.lead.covers,
-    )
-    try:
-        return replace(view, evidence=_evidence(connection, monitor, stored.id, question))
-    except InputError as error:
-        return replace(view, missing=f"The rankings cannot be shown: {error}.")
 
 
 def _rule(monitor: Monitor, incident: Incident) -> Rule | None:
@@ -128,46 +172,62 @@ def _rule(monitor: Monitor, incident: Incident) -> Rule | None:
     return next((r for r in monitor.rules if r.name == incident.alert.labels.get("rule")), None)
 
 
-def _period(context: RequestContext, monitor: Monitor, alert: Alert) -> TimeRange:
-    step, end = interval(monitor, alert.starts_at), alert.ends_at or context.now
-    lasted = max(end, alert.starts_at) - alert.starts_at
-    start = alert.starts_at - min(max(lasted, _RUNS_BEFORE * step), LONGEST_PERIOD / 2)
-    end = min(end + max(lasted / 2, _RUNS_AFTER * step), context.now, start + LONGEST_PERIOD)
-    return TimeRange(start, max(end, alert.starts_at))
-
-
-def _evidence(
-    connection: Connection, monitor: Monitor, monitor_id: int, question: Question
-) -> IncidentEvidence:
-    found = explain(connection, monitor, question)
-    diagnosis = found.diagnosis
-    assert diagnosis is not None
-    named = (*diagnosis.gone[:_DOCUMENTS_NAMED], *diagnosis.unjudged[:_DOCUMENTS_NAMED])
-    known = find_documents(connection, monitor_id, (each.doc_id for each in named))
-    return IncidentEvidence(
-        diagnosis,
-        found.measure.k,
-        {doc_id: document.title for doc_id, document in known.items()},
-        found.before.started_at if found.before else None,
-        found.after.started_at,
-        found.queries,
+def _with_evidence(
+    view: IncidentView, archive: Archive, lead: Firing, *, latest: bool
+) -> IncidentView:
+    question = Question(
+        view.run_id,
+        lead.baseline_run,
+        measure=lead.measure,
+        worst=_QUERIES_COMPARED,
+        covers=lead.covers,
     )
+    try:
+        found = explain(archive.connection, archive.monitor, question)
+    except InputError as error:
+        return replace(view, missing=f"The rankings cannot be shown: {error}.")
+    assert found.diagnosis is not None
+    evidence = gather_evidence(
+        found.diagnosis,
+        found.measure.k,
+        found.before,
+        found.after,
+        found.queries,
+        archive.documents,
+    )
+    headline = found.diagnosis.sentence if latest else view.headline
+    return replace(view, evidence=evidence, headline=headline, details=())
 
 
-def _failed_or_slowest(
-    connection: Connection,
-    context: RequestContext,
-    monitor: Monitor,
-    monitor_id: int,
+def _with_queries(
     view: IncidentView,
-) -> list[QueryRow]:
+    context: RequestContext,
+    result: RunResult,
+    monitor: Monitor,
+    name: AlertName,
+    *,
+    latest: bool,
+) -> IncidentView:
+    """The failed queries or, for a breach of a latency rule, the slowest."""
     timed = next((r.expect.measure.stage for r in monitor.rules if r.key == view.rule), FINAL)
-    result = stored_result(connection, monitor, monitor_id, view.run_id)
-    if result is None:
-        return []
-    is_slow = view.alert.labels["alertname"] == AlertName.BREACH
+    is_slow = name is AlertName.BREACH
     params = {"sort": f"-{LATENCY}" if is_slow else "", "limit": str(_QUERIES_LISTED)}
-    rows = query_table(
-        replace(context, params=params), result, lead_measure(monitor), stage=timed
-    ).queries.rows
-    return [row for row in rows if is_slow or row.failure]
+    table = query_table(replace(context, params=params), result, lead_measure(monitor), stage=timed)
+    view = replace(view, queries=[row for row in table.queries.rows if is_slow or row.failure])
+    if name is AlertName.UNAVAILABLE or (latest and name in ABOUT_FAILURES):
+        return replace(view, headline=_failures_headline(result), details=failure_lines(result))
+    for rule, status in view.standing.rules:
+        if latest and rule.key == view.rule:
+            value = figure(status.value, unit_of(rule.expect), rule.expect.threshold)
+            return replace(view, headline=f"In the latest run, {rule.expect.subject} is {value}")
+    return view
+
+
+def _failures_headline(result: RunResult) -> str:
+    failed, asked = result.counts.failed, sum(result.counts)
+    if not failed:
+        return "The retriever answers every query"
+    reason = next(iter(result.failures_by_reason()))
+    if failed == asked:
+        return f"The retriever is down: {reason}"
+    return f"The retriever fails {failed:,} of {counted(asked, 'query')}: {reason}"

@@ -1,30 +1,24 @@
 """All monitors at a glance, worst first."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 
 from sqlalchemy import Connection
 
 from monitor.config.models import Monitor
 from monitor.store import monitors
-from monitor.store.events import incidents_during
+from monitor.store.events import resolved_since
 from monitor.store.monitors import StoredMonitor
-from monitor.text import counted
+from monitor.text import counted, listed
 from monitor.web.context import Paged, RequestContext
-from monitor.web.summary import DisplayState, MonitorSummary, stored_summary
-from monitor.web.trends import (
-    RANGES,
-    ChartEvent,
-    TrendReader,
-    Trends,
-    incident_event,
-    requested_period,
-)
+from monitor.web.periods import RANGES, recent_period
+from monitor.web.summary import DisplayState, MonitorSummary, broken_summary, stored_summary
+from monitor.web.trends import ChartEvent, TrendReader, Trends, incident_event
 
 _PER_PAGE, _MOST_PER_PAGE = 20, 100
 _SPARKLINE_COLUMNS = 48
-_RESOLVED_SHOWN = 8
+_RESOLVED_PER_PAGE = 8
 _LATE_DELIVERY = timedelta(minutes=1)
 
 
@@ -38,14 +32,14 @@ class MonitorCard:
 
 @dataclass(frozen=True)
 class Overview:
-    """The overview page. `resolved` pairs a monitor's name with one of its latest incidents.
+    """The overview page. `resolved` pairs a monitor's name with an incident of the last week.
 
     `faults` are the daemon's own.
     """
 
     states: dict[DisplayState, int]
     cards: Paged[MonitorCard]
-    resolved: Sequence[tuple[str, ChartEvent]]
+    resolved: Paged[tuple[str, ChartEvent]]
     faults: Sequence[str]
 
 
@@ -58,19 +52,22 @@ def monitor_list(
 def overview(connection: Connection, context: RequestContext) -> Overview:
     stored = monitors.find_all(connection)
     found = _summaries(context, stored)
-    page = context.paged(found, _PER_PAGE, _MOST_PER_PAGE)
+    page = context.paged(found, context.limit(_PER_PAGE, _MOST_PER_PAGE))
     configured = {monitor.name: monitor for monitor in context.config.monitors}
-    cards = [
-        MonitorCard(
-            each, _sparklines(connection, context, configured[each.name], stored.get(each.name))
-        )
-        for each in page.rows
-    ]
+
+    def card(each: MonitorSummary) -> MonitorCard:
+        monitor = configured.get(each.name)
+        return MonitorCard(each, _sparklines(connection, context, monitor, stored.get(each.name)))
+
     states = [each.state for each in found]
     return Overview(
         {state: states.count(state) for state in DisplayState if state in states},
-        Paged(cards, page.total, page.page, page.pages),
-        _resolved(connection, context, [stored[s.name] for s in page.rows if s.name in stored]),
+        page.map(card),
+        _resolved(
+            connection,
+            context,
+            [stored[name].id for name in context.config.names if name in stored],
+        ),
         list(_faults(context)),
     )
 
@@ -80,6 +77,8 @@ def _faults(context: RequestContext) -> Iterator[str]:
         yield "Runs cannot be stored, so no alert can fire or resolve."
     if not context.daemon.reload_ok:
         yield "The config could not be reloaded, so the old one is in force."
+    if outdated := [each.name for each in context.config.broken if each.running]:
+        yield f"The files of {listed(outdated)} cannot be loaded, so an older version is in force."
     for receiver in context.daemon.receivers:
         oldest = receiver.oldest_pending_at
         if oldest and context.now - oldest > _LATE_DELIVERY:
@@ -87,30 +86,29 @@ def _faults(context: RequestContext) -> Iterator[str]:
 
 
 def _summaries(context: RequestContext, stored: dict[str, StoredMonitor]) -> list[MonitorSummary]:
-    found = (stored_summary(context, m, stored.get(m.name)) for m in context.config.monitors)
-    return sorted(found, key=lambda each: list(DisplayState).index(each.state))
+    found = [stored_summary(context, m, stored.get(m.name)) for m in context.config.monitors]
+    broken = {each.name for each in context.config.broken} - {each.name for each in found}
+    found += (broken_summary(context, name, stored.get(name)) for name in sorted(broken))
+    return sorted(found, key=lambda each: each.urgency)
 
 
 def _sparklines(
-    connection: Connection, context: RequestContext, monitor: Monitor, stored: StoredMonitor | None
+    connection: Connection,
+    context: RequestContext,
+    monitor: Monitor | None,
+    stored: StoredMonitor | None,
 ) -> Trends | None:
-    if stored is None:
+    if monitor is None or stored is None:
         return None
-    period = requested_period(connection, replace(context, params={}), monitor, stored.id)
+    period = recent_period(connection, monitor, stored.id, context.now)
     reader = TrendReader(connection, monitor, stored.id, period, _SPARKLINE_COLUMNS)
     return Trends(period, [reader.of_rule(rule) for rule in monitor.rules], ())
 
 
 def _resolved(
-    connection: Connection, context: RequestContext, shown: Sequence[StoredMonitor]
-) -> list[tuple[str, ChartEvent]]:
-    ended = [
-        (stored.name, incident_event(incident))
-        for stored in shown
-        for incident in incidents_during(
-            connection, stored.id, context.now - RANGES["7d"], context.now
-        )
-        if incident.alert.ends_at
-    ]
-    ended.sort(key=lambda pair: (pair[1].at, pair[1].severity == "critical"), reverse=True)
-    return ended[:_RESOLVED_SHOWN]
+    connection: Connection, context: RequestContext, monitor_ids: Sequence[int]
+) -> Paged[tuple[str, ChartEvent]]:
+    ended = resolved_since(connection, monitor_ids, context.now - RANGES["7d"])
+    ended.sort(key=lambda incident: incident.alert.ends_at or context.now, reverse=True)
+    page = context.paged(ended, _RESOLVED_PER_PAGE, "resolved_page")
+    return page.map(lambda incident: (incident.monitor, incident_event(incident)))

@@ -1,8 +1,9 @@
-"""One query: its history, its ranking now, and the relevant documents that it misses."""
+"""One query: its history, its ranking in two runs, and what it misses."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import pairwise
 from math import isnan
 
 import numpy as np
@@ -12,21 +13,22 @@ from monitor.analysis.archive import Archive
 from monitor.analysis.rankings import SideBySide, side_by_side
 from monitor.config.models import Monitor
 from monitor.model.alert import short_hash
-from monitor.model.judgments import FieldValue, Query
-from monitor.model.run import Floats
+from monitor.model.judgments import FieldValue, Judgments, Query
+from monitor.model.run import Floats, Run, RunSummary
 from monitor.scoring.answers import score_measures
-from monitor.store import monitors
+from monitor.store import monitors, runs
 from monitor.store.history import Ints, Step, query_history
 from monitor.web.context import HttpError, RequestContext
+from monitor.web.periods import TimeRange, period_around, recent_period, requested_period
 from monitor.web.summary import MonitorSummary, stored_summary
-from monitor.web.trends import TrendReader, Trends, requested_period
+from monitor.web.trends import TrendReader, Trends
 
 
 @dataclass(frozen=True)
 class QueryView:
-    """The query page. `rankings` is None until a run has asked the query.
+    """The query page, for the run `run_id`. `rankings` is None unless that run asked the query.
 
-    Its `before` is from the period's last run that gave another score, at `before_at`.
+    Their `before` is from the run `against`, or else from the last that gave another score.
     """
 
     standing: MonitorSummary
@@ -37,6 +39,8 @@ class QueryView:
     k: int | None
     measures: Sequence[str]
     scores: Mapping[str, float]
+    run_id: int | None = None
+    started_at: datetime | None = None
     history: Trends | None = None
     rankings: SideBySide | None = None
     before_at: datetime | None = None
@@ -44,46 +48,83 @@ class QueryView:
 
 def query_view(connection: Connection, context: RequestContext) -> QueryView:
     monitor = context.monitor()
-    query, measure = _query(context, monitor), context.measure(monitor)
+    measure = context.measure(monitor)
     standing = stored_summary(context, monitor, monitors.find(connection, monitor.name))
+    archive = Archive(connection, monitor) if standing.run_id else None
+    after = _asked_run(archive, context) if archive else None
+    query = _query(context, monitor, after)
     names = [str(each) for each in monitor.measures]
     view = QueryView(
         standing, query.id, query.text, dict(query.fields), str(measure), measure.k, names, {}
     )
-    if standing.run_id is None:
+    if archive is None or after is None:
         return view
 
-    archive = Archive(connection, monitor)
-    period = requested_period(connection, context, monitor, archive.id)
+    # Retention may have deleted it since the link was made.
+    against = runs.by_id(connection, archive.id, [context.number("against") or 0])
+    period = _period(archive, context, after, against)
     reader = TrendReader(connection, monitor, archive.id, period)
     steps = query_history(connection, archive.id, query.id, str(measure), period.start, period.end)
-    trend = reader.of_values(str(measure), _per_run(steps, reader.line.ids))
-    view = replace(view, history=reader.with_events([trend]))
-
-    earlier = archive.recent(1, up_to=steps[-1].run_id - 1) if len(steps) > 1 else []
-    *before, after = archive.load_all([*earlier, archive.run()])
+    trends = reader.with_events([reader.of_values(measure, _per_run(steps, reader.line.ids))])
+    view = replace(view, run_id=after.run_id, started_at=after.started_at, history=trends)
     if query.id not in after.judgments.positions or measure.stage not in after.answers:
         return view
-    at = after.judgments.positions[query.id]
-    scores = score_measures(after, monitor.measures)
-    (rankings,) = side_by_side(
-        next(iter(before), None), after, measure, [query.id], archive.documents
-    )
+
+    before = next(archive.load_all(against or _last_other(archive, steps, after.run_id)), None)
+    (rankings,) = side_by_side(before, after, measure, [query.id], archive.documents)
+    at, scores = after.judgments.positions[query.id], score_measures(after, monitor.measures)
     return replace(
         view,
         scores={str(m): float(values[at]) for m, values in scores.items() if not isnan(values[at])},
         rankings=rankings,
-        before_at=before[0].started_at if rankings.before else None,
+        before_at=before.started_at if before and rankings.before else None,
     )
 
 
-def _query(context: RequestContext, monitor: Monitor) -> Query:
-    judgments, query_id = monitor.judgments, context.params.get("id")
+def _asked_run(archive: Archive, context: RequestContext) -> Run:
+    if run := archive.load_if_kept(context.number("run") or archive.latest_id):
+        return run
+    raise HttpError(
+        404, f"{archive.monitor.name} has no such run. `retention` may have deleted it."
+    )
+
+
+def _query(context: RequestContext, monitor: Monitor, run: Run | None) -> Query:
+    """From the run's own judgments, or from the config's if it has been added since."""
+    for judgments in [run.judgments, monitor.judgments] if run else [monitor.judgments]:
+        if (query_id := _query_id(context, judgments)) in judgments.positions:
+            return judgments.query(str(query_id))
+    raise HttpError(404, f"The judgments of {monitor.name} have no query with this `id`.")
+
+
+def _query_id(context: RequestContext, judgments: Judgments) -> str | None:
     if key := context.params.get("key"):
-        query_id = next((each for each in judgments.query_ids if short_hash(each) == key), None)
-    if query_id is None or query_id not in judgments.positions:
-        raise HttpError(404, f"The judgments of {monitor.name} have no query with this `id`.")
-    return judgments.query(query_id)
+        return next((each for each in judgments.query_ids if short_hash(each) == key), None)
+    return context.params.get("id")
+
+
+def _period(
+    archive: Archive, context: RequestContext, after: Run, against: Sequence[RunSummary]
+) -> TimeRange:
+    connection, monitor = archive.connection, archive.monitor
+    if asked := requested_period(context, monitor):
+        return asked
+    if not context.number("run"):
+        return recent_period(connection, monitor, archive.id, context.now)
+    times = [after.started_at, *(run.started_at for run in against)]
+    during = TimeRange(min(times), max(times))
+    return period_around(connection, monitor, archive.id, during, context.now)
+
+
+def _last_other(archive: Archive, steps: Sequence[Step], run_id: int) -> list[RunSummary]:
+    """The last run before this one that scored the query differently. A failure is no score."""
+    past = [step for step in steps if step.run_id <= run_id]
+    ends = [
+        following.run_id - 1
+        for step, following in pairwise(past)
+        if step.value not in (None, past[-1].value)
+    ]
+    return archive.recent(1, up_to=ends[-1]) if ends else []
 
 
 def _per_run(steps: Sequence[Step], run_ids: Ints) -> Floats:

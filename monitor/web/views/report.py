@@ -16,7 +16,7 @@ from monitor.web.breakdown import (
 from monitor.web.context import RequestContext
 from monitor.web.render import render_file
 from monitor.web.summary import run_summary
-from monitor.web.views.incident import IncidentEvidence
+from monitor.web.views.evidence import Evidence, gather_evidence
 
 _QUERIES_SHOWN = 5
 _ROWS_SHOWN = 100
@@ -43,7 +43,7 @@ def _section(context: RequestContext, monitor: Monitor, result: RunResult) -> di
     measure = lead_measure(monitor)
     return {
         "standing": run_summary(monitor, result),
-        "evidence": _evidence(result, context.now),
+        "evidence": _evidence(result),
         "spread": score_breakdown(context, result, measure, monitor.rules),
         "table": query_table(context, result, measure),
     }
@@ -58,13 +58,14 @@ def _diagnosed(result: RunResult) -> list[tuple[Rule, Diagnosis]]:
     return list(by_cause.values())
 
 
-def _evidence(result: RunResult, now: datetime) -> dict[str, IncidentEvidence]:
+def _evidence(result: RunResult) -> dict[str, Evidence]:
     run = result.run
     known, found = result.run.documents, {}
-    titles = {doc_id: document.title for doc_id, document in known.items()}
     for rule, diagnosis in _diagnosed(result):
         measure = rule.expect.measure
         worst = [query.query_id for query in diagnosis.queries[:_QUERIES_SHOWN]]
         queries = side_by_side(None, run, measure, worst, lambda _: known)
-        found[rule.name] = IncidentEvidence(diagnosis, measure.k, titles, None, now, queries)
+        found[rule.name] = gather_evidence(
+            diagnosis, measure.k, None, run, queries, lambda _: known
+        )
     return found
