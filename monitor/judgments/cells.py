@@ -160,7 +160,8 @@ class Splitter:
         """A bar between spaces is also how a page's title ends, as in `Plans | Acme.html`."""
         text = text.strip().rstrip(",")
         parts = [part.strip().rstrip(",") for part in text.split("|")]
-        if " | " not in text or all(map(_is_plainly_an_id, filter(None, parts))):
+        are_slugs = text.islower() and not any(" " in part for part in parts)
+        if " | " not in text or are_slugs or all(map(_is_plainly_an_id, filter(None, parts))):
             return parts
         is_one_file = FILE_OR_URL.search(text) and not _is_plainly_an_id(parts[0])
         return parts if self._plural and not is_one_file else [text]

@@ -61,7 +61,7 @@ _FIELD_WORDS = SCOPE_WORDS | frozenset(
         "category categorie tag type kind class difficulty level intent topic domain split group "
         "note comment description narrative reason rationale date time timestamp at version "
         "frequency freq volume weight traffic priority hit click searche dataset user session run "
-        "test case trace by author unnamed need k"
+        "test case trace by author unnamed need k impression ctr position rank view rate share"
     )
 )
 _ABOUT_DOCUMENT = re.compile(
@@ -70,7 +70,7 @@ _ABOUT_DOCUMENT = re.compile(
 _IDS = (Kind.NUMBER, Kind.FILE, Kind.CODE, Kind.WORD, Kind.PHRASE)
 _RECORD_KEYS = {*columns.DOC, *columns.ANY_ID, *_PASSAGE_NOUNS, *_DOC_NOUNS, "answer"}
 _DOC_OR_TEXT = _KEYWORD_NOUNS | {*_DOC_NOUNS, *_PASSAGE_NOUNS}
-_LARGEST_COUNT = 10
+_LARGEST_COUNT = 5
 
 
 def is_about_document(name: str) -> bool:
@@ -135,18 +135,26 @@ def _unusual_doc_rank(column: Column) -> Rank | None:
         if column.words & _EXPECTED:
             return Clue.EXPECTED_NAME, _DOC_NOUNS.index(noun)
         is_plain = len(column.own_words) > 1 or column.is_listed or column.kind is Kind.FILE
-        if noun not in ("id", *_PARTS_OF_DOCUMENTS) and (
-            is_plain or (is_coded and column.distinct > 1)
+        is_picture = bool(column.words & {"image", "img", "thumbnail"})
+        if (
+            noun not in ("id", *_PARTS_OF_DOCUMENTS)
+            and not is_picture
+            and (is_plain or (is_coded and column.distinct > 1))
         ):
             return Clue.NAME, _DOC_NOUNS.index(noun)
-    if last in _EXPECTED and is_coded and any(map(_has_no_space, column.items)):
+    if (
+        (last in _EXPECTED or column.own_words[:-1] == ("source",))
+        and is_coded
+        and any(map(_has_no_space, column.items))
+    ):
         return Clue.NAME, len(_DOC_NOUNS)
     if is_answer(column) or column.words & (_FIELD_WORDS | _KEYWORD_NOUNS | _QUERY_WORDS):
         return None
     if column.kind is Kind.FILE or (is_coded and column.is_listed):
         return Clue.CONTENT, column.kind is not Kind.FILE
     is_varied = column.distinct * 2 > len(column.items) and column.kind is not Kind.PHRASE
-    return (Clue.POSSIBLE,) if is_varied or is_coded or noun or column.is_listed else None
+    is_named = noun and column.kind is not Kind.WORD
+    return (Clue.POSSIBLE,) if is_varied or is_coded or is_named or column.is_listed else None
 
 
 def passage_rank(column: Column) -> Rank | None:
@@ -157,7 +165,12 @@ def passage_rank(column: Column) -> Rank | None:
         return None
     last, is_expected = column.own_words[-1], bool(column.words & _EXPECTED)
     is_list_of_them = last in _EXPECTED and (column.is_listed or last in ("positive", "po"))
-    if column.words & _QUERY_WORDS or (is_answer(column) and column.key != "references"):
+    if last == "answer" and column.is_nested and words_in(column.path[-2])[-1:] == ("snippet",):
+        last = "snippet"
+    elif column.words & _QUERY_WORDS or (is_answer(column) and column.key != "references"):
+        return None
+    if not is_expected and not column.is_nested and any(map(_has_lists, column.values)):
+        # Titles with their sentences, as in HotpotQA, where most are there to mislead.
         return None
     if last in _PASSAGE_NOUNS:
         is_telling = last not in ("text", "content") or len(column.own_words) + len(column.path) > 2
@@ -179,7 +192,8 @@ def keywords_rank(column: Column) -> Rank | None:
     if last in _KEYWORD_NOUNS and is_expected and "answer" not in column.words:
         return (Clue.EXPECTED_NAME,)
     is_named = last == "keyword" or (last in _KEYWORD_NOUNS and column.words & {"answer", "key"})
-    return (Clue.NAME,) if is_named or (is_short_text and is_expected) else None
+    is_plain = is_expected and not is_answer(column) and not any(map(_has_lists, column.values))
+    return (Clue.NAME,) if is_named or (is_short_text and is_plain) else None
 
 
 def is_count(column: Column) -> bool:
@@ -195,6 +209,10 @@ def _may_be_read(column: Column) -> bool:
     is_deepeval_result = column.own_words == ("retrieval", "context")
     is_number_of = column.own_words[:1] in (("num",), ("number",))
     return not (column.words & _NOT_A_JUDGMENT or is_deepeval_result or is_number_of)
+
+
+def _has_lists(value: object) -> bool:
+    return isinstance(value, list) and any(isinstance(item, list) for item in value)
 
 
 def _has_no_space(item: object) -> bool:

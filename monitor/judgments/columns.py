@@ -130,8 +130,10 @@ def kind_of(value: object) -> Kind:
         return Kind.FILE
     if unspaced >= 30 or (unspaced >= 8 and "\N{IDEOGRAPHIC FULL STOP}" in text):
         return Kind.PROSE
-    plain = sum(map(bool, map(_PLAIN_WORD.fullmatch, words)))
-    if (plain >= 14 and plain * 3 > len(words)) or (plain >= 4 and _SENTENCE_END.search(text)):
+    plain = list(filter(_PLAIN_WORD.fullmatch, words))
+    is_long = len(plain) >= 14 and len(plain) * 3 > len(words)
+    is_title = len(words) < 25 and sum(word[0].isupper() for word in plain) > len(plain) * 0.6
+    if not is_title and (is_long or (len(plain) >= 4 and _SENTENCE_END.search(text))):
         return Kind.PROSE
     if (plain and len(words) > 1) or unspaced >= 8:
         return Kind.PHRASE

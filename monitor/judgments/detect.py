@@ -57,10 +57,13 @@ _FORMAT_KEYS = {
 }
 _TREE = "tree"
 _TREE_SUFFIXES = {".yaml", ".yml", ".json", ".jsonl", ".ndjson"}
-_TREE_START = re.compile(r"[\[{]|/[/*]|---|%YAML|-( |$)|[\w\"' -]+:\s*($|[\[{])|labell?ed_by:")
+_TREE_START = re.compile(
+    r"\[(?![\w ]+\] +\w)|\{|/[/*]|---|%YAML|-( |$)|[\w\"' -]+:\s*($|[\[{])|labell?ed_by:"
+)
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 # A comma of prose has a space after it.
 _CELL_COMMA = re.compile(r",\S")
+_MARKUP = re.compile(r"<(!doctype|\?xml|html|head|body)\b", re.IGNORECASE)
 _FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
 _TITLE_LINES = 4
 _HEAD = 1 << 16
@@ -122,6 +125,8 @@ def _text_format(parsed: ParsedFile, text: str) -> str | None:
         return _TREE if len(text) > _HEAD else None
     if head.startswith("<") and trec.TOPIC.search(head):
         return "topics"
+    if _MARKUP.match(head):
+        raise UnreadableError("this is a web page or XML, not judgments; is it a sign-in page?")
     if lines[0].startswith(".I "):
         return "smart"
     if has_positions(parsed) and not parsed.queries_only and common_separator(lines):
@@ -141,8 +146,9 @@ def _text_format(parsed: ParsedFile, text: str) -> str | None:
     has_header = bool(likeness and find_layout(parsed, lines[0]).likeness)
     if parsed.queries_only:
         return "csv" if has_header else "lines"
+    header = text[:_HEAD].split("\n")[header_at - 1]
     is_titled = bool(likeness and suffixes & {".csv", ".tsv"}) and (
-        header_at <= _TITLE_LINES or separator in text.split("\n", header_at)[header_at - 1]
+        separator in header or (header_at <= _TITLE_LINES and header.lower().startswith("que"))
     )
     return _line_format(parsed, lines, has_header=has_header or is_titled)
 
@@ -184,7 +190,11 @@ def _tree_format(parsed: ParsedFile, data: Any) -> str:
     topic = _first_mapping(data.get("topics"))
     if "placeholders" in _first_mapping(queries) or topic.keys() & {"query_groups", "queries"}:
         return "rre"
-    return "native" if native.list_key(data) or "queries" in data else "ranx"
+    return (
+        "native"
+        if native.list_key(data) or native.wrapper_key(data) or "queries" in data
+        else "ranx"
+    )
 
 
 def _first_mapping(value: object) -> dict[str, Any]:

@@ -26,6 +26,7 @@ NOT_FIELD = re.compile(
     r"|iter(ation)?|labell?edby|retrieved.*|referencecontexts|unnamed\d+|"
 )
 ONLY_QUERIES: Candidate = {"format": "queries"}
+_LAST = 1_000
 _SAMPLE = 20_000
 _GRADE_LIKE_NAME = re.compile(r"rating|grade|relevan(ce|cy)|judg|gain$|(labels|scores)$")
 _VERDICT_NAME = re.compile(rf"{_GRADE_LIKE_NAME.pattern}|(label|score|verdict|relevant)$")
@@ -152,7 +153,8 @@ class _RoleFinder:
         self._parsed.alternatives += [self._choice(role, other.name) for other in others]
         rivals = [c.name for rank, c in ranked if c in others and rank[0] == best[0]]
         rivals = [] if role == "query" and rivals == ["keywords"] else rivals
-        if rivals or best[0] > Clue.EXPECTED_NAME:
+        is_surprise = role == "passage" and column.key in columns.DOC
+        if rivals or is_surprise or best[0] > Clue.EXPECTED_NAME:
             rather = f", rather than {quoted_list(rivals)}" if rivals else ""
             self._parsed.note(
                 f"{quote(column.name)} is read as {_NOUNS[role]}{rather}; `columns.{role}` decides"
@@ -241,9 +243,9 @@ class _RoleFinder:
         if is_graded:
             numbers = [int(text) for text in ids if text.isdecimal() and len(text) < 10]
             rises = len(numbers) == len(ids) and all(a < b for a, b in pairwise(numbers))
-            return (Clue.CONTENT, len(self._all)) if rises or self._roles.id else (Clue.BARE_ID,)
+            return (Clue.NAME, _LAST) if rises or self._roles.id else (Clue.BARE_ID,)
         is_shared = 0 < len(set(ids)) * 2 <= len(set(self._cells(query))) and all(ids)
-        return (Clue.CONTENT, len(self._all)) if is_shared else None
+        return (Clue.CONTENT, _LAST) if is_shared else None
 
     def _cells(self, column: Column) -> list[str]:
         return [str(columns.value_at(row, column.path) or "") for row in self._rows]
@@ -282,10 +284,16 @@ class _RoleFinder:
             roles.query = self._pick("query", clues.query_rank)
         if not roles.query and not (roles.id and roles.doc):
             free = [c for c in self._free if c.kind is not Kind.MAPPING and not c.is_listed]
-            free.sort(key=lambda column: column.kind not in (Kind.PHRASE, Kind.PROSE))
-            if not free:
-                raise UnreadableError(f"none of {quoted_list(self._names, 20)} holds the query")
-            raise self._ambiguous("query", free)
+            phrases = [column for column in free if column.kind is Kind.PHRASE]
+            if len(phrases) == 1 and (roles.doc or roles.passage):
+                roles.query = self._pick(
+                    "query", lambda c: (Clue.CONTENT,) if c in phrases else None
+                )
+            elif free:
+                raise self._ambiguous("query", dict.fromkeys(phrases + free))
+            else:
+                there = quoted_list((column.name for column in self._all), 20)
+                raise UnreadableError(f"found no query in {there}; name it in `columns.query`")
 
     def _explain_only_queries(self) -> None:
         query = self._roles.query
@@ -339,7 +347,8 @@ class _RoleFinder:
 
     def _lists_documents(self, doc: Column) -> bool:
         is_written_as_list = any(isinstance(row.get(doc.name), list | dict) for row in self._rows)
-        is_plural = doc.key in columns.DOC_LISTS or (doc.key not in columns.DOC and doc.is_listed)
+        is_usual = doc.key in columns.DOC and not doc.is_nested
+        is_plural = doc.key in columns.DOC_LISTS or (doc.is_listed and not is_usual)
         return is_plural or is_written_as_list
 
     def _grades_a_list(self, column: Column, judged: Column) -> bool:

@@ -118,6 +118,13 @@ def test_passages_may_be_laid_out_in_other_ways(tmp_path, text):
     assert passages == {ASK: (Passage(REFUND), Passage(GIFT))}
 
 
+@pytest.mark.parametrize(
+    "title", ["Smith v. Jones and Others Ltd.", "How do I reset my password?", "Read me first.pdf"]
+)
+def test_a_title_is_an_id_and_no_passage(saved, title):
+    assert by_text(load(saved({"query": ASK, "relevant_docs": [title]}))) == {ASK: {title: 1}}
+
+
 def test_a_passage_in_a_script_without_spaces_is_no_id(saved):
     passage = "退款将在五个工作日内退回原支付方式。"
     judgments = load(saved({"问题": "如何退款", "relevant_docs": [passage]})).judgments
@@ -242,7 +249,8 @@ def test_a_document_may_list_its_questions(saved):
 
 def test_queries_under_several_headings_are_all_read(tmp_path):
     sets = {"easy": [{"query": "tv", "relevant": ["a"]}], "hard": [{"query": ASK, "relevant": "b"}]}
-    assert by_text(load(write(tmp_path, "j.json", sets))) == {"tv": {"a": 1}, ASK: {"b": 1}}
+    for content in (sets, {"version": 1, "dataset": sets}):
+        assert by_text(load(write(tmp_path, "j.json", content))) == {"tv": {"a": 1}, ASK: {"b": 1}}
 
 
 @pytest.mark.parametrize(
@@ -250,7 +258,7 @@ def test_queries_under_several_headings_are_all_read(tmp_path):
     [
         ("query,Old code,new\ntv,a1,b1", [{"a1": 1}, {"b1": 1}, {}]),
         ("query,doc,stars\ntv,a,2\ntv,b,5", [{"a": 2, "b": 5}, {"a": 1, "b": 1}]),
-        ("tv,a1,2\ntv,b1,0", [{"a1": 2, "b1": 0}, None]),
+        ("tv,a1,2\ntv,b1,0", [{"a1": 2, "b1": 0}]),
     ],
 )
 def test_an_ambiguity_gives_each_line_to_add_and_each_one_works(tmp_path, text, readings):

@@ -170,6 +170,7 @@ def test_cranfields_files_are_read_with_or_without_their_topics(tmp_path, second
     [
         ("top.txt", "red shoes\nsearch\nsofas, grey\n"),
         ("top.csv", 'Search term,Count\nred shoes,90\nsearch,8\n"sofas, grey",2\n'),
+        ("top.csv", 'red shoes\nsearch\n"sofas, grey"\n'),
         ("top.tsv", "q1\tred shoes\nq2\tsearch\nq3\tsofas, grey\n"),
         ("top.json", '["red shoes", "search", "sofas, grey"]'),
         ("top.json", '{"questions": ["red shoes", "search", "sofas, grey"]}'),

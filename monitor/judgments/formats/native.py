@@ -13,6 +13,7 @@ from monitor.judgments.parsed import Location, ParsedFile, Place, origin_of
 from monitor.judgments.records import read_records
 from monitor.judgments.values import UnreadableError, as_typed, mapping_of, quote, quoted_list
 
+_NOT_QUERIES = {Kind.MAPPING, Kind.FLAG, Kind.FILE}
 _INPUTS = ("inputs", "input", "vars", "request")
 _QUERY_COLUMNS = ("query", "queries", "question", "questions", "userinput")
 _LISTS = ("queries", "questions", "judgments", "judgements", "examples", "cases", "tests", "data")
@@ -57,15 +58,23 @@ def list_key(data: dict[str, Any]) -> str | None:
     return next(iter(usual), None) or next(iter(others), None)
 
 
-def read_native(parsed: ParsedFile, data: Any) -> None:
+def wrapper_key(data: dict[str, Any]) -> str | None:
+    """The key of an inner mapping that lists the queries, as in `{dataset: {items: [...]}}`."""
+    inner = ((key, value) for key, value in islice(data.items(), 20) if isinstance(value, dict))
+    return next((key for key, value in inner if _groups(value)), None)
+
+
+def read_native(parsed: ParsedFile, data: Any, at: Location = ()) -> None:
     """A list of queries, each with its documents."""
-    at: Location = ()
     if isinstance(data, dict) and is_one_query(parsed, data):
         data = [data]
     elif isinstance(data, dict) and is_by_column(data):
         data = [dict(zip(data, row, strict=True)) for row in zip(*data.values(), strict=True)]
     elif isinstance(data, dict):
         key = list_key(data)
+        if key is None and (wrapper := wrapper_key(data)):
+            read_native(parsed, data[wrapper], (*at, wrapper))
+            return
         if key is None:
             raise UnreadableError(
                 f"expected a list of queries, but found the keys {quoted_list(data)}"
@@ -73,9 +82,10 @@ def read_native(parsed: ParsedFile, data: Any) -> None:
         for mark in columns.matching(columns.LABELLED_BY, data)[:1]:
             parsed.origin = origin_of(data[mark])
         if not columns.matching(_LISTS, [key]) and len(groups := _groups(data)) > 1:
-            _read_items(parsed, [item for items in groups for item in items], (key,))
+            items = [((*at, *place), item) for group in groups for place, item in group]
+            _read_items(parsed, items, (*at, key))
             return
-        data, at = data[key], (key,)
+        data, at = data[key], (*at, key)
     if not isinstance(data, list):
         raise UnreadableError(f"expected a list of queries, but found {quote(data)}")
     _read_items(parsed, [((*at, index), item) for index, item in enumerate(data) if item], at)
@@ -126,7 +136,7 @@ def read_ranx(parsed: ParsedFile, data: Any) -> None:
     parsed.format = "ranx qrels"
     keyed_by_text = parsed.source.queries is None and any(" " in key for key in by_query)
     kinds = {kind_of(value) for value in islice(by_query.values(), 100)}
-    are_queries = not (keyed_by_text or parsed.source.queries or kinds & {Kind.MAPPING, Kind.FLAG})
+    are_queries = not (keyed_by_text or parsed.source.queries or kinds & _NOT_QUERIES)
     are_queries = are_queries and bool(kinds & {Kind.PHRASE, Kind.PROSE})
     texts = (item for value in by_query.values() for item in flattened(value))
     if keyed_by_text and any(kind_of(item) is Kind.PROSE for item in islice(texts, 100)):

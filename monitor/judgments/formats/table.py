@@ -100,10 +100,19 @@ def read_table(parsed: ParsedFile, rows: Callable[[], NumberedRows], header_at: 
             if from_quepid:
                 # It doubles quotes even in the cells that it leaves unquoted.
                 cells = [cell.replace('""', '"') for cell in cells]
-            if any(cells) and not (cells[0].startswith("# ") and not any(cells[1:])):
+            if (
+                cells
+                and (cells[0] or not _is_rule(cells))
+                and not (cells[0].startswith("# ") and not any(cells[1:]))
+            ):
                 yield number, dict(zip(columns, cells, strict=False))
 
     read_records(parsed, Records(columns, records), with_fields=bool(header_at) and not from_quepid)
+
+
+def _is_rule(cells: list[str]) -> bool:
+    """A blank row, or the row of dashes under a Markdown table's header."""
+    return not "".join(cells).strip("-:")
 
 
 def has_positions(parsed: ParsedFile) -> bool:
@@ -134,7 +143,7 @@ def unnamed_header(parsed: ParsedFile, rows: NumberedRows) -> int:
     columns = [[cell, *column] for cell, column in zip(first, below, strict=True)]
     raise UnreadableError(
         f"found no header, and the file starts with {quote(', '.join(first))}",
-        [*_positions(columns), ONLY_QUERIES],
+        _positions(columns),
     )
 
 
@@ -149,7 +158,8 @@ def _positions(columns: list[list[str]]) -> list[Candidate]:
     roles = [("passage" if kind_of(numbered[n][0]) is Kind.PROSE else "doc", n) for n in others[:3]]
     choices = [{"query": query, role: n} | grade for role, n in roles]
     alone = [] if grade else [{"query": query, "doc": ""}]
-    return [{"columns": choice} for choice in (*choices, *alone)]
+    whole_lines = [] if any(kind_of(numbered[n][0]) in _DATA for n in rest) else [ONLY_QUERIES]
+    return [*({"columns": choice} for choice in (*choices, *alone)), *whole_lines]
 
 
 def _refuse_repeated(columns: list[str]) -> None:

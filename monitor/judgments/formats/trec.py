@@ -99,7 +99,9 @@ def read_lines(parsed: ParsedFile, text: str) -> None:
     for (parsed.place, line), parts in zip(lines, numbered, strict=True):
         if not with_ids:
             with_answer = _WORKBENCH_LINE.fullmatch(line)
-            parsed.query("", with_answer[1] if with_answer else line)
+            # A spreadsheet quotes a cell that holds a comma, even in a single column.
+            cell = _unquoted(line, line) if parsed.path.suffix.lower() == ".csv" else line
+            parsed.query("", with_answer[1] if with_answer else cell)
         elif parts and parts["name"]:
             parsed.query(parts["name"], _unquoted(parts["text"].split("\t")[0], line))
         elif parts:
