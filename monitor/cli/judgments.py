@@ -1,4 +1,4 @@
-"""`judgments`: making a query set from a log or from documents."""
+"""`judgments`: making a query set from a log or from documents, and finding what has aged."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,8 +7,11 @@ import typer
 
 from monitor.cli.options import (
     ColumnsOption,
+    ConfigArgument,
     EncodingOption,
+    JsonOption,
     MinCountOption,
+    MonitorOption,
     SizeOption,
     read_pairs,
 )
@@ -96,3 +99,20 @@ def write_query_set(made: QuerySet, output: Path) -> None:
         print_line(f"Clicks gave {grades} for {queries}. A person's label wins over them.")
     for note in made.notes:
         print_line(Styled("note: ", "yellow"), note)
+
+
+@judgments.command()
+def stale(
+    config_path: ConfigArgument,
+    monitor: MonitorOption = None,
+    since: Annotated[
+        str,
+        typer.Option(metavar="TIME|DURATION", help="List documents not returned since then."),
+    ] = "7d",
+    as_json: JsonOption = False,
+) -> None:
+    """List relevant documents that no query returns any more, and the least judged queries."""
+    # Imported here, as the other subcommands need no database.
+    from monitor.cli.stale import show_stale
+
+    show_stale(config_path, monitor, since, as_json=as_json)

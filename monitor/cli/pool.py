@@ -69,8 +69,8 @@ def pool(
 ) -> None:
     """List the unjudged results of recent runs as CSV, to be graded.
 
-    Those that could move a rule most come first. Fill in the ratings, and add the file to the
-    monitor's judgments. A terminal gets a preview.
+    Those of the latest run come first: the new ones, then those that could move a rule most.
+    Fill in the ratings, and add the file to the monitor's judgments. A terminal gets a preview.
     """
     if output and output.exists():
         raise InputError(Problem("it exists, and may hold ratings; name a new file", output))
@@ -136,7 +136,9 @@ def recent_results(
             if runs:
                 require_database(config)
                 archive = Archive(stack.enter_context(reading(config)), monitor)
-                recent = RecentRuns(list(archive.load_all(archive.recent(runs))), archive.documents)
+                latest = list(archive.load_all(archive.recent(runs)))
+                good = archive.load_if_kept(min(archive.state.baselines.values(), default=0))
+                recent = RecentRuns(latest, archive.documents, good)
         except NoRunsError:
             complain("no run is stored, so the retriever is asked now", label="note")
         recent = recent or _live(config, monitor, depth)

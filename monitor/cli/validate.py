@@ -18,7 +18,6 @@ from monitor.config.load import LoadedConfig, load_config, unreachable
 from monitor.config.models import Monitor
 from monitor.judgments.advice import weaknesses
 from monitor.model.errors import InputError
-from monitor.model.judgments import Judgments
 from monitor.model.rule import Rule
 from monitor.model.schedule import Every, Schedule, utc_now
 from monitor.slo.feasibility import rule_ceiling
@@ -54,6 +53,7 @@ class _JudgmentFacts:
     passages: int
     fields: list[str]
     skipped: list[str]
+    live: list[str]
 
 
 @dataclass(frozen=True)
@@ -96,21 +96,22 @@ def _summarise(config: LoadedConfig, monitor_name: str | None, now: datetime) ->
 def _monitor(config: LoadedConfig, monitor: Monitor, now: datetime) -> _MonitorFacts:
     judgments = monitor.judgments
     next_runs = [now := monitor.schedule.after(now) for _ in range(3)]
-    best = mean_ceilings(judgments, monitor.measures)
+    best = {} if monitor.live else mean_ceilings(judgments, monitor.measures)
     return _MonitorFacts(
         name=monitor.name,
         judgments=_judgments(monitor, config.origins[monitor.name].format),
         depths={stage.name or "final": stage.depth for stage in monitor.stages},
         ceilings={str(measure): value for measure, value in best.items()},
-        rules=[_rule(rule, judgments) for rule in monitor.rules],
+        rules=[_rule(rule, monitor) for rule in monitor.rules],
         schedule=_schedule(monitor.schedule),
         next_runs=next_runs,
-        advice=weaknesses(judgments),
+        advice=[] if monitor.live else weaknesses(judgments),
     )
 
 
 def _judgments(monitor: Monitor, file_format: str) -> _JudgmentFacts:
     judgments = monitor.judgments
+    live = monitor.live.live_sources if monitor.live else []
     relevant = {query_id: len(judgments.relevant(query_id)) for query_id in judgments.query_ids}
     return _JudgmentFacts(
         files=list(map(str, monitor.judgment_files)),
@@ -120,12 +121,15 @@ def _judgments(monitor: Monitor, file_format: str) -> _JudgmentFacts:
         relevant=sum(relevant.values()),
         passages=sum(map(len, judgments.passages.values())),
         fields=sorted({name for query in judgments.queries for name in query.fields}),
-        skipped=[q for q, count in relevant.items() if not count and q not in judgments.passages],
+        skipped=[q for q, count in relevant.items() if not count and q not in judgments.passages]
+        if any(measure.needs_judgments for measure in monitor.measures)
+        else [],
+        live=[f"{source.name}, every {format_duration(source.refresh)}" for source in live],
     )
 
 
-def _rule(rule: Rule, judgments: Judgments) -> _RuleFacts:
-    ceiling = rule_ceiling(rule, judgments)
+def _rule(rule: Rule, monitor: Monitor) -> _RuleFacts:
+    ceiling = None if monitor.live else rule_ceiling(rule, monitor.judgments)
     shown = None if ceiling is None else rule.expect.format(ceiling)
     return _RuleFacts(rule.name, str(rule.expect), rule.severity, shown)
 
@@ -153,8 +157,9 @@ def _print_monitor(monitor: _MonitorFacts) -> None:
     if read.passages:
         counts.append(counted(read.passages, "passage"))
     facts = {
-        "judgments": f"{', '.join(read.files)} ({read.format})",
-        "read": ", ".join(counts),
+        "judgments": read.files and f"{', '.join(read.files)} ({read.format})",
+        "read": read.files and ", ".join(counts),
+        "live": read.live and f"{'; '.join(read.live)} (not asked; `check` does that)",
         "fields": listed(read.fields, 20),
         "skipped": read.skipped and f"{listed(read.skipped, 10)} (nothing relevant)",
         "depth": ", ".join(f"{stage} {depth}" for stage, depth in monitor.depths.items()),
@@ -165,8 +170,9 @@ def _print_monitor(monitor: _MonitorFacts) -> None:
     for name, fact in facts.items():
         if fact:
             print_line(Styled(f"  {name:<11}", "dim"), fact)
-    print_line()
-    print_table(["measure", "ceiling"], [(m, number(v)) for m, v in monitor.ceilings.items()])
+    if monitor.ceilings:
+        print_line()
+        print_table(["measure", "ceiling"], [(m, number(v)) for m, v in monitor.ceilings.items()])
     if monitor.rules:
         print_line()
         rows = [(r.name, r.expect, r.severity, r.ceiling or NOTHING) for r in monitor.rules]

@@ -9,6 +9,7 @@ from monitor.judgments.load import LoadedJudgments
 from monitor.judgments.retired import read_retired, without_retired
 from monitor.judgments.source import JudgmentSource
 from monitor.live_sources import AnySource, LiveJudgments, SqlSource, UrlSource, load_present
+from monitor.model.ids import canonical_id
 from monitor.settings import beside
 
 _MOST_RETIRED = 100_000
@@ -86,4 +87,4 @@ def _retired(node: Node) -> frozenset[str]:
                 item.error("write a document's id here")
     elif node.given:
         node.error("`retired` takes a list of ids, or the path of a file with one on each line")
-    return frozenset(ids)
+    return frozenset(map(canonical_id, ids))

@@ -29,6 +29,10 @@ _CHECKS = {
         "Check how widely the search looks (ef_search, nprobe, the number of candidates), "
         "quantisation, each leg of a hybrid search, and filters."
     ),
+    Cause.NEWEST_MISSING: (
+        "Check that the ingest job and its queue are running, that the index accepts writes, and "
+        "that the alias points at the index being written."
+    ),
     Cause.SOME_REQUESTS: (
         "Send one query to each pod or replica and compare the answers. Check canaries, "
         "experiments and fallbacks on a timeout."
@@ -81,7 +85,8 @@ _RETIRE = "A document discontinued on purpose takes one line under `retired`."
 
 def advise(diagnosis: Diagnosis) -> Advice:
     check = _CHECKS[diagnosis.cause]
-    if diagnosis.scored and any(doc.queries for doc in diagnosis.gone):
+    were_lost = diagnosis.scored and diagnosis.cause is not Cause.NEWEST_MISSING
+    if were_lost and any(doc.queries for doc in diagnosis.gone):
         check = f"{check} {_RETIRE}"
     return Advice(check, tuple(_commands(diagnosis)))
 

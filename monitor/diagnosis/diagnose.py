@@ -15,10 +15,18 @@ from monitor.diagnosis.details import (
     unstable_queries,
     worst_queries,
 )
+from monitor.diagnosis.freshness import explain_newest_missing, newest_missing
 from monitor.diagnosis.low_scores import explain_low_score, shortfalls, unmatched_ids
 from monitor.diagnosis.run_pair import NamedCause, RunPair
 from monitor.diagnosis.stages import explain_stage, stage_fault
-from monitor.model.diagnosis import Cause, Diagnosis, DocumentCount, JudgmentChange, StageFault
+from monitor.model.diagnosis import (
+    Cause,
+    Diagnosis,
+    DocumentCount,
+    JudgmentChange,
+    Onset,
+    StageFault,
+)
 from monitor.model.rule import Measure
 from monitor.model.run import Run
 
@@ -47,6 +55,8 @@ def diagnose(
     """
     chosen = None if query_ids is None else frozenset(query_ids)
     pair = RunPair(before, after, measure, chosen, recent)
+    if stalled := newest_missing(pair):
+        return _stalled(pair, *stalled)
     edits = judgment_change(pair)
     if not pair.query_ids:
         pair = replace(pair, before=None)
@@ -76,6 +86,20 @@ def diagnose(
         unstable_count=len(unstable),
         stage=stage,
         judgments=edits,
+    )
+
+
+def _stalled(pair: RunPair, missing: list[str], since: Run) -> Diagnosis:
+    """The good run never asked the missing queries, so the evidence is the later run's alone."""
+    found = NamedCause(Cause.NEWEST_MISSING, explain_newest_missing(pair, missing, since))
+    alone, losses = replace(pair, before=None, chosen=None), dict.fromkeys(missing, 1.0)
+    first = next((run for run in pair.earlier if run.run_id > since.run_id), pair.after)
+    gone = {doc: [query] for query in missing for doc in pair.judgments.relevant(query)}
+    return replace(
+        _diagnosis(alone, found, losses, unjudged_results(alone, {})),
+        gone=_most_common(gone),
+        gone_count=len(gone),
+        began=Onset(first.run_id, first.started_at, exact=since is not pair.earlier[0]),
     )
 
 

@@ -17,6 +17,7 @@ class RecentRuns:
 
     runs: Sequence[Run]
     documents: FindDocuments
+    good: Run | None = None  # the oldest that a rule compares with
 
 
 @dataclass(slots=True)
@@ -30,14 +31,24 @@ class Occurrence:
 
 @dataclass(frozen=True)
 class Occurrences:
-    """Every returned pair, and how many runs `answered` each query."""
+    """Every returned pair, and the runs that `answered` each query, as bits."""
 
     pairs: Mapping[Pair, Occurrence]
     answered: Mapping[str, int]
 
     def share(self, pair: Pair) -> float:
         """Of the runs that answered the query, those that returned the document."""
-        return self.pairs[pair].runs.bit_count() / self.answered[pair[0]]
+        return self.pairs[pair].runs.bit_count() / self.answered[pair[0]].bit_count()
+
+    def is_current(self, pair: Pair) -> bool:
+        """Whether the last run that answered the query returned the document."""
+        return self.pairs[pair].runs.bit_length() == self.answered[pair[0]].bit_length()
+
+    def has_arrived(self, pair: Pair) -> bool:
+        """Whether the document came in after the first answer, and has stayed ever since."""
+        runs, answered = self.pairs[pair].runs, self.answered[pair[0]]
+        since_first = answered & -(runs & -runs)
+        return runs == since_first != answered
 
 
 def occurrences(monitor: Monitor, runs: Iterable[Run], depths: Mapping[str, int]) -> Occurrences:
@@ -51,7 +62,7 @@ def occurrences(monitor: Monitor, runs: Iterable[Run], depths: Mapping[str, int]
             seen.best_rank = min(seen.best_rank, rank)
             seen.runs |= in_runs
             seen.rankings[stage] = ranking
-    return Occurrences(pairs, {query_id: bits.bit_count() for query_id, bits in answered.items()})
+    return Occurrences(pairs, answered)
 
 
 def _distinct_answers(

@@ -1,4 +1,4 @@
-"""The results that are worth a judgment, ordered by how far one could move a rule."""
+"""The results that are worth a judgment, the latest and most telling first."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -95,13 +95,18 @@ def _candidates(
     top_grade = scale_of(used, judgments.relevant_from)[-1]
     moves = effects(monitor, {pair: found.pairs[pair] for pair in pairs}, top_grade)
     documents, blank = recent.documents(doc for _, doc in pairs), Document()
-    ranked = []
+    good = occurrences(monitor, [recent.good] if recent.good else [], depths(monitor))
+    usual, asked, ranked = good.pairs, good.answered, []
     for pair, on_rules, on_measures in zip(pairs, *(move.tolist() for move in moves), strict=True):
         (query_id, doc_id), seen, rank = pair, found.share(pair), found.pairs[pair].best_rank
         document, grade = documents.get(doc_id, blank), judgments.grades[query_id].get(doc_id)
         shown = query_id, judgments.query(query_id).text, doc_id, document.title, document.text
-        # A result that one run in ten returns moves a rule in one run in ten.
-        weight = -round(on_rules * seen, 12), -round(on_measures * seen, 12), rank
+        current = found.is_current(pair)
+        is_new = found.has_arrived(pair) or (current and query_id in asked and pair not in usual)
+        # A result that one run in ten returns moves a rule in one run in ten, unless it is new.
+        often = 1.0 if is_new else seen
+        effect = -round(on_rules * often, 12), -round(on_measures * often, 12)
+        weight = not current, not (is_new and on_rules > 0), *effect, rank
         ranked.append((weight, Candidate(*shown, rank, seen, on_rules, grade)))
     return [candidate for _, candidate in sorted(ranked, key=lambda entry: entry[0])]
 
@@ -124,7 +129,8 @@ def effects(monitor: Monitor, pairs: Mapping[Pair, Occurrence], top_grade: float
 def _effects(monitor: Monitor, batch: _Batch, top_grade: float) -> Floats:
     judgments = monitor.judgments
     without, having = _scores(monitor, batch, top_grade)
-    changes = {m: abs(having[m] - without[m]) for m in monitor.measures if m.kind in KINDS}
+    measures = [m for m in monitor.measures if m.kind in KINDS and m.needs_judgments]
+    changes = {m: abs(having[m] - without[m]) for m in measures}
     positions = [judgments.positions[query_id] for (query_id, _), _ in batch]
     on_rules = np.zeros(len(batch))
     for rule in monitor.rules:

@@ -10,6 +10,7 @@ class Cause(StrEnum):
 
     DOCUMENTS_GONE = "documents_gone"
     DOCUMENTS_MISSED = "documents_missed"
+    NEWEST_MISSING = "newest_missing"
     SOME_REQUESTS = "some_requests"
     QUERIES_BROKEN = "queries_broken"
     ONE_DOCUMENT = "one_document"

@@ -1,6 +1,7 @@
 """Finding a monitor's runs and reading back their answers. Their order is by id, never by clock."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from datetime import datetime
 from sys import intern
 from typing import Any
@@ -12,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, Row, bindparam, select, update
 from monitor.model.run import Answer, Floats, Outcome, QueryCounts, Run, RunSummary
 from monitor.model.schedule import Trigger
 from monitor.store.content import load_judgments
-from monitor.store.schema import latencies, runs, series
+from monitor.store.schema import answers, latencies, runs, series
 from monitor.store.series import ANSWERS, series_ids
 from monitor.store.texts import TextReader
 
@@ -118,7 +119,7 @@ def _read(
     texts: TextReader,
 ) -> Run:
     judgments = load_judgments(connection, run.judgment_set_id)
-    answers = {}
+    by_stage = {}
     for stage in run.depths:
         found = dict(base.answers.get(stage, {})) if base else {}
         after = base.run_id if base else 0
@@ -135,12 +136,31 @@ def _read(
             found[query_id] = found[query_id]._replace(texts=hits, text_ids=tuple(text_ids))
         if base is None or base.judgments is not judgments or stage not in base.answers:
             found = {query_id: found[query_id] for query_id in judgments.query_ids}
-        answers[stage] = found
+        by_stage[stage] = found
     return Run(
         judgments,
-        answers,
+        by_stage,
         depths={stage: depth for stage, depth in run.depths.items() if depth},
         run_id=run.run_id,
         started_at=run.started_at,
         duration=run.duration,
     )
+
+
+def last_returned(
+    connection: Connection, monitor_id: int, documents: Set[str]
+) -> dict[str, datetime | None]:
+    """When each of these was last in any answer; None if it still is. Others never were."""
+    stages = series_ids(connection, monitor_id, "stage").values()
+    query = select(answers.c.ids, answers.c.until_run).where(answers.c.series_id.in_(stages))
+    until: dict[str, float] = {}
+    for ids, until_run in connection.execute(query, execution_options={"yield_per": 10_000}):
+        for doc in documents & set(orjson.loads(ids)):
+            until[doc] = max(until.get(doc, 0), until_run or math.inf)
+    ends = {int(end) for end in until.values() if end < math.inf}
+    last = {end: latest(connection, monitor_id, 1, up_to=end - 1) for end in ends}
+    return {
+        doc: None if end == math.inf else last[int(end)][0].started_at
+        for doc, end in until.items()
+        if end == math.inf or last[int(end)]
+    }

@@ -50,11 +50,24 @@ def test_what_could_move_a_rule_most_comes_first(timeline):
 
     timeline.run(ranker, passing, ranker, ranker, down)
     done = ask(timeline, "pool", "--json")
-    assert pairs(done) == [("q2", "top"), ("q0", "passing"), ("q1", "deep")]
+    assert pairs(done) == [("q2", "top"), ("q1", "deep"), ("q0", "passing")]
     figures = [(pair["best_rank"], pair["seen"], pair["effect"]) for pair in done.json["pairs"]]
     assert figures == [(2, 1, pytest.approx(1 / 60)), (1, 0.25, pytest.approx(1 / 60)), (4, 1, 0)]
     assert pairs(ask(timeline, "pool", "--depth", 3, "--runs", 2, "--json")) == [("q2", "top")]
     assert len(rows_of(ask(timeline, "pool", "--limit", 2).out)) == 2
+
+
+@pytest.mark.parametrize("runs_since", [1, 3, 25])
+def test_what_an_ingest_brought_comes_before_what_was_always_unjudged(sqlite_timeline, runs_since):
+    def usual(query_id):
+        return [*good(query_id)[:2], "old"]
+
+    def ingested(query_id):
+        return ["new", *good(query_id)[:1], "old"] if query_id == "q7" else usual(query_id)
+
+    sqlite_timeline.configure(rules=["precision@3 >= 0.66"])
+    sqlite_timeline.run(*[usual] * 6, *[ingested] * runs_since)
+    assert pairs(ask(sqlite_timeline, "pool", "--json"))[0] == ("q7", "new")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,72 @@
+"""The parts of a judged set that time has overtaken."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+
+from monitor.analysis.archive import Archive, Period
+from monitor.analysis.rankings import asked_alike
+from monitor.model.rule import FINAL
+from monitor.model.run import Outcome
+from monitor.model.schedule import EPOCH
+from monitor.store.runs import last_returned
+
+
+@dataclass(frozen=True)
+class StaleDocument:
+    """A relevant document that no query returns. It may never have been in a stored run."""
+
+    doc_id: str
+    title: str
+    relevant_to: int
+    last_returned_at: datetime | None
+
+
+@dataclass(frozen=True)
+class UnjudgedQuery:
+    """A query, with how many of its latest results have no judgment."""
+
+    query_id: str
+    query: str
+    unjudged: int
+    results: int
+
+
+@dataclass(frozen=True)
+class Staleness:
+    """`documents` have not been returned `since`; the oldest stored run is `watched_since`."""
+
+    monitor: str
+    since: datetime
+    watched_since: datetime
+    documents: list[StaleDocument]
+    queries: list[UnjudgedQuery]
+
+
+def staleness(archive: Archive, since: datetime) -> Staleness:
+    first = archive.run(archive.range(Period(EPOCH), 1).first)
+    documents, queries = _stale_documents(archive, since), _unjudged_queries(archive)
+    return Staleness(archive.monitor.name, since, first.started_at, documents, queries)
+
+
+def _stale_documents(archive: Archive, since: datetime) -> list[StaleDocument]:
+    """Those that were once returned come first: the others may only be hard to find."""
+    judgments = archive.monitor.judgments
+    relevant = Counter(doc for query in judgments.query_ids for doc in judgments.relevant(query))
+    seen = last_returned(archive.connection, archive.id, relevant.keys())
+    stale = [doc for doc in relevant if doc not in seen or (seen[doc] or since) < since]
+    titles = {doc: known.title for doc, known in archive.documents(stale).items()}
+    stale.sort(key=lambda doc: (doc not in seen, -relevant[doc]))
+    return [StaleDocument(doc, titles.get(doc, ""), relevant[doc], seen.get(doc)) for doc in stale]
+
+
+def _unjudged_queries(archive: Archive) -> list[UnjudgedQuery]:
+    judgments, run, found = archive.monitor.judgments, archive.load(), []
+    for query in judgments.queries:
+        if query.id in judgments.by_text or not asked_alike(run, query):
+            continue
+        answer = run.answers[FINAL][query.id]
+        unjudged = sum(doc not in judgments.grades[query.id] for doc in answer.ids)
+        if unjudged and answer.outcome is Outcome.OK:
+            found.append(UnjudgedQuery(query.id, query.text, unjudged, len(answer.ids)))
+    return sorted(found, key=lambda query: (-query.unjudged, query.results))

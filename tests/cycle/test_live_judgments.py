@@ -1,0 +1,215 @@
+"""Judgments from a URL or from SQL, and retired documents, through the commands."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+from sqlalchemy import create_engine
+
+from tests.support.commands import command
+from tests.support.processes import fetch
+from tests.support.receiver import Reply, run_receiver
+from tests.support.watched import good, monitor_section, only, run_search, write_config
+
+KEY = "export-key-0451"
+NEWEST = "SELECT title AS query, id AS docid FROM articles ORDER BY published DESC LIMIT 10"
+
+
+def export(count):
+    rows = [f"q{n},about q{n},{doc}" for n in range(count) for doc in good(f"q{n}")]
+    return Reply(body="\n".join(["query_id,query,docid", *rows]))
+
+
+class Watched:
+    """A config whose judgments are at a URL. Each command is a new start, as after a restart."""
+
+    def __init__(self, folder, search, source, receiver):
+        self.folder, self.search, self.source, self.receiver = folder, search, source, receiver
+        self.write()
+
+    def write(self, refresh="1ms", **keys):
+        headers = {"Authorization": "Bearer ${EXPORT_KEY}"}
+        live = {"url": f"{self.source.url}/ratings", "headers": headers, "refresh": refresh}
+        section = monitor_section(self.search.url, **{"judgments": [live | {"retries": 0}]} | keys)
+        alerts = [{"type": "webhook", "url": self.receiver.url}]
+        self.config = write_config(self.folder, section, alerts=alerts)
+
+    def record(self, times=1):
+        done = [command("check", self.config, "--record", "--json") for _ in range(times)]
+        return done[-1].json["monitors"][0]
+
+    def heard(self):
+        return [(one["status"], one["labels"]["alertname"]) for one in self.receiver.alerts]
+
+
+@pytest.fixture
+def watched(tmp_path, receiver, monkeypatch):
+    monkeypatch.setenv("EXPORT_KEY", KEY)
+    with run_search() as search, run_receiver(export(20)) as source:
+        yield Watched(tmp_path, search, source, receiver)
+
+
+def test_validate_needs_no_network_and_check_fetches(watched):
+    done = command("validate", watched.config)
+    assert (done.status, watched.source.requests) == (0, [])
+    assert "/ratings" in done.out
+    checked = command("check", watched.config, "--json")
+    assert (checked.status, checked.json["monitors"][0]["queries"]["scored"]) == (0, 20)
+    assert watched.source.requests[0].headers["Authorization"] == f"Bearer {KEY}"
+
+
+def test_every_process_uses_the_stored_version_until_it_is_due(watched):
+    watched.write(refresh="1h")
+    watched.record()
+    watched.source.default = export(25)
+    assert watched.record()["queries"]["scored"] == 20
+    assert command("explain", watched.config, "--query", "about q3", "--live").status == 0
+    assert len(watched.source.requests) == 1
+    watched.write(refresh="1ms")
+    assert watched.record()["queries"]["scored"] == 25
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        (Reply(401, f"no such key: {KEY}"), "HTTP 401"),
+        (Reply(body=""), "it is empty"),
+        (Reply(body="query_id,query,docid\n"), "no queries"),
+        (export(4), "shrunk to 20%"),
+        (Reply(body="<html><body>\n<h1>Please sign in</h1>\n</body></html>"), "No judgments"),
+    ],
+)
+def test_a_bad_source_leaves_the_last_good_set_and_warns(watched, reply, reason):
+    watched.record()
+    watched.source.default = reply
+    run = watched.record(2)
+    assert (run["status"], run["queries"]["scored"]) == ("pass", 20)
+    assert watched.heard() == [("firing", "RetrievalJudgmentsDegraded")]
+    said = watched.receiver.alerts[0]["annotations"]["description"]
+    assert reason in said
+    assert KEY not in said + json.dumps(run)
+    watched.source.default = export(20)
+    watched.record(2)
+    assert watched.heard()[1:] == [("resolved", "RetrievalJudgmentsDegraded")]
+
+
+def test_one_accept_takes_a_far_smaller_set(watched):
+    watched.record()
+    watched.source.default = export(4)
+    watched.record(2)
+    assert command("accept", watched.config).status == 0
+    run = watched.record(3)
+    assert (run["queries"]["scored"], run["alerts"]) == (4, [])
+
+
+def test_a_source_that_never_worked_is_not_green(watched):
+    watched.source.default = Reply(503)
+    assert command("check", watched.config).status == 3
+    assert watched.record(2)["status"] == "unknown"
+    assert ("firing", "RetrievalJudgmentsDegraded") in watched.heard()
+    watched.source.default = export(20)
+    assert watched.record()["status"] == "pass"
+
+
+def test_a_live_set_that_drops_its_broken_queries_has_not_recovered(watched):
+    watched.search.ranker = only({"q17", "q18", "q19"}, lambda _: ["stray"])
+    watched.record(2)
+    watched.source.default = export(17)
+    assert watched.record(3)["rules"][0]["verdict"] == "unknown"
+    assert ("resolved", "RetrievalSLOBreach") not in watched.heard()
+
+
+def test_a_discontinued_document_takes_one_line(watched):
+    queries = [{"id": f"q{n}", "query": f"about q{n}", "relevant": [f"q{n}-a"]} for n in range(8)]
+    (watched.folder / "one.json").write_text(json.dumps(queries))
+    keys = {"judgments": "one.json", "rules": ["hit_rate@3 >= 0.9"]}
+    watched.write(**keys)
+    watched.record()
+    watched.search.ranker = only({"q1", "q2"}, lambda query: good(query)[1:])
+    watched.record(2)
+    assert "`retired`" in watched.receiver.alerts[0]["annotations"]["description"]
+    done = command("judgments", "stale", watched.config, "--since", "1ms", "--json")
+    assert done.status == 0, done.err
+    stale = done.json
+    assert [one["doc_id"] for one in stale["documents"]] == ["q1-a", "q2-a"]
+    assert all(one["last_returned_at"] for one in stale["documents"])
+    assert stale["queries"][0] == {
+        "query_id": "q1",
+        "query": "about q1",
+        "unjudged": 2,
+        "results": 2,
+    }
+    assert "0 relevant documents" in command("judgments", "stale", watched.config).out
+
+    (watched.folder / "retired.txt").write_text("\ufeff# sold out\r\nq1-a\r\n\r\n q2-a \r\n")
+    watched.write(retired="retired.txt", **keys)
+    watched.record(2)
+    assert watched.heard() == [("firing", "RetrievalSLOBreach"), ("resolved", "RetrievalSLOBreach")]
+    watched.write(retired=["q1-a", "q2-a"], **keys)
+    assert watched.record()["queries"] == {"scored": 6, "failed": 0, "skipped": 2}
+
+
+def test_files_and_sql_merge_and_a_statement_cannot_write(watched):
+    with closing(sqlite3.connect(watched.folder / "shop.db")) as shop, shop:
+        shop.execute("CREATE TABLE clicks AS SELECT 'q77' AS id, 'about' AS q, 'q77-a' AS doc")
+
+    def with_statement(statement):
+        sql = {"url": "sqlite:///shop.db", "statement": statement}
+        watched.write(judgments=["judgments.json", {"sql": sql}])
+
+    with_statement("SELECT id AS query_id, q AS query, doc AS docid FROM clicks")
+    assert watched.record()["queries"]["scored"] == 21
+    with_statement("DELETE FROM clicks")
+    assert "one SELECT" in command("validate", watched.config).err
+
+
+def test_a_stalled_ingest_pages_and_resolves_once_the_rows_are_indexed(
+    tmp_path, receiver, postgres_url, opensearch_url
+):
+    engine, index = create_engine(postgres_url), f"{opensearch_url}/{tmp_path.name.lower()}"
+
+    def publish(numbers):
+        with engine.begin() as connection:
+            for n in numbers:
+                connection.exec_driver_sql(f"INSERT INTO articles VALUES ({n}, 'story n{n}', {n})")
+
+    def ingest(numbers):
+        for n in numbers:
+            fetch(f"{index}/_doc/{n}", {"title": f"story n{n}"}, method="PUT")
+        fetch(f"{index}/_refresh")
+
+    def record():
+        return command("check", config, "--record").status
+
+    with engine.begin() as connection:
+        connection.exec_driver_sql("CREATE TABLE articles (id int, title text, published int)")
+    section = {
+        "name": "fresh",
+        "judgments": {"sql": {"url": postgres_url, "statement": NEWEST}, "refresh": "1ms"},
+        "retriever": {
+            "type": "opensearch",
+            "url": opensearch_url,
+            "index": index.rpartition("/")[2],
+            "body": {"query": {"match": {"title": "{{query}}"}}},
+        },
+        "rules": ["hit_rate@10 >= 95%"],
+    }
+    config = write_config(tmp_path, section, alerts=[{"type": "webhook", "url": receiver.url}])
+    publish(range(10))
+    ingest(range(10))
+    assert [record(), record()] == [0, 0]
+    publish(range(10, 13))
+    assert [record(), record()] == [1, 1]
+    (alert,) = receiver.alerts
+    assert alert["annotations"]["cause"].startswith("The newest documents are missing: of the 3 ")
+    assert "UTC, 3 never found theirs (12, 11, 10)" in alert["annotations"]["cause"]
+    publish(range(13, 30))
+    assert record() == 1
+    assert "The newest documents are missing" in command("explain", config).out
+    publish(range(30, 45))
+    ingest(range(10, 45))
+    assert [record(), record()] == [0, 0]
+    assert [one["status"] for one in receiver.alerts][-1:] == ["resolved"]
+    assert {one["labels"]["alertname"] for one in receiver.alerts} == {"RetrievalSLOBreach"}
+    engine.dispose()

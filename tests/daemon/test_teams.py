@@ -1,0 +1,145 @@
+"""Several teams in one config: included files, broken monitors and renames."""
+
+import json
+
+import pytest
+
+from tests.support.commands import command
+from tests.support.processes import fetch, wait_for
+from tests.support.receiver import Reply, run_receiver
+from tests.support.watched import bad, good, write_judgments
+
+BREACH, BROKEN = "RetrievalSLOBreach", "RetrievalMonitorBroken"
+TYPO = '[{"query": "unclosed'
+
+
+def heard(receiver):
+    return [
+        (alert["status"], alert["labels"]["alertname"], alert["labels"]["monitor"])
+        for alert in receiver.alerts
+    ]
+
+
+class Teams:
+    """Teams a and b, each with a folder, a monitor and a receiver of its own."""
+
+    def __init__(self, setup, receivers):
+        self.setup, self.receivers = setup, receivers
+        self.folder = setup.folder / "teams"
+        for team in receivers:
+            self.add(team)
+        top = {"listen": f"127.0.0.1:{setup.port}", "include": ["teams/*/team.yaml"]}
+        setup.config.write_text(json.dumps(top))
+
+    def add(self, team):
+        (self.folder / team).mkdir(parents=True, exist_ok=True)
+        write_judgments(self.folder / team)
+        urls = [self.receivers[team].url] if team in self.receivers else []
+        alerts = [{"type": "webhook", "url": url} for url in urls]
+        file = {"monitors": [self.setup.monitor(name=team)], "alerts": alerts}
+        (self.folder / team / "team.yaml").write_text(json.dumps(file))
+
+
+@pytest.fixture
+def teams(setup):
+    with run_receiver(Reply()) as a, run_receiver(Reply()) as b:
+        yield Teams(setup, {"a": a, "b": b})
+
+
+def test_a_typo_fails_only_the_commands_that_need_its_monitor(teams):
+    config, (a, b) = teams.setup.config, teams.receivers.values()
+    (teams.folder / "b" / "judgments.json").write_text(TYPO)
+    teams.setup.search.ranker = bad
+    for _ in range(2):
+        done = command("check", config, "--record")
+        assert (done.status, "a: breach" in done.out) == (2, True)
+        assert "judgments.json" in done.err
+    assert (heard(a), heard(b)) == ([("firing", BREACH, "a")], [("firing", BROKEN, "b")])
+    assert command("check", config, "--monitor", "a").status == 1
+    for name, *options in (["explain"], ["accept"], ["history"], ["silence", "--for", "1h"]):
+        assert command(name, config, "--monitor", "a", *options).status == 0
+    assert command("silence", config, "--monitor", "b", "--for", "1h").status == 0
+    assert "judgments.json" in command("explain", config, "--monitor", "b").err
+    assert command("validate", config).status == 2
+
+
+def test_a_broken_monitor_keeps_its_last_good_version_and_blocks_no_reload(teams):
+    a, b = teams.receivers.values()
+    with teams.setup.daemon() as daemon:
+        daemon.wait_for_runs(1, "b")
+        (teams.folder / "b" / "judgments.json").write_text(TYPO)
+        b.wait_for(1)
+        assert b.alerts[0]["labels"]["severity"] == "warning"
+        assert "judgments.json" in b.alerts[0]["annotations"]["description"]
+        teams.add("c")
+        daemon.wait_for_runs(1, "c")
+        daemon.wait_for_runs(2, "b")
+        assert daemon.metric("retrieval_alert_info", alertname=BROKEN, monitor="b") == 1
+        write_judgments(teams.folder / "b")
+        b.wait_for(2)
+    assert (heard(a), heard(b)) == ([], [("firing", BROKEN, "b"), ("resolved", BROKEN, "b")])
+
+
+@pytest.mark.parametrize("file", ["judgments.json", "team.yaml"])
+def test_a_start_with_a_broken_file_resolves_none_of_its_alerts(teams, file):
+    setup, b = teams.setup, teams.receivers["b"]
+    setup.search.ranker = bad
+    for _ in range(2):
+        command("check", setup.config, "--record")
+    (teams.folder / "b" / file).write_text(TYPO)
+    with setup.daemon() as daemon:
+        daemon.wait_for_runs(2, "a")
+        wait_for(
+            lambda: daemon.metric("retrieval_alert_info", alertname=BROKEN, severity="critical")
+        )
+        assert daemon.is_ready()
+        teams.add("b")
+        daemon.wait_for_runs(3, "b")
+        wait_for(lambda: not daemon.metric("retrieval_alert_info", alertname=BROKEN))
+    assert [one for one in heard(b) if BREACH in one] == [("firing", BREACH, "b")]
+
+
+def test_an_unreadable_file_keeps_its_receiver_so_that_its_team_is_told(teams):
+    a, b = teams.receivers.values()
+    with teams.setup.daemon() as daemon:
+        daemon.wait_for_runs(1, "b")
+        (teams.folder / "b" / "team.yaml").write_text(TYPO)
+        b.wait_for(1)
+        daemon.wait_for_runs(2, "b")
+        teams.add("b")
+        b.wait_for(2)
+    assert heard(a) == []
+    assert heard(b) == [(status, BROKEN, "teams/b/team.yaml") for status in ("firing", "resolved")]
+
+
+def test_a_name_that_another_file_has_is_an_error_in_the_later_file(teams):
+    (teams.folder / "b" / "team.yaml").write_text((teams.folder / "a" / "team.yaml").read_text())
+    assert "also named `a`" in command("validate", teams.setup.config).err
+    assert command("check", teams.setup.config, "--monitor", "a").status == 0
+
+
+def test_a_rename_keeps_history_budget_silences_and_alerts(setup, receiver, database_url):
+    rules = [{"expect": "precision@3 >= 0.9", "objective": "99%"}]
+    setup.top["database"] = database_url
+    setup.write(setup.monitor(rules=rules))
+    setup.search.ranker = bad
+    with setup.daemon() as daemon:
+        wait_for(lambda: ("firing", BREACH, "help") in heard(receiver))
+        command("silence", setup.config, "--for", "1h", "--rule", "precision@3")
+        first_run = command("history", setup.config, "--json").json["runs"][0]
+        setup.write(setup.monitor(name="support", previous_names=["help"], rules=rules))
+        daemon.wait_for_runs(4, "support")
+        history = command("history", setup.config, "--since", "1h", "--json").json
+        assert (history["monitor"], history["runs"][0]) == ("support", first_run)
+        (monitor,) = json.loads(fetch(f"{daemon.url}/api/monitors"))["monitors"]
+        (breach,) = (a for a in monitor["alerts"] if a["alert"]["labels"]["alertname"] == BREACH)
+        assert breach["held"]
+        assert fetch(f"{daemon.url}/incidents/{breach['incident']}")
+        assert monitor["rules"][0]["budget"]["compliance"] == 0
+        setup.search.ranker = good
+        wait_for(lambda: ("resolved", BREACH, "help") in heard(receiver))
+        daemon.wait_for_runs(3, "support")
+    assert [status for status, name, _ in heard(receiver) if name == BREACH] == [
+        "firing",
+        "resolved",
+    ]
