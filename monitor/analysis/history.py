@@ -8,6 +8,7 @@ from operator import attrgetter
 
 from monitor.analysis.archive import Archive
 from monitor.analysis.lookup import find_measure, find_query
+from monitor.analysis.report import is_fault
 from monitor.model.errors import InputError
 from monitor.model.event import RunEvent
 from monitor.model.incident import FIRES_WITHIN, Deploy
@@ -97,9 +98,10 @@ def _with_marks(archive: Archive, found: Sequence[RunScores]) -> tuple[RunScores
         at = bisect_left(times, deploy.deployed_at)
         runs[at] = replace(runs[at], deploys=(*runs[at].deploys, deploy.label))
     for incident in incidents_during(connection, archive.id, times[0], times[-1] + FIRES_WITHIN):
-        if times[0] <= incident.began_at <= times[-1]:
+        alertname = incident.alert.labels["alertname"]
+        if is_fault(alertname) and times[0] <= incident.began_at <= times[-1]:
             at = bisect_left(times, incident.began_at)
-            start = IncidentStart(incident.id, incident.alert.labels["alertname"], incident.deploy)
+            start = IncidentStart(incident.id, alertname, incident.deploy)
             runs[at] = replace(runs[at], incidents=(*runs[at].incidents, start))
     return tuple(runs)
 

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from monitor.analysis.lookup import lead_measure, rule_title
 from monitor.config.models import Monitor
 from monitor.cycle.rule_identity import stored_keys
-from monitor.model.alert import Alert
+from monitor.model.alert import Alert, AlertName
 from monitor.model.incident import Deploy, Firing, Incident
 from monitor.model.rule import Objective, Rule, Span, Verdict
 from monitor.model.run import Floats
@@ -128,7 +128,7 @@ def report(
     keys = stored_keys(stored.state, monitor.rules) if stored else {}
     earlier = start - (end - start) if start > EPOCH else start
     found = incidents_during(connection, monitor_id, start, end)
-    before = incidents_during(connection, monitor_id, earlier, start)
+    before = [one.alert for one in incidents_during(connection, monitor_id, earlier, start)]
     line = run_line(connection, monitor_id, earlier, end)
     within = line.times >= int(start.timestamp())
 
@@ -148,9 +148,16 @@ def report(
         scores=_scores(connection, monitor, monitor_id, line, start, end),
         rules=tuple(map(of_rule, monitor.rules)),
         incidents=tuple(_incident(incident, start, end) for incident in found),
-        previous_incidents=None if within.all() else len(before),
+        previous_incidents=None
+        if within.all()
+        else sum(is_fault(a.labels["alertname"]) for a in before),
         deploys=tuple(deploys_during(connection, monitor.name, start, end, _MOST_DEPLOYS)),
     )
+
+
+def is_fault(alertname: str) -> bool:
+    """A budget warning only sums up other incidents, so it does not count as one."""
+    return alertname != AlertName.BUDGET
 
 
 def _scores(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from monitor.analysis.report import IncidentReport, MonitorReport, RuleReport, ScoreReport
+from monitor.analysis.report import IncidentReport, MonitorReport, RuleReport, ScoreReport, is_fault
 from monitor.model.incident import Deploy
 from monitor.text import counted, format_duration, format_time
 
@@ -38,15 +38,16 @@ def summary(report: MonitorReport, end: datetime) -> str:
 
 
 def _sentences(report: MonitorReport, end: datetime) -> Iterator[str]:
+    incidents = _faults(report)
     if not report.scores:
         yield "Nothing was scored in this period."
     else:
         lead = report.scores[0]
         yield f"{lead.measure} averaged {lead.mean:.3f}{_compared(lead)}."
-    if report.incidents or report.runs:
-        count = counted(len(report.incidents), "incident") if report.incidents else "No incidents"
+    if incidents or report.runs:
+        count = counted(len(incidents), "incident") if incidents else "No incidents"
         before = report.previous_incidents
-        still = sum(one.ended_at is None or one.ended_at > end for one in report.incidents)
+        still = sum(one.ended_at is None or one.ended_at > end for one in incidents)
         yield (
             f"{count}{'' if before is None else f' ({before:,} in the period before)'}"
             f"{f', {still:,} still open' if still else ''}."
@@ -55,6 +56,10 @@ def _sentences(report: MonitorReport, end: datetime) -> Iterator[str]:
     if statuses:
         tally = (f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
         yield f"Objectives: {', '.join(tally)}."
+
+
+def _faults(report: MonitorReport) -> list[IncidentReport]:
+    return [incident for incident in report.incidents if is_fault(incident.alertname)]
 
 
 def _compared(score: ScoreReport) -> str:
@@ -121,11 +126,12 @@ def _objectives(report: MonitorReport) -> Table:
 
 
 def _incidents(report: MonitorReport) -> Table:
-    shown = report.incidents[-_INCIDENTS_SHOWN:]
+    incidents = _faults(report)
+    shown = incidents[-_INCIDENTS_SHOWN:]
     headers = ["began", "lasted", "severity", "after deploy", "what happened"]
     rows = [_incident_row(incident, report.name) for incident in shown]
     links = {at: incident.link for at, incident in enumerate(shown) if incident.link}
-    return Table("Incidents", headers, rows, (0, 2, 3, 4), _earlier(report.incidents, shown), links)
+    return Table("Incidents", headers, rows, (0, 2, 3, 4), _earlier(incidents, shown), links)
 
 
 def _incident_row(incident: IncidentReport, monitor: str) -> list[str]:
@@ -146,7 +152,7 @@ def _deploys(report: MonitorReport) -> Table:
     def identity(deploy: Deploy) -> tuple[datetime, str]:
         return deploy.deployed_at, deploy.label
 
-    blamed = {identity(incident.deploy) for incident in report.incidents if incident.deploy}
+    blamed = {identity(incident.deploy) for incident in _faults(report) if incident.deploy}
     shown = report.deploys[-_DEPLOYS_SHOWN:]
     rows = [
         [_when(one.deployed_at), one.label, "an incident" if identity(one) in blamed else _NOTHING]

@@ -126,3 +126,4 @@ def test_an_objective_is_missed_only_when_its_budget_is_spent(
     printed = report_at(sqlite_timeline, 5 * bad_runs + 15).out
     shown, left = re.search(r"90% over 10h +([a-z ]+?) +(\S+)%", printed).groups()
     assert (shown, float(left) < 0) == (status, status == "missed")
+    assert ("1 incident," in printed) == bool(bad_runs)  # a budget's warning is not another

@@ -1,7 +1,7 @@
 """The HTML file of `report --html`."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 from monitor.analysis import report_text
 from monitor.analysis.report import MonitorReport, ScoreReport
@@ -14,12 +14,17 @@ def period_report(reports: Sequence[MonitorReport], start: datetime, end: dateti
             "name": report.name,
             "summary": report_text.summary(report, end),
             "scores": [_score(score) for score in report.scores],
+            "since": report.first_run_at,
             "note": report_text.score_table(report).note,
             "tables": report_text.other_tables(report),
         }
         for report in reports
     ]
-    view = {"period": report_text.period_line(start, end), "monitors": monitors}
+    view = {
+        "period": report_text.period_line(start, end),
+        "end": end.astimezone(UTC),
+        "monitors": monitors,
+    }
     return render_file("period.html", end, view)
 
 
