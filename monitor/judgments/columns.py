@@ -159,7 +159,7 @@ class Column:
         self.key = normalise(path[-1])
         self.own_words = words_in(path[-1])
         self.words = frozenset(word for key in path for word in words_in(key))
-        self._rows = rows
+        self.rows = rows
 
     @property
     def is_nested(self) -> bool:
@@ -168,7 +168,7 @@ class Column:
     @cached_property
     def values(self) -> list[Any]:
         """The first values that are not blank, with lists in cells read."""
-        found = (value_at(row, self.path) for row in self._rows)
+        found = (value_at(row, self.path) for row in self.rows)
         given = (value for value in found if value not in ("", []) and not is_null(value))
         return list(map(unbracket_if_valid, islice(given, _LOOKED_AT)))
 
@@ -198,7 +198,7 @@ class Column:
         keys = {key: None for item in self.items if isinstance(item, dict) for key in item}
         # Mappings with more keys than this are keyed by data, such as ids.
         if len(keys) <= _MOST_KEYS and len(self.path) < _DEEPEST:
-            holders = (row for row in self._rows if row.get(self.path[0]))
+            holders = (row for row in self.rows if row.get(self.path[0]))
             rows = list(islice(holders, _LOOKED_AT)) if keys else []
             for key in keys:
                 yield from Column((*self.path, key), rows).with_nested()

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 
 from monitor.judgments import clues, columns
 from monitor.judgments.clues import Clue, Rank
-from monitor.judgments.columns import Column, Kind, Records, normalise
+from monitor.judgments.columns import Column, Kind, Records, Row, normalise
 from monitor.judgments.parsed import ParsedFile
 from monitor.judgments.source import Candidate
 from monitor.judgments.values import (
@@ -80,7 +80,12 @@ class _RoleFinder:
         place = parsed.place
         self._rows = [row for _, row in islice(records.rows(), _SAMPLE)]
         parsed.place = place
-        tops = (Column((name,), self._rows) for name in dict.fromkeys(records.columns))
+        # Where entries have keys of their own, a column is not sought in every row.
+        holders: dict[str, list[Row]] = {name: [] for name in records.columns}
+        for row in self._rows:
+            for name in row:
+                holders[name].append(row)
+        tops = (Column((name,), rows) for name, rows in holders.items())
         self._all = [column for top in tops for column in top.with_nested()]
         self._set: dict[str, Column | None] = {}
         for role, name in parsed.source.columns.model_dump(exclude_none=True).items():
@@ -239,16 +244,13 @@ class _RoleFinder:
         query = self._roles.query
         if query is None:
             return None
-        ids = self._cells(column)
+        ids = _cells(column, self._rows)
         if is_graded:
             numbers = [int(text) for text in ids if text.isdecimal() and len(text) < 10]
             rises = len(numbers) == len(ids) and all(a < b for a, b in pairwise(numbers))
             return (Clue.NAME, _LAST) if rises or self._roles.id else (Clue.BARE_ID,)
-        is_shared = 0 < len(set(ids)) * 2 <= len(set(self._cells(query))) and all(ids)
+        is_shared = 0 < len(set(ids)) * 2 <= len(set(_cells(query, self._rows))) and all(ids)
         return (Clue.CONTENT, _LAST) if is_shared else None
-
-    def _cells(self, column: Column) -> list[str]:
-        return [str(columns.value_at(row, column.path) or "") for row in self._rows]
 
     def _assign_bare_id(self) -> None:
         """Takes a column called `id` as the query's, unless it only numbers the rows."""
@@ -257,7 +259,7 @@ class _RoleFinder:
             return
         single = roles.doc or (roles.passage if self._ranked(self._grade_rank, Clue.NAME) else None)
         if single and roles.query and not self._lists_documents(single):
-            ids, texts = (list(filter(None, self._cells(c))) for c in (column, roles.query))
+            ids, texts = (list(filter(None, _cells(c, self._rows))) for c in (column, roles.query))
             if len(set(ids)) == len(ids) > len(set(texts)):
                 self._parsed.note(
                     f"{quote(column.name)} differs on every row, so queries are known by their "
@@ -405,17 +407,24 @@ class _RoleFinder:
         return []
 
     def _is_scale(self, column: Column) -> bool:
-        values = list(filter(None, self._cells(column)))
+        values = list(filter(None, _cells(column, column.rows)))
         return len(set(values)) <= min(5, len(values) // 2) or all(map(could_be_grade, values))
 
     def _share_varying(self, column: Column) -> float:
         """The share of queries whose rows differ in this column."""
         key = self._roles.id or self._roles.query
         seen: dict[str, set[str]] = {}
-        for query, value in zip(self._cells(key or column), self._cells(column), strict=True):
+        queries, values = (_cells(one, column.rows) for one in (key or column, column))
+        for query, value in zip(queries, values, strict=True):
             if value:
                 seen.setdefault(query, set()).add(value)
         return sum(len(values) > 1 for values in seen.values()) / max(len(seen), 1)
+
+
+def _cells(column: Column, rows: list[Row]) -> list[str]:
+    if column.is_nested:
+        return [str(columns.value_at(row, column.path) or "") for row in rows]
+    return [str(row.get(column.name) or "") for row in rows]
 
 
 def _items(among: Iterable[Column]) -> list[object]:
