@@ -15,7 +15,7 @@ from monitor.diagnosis.run_pair import MOST, NamedCause, RunPair
 from monitor.diagnosis.texts import changed_text, missing_text
 from monitor.model.diagnosis import Cause
 from monitor.model.rule import OVERLAP
-from monitor.slo.regression.detect import FULL_ANSWER
+from monitor.slo.regression.comparison import FULL_ANSWER
 from monitor.text import counted, listed, truncate
 
 _THIN = (Cause.EMPTY_ANSWERS, Cause.SHORT_ANSWERS)

@@ -15,6 +15,10 @@ class Signal(StrEnum):
     """The sign by which a regression shows."""
 
     EMPTIED = "emptied"  # answers went empty
+    TEXT_LOST = "text_lost"  # the hits' text is missing or cut off
+    BROKEN = "broken"  # queries lost their best results
+    TAKEOVER = "takeover"  # new results took one of the first places
+    ARRIVED = "arrived"  # new results came in above steady ones
     VANISHED = "vanished"  # steady results left from above others that stayed
     DISPLACED = "displaced"  # steady results left or fell
     SHUFFLED = "shuffled"  # the order as a whole changed
@@ -105,8 +109,9 @@ class RegressionState:
     `measure`, `by` and `where` are the rule's as it last ran. The state covers the stored runs up
     to `read_to`, and one more if it `awaits_id`. `window` holds the latest good runs, `learned`
     counts good runs for the anchors, and `missed` counts the runs since the last good one.
-    `base_rates` are by group. `excused` are the last regressions that an edit to the grades closed,
-    and `closed_by_edit` says that none has closed in another way since.
+    `changed_at` is the run of the window with which a harmless change came. `base_rates` are by
+    group. `excused` are the last regressions that an edit to the grades closed, and
+    `closed_by_edit` says that none has closed in another way since.
     """
 
     measure: str
@@ -115,6 +120,7 @@ class RegressionState:
     read_to: int | None = None
     awaits_id: bool = False
     window: tuple[int, ...] = ()
+    changed_at: int | None = None
     learned: int = 0
     missed: int = 0
     anchors: tuple[Anchor, ...] = ()
@@ -149,6 +155,7 @@ class RegressionState:
         return replace(
             self,
             window=tuple(map(to, self.window)),
+            changed_at=self.changed_at and to(self.changed_at),
             anchors=tuple(replace(a, second=to(a.second)) for a in self.anchors),
             regressions=tuple(replace(r, onset=to(r.onset)) for r in self.regressions),
         )

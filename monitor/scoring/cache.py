@@ -6,11 +6,11 @@ from typing import Concatenate, ParamSpec, TypeVar
 from weakref import WeakKeyDictionary
 
 from monitor.model.judgments import Judgments
-from monitor.model.rule import Measure
 from monitor.model.run import Run
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+_K = TypeVar("_K", bound=Hashable)
 _MOST_RESULTS = 128
 
 
@@ -40,17 +40,17 @@ def per_judgments(
 
 
 def per_run(
-    function: Callable[[Run, Judgments, Measure], _T],
-) -> Callable[[Run, Judgments, Measure], _T]:
+    function: Callable[[Run, Judgments, _K], _T],
+) -> Callable[[Run, Judgments, _K], _T]:
     """Keeps results while their run lives: under its own judgments, and the last other ones."""
     kept: WeakKeyDictionary[Run, dict[Hashable, tuple[Judgments, _T]]] = WeakKeyDictionary()
 
     @wraps(function)
-    def cached(run: Run, judgments: Judgments, measure: Measure) -> _T:
-        results, key = kept.setdefault(run, {}), (measure, judgments is run.judgments)
+    def cached(run: Run, judgments: Judgments, subject: _K) -> _T:
+        results, key = kept.setdefault(run, {}), (subject, judgments is run.judgments)
         entry = results.get(key)
         if entry is None or entry[0] is not judgments:
-            entry = results[key] = judgments, function(run, judgments, measure)
+            entry = results[key] = judgments, function(run, judgments, subject)
         return entry[1]
 
     return cached

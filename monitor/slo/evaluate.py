@@ -61,7 +61,7 @@ def _judge_rule(
     measure, threshold = rule.expect.measure, rule.expect.threshold
     if threshold is None:
         history = replace(history, runs=tuple(old for old in history.runs if old.reaches(measure)))
-        return check_regression(rule, run.judgments, run.answers, scores.get(measure), history)
+        return check_regression(rule, run, scores.get(measure), history)
     values = _latencies(run, measure.stage) if measure.kind == LATENCY else scores[measure]
     state = _stored_state(rule, history)
     last_breach = state if isinstance(state, ThresholdState) else None

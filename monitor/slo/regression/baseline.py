@@ -1,179 +1,125 @@
-"""Runs as arrays, what the good ones have in common, and how another run departs from that."""
+"""What a rule's good runs have in common, and how another run departs from that."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 
-from monitor.model.judgments import Judgments
-from monitor.model.regression import PRESENT
-from monitor.model.rule import Measure
-from monitor.model.run import Answer, Answers, Floats, Outcome, Run
-from monitor.scoring.answers import score_run, still_asked
-from monitor.scoring.cache import per_judgments, per_run
+from monitor.model.run import Answer, Floats
 from monitor.scoring.index import Flags, Ints
+from monitor.scoring.statistics import TOLERANCE
+from monitor.slo.regression.queries import RuleQueries
+from monitor.slo.regression.ranked import (
+    ABSENT,
+    NOTHING,
+    RANKS,
+    TOP,
+    Docs,
+    RankedRun,
+    Ranks,
+    above,
+    ranks_in,
+)
+from monitor.slo.regression.text import TextChange, text_change
 
-# Both have a row for each rank and a column for each query. A document is 32 bits of its id's
-# hash: ids are matched within one query's top ten, where a collision is one in 40 million.
-Docs = NDArray[np.int32]
-Ranks = NDArray[np.int8]
-# Lost documents show at the top of the answers as well as anywhere, and move least there by chance.
-TOP = 10
-NOTHING = 0  # the document in an empty place
-ABSENT = TOP  # the rank of a document that is not in the top
-RANKS = np.arange(TOP, dtype=np.int8)[:, None]
-_Stage = Mapping[str, Answer]
-_UNASKED = Answer()
 # A query is compared once this many runs have answered it: most of a window, and enough to tell
 # steady results from those that come and go.
 ENOUGH_ANSWERS = 5
-
-
-@dataclass(frozen=True, eq=False)
-class RankedRun:
-    """A run's top documents and scores as arrays, under today's judgments.
-
-    A query that failed, was skipped or was not asked has a NaN score and no documents.
-    `cut` is the number of top places that the measure looks at.
-    """
-
-    id: int
-    docs: Docs
-    scores: Floats
-    failed: Flags
-    cut: int
-
-    @cached_property
-    def answered(self) -> Flags:
-        return ~np.isnan(self.scores)
-
-
-def as_docs(ids: Iterable[str]) -> Docs:
-    return np.fromiter(map(hash, ids), np.int64).astype(np.int32)
-
-
-def _encode(
-    judgments: Judgments, measure: Measure, answers: _Stage, scores: Floats | None
-) -> RankedRun:
-    ordered, ok = [answers.get(query_id, _UNASKED) for query_id in judgments.query_ids], Outcome.OK
-    if scores is None:
-        scores = np.array(
-            [
-                1 if q in answers and answers[q].outcome == ok else np.nan
-                for q in judgments.query_ids
-            ]
-        )
-    tops = [answer.ids[:TOP] for answer in ordered]
-    docs = np.zeros((len(tops), TOP), np.int32)
-    filled = np.fromiter(map(len, tops), np.int8, len(tops))[:, None] > RANKS.T
-    docs[filled] = as_docs(chain.from_iterable(tops))
-    docs[np.isnan(scores)] = NOTHING
-    failed = np.array([answer.outcome != ok for answer in ordered], np.bool_)
-    return RankedRun(
-        PRESENT, np.ascontiguousarray(docs.T), scores, failed, min(measure.k or TOP, TOP)
-    )
-
-
-def present_run(
-    answers: Answers, scores: Floats | None, judgments: Judgments, measure: Measure
-) -> RankedRun:
-    ranked = _encode(judgments, measure, answers.get(measure.stage, {}), scores)
-    _last_judged(judgments)[measure] = answers, ranked
-    return ranked
-
-
-@per_run
-def ranked_run(run: Run, judgments: Judgments, measure: Measure) -> RankedRun:
-    answers, ranked = _last_judged(judgments).get(measure, (None, None))
-    if ranked is None or answers is not run.answers or judgments is not run.judgments:
-        asked = still_asked(run, judgments, measure.stage)
-        ranked = _encode(
-            judgments,
-            measure,
-            asked,
-            score_run(run, judgments, measure) if measure.is_scored else None,
-        )
-    return replace(ranked, id=run.run_id)
-
-
-@per_judgments
-def _last_judged(_judgments: Judgments) -> dict[Measure, tuple[Answers, RankedRun]]:
-    """The run being judged comes back as the latest stored one, and need not be scored twice."""
-    return {}
-
-
-def ranks_in(docs: Docs, other: Docs) -> Ranks:
-    """Where each document stands in the same query's answer in `other`, or ABSENT."""
-    same = docs[None] == other[:, None]
-    heights: Ranks = (same.view(np.int8) * (TOP - RANKS)[:, None]).max(axis=0)
-    ranks: Ranks = TOP - heights * (docs != NOTHING)
-    return ranks
-
-
-def above(marked: Flags) -> Flags:
-    """The places that have a marked place somewhere below them."""
-    lowest: Ranks = (marked * RANKS).max(axis=0)
-    return lowest > RANKS
-
-
-def distinct(docs: Docs, marked: Flags, at: Ints) -> int:
-    """How many different documents are marked, so that one behind many queries counts once."""
-    found = docs.take(at, axis=1)[marked.take(at, axis=1)]
-    found.sort()
-    return int(np.count_nonzero(found[1:] != found[:-1])) + 1 if len(found) else 0
+# The first places of an answer, which users read and which chance seldom empties.
+LEADING = 3
 
 
 class Baseline:
     """Each query's latest answer and score, and how much they vary over `runs`, oldest first.
 
-    A document is steady when every run returned it, and its rank either never moved or stayed
+    A result is steady when every run returned it, and its rank either never moved or stayed
     further from the end of the answer than it ever moved.
+
+    The runs from `changed_at` on follow a harmless change, and alone give the normal scores. The
+    earlier ones still show how much results vary, so they count for the queries that varied then.
     """
 
-    def __init__(self, runs: Sequence[RankedRun]) -> None:
+    def __init__(self, runs: Sequence[RankedRun], changed_at: int | None = None) -> None:
         self.runs = runs
+        since = next((at for at, run in enumerate(runs) if run.id == changed_at), 0)
+        self._periods = [slice(since), slice(since, None)] if since else [slice(None)]
         self._scores = np.array([run.scores for run in runs])
-        answered = ~np.isnan(self._scores)
+        answered = self._answered = ~np.isnan(self._scores)
         self.answers = answered.sum(axis=0)
-        later = self.answers - answered.cumsum(axis=0)
-        self.level = _mean_where(self._scores, answered & (later < 2))
-        self._deviations = np.where(answered, self._scores - _mean_where(self._scores, answered), 0)
         self.docs = _latest(runs)
         self.length = (self.docs != NOTHING).sum(axis=0)
 
-        ranks = self._ranks = np.array([ranks_in(self.docs, run.docs) for run in runs])
-        worst = (ranks * answered[:, None]).max(axis=0)
-        spread = worst - ranks.min(axis=0)
+        current = self.counted = answered
+        if since:
+            outdated = (np.arange(len(runs)) < since)[:, None] & answered[since:].any(axis=0)
+            current = answered & ~outdated
+            self.counted = answered & ~(outdated & _never_varied(runs[:since]))
+        later = current.sum(axis=0) - current.cumsum(axis=0)
+        self.level = _mean_where(self._scores, current & (later < 2))
+
+        ranks, counted = _ranks_in_each(self.docs, runs), self.counted[:, None]
+        worst = (ranks * counted).max(axis=0)
+        spread = worst - np.where(counted, ranks, np.int8(ABSENT)).min(axis=0)
         self.steady: Flags = (worst < ABSENT) & (worst + spread < self.length.max(initial=0))
         # Neighbours with nearly equal scores swap places whenever term statistics shift.
         self.lowest = worst + spread + 1
-        empty = np.array([run.docs[0] == NOTHING for run in runs]) & answered
-        self.never_empty: Flags = ~empty.any(axis=0)
+        self.never_empty = self._never(np.array([run.docs[0] == NOTHING for run in runs]))
+        self.always_scored = self._never(self._scores <= TOLERANCE)
+        self.never_scored = self._never(self._scores > TOLERANCE)
 
-    @cached_property
-    def disorder(self) -> Floats:
-        """For each run but the latest, and each query, how far its order is from the latest."""
-        return np.array([_disorder(ranks) for ranks in self._ranks[:-1]])
+    def answer(self, position: int) -> Answer:
+        """A query's latest answer."""
+        return next(run for run in reversed(self.runs) if run.answered[position]).answers[position]
 
     def noise(self, at: Ints) -> float:
         """The standard deviation of the summed score, whether queries vary apart or together."""
         deviations = self._deviations.take(at, axis=1)
         apart, together = np.square(deviations).sum(), np.square(deviations.sum(axis=1)).sum()
-        return float(np.sqrt(max(apart, together) / max(len(self.runs) - 1, 1)))
+        return float(np.sqrt(max(apart, together) / max(len(self.runs) - len(self._periods), 1)))
+
+    def usual_overlap(self, at: Ints) -> float:
+        """The share of one run's results that another run has too."""
+        pairs = [(run.answered[at], ranks[:, at], last[:, at]) for run, ranks, last in self._pairs]
+        kept = sum(int((ranks < ABSENT).sum()) for _, ranks, _ in pairs)
+        places = sum(int(((last != NOTHING) & answered).sum()) for answered, _, last in pairs)
+        return (kept + 1) / (places + 1)
+
+    @cached_property
+    def disorder(self) -> Floats:
+        """For each earlier run and each query, how far its order is from the latest."""
+        return np.array([_disorder(ranks) for _, ranks, _ in self._pairs])
+
+    @cached_property
+    def _pairs(self) -> list[tuple[RankedRun, Ranks, Docs]]:
+        """Each run with the ranks in it of the latest results, never across a change."""
+        pairs = []
+        for runs in (self.runs[period] for period in self._periods):
+            last = _latest(runs)
+            ranks = _ranks_in_each(last, runs[:-1])
+            pairs += [(run, found, last) for run, found in zip(runs, ranks, strict=False)]
+        return pairs
+
+    @cached_property
+    def _deviations(self) -> Floats:
+        parts = ((self._scores[period], self._answered[period]) for period in self._periods)
+        return np.vstack([np.where(has, s - _mean_where(s, has), 0) for s, has in parts])
+
+    def _never(self, flags: Flags) -> Flags:
+        never: Flags = ~(flags & self.counted).any(axis=0)
+        return never
 
 
 class Change:
-    """One run against a baseline. Flags by rank refer to the baseline's answers."""
+    """One run against a baseline. Flags by rank are of the baseline's places, unless they say."""
 
-    def __init__(self, baseline: Baseline, run: RankedRun, enough: int = ENOUGH_ANSWERS) -> None:
-        self.baseline, self.run = baseline, run
+    def __init__(
+        self, queries: RuleQueries, baseline: Baseline, run: RankedRun, enough: int = ENOUGH_ANSWERS
+    ) -> None:
+        self.queries, self.baseline, self.run = queries, baseline, run
         self.compared: Flags = run.answered & (baseline.answers >= enough)
         self.falls: Floats = baseline.level - run.scores
-        ranks = self._ranks = ranks_in(baseline.docs, run.docs)
-        self._sources = ranks_in(run.docs, baseline.docs)
+        ranks = self.ranks = ranks_in(baseline.docs, run.docs)
+        self.sources = ranks_in(run.docs, baseline.docs)
         kept = ranks < ABSENT
         watched = baseline.steady & self.compared
         empty = run.docs[0] == NOTHING
@@ -181,38 +127,116 @@ class Change:
         self.emptied: Flags = self.compared & empty & baseline.never_empty
         # New documents push old ones off the end. One that left from above another is missing.
         self.vanished: Flags = watched & ~kept & above(kept)
-        newcomers = (self._sources == ABSENT).cumsum(axis=0, dtype=np.int8)
+        newcomers = (self.sources == ABSENT).cumsum(axis=0, dtype=np.int8)
         overtaken_by = np.take_along_axis(newcomers, np.minimum(ranks, ABSENT - 1), axis=0)
         self.in_place: Flags = kept & (ranks - overtaken_by <= baseline.lowest)
         self.replaced: Flags = watched.any(axis=0) & ~kept.any(axis=0) & ~empty
         fell = watched & ~self.in_place & (kept | self.replaced)
         self.displaced: Flags = self.vanished | fell
 
-    @cached_property
-    def overlap(self) -> Floats:
-        """The share of each query's normal results that the run returned."""
-        length = self.baseline.length
-        kept = np.where(length, (self._ranks < ABSENT).sum(axis=0) / np.maximum(length, 1), 1)
-        return np.where(self.compared, kept, np.nan)
-
     def among(self, at: Ints) -> Ints:
         return at[self.compared[at]]
 
     @cached_property
+    def overlap(self) -> Floats:
+        """The share of each query's normal results that the run returned."""
+        length = self.baseline.length
+        kept = np.where(length, (self.ranks < ABSENT).sum(axis=0) / np.maximum(length, 1), 1)
+        return np.where(self.compared, kept, np.nan)
+
+    @cached_property
+    def losses(self) -> Floats:
+        """What each query lost: of its score, or of its normal results if it has none."""
+        return 1 - self.overlap if self.queries.is_bare else self.falls
+
+    @cached_property
     def extra_disorder(self) -> Floats:
         """How much further each query's order is from the baseline's than its own runs were."""
-        extra: Floats = _disorder(self._ranks) - self.baseline.disorder.mean(axis=0)
+        extra: Floats = _disorder(self.ranks) - self.baseline.disorder.mean(axis=0)
         return extra
 
     @cached_property
+    def new(self) -> Flags:
+        """The run's places that hold a document never seen for that query."""
+        new: Flags = (self.run.docs != NOTHING) & (self.sources == ABSENT) & self.compared
+        ranks, columns = new.nonzero()
+        docs = self.run.docs[ranks, columns]
+        earlier = np.array([run.docs.take(columns, axis=1) for run in self.baseline.runs])
+        seen = (earlier == docs).any(axis=1) & self.baseline.counted.take(columns, axis=1)
+        new[ranks, columns] = ~seen.any(axis=0)
+        return new
+
+    @cached_property
     def arrived(self) -> Flags:
-        """Places in the run where a document never seen before stands above a steady one."""
-        new: Flags = self.run.docs != NOTHING
-        for earlier in self.baseline.runs:
-            new &= ranks_in(self.run.docs, earlier.docs) == ABSENT
-        sources = np.minimum(self._sources, RANKS[-1])
+        """The run's places where a new document stands above a steady one."""
+        sources = np.minimum(self.sources, RANKS[-1])
         steady = np.take_along_axis(self.baseline.steady, sources, axis=0)
-        return new & above(steady & (self._sources < ABSENT))
+        return self.new & above(steady & (self.sources < ABSENT))
+
+    @cached_property
+    def leading(self) -> int:
+        return min(LEADING, self.queries.view.cut)
+
+    @cached_property
+    def broken(self) -> Docs:
+        """For each query that stopped working, the best document that it lost; or else NOTHING.
+
+        It has none of its results left, or had a relevant one in the lead and now scores nothing.
+        Without judgments, the first result is taken for the relevant one.
+        """
+        baseline, first = self.baseline, self.baseline.docs[0]
+        if self.queries.is_bare:
+            lost = baseline.steady[0] & (self.ranks[0] == ABSENT) & self.compared
+            return first * (lost | self.replaced)
+        found: Docs = first * (self.replaced & (self.falls > -TOLERANCE))
+        dead = self.compared & baseline.always_scored & (self.run.scores <= TOLERANCE)
+        for position in dead.nonzero()[0].tolist():
+            relevant = self.queries.relevant(position, baseline.answer(position))[: self.leading]
+            if True in relevant:
+                found[position] = baseline.docs[relevant.index(True), position]
+        return found
+
+    def gained(self, at: Ints) -> int:
+        """How many of some queries did the reverse of breaking."""
+        if self.queries.is_bare:
+            return int((self.new[0] & self.baseline.steady[0] & (self.ranks[0] < ABSENT))[at].sum())
+        better = self.falls[at] < -TOLERANCE
+        return sum(
+            self.replaced[position]
+            or True in self.queries.relevant(position, self.run.answers[position])[: self.leading]
+            for position in at[better & (self.baseline.never_scored | self.replaced)[at]].tolist()
+        )
+
+    @cached_property
+    def texts(self) -> Mapping[int, TextChange]:
+        """By position, for the queries whose hits have other text than they had."""
+        if not self.run.has_text:
+            return {}
+        pairs = (
+            (position, self.baseline.answer(position), self.run.answers[position])
+            for position in self.compared.nonzero()[0].tolist()
+        )
+        return {at: text_change(a, b) for at, a, b in pairs if a.texts and a.texts != b.texts}
+
+    @cached_property
+    def text_lost(self) -> Floats:
+        """How many of each query's hits are blank or cut off."""
+        lost = np.zeros(len(self.falls))
+        lost[list(self.texts)] = [len(one.blank) + len(one.cut) for one in self.texts.values()]
+        return lost
+
+
+def _ranks_in_each(docs: Docs, runs: Sequence[RankedRun]) -> Ranks:
+    """Runs with the same answers share an array, which is searched once."""
+    arrays = {id(run.docs): run.docs for run in runs}
+    ranks = {key: ranks_in(docs, other) for key, other in arrays.items()}
+    return np.array([ranks[id(run.docs)] for run in runs])
+
+
+def _never_varied(runs: Sequence[RankedRun]) -> Flags:
+    last = _latest(runs)
+    same: Flags = np.all([(run.docs == last).all(axis=0) | ~run.answered for run in runs], axis=0)
+    return same
 
 
 def _disorder(ranks: Ranks) -> Floats:
@@ -233,6 +257,8 @@ def _mean_where(scores: Floats, chosen: Flags) -> Floats:
 def _latest(runs: Sequence[RankedRun]) -> Docs:
     docs, missing = runs[-1].docs.copy(), ~runs[-1].answered
     for run in reversed(runs[:-1]):
+        if not missing.any():
+            break
         if (found := missing & run.answered).any():
             docs[:, found] = run.docs[:, found]
             missing &= ~found

@@ -1,53 +1,30 @@
-"""The tests for a regression in one group of queries: a sudden fault, or slow drift."""
+"""The tests for sudden harm to one group of queries."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from monitor.model.regression import Signal, SignalCount, SignalCounts
-from monitor.model.run import Floats
-from monitor.scoring.index import Flags, Ints
+from monitor.model.regression import Signal, SignalCount
+from monitor.scoring.index import Ints
 from monitor.scoring.statistics import TOLERANCE
-from monitor.slo.regression.baseline import (
-    ABSENT,
-    NOTHING,
-    Change,
-    RankedRun,
-    above,
-    distinct,
-    ranks_in,
-)
+from monitor.slo.regression.comparison import OTHER_RANKER, SAME_RANKER, GroupComparison
 from monitor.slo.regression.limits import (
     CHURN,
     CONFIRMING,
-    ChanceLimits,
-    churn_rate,
+    ONCE_MOVED,
     compounded,
     usual_rate,
 )
+from monitor.slo.regression.ranked import NOTHING
 
-# Churn can empty an answer of one or two results, but not a longer one.
-FULL_ANSWER = 3
-# A rebuilt index breaks ties anew, and moves a few results to no purpose. Beyond these shares of
-# the steady documents, or of the pairs in an answer, the ranker itself has changed.
-_MAJOR_CHANGE = 0.1
-_SHUFFLE = 0.05
-# Ten times what churn may cost: for such a fall, half of the confirming standard errors will do.
-_STEEP_FALL = 0.05
 # Too few queries prove nothing by their number, so a fall of this share of the score is enough.
 # It is one relevant document in a set of five queries.
 _LARGE_FALL = 0.2
 # A rule may have many small groups, and churn will strike one of them, so a group needs more.
 _LARGE_GROUP_FALL = 0.5
 _LARGE_GROUP_QUERIES = 3
-# The share of the top documents that a corpus may shrink by, net of arrivals, before it counts:
-# the smallest loss that the drill must catch when it comes at once.
-_SHRINKAGE = 0.05
 
 
 class Detection(NamedTuple):
@@ -59,292 +36,185 @@ class Detection(NamedTuple):
     query_ids: tuple[str, ...] = ()
 
 
-def _fall_evidence(fall: float, allowed: float, queries: int) -> str:
+def find_sudden(group: GroupComparison) -> Detection | None:
+    """A fault that struck since the baseline's last run."""
+    if not len(group.at):
+        return None
+    tests = [_text_lost, _documents_lost, _taken_over, _queries_broken, _ranked_worse, _large_fall]
+    # The first detection decides what has to come back, so it should name most of the loss.
+    change = group.change
+    lost_by_emptying = change.baseline.length[group.at[change.emptied[group.at]]].sum()
+    tests.insert(0 if lost_by_emptying >= group.count(Signal.DISPLACED) else -1, _emptied)
+    return next(filter(None, (test(group) for test in tests)), None)
+
+
+def find_while_learning(group: GroupComparison) -> Detection | None:
+    """The faults that show before the usual noise is known, so that they are not learned."""
+    baseline = group.change.baseline
+    if not len(group.at):
+        return None
+    is_flaky = (~baseline.never_empty & (baseline.length > 0))[group.at].any()
+    return (None if is_flaky else _emptied(group)) or _text_lost(group) or _documents_lost(group)
+
+
+def fall_evidence(fall: float, allowed: float, queries: int) -> str:
     return f"it fell by {fall / queries:.2g}, where noise and churn explain {allowed / queries:.2g}"
 
 
-@dataclass(frozen=True)
-class GroupComparison:
-    """One group of queries in one run, measured against a baseline.
-
-    `at` holds their positions, and `usual` their base rates. The run came `runs_since` runs after
-    the baseline's last, and `turnover` is the share of steady documents that had gone meanwhile.
-    """
-
-    change: Change
-    at: Ints
-    usual: SignalCounts
-    limits: ChanceLimits
-    is_relevant: Callable[[int, int], bool]
-    is_whole: bool
-    runs_since: int = 1
-    turnover: float = 0.0
-    is_bare: bool = False
-
-    @cached_property
-    def fall(self) -> float:
-        return float(self.change.falls[self.at].sum())
-
-    @cached_property
-    def noise(self) -> float:
-        """The standard deviation of `fall`: one run against the mean of two."""
-        return self.change.baseline.noise(self.at) * math.sqrt(1.5)
-
-    @cached_property
-    def level(self) -> float:
-        return float(self.change.baseline.level[self.at].sum())
-
-    @cached_property
-    def error(self) -> float:
-        """The standard error of `fall`, if each query was as likely to gain as to lose."""
-        return float(np.linalg.norm(self.change.falls[self.at]))
-
-    @cached_property
-    def fell(self) -> bool:
-        """Whether the score points down, for a change that other evidence has proved."""
-        beyond_churn = self.fall - CHURN * self.level - TOLERANCE
-        return self.is_bare or beyond_churn > max(self.noise, 0)
-
-    @cached_property
-    def observed(self) -> SignalCounts:
-        change, docs = self.change, self.change.baseline.docs
-        steady = distinct(docs, change.baseline.steady, self.at)
-        collapsed = change.emptied & (change.baseline.length >= FULL_ANSWER)
-        return {
-            Signal.EMPTIED: SignalCount(int(collapsed[self.at].sum()), len(self.at)),
-            Signal.VANISHED: SignalCount(distinct(docs, change.vanished, self.at), steady),
-            Signal.DISPLACED: SignalCount(distinct(docs, change.displaced, self.at), steady),
-        }
-
-    @property
-    def usual_churn(self) -> float:
-        return churn_rate(self.usual.get(Signal.VANISHED, SignalCount()))
-
-    def share(self, signal: Signal) -> float:
-        """The share of documents, or of queries, that a healthy run may show `signal` for."""
-        usual = self.usual.get(signal, SignalCount())
-        if signal is Signal.EMPTIED:
-            return usual_rate(usual)
-        return min(
-            compounded(churn_rate(usual), self.runs_since), self.turnover + churn_rate(usual)
-        )
-
-    def expected(self, signal: Signal) -> float:
-        return self.share(signal) * self.observed[signal].chances
-
-    def is_unusual(self, signal: Signal) -> bool:
-        return self.limits.is_unusual(int(self.observed[signal].events), self.expected(signal))
-
-    def detection(self, signal: Signal, seen: str) -> Detection:
-        usual, chances = self.usual.get(signal, SignalCount()), self.observed[signal].chances
-        mean = chances * usual.recurring / usual.chances if usual.chances else 0
-        usually = f"about {mean:.0f}" if mean >= 0.5 else "none"
-        return Detection(signal, f"{seen}, where usually {usually} would")
-
-
-def find_sudden(comparison: GroupComparison) -> Detection | None:
-    """A fault that struck since the baseline's last run."""
-    if not len(comparison.at):
+def _emptied(group: GroupComparison) -> Detection | None:
+    emptied = int(group.change.emptied[group.at].sum())
+    if not _are_several(emptied, group) or _rose(group):
         return None
-    # The detection decides what has to come back, so the one that lost more results goes first.
-    change = comparison.change
-    lost_by_emptying = change.baseline.length[comparison.at[change.emptied[comparison.at]]].sum()
-    first = _emptied if lost_by_emptying >= comparison.observed[Signal.DISPLACED].events else _moved
-    second = _moved if first is _emptied else _emptied
-    return first(comparison) or second(comparison) or _fallen(comparison) or _shuffled(comparison)
-
-
-def _emptied(comparison: GroupComparison) -> Detection | None:
-    emptied = int(comparison.change.emptied[comparison.at].sum())
-    if not _are_several(emptied, comparison) or _rose(comparison):
+    expected = group.expected(Signal.EMPTIED)
+    if not group.count(Signal.EMPTIED) or group.turnover:
+        lengths = group.change.baseline.length[group.at]
+        expected += float(np.sum(group.share(Signal.VANISHED) ** lengths[lengths > 0]))
+    if not group.limits.is_unusual(emptied, expected):
         return None
-    expected = comparison.expected(Signal.EMPTIED)
-    if not comparison.observed[Signal.EMPTIED].events or comparison.turnover:
-        lengths = comparison.change.baseline.length[comparison.at]
-        expected += float(np.sum(comparison.share(Signal.VANISHED) ** lengths[lengths > 0]))
-    if not comparison.limits.is_unusual(emptied, expected):
+    seen = f"{emptied} of {len(group.at)} queries stopped returning results"
+    return _against_usual(group, Signal.EMPTIED, seen)
+
+
+def _text_lost(group: GroupComparison) -> Detection | None:
+    if not group.is_unusual(Signal.TEXT_LOST):
         return None
-    what = f"{emptied} of {len(comparison.at)} queries stopped returning results"
-    return comparison.detection(Signal.EMPTIED, what)
+    seen = f"the text of {group.count(Signal.TEXT_LOST)} top results is missing or cut off"
+    return Detection(Signal.TEXT_LOST, seen)
 
 
-def _moved(comparison: GroupComparison) -> Detection | None:
-    vanished = comparison.is_unusual(Signal.VANISHED)
-    if vanished and _one_sided(comparison) and (comparison.fell or _fell_but_for_luck(comparison)):
-        return _moved_documents(comparison, Signal.VANISHED, "vanished")
-    if not (vanished or comparison.is_unusual(Signal.DISPLACED)) or not comparison.fell:
-        return None
-    displaced = comparison.observed[Signal.DISPLACED]
-    major = displaced.events > _MAJOR_CHANGE * displaced.chances + comparison.expected(
-        Signal.DISPLACED
-    )
-    replaced = _are_several(int(comparison.change.replaced[comparison.at].sum()), comparison)
-    if major or replaced or _fell_throughout(comparison):
-        return _moved_documents(comparison, Signal.DISPLACED, "left or fell")
-    return None
-
-
-def _moved_documents(comparison: GroupComparison, signal: Signal, verb: str) -> Detection:
-    seen = comparison.observed[signal]
-    return comparison.detection(
-        signal, f"{seen.events} of {seen.chances} steady top results {verb}"
-    )
-
-
-def _are_several(queries: int, comparison: GroupComparison) -> bool:
-    return queries > max(1, 2 * CHURN * len(comparison.at))
-
-
-def _one_sided(comparison: GroupComparison) -> bool:
+def _documents_lost(group: GroupComparison) -> Detection | None:
     """A new ranker, or a burst of churn, brings about as many documents in as it takes out."""
-    arrived = distinct(comparison.change.run.docs, comparison.change.arrived, comparison.at)
-    return comparison.observed[Signal.VANISHED].events > 3 * arrived
+    vanished, arrived = group.count(Signal.VANISHED), group.count(Signal.ARRIVED)
+    if not group.limits.eased.is_unusual(vanished, group.expected(Signal.VANISHED)):
+        return None
+    # By query, since one search that goes astray in a graph loses several documents.
+    net = (group.change.vanished.sum(axis=0) - group.change.arrived.sum(axis=0))[group.at]
+    is_widespread = net.sum() > CONFIRMING * np.linalg.norm(net)
+    if vanished <= (2 if is_widespread else 5) * arrived:
+        return None
+    if not (group.is_bare or group.fell or _fell_but_for_luck(group)):
+        return None
+    return _moved_results(group, Signal.VANISHED, "vanished")
 
 
-def _rose(comparison: GroupComparison) -> bool:
-    return -comparison.fall > comparison.error + TOLERANCE
-
-
-def _fell_throughout(comparison: GroupComparison) -> bool:
-    fall = comparison.fall - 2 * comparison.share(Signal.VANISHED) * comparison.level
-    is_steep = fall > max(_STEEP_FALL * comparison.level, CONFIRMING * comparison.noise)
-    return fall > CONFIRMING * comparison.error / (2 if is_steep else 1)
-
-
-def _fell_but_for_luck(comparison: GroupComparison) -> bool:
+def _fell_but_for_luck(group: GroupComparison) -> bool:
     """Whether relevant documents vanished, and only chance kept the score up in their absence."""
-    ranks, columns = comparison.change.vanished.take(comparison.at, axis=1).nonzero()
-    queries = comparison.at[columns]
-    docs = comparison.change.baseline.docs[ranks, queries]
-    relevant = filter(None, map(comparison.is_relevant, queries.tolist(), docs.tolist()))
+    change = group.change
+    ranks, columns = change.vanished.take(group.at, axis=1).nonzero()
+    relevant = (
+        change.queries.relevant(position, change.baseline.answer(position))[rank]
+        for rank, position in zip(ranks.tolist(), group.at[columns].tolist(), strict=True)
+    )
     # Churn may take one while junk is cleared out, so one allows for less luck than several.
-    errors = len(list(islice(relevant, 2)))
-    return errors > 0 and -comparison.fall <= errors * comparison.error + TOLERANCE
+    errors = len(list(islice(filter(None, relevant), 2)))
+    return errors > 0 and -group.fall <= errors * group.error + TOLERANCE
 
 
-def _shuffled(comparison: GroupComparison) -> Detection | None:
-    """Under heavy jitter no one document's move stands out, but the order as a whole does."""
-    if not comparison.fell:
+def _taken_over(group: GroupComparison) -> Detection | None:
+    """An ingest spreads its documents over the ranks. These all took one of the first places."""
+    if not group.is_unusual(Signal.TAKEOVER) or len(counts := group.new_by_rank) == 1:
         return None
-    extra = comparison.change.extra_disorder[comparison.at]
-    earlier = comparison.change.baseline.disorder.take(comparison.at, axis=1).mean(axis=1)
-    usual, now = earlier.mean(), earlier.mean() + extra.mean()
-    if now <= earlier.max() or extra.sum() <= comparison.limits.sigmas * np.linalg.norm(extra):
+    rank = int(counts[: group.change.leading].argmax())
+    elsewhere = float(np.median(np.delete(counts, rank)))
+    if not group.limits.is_unusual(int(counts[rank]), elsewhere):
         return None
-    if now <= earlier.max() + _SHUFFLE and not _fell_throughout(comparison):
+    if not (group.is_bare or _lost_score(group, group.at[group.change.new[rank, group.at]])):
         return None
-    evidence = f"{now:.0%} of pairs of top results changed places, where usually {usual:.0%} would"
-    return Detection(Signal.SHUFFLED, evidence)
+    seen = f"a new result took rank {rank + 1} in {counts[rank]} of {len(group.at)} queries"
+    return _against_usual(group, Signal.TAKEOVER, seen)
 
 
-def _fallen(comparison: GroupComparison) -> Detection | None:
-    by_noise = (
-        comparison.limits.sigmas * comparison.noise if comparison.fall > TOLERANCE else math.inf
-    )
-    if comparison.fall <= by_noise:
+def _queries_broken(group: GroupComparison) -> Detection | None:
+    """More queries stopped working than started to, and than the change elsewhere explains."""
+    change, at = group.change, group.at
+    if not _are_several(group.count(Signal.BROKEN), group) or group.is_rechunked:
         return None
-    level = comparison.change.baseline.level[comparison.at]
-    # A query loses score when its documents leave, and also when new ones arrive above them.
-    by_churn = comparison.limits.churn_cost(level, 2 * comparison.share(Signal.VANISHED))
-    allowed = math.hypot(by_churn, by_noise)
-    if comparison.fall > allowed + TOLERANCE:
-        evidence = _fall_evidence(comparison.fall, allowed, len(comparison.at))
-        return Detection(Signal.SCORE, evidence)
-    if _is_large(comparison):
-        evidence = f"it fell by {comparison.fall / comparison.level:.0%}"
-        return Detection(Signal.LARGE_FALL, evidence)
-    return None
+    is_broken = change.broken[at] != NOTHING
+    net = group.count(Signal.BROKEN) - change.gained(at)
+    if not _are_several(net, group) or not (group.is_bare or _lost_score(group, at[is_broken])):
+        return None
+    at_risk = int(change.baseline.always_scored[at].sum())
+    by_chance = at_risk * _chance_of_leaving(group, at[~is_broken])
+    limits = ONCE_MOVED if group.movement and group.is_whole else group.limits.eased
+    if not limits.is_unusual(net, max(by_chance, group.expected(Signal.BROKEN))):
+        return None
+    what = "lost their first result" if group.is_bare else "lost their best results"
+    return _against_usual(group, Signal.BROKEN, f"{is_broken.sum()} of {len(at)} queries {what}")
 
 
-def _is_large(comparison: GroupComparison) -> bool:
-    level = comparison.level
+def _chance_of_leaving(group: GroupComparison, others: Ints) -> float:
+    """That of a leading result, if the change is blind to relevance, as other queries show it."""
+    change = group.change
+    cut, leading, steady = change.queries.view.cut, change.leading, change.baseline.steady
+    crossed = (change.ranks >= cut).astype(np.int8) + (change.sources >= cut)
+    moves = float((crossed * steady)[:leading, others].sum())
+    in_lead = (moves + math.sqrt(moves)) / max(2 * steady[:leading, others].sum(), 1)
+    # Churn may have spared the few leading results, and still show further down.
+    churned = change.vanished[:, others].sum() + change.arrived[:, others].sum()
+    anywhere = min(churned / max(2 * steady[:, others].sum(), 1), CHURN)
+    usual = usual_rate(group.usual.get(Signal.VANISHED, SignalCount()))
+    return float(max(in_lead, anywhere, compounded(usual, group.runs_since)))
+
+
+def _ranked_worse(group: GroupComparison) -> Detection | None:
+    """The score fell by more than chance or, with none to go by, it looks like another ranker."""
+    if group.is_bare:
+        if not group.movement or group.replaced <= (SAME_RANKER + OTHER_RANKER) / 2:
+            return None
+        return Detection(Signal.DISPLACED, f"{group.replaced:.0%} more of them changed than usual")
+    if not (group.fell and group.is_significant):
+        return None
+    if not group.movement:
+        return Detection(Signal.SCORE, fall_evidence(group.fall, group.allowance, len(group.at)))
+    if group.is_ingest:
+        return None
+    if group.movement is Signal.SHUFFLED:
+        now, most = group.disorder
+        seen = f"{now:.0%} of pairs of top results changed places"
+        return Detection(Signal.SHUFFLED, f"{seen}, where usually up to {most:.0%} would")
+    if group.movement is Signal.ARRIVED:
+        seen = f"{group.count(Signal.ARRIVED)} new documents came in above steady results"
+        return _against_usual(group, Signal.ARRIVED, seen)
+    return _moved_results(group, Signal.DISPLACED, "left or fell")
+
+
+def _large_fall(group: GroupComparison) -> Detection | None:
+    if group.fall <= TOLERANCE or group.fall <= group.limits.sigmas * group.noise:
+        return None
     # Over a long regression the corpus moves on, and takes its share of the score.
-    fall = (
-        comparison.fall
-        - 2 * (comparison.share(Signal.VANISHED) - comparison.usual_churn) * level
-        + TOLERANCE
-    )
-    if comparison.is_whole:
-        return fall >= _LARGE_FALL * level
-    worse = int((comparison.change.falls[comparison.at] > TOLERANCE).sum())
-    return fall >= _LARGE_GROUP_FALL * level and worse >= _LARGE_GROUP_QUERIES
-
-
-class Drift:
-    """The latest runs against some from `age` runs ago, by the same rule in both directions.
-
-    Jitter and balanced churn look the same played backwards, so they make as many documents come
-    as leave. That needs no estimate of their rates, which a slow loss would itself inflate.
-    """
-
-    def __init__(self, then: Sequence[RankedRun], now: Sequence[RankedRun], age: int) -> None:
-        self.then, self.now, self.age = then, now, age
-        self.level: Floats = np.mean([run.scores for run in then], axis=0)
-        self.falls: Floats = self.level - now[-1].scores
-        self.compared: Flags = np.all([run.answered for run in (*then, *now)], axis=0)
-
-    @cached_property
-    def held(self) -> Flags:
-        return _held(self.then)
-
-    @cached_property
-    def left(self) -> Flags:
-        return self.held & _missing(self.then[-1], self.now)
-
-    @cached_property
-    def came(self) -> Flags:
-        return _held(self.now) & _missing(self.now[-1], self.then)
-
-    def balance(self, at: Ints) -> tuple[int, int]:
-        """How many documents left the answers of some queries, and how many came."""
-        at = at[self.compared[at]]
-        return distinct(self.then[-1].docs, self.left, at), distinct(
-            self.now[-1].docs, self.came, at
-        )
-
-
-def _held(runs: Sequence[RankedRun]) -> Flags:
-    """The places in the last of the runs whose document is in all of them."""
-    docs = runs[-1].docs
-    held: Flags = docs != NOTHING
-    for run in runs[:-1]:
-        held &= ranks_in(docs, run.docs) < ABSENT
-    return held
-
-
-def _missing(run: RankedRun, others: Sequence[RankedRun]) -> Flags:
-    """The places whose document is in none of `others`, though a lower one is in all of them."""
-    kept = np.array([ranks_in(run.docs, other.docs) < ABSENT for other in others])
-    missing: Flags = ~kept.any(axis=0) & above(np.logical_and.reduce(kept))
-    return missing
-
-
-def _outnumber(left: int, came: int, ordinary: float, limits: ChanceLimits) -> bool:
-    """Where arrivals show ordinary churn, its known rate is a steadier yardstick than they are."""
-    if limits.is_lopsided(left, came):
-        return True
-    return came <= ordinary + 2 * math.sqrt(ordinary) and left > limits.count(max(came, ordinary))
-
-
-def find_drift(comparison: GroupComparison, drift: Drift) -> Detection | None:
-    """A loss too slow to show between one run and the next."""
-    at = comparison.at[drift.compared[comparison.at]]
-    fall, level = float(drift.falls[at].sum()), drift.level[at]
-    if fall <= CHURN * level.sum() + TOLERANCE:
+    share = group.fall / group.level
+    beyond_churn = share - 2 * (group.share(Signal.VANISHED) - group.usual_churn) + TOLERANCE
+    worse = int((group.change.falls[group.at] > TOLERANCE).sum())
+    if beyond_churn < (_LARGE_FALL if group.is_whole else _LARGE_GROUP_FALL):
         return None
-    held, (left, came) = distinct(drift.then[-1].docs, drift.held, at), drift.balance(at)
-    against = tuple(run.id for run in drift.then)
-    ordinary = compounded(CHURN, drift.age) * held
-    if left - came > _SHRINKAGE * held and _outnumber(left, came, ordinary, comparison.limits):
-        evidence = f"{left} of {held} top results vanished and only {came} arrived"
-        return Detection(Signal.SHRUNK, f"over {drift.age} runs {evidence}", against)
-
-    turnover = max(left, came) / max(held, 1) + CHURN
-    share = min(turnover, compounded(comparison.usual_churn, drift.age))
-    allowed = math.hypot(
-        comparison.limits.churn_cost(level, 2 * share), comparison.limits.sigmas * comparison.noise
-    )
-    if fall <= allowed + TOLERANCE:
+    if not group.is_whole and worse < _LARGE_GROUP_QUERIES:
         return None
-    evidence = _fall_evidence(fall, allowed, len(at))
-    return Detection(Signal.SANK, f"over {drift.age} runs {evidence}", against)
+    what = "their length" if group.is_bare else "it"
+    return Detection(Signal.LARGE_FALL, f"{what} fell by {share:.0%}")
+
+
+def _are_several(queries: int, group: GroupComparison) -> bool:
+    return queries > max(1, 2 * CHURN * len(group.at))
+
+
+def _rose(group: GroupComparison) -> bool:
+    return -group.fall > group.error + TOLERANCE
+
+
+def _lost_score(group: GroupComparison, struck: Ints) -> bool:
+    """Whether some queries lost score, and the others did not clearly make up for it."""
+    return bool(group.change.falls[struck].sum() > TOLERANCE) and not _rose(group)
+
+
+def _moved_results(group: GroupComparison, signal: Signal, verb: str) -> Detection:
+    seen = group.observed[signal]
+    return _against_usual(
+        group, signal, f"{seen.events} of {seen.chances} steady top results {verb}"
+    )
+
+
+def _against_usual(group: GroupComparison, signal: Signal, seen: str) -> Detection:
+    usual, chances = group.usual.get(signal, SignalCount()), group.observed[signal].chances
+    mean = chances * usual.recurring / usual.chances if usual.chances else 0
+    usually = f"about {mean:.0f}" if mean >= 0.5 else "none"
+    return Detection(signal, f"{seen}, where usually {usually} would")

@@ -8,11 +8,12 @@ import numpy as np
 from monitor.model.judgments import Judgments
 from monitor.model.regression import PRESENT, WHOLE, RegressionState, Signal
 from monitor.model.rule import GroupResult, Rule, RuleStatus, Verdict
-from monitor.model.run import Answers, Floats, History
+from monitor.model.run import Floats, History, Run
 from monitor.scoring.statistics import TOLERANCE, mean
-from monitor.slo.regression.baseline import Change, present_run
+from monitor.slo.regression.baseline import Change
 from monitor.slo.regression.queries import RuleQueries
-from monitor.slo.regression.state import learn, next_state, with_absent
+from monitor.slo.regression.ranked import RankedRun, present_run
+from monitor.slo.regression.state import EVERY_RUN, learn, next_state, repeated, with_absent
 from monitor.slo.regression.verdicts import WINDOW, Evaluation
 
 # Enough to fill the window with no state, even if a few of the runs were outages.
@@ -22,13 +23,17 @@ _WORST_SHOWN = 5
 
 
 def check_regression(
-    rule: Rule, judgments: Judgments, answers: Answers, scores: Floats | None, history: History
+    rule: Rule, present: Run, scores: Floats | None, history: History
 ) -> tuple[RuleStatus, RegressionState]:
     """The rule's status on a new run, and the state to keep if that run is stored."""
-    queries = RuleQueries(rule, judgments, {run.run_id: run for run in history.runs})
+    queries, judgments = RuleQueries.of(rule, present, history.runs), present.judgments
     state = _caught_up(queries, history)
     previous = queries.run(history.runs[-1].run_id) if history.runs else None
-    run = present_run(answers, scores, judgments, rule.expect.measure)
+    run = present_run(present, scores, queries.view)
+    is_repeat = _is_repeat(queries, state, run)
+    if is_repeat and (status := run.passed.get(repr(rule))):
+        status = replace(status, baseline_run=state.window[-1])
+        return status, replace(repeated(state), awaits_id=True)
     edited = bool(history.runs) and _edited(history.runs[-1].judgments, judgments)
     if edited:
         state = _reopened(Evaluation(queries, state, run, previous))
@@ -36,21 +41,36 @@ def check_regression(
     if edited and _finds_drift(evaluation):
         # The edit shows an old change in a new light. The retriever has not got worse since.
         evaluation = Evaluation(queries, replace(state, anchors=(), learned=0), run, previous)
-    return _status(evaluation), replace(next_state(evaluation), awaits_id=True)
+    status = _status(evaluation)
+    if is_repeat and status.verdict is Verdict.PASS:
+        run.passed[repr(rule)] = status
+    return status, replace(next_state(evaluation), awaits_id=True)
+
+
+def _is_repeat(queries: RuleQueries, state: RegressionState, run: RankedRun) -> bool:
+    """Whether the whole window has the run's answers, and the state has nothing to wait for."""
+    if len(state.window) < WINDOW or state.missed or state.outlier or state.changed_at:
+        return False
+    if state.absent or any(
+        not rates.keys().isdisjoint(EVERY_RUN) for rates in state.base_rates.values()
+    ):
+        return False
+    return all(queries.run(earlier).docs is run.docs for earlier in state.window)
 
 
 def accepted(rule: Rule, history: History) -> RegressionState:
     """The state that makes the latest run the new normal, or the last before an outage."""
     if not history.runs:
         return _new_state(rule)
-    queries = RuleQueries(rule, history.runs[-1].judgments, {r.run_id: r for r in history.runs})
+    queries = RuleQueries.of(rule, history.runs[-1], history.runs)
     state = _caught_up(queries, history)
     for stored in reversed(history.runs):
         if state.window and stored.run_id <= state.window[-1]:
             break
         run = queries.run(stored.run_id)
         if 2 * run.answered[queries.groups[WHOLE]].sum() > len(queries.groups[WHOLE]):
-            state = replace(learn(Evaluation(queries, state, run, None)), outlier=None)
+            state = learn(Evaluation(queries, state, run, None))
+            state = replace(state, outlier=None, changed_at=run.id)
             break
     return replace(state, anchors=(), learned=0, missed=0, regressions=(), excused=())
 
@@ -143,8 +163,9 @@ def _edited(old: Judgments, new: Judgments) -> bool:
 def _status(evaluation: Evaluation) -> RuleStatus:
     verdicts = evaluation.verdicts
     values = evaluation.run.scores
-    if evaluation.queries.rule.expect.is_bare and len(evaluation.state.window) == WINDOW:
-        values = evaluation.change(evaluation.run).overlap
+    if evaluation.queries.is_bare:
+        window = evaluation.state.window
+        values = evaluation.change(evaluation.run).overlap if window else values * np.nan
     results = [
         GroupResult(group, verdicts[group].verdict, mean(values[at]))
         for group, at in evaluation.queries.groups.items()
@@ -173,6 +194,7 @@ def _status(evaluation: Evaluation) -> RuleStatus:
         if worst.verdict is Verdict.BREACH
         else (),
         baseline_run=baseline_run,
+        event=evaluation.event,
     )
 
 
@@ -187,7 +209,7 @@ def _groups(evaluation: Evaluation, results: list[GroupResult]) -> tuple[GroupRe
     groups = evaluation.queries.groups
     return tuple(
         result._replace(verdict=Verdict.BREACH)
-        if (onset.falls[onset.among(groups[result.group])] > TOLERANCE).any()
+        if (onset.losses[onset.among(groups[result.group])] > TOLERANCE).any()
         else result
         for result in results
     )
@@ -206,7 +228,7 @@ def _comparison(evaluation: Evaluation, change: Change, group: str) -> str:
     verdict = evaluation.verdicts[group]
     if not len(at):
         return ""
-    if evaluation.queries.rule.expect.is_bare:
+    if evaluation.queries.is_bare:
         kept = change.overlap[at].mean()
         text = f"The answers{_within(evaluation, group)} hold {kept:.0%} of their normal results"
         return f"{text}: {verdict.evidence}." if verdict.evidence else f"{text}."
@@ -226,8 +248,7 @@ def _worst_queries(
         evaluation.queries.judgments.query_ids,
     )
     at = change.among(evaluation.queries.groups[group])
-    at = at[change.falls[at] > TOLERANCE]
-    ordered = at[np.argsort(-change.falls[at], kind="stable")[:_WORST_SHOWN]]
-    return tuple(
-        (query_ids[position], float(evaluation.run.scores[position])) for position in ordered
-    )
+    at = at[change.losses[at] > TOLERANCE]
+    ordered = at[np.argsort(-change.losses[at], kind="stable")[:_WORST_SHOWN]]
+    values = change.overlap if evaluation.queries.is_bare else evaluation.run.scores
+    return tuple((query_ids[position], float(values[position])) for position in ordered)

@@ -17,6 +17,7 @@ FALSE_ALARM = 1e-6
 # Standard errors by which a second measurement must agree. The first has proved a change, so the
 # customary three will do.
 CONFIRMING = 3
+_EASING = 30
 # From this mean on, the normal approximation is within two of the Poisson quantile.
 _EXACT_BELOW = 50
 
@@ -30,6 +31,11 @@ class ChanceLimits:
     @cached_property
     def sigmas(self) -> float:
         return -NormalDist().inv_cdf(self.chance)
+
+    @cached_property
+    def eased(self) -> "ChanceLimits":
+        """For a test that has a second condition, which a healthy run seldom meets either."""
+        return ChanceLimits(_EASING * self.chance)
 
     def count(self, expected: float) -> float:
         """The most that a Poisson count with this mean reaches, but for `chance`."""
@@ -58,6 +64,10 @@ class ChanceLimits:
             return 0.0
         typical = squares / total
         return typical * self.count(share * total / typical)
+
+
+# For a second test of a run whose results are known to have moved, which few runs' have.
+ONCE_MOVED = ChanceLimits(0.01)
 
 
 def usual_rate(count: SignalCount) -> float:

@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from monitor.model.judgments import Judgments
-from monitor.model.rule import Rule
-from monitor.model.run import Run
+from monitor.model.rule import COVERAGE, Rule
+from monitor.model.run import Answer, Run
 from monitor.scoring.index import Flags, Ints
+from monitor.scoring.passages import match_answer
 from monitor.slo.groups import select_groups, selected
-from monitor.slo.regression.baseline import RankedRun, as_docs, ranked_run
+from monitor.slo.regression.ranked import TOP, RankedRun, View, has_text, ranked_run
 
 # A query counts towards a verdict once it has been answered in this many runs of the window,
 # which lets it fail now and then.
@@ -25,6 +26,22 @@ class RuleQueries:
     rule: Rule
     judgments: Judgments
     runs: Mapping[int, Run]
+    view: View
+
+    @classmethod
+    def of(cls, rule: Rule, latest: Run, stored: Sequence[Run]) -> "RuleQueries":
+        """Under the latest run's judgments, and with no more than all the runs can show."""
+        measure, judgments, runs = rule.expect.measure, latest.judgments, (*stored, latest)
+        depth = min(TOP, *(run.depths.get(measure.stage, TOP) for run in runs))
+        by_text = measure.kind == COVERAGE or bool(judgments.by_text)
+        if rule.expect.is_bare:
+            by_text = all(has_text(run.answers.get(measure.stage, {}).values()) for run in runs)
+        view = View(measure, depth, by_text)
+        return cls(rule, judgments, {run.run_id: run for run in stored}, view)
+
+    @property
+    def is_bare(self) -> bool:
+        return self.rule.expect.is_bare
 
     @cached_property
     def groups(self) -> Mapping[str, Ints]:
@@ -51,10 +68,21 @@ class RuleQueries:
         return tuple(self.judgments.query_ids[position] for position in at)
 
     def run(self, run_id: int) -> RankedRun:
-        return ranked_run(self.runs[run_id], self.judgments, self.rule.expect.measure)
+        return ranked_run(self.runs[run_id], self.judgments, self.view)
 
-    def is_relevant(self, position: int, doc: int) -> bool:
-        return doc in as_docs(self.judgments.relevant(self.judgments.query_ids[position]))
+    def relevant(self, position: int, answer: Answer) -> Sequence[bool]:
+        """A flag for each hit of a query's answer."""
+        judgments, query_id = self.judgments, self.judgments.query_ids[position]
+        if self.view.measure.kind == COVERAGE or query_id in judgments.by_text:
+            return match_answer(judgments, query_id, answer.texts).relevant
+        relevant = set(judgments.relevant(query_id))
+        return [doc in relevant for doc in self._ids(answer)]
+
+    def is_judged(self, position: int, answer: Answer, rank: int) -> bool:
+        return self._ids(answer)[rank] in self.judgments.grades[self.judgments.query_ids[position]]
+
+    def _ids(self, answer: Answer) -> tuple[str, ...]:
+        return (self.view.by_text and answer.text_ids) or answer.ids
 
     def established(self, runs: Sequence[RankedRun]) -> Flags:
         """Which of the rule's queries were answered often enough in these runs to have a normal."""

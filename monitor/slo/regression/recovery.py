@@ -13,9 +13,11 @@ from monitor.model.run import Floats
 from monitor.scoring.index import Flags, Ints
 from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.groups import left_the_rule
-from monitor.slo.regression.baseline import NOTHING, RANKS, Change
-from monitor.slo.regression.detect import Drift, GroupComparison
+from monitor.slo.regression.baseline import Change
+from monitor.slo.regression.comparison import GroupComparison
+from monitor.slo.regression.drift import Drift
 from monitor.slo.regression.limits import CONFIRMING, compounded
+from monitor.slo.regression.ranked import NOTHING, RANKS, ranks_in
 
 # The share of a loss that must be back: over half, with room for what churn has taken for good.
 _MOST = 0.6
@@ -100,6 +102,17 @@ class RecoveryCheck:
             case Signal.EMPTIED:
                 lost = onset.emptied.astype(np.float64)
                 return _Damage(lost, lost * ~now.emptied, "them are")
+            case Signal.TEXT_LOST:
+                back = np.maximum(onset.text_lost - now.text_lost, 0) * ~now.emptied
+                return _Damage(onset.text_lost, back, "that text is")
+            case Signal.BROKEN:
+                lost = (onset.broken != NOTHING).astype(np.float64)
+                return _Damage(lost, lost * (now.broken == NOTHING), "them are")
+            case Signal.TAKEOVER:
+                taken = onset.new & np.less(RANKS, onset.leading)
+                ceded = taken & (ranks_in(onset.run.docs, now.run.docs) >= onset.leading)
+                lost, back = taken.sum(axis=0, dtype=float), ceded.sum(axis=0, dtype=float)
+                return _Damage(lost, back, "those places are")
             case Signal.VANISHED:
                 return self._document_loss(onset.vanished)
             case Signal.DISPLACED:
@@ -129,7 +142,7 @@ class RecoveryCheck:
         onset, now, at = self.onset, self.now, self.at
         # A lower `depth` cuts off places for good.
         depth = int((now.run.docs != NOTHING).any(axis=1).sum())
-        visible = np.less(RANKS, depth if depth >= now.run.cut else len(RANKS))
+        visible = np.less(RANKS, depth if depth >= now.queries.view.cut else len(RANKS))
         named = named & visible
         others = onset.baseline.steady & onset.in_place & visible & now.compared
         survival = self._survival((others & now.in_place)[:, at].sum(), others[:, at].sum())

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from monitor.model.event import EventKind
 from monitor.model.regression import (
+    PRESENT,
     WHOLE,
     AbsentQueries,
     Anchor,
@@ -20,10 +22,12 @@ from monitor.model.rule import Verdict
 from monitor.scoring.index import Flags
 from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.groups import find_again
-from monitor.slo.regression.baseline import ENOUGH_ANSWERS, RankedRun
-from monitor.slo.regression.detect import Drift, GroupComparison
+from monitor.slo.regression.baseline import ENOUGH_ANSWERS
+from monitor.slo.regression.comparison import GroupComparison
+from monitor.slo.regression.drift import Drift
 from monitor.slo.regression.limits import CHURN
 from monitor.slo.regression.queries import RuleQueries
+from monitor.slo.regression.ranked import RankedRun
 from monitor.slo.regression.verdicts import WINDOW, Evaluation
 
 # The good runs between anchors, and how many of that spacing are kept. The near ones catch a loss
@@ -36,9 +40,8 @@ _OUTLIER_RUNS = 30
 _MOST_ONSETS = 3
 # Each set of absent queries keeps a window of runs in memory, so only the largest few are kept.
 _MOST_ABSENCES = 3
-# A run that lost this share of the score, ten times what churn may cost, is dropped from the first
-# window.
-_GLITCH = 0.05
+# Faults of single requests, which need no change to the corpus.
+EVERY_RUN = (Signal.EMPTIED, Signal.BROKEN)
 # The rates follow about the last twenty runs.
 _DECAY = 0.95
 # A count this small, one event about sixty runs ago, is dropped to keep the state small.
@@ -48,12 +51,7 @@ _NEGLIGIBLE = 0.05
 def next_state(evaluation: Evaluation) -> RegressionState:
     """The state after a run, good or bad."""
     state, verdicts = evaluation.state, evaluation.all_verdicts
-    is_open = any(
-        verdict.verdict is Verdict.BREACH
-        or (verdict.regression and verdict.verdict is Verdict.UNKNOWN)
-        for verdict in verdicts
-    )
-    if not is_open and not evaluation.is_outage:
+    if not evaluation.is_open and not evaluation.is_outage:
         return _with_excused(evaluation, learn(evaluation))
     regressions = [verdict.regression for verdict in verdicts if verdict.regression]
     return replace(state, missed=state.missed + 1, regressions=_bounded(evaluation, regressions))
@@ -62,21 +60,40 @@ def next_state(evaluation: Evaluation) -> RegressionState:
 def learn(evaluation: Evaluation) -> RegressionState:
     """The state with the run as its latest good one, and every regression closed."""
     state = evaluation.state
-    window = (*_without_glitch(evaluation), evaluation.run.id)[-WINDOW:]
+    window = (*state.window, evaluation.run.id)[-WINDOW:]
     # What a regression left unrepaired would read as drift from any earlier run.
     afresh = bool(state.regressions) and state.missed > 1
+    # So would the score that new documents cost until they are judged.
+    afresh |= bool(evaluation.event and evaluation.event.kind is EventKind.NEW_DOCUMENTS)
+    changed_at = _changed_at(evaluation)
     learned = 1 if afresh else state.learned + 1
     return replace(
         state,
         window=window,
+        changed_at=changed_at if changed_at in window[1:] else None,
         learned=learned,
         missed=0,
         anchors=() if afresh else _anchors(state, window, learned),
         outlier=_outlier(evaluation),
-        base_rates=_base_rates(evaluation),
+        base_rates=state.base_rates if changed_at == evaluation.run.id else _base_rates(evaluation),
         regressions=(),
         absent=_absent(evaluation, window),
     )
+
+
+def repeated(state: RegressionState) -> RegressionState:
+    """The state after a run with the same answers as all of the window."""
+    window, learned = (*state.window[1:], PRESENT), state.learned + 1
+    return replace(state, window=window, learned=learned, anchors=_anchors(state, window, learned))
+
+
+def _changed_at(evaluation: Evaluation) -> int | None:
+    """A harmless change is normal at once. Two in a row are noise, such as a new replica's."""
+    state, event = evaluation.state, evaluation.event
+    if event is None:
+        return state.changed_at
+    is_noise = state.changed_at == state.window[-1] and event.kind is not EventKind.IMPROVED
+    return None if is_noise else evaluation.run.id
 
 
 def with_absent(
@@ -168,17 +185,6 @@ def _outlier(evaluation: Evaluation) -> OutlierRun | None:
     return replace(outlier, age=outlier.age + 1) if outlier else None
 
 
-def _without_glitch(evaluation: Evaluation) -> tuple[int, ...]:
-    """The window, less a fault that came and went before there was a baseline to judge it by."""
-    state = evaluation.state
-    if len(state.window) == WINDOW or state.learned != len(state.window):
-        return state.window
-    level = float(np.nansum(evaluation.run.scores[evaluation.queries.groups[WHOLE]]))
-    dip = _dip(evaluation)
-    is_glitch = dip and dip.depth > _GLITCH * level and _lacked(evaluation, dip.run)
-    return state.window[:-1] if is_glitch else state.window
-
-
 def _dip(evaluation: Evaluation) -> OutlierRun | None:
     """The last good run, if it scored under the runs on both sides. An improvement is no dip."""
     if len(evaluation.state.window) < 2:
@@ -224,11 +230,11 @@ def _base_rates(evaluation: Evaluation) -> Mapping[str, SignalCounts]:
         return state.base_rates
     # A recheck of an unchanged corpus says nothing about how much a change usually moves.
     unchanged = np.array_equal(evaluation.run.docs, evaluation.change(evaluation.run).baseline.docs)
-    signals = [Signal.EMPTIED, *(() if unchanged else (Signal.VANISHED, Signal.DISPLACED))]
     quiet_runs = min(max(state.learned - ENOUGH_ANSWERS, 0), 1 / (1 - _DECAY))
     usual = {}
     for group, comparison in evaluation.comparisons.items():
         learning = evaluation.verdicts[group].verdict is Verdict.LEARNING
+        signals = EVERY_RUN if unchanged else comparison.observed
         counts = {
             **comparison.usual,
             **{s: _added(comparison, s, quiet_runs, learning) for s in signals},

@@ -8,24 +8,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monitor.model.event import RunEvent
 from monitor.model.regression import WHOLE, AbsentQueries, Regression, RegressionState
 from monitor.model.rule import Verdict
 from monitor.scoring.index import Flags, Ints
 from monitor.slo.groups import find_again, select_groups
-from monitor.slo.regression.baseline import (
-    ENOUGH_ANSWERS,
-    Baseline,
-    Change,
-    RankedRun,
-    distinct,
-)
-from monitor.slo.regression.detect import Detection, Drift, GroupComparison, find_drift, find_sudden
+from monitor.slo.regression.baseline import ENOUGH_ANSWERS, Baseline, Change
+from monitor.slo.regression.comparison import GroupComparison
+from monitor.slo.regression.detect import Detection, find_sudden, find_while_learning
+from monitor.slo.regression.drift import Drift, find_drift
+from monitor.slo.regression.events import find_event
 from monitor.slo.regression.limits import CONFIRMING, FALSE_ALARM, ChanceLimits
 from monitor.slo.regression.queries import ESTABLISHED, RuleQueries
+from monitor.slo.regression.ranked import RankedRun, distinct
 from monitor.slo.regression.recovery import Recovery, RecoveryCheck
 
 # Good runs in the baseline: enough to see how results vary, and few enough to follow a corpus.
 WINDOW = 9
+# From this many on, a plain loss breaches while the rest is still being learned.
+_FEWEST_RUNS = 3
 # The share of failed queries that makes a run an outage. It is the default of `max_failed`.
 _OUTAGE = 0.05
 # The fewest steady results, three queries' worth, from which to tell how far a corpus has changed.
@@ -60,10 +61,9 @@ class Evaluation:
         if (against, run.id) not in self._changes:
             if against not in self._baselines:
                 runs = [self.queries.run(run) for run in against or self.state.baseline_runs]
-                self._baselines[against] = Baseline(runs)
-            baseline = self._baselines[against]
-            change = Change(baseline, run, enough=1) if against else Change(baseline, run)
-            self._changes[against, run.id] = change
+                self._baselines[against] = Baseline(runs, self.state.changed_at)
+            baseline, enough = self._baselines[against], 1 if against else min(ENOUGH_ANSWERS, len(self.state.window))
+            self._changes[against, run.id] = Change(self.queries, baseline, run, enough)
         return self._changes[against, run.id]
 
     def onset(self, regression: Regression) -> Change:
@@ -91,6 +91,21 @@ class Evaluation:
     @property
     def all_verdicts(self) -> list[GroupVerdict]:
         return [*self._present_groups.values(), *self._former_groups]
+
+    @cached_property
+    def event(self) -> RunEvent | None:
+        """The harmless change that came with the run, if it passed."""
+        if self.verdicts[WHOLE].verdict is not Verdict.PASS or self.is_open:
+            return None
+        return find_event(self._tested(self.comparisons[WHOLE], self.queries.groups[WHOLE]))
+
+    @cached_property
+    def is_open(self) -> bool:
+        """Whether a regression is open after the run."""
+        return any(
+            one.verdict is Verdict.BREACH or (one.regression and one.verdict is Verdict.UNKNOWN)
+            for one in self.all_verdicts
+        )
 
     @cached_property
     def recoveries(self) -> Mapping[tuple[str | None, str], Recovery]:
@@ -137,11 +152,9 @@ class Evaluation:
                 at=change.among(at),
                 usual=self.state.base_rates.get(group, {}),
                 limits=limits,
-                is_relevant=self.queries.is_relevant,
                 is_whole=group == WHOLE,
                 runs_since=self.state.missed + 1,
                 turnover=self._turnover(at),
-                is_bare=self.queries.rule.expect.is_bare,
             )
             for group, at in groups.items()
         }
@@ -191,11 +204,16 @@ class Evaluation:
                 evidence = f"{len(at) - self.run.answered[at].sum()} of {len(at)} queries failed"
                 verdicts[group] = GroupVerdict(Verdict.UNKNOWN, evidence, regression)
             elif len(self.state.window) < WINDOW and not regression:
-                evidence = f"{len(self.state.window)} of {WINDOW} runs seen"
-                verdicts[group] = GroupVerdict(Verdict.LEARNING, evidence)
+                verdicts[group] = self._while_learning(group)
             else:
                 verdicts[group] = self._verdict(group, regression)
         return verdicts
+
+    def _while_learning(self, group: str) -> GroupVerdict:
+        seen = len(self.state.window)
+        if seen >= _FEWEST_RUNS and (found := find_while_learning(self.comparisons[group])):
+            return GroupVerdict(Verdict.BREACH, found.evidence, self._open(found, group))
+        return GroupVerdict(Verdict.LEARNING, f"{seen} of {WINDOW} runs seen")
 
     @cached_property
     def _former_unrepaired(self) -> Flags:
@@ -214,10 +232,10 @@ class Evaluation:
             if found.verdict is not Verdict.PASS:
                 return GroupVerdict(found.verdict, found.evidence, regression)
             tested = np.setdiff1d(tested, found.unrepaired)
-        comparison = self.comparisons[group]
-        at = tested[self._established[tested]]
-        if len(at) < len(comparison.at):
-            comparison = replace(comparison, at=at)
+        if len(self.state.window) < WINDOW:
+            verdict = self._while_learning(group)
+            return verdict._replace(regression=verdict.regression or regression)
+        comparison = self._tested(self.comparisons[group], tested)
         detection = find_sudden(comparison) or self._find_drift(comparison)
         if detection := detection or self._find_on_return(comparison, tested):
             return GroupVerdict(Verdict.BREACH, detection.evidence, self._open(detection, group))
@@ -226,6 +244,10 @@ class Evaluation:
             evidence = f"{new} of {answered} queries are new or reworded"
             return GroupVerdict(Verdict.LEARNING, evidence, regression)
         return GroupVerdict(Verdict.PASS, "", regression)
+
+    def _tested(self, comparison: GroupComparison, among: Ints) -> GroupComparison:
+        at = among[self._established[among]]
+        return replace(comparison, at=at) if len(at) < len(comparison.at) else comparison
 
     @cached_property
     def _established(self) -> Flags:

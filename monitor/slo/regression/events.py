@@ -1,0 +1,39 @@
+"""The account of a change that did no harm."""
+
+from monitor.model.event import EventKind, RunEvent
+from monitor.model.regression import Signal
+from monitor.slo.regression.comparison import GroupComparison
+from monitor.text import counted
+
+
+def find_event(whole: GroupComparison) -> RunEvent | None:
+    """What changed more than usual in a run that passed, if anything did."""
+    if not len(whole.at):
+        return None
+    improved = whole.fall < 0 and whole.is_significant
+    if not (whole.movement or improved):
+        return None
+    change, at = whole.change, whole.at
+    steady = change.baseline.steady[:, at]
+    moved = steady & ~change.in_place[:, at]
+    if not improved and whole.is_ingest:
+        kind, queries = EventKind.NEW_DOCUMENTS, int(change.arrived[:, at].any(axis=0).sum())
+    else:
+        kind = EventKind.IMPROVED if improved else EventKind.CHANGED
+        queries = int((change.run.docs != change.baseline.docs)[:, at].any(axis=0).sum())
+    share = float(moved.sum() / max(steady.sum(), 1))
+    where = f"{queries} of {counted(len(at), 'query')}"
+    if kind is EventKind.NEW_DOCUMENTS:
+        new = counted(whole.count(Signal.ARRIVED), "new unjudged document")
+        what = f"{new} entered the top results of {where}"
+    elif share >= 0.005:
+        what = f"{share:.0%} of the top results moved, in {where}"
+    else:
+        what = f"The top results changed in {where}"
+    advice = " Run `pool` to judge them." if kind is EventKind.NEW_DOCUMENTS else ""
+    if whole.is_bare:
+        return RunEvent(kind, share, queries, f"{what}.{advice}")
+    before, after = whole.level / len(at), (whole.level - whole.fall) / len(at)
+    verb = {EventKind.IMPROVED: "rose", EventKind.CHANGED: "held,"}.get(kind, "went")
+    score = f"{change.queries.view.measure} {verb} from {before:.3g} to {after:.3g}"
+    return RunEvent(kind, share, queries, f"{what}; {score}.{advice}", after - before)

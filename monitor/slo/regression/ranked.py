@@ -1,0 +1,134 @@
+"""A run's top results and scores as arrays."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from monitor.model.judgments import Judgments
+from monitor.model.regression import PRESENT
+from monitor.model.rule import Measure, RuleStatus
+from monitor.model.run import Answer, Floats, Outcome, Run
+from monitor.scoring.answers import score_run, still_asked
+from monitor.scoring.cache import per_judgments, per_run
+from monitor.scoring.index import Flags, Ints
+
+# Both have a row for each rank and a column for each query. A document is 32 bits of a hash:
+# they are matched within one query's top ten, where a collision is one in 40 million.
+Docs = NDArray[np.int32]
+Ranks = NDArray[np.int8]
+# Lost documents show at the top of the answers as well as anywhere, and move least there by chance.
+TOP = 10
+NOTHING = 0  # the document in an empty place
+ABSENT = TOP  # the rank of a document that is not in the top
+RANKS = np.arange(TOP, dtype=np.int8)[:, None]
+_Stage = Mapping[str, Answer]
+_UNASKED = Answer()
+
+
+class View(NamedTuple):
+    """How a rule reads runs: down to which depth, and whether a hit is known by its text."""
+
+    measure: Measure
+    depth: int = TOP
+    by_text: bool = False
+
+    @property
+    def cut(self) -> int:
+        """The number of top places that the measure looks at."""
+        return min(self.measure.k or TOP, self.depth)
+
+
+@dataclass(frozen=True, eq=False)
+class RankedRun:
+    """A run under today's judgments, in the order of their queries.
+
+    A query that failed, was skipped or was not asked has a NaN score and no documents. Without a
+    measure, a score is the share of the top places that are filled. Consecutive runs with the same
+    answers share all but their `id`, also the `passed` statuses that rules have given them.
+    """
+
+    id: int
+    answers: Sequence[Answer]
+    docs: Docs
+    scores: Floats
+    failed: Flags
+    has_text: bool
+    passed: dict[str, RuleStatus] = field(default_factory=dict)
+
+    @cached_property
+    def answered(self) -> Flags:
+        return ~np.isnan(self.scores)
+
+
+def has_text(answers: Iterable[Answer]) -> bool:
+    """Whether a stage sets `text`. With no hit at all, nothing says that it does not."""
+    return next((bool(answer.texts) for answer in answers if answer.ids), True)
+
+
+def present_run(run: Run, scores: Floats | None, view: View) -> RankedRun:
+    """The run being judged, which has no id yet."""
+    answers, last = run.answers.get(view.measure.stage, {}), _last_judged(run.judgments)
+    before, ranked = last.get(view, (None, None))
+    if ranked is None or before != answers:
+        ranked = _encode(run.judgments, view, answers, scores)
+    last[view] = answers, ranked
+    return ranked
+
+
+@per_run
+def ranked_run(run: Run, judgments: Judgments, view: View) -> RankedRun:
+    measure = view.measure
+    answers, ranked = _last_judged(judgments).get(view, (None, None))
+    asked = still_asked(run, judgments, measure.stage)
+    if ranked is None or answers is not asked:
+        scores = score_run(run, judgments, measure) if measure.is_scored else None
+        ranked = _encode(judgments, view, asked, scores)
+    return replace(ranked, id=run.run_id)
+
+
+@per_judgments
+def _last_judged(_judgments: Judgments) -> dict[View, tuple[_Stage, RankedRun]]:
+    """The run being judged comes back as the latest stored one, and need not be scored twice."""
+    return {}
+
+
+def _encode(judgments: Judgments, view: View, answers: _Stage, scores: Floats | None) -> RankedRun:
+    ordered, ok = [answers.get(query_id, _UNASKED) for query_id in judgments.query_ids], Outcome.OK
+    tops = [(answer.keys if view.by_text else answer.ids)[: view.depth] for answer in ordered]
+    lengths = np.fromiter(map(len, tops), np.int8, len(tops))
+    failed = np.array([answer.outcome != ok for answer in ordered], np.bool_)
+    if scores is None:
+        unasked = np.array([answer is _UNASKED for answer in ordered], np.bool_)
+        scores = np.where(failed | unasked, np.nan, lengths / view.depth)
+    docs = np.zeros((len(tops), TOP), np.int32)
+    hashes = np.fromiter(map(hash, chain.from_iterable(tops)), np.int64)
+    docs[lengths[:, None] > RANKS.T] = hashes.astype(np.int32)
+    docs[np.isnan(scores)] = NOTHING
+    by_rank = np.ascontiguousarray(docs.T)
+    return RankedRun(PRESENT, ordered, by_rank, scores, failed, has_text(ordered))
+
+
+def ranks_in(docs: Docs, other: Docs) -> Ranks:
+    """Where each document stands in the same query's answer in `other`, or ABSENT."""
+    same = docs[None] == other[:, None]
+    heights: Ranks = (same.view(np.int8) * (TOP - RANKS)[:, None]).max(axis=0)
+    ranks: Ranks = TOP - heights * (docs != NOTHING)
+    return ranks
+
+
+def above(marked: Flags) -> Flags:
+    """The places that have a marked place somewhere below them."""
+    lowest: Ranks = (marked * RANKS).max(axis=0)
+    return lowest > RANKS
+
+
+def distinct(docs: Docs, marked: Flags, at: Ints) -> int:
+    """How many different documents are marked, so that one behind many queries counts once."""
+    found = docs.take(at, axis=1)[marked.take(at, axis=1)]
+    found.sort()
+    return int(np.count_nonzero(found[1:] != found[:-1])) + 1 if len(found) else 0
