@@ -12,7 +12,6 @@ from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.regression.comparison import OTHER_RANKER, SAME_RANKER, GroupComparison
 from monitor.slo.regression.limits import (
     CHURN,
-    CONFIRMING,
     ONCE_MOVED,
     compounded,
     usual_rate,
@@ -87,10 +86,7 @@ def _documents_lost(group: GroupComparison) -> Detection | None:
     vanished, arrived = group.count(Signal.VANISHED), group.count(Signal.ARRIVED)
     if not group.limits.eased.is_unusual(vanished, group.expected(Signal.VANISHED)):
         return None
-    # By query, since one search that goes astray in a graph loses several documents.
-    net = (group.change.vanished.sum(axis=0) - group.change.arrived.sum(axis=0))[group.at]
-    is_widespread = net.sum() > CONFIRMING * np.linalg.norm(net)
-    if vanished <= (2 if is_widespread else 5) * arrived:
+    if vanished <= (2 if group.limits.eased.is_lopsided(vanished, arrived) else 5) * arrived:
         return None
     if not (group.is_bare or group.fell or _fell_but_for_luck(group)):
         return None
@@ -134,7 +130,7 @@ def _queries_broken(group: GroupComparison) -> Detection | None:
     if not _are_several(net, group) or not (group.is_bare or _lost_score(group, at[is_broken])):
         return None
     at_risk = int(change.baseline.always_scored[at].sum())
-    by_chance = at_risk * _chance_of_leaving(group, at[~is_broken])
+    by_chance = at_risk * _chance_of_leaving(group, at[~is_broken & ~change.replaced[at]])
     limits = ONCE_MOVED if group.movement and group.is_whole else group.limits.eased
     if not limits.is_unusual(net, max(by_chance, group.expected(Signal.BROKEN))):
         return None

@@ -62,7 +62,8 @@ class Evaluation:
             if against not in self._baselines:
                 runs = [self.queries.run(run) for run in against or self.state.baseline_runs]
                 self._baselines[against] = Baseline(runs, self.state.changed_at)
-            baseline, enough = self._baselines[against], 1 if against else min(ENOUGH_ANSWERS, len(self.state.window))
+            baseline = self._baselines[against]
+            enough = 1 if against else min(ENOUGH_ANSWERS, len(self.state.window))
             self._changes[against, run.id] = Change(self.queries, baseline, run, enough)
         return self._changes[against, run.id]
 
