@@ -24,6 +24,8 @@ _FIRST_PAGE, _FEWEST = 10, 3
 _LIKE_GAIN = 2 / 3
 # Broken queries are put down to jitter if it would break as many more often than this.
 _BY_CHANCE = 0.002
+# Where results vary at all, a whole answer may go astray, as in a rebuilt HNSW graph, this often.
+_ASTRAY = 0.05
 
 
 class MaxDrop(NamedTuple):
@@ -148,9 +150,9 @@ def _is_unlikely(broken: Sequence[float], working: Sequence[float]) -> bool:
     Both lists hold each query's chance to break by jitter.
     """
     ordered = sorted(working)
-    expected = list(accumulate(ordered))
+    expected = list(accumulate(ordered, initial=_ASTRAY if any(ordered) else 0.0))
     return any(
-        _poisson_tail(expected[bisect_right(ordered, chance) - 1], count) < _BY_CHANCE
+        _poisson_tail(expected[bisect_right(ordered, chance)], count) < _BY_CHANCE
         for count, chance in enumerate(sorted(broken), start=1)
     )
 
