@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from markdown_it import MarkdownIt
 
 from tests.support.asking import ask
 from tests.support.commands import command
@@ -95,3 +96,31 @@ def test_only_queries_with_the_same_id_and_text_are_paired(desk):
     assert (done.json["compared"], done.json["differences"][0]["treatment"]) == (1, 1)
     assert "19 of the queries" in done.json["notes"][0]
     assert "no difference could be significant" in desk("compare", "help", "new").out
+
+
+def test_three_dead_searches_fail_the_gate_unless_the_limit_allows_them(desk, treatment):
+    treatment.ranker = only(["q1", "q2", "q3"], lambda _: ["stray-1", "stray-2", "stray-3"])
+    done = desk("compare", "help", "new")
+    assert done.status == 1
+    assert "Fail: Nothing relevant is left in the top 10 for 3 queries that worked" in done.out
+    assert desk("compare", "help", "new", "--max-drop", "20%").status == 0
+    limited = desk("compare", "help", "new", "--max-drop", "10%", "-m", "mrr", "--json")
+    assert limited.status == 1
+    assert limited.json["reasons"] == ["mrr@10 fell by 0.15 (15.0%), more than the limit of 10%."]
+
+
+def test_in_markdown_a_query_is_never_markup_a_link_or_a_mention(desk, treatment):
+    texts = ["@all #1 <img src=x> [a](http://b)", "`` | **c** `", "d\n\n# e \\", "`"]
+    desk.rewrite_judgments(
+        [{"id": f"q{n}", "query": text, "relevant": good(f"q{n}")} for n, text in enumerate(texts)]
+    )
+    treatment.ranker = lambda _: ["<b>stray</b>"]
+    done = desk("compare", "help", "new", "--markdown")
+    blocks = MarkdownIt("commonmark").enable("table").parse(done.out)
+    parts = [part for block in blocks for part in block.children or ()]
+    assert done.status == 1
+    assert "table_open" in {block.type for block in blocks}
+    assert not {"html_inline", "link_open", "image"} & {part.type for part in parts}
+    assert not any(set(part.content) & set("@#<`") for part in parts if part.type == "text")
+    code = {part.content for part in parts if part.type == "code_inline"}
+    assert {f"q{n}: {text}".replace("\n", " ") for n, text in enumerate(texts)} <= code

@@ -1,10 +1,11 @@
 import pytest
 
+from monitor.diagnosis.advice import advise
 from monitor.diagnosis.diagnose import diagnose
 from monitor.judgments.load import load_judgments
 from monitor.judgments.runs import read_run
 from monitor.judgments.source import JudgmentSource
-from monitor.model.diagnosis import Cause, DocumentCount
+from monitor.model.diagnosis import Cause, Diagnosis, DocumentCount
 from monitor.scoring.measures import parse_measure
 from tests.support.histories import (
     FAILED,
@@ -217,3 +218,61 @@ def test_one_run_shows_which_stage_lacks_the_relevant_documents():
     final = {query: ranking[1:2] + ranking[10:19] for query, ranking in DEEP.items()}
     assert alone(final, candidates=DEEP).cause is Cause.RERANKER_BURIED
     assert alone(final, candidates=final).cause is Cause.CANDIDATES_LOST
+
+
+def play(*rankings, judgments=JUDGMENTS):
+    """The last of some runs, against two good ones before them."""
+    runs = [snapshot(n, judgments, one) for n, one in enumerate((GOOD, GOOD, *rankings), start=1)]
+    return diagnose(runs[1], runs[-1], NDCG, recent=runs)
+
+
+@pytest.mark.parametrize(
+    ("fault", "evidence"),
+    [(lambda _: [], "come back empty"), (lambda r: r[1::2], "lose 50% of their results")],
+)
+def test_a_fault_that_hits_other_queries_in_each_run_is_a_share_of_requests(fault, evidence):
+    found = play(*(changed(GOOD, first(30)[start::5], fault) for start in range(3)))
+    assert (found.cause, found.share_of_requests) == (Cause.SOME_REQUESTS, pytest.approx(0.2))
+    assert f"About 20% of requests {evidence}" in found.sentence
+
+
+def test_a_fault_that_stays_spreads_or_comes_and_goes_is_no_bad_pod():
+    few, many = some(lambda _: [], 4), some(lambda _: [], 8)
+    for runs in ([many, many], [few, many], [many, few], [many, GOOD, many]):
+        assert play(*runs).cause is Cause.EMPTY_ANSWERS
+
+
+def test_documents_that_other_queries_still_find_are_not_gone():
+    before = {q: [*r[:8], f"d{(n + 1) % 30}x0", r[9]] for n, (q, r) in enumerate(GOOD.items())}
+    after = {q: [*r[1:3], *r[5:], f"x{q}", f"y{q}", f"z{q}"] for q, r in before.items()}
+    diagnosis = compare(before, after)
+    assert (diagnosis.cause, diagnosis.gone) == (Cause.DOCUMENTS_MISSED, ())
+    assert "Other queries still find 30 of them" in diagnosis.sentence
+
+
+def test_a_few_searches_that_died_are_named():
+    lost = {doc for query in first(3) for doc in JUDGMENTS.relevant(query)}
+    diagnosis = play(without(GOOD, lost))
+    assert diagnosis.cause is Cause.QUERIES_BROKEN
+    assert '3 of 30 queries that worked have nothing relevant left at the top ("about q0"' in (
+        diagnosis.sentence
+    )
+
+
+def test_with_no_earlier_run_lost_documents_are_the_headline():
+    sentence = alone(without(GOOD, spread(GOOD, 5))).sentence
+    assert sentence.startswith("Relevant documents are missing")
+    assert "unjudged" not in sentence
+
+
+def test_every_lost_document_is_listed_and_a_relevant_one_can_be_retired():
+    diagnosis = compare(GOOD, without(GOOD, spread(GOOD, 2)))
+    assert len(diagnosis.gone) == diagnosis.gone_count == 150
+    assert diagnosis.gone[0].query_ids == ("q0",)
+    assert "`retired`" in advise(diagnosis).check
+    assert "`retired`" not in advise(compare(GOOD, some(backwards))).check
+
+
+@pytest.mark.parametrize("cause", sorted(set(Cause) - {Cause.NO_LOSS}))
+def test_every_cause_has_something_to_check(cause):
+    assert advise(Diagnosis(cause, "", "ndcg@10")).check
