@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from heapq import nsmallest
+from statistics import fmean
 
 import numpy as np
 
@@ -85,8 +87,8 @@ class ContextSize:
 class Comparison:
     """The differences over the `compared` queries, which both sides answered in full.
 
-    The treatment fails the gate if there are `reasons`. `broken`, `fixed`, `overlap` and `k` are
-    those of `Breakage`. Unless it is `judged`, no measure says which side is better.
+    The treatment fails the gate if there are `reasons`. `broken`, `fixed` and `k` are those of
+    `Breakage`, and `overlap` is its mean. Unless it is `judged`, no measure says which is better.
     """
 
     differences: tuple[Difference, ...]
@@ -102,6 +104,7 @@ class Comparison:
     broken: tuple[NamedQuery, ...]
     fixed: tuple[NamedQuery, ...]
     overlap: float
+    most_changed: tuple[NamedQuery, ...]
     words: ContextSize | None
 
     @property
@@ -178,9 +181,11 @@ def compare(
     # The smallest p there can be is that of every query moving the same way.
     if len(pairs) * 2.0 ** (1 - compared) > alpha:
         notes.append("With so few queries, no difference could be significant.")
-    broken, fixed = (
+    overlaps = breakage.overlaps
+    changed = nsmallest(_BIGGEST_SHOWN, (q for q in overlaps if overlaps[q] < 1), overlaps.__getitem__)
+    broken, fixed, most_changed = (
         tuple(NamedQuery(query, judgments.query(query).text) for query in queries)
-        for queries in (breakage.broken, breakage.fixed)
+        for queries in (breakage.broken, breakage.fixed, changed)
     )
     return Comparison(
         differences=tuple(differences.values()),
@@ -195,7 +200,8 @@ def compare(
         k=breakage.k,
         broken=broken,
         fixed=fixed,
-        overlap=breakage.overlap,
+        overlap=fmean(overlaps.values()),
+        most_changed=most_changed,
         words=_context_size(judgments, control, treatment, measures, breakage.k),
     )
 

@@ -60,14 +60,14 @@ class Breakage:
     """The queries that have something relevant in only one side's top `k`.
 
     `broken` have it in the control's, `fixed` in the treatment's. Where a query has no judgments,
-    any result counts. `overlap` is the mean share of the top results that both sides have.
+    any result counts. `overlaps` has the share of each query's top that both sides have.
     """
 
     k: int
     broken: tuple[str, ...]
     fixed: tuple[str, ...]
     beyond_jitter: bool
-    overlap: float
+    overlaps: Mapping[str, float]
 
     @property
     def is_offset(self) -> bool:
@@ -102,8 +102,8 @@ def find_breakage(
     turnover = _turnover([tops[query] for query in tops.keys() - broken], k)
     chances = {q: turnover[old.relevant].prod() for q, (old, _) in tops.items() if old.relevant}
     unlikely = _is_unlikely([chances[query] for query in broken], list(chances.values()))
-    shared = np.mean([overlap(old.keys, new.keys) for old, new in tops.values()] or [1.0])
-    return Breakage(k, tuple(broken), tuple(fixed), unlikely, float(shared))
+    overlaps = {query: overlap(old.keys, new.keys) for query, (old, new) in tops.items()}
+    return Breakage(k, tuple(broken), tuple(fixed), unlikely, overlaps)
 
 
 def _first_page(measures: Sequence[Measure]) -> Measure:
@@ -115,7 +115,8 @@ def _first_page(measures: Sequence[Measure]) -> Measure:
 def _top(
     judgments: Judgments, query: str, answer: Answer, measure: Measure, k: int, *, judged: bool
 ) -> _Top:
-    keys = (answer.keys if judged_by_text(judgments, query, measure) else answer.ids)[:k]
+    by_text = judged_by_text(judgments, query, measure) or not judged
+    keys = (answer.keys if by_text else answer.ids)[:k]
     flags = relevant_hits(judgments, query, answer, measure) if judged else [True] * len(keys)
     return _Top(keys, [at for at, relevant in enumerate(flags[:k]) if relevant])
 

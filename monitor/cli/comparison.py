@@ -11,7 +11,7 @@ from monitor.text import counted
 
 _STYLES = {Finding.BETTER: "green", Finding.WORSE: "bold red"}
 _SMALLEST_P = 0.001
-_BROKEN_SHOWN = 10
+_QUERIES_SHOWN = 10
 _MEASURE = re.compile(r"[\w.-]+@\d+")
 _UNAVAILABLE = "A side failed more queries than its max_failed."
 
@@ -30,9 +30,9 @@ def print_comparison(labels: Sequence[str], found: Comparison, *, unavailable: b
         rows = [(id_and_text(query.query_id, query.query), *_scores(query)) for query in queries]
         print_line()
         print_table([title, "control", "treatment", "difference"], rows)
-    if found.broken:
+    for title, names in _lists(found):
         print_line()
-        print_table([_broken_title(found)], [[label] for label in _broken(found)])
+        print_table([title], [[name] for name in names])
     print_notes(found.notes)
     outcome, reasons = _outcome(found, unavailable=unavailable)
     print_line()
@@ -51,9 +51,8 @@ def print_markdown(labels: Sequence[str], found: Comparison, *, unavailable: boo
         [f"| {' | '.join(map(str, row))} |" for row in table],
         [f"{_counts(found)}.", *_context(found)],
     ]
-    if found.broken:
-        blocks += [[f"**{_broken_title(found).capitalize()}**"]]
-        blocks += [[f"- {_code(label)}" for label in _broken(found)]]
+    for title, names in _lists(found):
+        blocks += [[f"**{title.capitalize()}**"], [f"- {_code(name)}" for name in names]]
     for title, queries in _biggest_moves(found):
         start, _, measure = title.rpartition(" ")
         blocks += [[f"**{start.capitalize()} {_code(measure)}**"]]
@@ -128,16 +127,19 @@ def _biggest_moves(found: Comparison) -> Iterator[tuple[str, Sequence[QueryDiffe
         found.differences,
         key=lambda one: (one.finding is not Finding.WORSE, one.finding is Finding.UNCHANGED),
     )
-    for title, queries in (("lost most", one.lost), ("gained most", one.gained)):
+    verbs = ("lost", "gained") if found.judged else ("fell", "rose")
+    for verb, queries in zip(verbs, (one.lost, one.gained), strict=True):
         if queries:
-            yield f"{title} on {one.measure}", queries
+            yield f"{verb} most on {one.measure}", queries
 
 
-def _broken_title(found: Comparison) -> str:
-    return f"nothing relevant left in the top {found.k}" if found.judged else "no results left"
-
-
-def _broken(found: Comparison) -> list[str]:
-    labels = [id_and_text(query.query_id, query.query) for query in found.broken[:_BROKEN_SHOWN]]
-    more = len(found.broken) - len(labels)
-    return [*labels, f"and {more:,} more"] if more else labels
+def _lists(found: Comparison) -> Iterator[tuple[str, list[str]]]:
+    lists = {f"nothing relevant left in the top {found.k}": found.broken}
+    if not found.judged:
+        lists = {"no results left": found.broken, "changed most": found.most_changed}
+    for title, queries in lists.items():
+        names = [id_and_text(query.query_id, query.query) for query in queries[:_QUERIES_SHOWN]]
+        if more := len(queries) - len(names):
+            names.append(f"and {more:,} more")
+        if names:
+            yield title, names

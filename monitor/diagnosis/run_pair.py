@@ -155,17 +155,19 @@ class RunPair:
         """Whether the query's hits are known by their text."""
         if self.scored:
             return judged_by_text(self.judgments, query_id, self.measure)
-        return self._text_outlasts_ids
+        return self._ids_mislead
 
     @cached_property
-    def _text_outlasts_ids(self) -> bool:
+    def _ids_mislead(self) -> bool:
+        """Whether texts got new ids, or much of the text changed under the same ids."""
         if self.before is None:
             return False
         old, new = (run.answers.get(self.measure.stage, {}) for run in (self.before, self.after))
         pairs = [(old[query], new[query]) for query in old.keys() & new.keys()]
         if not all(one.texts or not one.ids for pair in pairs for one in pair):
             return False
-        return sum(overlap(a.keys, b.keys) - overlap(a.ids, b.ids) for a, b in pairs) > 0
+        lead = sum(overlap(a.keys, b.keys) - overlap(a.ids, b.ids) for a, b in pairs)
+        return lead > 0 or -lead > MOST * len(pairs)
 
     def grade(self, query_id: str, doc: str) -> float | None:
         """Where passages judge, every hit has a grade: 1 or 0."""
