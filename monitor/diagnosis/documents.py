@@ -15,6 +15,8 @@ from monitor.model.run import Run
 _PROMINENT = 5
 # Results have kept their order unless this share more of neighbours than usual swapped places.
 _IN_ORDER = 0.05
+# So many gone documents, confirmed so many times for each that is found, need no other evidence.
+_PROOF = 5
 
 
 class Loss(NamedTuple):
@@ -39,8 +41,8 @@ class Loss(NamedTuple):
 class CrossCheck(NamedTuple):
     """What other queries say of the documents that left an answer.
 
-    A document that is not in the index leaves every answer that held it: those are `confirmed`.
-    One that some query still returns is `found`, and is in the index.
+    A document that is not in the index leaves every answer that held it, and each after the first
+    counts as `confirmed`. One that some query still returns is `found`, and is in the index.
     """
 
     confirmed: int
@@ -188,7 +190,7 @@ class DocumentChanges:
         That leaves the rest in order, unless it changes term statistics or the ranks in a fusion.
         """
         confirmed, found = self.cross_check
-        is_proven = confirmed >= 5 * (found + 1)
+        is_proven = min(confirmed / (found + 1), len(self.gone_queries)) >= _PROOF
         return is_proven or (self.index_shrank and self.may_be_gone and self._in_order)
 
     @property
@@ -218,7 +220,7 @@ class DocumentChanges:
     def cross_check(self) -> CrossCheck:
         left = Counter(doc for docs in self.left.values() for doc in docs)
         found = left.keys() & self._returned
-        return CrossCheck(sum(left[doc] > 1 for doc in left.keys() - found), len(found))
+        return CrossCheck(sum(left[doc] - 1 for doc in left.keys() - found), len(found))
 
     @cached_property
     def _in_order(self) -> bool:

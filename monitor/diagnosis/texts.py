@@ -38,14 +38,15 @@ def changed_text(pair: RunPair) -> NamedCause | None:
     """Hits that hold the text of the earlier ones, but are not the same."""
     known = set(_texts(pair, pair.before, pair.query_ids))
     kinds = {query: _kinds(pair, query, known) for query in pair.query_ids}
-    affected = [query for query, of in kinds.items() if of["cut"] or of["split"]]
+    affected = [query for query, of in kinds.items() if of.total() > of["same"]]
     total = sum((kinds[query] for query in affected), Counter[str]())
-    if total["cut"] + total["split"] < 2 or not _explains(pair, affected):
+    changed = total.total() - total["same"]
+    if changed < 2 or not _explains(pair, affected):
         return None
     was, now = (
         fmean(map(count_words, _texts(pair, run, affected))) for run in (pair.before, pair.after)
     )
-    if total["cut"] >= _NEARLY_ALL * (total["cut"] + total["split"]):
+    if total["cut"] >= max(_NEARLY_ALL * (total["cut"] + total["inside"]), changed / 2):
         return NamedCause(
             Cause.TEXT_MISSING,
             f"The text of {counted(total['cut'], 'result')} is cut off, in "
@@ -53,7 +54,7 @@ def changed_text(pair: RunPair) -> NamedCause | None:
         )
     resized = min(was, now) < _SAME_SIZE * max(was, now)
     # Another ranker brings in chunks that overlap their neighbours, but keeps many as they were.
-    if total["same"] > total["cut"] + total["split"]:
+    if total["same"] > changed:
         return None
     if not resized and pair.scored and not any(map(pair.by_text, affected)):
         return None
@@ -79,7 +80,10 @@ def _blank(pair: RunPair, run: Run | None) -> Counter[str]:
 
 
 def _kinds(pair: RunPair, query: str, known: set[str]) -> Counter[str]:
-    """Counts a query's hits: the `same` as before, `cut` from an old one, or `split` from them."""
+    """Counts a query's hits by how their text relates to that of its old hits.
+
+    It is the `same`, or the start of one that was `cut`, or `inside` one, or `across` an edge.
+    """
     texts = _texts(pair, pair.after, [query])
     new = [letters(text) for text in texts if text not in known]
     kinds = Counter(same=len(texts) - len(new))
@@ -89,8 +93,10 @@ def _kinds(pair: RunPair, query: str, known: set[str]) -> Counter[str]:
             kinds["same"] += 1
         elif any(one.startswith(text) and len(text) < _SAME_SIZE * len(one) for one in old):
             kinds["cut"] += 1
+        elif any(text in one for one in old):
+            kinds["inside"] += 1
         elif any(_middle(text) in one or _middle(one) in text for one in filter(None, old)):
-            kinds["split"] += 1
+            kinds["across"] += 1
     return kinds
 
 
