@@ -182,8 +182,7 @@ def _documents_gone(evidence: LossEvidence) -> NamedCause:
 def _documents_left(evidence: LossEvidence) -> NamedCause:
     """Documents left and the rest kept their order, which does not show that they are gone."""
     documents = evidence.documents
-    # Judgments show that a few lost documents matter. Without them another answer must agree.
-    if documents.may_be_gone and (evidence.pair.scored or documents.cross_check.confirmed):
+    if documents.may_be_gone:
         return _documents_gone(evidence)
     queries = sum(map(bool, documents.left.values()))
     left, found = len(set().union(*documents.left.values())), documents.cross_check.found

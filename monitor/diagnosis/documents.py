@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from monitor.diagnosis.ranks import ranks
 from monitor.diagnosis.run_pair import Ids, RunPair
 from monitor.model.run import Run
@@ -176,12 +178,12 @@ class DocumentChanges:
         """Whether nothing suggests that the documents that left are still in the index."""
         (confirmed, found), usual = self.cross_check, self._usual.cross_check.found
         by_chance = usual + 2 * math.sqrt(usual + bool(self._usual.left))
-        # Documents leave an index from all answers alike, and a filter takes many from a few.
-        counts = [len(docs) for docs in self.gone.values() if docs]
-        is_few = 1 < len(counts) <= len(self._subject.query_ids) / 10
-        if not confirmed and is_few and sum(counts) > 2 * len(counts):
+        if not self.gone_queries or 2 * (found - by_chance) > confirmed:
             return False
-        return bool(counts) and 2 * (found - by_chance) <= confirmed
+        # Documents leave an index from all answers alike. A filter, or a search that goes astray,
+        # takes many from a few, so that the counts vary far more than chance would have them.
+        counts = np.array([len(self.gone.get(query, ())) for query in self._subject.query_ids])
+        return bool(confirmed > found or counts.var() <= 2 * counts.mean())
 
     @property
     def are_gone(self) -> bool:

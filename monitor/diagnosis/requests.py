@@ -26,7 +26,7 @@ def some_requests(pair: RunPair) -> NamedCause | None:
     # A query that failed has not recovered.
     normal = np.array([pair.drops(run) for run in runs]) < drops[bad].mean() / 4
     recovered, fell = bad[:-1] & normal[1:], normal[:-1] & bad[1:]
-    if min(recovered.sum(), fell.sum()) < max(1, bad[:-1].sum() / 4) or bad.sum() < 2 * len(runs):
+    if min(recovered.sum(), fell.sum()) < max(1, bad[:-1].sum() / 4) or bad.sum() <= len(runs):
         return None
     if drops[bad].sum() < MOST * drops.sum():
         return None
