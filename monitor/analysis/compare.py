@@ -182,7 +182,9 @@ def compare(
     if len(pairs) * 2.0 ** (1 - compared) > alpha:
         notes.append("With so few queries, no difference could be significant.")
     overlaps = breakage.overlaps
-    changed = nsmallest(_BIGGEST_SHOWN, (q for q in overlaps if overlaps[q] < 1), overlaps.__getitem__)
+    changed = nsmallest(
+        _BIGGEST_SHOWN, (q for q in overlaps if overlaps[q] < 1), overlaps.__getitem__
+    )
     broken, fixed, most_changed = (
         tuple(NamedQuery(query, judgments.query(query).text) for query in queries)
         for queries in (breakage.broken, breakage.fixed, changed)
