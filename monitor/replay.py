@@ -28,13 +28,13 @@ _LATE = Answer((), Outcome.FAILED, "not answered by the run's deadline")
 class Stage:
     """One ranking of a pipeline: where it comes from, and how many hits to read.
 
-    `counts_words` says that its text is measured even where no query has passages.
+    `measures_text` says that its text is scored even where every query has judged ids.
     """
 
     name: str
     settings: RetrieverSettings | DerivedSettings
     depth: int
-    counts_words: bool = False
+    measures_text: bool = False
 
     @property
     def source(self) -> str:
@@ -47,7 +47,7 @@ class _StageReading(NamedTuple):
 
     reading: ReplyPaths
     depth: int
-    counts_words: bool
+    measures_text: bool
 
 
 class Replayer:
@@ -88,7 +88,7 @@ class Replayer:
         began = loop.time()
         end = began + deadline.total_seconds()
         done = _Progress(len(queries), len(self._sources), progress)
-        use = TextUse(bool(judgments.passages), not any(judgments.grades.values()), self._texts)
+        use = TextUse(bool(judgments.by_text), not any(judgments.grades.values()), self._texts)
         passes = [_SourceReplay(*source, queries, use, done) for source in self._sources]
         with suppress(TimeoutError):
             async with asyncio.timeout_at(end), asyncio.TaskGroup() as group:
@@ -134,7 +134,7 @@ def _by_source(stages: Sequence[Stage]) -> list[tuple[RetrieverSettings, dict[st
         else:
             views, reading = {}, stage.settings
             sources.append((stage.settings, views))
-        views[stage.name] = _StageReading(reading, stage.depth, stage.counts_words)
+        views[stage.name] = _StageReading(reading, stage.depth, stage.measures_text)
         siblings[stage.name] = views
     return sources
 
@@ -191,7 +191,7 @@ class _SourceReplay:
                     view.reading,
                     view.depth,
                     source.retriever.redactor,
-                    use._replace(scored=use.scored or view.counts_words),
+                    use._replace(scored=use.scored or view.measures_text),
                 ),
                 [_LATE] * len(queries),
                 [math.nan] * len(queries),

@@ -24,8 +24,6 @@ def read_judgments(path: Path, relevant_from: float | None) -> Judgments:
     warn(*loaded.notes)
     judgments = loaded.judgments
     if by_text := len(judgments.by_text):
-        if not any(map(judgments.relevant, judgments.query_ids)):
-            raise InputError(Problem(f"its queries are judged by passages, but {_NO_TEXT}", path))
         skipped = f"skipping {counted(by_text, 'query')} judged by passages alone"
         warn(Problem(f"{skipped}, as {_NO_TEXT}", path))
     return replace(judgments, passages={})

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from monitor.model.alert import AlertPolicy, Route
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
-from monitor.model.rule import WORDS, Measure, Rule
+from monitor.model.rule import COVERAGE, WORDS, Measure, Rule
 from monitor.model.schedule import Schedule, Window, utc_now
 from monitor.model.secrets import Secrets
 
@@ -72,15 +72,15 @@ class Monitor:
     def deepened(self, measures: Iterable[Measure]) -> Monitor:
         """This monitor with its stages deep enough for these measures too."""
         depths = {stage.name: stage.depth for stage in self.stages}
-        counts_words = {stage.name: stage.counts_words for stage in self.stages}
+        measures_text = {stage.name: stage.measures_text for stage in self.stages}
         for measure in measures:
             depths[measure.stage] = max(depths[measure.stage], measure.k or 0)
-            counts_words[measure.stage] |= measure.kind == WORDS
+            measures_text[measure.stage] |= measure.kind in (COVERAGE, WORDS)
         # A derived stage can hold only what the request of its source asked for.
         for stage in reversed(self.stages):
             depths[stage.source] = max(depths[stage.source], depths[stage.name])
         stages = (
-            replace(stage, depth=depths[stage.name], counts_words=counts_words[stage.name])
+            replace(stage, depth=depths[stage.name], measures_text=measures_text[stage.name])
             for stage in self.stages
         )
         return replace(self, stages=tuple(stages))
