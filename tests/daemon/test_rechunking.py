@@ -22,7 +22,8 @@ TEXT = (HERE / "corpus.md").read_text(encoding="utf-8")
 class HashedWords(Embeddings):
     def embed_query(self, text):
         vector = np.zeros(512)
-        vector[[zlib.crc32(word.encode()) % 512 for word in re.findall(r"\\w{5,}", text.lower())]] = 1
+        for word in re.findall(r"\\w{5,}", text.lower()):
+            vector[zlib.crc32(word.encode()) % 512] = 1
         return (vector + 1e-6).tolist()
 
     def embed_documents(self, texts):
