@@ -106,7 +106,10 @@ class _RoleFinder:
 
     def find(self) -> Roles:
         roles = self._roles
-        roles.query = self._pick("query", clues.query_rank, Clue.NAME)
+        # A short `text` is a likelier query than a nested or unusual name.
+        has_text = any(c.name.lower() == "text" and c.kind is not Kind.PROSE for c in self._free)
+        ranker = _by_name(columns.QUERY) if has_text else clues.query_rank
+        roles.query = self._pick("query", ranker, Clue.NAME)
         roles.id = self._pick("id", _by_name(columns.QUERY_ID, roles.query))
         if not self._parsed.queries_only:
             self._find_judgments()
@@ -195,7 +198,7 @@ class _RoleFinder:
             return None if is_grade and column.key not in columns.DOC else clues.doc_rank(column)
 
         weakest = Clue.POSSIBLE if is_graded and roles.query else Clue.CONTENT
-        roles.doc = self._pick("doc", rank, Clue.EXPECTED_NAME if has_passages else weakest)
+        roles.doc = self._pick("doc", rank, Clue.BARE_ID if has_passages else weakest)
         weakest = Clue.POSSIBLE if is_graded else Clue.CONTENT if roles.query else Clue.NAME
         if roles.doc:
             weakest = Clue.EXPECTED_NAME if is_graded or self._parsed.from_pool else Clue.NAME

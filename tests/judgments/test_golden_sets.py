@@ -52,6 +52,7 @@ def saved(request, tmp_path):
         {"qid": "1", "query": ASK, "retrieval_gt": [["a#1"], ["b#2"]], "generation_gt": [ANSWER]},
         {"inputs": {"question": ASK}, "outputs": {"doc_ids": ["a#1", "b#2"]}},
         {"input_question": ASK, "output_doc_ids": ["a#1", "b#2"]},
+        {"text": ASK, "relevant": ["a#1", "b#2"], "original_query": "refund"},
         {"pregunta": ASK, "fuentes": ["a#1", "b#2"]},
     ],
     ids=lambda row: ",".join(row),
