@@ -228,7 +228,7 @@ def _rule(
         breached_seconds=seconds[Verdict.BREACH],
         incidents=len(fired),
         firing_seconds=sum(_seconds(one.alert, start, end) for own in fired for one in own),
-        objective=rule.objective and _objective(rule.objective, spans, compliance, end),
+        objective=_objective(rule.objective, spans, compliance, end) if rule.objective else None,
     )
 
 
