@@ -132,10 +132,11 @@ class Matcher:
         pattern = self._patterns[number]
         own = [overlap.found if overlap and overlap.found & counted else 0 for overlap in overlaps]
         found = list(accumulate(own, or_, initial=0))
-        if found[-1] in (0, pattern.all):
+        if found[-1] in (0, pattern.all) or not (gaps := pattern.short_gaps(found[-1])):
             return found
-        for start, end in pattern.short_gaps(found[-1]):
-            fills = (pattern.fills(start, end, letters(text)) for text in texts)
+        hits = list(map(letters, texts))
+        for start, end in gaps:
+            fills = (pattern.fills(start, end, hit) for hit in hits)
             if rank := next((rank for rank, yes in enumerate(fills, 1) if yes), 0):
                 found[rank:] = [part | bits(start, end - start) for part in found[rank:]]
         return found

@@ -93,6 +93,7 @@ _SYMBOLS = "%$\u20ac\u00a3\u00a5\u20b9+#"
 _TOKEN = re.compile(
     rf"(?P<number>(?:(?<![\w-])-)?\d+(?:[.,]\d+)*)|(?P<word>(?:[^\W\d_]|[{_MARKS}])+)|[{_SYMBOLS}]"
 )
+_SEPARATOR = rf"(?:[^\w{_SYMBOLS}{_MARKS}]|_)"
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _INVISIBLE = re.compile("\u00ad\\s*|[\u200b-\u200d\u2060\ufeff]")
 _HYPHEN = re.compile("[\u2010\u2212]")
@@ -126,7 +127,7 @@ def _pattern(text: str) -> re.Pattern[str]:
     parts = []
     for before, token in zip([None, *tokens], tokens, strict=False):
         if before:
-            parts.append(r"[\W_]{1,40}" if before["number"] and token["number"] else r"[\W_]{0,40}")
+            parts.append(_SEPARATOR + ("+" if before["number"] and token["number"] else "*"))
         parts.append(_breakable(token[0]) if token["word"] else re.escape(token[0]))
     first, last = tokens[0], tokens[-1]
     if re.match(_SPACED_LETTER, first[0]):

@@ -145,6 +145,7 @@ def test_excerpts_of_one_place_are_not_boilerplate():
         ("-5", ["at -5 degrees", "\u22125"], ["5", "-50"]),
         ("art", ["ART!", "state-of-the-art"], ["start", "artist"]),
         ("refund", ["re-\nfund", "re\u00adfund", "<b>re</b>. Refund"], ["refunds", "are fund"]),
+        ("a % % % % % b", ["a%%%%%b"], ["ab a" + " %" * 5000]),
         ("C++", ["in c++,"], ["in C", "C#"]),
         ("SKU-123", ["sku 123", "SKU123"], ["SKU-1234", "SKU-12 3"]),
         ("example.com/help", ["[help](https://example.com/help)"], ["example.com/helper"]),
