@@ -12,6 +12,7 @@ from monitor.model.regression import RegressionState
 from monitor.model.rule import LATENCY, Budget, Expectation, Rule, RuleStatus, Statistic, Verdict
 from monitor.model.run import RunResult
 from monitor.scoring.answers import scorable
+from monitor.scoring.notes import probes_note
 from monitor.text import counted, format_duration, format_time, listed, truncate
 
 _LISTED = 5
@@ -242,6 +243,8 @@ def _breach_description(context: AlertContext, rule: Rule, status: RuleStatus) -
     if rule.key not in context.result.diagnoses:
         yield from context.result.notes
     yield from breach_details(rule, status, context.result)
+    if rule.key in context.result.diagnoses and (note := probes_note(context.result.run.judgments)):
+        yield note
     if failed := context.result.counts.failed:
         yield f"Failed and not scored: {failed} of {sum(context.result.counts)} queries."
 

@@ -42,6 +42,7 @@ from monitor.diagnosis.describe import describe
 from monitor.model.errors import InputError
 from monitor.model.incident import describe_deploy
 from monitor.model.run import UNSTORED, Outcome, Run
+from monitor.scoring.notes import probes_note
 from monitor.store.errors import StoreError
 from monitor.text import format_time, truncate
 
@@ -91,6 +92,9 @@ def explain(
     )
     target = [str(config_path), *(["--monitor", found.monitor] if len(config.monitors) > 1 else [])]
     _print_explanation(found, target, whole=query is None, as_json=as_json)
+    if not as_json and (note := probes_note(found.after.judgments)):
+        print_line()
+        print_line(note)
     asked = [q.query_id for q in found.queries] if query else found.after.judgments.query_ids
     if all(query_id in found.result.failures for query_id in asked):
         raise typer.Exit(ExitStatus.UNKNOWN)

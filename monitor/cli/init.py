@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shlex
 from collections.abc import Mapping
 from functools import partial
@@ -38,6 +39,8 @@ from monitor.onboarding.probes import probes_from_file, without_shared_titles
 from monitor.onboarding.query_file import DEFAULT_SIZE, check_output
 from monitor.onboarding.readings import Reading, Readings, read_input, reading_of, settle
 from monitor.onboarding.target import SecretVariables, Section, read_embed, read_target
+from monitor.scoring.answers import scorable
+from monitor.scoring.notes import probes_note
 from monitor.text import counted, format_duration
 
 
@@ -189,9 +192,9 @@ def _measure_and_write(prober: Prober, reading: Reading, found: Discovery, outpu
     made_path = output.with_name(f"{output.stem}-{'probes' if are_probes else 'queries'}.csv")
     if reading.made:
         check_output(made_path)
-    elif reading.is_judged:
-        warn(*reading.loaded.notes)
-    name = found.retriever.get("index") or found.retriever.get("collection") or "search"
+    else:
+        warn(*(note for note in reading.loaded.notes if "`pool`" not in note.message))
+    name = found.retriever.get("index") or found.retriever.get("collection") or _name(output)
     with progress_bars({name: len(reading.judgments.queries)}) as progress:
         first_run = asyncio.run(measure_today(prober, found, progress and partial(progress, name)))
     if reading.made and are_probes:
@@ -207,6 +210,12 @@ def _measure_and_write(prober: Prober, reading: Reading, found: Discovery, outpu
     _print_scores(output, reading, found, first_run, plan)
     _print_cost(first_run)
     return text
+
+
+def _name(output: Path) -> str:
+    """Configs in one folder share a database, so their monitors need different names."""
+    own = re.sub(r"[^A-Za-z0-9]+", "-", output.stem).strip("-")[:40]
+    return "search" if own in ("", "monitor", "search") else f"search-{own}"
 
 
 def _judgments_entry(source: JudgmentSource, output: Path) -> object:
@@ -235,6 +244,8 @@ def _print_scores(
         stages = ", then ".join(found.stages)
         print_line(f"The reply holds the stages {stages}. The scores and rules are for the last.")
     notes = [*found.doubts, *run.notes(plan)]
+    if reading.made:  # its summary has said what probes are
+        notes = [note for note in notes if note != probes_note(plan.judgments)]
     if reading.guess:
         notes.append(
             f"Going by what the service returns, the file is read with {flow(dict(reading.guess))}."
@@ -244,7 +255,10 @@ def _print_scores(
             "With no judgments, the rules see answers that break or change, but not whether they "
             "are good. `pool` and `judge` add judgments. Check `hits` and `id` in the config."
         )
-    elif not reading.made and not plan.is_probes:
+    elif reading.made and not plan.is_probes:
+        judged = counted(int(scorable(plan.judgments).sum()), "query")
+        notes.append(f"The relevance scores cover only the {judged} that clicks could judge.")
+    elif not reading.made:
         notes += weaknesses(plan.judgments)
     for note in notes:
         print_line(Styled("note: ", "yellow"), note)

@@ -18,7 +18,7 @@ def weaknesses(judgments: Judgments) -> list[str]:
     docs = list({doc: None for grades in judgments.grades.values() for doc in grades})
     findings = (
         _few_queries([q for q, count in relevant.items() if count or q in judgments.passages]),
-        _few_relevant([count for count in relevant.values() if count]),
+        _few_relevant([n for q, n in relevant.items() if n and q not in judgments.probes]),
         _twins(
             docs, lambda doc: _PADDING.sub("", doc.casefold()), "Document ids", "padding or case"
         ),

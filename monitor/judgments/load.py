@@ -43,6 +43,8 @@ def load_judgments(
         for source in sources
     ]
     formats = dict.fromkeys(_format_name(parsed) for parsed in sources_read if parsed.entries)
+    generated = [parsed for parsed in sources_read if parsed.origins == {Origin.GENERATED}]
+    probes = {e.name for parsed in generated for e in parsed.entries.values() if e.derived_grades}
     entries = merge(sources_read)
     _check_names(entries, sources_read[0])
     if need_text:
@@ -55,6 +57,7 @@ def load_judgments(
         grades={entry.name: entry.grades for entry in entries},
         relevant_from=relevant_from,
         passages={entry.name: entry.passages for entry in entries if entry.passages},
+        probes=frozenset(e.name for e in entries if e.name in probes and not e.passages),
     )
     return LoadedJudgments(
         judgments,

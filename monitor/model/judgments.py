@@ -52,6 +52,8 @@ class Judgments:
     retired: frozenset[str] = frozenset()
     # Whether they come from a live source, in which new queries may take the place of old ones.
     live: bool = False
+    # The queries that were generated from documents, to show that those can be found.
+    probes: frozenset[str] = frozenset()
 
     @cached_property
     def query_ids(self) -> tuple[str, ...]:

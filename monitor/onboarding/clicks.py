@@ -6,6 +6,7 @@ result's, so that a few clicks cannot carry it far.
 """
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,7 @@ def click_grades(exposures: Iterable[Exposure], *, only_clicked: bool = False) -
 
     `only_clicked` says that the log leaves out the results that nobody clicked.
     """
-    table = np.fromiter(exposures, dtype=np.dtype((np.float32, 4)))
+    table = np.fromiter(chain.from_iterable(exposures), np.float64).reshape(-1, 4)
     result, position = table[:, 0].astype(np.intp), table[:, 1].astype(np.intp)
     shown, clicked = table[:, 2], table[:, 3]
     clicks, clicks_at = np.bincount(result, clicked), np.bincount(position, clicked)
@@ -45,10 +46,10 @@ def click_grades(exposures: Iterable[Exposure], *, only_clicked: bool = False) -
 
     appeal = np.ones(len(clicks))
     for _ in range(1 if only_clicked else _ROUNDS):
-        chances = np.bincount(position, shown * appeal[result])
+        chances = np.bincount(position, shown * appeal[result]).astype(np.float64)
         if only_clicked:
             chances[:] = chances.max()  # every search showed every position
-        looks = _never_rising(clicks_at + _PRIOR / len(chances), chances + 1e-9)
+        looks = _never_rising(np.add(clicks_at, _PRIOR / len(chances)), chances + 1e-9)
         expected = np.bincount(result, shown * looks[position])
         expected *= clicks.sum() / expected.sum()
         appeal = (clicks + _PRIOR) / (expected + _PRIOR)

@@ -62,7 +62,7 @@ class Discovery(NamedTuple):
     def has_text(self) -> bool:
         """Whether the last stage reads its hits' text."""
         *_, last = self.stages.values()
-        return "text" in (last if "id" in last else self.retriever)
+        return "text" in last or ("id" not in last and "text" in self.retriever)
 
 
 class WorkingRequest(NamedTuple):
@@ -122,6 +122,8 @@ def _paths(samples: list[Sample], ids: Column, judgments: Judgments) -> Section:
         paths |= {"id": jmespath(chunks.field), "document": jmespath(ids.field)}
     text = passage_column(samples, content_columns(samples, ids, with_ids=True), judgments)
     shown = display_fields(samples, ids, text)
+    if shown.get("text") == ids.whole_field and not judged_count(ids, samples, judgments):
+        paths = {"hits": paths["hits"]}  # a hit with no id is known by its text
     return paths | {key: jmespath(field) for key, field in shown.items()}
 
 

@@ -45,7 +45,7 @@ class RulePlan:
 
     @property
     def is_probes(self) -> bool:
-        return self.origins == {Origin.GENERATED} and not self.judgments.passages
+        return len(self.judgments.probes) == len(self.judgments.queries)
 
     @property
     def _has_ids(self) -> bool:

@@ -21,7 +21,7 @@ from monitor.scoring.passages import match_answer
 from monitor.text import truncate
 
 _LOCATOR = re.compile(r"slug|sku|asin|key|url|uri|link|href|path|source|file(name)?|doc(no)?")
-_NOT_AN_ID = re.compile(r"score|rank|position|distance|similarity|count|price|page|offset")
+_NOT_AN_ID = re.compile(r"score|rank|position|distance|similarity|count|price|page|offset|index")
 _OWN_IDS = (["id"], ["chunk", "id"], ["node", "id"], ["object", "id"], ["uid"], ["uuid"])
 
 
@@ -93,10 +93,11 @@ def _likely_ids(samples: Sequence[Sample], text: Column | None = None) -> Column
             bool(column.field) and column.names_an_id and not column.repeats,
             not column.repeats,
             column.names_an_id or any(map(_LOCATOR.fullmatch, words)),
+            column == text,
             -len(column.field),
             words in _OWN_IDS,
             column.count,
-            -column.size if text is None else column.field == text.field,
+            -column.size,
         )
 
     possible = (

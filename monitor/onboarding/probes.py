@@ -25,9 +25,10 @@ from monitor.onboarding.named_columns import (
     names,
 )
 from monitor.onboarding.query_file import Entry, QuerySet, draw
+from monitor.scoring.notes import PROBES_MEAN
 from monitor.text import counted
 
-CAUTION = "Probes are generated: their scores show that documents can be found, and not relevance."
+CAUTION = f"Probes are generated. {PROBES_MEAN}"
 USUAL = {
     "id": names(
         "id docid documentid uid uuid objectid docno productid itemid articleid pageid chunkid "

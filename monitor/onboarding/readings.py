@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Any, NamedTuple
 
 from monitor.files.text import MIB
@@ -20,11 +21,13 @@ from monitor.judgments.source import (
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
 from monitor.onboarding.discovery import Discovery
+from monitor.onboarding.first_config import flow
 from monitor.onboarding.log_events import Log
 from monitor.onboarding.log_sample import sample_log
 from monitor.onboarding.query_file import QuerySet, file_text
 
 _MOST_READINGS = 6
+_LONGEST_USUAL_QUERY = 400
 # Judgments with a time or a user on each row look like a log, but are never this large.
 _SURELY_A_LOG = 16 * MIB
 _SIGNS_OF_A_LOG = {"time", "user", "count", "shown", "position", "action", "clicks"}
@@ -63,10 +66,13 @@ class Readings:
     ambiguity: InputError | None = None
 
     def undecided(self, *problems: Problem) -> InputError:
-        if self.ambiguity is None:
+        if self.ambiguity is None and not self.others:
             return InputError(*problems)
-        hint = "init takes these settings as options, such as --columns 'doc=NAME,grade=NAME'"
-        return InputError(*problems, *self.ambiguity.problems, hint)
+        hint = (
+            "init takes these settings as options, such as --columns doc=NAME. A file of documents "
+            "goes after --documents"
+        )
+        return InputError(*problems, *(self.ambiguity.problems if self.ambiguity else ()), hint)
 
 
 def reading_of(made: QuerySet) -> Reading:
@@ -120,6 +126,10 @@ def _read_source(given: Mapping[str, Any], guess: Candidate) -> Reading:
     return Reading(load_judgments([source]), source, guess=guess)
 
 
+def _are_documents(judgments: Judgments) -> bool:
+    return median(len(query.text) for query in judgments.queries) > _LONGEST_USUAL_QUERY
+
+
 def _by_what_matched(reading: Reading, found: Discovery) -> Reading:
     """Where the passages come back and the ids do not, the ids are of an earlier index."""
     if found.by_ids or not reading.source or not any(reading.judgments.grades.values()):
@@ -145,8 +155,11 @@ def _read_judgments(path: Path, settings: Mapping[str, Any], *, may_be_log: bool
         with suppress(InputError):
             if (reading := read(guess)).is_judged:
                 readings.others.append(reading)
-            elif readings.ambiguity:
+            elif readings.ambiguity and not _are_documents(reading.judgments):
                 readings.unjudged = partial(Reading, *reading)
+    if (likely := readings.likely) and not likely.is_judged and readings.others:
+        # A column that was passed over holds judgments after all if the service returns its values.
+        readings.likely, readings.unjudged = None, partial(Reading, *likely)
     if readings.ambiguity and not (readings.others or readings.unjudged or may_be_log):
         raise readings.undecided()
     return readings
@@ -173,7 +186,8 @@ async def settle(
     if found := await attempts(*readings.others):
         if len(found) == 1 or found[0][1].matched > 2 * found[1][1].matched:
             return found[0]
-        raise readings.undecided(*(() if readings.ambiguity else errors[0].problems))
+        settings = " or ".join(flow(dict(reading.guess)) for reading, _ in found)
+        raise readings.undecided(Problem(f"the service's results fit {settings} alike"))
     if readings.unjudged and (found := await attempts(readings.unjudged())):
         return found[0]
     raise readings.undecided(*errors[0].problems)

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from monitor.model.judgments import Judgments
-from monitor.model.rule import Measure
+from monitor.model.rule import FINAL, Measure
 from monitor.model.run import Answer, Answers, Outcome
 from monitor.scoring.passages import match_answer
 from monitor.scoring.text import has_words
 
+PROBES_MEAN = "Their scores show that documents can be found, and not relevance."
 _SAMPLES = 3
 _LONGEST_SAMPLE = 120
 
@@ -33,8 +34,18 @@ def stage_notes(
         _without_text(answers) or _no_passage_found(judgments, answers),
         by_rank and _unmatched(judgments, answers),
         by_rank and _cut_short(judgments, answers, by_rank),
+        any(measure.stage == FINAL for measure in by_rank) and probes_note(judgments),
     )
     return tuple(note for note in found if note)
+
+
+def probes_note(judgments: Judgments) -> str | None:
+    """What the scores of generated probes mean, if there are any."""
+    count = len(judgments.probes & judgments.positions.keys())
+    if not count:
+        return None
+    which = "The queries" if count == len(judgments.queries) else f"{count:,} of the queries"
+    return f"{which} are generated probes. {PROBES_MEAN}"
 
 
 def _answered(

@@ -52,6 +52,8 @@ def _encode(judgments: Judgments) -> bytes:
         content["passages"] = {q: list(map(tuple, of)) for q, of in judgments.passages.items()}
     if judgments.retired or judgments.live:
         content |= {"retired": sorted(judgments.retired), "live": judgments.live}
+    if judgments.probes:
+        content["probes"] = sorted(judgments.probes)
     return orjson.dumps(content, default=dict, option=orjson.OPT_NON_STR_KEYS)
 
 
@@ -65,4 +67,5 @@ def _decode(encoded: bytes) -> Judgments:
     stored = content.get("passages", {})
     passages = {query_id: tuple(Passage(*one) for one in stored[query_id]) for query_id in stored}
     retired, live = frozenset(content.get("retired", ())), content.get("live", False)
-    return Judgments(queries, grades, content["relevant_from"], passages, retired, live)
+    probes = frozenset(content.get("probes", ()))
+    return Judgments(queries, grades, content["relevant_from"], passages, retired, live, probes)

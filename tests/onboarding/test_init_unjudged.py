@@ -86,7 +86,7 @@ def test_a_list_of_queries_gives_rules_that_catch_empty_answers_and_missing_text
         ),
         (
             lambda docs: {"sources": [{"score": 0.5, "chunk": text_of(doc)} for doc in docs]},
-            {"hits": "sources", "id": "chunk", "text": "chunk"},
+            {"hits": "sources", "text": "chunk"},
         ),
     ],
 )
@@ -96,6 +96,23 @@ def test_the_hits_are_found_with_no_judged_id(reply, paths):
         assert verdicts()[0] == "pass"
     request = {"type": "http", "url": server.url, "params": {"q": "{{query}}", "limit": "{{k}}"}}
     assert monitor["retriever"] == request | paths
+
+
+def test_two_configs_in_one_folder_both_record():
+    with serve_api() as one, serve_api() as other:
+        init(one, "queries.txt")
+        init(other, "queries.txt", "-o", "staging.yaml")
+        for config in "monitor.yaml", "staging.yaml":
+            assert command("check", config, "--record").status == 0
+
+
+def test_documents_are_not_taken_for_queries():
+    documents = ({"_id": doc, "title": doc, "text": text_of(doc) * 9} for doc in ARTICLES)
+    Path("corpus.jsonl").write_text("\n".join(map(json.dumps, documents)))
+    with serve_api() as server:
+        done = command("init", "corpus.jsonl", "--url", server.url)
+    assert (done.status, server.calls) == (2, [])
+    assert "--documents" in done.err
 
 
 def test_a_service_that_ignores_the_query_is_refused():
@@ -161,7 +178,7 @@ def write_passages(**more):
             lambda doc: {"node": {"node_id": doc, "blob": text_of(doc)}, "text": f"On {doc} " * 9},
             {"id": "node.node_id", "text": "node.blob"},
         ),
-        (text_of, {"id": "@", "text": "@"}),
+        (text_of, {"text": "@"}),
     ],
 )
 def test_passages_find_the_hits_and_their_text(hit, paths):

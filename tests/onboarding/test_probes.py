@@ -117,6 +117,10 @@ def test_init_on_documents_drops_a_title_that_the_index_shares():
         done = command("init", "--documents", write_documents(MANUALS), "--url", server.url)
         assert done.status == 0, done.err
         assert verdicts() == (0, ["pass", "learning", "learning"])
+        del index[:20]
+        for name in "check", "explain":
+            assert "generated probes" in command(name, "monitor.yaml").out
+    assert "precision" not in command("validate", "monitor.yaml").out
     assert probes_in("monitor-probes.csv") == {doc["title"]: doc["id"] for doc in MANUALS[1:]}
     assert "not relevance" in done.out
     assert "not relevance" in Path("monitor.yaml").read_text()
@@ -150,7 +154,10 @@ def test_a_url_alone_pages_when_a_tenth_of_the_index_is_deleted(data, opensearch
         tenth = {"query": {"ids": {"values": random.Random(0).sample(ids, len(ids) // 10)}}}
         fetch(f"{opensearch_url}/{index}/_delete_by_query?refresh=true", tenth)
         assert [verdicts() for _ in range(3)][-1] == (1, ["breach"] * 3)
-    assert "critical" in json.dumps([call.body for call in receiver.calls])
+    alerts = [alert for call in receiver.calls for alert in call.body["alerts"]]
+    page = next(alert for alert in alerts if alert["labels"]["severity"] == "critical")
+    assert "documents are gone" in page["annotations"]["description"]
+    assert "not relevance" in page["annotations"]["description"]
 
 
 def test_meilisearch_is_sampled_by_opening_words_where_titles_are_shared():
