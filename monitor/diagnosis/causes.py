@@ -182,7 +182,8 @@ def _documents_gone(evidence: LossEvidence) -> NamedCause:
 def _documents_left(evidence: LossEvidence) -> NamedCause:
     """Documents left and the rest kept their order, which does not show that they are gone."""
     documents = evidence.documents
-    if documents.may_be_gone:
+    # Judgments show that a few lost documents matter. Without them another answer must agree.
+    if documents.may_be_gone and (evidence.pair.scored or documents.cross_check.confirmed):
         return _documents_gone(evidence)
     queries = sum(map(bool, documents.left.values()))
     left, found = len(set().union(*documents.left.values())), documents.cross_check.found

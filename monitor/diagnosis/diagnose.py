@@ -71,7 +71,8 @@ def diagnose(
     if pair.before:
         evidence = LossEvidence(pair, unjudged, unstable)
         found = _with_stage(pair, explain_change(evidence), stage)
-        if found.cause in _WITH_GONE:
+        missed = found.cause is Cause.DOCUMENTS_MISSED
+        if found.cause in _WITH_GONE or (missed and not evidence.documents.cross_check.found):
             gone = evidence.documents.gone_queries
         if found.cause is Cause.NO_LOSS and pair.scored:
             found = unmatched_ids(pair) or found

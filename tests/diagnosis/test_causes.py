@@ -276,3 +276,8 @@ def test_every_lost_document_is_listed_and_a_relevant_one_can_be_retired():
 @pytest.mark.parametrize("cause", sorted(set(Cause) - {Cause.NO_LOSS}))
 def test_every_cause_has_something_to_check(cause):
     assert advise(Diagnosis(cause, "", "ndcg@10")).check
+
+
+def test_many_documents_taken_from_few_answers_are_listed_and_not_called_gone():
+    diagnosis = compare(GOOD, without(GOOD, {d for q in first(2) for d in GOOD[q][1:5]}))
+    assert (diagnosis.cause, diagnosis.gone_count) == (Cause.DOCUMENTS_MISSED, 8)

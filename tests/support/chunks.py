@@ -1,10 +1,17 @@
 """Made-up pages, each with a passage that answers one query, and ways to cut them into chunks."""
 
+from random import Random
+from string import ascii_lowercase
+
 from monitor.model.judgments import Judgments, Passage, Query
 from monitor.model.rule import FINAL
 from monitor.model.run import Answer, Run
 
-PAGES = {f"q{page}": [f"p{page}w{word}" for word in range(200)] for page in range(12)}
+_RANDOM = Random(1)
+PAGES = {
+    f"q{page}": ["".join(_RANDOM.choices(ascii_lowercase, k=5)) for _ in range(200)]
+    for page in range(12)
+}
 PASSAGES = {query: " ".join(words[10:50]) for query, words in PAGES.items()}
 JUDGMENTS = Judgments(
     tuple(Query(query, f"about {query}") for query in PAGES),
