@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from heapq import nsmallest
+from math import isclose
 from statistics import fmean
 
 import numpy as np
@@ -169,19 +170,20 @@ def compare(
     differences = {m: _difference(m, pair, p, adjusted, alpha) for (m, pair), p, adjusted in tests}
     compared = len(set().union(*(pair.positions for pair in pairs.values())))
     judged = any(measure.needs_judgments for measure in pairs)
-    deciding = [one for measure, one in differences.items() if measure.needs_judgments == judged]
     breakage = find_breakage(judgments, control, treatment, measures)
-    notes = [
-        f"{side}: {note}"
-        for side, answers in (("Control", control), ("Treatment", treatment))
-        for note in stage_notes(judgments, answers, measures)
-    ]
+    overlaps = breakage.overlaps
+    words = _context_size(judgments, control, treatment, measures, breakage.k)
+    notes = _side_notes(judgments, control, treatment, measures)
+    deciding = [measure for measure in pairs if measure.needs_judgments == judged]
+    coverages = [measure for measure in pairs if measure.kind == COVERAGE]
+    if coverages and coverages != deciding and _is_rechunked(words, overlaps):
+        deciding = coverages
+        notes.append("The chunks differ in size, so coverage decides: other measures count hits.")
     if not judged:
         notes.append("No measure uses judgments, so a difference may be for better or for worse.")
     # The smallest p there can be is that of every query moving the same way.
     if len(pairs) * 2.0 ** (1 - compared) > alpha:
         notes.append("With so few queries, no difference could be significant.")
-    overlaps = breakage.overlaps
     changed = nsmallest(
         _BIGGEST_SHOWN, (q for q in overlaps if overlaps[q] < 1), overlaps.__getitem__
     )
@@ -197,15 +199,29 @@ def compare(
         control_failed=control_failed,
         treatment_failed=treatment_failed,
         notes=tuple(notes),
-        reasons=_reasons(deciding, breakage, max_drop, judged=judged),
+        reasons=_reasons([differences[m] for m in deciding], breakage, max_drop, judged=judged),
         judged=judged,
         k=breakage.k,
         broken=broken,
         fixed=fixed,
         overlap=fmean(overlaps.values()),
         most_changed=most_changed,
-        words=_context_size(judgments, control, treatment, measures, breakage.k),
+        words=words,
     )
+
+
+def _side_notes(
+    judgments: Judgments,
+    control: Mapping[str, Answer],
+    treatment: Mapping[str, Answer],
+    measures: Sequence[Measure],
+) -> list[str]:
+    sides = {"Control": control, "Treatment": treatment}
+    return [
+        f"{side}: {note}"
+        for side, answers in sides.items()
+        for note in stage_notes(judgments, answers, measures)
+    ]
 
 
 def _paired(judgments: Judgments, measure: Measure, before: Floats, after: Floats) -> _PairedScores:
@@ -248,6 +264,12 @@ def _reasons(
             f"{'worked' if judged else 'had results'}, against {len(breakage.fixed):,} fixed."
         )
     return tuple(reasons)
+
+
+def _is_rechunked(words: ContextSize | None, overlaps: Mapping[str, float]) -> bool:
+    if words is None or fmean(overlaps.values()) > 0.5:
+        return False
+    return not isclose(words.control, words.treatment, rel_tol=0.1)
 
 
 def _context_size(

@@ -34,7 +34,6 @@ def test_explain_marks_the_part_of_the_passage_that_smaller_chunks_miss(desk, co
     configure(["coverage@3 >= 0.9"], passages=True)
     desk.record(serving(60), serving(8))
     out = desk("explain", "--monitor", "help").out
-    print(out)
     assert "The chunks changed for 12 of 12 queries: from 60 words each on average to 8." in out
     assert "Check the splitter's chunk size" in out
     found, missing = " ".join(PAGES["q0"][10:24]), " ".join(PAGES["q0"][24:50])
@@ -54,11 +53,12 @@ def test_explain_marks_the_part_of_the_passage_that_smaller_chunks_miss(desk, co
 def test_compare_decides_between_two_chunkings_and_gives_their_cost(desk, configure):
     configure(["coverage@3 >= 0.9"], passages=True)
     done = desk("compare", "help", "new")
-    print(done.out, desk("compare", "help", "new", "--markdown").out)
     assert done.status == 1
     assert "coverage@3 is significantly worse" in done.out
-    assert "The top 3 hold 180 words a query in the control and 24 in the treatment" in done.out
-    assert desk("compare", "new", "help").status == 0
+    assert "hold 180 words a query in the control and 24 in the treatment" in done.out
+    # Larger chunks hold the passage in fewer hits, which lowers precision and is no loss.
+    larger = desk("compare", "new", "help", "--json")
+    assert (larger.status, larger.json["worse"]) == (0, True)
 
 
 def test_sweep_shows_coverage_against_words(desk, configure):
@@ -69,7 +69,6 @@ def test_sweep_shows_coverage_against_words(desk, configure):
         assert [row["words"] for row in rows] == [30, 60, 90]
         assert [row["coverage"] for row in rows] == pytest.approx([0.5, 1, 1])
     assert "at k = 2, with 60 words" in desk("sweep", "--monitor", "help").out
-    print(desk("sweep", "--monitor", "help").out)
 
 
 def test_with_no_judgments_the_commands_say_what_changed_and_not_that_it_is_worse(desk, configure):
@@ -82,8 +81,6 @@ def test_with_no_judgments_the_commands_say_what_changed_and_not_that_it_is_wors
         "unchanged": desk("compare", "help", "new"),
         "what each k costs": desk("sweep", "--monitor", "help"),
     }
-    for expected, done in commands.items():
-        print(done.out, done.err)
     for expected, done in commands.items():
         assert (done.status, expected in done.out) == (0, True)
         assert "wors" not in done.out.replace("better or for worse", "")
