@@ -14,8 +14,7 @@ from benchmarks.drill.retrievers import NONE
 from monitor.model.judgments import Judgments
 from monitor.model.run import Answer
 
-VARIANTS = 20
-_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "retrieval-monitor"
+_VARIANTS = 20
 
 
 class Service:
@@ -24,7 +23,7 @@ class Service:
     def __init__(
         self, collection: Collection, change: Change, queries: int | None, seed: int, trial: int
     ) -> None:
-        rankings = self._rankings = _variants(collection, change, seed)[trial % VARIANTS]
+        rankings = self._rankings = _rankings(collection, change, seed, trial % _VARIANTS)
         self.random = np.random.default_rng((seed, queries or 0, trial, *change.__name__.encode()))
         everything = collection.judgments
         self._rows = np.sort(self.random.permutation(len(everything.queries))[:queries])
@@ -63,8 +62,8 @@ class Service:
 
 
 @cache
-def _setups(collection: Collection, seed: int) -> list[Setup]:
-    return [Setup(collection, seed, variant) for variant in range(VARIANTS)]
+def _setup(collection: Collection, seed: int, variant: int) -> Setup:
+    return Setup(collection, seed, variant)
 
 
 @cache
@@ -74,17 +73,18 @@ def _folder(collection: Collection, seed: int) -> Path:
     digest = hashlib.sha256()
     for path in (*code, *sorted(collection.folder.rglob("*.*"))):
         digest.update(path.read_bytes())
-    folder = _CACHE / "drill" / f"{collection.name}-{seed}-{digest.hexdigest()[:12]}"
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    folder = (
+        home / "retrieval-monitor-drill" / f"{collection.name}-{seed}-{digest.hexdigest()[:12]}"
+    )
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 
-@cache
-def _variants(collection: Collection, change: Change, seed: int) -> list[Rankings]:
-    path = _folder(collection, seed) / f"{change.__name__}.pickle"
+def _rankings(collection: Collection, change: Change, seed: int, variant: int) -> Rankings:
+    path = _folder(collection, seed) / f"{change.__name__}-{variant}.pickle"
     if not path.exists():
-        found = [setup.play(change) for setup in _setups(collection, seed)]
         unfinished = path.with_suffix(f".{os.getpid()}")
-        unfinished.write_bytes(pickle.dumps(found))
+        unfinished.write_bytes(pickle.dumps(_setup(collection, seed, variant).play(change)))
         unfinished.replace(path)
     return pickle.loads(path.read_bytes())

@@ -4,12 +4,12 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.drill.collection import load_collection
-from benchmarks.drill.drill import SHORT, play_simulated
+from benchmarks.drill.drill import SHORT, play_real, play_simulated
 from benchmarks.drill.engine import Engine, Weather
 from benchmarks.drill.scenarios import Trial, lasting
 from benchmarks.drill.tables import results_table
-from benchmarks.drill.targets import simulated_targets
-from benchmarks.drill.watch import OURS
+from benchmarks.drill.targets import real_targets, simulated_targets
+from benchmarks.drill.watch import BARE, OURS
 from monitor.scoring.evaluator import Evaluator
 from tests.support.histories import regression_rule
 
@@ -56,3 +56,22 @@ def test_a_target_is_missed_by_a_false_alert_and_not_met_by_too_few_runs(results
     assert false_alerts({"trials": 20_000, OURS: 2}) is True
     assert false_alerts({"trials": 20_000, OURS: 3}) is False
     assert false_alerts({"trials": 300}) is None
+
+
+def test_real_faults_are_caught_and_real_harmless_changes_are_events(
+    nfcorpus, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    results = play_real(nfcorpus, 100, regression_rule(), SHORT._replace(real=1), seed=7)
+    faults, harmless = results.all_faults, results.all_healthy
+    assert faults[OURS] == faults["trials"] > max(faults["threshold"], faults["t-test"])
+    assert faults[BARE] >= 0.9 * faults["trials"]
+    assert (harmless[OURS], harmless[BARE]) == (0, 1)
+    assert harmless[f"{OURS} event"] >= 6
+
+    def met(changed):
+        return {target.name: target.met for target in real_targets([changed])}
+
+    assert met(results)["No kind caught less than by a rival"]
+    behind = {"any": Counter({"trials": 2, OURS: 1, "t-test": 2})}
+    assert not met(replace(results, faults=behind))["No kind caught less than by a rival"]

@@ -37,6 +37,21 @@ def test_the_table_folds_runs_that_scored_alike_and_marks_an_edit(sqlite_timelin
     assert (removed[1], removed[5]) == (1, None)
 
 
+def test_a_harmless_change_is_listed_at_its_run_with_how_much_moved(timeline):
+    timeline.configure(rules=["no_regression", "no_regression(precision@1)"])
+
+    restocked = only({f"q{n}" for n in range(9)}, lambda q: [f"{q}-a", f"{q}-new", f"{q}-c"])
+
+    timeline.run(*[good] * 10, restocked, restocked)
+    events = {
+        run["run_id"]: run["event"] for run in ask(timeline, "history", "--json").json["runs"]
+    }
+    assert [run for run, event in events.items() if event] == [11]
+    sentence = "15% of the top results moved, in 9 of 20 queries; precision@1 held at 1."
+    assert events[11]["sentence"] == sentence
+    assert sentence in ask(timeline, "history").out
+
+
 def test_by_default_only_the_last_runs_are_listed(sqlite_timeline):
     sqlite_timeline.run(*[good] * 53)
     assert list(scores(ask(sqlite_timeline, "history", "--json"))) == list(range(4, 54))

@@ -1,5 +1,6 @@
 """Small made-up collections, and a history kept the way the store keeps it."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from pydantic import TypeAdapter
@@ -66,9 +67,15 @@ def backwards(ranking):
 
 
 def answers_of(rankings, **earlier):
-    failure = Answer(outcome=Outcome.FAILED, reason="HTTP 500")
+    """A ranking is a list of ids, FAILED, or a whole answer."""
+
+    def answer(ids):
+        if ids is FAILED:
+            return Answer(outcome=Outcome.FAILED, reason="HTTP 500")
+        return ids if isinstance(ids, Answer) else Answer(tuple(ids))
+
     return {
-        stage: {q: failure if ids is FAILED else Answer(tuple(ids)) for q, ids in found.items()}
+        stage: {query: answer(ids) for query, ids in found.items()}
         for stage, found in {**earlier, FINAL: rankings}.items()
     }
 
@@ -79,6 +86,7 @@ def snapshot(run_id, judgments, rankings, **earlier):
 
 
 def regression_rule(measure="ndcg@10", **settings):
+    """With an empty measure, the bare rule."""
     return Rule("steady", parse_expectation(f"no_regression({measure})"), **settings)
 
 
@@ -87,7 +95,7 @@ class Recorded:
 
     def __init__(self, judgments, measure="ndcg@10", **settings):
         self.judgments, self.rule = judgments, regression_rule(measure, **settings)
-        self.runs, self.state = [], None
+        self.runs, self.state, self.depths = [], None, {}
 
     @property
     def history(self):
@@ -100,12 +108,13 @@ class Recorded:
         return self._evaluate(rankings, **earlier).statuses[self.rule.key]
 
     def _evaluate(self, rankings, **earlier):
-        run = Run(self.judgments, answers_of(rankings, **earlier))
+        run = Run(self.judgments, answers_of(rankings, **earlier), depths=self.depths)
         return evaluate(run, self.history, [self.rule])
 
     def store(self, rankings, **earlier):
         """A run that the rule does not see."""
-        self.runs.append(snapshot(3 * len(self.runs) + 2, self.judgments, rankings, **earlier))
+        run = snapshot(3 * len(self.runs) + 2, self.judgments, rankings, **earlier)
+        self.runs.append(replace(run, depths=self.depths))
 
     def run(self, rankings, **earlier):
         result = self._evaluate(rankings, **earlier)

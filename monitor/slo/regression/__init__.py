@@ -17,7 +17,7 @@ have *moved* when unusually many left, fell, arrived or changed places.
 
 **Harm** (`detect`). Each group of queries, and their whole, breaches when:
 
-1. answers went empty;
+1. answers went empty or, for the bare rule, lost half of their length;
 2. hits lost their text, or the end of it;
 3. documents are lost: far more left than arrived, relevant ones among them;
 4. new results took over one of the first ranks, and the score fell there;
@@ -32,7 +32,8 @@ A loss too slow for these is *drift* (`drift`). It is measured from anchors, pai
 runs, and shows as more results leaving than arriving, or as a score that sinks.
 
 The bare rule takes the same tests without the score. Its value is the overlap with the normal
-answers, test 6 breaches once over a quarter of the results is replaced, and test 7 is of length.
+answers, test 6 breaches once over a quarter of the results is replaced or reordered, and test 7
+is of their length.
 
 **Events** (`events`). Movement without harm, or a rise that would breach in reverse, is an event.
 The run becomes the normal at once, and the earlier ones only show how much results vary.

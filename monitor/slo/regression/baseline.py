@@ -67,6 +67,13 @@ class Baseline:
         self.always_scored = self._never(self._scores <= TOLERANCE)
         self.never_scored = self._never(self._scores > TOLERANCE)
 
+    @cached_property
+    def always_full(self) -> Flags:
+        """The queries whose answers were always as long as any, if that is more than a few."""
+        longest = int(self.length.max(initial=0))
+        short = np.array([run.docs[longest - 1] == NOTHING for run in self.runs])
+        return self._never(short) & (longest > LEADING)
+
     def answer(self, position: int) -> Answer:
         """A query's latest answer."""
         return next(run for run in reversed(self.runs) if run.answered[position]).answers[position]
@@ -125,6 +132,9 @@ class Change:
         empty = run.docs[0] == NOTHING
 
         self.emptied: Flags = self.compared & empty & baseline.never_empty
+        if queries.is_bare:  # no score shows what a short answer costs
+            is_halved = 2 * run.scores <= baseline.level + TOLERANCE
+            self.emptied |= self.compared & is_halved & baseline.always_full
         # New documents push old ones off the end. One that left from above another is missing.
         self.vanished: Flags = watched & ~kept & above(kept)
         newcomers = (self.sources == ABSENT).cumsum(axis=0, dtype=np.int8)

@@ -90,7 +90,7 @@ class GroupComparison:
 
     @cached_property
     def new_by_rank(self) -> Ints:
-        counts: Ints = self.change.new[: self.change.queries.view.depth, self.at].sum(axis=1)
+        counts: Ints = self.change.new.take(self.at, axis=1).sum(axis=1)
         return counts
 
     @cached_property

@@ -16,7 +16,7 @@ from monitor.slo.regression.limits import (
     compounded,
     usual_rate,
 )
-from monitor.slo.regression.ranked import NOTHING
+from monitor.slo.regression.ranked import NOTHING, TOP
 
 # Too few queries prove nothing by their number, so a fall of this share of the score is enough.
 # It is one relevant document in a set of five queries.
@@ -70,7 +70,9 @@ def _emptied(group: GroupComparison) -> Detection | None:
         expected += float(np.sum(group.share(Signal.VANISHED) ** lengths[lengths > 0]))
     if not group.limits.is_unusual(emptied, expected):
         return None
-    seen = f"{emptied} of {len(group.at)} queries stopped returning results"
+    is_short = (group.change.emptied & (group.change.run.docs[0] != NOTHING))[group.at].any()
+    what = "returned half as many results, or fewer" if is_short else "stopped returning results"
+    seen = f"{emptied} of {len(group.at)} queries {what}"
     return _against_usual(group, Signal.EMPTIED, seen)
 
 
@@ -108,11 +110,13 @@ def _fell_but_for_luck(group: GroupComparison) -> bool:
 
 def _taken_over(group: GroupComparison) -> Detection | None:
     """An ingest spreads its documents over the ranks. These all took one of the first places."""
-    if not group.is_unusual(Signal.TAKEOVER) or len(counts := group.new_by_rank) == 1:
+    if not group.is_unusual(Signal.TAKEOVER):
         return None
+    counts, filled = group.new_by_rank, (group.change.run.docs[:, group.at] != NOTHING).sum(axis=1)
     rank = int(counts[: group.change.leading].argmax())
-    elsewhere = float(np.median(np.delete(counts, rank)))
-    if not group.limits.is_unusual(int(counts[rank]), elsewhere):
+    others = (2 * filled > filled[rank]) & (np.arange(TOP) != rank)
+    elsewhere = np.median(counts[others] / filled[others]) if others.any() else 1
+    if not group.limits.is_unusual(int(counts[rank]), float(elsewhere * filled[rank])):
         return None
     if not (group.is_bare or _lost_score(group, group.at[group.change.new[rank, group.at]])):
         return None
@@ -145,9 +149,9 @@ def _chance_of_leaving(group: GroupComparison, others: Ints) -> float:
     crossed = (change.ranks >= cut).astype(np.int8) + (change.sources >= cut)
     moves = float((crossed * steady)[:leading, others].sum())
     in_lead = (moves + math.sqrt(moves)) / max(2 * steady[:leading, others].sum(), 1)
-    # Churn may have spared the few leading results, and still show further down.
+    # A little churn may have spared the few leading results, and still show further down.
     churned = change.vanished[:, others].sum() + change.arrived[:, others].sum()
-    anywhere = min(churned / max(2 * steady[:, others].sum(), 1), CHURN)
+    anywhere = 0 if group.movement else min(churned / max(2 * steady[:, others].sum(), 1), CHURN)
     usual = usual_rate(group.usual.get(Signal.VANISHED, SignalCount()))
     return float(max(in_lead, anywhere, compounded(usual, group.runs_since)))
 
@@ -155,9 +159,7 @@ def _chance_of_leaving(group: GroupComparison, others: Ints) -> float:
 def _ranked_worse(group: GroupComparison) -> Detection | None:
     """The score fell by more than chance or, with none to go by, it looks like another ranker."""
     if group.is_bare:
-        if not group.movement or group.replaced <= (SAME_RANKER + OTHER_RANKER) / 2:
-            return None
-        return Detection(Signal.DISPLACED, f"{group.replaced:.0%} more of them changed than usual")
+        return _changed_throughout(group) if group.movement else None
     if not (group.fell and group.is_significant):
         return None
     if not group.movement:
@@ -165,13 +167,25 @@ def _ranked_worse(group: GroupComparison) -> Detection | None:
     if group.is_ingest:
         return None
     if group.movement is Signal.SHUFFLED:
-        now, most = group.disorder
-        seen = f"{now:.0%} of pairs of top results changed places"
-        return Detection(Signal.SHUFFLED, f"{seen}, where usually up to {most:.0%} would")
+        return _shuffled(group)
     if group.movement is Signal.ARRIVED:
         seen = f"{group.count(Signal.ARRIVED)} new documents came in above steady results"
         return _against_usual(group, Signal.ARRIVED, seen)
     return _moved_results(group, Signal.DISPLACED, "left or fell")
+
+
+def _changed_throughout(group: GroupComparison) -> Detection | None:
+    far = (SAME_RANKER + OTHER_RANKER) / 2
+    if group.replaced > far:
+        return _moved_results(group, Signal.DISPLACED, "left or moved down")
+    now, most = group.disorder
+    return _shuffled(group) if now - most > far else None
+
+
+def _shuffled(group: GroupComparison) -> Detection:
+    now, most = group.disorder
+    seen = f"{now:.0%} of pairs of top results changed places"
+    return Detection(Signal.SHUFFLED, f"{seen}, where usually up to {most:.0%} would")
 
 
 def _large_fall(group: GroupComparison) -> Detection | None:

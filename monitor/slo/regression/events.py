@@ -34,6 +34,13 @@ def find_event(whole: GroupComparison) -> RunEvent | None:
     if whole.is_bare:
         return RunEvent(kind, share, queries, f"{what}.{advice}")
     before, after = whole.level / len(at), (whole.level - whole.fall) / len(at)
-    verb = {EventKind.IMPROVED: "rose", EventKind.CHANGED: "held,"}.get(kind, "went")
-    score = f"{change.queries.view.measure} {verb} from {before:.3g} to {after:.3g}"
+    score = f"{change.queries.view.measure} {_outcome(kind, f'{before:.3g}', f'{after:.3g}')}"
     return RunEvent(kind, share, queries, f"{what}; {score}.{advice}", after - before)
+
+
+def _outcome(kind: EventKind, before: str, after: str) -> str:
+    if before == after:
+        return f"held at {after}"
+    if kind is EventKind.IMPROVED:
+        return f"rose from {before} to {after}"
+    return f"went from {before} to {after}{', within chance' if kind is EventKind.CHANGED else ''}"

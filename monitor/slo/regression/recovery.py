@@ -21,6 +21,8 @@ from monitor.slo.regression.ranked import NOTHING, RANKS, ranks_in
 
 # The share of a loss that must be back: over half, with room for what churn has taken for good.
 _MOST = 0.6
+# The share of a clear fall that may remain when it is made up by other results.
+_LEFT_OVER = 0.2
 # Untouched results show how much churn has taken since the onset. Past this, they show a new fault.
 _LEAST_SURVIVAL = 1 / 3
 # The usual churn counts for this many untouched results, so that it decides when there are none.
@@ -182,7 +184,11 @@ class RecoveryCheck:
             return False
         falls = self.now.falls[self.at]
         if self.regression.signal in (Signal.DISPLACED, Signal.SHUFFLED):
-            return bool(falls.sum() <= TOLERANCE - 2 * self.comparison.noise)
+            # Another ranker, or other chunks, will not score exactly as the old ones did.
+            lost = self.onset.falls[self.at]
+            is_clear = lost.sum() > CONFIRMING * np.linalg.norm(lost)
+            left_over = _LEFT_OVER * lost.sum() if is_clear else 0
+            return bool(falls.sum() <= left_over + TOLERANCE - 2 * self.comparison.noise)
         return bool(
             -falls.sum() > self.comparison.limits.sigmas * np.linalg.norm(falls) + TOLERANCE
         )

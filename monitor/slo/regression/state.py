@@ -21,7 +21,7 @@ from monitor.model.regression import (
 from monitor.model.rule import Verdict
 from monitor.scoring.index import Flags
 from monitor.scoring.statistics import TOLERANCE
-from monitor.slo.groups import find_again
+from monitor.slo.groups import find_again, left_on_purpose
 from monitor.slo.regression.baseline import ENOUGH_ANSWERS
 from monitor.slo.regression.comparison import GroupComparison
 from monitor.slo.regression.drift import Drift
@@ -106,6 +106,7 @@ def with_absent(
     kept, _ = find_again(then.judgments, at, now.judgments, remaining)
     if kept.all():
         return state.absent
+    kept |= left_on_purpose(then.judgments, now.judgments)[at]
     known = {
         (query.id, query.text)
         for absent in state.absent

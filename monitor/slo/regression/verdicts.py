@@ -12,7 +12,7 @@ from monitor.model.event import RunEvent
 from monitor.model.regression import WHOLE, AbsentQueries, Regression, RegressionState
 from monitor.model.rule import Verdict
 from monitor.scoring.index import Flags, Ints
-from monitor.slo.groups import find_again, select_groups
+from monitor.slo.groups import find_again, left_on_purpose, select_groups
 from monitor.slo.regression.baseline import ENOUGH_ANSWERS, Baseline, Change
 from monitor.slo.regression.comparison import GroupComparison
 from monitor.slo.regression.detect import Detection, find_sudden, find_while_learning
@@ -125,8 +125,11 @@ class Evaluation:
         kept, at_now = find_again(judgments, at, self.queries.judgments, self.queries.selected)
         comparison = self.comparisons[WHOLE if self._is_former(regression) else regression.group]
         missing = None
-        if count_missing and not kept.all():
-            onset, gone = then.onset(regression), at[~kept]
+        gone = at[~kept]
+        if len(gone):
+            gone = gone[~left_on_purpose(judgments, self.queries.judgments)[gone]]
+        if count_missing and len(gone):
+            onset = then.onset(regression)
             as_then = replace(comparison, change=then.change(then.run), at=gone)
             missing = RecoveryCheck(regression, onset, onset, as_then)
         changes = self.onset(regression), self.change(self.run, regression.against)

@@ -1,0 +1,90 @@
+"""`no_regression` with no measure, on queries that nobody has judged."""
+
+import pytest
+
+from monitor.model.rule import FINAL
+from monitor.slo.language import parse_expectation
+from tests.support.histories import (
+    FAILED,
+    Recorded,
+    changed,
+    collection,
+    first,
+    judged,
+    spread,
+    without,
+)
+
+GOOD = collection(100)[1]
+QUERIES = judged(dict.fromkeys(GOOD, ()), lambda query: {"team": f"t{int(query[1:]) % 2}"})
+FAULTS = {
+    "documents lost": without(GOOD, spread(GOOD, 20)),
+    "empty answers": changed(GOOD, first(3), lambda _: []),
+    "all answers short": changed(GOOD, GOOD, lambda r: r[:8]),
+    "some answers short": changed(GOOD, first(10), lambda r: r[:2]),
+    "crossed answers": GOOD | {f"q{n}": GOOD[f"q{n + 1}"] for n in range(3)},
+    "one document first": changed(GOOD, first(20), lambda r: ["spam", *r[:9]]),
+    "another ranker": changed(GOOD, GOOD, lambda r: [*r[::2], *(f"{d}b" for d in r[1::2])][::-1]),
+    "the order reversed": changed(GOOD, GOOD, lambda r: r[::-1]),
+}
+
+
+@pytest.mark.parametrize("text", ["no_regression", " No_Regression ", "no_regression()"])
+def test_it_is_written_without_a_measure(text):
+    assert str(parse_expectation(text)) == "no_regression"
+
+
+def test_it_takes_no_threshold():
+    with pytest.raises(ValueError, match="takes no threshold"):
+        parse_expectation("no_regression >= 0.9")
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_breaches_until_it_is_repaired_or_accepted_and_is_never_called_worse(fault):
+    monitor = Recorded(QUERIES, "").learn(GOOD)
+    status = monitor.run(FAULTS[fault])
+    assert status.verdict == "breach"
+    assert not any(word in status.reason for word in ("worse", "score", "best", "relevant"))
+    assert monitor.verdicts(FAULTS[fault], 15) == {"breach"}
+    assert monitor.verdicts(GOOD, 2) == {"pass"}
+    monitor.verdicts(FAULTS[fault], 2)
+    monitor.accept()
+    assert monitor.verdicts(FAULTS[fault], 20) == {"pass"}
+
+
+def test_its_value_is_the_overlap_with_the_normal_answers():
+    monitor = Recorded(QUERIES, "", by="team").learn(GOOD)
+    assert monitor.run(GOOD).value == 1
+    status = monitor.run(without(GOOD, {f"d{n}x2" for n in range(0, 100, 2)}))
+    assert [tuple(group) for group in status.groups] == [
+        ("t0", "breach", pytest.approx(0.9)),
+        ("t1", "pass", 1),
+    ]
+    assert status.worst[0] == ("q0", 0.9)
+
+
+def test_stock_that_turns_over_is_an_event():
+    sold = spread(GOOD, 25)
+    restocked = changed(GOOD, GOOD, lambda r: [f"n{doc}" if doc in sold else doc for doc in r])
+    status = Recorded(QUERIES, "").learn(GOOD).run(restocked)
+    assert (status.verdict, status.event.kind, status.event.score_change) == (
+        "pass",
+        "changed",
+        None,
+    )
+
+
+def test_an_outage_is_unknown():
+    assert Recorded(QUERIES, "").learn(GOOD).verdicts(dict.fromkeys(GOOD, FAILED)) == {"unknown"}
+
+
+def test_neither_a_change_of_depth_nor_new_judgments_is_a_change_of_the_answers():
+    monitor = Recorded(QUERIES, "")
+    monitor.depths = {FINAL: 10}
+    monitor.learn(GOOD)
+    monitor.depths = {FINAL: 5}
+    assert monitor.verdicts(changed(GOOD, GOOD, lambda r: r[:5]), 3) == {"pass"}
+    monitor.judgments = collection(100)[0]
+    monitor.depths = {FINAL: 10}
+    assert monitor.verdicts(GOOD, 3) == {"pass"}
+    assert monitor.verdicts(FAULTS["documents lost"]) == {"breach"}

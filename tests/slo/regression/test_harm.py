@@ -1,0 +1,154 @@
+"""A change that does harm breaches. One that does none is an event, and becomes the normal."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from tests.support.histories import (
+    Recorded,
+    backwards,
+    changed,
+    collection,
+    first,
+    judged,
+    spread,
+    without,
+)
+
+JUDGMENTS, GOOD = collection(60)
+
+
+def inserted(rankings, ranks):
+    """A new document for each query that has a rank."""
+    return rankings | {
+        query: [*rankings[query][:rank], f"new-{query}", *rankings[query][rank:9]]
+        for query, rank in ranks.items()
+    }
+
+
+def jittered(seed):
+    """Each query's documents, by scores that another set of shards shifts a little."""
+    chance, deep = random.Random(seed), collection(60, depth=14)[1]
+    return {
+        query: sorted(docs, key=lambda doc: docs.index(doc) + chance.gauss(0, 1.5))[:10]
+        for query, docs in deep.items()
+    }
+
+
+def events(monitor, rankings, runs):
+    statuses = [monitor.run(rankings) for _ in range(runs)]
+    assert {status.verdict for status in statuses} == {"pass"}
+    return [status.event and status.event.kind for status in statuses]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_reshard_is_one_event_and_a_loss_straight_after_it_breaches(seed):
+    monitor, resharded = Recorded(JUDGMENTS).learn(jittered(seed)), jittered(seed + 100)
+    assert events(monitor, resharded, 1) == ["changed"]
+    assert monitor.check(without(resharded, spread(resharded, 20))).verdict == "breach"
+    assert not any(events(monitor, resharded, 20))
+
+
+def test_a_new_replica_is_soon_usual():
+    monitor, chance = Recorded(JUDGMENTS).learn(jittered(1)), random.Random(1)
+    replicas = jittered(1), jittered(2)
+    found = [
+        events(monitor, {q: chance.choice(replicas)[q] for q in GOOD}, 1)[0] for _ in range(30)
+    ]
+    assert found[0] == "changed"
+    assert not any(found[6:])
+
+
+def test_an_improvement_is_an_event_and_losing_it_in_the_next_run_breaches():
+    worse = changed(GOOD, first(20), backwards)
+    monitor = Recorded(JUDGMENTS).learn(worse)
+    event = monitor.run(GOOD).event
+    assert (event.kind, event.queries) == ("improved", 20)
+    assert event.sentence.endswith("in 20 of 60 queries; ndcg@10 rose from 0.789 to 0.967.")
+    assert monitor.verdicts(worse, 3) == {"breach"}
+
+
+def test_unjudged_documents_spread_over_the_ranks_are_an_event_that_points_to_pool():
+    ingested = inserted(GOOD, {query: number % 9 for number, query in enumerate(GOOD)})
+    monitor = Recorded(JUDGMENTS).learn(GOOD)
+    event = monitor.run(ingested).event
+    assert event.kind == "new_documents"
+    assert event.score_change < -0.04
+    assert "`pool`" in event.sentence
+    assert not any(events(monitor, ingested, 30))
+
+
+def test_the_same_documents_breach_if_they_are_known_to_be_irrelevant():
+    ingested = inserted(GOOD, {query: number % 9 for number, query in enumerate(GOOD)})
+    judgments = judged({q: grades | {f"new-{q}": 0} for q, grades in JUDGMENTS.grades.items()})
+    assert Recorded(judgments).learn(GOOD).verdicts(ingested, 3) == {"breach"}
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+@pytest.mark.parametrize("same", [True, False])
+def test_new_documents_that_take_over_a_first_rank_breach_until_they_leave_it(rank, same):
+    taken = inserted(GOOD, dict.fromkeys(first(12), rank))
+    if same:
+        taken = changed(taken, first(12), lambda r: [*r[:rank], "spam", *r[rank + 1 :]])
+    monitor = Recorded(JUDGMENTS).learn(GOOD)
+    assert f"a new result took rank {rank + 1} in 12 of 60 queries" in monitor.run(taken).reason
+    assert monitor.verdicts(taken, 20) == {"breach"}
+    assert monitor.verdicts(GOOD, 2) == {"pass"}
+
+
+ONE_EACH = judged({query: ranking[:1] for query, ranking in GOOD.items()})
+TWO_DEAD = without(GOOD, {"d0x0", "d1x0"})
+
+
+def test_two_queries_that_lose_all_that_is_relevant_breach_until_it_is_back():
+    monitor = Recorded(ONE_EACH).learn(GOOD)
+    assert monitor.check(without(GOOD, {"d0x0"})).verdict == "pass"
+    assert "2 of 60 queries lost their best results" in monitor.run(TWO_DEAD).reason
+    assert monitor.verdicts(TWO_DEAD, 20) == {"breach"}
+    assert monitor.verdicts(GOOD, 2) == {"pass"}
+
+
+def test_they_breach_beside_a_change_that_spares_the_other_queries_first_results():
+    shuffled = changed(TWO_DEAD, first(60)[2:], lambda r: [*r[:5], f"{r[5]}b", *r[6:]])
+    assert Recorded(ONE_EACH).learn(GOOD).verdicts(shuffled, 2) == {"breach"}
+
+
+def test_they_pass_if_as_many_queries_start_to_work():
+    before = without(GOOD, {"d2x0", "d3x0"})
+    assert Recorded(ONE_EACH).learn(before).verdicts(TWO_DEAD, 3) == {"pass"}
+
+
+def test_three_queries_worse_and_three_better_are_an_event():
+    judgments, good = collection(25)
+    before = without(good, {f"d{n}x{rank}" for n in (3, 4, 5) for rank in (3, 5, 6, 7)})
+    after = without(good, {f"d{n}x{rank}" for n in (0, 1, 2) for rank in (1, 5, 6, 7)})
+    assert events(Recorded(judgments).learn(before), after, 2) == ["changed", None]
+
+
+def test_a_regression_ends_when_its_queries_are_retired():
+    monitor = Recorded(ONE_EACH).learn(GOOD)
+    monitor.verdicts(TWO_DEAD, 2)
+    emptied = replace(ONE_EACH, grades={**ONE_EACH.grades, "q0": {}, "q1": {}})
+    monitor.judgments = emptied
+    assert monitor.verdicts(TWO_DEAD) == {"unknown"}
+    monitor.judgments = replace(emptied, retired=frozenset(first(2)))
+    assert monitor.verdicts(TWO_DEAD, 3) == {"pass"}
+
+
+@pytest.mark.parametrize("measure", ["ndcg@10", ""])
+def test_documents_lost_while_the_rule_is_learning_are_not_learned(measure):
+    monitor = Recorded(JUDGMENTS, measure)
+    monitor.verdicts(GOOD, 3)
+    assert monitor.verdicts(without(GOOD, spread(GOOD, 10)), 15) == {"breach"}
+    assert monitor.verdicts(GOOD, 6) == {"learning"}
+    assert monitor.verdicts(GOOD) == {"pass"}
+
+
+def test_a_repeated_run_has_the_status_of_a_fresh_evaluation_and_still_leaves_anchors():
+    monitor = Recorded(JUDGMENTS, by="team").learn(GOOD)
+    monitor.verdicts(GOOD, 30)
+    repeated = monitor.check(GOOD)
+    monitor.judgments = replace(JUDGMENTS)
+    assert monitor.check(GOOD) == repeated
+    assert monitor.state.anchors[-1].at == 40
