@@ -67,6 +67,8 @@ def _query_line(query: QueryLoss) -> str:
         score = f"{query.before:.2f} -> {score}"
     parts = [_fall(move) for move in query.fell[:_MOVES]]
     parts += [_rise(move, compared=query.before is not None) for move in query.rose[:1]]
+    if query.missing:  # the ids of chunks say little
+        parts = [f'missing: "{truncate(query.missing)}"']
     details = f" ({'; '.join(parts)})" if parts else ""
     return f'"{truncate(query.text or query.query_id)}": {score}{details}'
 

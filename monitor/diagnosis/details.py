@@ -16,6 +16,7 @@ from monitor.diagnosis.run_pair import MOST, RunPair
 from monitor.model.diagnosis import GroupLoss, JudgmentChange, Move, Onset, QueryLoss
 from monitor.model.run import Run
 from monitor.scoring.answers import score_answers, score_run
+from monitor.scoring.passages import marked_passages
 from monitor.scoring.statistics import TOLERANCE, mean
 from monitor.slo.regression import RECENT_RUNS
 from monitor.text import counted
@@ -65,7 +66,17 @@ def _query(pair: RunPair, query: str) -> QueryLoss:
         fell = changes.missed(pair.relevant(query), pair.measure.k)
         rose = [doc for doc in pair.top(new) if not pair.is_relevant(query, doc)]
     text = pair.judgments.query(query).text
-    return QueryLoss(query, text, pair.was.get(query), pair.now[query], moves(fell), moves(rose))
+    scores = pair.was.get(query), pair.now[query]
+    return QueryLoss(query, text, *scores, moves(fell), moves(rose), _missing_text(pair, query))
+
+
+def _missing_text(pair: RunPair, query: str) -> str:
+    if not (pair.scored and pair.by_text(query)):
+        return ""
+    texts = pair.top(pair.answer(pair.after, query).texts)
+    passages = marked_passages(pair.judgments, query, texts)
+    missing = (part.text for parts in passages for part in parts if not part.found)
+    return max(missing, key=len, default="").strip()
 
 
 def unjudged_results(pair: RunPair, losses: Mapping[str, float]) -> UnjudgedResults:

@@ -45,7 +45,10 @@ class Move:
 
 @dataclass(frozen=True)
 class QueryLoss:
-    """One query's score, the relevant documents that left or fell, and what took their place."""
+    """One query's score, the relevant documents that left or fell, and what took their place.
+
+    Where passages judge it, `missing` is the longest part of them that its top results lack.
+    """
 
     query_id: str
     text: str
@@ -53,6 +56,7 @@ class QueryLoss:
     after: float
     fell: tuple[Move, ...] = ()
     rose: tuple[Move, ...] = ()
+    missing: str = ""
 
 
 @dataclass(frozen=True)

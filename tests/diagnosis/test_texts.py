@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from monitor.diagnosis.describe import describe
 from monitor.diagnosis.diagnose import diagnose
 from monitor.model.diagnosis import Cause
 from monitor.model.judgments import Passage
@@ -43,6 +44,11 @@ def test_a_change_of_text_is_named_however_the_queries_are_judged(
     diagnosis = after(hits, judgments, measure)
     assert diagnosis.cause is cause
     assert evidence in diagnosis.sentence
+
+
+def test_an_alert_quotes_the_text_that_a_query_lacks():
+    lines = describe(after(lambda query: chunks(query, 8)))
+    assert lines[2].startswith(f'"about q0": 1.00 -> 0.35 (missing: "{PAGES["q0"][24]} ')
 
 
 def test_new_ids_are_no_loss_by_passage_and_a_mismatch_by_id():
