@@ -16,10 +16,9 @@ from monitor.cli.options import (
     read_pairs,
 )
 from monitor.cli.output import Styled, print_line, write_file
-from monitor.files.tables import stream_rows
 from monitor.onboarding.log_events import Log
 from monitor.onboarding.log_sample import sample_log
-from monitor.onboarding.probes import CAUTION, make_probes
+from monitor.onboarding.probes import CAUTION, probes_from_file
 from monitor.onboarding.query_file import DEFAULT_SIZE, QuerySet, check_output, file_text
 from monitor.text import counted
 
@@ -83,8 +82,9 @@ def from_documents(
     and text.
     """
     check_output(output)
-    rows, chosen = stream_rows(documents, encoding=encoding), read_pairs("--columns", columns)
-    write_query_set(make_probes(rows, size or DEFAULT_SIZE, seed, chosen, documents), output)
+    chosen = read_pairs("--columns", columns)
+    made = probes_from_file(documents, size or DEFAULT_SIZE, seed, chosen, encoding)
+    write_query_set(made, output)
 
 
 def write_query_set(made: QuerySet, output: Path) -> None:

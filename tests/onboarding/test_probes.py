@@ -75,7 +75,7 @@ def test_every_format_and_order_gives_the_same_sample():
     assert len(expected) == 20
     shuffled = random.Random(0).sample(MANUALS, len(MANUALS))
     Path("docs.csv").write_text(
-        "Nr;Titel\n" + "".join(f"{d['id']};{d['title']}\n" for d in shuffled)
+        "Catalogue export\n\nNr;Titel\n" + "".join(f"{d['id']};{d['title']}\n" for d in shuffled)
     )
     named = "--columns", "{id: Nr, title: Titel}"
     assert from_documents("docs.csv", "--size", 20, *named)[1] == expected
