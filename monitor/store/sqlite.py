@@ -147,7 +147,7 @@ class SqliteFile:
             return False
 
     def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self._uri, _BUSY_SECONDS, uri=True, check_same_thread=False)
+        return sqlite3.connect(self._uri, timeout=_BUSY_SECONDS, uri=True, check_same_thread=False)
 
     def _stat(self, field: str) -> list[int | None]:
         """That field of the file and of its log, or None for one that is missing."""

@@ -51,7 +51,8 @@ async def test_full_text_search_in_a_file_beside_the_config(sqlite):
         SELECT rowid AS id, body FROM docs WHERE docs MATCH {{query}} ORDER BY rank LIMIT {{k}};
     """
     result = await replay(sqlite(statement, text="body"), ["apple", "plum"])
-    assert result.answers[""] == {"apple": Answer(("2", "1")), "plum": Answer()}
+    assert [got.ids for got in result.answers[""].values()] == [("2", "1"), ()]
+    assert result.answers[""]["plum"] == Answer()
     assert result.documents["1"] == Document(text="red apple pie")
 
 

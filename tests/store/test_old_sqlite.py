@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.needs import missing
-from tests.support.processes import SERVERS
+from tests.support.processes import SERVERS, unless_offline
 from tests.support.watched import monitor_section, run_search, write_config, write_judgments
 
 LIBRARY = Path(f"{SERVERS}-old-sqlite", "lib", "libsqlite3.so.0")
@@ -28,6 +28,7 @@ main()
 
 @pytest.fixture
 def old_command(tmp_path):
+    unless_offline("SQLite 3.34")
     if not LIBRARY.exists():
         missing("SQLite 3.34")
     (tmp_path / LIBRARY.name).symlink_to(LIBRARY)
