@@ -13,6 +13,8 @@ from monitor.exporter.names import Family
 MONITOR = 'monitor="$monitor"'
 RULES = 'rule=~"$rule"'
 MEASURE = 'measure="$measure"'
+COUNTS = "(.+[.])?(results|words)@.+"
+SCORES = f'measure!~"{COUNTS}"'
 BY_RULE = "{{rule}} ({{severity}})"
 
 
@@ -39,9 +41,12 @@ def _verdicts() -> statetimeline.Panel:
     return (
         statetimeline.Panel()
         .title("Verdicts")
-        .description("Each rule's verdict. A gap means that no daemon was scraped.")
+        .description(
+            "The monitor's status, and each rule's verdict. A gap means that no daemon was scraped."
+        )
         .unit(units.NoUnit)
         .mappings(promql.coloured({str(code): state for state, code in promql.CODES.items()}))
+        .with_target(trend(f"max by (monitor) ({promql.status(MONITOR)})", "The monitor"))
         .with_target(trend(f"max by (rule, severity) ({promql.verdict(MONITOR, RULES)})", BY_RULE))
         .span(24)
         .height(7)
@@ -83,16 +88,23 @@ def _scores() -> list[timeseries.Panel]:
     return [
         graph(
             "Scores",
-            "Means at the last stage. A gap means that nothing was measured.",
+            "Means at the last stage. They need judgments; on generated probes they say whether "
+            "documents are found, not how relevant they are. A gap means nothing was measured.",
             units.NoUnit,
-            _lines(names.SCORE, "measure", "{{measure}}", 'measure!~".+[.].+"'),
+            _lines(names.SCORE, "measure", "{{measure}}", 'measure!~".+[.].+"', SCORES),
         ),
         graph(
             "Earlier stages",
             "Means before the last stage. If these hold while scores fall, suspect the reranker.",
             units.NoUnit,
-            _lines(names.SCORE, "measure", "{{measure}}", 'measure=~".+[.].+"'),
+            _lines(names.SCORE, "measure", "{{measure}}", 'measure=~".+[.].+"', SCORES),
         ),
+        graph(
+            "Size of the answers",
+            "The mean number of results, and of words in them. These need no judgments.",
+            units.Short,
+            _lines(names.SCORE, "measure", "{{measure}}", f'measure=~"{COUNTS}"'),
+        ).span(24),
         graph(
             "Distribution of $measure",
             "Percentiles over the queries. The low ones show harm that the mean hides.",

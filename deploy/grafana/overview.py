@@ -21,7 +21,14 @@ def build() -> dashboard.Dashboard:
     board = promql.frame("retrieval-overview", "Retrieval: overview")
     for panel in _fault_counts():
         board.with_panel(panel)
-    for listing in (_rules().span(24), _alerts(), _ages(), _budgets().span(24), _runs()):
+    for listing in (
+        _monitors().span(8),
+        _rules().span(16),
+        _alerts(),
+        _ages(),
+        _budgets().span(24),
+        _runs(),
+    ):
         board.with_panel(listing.data_links([TO_MONITOR]))
     return board.with_panel(_deliveries())
 
@@ -30,6 +37,7 @@ def _fault_counts() -> list[stat.Panel]:
     # A count of nothing is 0 only while some daemon answers.
     zero = f"0 * max({series(names.BUILD_INFO)})"
     undecided = merged(names.RULE_VERDICT, RULE, 'verdict="unknown"')
+    unknown = merged(names.MONITOR_STATUS, "monitor", 'status="unknown"')
     counts = {
         "Firing alerts": (
             "Alerts of every kind, including those that a window or silence holds.",
@@ -38,6 +46,10 @@ def _fault_counts() -> list[stat.Panel]:
         "Breached rules": (
             "Rules that the last run breached, whether or not they have fired yet.",
             f"sum({merged(names.RULE_BREACHED, RULE)}) or {zero}",
+        ),
+        "Unknown monitors": (
+            "Monitors that are stale, unavailable or undecided, or get only empty answers.",
+            f"count({unknown}) or {zero}",
         ),
         "Unknown rules": (
             "Rules that the last run could not decide.",
@@ -56,9 +68,22 @@ def _fault_counts() -> list[stat.Panel]:
             f"sum({series(names.RELOAD_OK)} == bool 0)",
         ),
     }
-    return [
+    panels = [
         parts.fault_count(title, text, current(query)) for title, (text, query) in counts.items()
     ]
+    return [panel.span(span) for panel, span in zip(panels, (4, 4, 4, 3, 3, 3, 3), strict=True)]
+
+
+def _monitors() -> table.Panel:
+    origins = merged(names.JUDGMENTS_INFO, "monitor, origin")
+    status = promql.status()
+    labelled = f"({status}) * on (monitor) group_left (origin) topk by (monitor) (1, {origins})"
+    columns = {"Code": f"{labelled} or on (monitor) ({status})"}
+    description = (
+        "Each monitor's status, worst first. An origin marks grades that no person gave: "
+        "scores on generated probes are not relevance."
+    )
+    return _worst_first(promql.listing("Monitors", description, units.NoUnit, columns))
 
 
 def _rules() -> table.Panel:
@@ -68,10 +93,14 @@ def _rules() -> table.Panel:
         "Threshold": merged(names.RULE_THRESHOLD, RULE),
     }
     description = "Each rule's last verdict, worst first. Latencies are in seconds."
+    return _worst_first(promql.listing("Rules", description, units.NoUnit, columns))
+
+
+def _worst_first(listing: table.Panel) -> table.Panel:
+    """Sorts by the column `Code`, and colours the state that it stands for."""
     plain = dashboard.FieldColor().mode(models.FieldColorModeId.FIXED).fixed_color("text")
     return (
-        promql.listing("Rules", description, units.NoUnit, columns)
-        .with_transformation(promql.step("sortBy", sort=[{"field": "Code", "desc": True}]))
+        listing.with_transformation(promql.step("sortBy", sort=[{"field": "Code", "desc": True}]))
         .with_transformation(promql.step("organize", excludeByName={"Code": True}))
         .mappings(promql.coloured({state: state for state in promql.COLOURS}))
         .color_scheme(plain)

@@ -80,7 +80,6 @@ def fault_count(title: str, description: str, target: Target) -> stat.Panel:
         .thresholds(dashboard.ThresholdsConfig().mode(models.ThresholdsMode.ABSOLUTE).steps(steps))
         .reduce_options(common.ReduceDataOptions().calcs(["last"]))
         .graph_mode(options.BigValueGraphMode.NONE)
-        .span(4)
         .height(4)
     )
 

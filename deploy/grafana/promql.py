@@ -45,6 +45,16 @@ def verdict(*matchers: str) -> str:
     return f" or on ({RULE}) ".join(f"{CODES[state]} * {query}" for state, query in states.items())
 
 
+def status(*matchers: str) -> str:
+    """Each monitor's status as the label `status`, with its code as the value."""
+    states = {
+        state: merged(names.MONITOR_STATUS, "monitor, status", f'status="{state}"', *matchers)
+        for state in reversed(COLOURS)
+        if state != NOT_MEASURED
+    }
+    return " or on (monitor) ".join(f"{CODES[state]} * {query}" for state, query in states.items())
+
+
 def coloured(states: Mapping[str, str]) -> list[models.ValueMap]:
     """Shows each of these values as its state, in that state's colour."""
     shown = {

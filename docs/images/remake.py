@@ -19,7 +19,7 @@ async def main(folder: Path) -> None:
         demo.clock.now += timedelta(minutes=1)
         page = await browser.new_page(viewport=DESKTOP, device_scale_factor=1.2)
         await page.goto(link)
-        box = await page.locator("details").first.bounding_box()
+        box = await page.locator("details.query").first.bounding_box()
         clip = {"x": 0, "y": 0, "width": DESKTOP["width"], "height": box["y"] + box["height"] + 7}
         await page.screenshot(path=_PICTURE, full_page=True, clip=clip)
 

@@ -28,6 +28,7 @@ from monitor.text import did_you_mean
 _SHORTEST_INTERVAL = timedelta(milliseconds=100)
 _PRECISIONS = ("precision", "capped_precision")
 _MOST_RULES = 1000
+_DEFAULT_COUNT = "results@10"
 _DEFAULT_COVERAGE = "coverage@5"
 
 
@@ -68,6 +69,8 @@ class MonitorReader:
         names = section.measures
         if not node["measures"].given and "passages" in _judged_by(known, pipeline):
             names = (_DEFAULT_COVERAGE, *names)
+        elif not node["measures"].given and known and not _has_labels(known):
+            names = (_DEFAULT_COUNT,)
         measures = _measures(node["measures"], names, pipeline, rules, known)
         if loaded is None:
             return None
@@ -92,6 +95,7 @@ class MonitorReader:
             file=node.path,
             position=int(node.location[-1]),
             judgment_files=tuple(loaded.files),
+            origins=loaded.origins,
         )
         # After an error a stage may be missing, and the monitor is refused anyway.
         return monitor if node.findings.errors else monitor.deepened(measures)
@@ -128,6 +132,10 @@ def _judged_by(judgments: Judgments | None, pipeline: Pipeline) -> set[str]:
     if not any(map(judgments.relevant, judgments.query_ids)):
         return {"passages"}
     return {"ids", "passages"} if judgments.by_text or pipeline.has_text() else {"ids"}
+
+
+def _has_labels(judgments: Judgments) -> bool:
+    return bool(judgments.passages) or any(judgments.grades.values())
 
 
 def _measures(

@@ -140,6 +140,7 @@ class StateCache:
             state.firing,
             held,
             monitor.policy.labels,
+            origins=monitor.origins,
             edited=is_edited(monitor, state.latest),
         )
         self._statuses[monitor.name] = (monitor, stored, status)

@@ -9,6 +9,7 @@ class Family(NamedTuple):
 
 
 MONITOR_INFO = Family("retrieval_monitor_info", "A configured monitor, with its labels.")
+MONITOR_STATUS = Family("retrieval_monitor_status", "1 for the monitor's present status.")
 JUDGMENTS_INFO = Family("retrieval_judgments_info", "The judgments that the last run used.")
 LAST_RUN = Family("retrieval_last_run_timestamp_seconds", "When the last stored run started.")
 LAST_SUCCESS = Family(

@@ -84,8 +84,10 @@ def monitor_samples(monitor: MonitorStatus, *, stale: bool, public: bool) -> Sam
     samples, scope = Samples(), {"monitor": monitor.name}
     samples.add(names.MONITOR_INFO, {**monitor.labels, **scope}, 1)
     samples.add(names.STALE_AT, scope, monitor.stale_at.timestamp())
+    status = monitor.latest.verdict if monitor.latest and not stale else Verdict.UNKNOWN
+    samples.add(names.MONITOR_STATUS, {**scope, "status": status.value}, 1)
     if monitor.latest:
-        _add_last_run(samples, scope, monitor.latest)
+        _add_last_run(samples, scope, monitor.latest, monitor.origins)
     if monitor.latest and not stale:
         _add_measurements(samples, scope, monitor.latest)
     for rule in monitor.rules:
@@ -105,8 +107,11 @@ def _public_name(rule: str) -> str:
     return f"{subject} where #{short_hash(values)}" if "=" in values else rule
 
 
-def _add_last_run(samples: Samples, scope: Labels, run: RunSummary) -> None:
-    samples.add(names.JUDGMENTS_INFO, {**scope, "digest": run.judgments_digest}, 1)
+def _add_last_run(
+    samples: Samples, scope: Labels, run: RunSummary, origins: frozenset[str]
+) -> None:
+    origin = {"origin": ", ".join(sorted(origins))} if origins else {}
+    samples.add(names.JUDGMENTS_INFO, {**scope, "digest": run.judgments_digest, **origin}, 1)
     samples.add(names.LAST_RUN, scope, run.started_at.timestamp())
     if run.last_success_at:
         samples.add(names.LAST_SUCCESS, scope, run.last_success_at.timestamp())

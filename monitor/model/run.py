@@ -212,3 +212,14 @@ class RunSummary:
     fingerprint: str = ""
     notes: tuple[str, ...] = ()
     all_empty: bool = False
+
+    @property
+    def unavailable(self) -> bool:
+        """Whether too many queries failed. Like `verdict`, it is known for the latest run only."""
+        return self.last_success_at != self.started_at
+
+    @property
+    def verdict(self) -> Verdict:
+        return monitor_verdict(
+            self.rules, self.counts, unavailable=self.unavailable, all_empty=self.all_empty
+        )

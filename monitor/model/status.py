@@ -25,6 +25,7 @@ class MonitorStatus:
     held: frozenset[str] = frozenset()
     labels: Mapping[str, str] = field(default_factory=dict)
     edited: bool = False
+    origins: frozenset[str] = frozenset()  # of the grades that no person gave
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,6 @@ from monitor.model.run import (
     RunResult,
     RunSummary,
     inconclusive_reason,
-    monitor_verdict,
 )
 from monitor.scoring.summary import summarise
 from monitor.store.monitors import StoredMonitor
@@ -190,9 +189,7 @@ def _summary(
     rules: Sequence[tuple[Rule, RuleStatus]],
     firing: Sequence[FiringAlert],
 ) -> MonitorSummary:
-    unavailable = run.last_success_at != run.started_at
-    statuses = {rule.key: status for rule, status in rules}
-    status = monitor_verdict(statuses, run.counts, unavailable=unavailable, all_empty=run.all_empty)
+    unavailable, status = run.unavailable, run.verdict
     reason = "" if unavailable else inconclusive_reason(run.counts, all_empty=run.all_empty)
     explained = not reason or any(note.startswith(reason) for note in run.notes)
     state = DisplayState(status)

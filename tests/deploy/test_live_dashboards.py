@@ -21,7 +21,8 @@ HARMED = "55\" tv's $__timeFilter(x)"
 FAILING = "broken"
 TEXTS = [HARMED, FAILING, "sofa", "lamp"]
 RULE = (MONITOR, "quality", "critical")
-PASS, BREACH = 0, 4
+UNJUDGED = "unjudged"
+PASS, UNKNOWN, BREACH = 0, 2, 4
 
 # One worker takes them all, so that the servers start once.
 pytestmark = pytest.mark.xdist_group("live-dashboards")
@@ -38,7 +39,8 @@ class Shop:
             return Reply(status=400)
         candidates = ["a", "b", "x", "y"]
         final = candidates[::-1] if self.damaged and query == HARMED else candidates
-        return Reply(body=json.dumps({"candidates": candidates, "final": final}))
+        plain = [] if self.damaged else candidates
+        return Reply(body=json.dumps({"candidates": candidates, "final": final, "plain": plain}))
 
 
 def write_config(folder, database, shop_url, hook_url):
@@ -51,16 +53,23 @@ def write_config(folder, database, shop_url, hook_url):
         "fire_after": 1,
         "judgments": "judged.json",
         "stages": {"candidates": first, "final": {"from": "candidates", "hits": "final"}},
-        "measures": ["precision@2", "candidates.recall@4"],
+        "measures": ["precision@2", "candidates.recall@4", "results@2"],
         "rules": [
             {"name": "quality", "expect": "precision@2 >= 0.9", "by": "aisle", "objective": "99%"}
         ],
+    }
+    (folder / "queries.txt").write_text("sofa\nlamp\n")
+    unjudged = {
+        "name": UNJUDGED,
+        "every": "1s",
+        "judgments": "queries.txt",
+        "retriever": first | {"hits": "plain"},
     }
     config = {
         "database": database,
         "listen": "127.0.0.1:${PORT}",
         "labels": {"team": "search"},
-        "monitors": [monitor],
+        "monitors": [monitor, unjudged],
         "alerts": [{"type": "webhook", "name": "hook", "url": hook_url}],
     }
     (folder / "monitor.yaml").write_text(json.dumps(config))
@@ -73,6 +82,8 @@ def look(prometheus, reader_url):
         overview=PrometheusView(DASHBOARDS["overview"], prometheus),
         monitor=PrometheusView(DASHBOARDS["monitor"], prometheus, **choice),
         queries=PostgresView(DASHBOARDS["queries"], reader_url, query=HARMED, **choice),
+        unjudged=PrometheusView(DASHBOARDS["monitor"], prometheus, monitor=UNJUDGED),
+        unjudged_queries=PostgresView(DASHBOARDS["queries"], reader_url, monitor=UNJUDGED),
         alerts=[a for a in prometheus.api("alerts")["alerts"] if a["state"] == "firing"],
         rules=[rule for group in prometheus.api("rules")["groups"] for rule in group["rules"]],
     )
@@ -127,9 +138,9 @@ def test_every_variable_has_its_options(stack, state):
     seen = getattr(stack, state)
     options = seen.monitor.options
     assert (options["job"], len(options["instance"])) == (["retrieval-monitor"], 2)
-    assert (options["monitor"], options["rule"]) == ([MONITOR], ["quality"])
+    assert (options["monitor"], options["rule"]) == ([MONITOR, UNJUDGED], ["quality"])
     assert set(options["measure"]) == set(seen.queries.options["measure"]) >= {"precision@2"}
-    assert list(seen.queries.options["monitor"]) == [MONITOR]
+    assert list(seen.queries.options["monitor"]) == [MONITOR, UNJUDGED]
     assert sorted(seen.queries.options["query"]) == sorted(TEXTS)
 
 
@@ -141,6 +152,21 @@ def test_the_overview_shows_each_rule_once_for_two_replicas(stack):
     assert healthy["Firing alerts"] == [{(): 0}]
     assert breached["Firing alerts"] == [{(): len(breached["Alerts"][0])}]
     assert breached["Error budgets"][2][RULE] < healthy["Error budgets"][2][RULE] == 1
+
+
+def test_a_monitor_with_no_judgments_shows_the_size_of_its_answers(stack):
+    panels = stack.healthy.unjudged.panels
+    assert (panels["Scores"], panels["Size of the answers"]) == ([{}], [{("results@10",): 4}])
+    worst = stack.healthy.unjudged_queries.panels["Worst queries"]
+    assert {row["query"]: row["score"] for row in worst} == {"sofa": 4, "lamp": 4}
+
+
+def test_a_monitor_with_no_rules_and_empty_answers_does_not_look_healthy(stack):
+    healthy, breached = stack.healthy.overview.panels, stack.breached.overview.panels
+    assert healthy["Monitors"] == [{(MONITOR, "pass"): PASS, (UNJUDGED, "pass"): PASS}]
+    assert breached["Monitors"] == [{(MONITOR, "breach"): BREACH, (UNJUDGED, "unknown"): UNKNOWN}]
+    assert (healthy["Unknown monitors"], breached["Unknown monitors"]) == ([{(): 0}], [{(): 1}])
+    assert stack.breached.unjudged.panels["Verdicts"][0] == {(UNJUDGED,): UNKNOWN}
 
 
 def test_the_monitors_dashboard_points_at_the_stage_and_group(stack):

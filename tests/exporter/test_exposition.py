@@ -13,6 +13,7 @@ from monitor.exporter.names import FAMILIES
 from monitor.exporter.samples import MAX_GROUPS
 from monitor.model.rule import Bound, Budget, GroupResult, RuleStatus, Verdict
 from monitor.model.run import Distribution, QueryCounts
+from monitor.model.schedule import EPOCH
 from monitor.model.status import Status
 from tests.support.processes import PROJECT, find_program
 from tests.support.statuses import BREACH, NOW, RULE, alert, full_status, latest_run, monitor_status
@@ -120,6 +121,7 @@ def test_a_stale_monitor_keeps_only_its_definition_timestamps_and_alerts():
     samples = export(stale_at=NOW - timedelta(seconds=1))
     assert {sample.name for sample in samples if "monitor" in sample.labels} == {
         "retrieval_monitor_info",
+        "retrieval_monitor_status",
         "retrieval_judgments_info",
         "retrieval_rule_info",
         "retrieval_rule_threshold",
@@ -145,6 +147,12 @@ def test_a_monitor_that_never_ran_has_a_deadline_and_no_measurement():
         "retrieval_last_run_timestamp_seconds",
         "retrieval_alert_firing",
     }
+
+
+@pytest.mark.parametrize("changes", [{"latest": None}, {"edited": True}, {"stale_at": EPOCH}])
+def test_without_a_run_that_speaks_for_the_present_the_status_is_unknown(changes):
+    assert export().by("retrieval_monitor_status", "status") == {"breach": 1}
+    assert export(**changes).by("retrieval_monitor_status", "status") == {"unknown": 1}
 
 
 def test_a_rule_added_since_the_last_run_has_no_verdict():

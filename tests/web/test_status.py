@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -31,6 +32,9 @@ async def statuses_everywhere(site):
     return {
         "run": ran["status"],
         "list": listed["status"],
+        "metric": re.search(r'monitor_status{.*status="(\w+)"', (await site.ask("/metrics")).body)[
+            1
+        ],
         "overview": badge((await site.ask("/")).body),
         "check": done.json["monitors"][0]["status"],
         "exit": {0: "pass", 3: "unknown"}[done.status],
