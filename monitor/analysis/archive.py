@@ -16,11 +16,12 @@ from monitor.model.rule import Rule
 from monitor.model.run import Run, RunSummary
 from monitor.model.schedule import EPOCH
 from monitor.store import history, monitors, runs
-from monitor.store.content import digest, find_documents
+from monitor.store.content import digest
 from monitor.store.database import Database
 from monitor.store.errors import NoDatabaseError
 from monitor.store.history import RunRange
 from monitor.store.monitors import MonitorState
+from monitor.store.texts import find_documents
 from monitor.text import format_time
 
 _HINT = "store runs with `run` or `check --record`"

@@ -2,7 +2,7 @@
 
 import re
 import string
-from functools import lru_cache
+from functools import cached_property
 from unicodedata import normalize
 
 # Chinese and Japanese, where a character says about as much as a short word.
@@ -106,9 +106,13 @@ class WholeText:
         self._text = text
         self._letters = _letters(text)
 
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return _whole_pattern(self._text)
+
     def is_in(self, text: str) -> bool:
         return any(
-            self._letters in _letters(form) and _pattern(self._text).search(_folded(form))
+            self._letters in _letters(form) and self._pattern.search(_folded(form))
             for form in {text, _without_markup(text)}
         )
 
@@ -119,8 +123,7 @@ def _folded(text: str) -> str:
     return _THOUSANDS.sub("", text.casefold())
 
 
-@lru_cache(maxsize=4096)
-def _pattern(text: str) -> re.Pattern[str]:
+def _whole_pattern(text: str) -> re.Pattern[str]:
     tokens = list(_TOKEN.finditer(folded := _folded(text)))
     if not tokens:
         return re.compile(re.escape(folded.strip()) or "(?!)")

@@ -10,7 +10,6 @@ from sqlalchemy import Connection, select
 from monitor.model.judgments import Judgments, Passage, Query
 from monitor.store.database import upsert
 from monitor.store.schema import judgment_sets
-from monitor.store.texts import find_documents as find_documents
 
 _digests: WeakKeyDictionary[Judgments, str] = WeakKeyDictionary()
 # Loading gives back the object that is in use, so its runs share what was prepared from it.
