@@ -120,7 +120,7 @@ def decode(content: bytes, path: Path, encoding: str | None = None, *, first_lin
             lines = re.split(r"\r\n?|\n", text)
             message = (
                 f"the byte {content[error.start]:#04x} after {lines[-1][-30:]!r} is not "
-                f"{encoding}, as the file otherwise is; retype it, and save the file as UTF-8"
+                f"{encoding}; retype it and save the file as UTF-8, or set `encoding`"
             )
             raise InputError(Problem(message, path, first_line + len(lines) - 1)) from None
         text = "\0"

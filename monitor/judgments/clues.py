@@ -159,8 +159,11 @@ def _unusual_doc_rank(column: Column) -> Rank | None:
 
 def passage_rank(column: Column) -> Rank | None:
     is_text = column.kind is Kind.PROSE or _is_short_passage(column)
-    if column.path == ("passages",) and (is_text or column.kind is Kind.PHRASE):
-        return (Clue.USUAL_NAME,)
+    if column.path == ("passages",) and column.kind not in (Kind.MAPPING, Kind.EMPTY):
+        are_ids = column.kind in (Kind.NUMBER, Kind.CODE, Kind.FILE) and not any(
+            " " in str(item).strip() for item in column.items
+        )
+        return None if are_ids else (Clue.USUAL_NAME,)
     if not is_text or not _may_be_read(column) or not column.own_words:
         return None
     last, is_expected = column.own_words[-1], bool(column.words & _EXPECTED)

@@ -16,6 +16,7 @@ from monitor.judgments.values import (
     grade_of,
     list_of,
     mapping_of,
+    parse_grade,
     quote,
     text_of,
 )
@@ -128,7 +129,7 @@ class ParsedFile:
         """The grade that a number or a word stands for in this file, or None for a blank."""
         if self.grade_words and (word := str(value).strip().lower()) in self.grade_words:
             return self.grade_words[word]
-        return grade_of(value)
+        return parse_grade(value) if type(value) is str else grade_of(value)
 
     def passage(self, text: str, *, whole: bool) -> Passage:
         """A passage, checked to be one that hits can match."""
@@ -147,7 +148,7 @@ class ParsedFile:
             return
         if not doc:
             raise UnreadableError("there is a grade but no document id; add the id or remove it")
-        if not doc.isascii() or doc.endswith(".0"):
+        if not doc.isascii() or ".0" in doc:
             doc = canonical_id(doc)
         grades = entry.grades
         if self.origin:

@@ -34,6 +34,7 @@ from monitor.judgments.values import (
 from monitor.text import closest, counted
 
 _SAMPLE = 2_000
+_PLURALS = ("queries", "questions")
 _ABSENT = "\0"
 
 
@@ -91,7 +92,7 @@ def _as_flat_rows(records: Records, roles: Roles) -> Records:
     """Rows with one query each, its nested values at the top, and an id if its text repeats."""
     nested = [column for column in roles.taken if column.is_nested]
     query = roles.query.name if roles.query else _ABSENT
-    several = bool(roles.query and roles.query.is_listed and roles.query.key.endswith("s"))
+    several = bool(roles.query and roles.query.is_listed and roles.query.key in _PLURALS)
     if not (nested or several or roles.scope):
         return records
 

@@ -205,9 +205,18 @@ class _RoleFinder:
         roles.passage = self._pick("passage", clues.passage_rank, weakest)
         weakest = Clue.EXPECTED_NAME if roles.doc or roles.passage else Clue.NAME
         roles.contains = self._pick("contains", clues.keywords_rank, weakest)
+        if roles.doc and roles.doc.kind is not Kind.PHRASE and "doc" not in self._set:
+            self._warn_of_prose(roles.doc)
         if roles.passage and not roles.doc and "doc" not in self._set:
             others = self._ranked(clues.doc_rank, Clue.CONTENT)
             self._parsed.alternatives += [self._choice("doc", other.name) for _, other in others]
+
+    def _warn_of_prose(self, doc: Column) -> None:
+        if prose := [item for item in doc.items if columns.kind_of(item) is Kind.PROSE]:
+            self._parsed.note(
+                f"among the ids in {quote(doc.name)} is {quote(prose[0])}, which no id will match "
+                "if it is a passage; move it to a column called `passages`"
+            )
 
     def _is_ragas_result(self) -> bool:
         """With both a generated and a true answer, `contexts` are what a past run retrieved."""

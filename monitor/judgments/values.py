@@ -91,11 +91,11 @@ def as_typed(value: Any) -> Any:
 
 def grade_of(value: object) -> float | None:
     """The grade, or None for a blank one."""
-    return _parse_grade(value if isinstance(value, str) else text_of(value, "a grade"))
+    return parse_grade(value if isinstance(value, str) else text_of(value, "a grade"))
 
 
 @lru_cache(maxsize=1024)
-def _parse_grade(typed: str) -> float | None:
+def parse_grade(typed: str) -> float | None:
     text = typed.strip().lower().replace("\N{MINUS SIGN}", "-").removeprefix("'")
     if text in _NO_GRADE:
         return None

@@ -126,6 +126,16 @@ def test_a_title_is_an_id_and_no_passage(saved, title):
     assert by_text(load(saved({"query": ASK, "relevant_docs": [title]}))) == {ASK: {title: 1}}
 
 
+@pytest.mark.parametrize("text", ["A-10 B-12 C-14", "refunds", "see the file guide.pdf"])
+def test_any_text_under_passages_is_a_passage(saved, text):
+    judgments = load(saved({"query": ASK, "passages": [text]})).judgments
+    assert (judgments.grades, judgments.passages) == ({ASK: {}}, {ASK: (Passage(text),)})
+
+
+def test_a_stray_passage_among_ids_is_pointed_out(saved):
+    assert "move it" in notes(load(saved({"query": ASK, "relevant": ["a1", "b2", "c3", GIFT]})))
+
+
 def test_a_passage_in_a_script_without_spaces_is_no_id(saved):
     passage = "退款将在五个工作日内退回原支付方式。"
     judgments = load(saved({"问题": "如何退款", "relevant_docs": [passage]})).judgments

@@ -108,12 +108,15 @@ def read_rows(parsed: ParsedFile, rows: Iterable[Mapping[str, Any]]) -> None:
 
 def _read_items(parsed: ParsedFile, items: list[tuple[Location, Any]], at: Location) -> None:
     spellings: dict[str, str] = {}
+    as_spelled: set[str] = set()
     rows: list[tuple[Place, Row]] = []
     for parsed.place, item in items:
         record = {"query": item} if isinstance(item, str) else mapping_of(item, "each query")
-        # `Query` in one entry and `query` in the next are the same key.
-        row = {spellings.setdefault(key.strip().casefold(), key): v for key, v in record.items()}
-        rows.append((parsed.place, row))
+        if not record.keys() <= as_spelled:
+            # `Query` in one entry and `query` in the next are the same key.
+            record = {spellings.setdefault(k.strip().casefold(), k): v for k, v in record.items()}
+            as_spelled.update(record)
+        rows.append((parsed.place, record))
 
     def records() -> Iterator[tuple[Place, Row]]:
         return iter(rows)

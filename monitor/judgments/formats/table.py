@@ -90,7 +90,7 @@ def read_table(parsed: ParsedFile, rows: Callable[[], NumberedRows], header_at: 
         for number, cells in rows():
             if number <= header_at or cells == header:
                 continue
-            cells = list(map(str.strip, map(unguard, cells) if "'" in "".join(cells) else cells))
+            cells = [*map(str.strip, map(unguard, cells) if "'" in "".join(cells) else cells)]
             if len(cells) > width and any(cells[width:]) and not from_quepid:
                 parsed.place = number
                 raise UnreadableError(
@@ -105,7 +105,7 @@ def read_table(parsed: ParsedFile, rows: Callable[[], NumberedRows], header_at: 
                 and (cells[0] or not _is_rule(cells))
                 and not (cells[0].startswith("# ") and not any(cells[1:]))
             ):
-                yield number, dict(zip(columns, cells, strict=False))
+                yield number, dict(zip(columns, cells))  # noqa: B905 (the keyword is slow)
 
     read_records(parsed, Records(columns, records), with_fields=bool(header_at) and not from_quepid)
 

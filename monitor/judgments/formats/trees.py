@@ -74,6 +74,7 @@ def parse_json(text: str, path: Path) -> Tree:
     """JSON or JSON Lines. Raises `json.JSONDecodeError` for bad syntax."""
     values, starts = [], []
     position = _after_space(text, 0)
+    has_surrogates = bool(_SURROGATE.search(text))
     while position < len(text):
         starts.append(position)
         try:
@@ -82,7 +83,7 @@ def parse_json(text: str, path: Path) -> Tree:
             raise InputError(_repeated_key(error.args[0], text, position, path)) from None
         except RecursionError:
             raise InputError(Problem("values are nested too deep", path)) from None
-        if _SURROGATE.search(text, starts[-1], position):
+        if has_surrogates and _SURROGATE.search(text, starts[-1], position):
             _refuse_half_characters(value, text, starts[-1], path)
         values.append(value)
         position = _after_space(text, position)
