@@ -84,6 +84,11 @@ async def identify(prober: Prober, given: Section, kind: str | None, index: str 
         return await engines.complete(prober, section, index)
     if index:
         raise InputError("--index is for a search engine; name the engine with --type")
+    if "embed" in section and "vector" not in names_in(section):
+        raise InputError(
+            "nothing would send the vectors of --embed-url; name Qdrant or Chroma with --type, or "
+            'put "{{vector}}" into --body'
+        )
     return section
 
 

@@ -59,13 +59,7 @@ async def recognise(prober: Prober, section: Section) -> str:
             return kind
     if section.keys() & {"body", "params"} and "embed" not in section:
         return "http"
-    kind = await _by_greeting(prober, section)
-    if kind == "http" and "embed" in section:
-        raise InputError(
-            "--embed-url is for Qdrant and Chroma, and this URL answers as neither. Name the "
-            'engine with --type, or give the request with --body, and "{{vector}}" in it'
-        )
-    return kind
+    return await _by_greeting(prober, section)
 
 
 async def _by_greeting(prober: Prober, section: Section) -> str:

@@ -146,6 +146,7 @@ def test_the_models_key_stays_out_of_the_config(model, monkeypatch):
     assert model.calls[0].headers["Authorization"] == "Bearer private-key"
 
 
-def test_a_model_that_the_request_would_not_use_is_refused(model):
+@pytest.mark.parametrize("flags", [(), ("--type", "http")])
+def test_a_model_that_the_request_would_not_use_is_refused(model, flags):
     with serve_api() as server:
-        assert "{{vector}}" in refusal(server.url, "--embed-url", model.url)
+        assert "{{vector}}" in refusal(server.url, "--embed-url", model.url, *flags)
