@@ -119,7 +119,7 @@ def decode(content: bytes, path: Path, encoding: str | None = None, *, first_lin
         if b"\0" not in content or encoding == UTF_16:
             lines = re.split(r"\r\n?|\n", text)
             message = (
-                f"the byte {content[error.start]:#04x} after {lines[-1][-30:]!r} is not "
+                f"the byte {content[error.start]:#04x} at column {len(lines[-1]) + 1} is not "
                 f"{encoding}; retype it and save the file as UTF-8, or set `encoding`"
             )
             raise InputError(Problem(message, path, first_line + len(lines) - 1)) from None

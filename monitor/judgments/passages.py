@@ -49,7 +49,7 @@ class PassageReader:
             texts = self._texts(column, row.get(column.name), whole=whole)
             grades = list(flattened(unbracket(grade)))
             if len(grades) != len(texts):
-                grades = (grades if len(grades) == 1 else ["1"]) * len(texts)
+                grades = [grades[0] if len(grades) == 1 else "1"] * len(texts)
             for text, typed in zip(texts, grades, strict=True):
                 if text and self._is_relevant(typed):
                     self._keep(entry, text, whole=whole, optional=column in self._optional)

@@ -116,7 +116,7 @@ def test_the_encoding_setting_decides(tmp_path):
 def test_a_stray_byte_in_utf8_is_named_by_its_line(tmp_path, strays):
     content = f"{HEADER}café,a,1\ntv,b,1\n".encode() + "crème,c,1\n".encode("cp1252") * strays
     problem = refusal(write(tmp_path, "j.csv", content))
-    assert (problem.line, "0xe8 after 'cr'" in problem.message) == (4, True)
+    assert (problem.line, "0xe8 at column 3" in problem.message) == (4, True)
 
 
 @pytest.mark.parametrize(
