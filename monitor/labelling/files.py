@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 _MARK = "model-labelled: "
 _LABEL_COLUMNS = [*PAIR_COLUMNS, "labelled_by"]
 _HEADER = ",".join(_LABEL_COLUMNS).encode()
+# Excel breaks the row at a cell of over 32,767 characters.
+_LONGEST_CELL = 20_000
 
 
 def pair_cells(item: PoolItem, grade: float | None) -> list[object]:
@@ -40,7 +42,7 @@ def _plain(grade: float | None) -> float | None:
 def pool_csv(candidates: Iterable[Candidate]) -> str:
     def row(one: Candidate) -> list[object]:
         figures = one.best_rank, round(one.seen, 2), round(one.effect, 6), _plain(one.judged_as)
-        return [*pair_cells(one, None), one.title, one.text, *figures]
+        return [*pair_cells(one, None), one.title, one.text[:_LONGEST_CELL], *figures]
 
     return csv_text([_POOL_COLUMNS, *map(row, candidates)])
 

@@ -184,6 +184,8 @@ def test_commands_that_work_on_ids_say_so(rag):
 
 def test_pool_leaves_out_the_queries_that_passages_judge(rag):
     config = rag.config([GOLDEN[0], {"id": "uptime", "query": "uptime", "relevant": ["c4"]}])
+    rag.hits["uptime"][0] = chunk(3, "b", "long " * 8000)
     assert command("pool", config, "-o", rag.folder / "pool.csv").status == 0
     (_, row) = (rag.folder / "pool.csv").read_text().splitlines()
     assert "c3" in row
+    assert len(row) < 32_767
