@@ -34,7 +34,7 @@ def stored(*runs):
 def test_a_rule_with_no_state_learns_from_the_stored_runs():
     monitor = stored(*[GOOD] * 9)
     assert (monitor.check(GOOD).verdict, monitor.check(BAD).verdict) == ("pass", "breach")
-    assert stored(*[GOOD] * 8).check(BAD).verdict == "learning"
+    assert stored(*[GOOD] * 8).check(GOOD).verdict == "learning"
 
 
 def test_a_rule_added_just_after_a_fault_sees_it():
