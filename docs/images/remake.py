@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from tests.support.pages import DESKTOP, chromium, run_demo
 
 _PICTURE = Path(__file__).with_name("incident.png")
+_WITHOUT_FOLDER = "(all, path) => all.map((e) => (e.innerText = e.innerText.replace(path, '')))"
 
 
 async def main(folder: Path) -> None:
@@ -19,6 +20,7 @@ async def main(folder: Path) -> None:
         demo.clock.now += timedelta(minutes=1)
         page = await browser.new_page(viewport=DESKTOP, device_scale_factor=1.2)
         await page.goto(link)
+        await page.locator(".command").evaluate_all(_WITHOUT_FOLDER, f"{folder}/")
         box = await page.locator("details.query").first.bounding_box()
         clip = {"x": 0, "y": 0, "width": DESKTOP["width"], "height": box["y"] + box["height"] + 7}
         await page.screenshot(path=_PICTURE, full_page=True, clip=clip)

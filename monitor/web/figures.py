@@ -5,7 +5,6 @@ from enum import StrEnum
 from functools import lru_cache
 
 from monitor.model.rule import COUNTS, LATENCY, Bound, Expectation, Measure, Statistic
-from monitor.scoring.measures import parse_measure
 from monitor.text import format_duration, format_time
 
 NOTHING = "\N{EM DASH}"
@@ -28,9 +27,8 @@ def unit_of(expect: Expectation) -> Unit:
     return Unit.SHARE if expect.statistic is Statistic.SHARE else measured_in(expect.measure)
 
 
-@lru_cache(maxsize=256)  # a table asks for each cell
 def measured_in(measure: Measure | str) -> Unit:
-    kind = (parse_measure(measure) if isinstance(measure, str) else measure).kind
+    kind = str(measure).rpartition(".")[2].partition("@")[0]
     return Unit.SECONDS if kind == LATENCY else Unit.COUNT if kind in COUNTS else Unit.SCORE
 
 

@@ -24,11 +24,24 @@ class Reply(NamedTuple):
     def json(self):
         return orjson.loads(self.body)
 
+    def link(self, words):
+        """The address of the first link with these words."""
+        return unescape(
+            re.search(rf'href="([^"#]*)[^>]*>(?:<\w+>)*{re.escape(words)}<', self.body)[1]
+        )
+
+    @property
+    def headline(self):
+        return _words(re.search("<h1>(.*?)</h1>", self.body, re.S)[1])
+
     @property
     def text(self):
         """The words of a page."""
-        content = self.body.partition("</header>")[2].partition("<script>")[0]
-        return " ".join(unescape(re.sub("<[^>]*>", " ", content)).split())
+        return _words(self.body.partition("</header>")[2].partition("<script>")[0])
+
+
+def _words(html):
+    return " ".join(unescape(re.sub("<[^>]*>", " ", html)).split())
 
 
 class Site:
@@ -68,6 +81,14 @@ class Site:
         url = URL(self.url + path, encoded=True)
         async with self._client.request(method, url, allow_redirects=False, **options) as reply:
             return Reply(reply.status, await reply.text(), reply.headers)
+
+    async def press(self, path, **form):
+        """Sends a form, as a button does."""
+        return await self.ask(path, "POST", data=form)
+
+    async def breach(self):
+        """The address of the firing breach's incident."""
+        return f"/incidents/{(await self.incidents())['RetrievalSLOBreach']}"
 
     async def incidents(self):
         """The ids of the firing ones, by alert name."""

@@ -2,23 +2,35 @@
 
 import asyncio
 import json
+import re
+from datetime import timedelta
 
 import pytest
 from playwright.async_api import expect
 
 from tests.support.commands import command
 from tests.support.pages import DESKTOP, PHONE, chromium, run_demo
-from tests.support.watched import bad
+from tests.support.watched import bad, good
 
 _TOO_WIDE = "document.documentElement.scrollWidth > document.documentElement.clientWidth"
 _BACKGROUND = "getComputedStyle(document.body).backgroundColor"
 
 
+on_a_phone = pytest.mark.parametrize(
+    "page",
+    [{"viewport": PHONE, "has_touch": True, "is_mobile": True}],
+    ids=["phone"],
+    indirect=True,
+)
+
+
 @pytest.fixture
-async def page():
+async def page(request):
     """Fails the test if a page logs anything, as a blocked style does, or asks for anything."""
     async with chromium() as browser:
-        page, stray = await browser.new_page(viewport=DESKTOP), []
+        options = {"viewport": DESKTOP, **getattr(request, "param", {})}
+        page, stray = await browser.new_page(**options), []
+        page.on("pageerror", lambda error: stray.append(error.message))
         page.on("console", lambda message: stray.append(message.text))
         page.on("request", lambda r: r.is_navigation_request() or stray.append(r.url))
         yield page
@@ -73,8 +85,12 @@ async def test_on_call_follows_the_demos_incident_from_the_alert_to_the_recovery
 
 async def check_the_incident(page):
     await expect(page.get_by_role("heading", level=1)).to_contain_text("documents are gone")
-    await expect(page.locator(".points")).to_contain_text("nightly-reindex was marked 8m before")
-    before, after = await page.locator("details").first.locator("section").all()
+    await expect(page.locator(".facts")).to_contain_text("nightly-reindex 3m before it began")
+    last_document = page.locator(".points details li").last
+    await expect(last_document).to_be_hidden()
+    await page.get_by_text("and 22 more", exact=True).click()
+    await expect(last_document).to_be_visible()
+    before, after = await page.locator("details.query").first.locator("section").all()
     await expect(before.get_by_role("img", name="relevant, grade 3")).to_be_visible()
     await expect(before.get_by_role("listitem").first).to_contain_text("gone")
     await expect(after.get_by_role("img", name="unjudged").first).to_be_visible()
@@ -82,7 +98,7 @@ async def check_the_incident(page):
     assert (await before.bounding_box())["y"] == (await after.bounding_box())["y"]
     await assert_fits_a_phone_in_both_themes(page)
 
-    closed = page.locator("details").nth(3)
+    closed = page.locator("details.query").nth(3)
     await closed.locator("summary").press("Enter")
     await expect(closed.locator(".sides")).to_be_visible()
 
@@ -101,9 +117,9 @@ async def check_the_monitor(page):
     await page.keyboard.press("Tab")
     await expect(page.get_by_role("button", name="Run now")).to_be_focused()
 
-    await page.get_by_role("link", name="Next").press("Enter")
-    await expect(page.get_by_role("navigation", name="Pages")).to_contain_text("page 2 of 2")
-    await page.get_by_role("columnheader", name="precision@3").get_by_role("link").press("Enter")
+    await page.get_by_role("link", name="Next", exact=True).press("Enter")
+    await expect(page.get_by_role("navigation", name="Query pages")).to_contain_text("page 2 of 2")
+    await page.locator("#queries thead").get_by_role("link", name="precision@3").press("Enter")
     await expect(rows.first).to_contain_text("1.000")
     await page.get_by_role("searchbox").fill("refund")
     await page.keyboard.press("Enter")
@@ -111,6 +127,107 @@ async def check_the_monitor(page):
     await page.get_by_role("link", name="30d").click()
     await expect(page.get_by_role("heading", name="The last 30d")).to_be_visible()
     await expect(rows).to_have_count(1)
+
+
+async def open_a_chart(site, page):
+    """Of five runs, of which the third breached."""
+    await site.start()
+    await site.run(good, bad, good, good)
+    await page.goto(f"{site.url}/monitors/help")
+    chart = page.locator("figure").first
+    return chart.locator(".plot"), chart.locator(".readout")
+
+
+@on_a_phone
+async def test_a_past_run_is_read_and_opened_by_touch(site, page):
+    plot, readout = await open_a_chart(site, page)
+    await expect(readout).to_contain_text("Run 5")
+    await plot.scroll_into_view_if_needed()
+    breach = await plot.locator("rect.breach").bounding_box()
+    await page.touchscreen.tap(breach["x"] + breach["width"] / 2, breach["y"] - 40)
+    await expect(readout).to_contain_text("0.333 · breach · threshold 0.9")
+    await expect(readout).to_contain_text("Run 3, 2030-01-07 12:00:10 UTC")
+    await readout.get_by_role("link", name="Open this run").tap()
+    await expect(page.get_by_role("heading", level=1)).to_have_text("Run 3")
+    assert not await page.evaluate(_TOO_WIDE)
+
+
+async def test_a_past_run_is_read_by_keyboard_after_zooming_in_on_it(site, page):
+    plot, readout = await open_a_chart(site, page)
+    await page.get_by_role("link", name="24h").click()
+    await page.get_by_text("From and to").focus()
+    await page.keyboard.press("Tab")
+    await expect(plot).to_be_focused()
+    await expect(readout).to_contain_text("0.333 to 1.000 · at worst breach")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("heading", name="from 2030-01-07 11:59:49")).to_be_visible()
+
+    for key in ("Home", "ArrowRight", "ArrowRight", "ArrowRight", "ArrowLeft"):
+        await plot.press(key)
+    await expect(readout).to_contain_text("0.333 · breach · threshold 0.9")
+    await page.get_by_label("From", exact=True).fill("2030-01-07T12:00:09")
+    await page.get_by_role("button", name="Show").click()
+    await expect(page.locator("#runs tbody tr")).to_have_count(3)
+    await plot.press("Home")
+    await plot.press("Enter")
+    await expect(page.get_by_role("heading", level=1)).to_have_text("Run 3")
+
+
+@pytest.mark.parametrize("page", [{"java_script_enabled": False}], ids=["no script"], indirect=True)
+async def test_without_the_script_a_past_run_is_read_from_the_list(site, page):
+    _, readout = await open_a_chart(site, page)
+    await expect(readout).to_be_hidden()
+    await page.get_by_text("Runs in this period").click()
+    row = page.locator("#runs tr", has_text="breach 0.333")
+    await row.get_by_role("link").click()
+    await expect(page.get_by_role("heading", level=1)).to_have_text("Run 3")
+
+
+@on_a_phone
+async def test_on_call_silences_and_accepts_from_a_phone(site, page):
+    await site.start(site.monitor(rules=["no_regression(ndcg@10)"], fire_after=1))
+    await site.run(*[good] * 10, bad, bad)
+    await page.goto(site.url + await site.breach())
+    steps = page.get_by_role("region", name="What to do")
+    await expect(steps.get_by_role("heading")).to_be_in_viewport()
+
+    for action, reason in (("Silence", "rolling back"), ("Accept", "the articles were retired")):
+        await steps.get_by_text(f"{action}…").tap()
+        await steps.get_by_role("textbox", name="Reason").fill(reason)
+        assert not await page.evaluate(_TOO_WIDE)
+        await steps.get_by_role("button", name=action, exact=True).tap()
+        await expect(page.locator("main .notice")).to_contain_text(reason)
+    await expect(page.locator(".head .badge")).to_have_text("Resolved")
+
+
+@on_a_phone
+async def test_a_page_left_open_on_a_phone_shows_its_age(site, page):
+    await site.start()
+    await page.clock.install()
+    await page.goto(f"{site.url}/monitors/help")
+    await expect(page.get_by_text("As of 2030-01-07 12:00:00 UTC")).to_be_in_viewport()
+    await expect(page.get_by_role("status")).to_be_hidden()
+    await page.locator("#queries").scroll_into_view_if_needed()
+    await page.clock.fast_forward("07:10")
+    await expect(page.get_by_role("status")).to_contain_text("7 min old")
+    await expect(page.get_by_role("status")).to_be_in_viewport()
+    site.clock.now += timedelta(seconds=7)
+    await page.get_by_role("button", name="Reload").tap()
+    await expect(page.locator(".as-of")).to_contain_text("12:00:07")
+
+
+async def test_links_look_like_links_and_every_style_is_understood(site, page):
+    await site.start(site.monitor(fire_after=1))
+    await site.run(bad)
+    plain = """[...document.querySelectorAll("main a[href]:not(.button, .tabs a)")]
+        .filter((link) => getComputedStyle(link).textDecorationLine != "underline").length"""
+    for path in ("/", "/monitors/help", await site.breach(), "/runs/1"):
+        await page.goto(site.url + path)
+        assert await page.evaluate(plain) == 0, path
+    blocks = re.findall(r"\{([^{}]*)\}", await page.locator("style").text_content())
+    parts = [part for block in blocks for part in block.split(";") if part.strip()]
+    refused = "parts => parts.filter((part) => !CSS.supports(part) && !part.includes('-webkit-'))"
+    assert await page.evaluate(refused, parts) == []
 
 
 async def test_markup_and_long_words_stay_text_on_pages_and_in_the_report(site, page):

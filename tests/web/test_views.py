@@ -86,3 +86,23 @@ def test_a_query_is_shown_beside_its_ranking_before_the_score_changed(sqlite_tim
     assert view.before_at == sqlite_timeline.now - timedelta(minutes=10)
     assert [hit.doc_id for hit in view.rankings.before.hits] == good("q1")
     assert [hit.doc_id for hit in view.rankings.missed] == ["q1-b", "q1-c"]
+
+
+def test_a_failed_run_is_never_the_ranking_before(sqlite_timeline):
+    sqlite_timeline.run(good, bad, down, bad)
+    rankings = look(sqlite_timeline, query_view)[1].rankings
+    assert [hit.doc_id for hit in rankings.before.hits] == good("q1")
+
+
+def test_after_a_recovery_the_broken_ranking_is_not_called_before(sqlite_timeline):
+    sqlite_timeline.run(good, bad, good)
+    page = render("query.html", *look(sqlite_timeline, query_view)).decode()
+    assert ("<h3>While it was lower" in page, "<h3>Before" in page) == (True, False)
+
+
+def test_a_rules_chart_is_shaded_only_for_its_own_alert(sqlite_timeline):
+    sqlite_timeline.configure(rules=["precision@3 >= 0.9", "mrr@10 >= 0.9"])
+    sqlite_timeline.run(good, bad, bad, good, good, down, down)
+    trends = look(sqlite_timeline, monitor_view)[1].history.trends
+    shaded = {trend.title: len(trend.firing) for trend in trends if trend.firing}
+    assert shaded == {"precision@3": 1, "Failed queries": 1}
