@@ -197,7 +197,7 @@ class Change:
         baseline, first = self.baseline, self.baseline.docs[0]
         if self.queries.is_bare:
             lost = baseline.steady[0] & (self.ranks[0] == ABSENT) & self.compared
-            return first * (lost | self.replaced)
+            return np.where(lost | self.replaced, first, np.int32(NOTHING))
         found: Docs = first * (self.replaced & (self.falls > -TOLERANCE))
         dead = self.compared & baseline.always_scored & (self.run.scores <= TOLERANCE)
         for position in dead.nonzero()[0].tolist():

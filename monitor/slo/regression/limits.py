@@ -17,6 +17,7 @@ FALSE_ALARM = 1e-6
 # Standard errors by which a second measurement must agree. The first has proved a change, so the
 # customary three will do.
 CONFIRMING = 3
+# How much likelier a count may be when it is only one of a test's conditions.
 _EASING = 30
 # From this mean on, the normal approximation is within two of the Poisson quantile.
 _EXACT_BELOW = 50
