@@ -15,6 +15,10 @@ class DisagreementError(Exception):
     """Two sides did not compute the same thing, so their times cannot be compared."""
 
 
+class UnavailableError(Exception):
+    """A section cannot run on this machine, and is skipped."""
+
+
 @dataclass(frozen=True)
 class Bench:
     """`folder` is empty, and is deleted after the row."""

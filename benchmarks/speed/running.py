@@ -32,19 +32,23 @@ _WEIGH = (
 
 
 class Installed(NamedTuple):
-    """Programs of this environment, which keep their bytecode as an installed package does."""
+    """The programs in `folder`, which keep their bytecode as an installed package does."""
 
     environment: dict[str, str]
+    folder: Path = Path(sys.executable).parent
+
+    def command(self, program: str, *arguments: object) -> list[str]:
+        return [str(part) for part in (self.folder / program, *arguments)]
 
     def run(self, program: str, *arguments: object) -> str:
-        return self._output(_command(program, arguments))
+        return self._output(self.command(program, *arguments))
 
     def peak_memory(self, program: str, *arguments: object) -> int:
-        output = self._output([sys.executable, "-Sc", _WEIGH, *_command(program, arguments)])
+        output = self._output([sys.executable, "-Sc", _WEIGH, *self.command(program, *arguments)])
         return int(output.split()[-1]) * (1 if sys.platform == "darwin" else 1024)
 
     def daemon(self, config: Path, port: int) -> DaemonProcess:
-        return DaemonProcess(config, port, env=self.environment, cwd=PROJECT)
+        return DaemonProcess(config, port, self.command(PRODUCT), env=self.environment, cwd=PROJECT)
 
     def _output(self, command: list[str]) -> str:
         done = subprocess.run(command, capture_output=True, text=True, env=self.environment)
@@ -54,10 +58,6 @@ class Installed(NamedTuple):
 
 def installed() -> Installed:
     return Installed({k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"})
-
-
-def _command(program: str, arguments: tuple[object, ...]) -> list[str]:
-    return [str(part) for part in (Path(sys.executable).with_name(program), *arguments)]
 
 
 def in_process(*arguments: object) -> str:

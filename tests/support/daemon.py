@@ -12,9 +12,9 @@ from tests.support.processes import Process, fetch
 class DaemonProcess(Process):
     """`port` is the one that the config listens on."""
 
-    def __init__(self, config, port, **options):
+    def __init__(self, config, port, program=(sys.executable, "-m", "monitor"), **options):
         self.url = f"http://127.0.0.1:{port}"
-        command = [sys.executable, "-m", "monitor", "run", config]
+        command = [*program, "run", config]
         super().__init__(command, ready=lambda: fetch(f"{self.url}/healthz"), **options)
 
     def metric(self, name, **labels):
