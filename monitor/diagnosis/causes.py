@@ -111,6 +111,8 @@ def _broken_answers(evidence: LossEvidence) -> NamedCause | None:
         return None
     if pair.scored and evidence.documents.are_gone and loss < evidence.documents.leaving.total:
         return None
+    if pair.scored and not is_pattern and _broken_queries(evidence):
+        return None
     # Where all answers changed, as when a hybrid search loses a leg, a few thin ones are no cause.
     unbroken = [evidence.drops[query] for query in evidence.drops.keys() - broken]
     if cause in _THIN and len(unbroken) > len(broken) and fmean(unbroken) > _WIDE_CHANGE:

@@ -259,6 +259,11 @@ def test_a_few_searches_that_died_are_named():
     )
 
 
+def test_one_empty_answer_among_searches_that_died_is_not_the_headline():
+    after = without(GOOD, set(JUDGMENTS.relevant("q1"))) | {"q0": []}
+    assert play(after).cause is Cause.QUERIES_BROKEN
+
+
 def test_with_no_earlier_run_lost_documents_are_the_headline():
     sentence = alone(without(GOOD, spread(GOOD, 5))).sentence
     assert sentence.startswith("Relevant documents are missing")
