@@ -33,6 +33,7 @@ _PAGES = {
     "monitor": _MONITOR,
     "incident": "/incidents/{incident}",
     "query": _QUERY,
+    "run": "/runs/2",
 }
 _MONTH_PAGES = {
     "monitor, 30 days": f"{_MONITOR}?range=30d",

@@ -268,7 +268,7 @@ class Chart:
         if point.threshold is not None:
             parts.append(f"threshold {round_figure(point.threshold, unit)}")
         if not several:
-            failed = ["some queries failed"] if point.failing else []
+            failed = ["some queries failed"] if point.failing and unit is not Unit.QUERIES else []
             return f"{_DOT.join([*parts, *failed])}\nRun {point.run_id}, {moment(point.start)}"
         runs = [f"{point.runs:,} runs from {moment(point.start)}"]
         if point.unmeasured:

@@ -85,7 +85,7 @@ async def test_on_call_follows_the_demos_incident_from_the_alert_to_the_recovery
 
 async def check_the_incident(page):
     await expect(page.get_by_role("heading", level=1)).to_contain_text("documents are gone")
-    await expect(page.locator(".facts")).to_contain_text("nightly-reindex 3m before it began")
+    await expect(page.locator(".facts")).to_contain_text("nightly-reindex 3m earlier")
     last_document = page.locator(".points details li").last
     await expect(last_document).to_be_hidden()
     await page.get_by_text("and 22 more", exact=True).click()

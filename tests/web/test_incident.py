@@ -49,7 +49,7 @@ async def test_it_names_the_deploy_before_the_fault_began_and_not_a_later_one(si
         await site.press("/api/deploys", label=label)
         await site.run(bad)
     await site.run(bad)
-    assert "Last deploy before the-cause 5s before" in (await site.ask(await site.breach())).text
+    assert "before it began the-cause 5s earlier" in (await site.ask(await site.breach())).text
 
 
 async def test_every_lost_document_is_listed_with_a_link_to_its_query(site):

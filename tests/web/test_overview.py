@@ -129,6 +129,7 @@ async def test_a_monitor_with_a_bad_file_is_shown_with_its_problem(site):
     await eventually(lambda: any(m.firing for m in site.daemon.status().monitors), "the alert")
     overview = await site.ask("/")
     assert overview.headline == "new needs attention"
+    assert "could not be reloaded" not in overview.text
     incident = f"/incidents/{(await alerts())[0]['incident']}"
     for page in (overview, await site.ask("/monitors/new"), await site.ask(incident)):
         assert "new cannot be loaded, so it is not watched" in page.text

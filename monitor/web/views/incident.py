@@ -6,7 +6,6 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from monitor.alerting.messages import failure_lines
 from monitor.analysis.archive import Archive
 from monitor.analysis.explain import Question, explain
 from monitor.analysis.lookup import lead_measure
@@ -215,7 +214,9 @@ def _with_queries(
     table = query_table(replace(context, params=params), result, lead_measure(monitor), stage=timed)
     view = replace(view, queries=[row for row in table.queries.rows if is_slow or row.failure])
     if name is AlertName.UNAVAILABLE or (latest and name in ABOUT_FAILURES):
-        return replace(view, headline=_failures_headline(result), details=failure_lines(result))
+        reasons = list(result.failures_by_reason().items())[:_QUERIES_LISTED]
+        details = [f"{counted(len(ids), 'query')}: {reason}" for reason, ids in reasons]
+        return replace(view, headline=_failures_headline(result), details=details)
     for rule, status in view.standing.rules:
         if latest and rule.key == view.rule:
             value = figure(status.value, unit_of(rule.expect), rule.expect.threshold)

@@ -75,10 +75,10 @@ def overview(connection: Connection, context: RequestContext) -> Overview:
 def _faults(context: RequestContext) -> Iterator[str]:
     if not context.daemon.database_ok:
         yield "Runs cannot be stored, so no alert can fire or resolve."
-    if not context.daemon.reload_ok:
+    if broken := [each.name for each in context.config.broken]:
+        yield f"The files of {listed(broken)} cannot be loaded."
+    elif not context.daemon.reload_ok:
         yield "The config could not be reloaded, so the old one is in force."
-    if outdated := [each.name for each in context.config.broken if each.running]:
-        yield f"The files of {listed(outdated)} cannot be loaded, so an older version is in force."
     for receiver in context.daemon.receivers:
         oldest = receiver.oldest_pending_at
         if oldest and context.now - oldest > _LATE_DELIVERY:
