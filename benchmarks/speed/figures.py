@@ -19,10 +19,17 @@ class Figure(NamedTuple):
     ratio: str = ""
     target: str = ""
     met: bool | None = None
+    is_headline: bool = False
 
     def __str__(self) -> str:
         result = {True: "met", False: "**missed**", None: ""}[self.met]
-        return f"| {' | '.join([*self[:-1], result])} |"
+        cells = (self.work, self.measured, self.against, self.ratio, self.target, result)
+        return f"| {' | '.join(cells)} |"
+
+
+def headline(figure: Figure) -> Figure:
+    """The figure is repeated in the closing table, so its `work` has to stand alone."""
+    return figure._replace(is_headline=True)
 
 
 def seconds(value: float) -> str:

@@ -1,8 +1,9 @@
 import pytest
 
-from benchmarks.speed.bench import Bench, DisagreementError, agree
-from benchmarks.speed.figures import cost, lead, limit
+from benchmarks.speed.bench import Bench, DisagreementError, UnavailableError, agree
+from benchmarks.speed.figures import cost, headline, lead, limit
 from benchmarks.speed.inputs import Collection, Drift
+from benchmarks.speed.report import run_sections
 from benchmarks.speed.rows import ROWS, measure
 
 _MARKS = {"opensearch": pytest.mark.xdist_group("opensearch")}
@@ -42,6 +43,24 @@ def test_sides_take_turns_to_go_first(tmp_path):
 )
 def test_a_missed_target_prints_as_missed(figure, result):
     assert str(figure).endswith(f"| {result} |")
+
+
+def test_the_summary_has_headlines_and_misses_also_after_a_section_fails(capsys):
+    def ending_in(error):
+        yield headline(lead(f"before {error}", 1, 3, 2))
+        raise error
+
+    sections = {
+        "broken": ending_in(DisagreementError("a difference")),
+        "absent": ending_in(UnavailableError("no peer")),
+        "last": [limit("quick", 1, 2), limit("slow", 3, 2)],
+    }
+    assert run_sections(sections) == ["broken"]
+    summary = capsys.readouterr().out.partition("### Headline")[2]
+    rows = [line.split(" | ")[0] for line in summary.splitlines() if line.startswith("| ")]
+    assert rows[1:] == ["| before a difference", "| before no peer", "| `last`: slow"]
+    assert "3 of 4 targets met" in summary
+    assert summary.endswith("Skipped: absent\nFailed: broken\n")
 
 
 def test_each_step_changes_the_stated_share_of_rankings():
