@@ -14,10 +14,10 @@ from monitor.config.sections import Labelled, MonitorSection, RuleFile, RuleSect
 from monitor.config.sources import SourceReader
 from monitor.config.stages import Pipeline
 from monitor.files.shipped import shipped_folder
-from monitor.judgments.load import LoadedJudgments
+from monitor.judgments.load import UNJUDGED, LoadedJudgments
 from monitor.model.alert import AlertPolicy
 from monitor.model.judgments import Judgments
-from monitor.model.rule import COVERAGE, Measure, Objective, Rule, Statistic
+from monitor.model.rule import COVERAGE, LATENCY, Measure, Objective, Rule, Statistic
 from monitor.model.schedule import EPOCH, Cron, Every, Schedule
 from monitor.scoring.measures import parse_measure
 from monitor.settings import beside
@@ -69,11 +69,20 @@ class MonitorReader:
         names = section.measures
         if not node["measures"].given and "passages" in _judged_by(known, pipeline):
             names = (_DEFAULT_COVERAGE, *names)
-        elif not node["measures"].given and known and not _has_labels(known):
+        elif (
+            not node["measures"].given
+            and known
+            and not _has_labels(known)
+            and _watch_answers(rules)
+        ):
             names = (_DEFAULT_COUNT,)
         measures = _measures(node["measures"], names, pipeline, rules, known)
         if loaded is None:
             return None
+        if any(measure.needs_judgments for measure in measures):
+            node.findings.warnings += loaded.notes
+        else:
+            node.findings.warnings += [n for n in loaded.notes if UNJUDGED not in n.message]
         deadline = section.deadline or _default_deadline(schedule)
         pipeline.check(loaded.judgments, deadline)
         pipeline.check_text(loaded.judgments, measures)
@@ -105,6 +114,12 @@ def with_labels(policy: AlertPolicy, section: Labelled) -> AlertPolicy:
     """The policy with this section's labels and runbook, which override its own."""
     labels, runbook = {**policy.labels, **section.labels}, section.runbook or policy.runbook
     return replace(policy, labels=labels, runbook=runbook)
+
+
+def _watch_answers(rules: tuple[Rule, ...]) -> bool:
+    """Whether a rule can judge answers without judgments. If none can, no run may pass."""
+    measures = (rule.expect.measure for rule in rules)
+    return any(not measure.needs_judgments and measure.kind != LATENCY for measure in measures)
 
 
 def _schedule(node: Node, section: MonitorSection) -> Schedule:

@@ -50,7 +50,6 @@ class SourceReader:
             with node.reporting():
                 loaded = self._loaded[key] = load_present(files)
                 node.findings.files += loaded.files
-                node.findings.warnings += loaded.notes
         return self._loaded.get(key)
 
 

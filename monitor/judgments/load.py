@@ -15,6 +15,8 @@ from monitor.judgments.values import as_seen, quote, quoted_list, unpadded
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments, Query, is_relevant
 
+UNJUDGED = "there are queries but no judgments, so relevance cannot be scored"
+
 
 @dataclass(frozen=True)
 class LoadedJudgments:
@@ -197,7 +199,7 @@ def _check_relevance(
         return
     top = max((max(entry.grades.values()) for entry in entries if entry.grades), default=None)
     if top is None:
-        message = "there are queries but no judgments, so relevance cannot be scored"
+        message = UNJUDGED
         if any(entry.passages for entry in entries):
             message = "these judgments are passages, and a run file has no text to match them"
     elif is_relevant(top, relevant_from):

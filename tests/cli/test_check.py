@@ -186,8 +186,13 @@ def test_a_second_monitor_or_rule_is_refused_and_not_dropped(config, arguments):
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_queries_with_no_judgments_yet_are_valid_but_do_not_pass(config, tmp_path):
-    path = config()
+    path = config("results@10 >= 1")
     (tmp_path / "judgments.csv").write_text("query\nhelp with refund\nhelp with login\n")
+    done = command("check", path)
+    assert (done.status, done.err) == (0, "")
+    path = config("p95(latency) < 1m")
+    assert command("check", path).status == 3
+    path = config()
     assert command("validate", path).status == 0
     done = command("check", path, "--json")
     assert (done.status, done.json["monitors"][0]["status"]) == (3, "unknown")

@@ -52,7 +52,7 @@ def test_what_could_move_a_rule_most_comes_first(timeline):
     done = ask(timeline, "pool", "--json")
     assert pairs(done) == [("q2", "top"), ("q1", "deep"), ("q0", "passing")]
     figures = [(pair["best_rank"], pair["seen"], pair["effect"]) for pair in done.json["pairs"]]
-    assert figures == [(2, 1, pytest.approx(1 / 60)), (1, 0.25, pytest.approx(1 / 60)), (4, 1, 0)]
+    assert figures == [(2, 1, pytest.approx(1 / 60)), (4, 1, 0), (1, 0.25, pytest.approx(1 / 60))]
     assert pairs(ask(timeline, "pool", "--depth", 3, "--runs", 2, "--json")) == [("q2", "top")]
     assert len(rows_of(ask(timeline, "pool", "--limit", 2).out)) == 2
 
