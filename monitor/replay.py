@@ -20,6 +20,7 @@ from monitor.retrievers.placeholders import QueryRequest
 from monitor.retrievers.reading import DerivedSettings, RankingReader, ReplyPaths, TextUse
 from monitor.retrievers.replies import Reply
 from monitor.retrievers.source import Source, open_source
+from monitor.stalls import watch_stalls
 
 _LATE = Answer((), Outcome.FAILED, "not answered by the run's deadline")
 
@@ -90,7 +91,7 @@ class Replayer:
         done = _Progress(len(queries), len(self._sources), progress)
         use = TextUse(bool(judgments.by_text), not any(judgments.grades.values()), self._texts)
         passes = [_SourceReplay(*source, queries, use, done) for source in self._sources]
-        with suppress(TimeoutError):
+        with watch_stalls() as stalls, suppress(TimeoutError):
             async with asyncio.timeout_at(end), asyncio.TaskGroup() as group:
                 for one in passes:
                     group.create_task(one.run(end))
@@ -102,14 +103,19 @@ class Replayer:
         if texts := {text: text for result in results.values() for text in result.reader.texts}:
             self._texts = texts
         ids = judgments.query_ids
+        latencies = {name: np.array(one.latencies, np.float64) for name, one in results.items()}
+        started = {name: np.array(one.started) for one in passes for name in one.results}
         return Run(
             judgments,
             {name: dict(zip(ids, result.answers, strict=True)) for name, result in results.items()},
-            {name: np.array(result.latencies, np.float64) for name, result in results.items()},
+            latencies,
             _documents(result.reader for result in results.values()),
             depths={stage.name: stage.depth for stage in self._stages},
             started_at=started_at,
             duration=loop.time() - began,
+            own_delays={
+                name: stalls.own_delays(started[name], latencies[name]) for name in results
+            },
         )
 
 
@@ -185,6 +191,7 @@ class _SourceReplay:
         self._source = source
         self._queries = queries
         self._done = done
+        self.started = [math.nan] * len(queries)
         self.results = {
             name: _StageAnswers(
                 RankingReader(
@@ -215,6 +222,7 @@ class _SourceReplay:
         elif self._may_deepen and (k := self._next_k(ask, reply)) > ask.k:
             return ask._replace(k=k)
         else:
+            self.started[position] = reply.started
             for reader, answers, latencies in self._results:
                 answers[position] = answer = reader.read(reply)
                 if answer.outcome is Outcome.OK:

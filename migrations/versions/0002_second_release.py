@@ -34,6 +34,7 @@ def upgrade() -> None:
     _group_firings()
     _add_events()
     _add_thresholds()
+    _add_own_delays()
     _add_live_sources()
     _store_text_once()
 
@@ -201,6 +202,10 @@ def _add_events() -> None:
 def _add_thresholds() -> None:
     """Earlier runs did not record theirs, and keep none."""
     op.add_column("verdicts", sa.Column("threshold", sa.Double))
+
+
+def _add_own_delays() -> None:
+    op.add_column("latencies", sa.Column("own_delays", sa.LargeBinary))
 
 
 def _record_configs() -> None:

@@ -130,13 +130,15 @@ def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> I
         fault=context.faults[rule.key].id if rule.key in context.faults else "",
         mean=_mean_to_watch(context.result, rule, status),
     )
-    yield _condition(
+    undecided = _condition(
         AlertName.UNDECIDED,
         context.monitor,
         rule,
         _verdict(status.verdict is Verdict.UNKNOWN, muted=context.result.unavailable),
         partial(messages.undecided, context, rule, status),
     )
+    # Our own delay is worth a warning only if it also spoils the recheck, which runs alone.
+    yield replace(undecided, fire_after=max(rule.fire_after, 2)) if status.delayed else undecided
     if budget := status.budget:
         yield _condition(
             AlertName.BUDGET,

@@ -21,7 +21,7 @@ from monitor.slo.language import default_name, parse_expectation
 from monitor.slo.regression import RECENT_RUNS
 from monitor.store.events import incidents_during
 from monitor.store.history import RunRange
-from monitor.store.runs import read_latencies
+from monitor.store.runs import with_latencies
 
 
 @dataclass(frozen=True)
@@ -224,7 +224,7 @@ class _BacktestEvaluator:
     def statuses(self, run: Run) -> list[RuleStatus]:
         archive, statuses = self._archive, self._reusable if self._repeats_the_last(run) else {}
         if self._timed:
-            run = replace(run, latencies=read_latencies(archive.connection, archive.id, run.run_id))
+            run = with_latencies(archive.connection, archive.id, run)
         rules = [rule for rule in self._rules if rule.key not in statuses]
         if rules:
             result = evaluate(run, self._history, rules)

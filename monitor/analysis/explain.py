@@ -31,7 +31,7 @@ from monitor.store import history
 from monitor.store import monitors as monitor_rows
 from monitor.store.events import deploy_before, incidents_during
 from monitor.store.history import RunRange
-from monitor.store.runs import read_latencies
+from monitor.store.runs import with_latencies
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ def _slow(archive: Archive, run: Run) -> tuple[tuple[Rule, RuleStatus], ...]:
     rules = [rule for rule in archive.monitor.rules if rule.expect.measure.kind == LATENCY]
     if not rules:
         return ()
-    timed = replace(run, latencies=read_latencies(archive.connection, archive.id, run.run_id))
+    timed = with_latencies(archive.connection, archive.id, run)
     judged = evaluate(timed, History(), rules).rules
     return tuple((rule, status) for rule, status in judged if status.verdict is Verdict.BREACH)
 

@@ -46,7 +46,7 @@ class HistoryReader:
         )
 
     def remember(self, run: Run) -> None:
-        self._known[run.run_id] = replace(run, latencies={}, documents={})
+        self._known[run.run_id] = replace(run, latencies={}, own_delays={}, documents={})
 
     def _load(
         self, connection: Connection, stored: StoredMonitor, run_ids: Iterable[int]

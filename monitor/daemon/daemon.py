@@ -11,9 +11,10 @@ from monitor.config.models import Config, Monitor
 from monitor.daemon.housekeeping import Housekeeping
 from monitor.daemon.notifier import Heartbeat, Notifier
 from monitor.daemon.reload import Reloader, is_unchanged
-from monitor.daemon.runner import Runner, RunnerContext, StartLimiter
+from monitor.daemon.runner import Runner, RunnerContext
 from monitor.daemon.scheduler import Scheduler, Work
 from monitor.daemon.stale_alert import StaleAlerts
+from monitor.daemon.start_limiter import StartLimiter
 from monitor.daemon.state_cache import StateCache
 from monitor.exporter.collector import StatusCollector
 from monitor.model.run import RunResult

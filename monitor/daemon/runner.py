@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import random
-from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Callable, Coroutine
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from monitor.cycle.commit import NoRun, Recorder
 from monitor.cycle.fingerprint import is_edited
 from monitor.cycle.run import run_monitor, run_now
 from monitor.daemon.scheduler import Scheduler
+from monitor.daemon.start_limiter import StartLimiter
 from monitor.daemon.state_cache import StateCache
 from monitor.model.alert import matches
 from monitor.model.errors import InputError
@@ -31,42 +32,10 @@ T = TypeVar("T")
 # Also how soon a dead replica's run is taken over, once its lease has lapsed.
 _RETRY_CLAIM = timedelta(seconds=1)
 _REPLICA_SPREAD_SECONDS = 0.2
-
-_STARTING_AT_ONCE = 2
-_HEAD_START_SECONDS = 0.1
-# An event loop that wakes a sleeper this late has all the work that it can take.
-_BEHIND_SECONDS = 0.005
-# Or one huge monitor could keep the others waiting for its whole run.
-_MOST_HEAD_STARTS = 10
-
-
-class StartLimiter:
-    """Spreads the starts of runs that share a slot, which would inflate each other's latency.
-
-    A run makes way when it ends or, after a moment, as soon as the event loop has time to spare.
-    So one that waits for a slow retriever holds no other back.
-    """
-
-    def __init__(self) -> None:
-        self._places = asyncio.Semaphore(_STARTING_AT_ONCE)
-
-    @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
-        await self._places.acquire()
-        head_start = asyncio.create_task(self._head_start())
-        head_start.add_done_callback(lambda _: self._places.release())
-        try:
-            yield
-        finally:
-            head_start.cancel()
-
-    async def _head_start(self) -> None:
-        now = asyncio.get_running_loop().time
-        for _ in range(_MOST_HEAD_STARTS):
-            due = now() + _HEAD_START_SECONDS
-            await asyncio.sleep(_HEAD_START_SECONDS)
-            if now() - due < _BEHIND_SECONDS:
-                return
+# After our own delay has left a latency rule undecided, this many runs are made alone.
+_RUNS_ALONE = 50
+# How much of a slot a run may spend waiting for others.
+_PATIENCE = 0.25
 
 
 @dataclass(frozen=True)
@@ -101,6 +70,7 @@ class Runner:
         self._one_at_a_time = asyncio.Lock()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._stopped = False
+        self._runs_alone = 0
         self._served_slot: datetime | None = None
         context.scheduler.at_slots(self._slot_job, monitor.schedule, self._run_if_due)
 
@@ -180,7 +150,10 @@ class Runner:
 
     async def _run_scheduled(self, forced: Trigger | None) -> None:
         await asyncio.sleep(self._handicap)
-        async with self._one_at_a_time, self._context.limiter.turn():
+        schedule, now = self.monitor.schedule, self._clock()
+        patience = (schedule.after(now) - now).total_seconds() * _PATIENCE
+        turn = self._context.limiter.turn(patience, alone=self._runs_alone > 0)
+        async with turn, self._one_at_a_time:
             retry_at = await self._attempt(forced)
         if retry_at:
             self._context.scheduler.once(self._next_job, retry_at, self._run_if_due)
@@ -203,6 +176,8 @@ class Runner:
             if done is NoRun.NOT_DUE:
                 self._served_slot = slot
             elif not isinstance(done, NoRun):
+                delayed = any(status.delayed for _, status in done[0].rules)
+                self._runs_alone = _RUNS_ALONE if delayed else self._runs_alone - 1
                 context.on_stored(self.monitor, *done)
                 return None
         except LeaseLostError as error:

@@ -209,7 +209,8 @@ class RuleStatus:
     `by`. `reason` is a sentence that explains what value and threshold do not. `worst` holds a few
     query ids and their values, worst first. `unreachable` says that no ranking could meet the rule.
     `baseline_run` is the run that a regression rule compared with, and `event` a harmless change
-    that it found. Only a stored run has a `budget`.
+    that it found. `delayed` says that our own delay left a latency rule undecided. Only a stored
+    run has a `budget`.
     """
 
     verdict: Verdict
@@ -222,6 +223,7 @@ class RuleStatus:
     baseline_run: int | None = None
     budget: Budget | None = None
     event: RunEvent | None = None
+    delayed: bool = False
 
     @property
     def breached_groups(self) -> list[GroupResult]:

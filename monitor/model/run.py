@@ -24,6 +24,13 @@ Floats = NDArray[np.float64]
 # The id of a run that is not in the database.
 UNSTORED = 0
 
+_MOST_OVERSTATED = 1.2
+
+
+def is_accurate(measured: Floats | float, least: Floats | float) -> NDArray[np.bool_]:
+    """Whether a figure of latency may be shown: our own delay has added at most a fifth to it."""
+    return np.less_equal(measured, np.multiply(least, _MOST_OVERSTATED))
+
 
 class Outcome(StrEnum):
     """How a query ended: answered, answered in part, or failed."""
@@ -69,8 +76,8 @@ class Run:
     """One pass over the queries: the answers, with the judgments then in force.
 
     Ids rise with time, with gaps. `depths` says how many hits each stage was asked for. Latencies
-    are seconds per stage and query, NaN on failure. A run read from the database comes without
-    its latencies and documents.
+    are seconds per stage and query, NaN on failure, and `own_delays` the most of each that was
+    this process's doing. A run read from the database comes without these, and without documents.
     """
 
     judgments: Judgments
@@ -81,6 +88,16 @@ class Run:
     run_id: int = UNSTORED
     started_at: datetime = EPOCH
     duration: float = 0.0
+    own_delays: Mapping[str, Floats] = field(default_factory=dict)
+
+    def least_latencies(self, stage: str) -> Floats:
+        """The time that the retriever took for certain."""
+        return np.maximum(self.latencies[stage] - self.own_delays.get(stage, 0.0), 0.0)
+
+    def accurate_latencies(self, stage: str) -> Floats:
+        """With NaN for each that our own delay has distorted."""
+        measured = self.latencies[stage]
+        return np.where(is_accurate(measured, self.least_latencies(stage)), measured, np.nan)
 
     def reaches(self, measure: Measure) -> bool:
         """Whether the run asked for as many hits as the measure looks at."""

@@ -1,5 +1,6 @@
 """Any service that answers a query in JSON over HTTP."""
 
+import math
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
@@ -93,16 +94,18 @@ class HttpRetriever(Retriever):
         started = perf_counter()
         status, body = await self._client.send(request)
         seconds = perf_counter() - started
-        reply = self._reply(parse(body), seconds, partial(parse_exactly, body))
+        reply = self._reply(parse(body), seconds, partial(parse_exactly, body), started)
         return [reply._replace(fault="HTTP 206 Partial Content") if status == 206 else reply]
 
-    def _reply(self, data: Any, seconds: float, exact: Callable[[], Any]) -> Reply:
+    def _reply(
+        self, data: Any, seconds: float, exact: Callable[[], Any], started: float = math.nan
+    ) -> Reply:
         fault = self._settings.fault(data)
         if self._fail_if and not fault and (found := self._fail_if.find(data)):
             says = message_in(found)
             fault = f"`{self._fail_if.expression}` is {f'set: {says}' if says else 'true'}"
         fault = fault and self.redactor.excerpt(fault)
-        return Reply(self._settings.normalise(data), seconds, fault, exact)
+        return Reply(self._settings.normalise(data), seconds, fault, exact, started)
 
 
 def _upper(value: object) -> object:

@@ -1,6 +1,7 @@
 """A retriever's reply: parsing its JSON, and finding values in it with JMESPath."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -29,12 +30,16 @@ class Reply(NamedTuple):
     `fault` says why the reply is not to be trusted, although it came as a success.
 
     `exact` gives `data` again with no number rounded, for the rare id that was read as a float.
+
+    `started` is when this process began to count `seconds`, by `perf_counter`. It is NaN for a
+    time that the engine reported.
     """
 
     data: Any
     seconds: float
     fault: str = ""
     exact: Callable[[], Any] | None = None
+    started: float = math.nan
 
 
 def parse(body: bytes) -> Any:

@@ -171,8 +171,10 @@ class SqlRetriever(Retriever):
                 columns, rows = list(result.keys()), result.fetchmany(ask.k)
             seconds = perf_counter() - started
         if len(columns) == 1:
-            return Reply([row[0] for row in rows], seconds)
-        return Reply([dict(zip(columns, row, strict=True)) for row in rows], seconds)
+            return Reply([row[0] for row in rows], seconds, started=started)
+        return Reply(
+            [dict(zip(columns, row, strict=True)) for row in rows], seconds, started=started
+        )
 
     @contextmanager
     def _connection(self) -> Iterator["Connection"]:

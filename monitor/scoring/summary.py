@@ -1,8 +1,14 @@
 """A run in brief, as metrics and pages read it."""
 
-from collections.abc import Mapping
-
-from monitor.model.run import UNSTORED, Distribution, Floats, Outcome, RunResult, RunSummary
+from monitor.model.run import (
+    UNSTORED,
+    Distribution,
+    Outcome,
+    Run,
+    RunResult,
+    RunSummary,
+    is_accurate,
+)
 from monitor.model.schedule import Trigger
 from monitor.scoring.statistics import distribution
 
@@ -24,8 +30,10 @@ def summarise(result: RunResult, previous: RunSummary | None = None) -> RunSumma
             any(answers[query].outcome is Outcome.PARTIAL for answers in run.answers.values())
             for query in result.failures
         ),
-        scores=_distributions({str(m): v for m, v in result.scores.items()}, _FLOORS),
-        latencies=_distributions(run.latencies, ()),
+        scores={
+            str(m): found for m, v in result.scores.items() if (found := distribution(v, _FLOORS))
+        },
+        latencies={stage: found for stage in run.latencies if (found := _latency(run, stage))},
         rules=result.statuses,
         definitions={rule.key: rule for rule, _ in result.rules},
         last_success_at=last_success_at if result.unavailable else run.started_at,
@@ -34,7 +42,11 @@ def summarise(result: RunResult, previous: RunSummary | None = None) -> RunSumma
     )
 
 
-def _distributions(
-    values: Mapping[str, Floats], floors: tuple[float, ...]
-) -> dict[str, Distribution]:
-    return {name: found for name in values if (found := distribution(values[name], floors))}
+def _latency(run: Run, stage: str) -> Distribution | None:
+    """Without the figures that our own delay has distorted."""
+    measured = distribution(run.latencies[stage], ())
+    least = distribution(run.least_latencies(stage), ())
+    if not (measured and least and is_accurate(measured.mean, least.mean)):
+        return None
+    kept = {q: at for q, at in measured.quantiles.items() if is_accurate(at, least.quantiles[q])}
+    return Distribution(measured.mean, kept)

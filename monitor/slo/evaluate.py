@@ -62,10 +62,12 @@ def _judge_rule(
     if threshold is None:
         history = replace(history, runs=tuple(old for old in history.runs if old.reaches(measure)))
         return check_regression(rule, run, scores.get(measure), history)
-    values = _latencies(run, measure.stage) if measure.kind == LATENCY else scores[measure]
+    is_latency = measure.kind == LATENCY
+    values = _latencies(run, measure.stage) if is_latency else scores[measure]
+    delays = run.own_delays.get(measure.stage) if is_latency else None
     state = _stored_state(rule, history)
     last_breach = state if isinstance(state, ThresholdState) else None
-    return check_threshold(rule, threshold, run.judgments, values, last_breach, history)
+    return check_threshold(rule, threshold, run.judgments, values, last_breach, history, delays)
 
 
 def _stored_state(rule: Rule, history: History) -> RuleState | None:

@@ -2,6 +2,7 @@
 
 Every expression moves one way when a query's value rises. So giving the failed queries their
 lowest and their highest possible values brackets whatever they would really have scored.
+Latencies with and without this process's own delay bracket the retriever's in the same way.
 """
 
 from dataclasses import replace
@@ -10,7 +11,7 @@ import numpy as np
 
 from monitor.model.judgments import Judgments
 from monitor.model.rule import LATENCY, Bound, Expectation, GroupResult, Rule, RuleStatus, Verdict
-from monitor.model.run import Floats
+from monitor.model.run import Floats, is_accurate
 from monitor.scoring.answers import ceilings
 from monitor.scoring.index import Flags
 from monitor.scoring.statistics import TOLERANCE
@@ -19,6 +20,7 @@ from monitor.slo.groups import (
     Scope,
     Selection,
     aggregate,
+    is_minimum,
     meets,
     select,
     wants_high_scores,
@@ -32,8 +34,11 @@ _NAMED_GROUPS = 5
 class _GroupValues:
     """A rule's value on each group: as measured, and with the failed queries at both extremes."""
 
-    def __init__(self, rule: Rule, bound: Bound, judgments: Judgments, scores: Floats) -> None:
-        self.rule, self.scores = rule, scores
+    def __init__(
+        self, rule: Rule, bound: Bound, judgments: Judgments, scores: Floats, delays: Floats | None
+    ) -> None:
+        least = scores if delays is None or not delays.any() else np.maximum(scores - delays, 0.0)
+        self.rule, self.scores = rule, scores if wants_high_scores(rule.expect) else least
         expect = rule.expect
         self.selection = selection = select(judgments, Scope.of(rule))
         self.highest = _highest_possible(expect, judgments)
@@ -42,12 +47,23 @@ class _GroupValues:
         self.measured = ~np.isnan(values)
         self.failed = np.isnan(scores)
         self.extremes = [values, values]
-        if self.failed[selection.positions].any():
-            filled = (np.where(self.failed, fill, scores) for fill in (0.0, self.highest))
+        if least is not scores or self.failed[selection.positions].any():
+            filled = np.where(self.failed, 0.0, least), np.where(self.failed, self.highest, scores)
             self.extremes = [aggregate(expect, each, selection) for each in filled]
         low, high = (meets(extreme, bound) for extreme in self.extremes)
         self.passed = low & high & self.measured
         self.breached = ~low & ~high & self.measured
+        self.distorted = self.delayed = np.zeros(len(values), np.bool_)
+        if least is not scores:
+            self._leave_out_delay(bound, aggregate(expect, least, selection))
+
+    def _leave_out_delay(self, bound: Bound, without: Floats) -> None:
+        """A value that our own delay has distorted is not shown, unless as a breach's least."""
+        low, high = np.minimum(self.values, without), np.maximum(self.values, without)
+        self.distorted = self.measured & ~is_accurate(high, low)
+        self.delayed = meets(self.values, bound) != meets(without, bound)
+        certain = np.where(self.breached, high if is_minimum(bound) else low, np.nan)
+        self.values = np.where(self.distorted, certain, self.values)
 
     @property
     def verdict(self) -> Verdict:
@@ -55,11 +71,11 @@ class _GroupValues:
 
     def results(self) -> tuple[GroupResult, ...]:
         verdicts = map(_verdict, self.passed.tolist(), self.breached.tolist())
-        values = np.where(self.measured, self.values, None).tolist()  # type: ignore[call-overload]
+        values = np.where(np.isnan(self.values), None, self.values).tolist()  # type: ignore[call-overload]
         return tuple(map(GroupResult, self.selection.groups, verdicts, values))
 
     def value(self, among: Flags) -> float | None:
-        values = self.values[among]
+        values = self.values[among & ~np.isnan(self.values)]
         return float(values[worst_of(values, self.rule.expect)]) if len(values) else None
 
     def worst_queries(self, among: Flags) -> list[int]:
@@ -79,42 +95,49 @@ class _GroupValues:
             breached = quoted_list(
                 (names[at] for at in np.flatnonzero(self.breached)), _NAMED_GROUPS
             )
-            return f"Breached for {by} {breached}." if by else self._failures(0, "")
+            return f"Breached for {by} {breached}." if by else self._doubt(0, "")
         if self.passed.all():
-            return ""
+            return "The monitor was too busy to give the value." if self.distorted.any() else ""
         first, *others = np.flatnonzero(~self.passed).tolist()
         more = f" Also undecided: {quoted_list((names[at] for at in others), _NAMED_GROUPS)}."
         place = f" for {by} {names[first]!r}" if by else ""
-        return self._failures(first, place) + (more if others else "")
+        return self._doubt(first, place) + (more if others else "")
 
-    def _failures(self, group: int, place: str) -> str:
+    def _doubt(self, group: int, place: str) -> str:
         failed = self.failed[self.selection.positions[self.selection.group == group]]
-        if not failed.any():
+        if not (failed.any() or self.delayed[group]):
             return ""
         if failed.all():
             return f"Every query{place} failed."
         low, high = sorted(float(extreme[group]) for extreme in self.extremes)
         show = self.rule.expect.format
         span = f"from {show(low)} to {show(high)}" if high < np.inf else f"{show(low)} or more"
+        if not failed.any():
+            return (
+                f"The monitor was too busy to time the answers{place}: the value lies {span}. "
+                "If this lasts, lower `concurrency` or give it more processor time."
+            )
         return (
             f"{failed.sum():,} of {len(failed):,} queries{place} failed; "
             f"with them the value would be {show(low) if low == high else span}."
         )
 
 
-def judge_threshold(rule: Rule, bound: Bound, judgments: Judgments, scores: Floats) -> RuleStatus:
+def judge_threshold(
+    rule: Rule, bound: Bound, judgments: Judgments, scores: Floats, own_delays: Floats | None = None
+) -> RuleStatus:
     """Judges per-query values, NaN where missing, by a rule that selects at least one query."""
-    groups = _GroupValues(rule, bound, judgments, scores)
+    groups = _GroupValues(rule, bound, judgments, scores, own_delays)
     blamed = groups.breached if groups.breached.any() else groups.measured
+    worst = groups.worst_queries(blamed)
     result = RuleStatus(
         groups.verdict,
         groups.value(blamed),
         groups=groups.results() if rule.by else (),
         reason=groups.reason(),
-        worst=tuple(
-            (judgments.query_ids[at], float(scores[at])) for at in groups.worst_queries(blamed)
-        ),
+        worst=tuple((judgments.query_ids[at], float(groups.scores[at])) for at in worst),
         ceiling=rule_ceiling(rule, judgments),
+        delayed=bool(groups.delayed.any()),
     )
     if problem := ceiling_problem(rule, judgments):
         unknown = tuple(group._replace(verdict=Verdict.UNKNOWN) for group in result.groups)

@@ -1,7 +1,9 @@
 """Finding a monitor's runs and reading back their answers. Their order is by id, never by clock."""
 
 import math
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
+from dataclasses import replace
 from datetime import datetime
 from sys import intern
 from typing import Any
@@ -72,7 +74,7 @@ def _run(row: Row[Any]) -> RunSummary:
 
 
 # Three significant digits in two bytes.
-PACKED_LATENCY = np.dtype("<f2")
+_PACKED_SECONDS = np.dtype("<f2")
 
 _OUTCOMES = {outcome.value: outcome for outcome in Outcome}
 
@@ -96,18 +98,30 @@ def load(
         yield base
 
 
-def read_latencies(connection: Connection, monitor_id: int, run_id: int) -> dict[str, Floats]:
-    """Seconds per stage, in the order of the run's judged queries."""
-    query = select(series.c.name, latencies.c.packed).where(
+def latency_row(run: Run, stage: str) -> dict[str, bytes | None]:
+    delays = run.own_delays.get(stage, np.zeros(0)).astype(_PACKED_SECONDS)
+    return {
+        "packed": run.latencies[stage].astype(_PACKED_SECONDS).tobytes(),
+        "own_delays": zlib.compress(delays.tobytes(), level=1) if delays.any() else None,
+    }
+
+
+def with_latencies(connection: Connection, monitor_id: int, run: Run) -> Run:
+    """A stored run with its latencies, and our own delays in them."""
+    query = select(series.c.name, latencies.c.packed, latencies.c.own_delays).where(
         series.c.monitor_id == monitor_id,
         series.c.kind == "stage",
         latencies.c.series_id == series.c.id,
-        latencies.c.run_id == run_id,
+        latencies.c.run_id == run.run_id,
     )
-    return {
-        stage: np.frombuffer(packed, PACKED_LATENCY).astype(np.float64)
-        for stage, packed in connection.execute(query)
-    }
+    rows = connection.execute(query).all()
+    seconds = {stage: _unpacked(packed) for stage, packed, _ in rows}
+    delays = {stage: _unpacked(zlib.decompress(own)) for stage, _, own in rows if own}
+    return replace(run, latencies=seconds, own_delays=delays)
+
+
+def _unpacked(packed: bytes) -> Floats:
+    return np.frombuffer(packed, _PACKED_SECONDS).astype(np.float64)
 
 
 def _read(

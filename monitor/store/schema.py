@@ -200,7 +200,11 @@ verdicts = Table(
 )
 
 latencies = Table(
-    "latencies", metadata, *_key("series_id", "run_id"), _required("packed", LargeBinary)
+    "latencies",
+    metadata,
+    *_key("series_id", "run_id"),
+    _required("packed", LargeBinary),
+    Column("own_delays", LargeBinary),  # compressed, as most are 0
 )
 
 spans = Table(

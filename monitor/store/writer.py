@@ -15,7 +15,7 @@ from monitor.model.schedule import Claim
 from monitor.store import schema
 from monitor.store.content import register_judgments
 from monitor.store.database import inserted_id
-from monitor.store.runs import PACKED_LATENCY, slot_ms
+from monitor.store.runs import latency_row, slot_ms
 from monitor.store.series import ANSWERS, SCORES, Kind, register_queries, register_series
 from monitor.store.texts import TextWriter
 
@@ -164,10 +164,7 @@ class RunWriter:
         means, rules = result.means, result.rules
         add(schema.means, "measure", {str(m): {"value": mean} for m, mean in means.items()})
         add(schema.verdicts, "rule", {rule.key: _verdict_row(rule, found) for rule, found in rules})
-        packed = {
-            stage: {"packed": seconds.astype(PACKED_LATENCY).tobytes()}
-            for stage, seconds in result.run.latencies.items()
-        }
+        packed = {stage: latency_row(result.run, stage) for stage in result.run.latencies}
         add(schema.latencies, "stage", packed)
 
     def _row(self, answer: Answer) -> tuple[str, str, str, str | None]:

@@ -14,7 +14,7 @@ from monitor.model.judgments import Document
 from monitor.model.run import Answer
 from monitor.model.schedule import Trigger
 from monitor.store import monitors, retention, runs
-from monitor.store.runs import read_latencies
+from monitor.store.runs import with_latencies
 from monitor.store.texts import find_documents
 from tests.support.watched import DOWN, bad, good, write_judgments
 
@@ -106,7 +106,7 @@ def test_odd_text_and_latencies_and_documents_read_back(timeline):
     assert_reads_back(timeline, {report.run.run_id: report})
     assert timeline.sql("SELECT query_id FROM queries") == [(query_id,)]
     assert timeline.read(find_documents, timeline.stored.id, [*found, "unknown"]) == found
-    seconds = timeline.read(read_latencies, timeline.stored.id, report.run.run_id)[""]
+    seconds = timeline.read(with_latencies, timeline.stored.id, report.run).latencies[""]
     assert seconds.tolist() == pytest.approx([0.02], rel=1e-3)
 
 

@@ -159,7 +159,8 @@ class PythonRetriever(Retriever):
         line = await worker.exchange(message, self._settings.timeout)
         seconds = perf_counter() - started
         self._idle.append(worker)
-        return [Reply(self._result(line), seconds, exact=partial(_exact_result, line))]
+        exact = partial(_exact_result, line)
+        return [Reply(self._result(line), seconds, exact=exact, started=started)]
 
     def _idle_worker(self) -> _Worker | None:
         """An idle worker. One that died long ago is not signalled: its id may be another's."""

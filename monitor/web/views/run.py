@@ -1,7 +1,7 @@
 """One stored run, however old: its verdicts then, its scores and its queries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from monitor.model.run import Floats, History, QueryCounts, RunResult
 from monitor.slo.evaluate import evaluate
 from monitor.store import history, runs
 from monitor.store.history import RunRange
-from monitor.store.runs import read_latencies
+from monitor.store.runs import with_latencies
 from monitor.store.series import SCORES, series_ids
 from monitor.web.breakdown import QueryTable, ScoreBreakdown, query_table, score_breakdown
 from monitor.web.context import HttpError, RequestContext
@@ -86,7 +86,7 @@ def stored_result(
     found = runs.load(connection, monitor_id, runs.by_id(connection, monitor_id, [run_id]))
     if (run := next(found, None)) is None:
         return None
-    run = replace(run, latencies=read_latencies(connection, monitor_id, run_id))
+    run = with_latencies(connection, monitor_id, run)
     return evaluate(run, History(), (), monitor.measures, monitor.policy.max_failed)
 
 
