@@ -1,6 +1,8 @@
 """Scores of a monitor's answers, in the order of its judged queries."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress, count, repeat
+from operator import ne
 
 import numpy as np
 
@@ -35,8 +37,42 @@ def score_answers(
 
 def score_measures(run: Run, measures: Sequence[Measure]) -> dict[Measure, Floats]:
     """A run's scores under its own judgments. A measure deeper than the run has only NaN."""
-    scores = score_answers(run.judgments, run.answers, filter(run.reaches, measures))
-    return {m: scores.get(m, np.full(len(run.judgments.queries), np.nan)) for m in measures}
+    scores: dict[Measure, Floats] = {}
+    for stage in {measure.stage for measure in measures}:
+        of_stage = [m for m in measures if m.stage == stage and run.reaches(m)]
+        scores |= _score_changes(run.judgments, stage, run.answers.get(stage, {}), of_stage)
+    size = len(run.judgments.queries)
+    return {m: scores[m].copy() if m in scores else np.full(size, np.nan) for m in measures}
+
+
+def _score_changes(
+    judgments: Judgments, stage: str, answers: Mapping[str, Answer], measures: Sequence[Measure]
+) -> dict[Measure, Floats]:
+    """Most answers are those of the run before, and keep their scores."""
+    ordered, last = in_order(judgments, answers), _last_scored(judgments)
+    before, scores = last.get(stage, ((), {}))
+    if scores.keys() != set(measures):
+        scores = score_stage(judgments, answers, measures)
+    elif at := changed_positions(before, ordered):
+        changed = {judgments.query_ids[position]: ordered[position] for position in at}
+        earlier, scores = scores, score_stage(judgments, changed, measures)
+        same = np.ones(len(ordered), np.bool_)
+        same[at] = False
+        for measure, values in scores.items():
+            np.copyto(values, earlier[measure], where=same)
+    last[stage] = ordered, scores
+    return scores
+
+
+@per_judgments
+def _last_scored(
+    _judgments: Judgments,
+) -> dict[str, tuple[Sequence[Answer], dict[Measure, Floats]]]:
+    return {}
+
+
+def changed_positions(before: Sequence[Answer], after: Sequence[Answer]) -> list[int]:
+    return list(compress(count(), map(ne, before, after)))
 
 
 def score_stage(
@@ -129,7 +165,7 @@ def still_asked(run: Run, judgments: Judgments, stage: str) -> Mapping[str, Answ
 
 def in_order(judgments: Judgments, answers: Mapping[str, Answer]) -> list[Answer]:
     """An answer for each query. One that an older run never asked counts as failed."""
-    return [answers.get(query_id, _NOT_ASKED) for query_id in judgments.query_ids]
+    return list(map(answers.get, judgments.query_ids, repeat(_NOT_ASKED)))
 
 
 def ceilings(judgments: Judgments, measures: Iterable[Measure]) -> dict[Measure, Floats]:

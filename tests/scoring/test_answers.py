@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.model.rule import FINAL, Measure
-from monitor.model.run import Answer, Outcome
-from monitor.scoring.answers import ceilings, score_answers
+from monitor.model.run import Answer, Outcome, Run
+from monitor.scoring.answers import ceilings, score_answers, score_measures
 from monitor.scoring.measures import KINDS
 from monitor.scoring.statistics import distribution
 from tests.support.scoring import FAILED, answered, judged, read_judgments, result_of, rule
@@ -77,3 +77,17 @@ def test_a_distribution_leaves_out_missing_scores():
     assert (spread.mean, spread.quantiles[0.5], spread.quantiles[0]) == (0.45, 0.4, 0)
     assert spread.under == {0.5: 0.75, 0.1 + 0.3: 0.25}
     assert distribution(np.array([np.nan])) is None
+
+
+RANKINGS = st.lists(LETTERS, max_size=4).map("".join) | st.just(FAILED)
+
+
+@given(st.lists(st.tuples(st.lists(RANKINGS, max_size=3), st.integers(1, 3)), max_size=6))
+def test_a_runs_scores_do_not_depend_on_the_runs_scored_before_it(runs):
+    judgments = judged("A", "BC", {"A": 0})
+    for rankings, k in runs:
+        measures = [P1, Measure("ndcg", k), Measure("results", 2)]
+        run = Run(judgments, {FINAL: answered(*rankings)})
+        scores = score_measures(run, measures)
+        np.testing.assert_equal(scores, score_answers(judgments, run.answers, measures))
+        scores[P1].fill(7)

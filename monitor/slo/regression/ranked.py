@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from monitor.model.judgments import Judgments
 from monitor.model.regression import PRESENT
 from monitor.model.rule import Measure, RuleStatus
 from monitor.model.run import Answer, Floats, Outcome, Run
-from monitor.scoring.answers import score_run, still_asked
+from monitor.scoring.answers import changed_positions, score_run, still_asked
 from monitor.scoring.cache import per_judgments, per_run
 from monitor.scoring.index import Flags, Ints
 
@@ -27,7 +27,7 @@ NOTHING = 0  # the document in an empty place
 ABSENT = TOP  # the rank of a document that is not in the top
 RANKS = np.arange(TOP, dtype=np.int8)[:, None]
 _Stage = Mapping[str, Answer]
-_UNASKED = Answer()
+_UNASKED = Answer(reason="not asked")
 
 
 class View(NamedTuple):
@@ -98,19 +98,28 @@ def _last_judged(_judgments: Judgments) -> dict[View, tuple[_Stage, RankedRun]]:
 
 
 def _encode(judgments: Judgments, view: View, answers: _Stage, scores: Floats | None) -> RankedRun:
-    ordered, ok = [answers.get(query_id, _UNASKED) for query_id in judgments.query_ids], Outcome.OK
-    tops = [(answer.keys if view.by_text else answer.ids)[: view.depth] for answer in ordered]
+    """Only the answers that differ from those last judged are read."""
+    ordered = list(map(answers.get, judgments.query_ids, repeat(_UNASKED)))
+    _, last = _last_judged(judgments).get(view, (None, None))
+    if last and scores is not None and np.isnan(scores).all() != np.isnan(last.scores).all():
+        last = None  # one of the runs is too shallow for the measure, and has no documents
+    at = changed_positions(last.answers, ordered) if last else list(range(len(ordered)))
+    docs = last.docs.copy() if last else np.zeros((TOP, len(ordered)), np.int32)
+    failed = last.failed.copy() if last else np.zeros(len(ordered), np.bool_)
+    changed, ok = [ordered[position] for position in at], Outcome.OK
+    tops = [(answer.keys if view.by_text else answer.ids)[: view.depth] for answer in changed]
     lengths = np.fromiter(map(len, tops), np.int8, len(tops))
-    failed = np.array([answer.outcome != ok for answer in ordered], np.bool_)
+    failed[at] = [answer.outcome != ok for answer in changed]
     if scores is None:
-        unasked = np.array([answer is _UNASKED for answer in ordered], np.bool_)
-        scores = np.where(failed | unasked, np.nan, lengths / view.depth)
-    docs = np.zeros((len(tops), TOP), np.int32)
+        scores = last.scores.copy() if last else np.zeros(len(ordered))
+        unasked = np.array([answer is _UNASKED for answer in changed], np.bool_)
+        scores[at] = np.where(failed[at] | unasked, np.nan, lengths / view.depth)
+    by_query = np.zeros((len(tops), TOP), np.int32)
     hashes = np.fromiter(map(hash, chain.from_iterable(tops)), np.int64)
-    docs[lengths[:, None] > RANKS.T] = hashes.astype(np.int32)
-    docs[np.isnan(scores)] = NOTHING
-    by_rank = np.ascontiguousarray(docs.T)
-    return RankedRun(PRESENT, ordered, by_rank, scores, failed, has_text(ordered))
+    by_query[lengths[:, None] > RANKS.T] = hashes.astype(np.int32)
+    by_query[np.isnan(scores[at])] = NOTHING
+    docs[:, at] = by_query.T
+    return RankedRun(PRESENT, ordered, docs, scores, failed, has_text(ordered))
 
 
 def ranks_in(docs: Docs, other: Docs) -> Ranks:
