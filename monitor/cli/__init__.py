@@ -5,12 +5,12 @@ import gc
 import io
 import sys
 
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def main() -> None:
     # Imports and judgments make many objects that last. Sweeping them often, and again at exit,
-    # frees nothing and takes a tenth of a short command's time.
+    # frees nothing and takes a tenth of a short command's time. `run` sweeps more often.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     from monitor.cli.app import app

@@ -1,6 +1,9 @@
 """The list of commands. Only the module of the one that is called is imported."""
 
+import os
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -35,9 +38,27 @@ COMMANDS = {
     "alerts": "Try the receivers of alerts.",
 }
 
+# On import, numpy starts a thread for each core, which our arrays are too small to use, and aiohttp
+# reads all trusted certificates twice, for TLS contexts that `net.client` replaces with its own.
+_WHILE_IMPORTING = {"OPENBLAS_NUM_THREADS": "1", "SSL_CERT_FILE": os.devnull}
+
+
+@contextmanager
+def _quick_imports() -> Iterator[None]:
+    """Restores the environment afterwards, for TLS and for a Python retriever's own libraries."""
+    before = {name: os.environ[name] for name in _WHILE_IMPORTING if name in os.environ}
+    os.environ.update(_WHILE_IMPORTING)
+    try:
+        yield
+    finally:
+        for name in _WHILE_IMPORTING:
+            del os.environ[name]
+        os.environ.update(before)
+
 
 def _load_command(name: str) -> Any:
-    command = getattr(import_module(f"monitor.cli.{name}"), name)
+    with _quick_imports():
+        command = getattr(import_module(f"monitor.cli.{name}"), name)
     parent = typer.Typer(add_completion=False, rich_markup_mode=None)
     if isinstance(command, typer.Typer):
         parent.add_typer(command, name=name)

@@ -1,7 +1,7 @@
 """What commands print: results on stdout, complaints and progress on stderr.
 
 Everything passes through `printable`, and nothing is read as markup, so users' text stays text.
-rich is imported where it is used, as JSON and plain lines do without it.
+rich is imported where it is used, as only a terminal needs it.
 """
 
 import json
@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
 # Control characters, the marks that reorder text, and the halves of broken characters.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_PIPE_WIDTH = 1000
 _VERDICT_STYLES = {"pass": "green", "breach": "bold red", "learning": "cyan"}
 NOTHING = "-"
 
@@ -87,7 +87,7 @@ def print_json(value: object) -> None:
 def print_line(*parts: object) -> None:
     """Prints the parts, some perhaps `Styled`, as one line. With none, an empty line."""
     if not sys.stdout.isatty():
-        write("".join(printable(p.text if isinstance(p, Styled) else p) for p in parts) + "\n")
+        write("".join(map(_plain, parts)) + "\n")
         return
     from rich.text import Text
 
@@ -103,6 +103,9 @@ def print_table(
     headers: Sequence[str], rows: Iterable[Sequence[object]], *, left: Sequence[int] = (0,)
 ) -> None:
     """`left` lists the columns that hold text; the others are set to the right, as numbers."""
+    if not sys.stdout.isatty():
+        write(_plain_table([headers, *rows], left))
+        return
     from rich.table import Table
 
     table = Table(box=None, pad_edge=False, header_style="dim")
@@ -140,6 +143,29 @@ def progress_bars(totals: Mapping[str, int]) -> Iterator[Callable[[str, int], No
         yield lambda name, done: bars.advance(tasks[name], done)
 
 
+def _plain(part: object) -> str:
+    return printable(part.text if isinstance(part, Styled) else part)
+
+
+def _plain_table(rows: Sequence[Sequence[object]], left: Sequence[int]) -> str:
+    """For a pipe or a file, which has no colours and no width to fold cells into."""
+    columns = []
+    for position, column in enumerate(zip_longest(*rows, fillvalue="")):
+        cells = list(map(_plain, column))
+        widths = list(map(_width, cells))
+        widest, pad = max(widths), str.ljust if position in left else str.rjust
+        columns.append([pad(c, len(c) + widest - w) for c, w in zip(cells, widths, strict=True)])
+    return "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
 def _as_text(part: object) -> "Text":
     from rich.text import Text
 
@@ -150,7 +176,7 @@ def _as_text(part: object) -> "Text":
 def _render(renderable: "RenderableType", *, soft_wrap: bool = False) -> str:
     from rich.console import Console
 
-    console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
+    console = Console()
     with console.capture() as capture:
         console.print(renderable, soft_wrap=soft_wrap)
     return capture.get()

@@ -36,7 +36,8 @@ def is_relevant(grade: float, relevant_from: float | None) -> bool:
     return grade > 0 if relevant_from is None else grade >= relevant_from
 
 
-@dataclass(frozen=True, eq=False)
+# No repr of the content: `asyncio.run` makes one of its result, however large.
+@dataclass(frozen=True, eq=False, repr=False)
 class Judgments:
     """Queries and their grades. Per-query arrays everywhere follow the order of `queries`.
 

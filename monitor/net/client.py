@@ -154,6 +154,7 @@ class HttpClient:
     ) -> Response:
         request = _signed(unsigned, credential) if credential else unsigned
         method, url, headers, body = request
+        proxy = self._proxy_for(url.scheme, url.raw_host, url.port)
         try:
             response = await self._session.request(
                 method,
@@ -161,8 +162,8 @@ class HttpClient:
                 data=body,
                 headers=headers,
                 allow_redirects=False,
-                ssl=tls_context(self._tls) if url.scheme == "https" else True,
-                proxy=self._proxy_for(url.scheme, url.raw_host, url.port),
+                ssl=self._tls_for(url, proxy),
+                proxy=proxy,
             )
             content = await self._read(response)
         except TimeoutError:
@@ -186,6 +187,12 @@ class HttpClient:
             self.redactor.excerpt(body_message(content), _secrets_in(request)),
             parse_retry_after(response.headers.get("Retry-After", ""), datetime.now(UTC)),
         )
+
+    def _tls_for(self, url: URL, proxy: str | None) -> ssl.SSLContext | bool:
+        """Never aiohttp's own context for a handshake, as a command leaves it no certificates."""
+        if url.scheme == "https":
+            return tls_context(self._tls)
+        return tls_context(TlsSettings()) if proxy and proxy.lower().startswith("https") else True
 
     async def _read(self, response: aiohttp.ClientResponse) -> bytes:
         chunks, room = [], int(self._settings.max_reply)

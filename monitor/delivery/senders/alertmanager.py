@@ -63,7 +63,7 @@ class AlertmanagerSettings(HttpSenderSettings):
         return {secret for url in self.urls for secret in url_credentials(url)}
 
 
-class _ActiveAlert(BaseModel):
+class _ActiveAlert(BaseModel, defer_build=True):
     """The part of an alert in Alertmanager's list that can be posted back."""
 
     labels: dict[str, str]
@@ -72,16 +72,16 @@ class _ActiveAlert(BaseModel):
     generatorURL: str | None = None  # noqa: N815
 
 
-_ACTIVE = TypeAdapter(list[_ActiveAlert])
+_ACTIVE = TypeAdapter(list[_ActiveAlert], config={"defer_build": True})
 _RENEWED = set(AlertName) - {AlertName.TEST}
 
 
-class _Matcher(BaseModel):
+class _Matcher(BaseModel, defer_build=True):
     name: str
     value: str
 
 
-class _ListedSilence(BaseModel):
+class _ListedSilence(BaseModel, defer_build=True):
     """A silence as Alertmanager lists it."""
 
     id: str
@@ -99,7 +99,7 @@ class _ListedSilence(BaseModel):
         return is_live and dict(self.labels).get("monitor") in monitors
 
 
-_SILENCE_LIST = TypeAdapter(list[_ListedSilence])
+_SILENCE_LIST = TypeAdapter(list[_ListedSilence], config={"defer_build": True})
 
 
 class AlertmanagerSender(Sender):
