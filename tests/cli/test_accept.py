@@ -24,6 +24,14 @@ def test_the_command_in_an_alert_resolves_it_and_the_change_becomes_normal(desk,
     assert desk.record(lambda query_id: [])["status"] == "breach"
 
 
+def test_the_resolve_gives_the_reason(desk):
+    desk.configure(rules=[REGRESSION])
+    desk.record(*LEARNT, bad, bad)
+    desk("accept", "--reason", "the articles were retired")
+    summary = desk.pager.alerts[-1]["annotations"]["summary"]
+    assert summary.endswith("the change was accepted: the articles were retired")
+
+
 def test_a_threshold_cannot_be_accepted(desk):
     desk.record(bad, bad)
     assert desk("accept").out.startswith("Nothing to accept")

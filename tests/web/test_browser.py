@@ -88,8 +88,8 @@ async def check_the_incident(page):
     await expect(page.locator(".facts")).to_contain_text("nightly-reindex 3m earlier")
     last_document = page.locator(".points details li").last
     await expect(last_document).to_be_hidden()
-    await page.get_by_text("and 22 more", exact=True).click()
-    await expect(last_document).to_be_visible()
+    await page.locator(".points summary").first.click()
+    await expect(last_document.locator("bdi + code")).to_be_visible()  # its title, then its id
     before, after = await page.locator("details.query").first.locator("section").all()
     await expect(before.get_by_role("img", name="relevant, grade 3")).to_be_visible()
     await expect(before.get_by_role("listitem").first).to_contain_text("gone")
