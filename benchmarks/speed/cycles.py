@@ -5,12 +5,12 @@ import json
 import statistics
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import aiohttp
 import orjson
-import requests
 
 from benchmarks.speed.bench import Bench, agree, require
 from benchmarks.speed.figures import LINEAR, Figure, cost, lead
@@ -19,10 +19,10 @@ from benchmarks.speed.inputs import (
     Rankings,
     monitor_section,
     text_of,
-    with_scores,
     write_config,
 )
-from benchmarks.speed.peers import MEASURES, trec_evaluator, trec_means
+from benchmarks.speed.peers import MEASURES, trec_evaluator
+from benchmarks.speed.requests_loop import open_session, search_and_score
 from benchmarks.speed.running import means, stored_cycles
 from benchmarks.speed.service import retriever_section, run_service
 from monitor.model.rule import FINAL
@@ -39,12 +39,12 @@ _RANK_EVAL_METRICS = {
 # Its precision and nDCG treat short answers differently.
 _DEFINED_ALIKE = ("recall@10", "mrr")
 # As many again come first, for the JVM to reach its speed.
-_JVM_ROUNDS = 41
+_JVM_ROUNDS = 25
 _DELAY, _CONCURRENCY = 0.02, 32
 
 
 def against_rank_eval(bench: Bench) -> Iterator[Figure]:
-    with run_opensearch() as url, beir_index(url, "nfcorpus") as index, _session() as session:
+    with run_opensearch() as url, beir_index(url, "nfcorpus") as index, open_session() as session:
         search = {"query": {"match": {FIELD: "{{query}}"}}}
         retriever = {"type": "opensearch", "url": url, "index": index, "body": search}
         section = monitor_section(
@@ -99,7 +99,7 @@ def _rank_eval_bodies(report: RunResult, index: str) -> dict[str, bytes]:
 
 
 def against_requests(bench: Bench) -> Iterator[Figure]:
-    for queries, rounds, target in bench.size([(200, 21, None), (10_000, 3, 2.5)], [(50, 1, 2.5)]):
+    for queries, rounds, target in bench.size([(200, 9, None), (10_000, 1, 2.5)], [(50, 1, 2.5)]):
         collection = Collection(queries, bench.seed)
         with _watched(bench.folder / str(queries), collection, sides=2) as (url, config):
             times = _race_requests(bench, collection, url, config, rounds)
@@ -110,14 +110,9 @@ def _race_requests(
     bench: Bench, collection: Collection, url: str, config: Path, rounds: int
 ) -> list[float]:
     evaluator = trec_evaluator(collection.grades)
-    with stored_cycles(config) as cycle, _session() as session:
-
-        def loop() -> dict[str, float]:
-            rankings = {}
-            for query in collection.grades:
-                reply = session.get(f"{url}/find", params={"q": text_of(query), "k": 10})
-                rankings[query] = [hit["id"] for hit in reply.json()["hits"]]
-            return trec_means(evaluator.evaluate(with_scores(rankings)))
+    texts = {query: text_of(query) for query in collection.grades}
+    with stored_cycles(config) as cycle, open_session() as session:
+        loop = partial(search_and_score, session, url, texts, evaluator)
 
         def check(report: RunResult, theirs: dict[str, float]) -> None:
             agree({measure: means(report)[measure] for measure in MEASURES}, theirs)
@@ -140,7 +135,7 @@ def against_bare_aiohttp(bench: Bench) -> Iterator[Figure]:
             asyncio.run(_fetch_all(url, iter(collection.grades), theirs))
             return theirs
 
-        times = bench.race(cycle, loop, rounds=3, check=check, warm_up=0)
+        times = bench.race(cycle, loop, rounds=1, check=check, warm_up=0)
     yield cost(f"{len(theirs):,} queries, 20 ms each, 32 at once; bare aiohttp", *times, 1.1)
 
 
@@ -155,7 +150,7 @@ async def _fetch_all(url: str, queries: Iterator[str], rankings: Rankings) -> No
 
 
 def at_ten_times(bench: Bench) -> Iterator[Figure]:
-    sizes = bench.size((100_000, 10_000), (200, 20))
+    sizes = bench.size((50_000, 5_000), (200, 20))
     with ExitStack() as stack:
         cycles: list[Callable[[], RunResult]] = []
         for size in sizes:
@@ -169,7 +164,7 @@ def at_ten_times(bench: Bench) -> Iterator[Figure]:
         work = "{:,} queries against {:,}".format(*sizes)
         first = bench.race(*cycles, rounds=1, check=check, warm_up=0)
         yield cost(f"{work}, the first run", *first, LINEAR)
-        later = bench.race(*cycles, rounds=3, check=check, warm_up=0)
+        later = bench.race(*cycles, rounds=1, check=check, warm_up=0)
         yield cost(f"{work}, later runs", *later, LINEAR)
 
 
@@ -186,9 +181,3 @@ def _watched(
             measures=list(MEASURES),
         )
         yield url, write_config(folder, section)
-
-
-def _session() -> requests.Session:
-    session = requests.Session()
-    session.trust_env = False  # or it looks for proxies at each request
-    return session

@@ -17,7 +17,9 @@ from benchmarks.speed.peers import MEASURES, trec_evaluator, trec_means
 from monitor.scoring.evaluator import Evaluator
 
 # Queries, depth, rounds and the target.
-_SHAPES = [(225, 10, 501, 2), (10_000, 100, 7, 3), (100_000, 10, 7, 3), (7_000, 1_000, 3, 3)]
+_SHAPES = [(225, 10, 501, 2), (10_000, 100, 5, 3), (100_000, 10, 5, 3), (2_000, 1_000, 3, 3)]
+# The numbers of queries at which the slower peers, which set no target, are timed too.
+_BESIDE_ALL = (225, 10_000)
 
 _Peer = Callable[[], dict[str, float]]
 
@@ -54,7 +56,7 @@ def _compare(
     # ranx takes half a minute to compile itself, which its first round on the small shape absorbs.
     others = {"ir_measures": _ir_measures} | bench.size({"ranx": _ranx}, {})
     small = rounds > 100
-    for name, prepare in others.items():
+    for name, prepare in others.items() if len(run) in _BESIDE_ALL else ():
         peer = prepare(collection.grades, run)
         times = bench.race(ours, peer, rounds=21 if small else 1, check=agree, warm_up=small)
         yield lead(f"{shape}, {name}", *times)

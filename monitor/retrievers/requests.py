@@ -76,23 +76,30 @@ def _escape(value: str) -> str:
 
 def _compile_url(url: str, params: Mapping[str, Any]) -> Fill[URL]:
     scheme, host, path, query, _ = urlsplit(url)
-    origin = str(URL(f"{scheme}://{host}")).rstrip("/")
-    target = _outside_placeholders(f"{path or '/'}?{query}" if query else path or "/", _URL_SIGNS)
-    fill_target = compile_text(target, _escape)
+    scheme, host, *_ = urlsplit(str(URL(f"{scheme}://{host}")))
+    fill_path = compile_text(_outside_placeholders(path or "/", _URL_SIGNS), _escape)
+    fill_query = compile_text(_outside_placeholders(query, _URL_SIGNS), _escape)
     fill_params = [(_escape(name), compile_value(value)) for name, value in params.items()]
-    joint = "&" if query else "?"
 
     def fill(ask: QueryRequest) -> URL:
-        pairs = []
+        pairs = [fill_query(ask)] if query else []
         for name, get in fill_params:
             value = get(ask)
+            if type(value) is int:
+                pairs.append(f"{name}={value}")
             # A list repeats its parameter, but a vector is one value.
-            if isinstance(value, (list, tuple)) and value is not ask.vector:
+            elif isinstance(value, (list, tuple)) and value is not ask.vector:
                 pairs += [f"{name}={_escape(as_text(item))}" for item in value]
             elif value is not None:
                 pairs.append(f"{name}={_escape(as_text(value))}")
-        text = origin + fill_target(ask)
-        return URL(text + joint + "&".join(pairs) if pairs else text, encoded=True)
+        # From its parts, which takes a third of the time of parsing it whole.
+        return URL.build(
+            scheme=scheme,
+            authority=host,
+            path=fill_path(ask),
+            query_string="&".join(pairs),
+            encoded=True,
+        )
 
     if any(names_in([url, dict(params)])):
         return fill
