@@ -63,14 +63,35 @@ TREND = f"""
     WHERE {IN_RANGE}
     ORDER BY 1
 """
+# A run's ranking is the row in force with the run's own edit, if any: see monitor/store/answers.py.
 ANSWERS = f"""
-    SELECT runs.started_at AS since, since_run::text AS run, {STAGE} AS stage, outcome, ids, reason
-    FROM series
-    JOIN answers ON answers.series_id = series.id AND answers.query_key = {QUERY}
-    LEFT JOIN runs ON runs.id = since_run
-    WHERE series.monitor_id = {MONITOR_ID}
-      AND since_run <= {LAST_RUN} AND (until_run IS NULL OR until_run > {FIRST_RUN})
-    ORDER BY since_run DESC, series.id LIMIT 100
+    WITH versions AS (
+      SELECT answers.*, {STAGE} AS stage FROM series
+      JOIN answers ON answers.series_id = series.id AND answers.query_key = {QUERY}
+      WHERE series.monitor_id = {MONITOR_ID}
+        AND since_run <= {LAST_RUN} AND (until_run IS NULL OR until_run > {FIRST_RUN})
+      ORDER BY since_run DESC LIMIT 200
+    ), latest AS (
+      SELECT id FROM runs WHERE {IN_RANGE} ORDER BY id DESC LIMIT 300
+    ), at_runs AS (
+      SELECT versions.*, since_run AS run_id FROM versions
+      UNION SELECT versions.*, id FROM versions JOIN latest ON id <@ int8range(since_run, until_run)
+    ), rankings AS (
+      SELECT series_id, run_id, since_run, stage, outcome, reason, coalesce((
+        SELECT jsonb_agg(CASE jsonb_typeof(item)
+                 WHEN 'number' THEN at_runs.ids::jsonb -> item::int ELSE item END ORDER BY place)
+        FROM jsonb_array_elements((edits.ids::json -> query_key::text)::jsonb)
+          WITH ORDINALITY AS edit (item, place)
+      )::text, replace(at_runs.ids, '","', '", "')) AS ids
+      FROM at_runs LEFT JOIN answer_edits AS edits USING (series_id, run_id)
+    ), changes AS (
+      SELECT *, (outcome, reason, ids) IS DISTINCT FROM
+        lag((outcome, reason, ids)) OVER (PARTITION BY series_id ORDER BY run_id) AS is_new
+      FROM rankings
+    )
+    SELECT runs.started_at AS since, run_id::text AS run, stage, outcome, ids, reason
+    FROM changes LEFT JOIN runs ON runs.id = run_id
+    WHERE is_new ORDER BY run_id DESC, series_id LIMIT 100
 """
 
 CHOOSE = parts.link(
@@ -98,7 +119,8 @@ def build() -> dashboard.Dashboard:
         ),
         parts.listing(
             "Answers to the chosen query",
-            "Each ranking that stood in the range, newest first. `explain --run` takes the run.",
+            "Each ranking that stood in the range, newest first; if most change in every run, "
+            "those of its last 300 runs. `explain --run` takes the run.",
             units.NoUnit,
             Query(ANSWERS),
         ).span(24),

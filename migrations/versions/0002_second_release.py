@@ -35,6 +35,8 @@ def upgrade() -> None:
     _add_events()
     _add_thresholds()
     _add_own_delays()
+    _add_answer_edits()
+    _mark_queries_that_leave()
     _add_live_sources()
     _store_text_once()
 
@@ -206,6 +208,29 @@ def _add_thresholds() -> None:
 
 def _add_own_delays() -> None:
     op.add_column("latencies", sa.Column("own_delays", sa.LargeBinary))
+
+
+def _add_answer_edits() -> None:
+    big = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.create_table(
+        "answer_edits",
+        sa.Column("series_id", big, primary_key=True, autoincrement=False),
+        sa.Column("run_id", big, primary_key=True, autoincrement=False),
+        sa.Column("ids", sa.Text, nullable=False),
+        sa.Column("texts", sa.Text),
+    )
+
+
+def _mark_queries_that_leave() -> None:
+    """All count as still judged, until the monitor's next run marks those that are not."""
+    never = str(2**63 - 1)
+    op.add_column(
+        "queries", sa.Column("left_run", sa.BigInteger, nullable=False, server_default=never)
+    )
+    op.add_column("queries", sa.Column("id_hash", sa.BigInteger))
+    op.drop_index("queries_by_monitor", "queries")
+    op.create_index("queries_by_monitor", "queries", ["monitor_id", "left_run"])
+    op.create_index("queries_that_left", "queries", ["monitor_id", "id_hash"])
 
 
 def _record_configs() -> None:

@@ -17,7 +17,8 @@ from monitor.model.schedule import Trigger
 from monitor.store import history
 from monitor.store.events import deploys_during, incidents_during
 from monitor.store.history import RunRange
-from monitor.store.series import query_keys, series_ids
+from monitor.store.queries import query_keys
+from monitor.store.series import series_ids
 from monitor.text import listed
 
 _MOST_DEPLOYS = 100_000

@@ -71,7 +71,7 @@ class Answer(NamedTuple):
 Answers = Mapping[str, Mapping[str, Answer]]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Run:
     """One pass over the queries: the answers, with the judgments then in force.
 
@@ -132,7 +132,7 @@ class QueryCounts(NamedTuple):
     skipped: int
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class RunResult:
     """A run once it has been scored and judged.
 

@@ -33,7 +33,7 @@ def prune_runs(connection: Connection, monitor: StoredMonitor, cutoff: datetime)
 
     our_series = select(schema.series.c.id).where(schema.series.c.monitor_id == monitor.id)
     our_queries = select(queries.c.id).where(queries.c.monitor_id == monitor.id)
-    for table in (schema.means, schema.verdicts, schema.latencies):
+    for table in (schema.means, schema.verdicts, schema.latencies, schema.answer_edits):
         connection.execute(
             delete(table).where(table.c.series_id.in_(our_series), table.c.run_id.in_(doomed))
         )
@@ -57,6 +57,11 @@ def prune_runs(connection: Connection, monitor: StoredMonitor, cutoff: datetime)
                 ~still_covers_a_run,
             )
         )
+    is_answered = exists().where(
+        schema.answers.c.series_id.in_(our_series), schema.answers.c.query_key == queries.c.id
+    )
+    has_left = queries.c.monitor_id == monitor.id, queries.c.left_run < schema.STILL_JUDGED
+    connection.execute(delete(queries).where(*has_left, ~is_answered))
     return len(doomed)
 
 

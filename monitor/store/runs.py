@@ -1,22 +1,23 @@
 """Finding a monitor's runs and reading back their answers. Their order is by id, never by clock."""
 
-import math
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 from datetime import datetime
-from sys import intern
+from functools import lru_cache, partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import orjson
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, select, update
 
-from monitor.model.run import Answer, Floats, Outcome, QueryCounts, Run, RunSummary
+from monitor.model.run import Floats, QueryCounts, Run, RunSummary
 from monitor.model.schedule import Trigger
+from monitor.store.answers import StageReader, last_returned_in
 from monitor.store.content import load_judgments
-from monitor.store.schema import answers, latencies, runs, series
-from monitor.store.series import ANSWERS, series_ids
+from monitor.store.schema import latencies, runs, series
+from monitor.store.series import series_ids
 from monitor.store.texts import TextReader
 
 # Each run executes these. Building a statement takes longer than executing it.
@@ -25,6 +26,12 @@ _FREE_SLOT = (
     update(runs).where(_OF_MONITOR, runs.c.slot_ms == bindparam("slot")).values(slot_ms=None)
 )
 _LATEST = select(runs).where(_OF_MONITOR).order_by(runs.c.id.desc()).limit(bindparam("count"))
+_IDS_FROM = (
+    select(runs.c.id)
+    .where(_OF_MONITOR, runs.c.id >= bindparam("first"))
+    .order_by(runs.c.id)
+    .limit(bindparam("count"))
+)
 
 
 def slot_ms(slot: datetime) -> int:
@@ -75,8 +82,8 @@ def _run(row: Row[Any]) -> RunSummary:
 
 # Three significant digits in two bytes.
 _PACKED_SECONDS = np.dtype("<f2")
-
-_OUTCOMES = {outcome.value: outcome for outcome in Outcome}
+_MOST_RUNS_AHEAD = 256
+_MOST_ANSWERS_AHEAD = 500_000
 
 
 def load(
@@ -86,16 +93,64 @@ def load(
     known: Mapping[int, Run] | None = None,
 ) -> Iterator[Run]:
     """The runs, given oldest first. Each reads only what changed since the one before it."""
-    base: Run | None = None
-    stage_ids: dict[str, int] = {}
-    texts = TextReader(connection, monitor_id)
-    for run in runs:
-        if known and run.run_id in known:
-            base = known[run.run_id]
-        else:
-            stage_ids = stage_ids or series_ids(connection, monitor_id, "stage")
-            base = _read(connection, monitor_id, stage_ids, run, base, texts)
-        yield base
+    reader, remaining = _RunReader(connection, monitor_id), iter(runs)
+    for first in remaining:
+        ahead = min(_MOST_RUNS_AHEAD, _MOST_ANSWERS_AHEAD // (sum(first.counts) or 1))
+        page = [first, *islice(remaining, ahead)]
+        if not known:
+            reader.read_ahead(page)
+        for run in page:
+            yield (
+                reader.resume(known[run.run_id])
+                if known and run.run_id in known
+                else reader.read(run)
+            )
+
+
+class _RunReader:
+    def __init__(self, connection: Connection, monitor_id: int) -> None:
+        self._connection, self._monitor_id = connection, monitor_id
+        texts = TextReader(connection, monitor_id)
+        self._stages = {
+            name: StageReader(connection, monitor_id, stage_id, texts)
+            for name, stage_id in series_ids(connection, monitor_id, "stage").items()
+        }
+        self._judgments = lru_cache(maxsize=1)(partial(load_judgments, connection))
+        self._previous: Run | None = None
+        self._was_read = True
+
+    def read_ahead(self, page: list[RunSummary]) -> None:
+        """Only for consecutive runs: between others, there may be far more changes than queries."""
+        ids = [run.run_id for run in page]
+        following = {"monitor": self._monitor_id, "first": ids[0], "count": len(ids)}
+        if len(ids) > 2 and self._connection.scalars(_IDS_FROM, following).all() == ids:
+            for stage in set(page[0].depths).intersection(*(run.depths for run in page)):
+                self._stages[stage].read_ahead(ids)
+
+    def resume(self, known: Run) -> Run:
+        self._previous, self._was_read = known, False
+        return known
+
+    def read(self, run: RunSummary) -> Run:
+        judgments = self._judgments(run.judgment_set_id)
+        before = self._previous.answers if self._previous else {}
+        if self._previous and not self._was_read:
+            for stage, known in before.items():
+                self._stages[stage].resume(self._previous.run_id, known)
+        answers = {
+            stage: self._stages[stage].answers(run.run_id, judgments, before.get(stage, {}))
+            for stage in run.depths
+        }
+        self._was_read = True
+        self._previous = Run(
+            judgments,
+            answers,
+            depths={stage: depth for stage, depth in run.depths.items() if depth},
+            run_id=run.run_id,
+            started_at=run.started_at,
+            duration=run.duration,
+        )
+        return self._previous
 
 
 def latency_row(run: Run, stage: str) -> dict[str, bytes | None]:
@@ -124,57 +179,16 @@ def _unpacked(packed: bytes) -> Floats:
     return np.frombuffer(packed, _PACKED_SECONDS).astype(np.float64)
 
 
-def _read(
-    connection: Connection,
-    monitor_id: int,
-    stage_ids: Mapping[str, int],
-    run: RunSummary,
-    base: Run | None,
-    texts: TextReader,
-) -> Run:
-    judgments = load_judgments(connection, run.judgment_set_id)
-    by_stage = {}
-    for stage in run.depths:
-        found = dict(base.answers.get(stage, {})) if base else {}
-        after = base.run_id if base else 0
-        with_text = {}
-        for query_id, outcome, ids, reason, stored_texts in ANSWERS.in_force(
-            connection, monitor_id, stage_ids[stage], run.run_id, after
-        ):
-            ranking = tuple(map(intern, orjson.loads(ids)))
-            found[query_id] = Answer(ranking, _OUTCOMES[outcome], reason)
-            if stored_texts:
-                with_text[query_id] = orjson.loads(stored_texts)
-        read = texts.read([digests for digests, _ in with_text.values()])
-        for (query_id, (_, text_ids)), hits in zip(with_text.items(), read, strict=True):
-            found[query_id] = found[query_id]._replace(texts=hits, text_ids=tuple(text_ids))
-        if base is None or base.judgments is not judgments or stage not in base.answers:
-            found = {query_id: found[query_id] for query_id in judgments.query_ids}
-        by_stage[stage] = found
-    return Run(
-        judgments,
-        by_stage,
-        depths={stage: depth for stage, depth in run.depths.items() if depth},
-        run_id=run.run_id,
-        started_at=run.started_at,
-        duration=run.duration,
-    )
-
-
 def last_returned(
     connection: Connection, monitor_id: int, documents: Set[str]
 ) -> dict[str, datetime | None]:
     """When each of these was last in any answer; None if it still is. Others never were."""
-    stages = series_ids(connection, monitor_id, "stage").values()
-    query = select(answers.c.ids, answers.c.until_run).where(answers.c.series_id.in_(stages))
-    until: dict[str, float] = {}
-    for ids, until_run in connection.execute(query, execution_options={"yield_per": 10_000}):
-        for doc in documents & set(orjson.loads(ids)):
-            until[doc] = max(until.get(doc, 0), until_run or math.inf)
-    ends = {int(end) for end in until.values() if end < math.inf}
-    last = {end: latest(connection, monitor_id, 1, up_to=end - 1) for end in ends}
-    return {
-        doc: None if end == math.inf else last[int(end)][0].started_at
-        for doc, end in until.items()
-        if end == math.inf or last[int(end)]
-    }
+    ours = select(runs.c.id).where(runs.c.monitor_id == monitor_id)
+    run_ids = connection.scalars(ours.order_by(runs.c.id)).all()
+    last: dict[str, int] = {}
+    for stage_id in series_ids(connection, monitor_id, "stage").values():
+        for doc, run_id in last_returned_in(connection, stage_id, run_ids, documents):
+            last[doc] = max(last.get(doc, 0), run_id)
+    ended = set(last.values()) - set(run_ids[-1:])
+    times = {end: latest(connection, monitor_id, 1, up_to=end)[0].started_at for end in ended}
+    return {doc: times.get(run_id) for doc, run_id in last.items()}

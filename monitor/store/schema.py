@@ -121,6 +121,7 @@ live_sources = Table(
     _required("content", LargeBinary),
 )
 
+STILL_JUDGED = 2**63 - 1
 queries = Table(
     "queries",
     metadata,
@@ -128,7 +129,11 @@ queries = Table(
     _monitor_id(),
     _required("query_id", UserText),
     _required("text", UserText),
-    Index("queries_by_monitor", "monitor_id"),
+    # The run at which the query last left the judgments, and a hash to find it by if it returns.
+    Column("left_run", BigInteger, nullable=False, server_default=str(STILL_JUDGED)),
+    Column("id_hash", BigInteger),
+    Index("queries_by_monitor", "monitor_id", "left_run"),
+    Index("queries_that_left", "monitor_id", "id_hash"),
 )
 
 series = Table(
@@ -169,6 +174,14 @@ answers = Table(
     _required("ids", Text),
     _required("reason", UserText),
     Column("texts", Text),  # JSON: the digests of the hits' texts, and `Answer.text_ids`
+)
+
+answer_edits = Table(
+    "answer_edits",
+    metadata,
+    *_key("series_id", "run_id"),
+    _required("ids", Text),  # JSON, by query key
+    Column("texts", Text),
 )
 
 scores = Table(
@@ -272,7 +285,8 @@ outbox = Table(
     _required("notification", Text),
     Column("finished_at", Moment),
     Column("monitor", Text, nullable=False, server_default=""),
-    Index("outbox_pending", "destination", "id", sqlite_where=_PENDING, postgresql_where=_PENDING),
+    # It is partial on PostgreSQL too, but to say so here would import that dialect at every start.
+    Index("outbox_pending", "destination", "id", sqlite_where=_PENDING),
 )
 
 leases = Table(

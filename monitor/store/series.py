@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from operator import itemgetter
 from typing import Any, Literal
 
 from sqlalchemy import (
@@ -16,7 +17,6 @@ from sqlalchemy import (
     update,
 )
 
-from monitor.model.judgments import Query
 from monitor.model.rule import Span, Verdict
 from monitor.store.schema import answers, queries, scores, series, spans
 
@@ -55,37 +55,6 @@ def rename_series(
             connection.execute(update(series).where(series.c.id == key).values(name=name))
 
 
-def query_keys(connection: Connection, monitor_id: int) -> dict[str, int]:
-    query = select(queries.c.query_id, queries.c.id).where(queries.c.monitor_id == monitor_id)
-    return dict(connection.execute(query).all())
-
-
-def register_queries(
-    connection: Connection, monitor_id: int, judged: Sequence[Query]
-) -> dict[str, int]:
-    """The keys of all of the monitor's queries, after adding new ones and updating their text."""
-    columns = select(queries.c.query_id, queries.c.id, queries.c.text)
-    rows = connection.execute(columns.where(queries.c.monitor_id == monitor_id)).all()
-    keys = {query_id: key for query_id, key, _ in rows}
-    texts = {query_id: text for query_id, _, text in rows}
-    reworded = [
-        {"key": keys[query.id], "text": query.text}
-        for query in judged
-        if texts.get(query.id, query.text) != query.text
-    ]
-    if reworded:
-        connection.execute(update(queries).where(queries.c.id == bindparam("key")), reworded)
-    new = [
-        {"monitor_id": monitor_id, "query_id": query.id, "text": query.text}
-        for query in judged
-        if query.id not in keys
-    ]
-    if not new:
-        return keys
-    connection.execute(insert(queries), new)
-    return query_keys(connection, monitor_id)
-
-
 class VersionedTable:
     """A table whose rows hold from one run until replaced, so an unchanged query costs nothing.
 
@@ -105,9 +74,21 @@ class VersionedTable:
         in_range = older.c.since_run.between(bindparam("first"), run)
         of_each = newest.where(older.c.query_key == queries.c.id, in_range).correlate(queries)
         wanted = select(queries.c.id, of_each.scalar_subquery())
-        wanted = wanted.where(queries.c.monitor_id == bindparam("monitor")).correlate(None)
+        ours = queries.c.monitor_id == bindparam("monitor")
+        wanted = wanted.where(ours, queries.c.left_run > run).correlate(None)
+        values = (queries.c.query_id, *(table.c[name] for name in value_columns))
+        judged = select(queries.c.id).where(ours, queries.c.left_run > bindparam("first"))
+        self._begun = (
+            select(table.c.since_run, *values)
+            .join_from(table, queries, queries.c.id == table.c.query_key)
+            .where(
+                table.c.series_id == series,
+                table.c.query_key.in_(judged.correlate(None)),
+                table.c.since_run.between(bindparam("first"), run),
+            )
+        )
         self._in_force = (
-            select(queries.c.query_id, *(table.c[name] for name in value_columns))
+            select(*values)
             .join_from(table, queries, queries.c.id == table.c.query_key)
             .where(
                 table.c.series_id == series,
@@ -131,6 +112,13 @@ class VersionedTable:
         """Query ids and their values at a run, leaving out those that held already at `after`."""
         bounds = {"monitor": monitor_id, "series": series_id, "first": after + 1, "run": run_id}
         return connection.execute(self._in_force, bounds).all()
+
+    def begun(
+        self, connection: Connection, monitor_id: int, series_id: int, after: int, run_id: int
+    ) -> Sequence[Sequence[Any]]:
+        """The run, query id and values of each row that began after one run and by another."""
+        bounds = {"monitor": monitor_id, "series": series_id, "first": after + 1, "run": run_id}
+        return sorted(connection.execute(self._begun, bounds), key=itemgetter(0))
 
     def close(
         self, connection: Connection, series_id: int, query_keys: Sequence[int], run_id: int

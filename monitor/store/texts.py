@@ -39,9 +39,9 @@ class TextWriter:
         self._write_texts(connection, run_id, run)
         self._write_documents(connection, run_id, run)
 
-    def digests(self, written: Iterable[str]) -> list[str]:
-        """What stands for these texts of the last run in an answer's row."""
-        return [self._digests[text] for text in written]
+    def digest(self, written: str) -> str:
+        """What stands for a text of the last run in an answer's row."""
+        return self._digests[written]
 
     def _write_texts(self, connection: Connection, run_id: int, run: Run) -> None:
         seen = {text for stage in run.answers.values() for a in stage.values() for text in a.texts}

@@ -13,11 +13,13 @@ from monitor.model.rule import Rule, RuleStatus
 from monitor.model.run import Answer, Answers, Floats, Run, RunResult
 from monitor.model.schedule import Claim
 from monitor.store import schema
+from monitor.store.answers import StageReader, StageWriter
 from monitor.store.content import register_judgments
 from monitor.store.database import inserted_id
+from monitor.store.queries import register_queries
 from monitor.store.runs import latency_row, slot_ms
-from monitor.store.series import ANSWERS, SCORES, Kind, register_queries, register_series
-from monitor.store.texts import TextWriter
+from monitor.store.series import SCORES, Kind, register_series
+from monitor.store.texts import TextReader, TextWriter
 
 _ADD_RUN = insert(schema.runs)
 
@@ -44,6 +46,7 @@ class RunWriter:
         self._keys: _Keys | None = None
         self._last_run: int | None = None
         self._scores: dict[str, Floats] = {}
+        self._stages: dict[str, StageWriter] = {}
         self._texts: TextWriter | None = None
 
     @property
@@ -63,16 +66,19 @@ class RunWriter:
         """Store the run, which follows `previous`, and give its id."""
         self._monitor_id, run = monitor_id, result.run
         last_run = previous.run_id if previous else None
-        if self._keys is None or self._keys.judgments is not run.judgments:
-            self._last_run = None
         if last_run is None or last_run != self._last_run:
-            self._start_afresh(connection, run.judgments)
-        assert self._keys is not None
+            self._start_afresh(connection)
+        keys = self._keys if self._keys and self._keys.judgments is run.judgments else None
+        set_id = keys.judgment_set_id if keys else register_judgments(connection, run.judgments)
+        run_id = self._add_run(connection, claim, result, set_id)
+        if keys is None:
+            by_query = register_queries(connection, monitor_id, run.judgments.queries, run_id)
+            self._keys = keys = _Keys(run.judgments, set_id, by_query)
+            self._scores = self._stored_scores(connection, run_id, last_run, keys)
         assert self._texts is not None
-        run_id = self._add_run(connection, claim, result)
         self._texts.write(connection, run_id, run)
-        self._write_answers(connection, run_id, run.answers, previous, self._keys)
-        self._write_scores(connection, run_id, result, last_run, self._keys)
+        self._write_answers(connection, run_id, run.answers, previous, keys)
+        self._write_scores(connection, run_id, result, keys)
         self._write_summaries(connection, run_id, result)
         self._last_run = run_id
         return run_id
@@ -83,17 +89,12 @@ class RunWriter:
             self._series[kind] = register_series(connection, self._monitor_id, kind, names)
         return self._series[kind]
 
-    def _start_afresh(self, connection: Connection, judgments: Judgments) -> None:
-        """The judgments changed, or another process wrote last: trust only the database."""
-        self._series, self._scores, self._last_run = {}, {}, None
+    def _start_afresh(self, connection: Connection) -> None:
+        """Another process wrote last: trust only the database."""
+        self._series, self._stages, self._keys = {}, {}, None
         self._texts = TextWriter(connection, self._monitor_id)
-        self._keys = _Keys(
-            judgments,
-            register_judgments(connection, judgments),
-            register_queries(connection, self._monitor_id, judgments.queries),
-        )
 
-    def _add_run(self, connection: Connection, claim: Claim, result: RunResult) -> int:
+    def _add_run(self, connection: Connection, claim: Claim, result: RunResult, set_id: int) -> int:
         run = result.run
         row = {
             "monitor_id": self._monitor_id,
@@ -101,7 +102,7 @@ class RunWriter:
             "slot_ms": claim.slot and slot_ms(claim.slot),
             "started_at": claim.started_at,
             "duration": run.duration,
-            "judgment_set_id": self.judgment_set_id,
+            "judgment_set_id": set_id,
             "stages": orjson.dumps({name: run.depths.get(name) for name in run.answers}).decode(),
             **result.counts._asdict(),
         }
@@ -115,34 +116,47 @@ class RunWriter:
         previous: Run | None,
         keys: _Keys,
     ) -> None:
+        assert self._texts is not None
         before = previous.answers if previous else {}
         stage_ids = self.series(connection, "stage", [*(before.keys() | answers.keys())])
         for stage in before.keys() | answers.keys():
-            old, new, stage_id = before.get(stage, {}), answers.get(stage, {}), stage_ids[stage]
-            changed = [query for query, answer in new.items() if old.get(query) != answer]
-            ended = [*(query for query in changed if query in old), *(old.keys() - new.keys())]
-            ANSWERS.close(connection, stage_id, [keys.by_query[q] for q in ended], run_id)
-            rows = [(stage_id, keys.by_query[q], run_id, *self._row(new[q])) for q in changed]
-            ANSWERS.add(connection, rows)
+            if stage not in self._stages:
+                rows = self._rows(connection, stage, stage_ids[stage], previous)
+                self._stages[stage] = StageWriter(stage_ids[stage], rows)
+            old, new = before.get(stage, {}), answers.get(stage, {})
+            self._stages[stage].write(connection, run_id, new, old, keys.by_query, self._texts)
+
+    def _rows(
+        self, connection: Connection, stage: str, stage_id: int, previous: Run | None
+    ) -> Mapping[str, Answer]:
+        """The stage's rows in force, which are the last run's answers unless it had edits."""
+        if previous is None or stage not in previous.answers:
+            return {}
+        texts = TextReader(connection, self._monitor_id)
+        reader = StageReader(connection, self._monitor_id, stage_id, texts)
+        if reader.has_edits(previous.run_id):
+            return reader.rows(previous.run_id, previous.judgments)
+        return previous.answers[stage]
+
+    def _stored_scores(
+        self, connection: Connection, run_id: int, last_run: int | None, keys: _Keys
+    ) -> dict[str, Floats]:
+        """The last run's scores of these queries. Those of queries that have left are ended."""
+        if last_run is None:
+            return {}
+        scores = {}
+        for name, measure_id in self.series(connection, "measure", []).items():
+            rows = SCORES.in_force(connection, self._monitor_id, measure_id, last_run)
+            stored = {row[0]: row[1] for row in rows}
+            scores[name] = np.array([stored.pop(q, np.nan) for q in keys.judgments.query_ids])
+            SCORES.close(connection, measure_id, [keys.by_query[q] for q in stored], run_id)
+        return scores
 
     def _write_scores(
-        self,
-        connection: Connection,
-        run_id: int,
-        result: RunResult,
-        last_run: int | None,
-        keys: _Keys,
+        self, connection: Connection, run_id: int, result: RunResult, keys: _Keys
     ) -> None:
         scores = {str(measure): values for measure, values in result.scores.items()}
         measure_ids = self.series(connection, "measure", list(scores))
-        if last_run is not None and self._last_run is None:
-            for name, measure_id in measure_ids.items():
-                rows = SCORES.in_force(connection, self._monitor_id, measure_id, last_run)
-                stored = {row[0]: row[1] for row in rows}
-                self._scores[name] = np.array(
-                    [stored.pop(query, np.nan) for query in keys.judgments.query_ids]
-                )
-                SCORES.close(connection, measure_id, [keys.by_query[q] for q in stored], run_id)
         nothing = np.full(len(keys.in_order), np.nan)
         for name in self._scores.keys() | scores.keys():
             old, new = self._scores.get(name, nothing), scores.get(name, nothing)
@@ -166,13 +180,6 @@ class RunWriter:
         add(schema.verdicts, "rule", {rule.key: _verdict_row(rule, found) for rule, found in rules})
         packed = {stage: latency_row(result.run, stage) for stage in result.run.latencies}
         add(schema.latencies, "stage", packed)
-
-    def _row(self, answer: Answer) -> tuple[str, str, str, str | None]:
-        texts = None
-        if answer.texts and self._texts:
-            texts = orjson.dumps((self._texts.digests(answer.texts), answer.text_ids)).decode()
-        ids = orjson.dumps(answer.ids).decode()
-        return answer.outcome.value, ids, answer.reason.replace("\0", ""), texts
 
 
 def _verdict_row(rule: Rule, status: RuleStatus) -> dict[str, Any]:
