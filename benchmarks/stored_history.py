@@ -8,7 +8,9 @@ import json
 import random
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection, Subquery, Table, func, insert, select, true, update
@@ -42,6 +44,13 @@ _RULES = [
 ]
 
 
+class RunIds(NamedTuple):
+    """The last run before the incident, and the last of its broken ones."""
+
+    healthy: int
+    broken: int
+
+
 @dataclass(frozen=True)
 class StoredHistory:
     """`incident` is the id of one that has resolved. Query ids are `q0`, `q1` and so on."""
@@ -49,19 +58,21 @@ class StoredHistory:
     config: Path
     incident: str
     ends_at: datetime
+    runs: RunIds
 
 
 def build_history(
-    folder: Path, queries: int, runs: int, churn: float = 0.01, **config: object
+    folder: Path, queries: int, runs: int, churn: float = 0.01, text: bool = False, **config: object
 ) -> StoredHistory:
     """Writes a config, judgments and five-minute runs that end now, into an empty database.
 
     `churn` is the share of the queries whose ranking changes in each run. Other keywords go to the
     top of the config, such as `listen` or `database`, except `url`, which is the retriever's.
+    With `text`, hits have text and queries are judged by passages.
     """
-    plan = load_config(_write_config(folder, queries, config))
+    plan = load_config(_write_config(folder, queries, text, config))
     monitor = plan.monitors[0]
-    rankings = _Rankings(queries, churn)
+    rankings = _Rankings(queries, churn, text)
     first_slot = monitor.schedule.latest(utc_now()) - (runs - 1) * EVERY
     healthy = runs - _BROKEN_RUNS - _HEALED_RUNS
     if healthy < 1:
@@ -84,11 +95,13 @@ def build_history(
             evaluate_and_commit(recorder, recorder.claim(now), replay, now + timedelta(seconds=1))
             number += 1
         with database.read() as connection:
+            broken = connection.scalar(select(func.max(schema.runs.c.id))) - _HEALED_RUNS
+            ids = RunIds(broken - _BROKEN_RUNS, broken)
             breaches = select(schema.incidents.c.id).where(schema.incidents.c.measure.is_not(None))
             incident = connection.scalar(
                 breaches.order_by(schema.incidents.c.measure.desc()).limit(1)
             )
-    return StoredHistory(plan.path, incident, now + timedelta(seconds=1))
+    return StoredHistory(plan.path, incident, now + timedelta(seconds=1), ids)
 
 
 def usual_ranking(query_id: str) -> tuple[str, ...]:
@@ -96,7 +109,7 @@ def usual_ranking(query_id: str) -> tuple[str, ...]:
     return tuple(f"{query_id}-doc-{rank}" for rank in range(10))
 
 
-def _write_config(folder: Path, queries: int, config: dict[str, object]) -> Path:
+def _write_config(folder: Path, queries: int, text: bool, config: dict[str, object]) -> Path:
     judgments = [
         {
             "id": f"q{n}",
@@ -112,6 +125,10 @@ def _write_config(folder: Path, queries: int, config: dict[str, object]) -> Path
         "params": {"q": "{{query_id}}", "k": "{{k}}"},
         "hits": "hits",
     }
+    if text:
+        retriever["text"] = "text"
+        for entry in judgments:
+            entry["passages"] = [_text_of(doc)[100:500] for doc in list(entry.pop("relevant"))[:4]]
     monitor = {"name": MONITOR, "judgments": "judgments.json", "retriever": retriever}
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "judgments.json").write_text(json.dumps(judgments))
@@ -120,10 +137,17 @@ def _write_config(folder: Path, queries: int, config: dict[str, object]) -> Path
     return path
 
 
+@cache
+def _text_of(doc_id: str) -> str:
+    """800 characters, in words of eight."""
+    return random.Random(doc_id).randbytes(355).hex(" ", 4)
+
+
 class _Rankings:
     """Each run swaps two results of a few queries, and half a cycle later swaps them back."""
 
-    def __init__(self, queries: int, churn: float) -> None:
+    def __init__(self, queries: int, churn: float, text: bool) -> None:
+        self._text = text
         self._usual = {f"q{n}": Answer(usual_ranking(f"q{n}")) for n in range(queries)}
         chooser, ids = random.Random(0), list(self._usual)
         half = [chooser.sample(ids, round(churn * queries)) for _ in range(_CYCLE // 2)]
@@ -141,6 +165,10 @@ class _Rankings:
         if broken:
             for query_id in list(answers)[:: len(_TEMPLATES)]:
                 answers[query_id] = Answer(answers[query_id].ids[4:])
+        if self._text:
+            answers = {
+                q: Answer(a.ids, texts=tuple(map(_text_of, a.ids))) for q, a in answers.items()
+            }
         docs = (doc for answer in answers.values() for doc in answer.ids) if number == 0 else ()
         documents = {doc: Document(f"The article {doc}") for doc in docs}
         return Run(judgments, {FINAL: answers}, {FINAL: self._latencies}, documents)

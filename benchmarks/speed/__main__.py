@@ -5,6 +5,7 @@ It fails if a section does, as when two sides disagree, and not for a missed tar
 
 import argparse
 import gc
+import logging
 import os
 import platform
 import sys
@@ -25,6 +26,8 @@ if unknown := set(options.sections) - ROWS.keys():
 # Garbage is collected as under the command, for every side, and the peers' modules are not swept.
 gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 gc.freeze()
+# Pages are timed under a clock that stands still, of which the daemon warns.
+logging.getLogger("monitor").setLevel(logging.ERROR)
 print(f"Python {platform.python_version()}, {os.cpu_count()} cores, seed {options.seed}")
 names = options.sections or ROWS
 failed = run_sections({n: measure(n, quick=options.quick, seed=options.seed) for n in names})

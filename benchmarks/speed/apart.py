@@ -26,6 +26,13 @@ def release(bench: Bench) -> Installed:
     return installed()._replace(folder=home / "bin")
 
 
+def release_file(bench: Bench, path: str) -> str:
+    """The text of a file in the repository, as `release` goes with it."""
+    if bench.quick:
+        return (PROJECT / path).read_text()
+    return _run("git", "-C", PROJECT, "show", f"{RELEASE}:{path}")
+
+
 def ragas() -> Installed:
     home = PROJECT / ".venv" / RAGAS[0].replace("==", "-")
     if not _is_ready(home):
@@ -43,9 +50,9 @@ def _install(home: Path, *requirements: str) -> None:
     (home / "ready").touch()
 
 
-def _run(*command: str | Path) -> None:
+def _run(*command: str | Path) -> str:
     try:
-        subprocess.run(command, capture_output=True, text=True, check=True)
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
     except OSError as error:
         raise UnavailableError(f"could not install the peer: {error}") from error
     except subprocess.CalledProcessError as error:

@@ -1,23 +1,23 @@
-"""Each command, judgment reader and retriever at a usual size, and at ten times that."""
+"""Each command, page, judgment reader and retriever at a usual size, and at ten times that."""
 
 import asyncio
 import json
 import sqlite3
+import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from benchmarks.speed.bench import Bench, require
 from benchmarks.speed.figures import LINEAR, Figure, cost
-from benchmarks.speed.history import usual_service
-from benchmarks.speed.inputs import Collection, monitor_section, write, write_config
-from benchmarks.speed.judgment_files import write_every_format
+from benchmarks.speed.history import PAGES, browsing, usual_service
+from benchmarks.speed.inputs import Collection, monitor_section, text_of, write, write_config
+from benchmarks.speed.judgment_files import write_every_format, write_passage_files
 from benchmarks.speed.running import in_process
 from benchmarks.speed.service import retriever_section, run_service
-from benchmarks.stored_history import build_history
+from benchmarks.stored_history import build_history, usual_ranking
 from monitor.config.load import load_config
 from monitor.config.models import Config
 from monitor.judgments.load import load_judgments
@@ -26,25 +26,38 @@ from monitor.model.rule import FINAL
 from monitor.model.run import Run
 from monitor.replay import Replayer
 from monitor.retrievers.kinds import RETRIEVERS
+from tests.support.processes import free_port
 
-_Work = Mapping[str, Callable[[], object]]
+Work = Mapping[str, Callable[[], object]]
 
-# `{new}` is a file that does not exist yet. `schema`, `demo` and `alerts test` take no query set.
+# `schema`, `demo` and `alerts test` take no query set.
 _COMMANDS = {
     "init": "{judgments} --url {url}/find?q={{{{query}}}} --output {new}",
+    "init, on queries": "{texts} --url {url}/find?q={{{{query}}}} --output {new}",
+    "init, on documents": "--documents {documents} --url {url}/find?q={{{{query}}}} --output {new}",
     "validate": "{config}",
     "check": "{config} --html {new}",
     "explain": "{config}",
     "history": "{config} --query q0",
     "report": "{config}",
+    "report --markdown": "{config} --html {new}",
+    "judgments stale": "{config}",
     "backtest": "{config}",
     "sweep": "{config}",
     "pool": "{config}",
+    "pool --suspect": "{config}",
     "judge": "{config} --url {url}/v1 --model made-up --output {new} --max-calls {queries}",
     "score": "{qrels} {run}",
     "compare": "{qrels} {worse_run} {run}",
+    "compare --markdown": "{config} {broken} {healthy}",
     "silence": "{config} --for 1h",
     "accept": "{config} --rule no_regression(ndcg@10)",
+}
+_PASSAGE_COMMANDS = {
+    "validate, passages": "{config}",
+    "explain, passages": "{config} --run {broken}",
+    "compare --markdown, passages": "{config} {broken} {healthy}",
+    "backtest, passages": "{config}",
 }
 _SEARCH_MODULE = """import json
 RANKINGS = json.load(open("rankings.json"))
@@ -55,35 +68,69 @@ def search(query, k):
 
 def commands(bench: Bench) -> Iterator[Figure]:
     with usual_service(bench, _sizes(bench)[0]) as url:
-        yield from _compare(bench, partial(_commands, bench, url))
+        yield from at_two_sizes(bench, partial(_commands, bench, url), _sizes(bench), "queries")
+    sizes = _passage_sizes(bench)
+    yield from at_two_sizes(bench, partial(_passage_commands, bench), sizes, "questions")
+
+
+def pages(bench: Bench) -> Iterator[Figure]:
+    def prepare(text: bool, folder: Path, queries: int) -> Work:
+        listen = f"127.0.0.1:{free_port()}"
+        history = build_history(folder, queries, bench.size(18, 10), text=text, listen=listen)
+        get = stack.enter_context(browsing(history))
+        return {name: partial(get, path) for name, path in PAGES.items()}
+
+    with ExitStack() as stack:
+        yield from at_two_sizes(bench, partial(prepare, False), _sizes(bench), "queries")
+        yield from at_two_sizes(bench, partial(prepare, True), _passage_sizes(bench), "questions")
 
 
 def readers(bench: Bench) -> Iterator[Figure]:
-    yield from _compare(bench, partial(_readers, bench))
+    yield from at_two_sizes(bench, partial(_readers, bench), _sizes(bench), "queries")
 
 
 def retrievers(bench: Bench) -> Iterator[Figure]:
     # A smaller collection of the same seed is the start of a larger one.
     with run_service(bench.folder, Collection(_sizes(bench)[0], bench.seed).rankings) as url:
-        yield from _compare(bench, partial(_retrievers, bench, url))
+        yield from at_two_sizes(bench, partial(_retrievers, bench, url), _sizes(bench), "queries")
 
 
 def _sizes(bench: Bench) -> tuple[int, int]:
-    return bench.size((3_000, 300), (60, 30))
+    return bench.size((2_000, 200), (60, 30))
 
 
-def _compare(bench: Bench, prepare: Callable[[Path, int], _Work]) -> Iterator[Figure]:
-    sizes = _sizes(bench)
-    large, usual = (prepare(bench.folder / str(size), size) for size in sizes)
+def _passage_sizes(bench: Bench) -> tuple[int, int]:
+    return bench.size((1_000, 100), (40, 20))
+
+
+def at_two_sizes(
+    bench: Bench, prepare: Callable[[Path, int], Work], sizes: tuple[int, int], unit: str
+) -> Iterator[Figure]:
+    """A figure for each piece of work that `prepare` gives for a folder and a size."""
+    large, usual = (prepare(bench.folder / f"{unit}-{size}", size) for size in sizes)
     for name in large:
-        times = bench.race(large[name], usual[name], rounds=3)
-        yield cost("`{}`, {:,} queries against {:,}".format(name, *sizes), *times, LINEAR)
+        if not bench.quick:
+            usual[name]()  # does the imports
+        times = bench.race(large[name], usual[name], rounds=3, warm_up=0)
+        yield cost(f"`{name}`, {sizes[0]:,} {unit} against {sizes[1]:,}", *times, LINEAR)
 
 
-def _commands(bench: Bench, url: str, folder: Path, queries: int) -> _Work:
+def command_lines(folder: Path, lines: Mapping[str, str], **parts: object) -> Work:
+    """A key is a command's name and a remark. `{new}` is a CSV file in a new, empty folder."""
+
+    def run(name: str) -> str:
+        new = Path(tempfile.mkdtemp(dir=folder), "new.csv")
+        words = f"{name.partition(',')[0]} {lines[name]}".split()
+        return in_process(*(word.format(**parts, new=new) for word in words))
+
+    return {name: partial(run, name) for name in lines}
+
+
+def _commands(bench: Bench, url: str, folder: Path, queries: int) -> Work:
     history = build_history(folder, queries, bench.size(40, 20), url=f"{url}/find")
     collection = Collection(queries, bench.seed, depth=100)
     parts = {
+        **history.runs._asdict(),
         "url": url,
         "queries": queries,
         "config": history.config,
@@ -94,20 +141,22 @@ def _commands(bench: Bench, url: str, folder: Path, queries: int) -> _Work:
     for ranking in collection.rankings.values():
         ranking[:3] = ranking[2::-1]
     parts["worse_run"] = write(folder / "worse.txt", collection.run_file())
-    new_files = (folder / f"new-{number}.csv" for number in count())
+    parts["texts"] = write(folder / "queries.txt", "\n".join(map(text_of, collection.grades)))
+    documents = "".join(f"{usual_ranking(q)[0]},{text_of(q)}\n" for q in collection.grades)
+    parts["documents"] = write(folder / "documents.csv", f"id,title\n{documents}")
+    return command_lines(folder, _COMMANDS, **parts)
 
-    def run(name: str) -> str:
-        new = next(new_files)
-        return in_process(name, *(w.format(**parts, new=new) for w in _COMMANDS[name].split()))
 
-    return {name: partial(run, name) for name in _COMMANDS}
+def _passage_commands(bench: Bench, folder: Path, queries: int) -> Work:
+    history = build_history(folder, queries, bench.size(18, 10), text=True)
+    return command_lines(folder, _PASSAGE_COMMANDS, config=history.config, **history.runs._asdict())
 
 
 def _asked_by_id(judgments: Path) -> list[dict[str, Any]]:
     return [entry | {"query": entry["id"]} for entry in json.loads(judgments.read_text())]
 
 
-def _readers(bench: Bench, folder: Path, queries: int) -> _Work:
+def _readers(bench: Bench, folder: Path, queries: int) -> Work:
     collection = Collection(queries, bench.seed)
     written = [list(grades) for grades in collection.grades.values()]
 
@@ -115,12 +164,17 @@ def _readers(bench: Bench, folder: Path, queries: int) -> _Work:
         judgments = load_judgments([JudgmentSource(path=path)], need_text=False).judgments
         require(list(map(list, judgments.grades.values())) == written, f"{path.name} was misread")
 
-    return {
-        name: partial(read, path) for name, path in write_every_format(folder, collection).items()
-    }
+    def read_passages(path: Path) -> None:
+        judgments = load_judgments([JudgmentSource(path=path)]).judgments
+        require(len(judgments.passages) == queries, f"{path.name} was misread")
+
+    by_id = write_every_format(folder, collection)
+    by_text = write_passage_files(folder, queries, bench.seed)
+    work = {name: partial(read, path) for name, path in by_id.items()}
+    return work | {path.name: partial(read_passages, path) for path in by_text}
 
 
-def _retrievers(bench: Bench, url: str, folder: Path, queries: int) -> _Work:
+def _retrievers(bench: Bench, url: str, folder: Path, queries: int) -> Work:
     collection = Collection(queries, bench.seed)
     judgments = collection.write(folder)
     local = {"sql": _sql(folder, collection), "python": _python(folder, collection)}

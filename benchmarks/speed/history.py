@@ -28,12 +28,12 @@ from tests.support.processes import free_port
 # "No longer", with room for noise and for indexes that are one level deeper.
 _NO_LONGER = 1.25
 _MONITOR, _QUERY = f"/monitors/{MONITOR}", f"/query?monitor={MONITOR}&id=q0"
-_PAGES = {
+PAGES = {
     "overview": "/",
     "monitor": _MONITOR,
     "incident": "/incidents/{incident}",
     "query": _QUERY,
-    "run": "/runs/2",
+    "run": "/runs/{run}",
 }
 _MONTH_PAGES = {
     "monitor, 30 days": f"{_MONITOR}?range=30d",
@@ -88,21 +88,21 @@ def usual_service(bench: Bench, queries: int) -> Any:
 
 def _pages(bench: Bench, queries: int, *histories: StoredHistory) -> Iterator[Figure]:
     with ExitStack() as stack:
-        browsers = [stack.enter_context(_browsing(history)) for history in histories]
+        browsers = [stack.enter_context(browsing(history)) for history in histories]
         times = {
             name: bench.race(*(partial(get, path) for get in browsers), rounds=9)
-            for name, path in (_PAGES | _MONTH_PAGES).items()
+            for name, path in (PAGES | _MONTH_PAGES).items()
         }
     for name, (_, month, _) in times.items():
         yield limit(f"Page: {name}; {queries:,} queries, a month stored", month, 0.3)
     for name, (year, month, week) in times.items():
         # A week cannot fill a page of 30 days.
-        base, shorter = (week, "week") if name in _PAGES else (month, "month")
+        base, shorter = (week, "week") if name in PAGES else (month, "month")
         yield cost(f"Page: {name}; a year against a {shorter}", year, base, _NO_LONGER)
 
 
 @contextmanager
-def _browsing(history: StoredHistory) -> Iterator[Callable[[str], None]]:
+def browsing(history: StoredHistory) -> Iterator[Callable[[str], None]]:
     """Gives a function that fetches a page. The daemon's clock stands still, so it makes no run."""
     stack = AsyncExitStack()
 
@@ -112,7 +112,8 @@ def _browsing(history: StoredHistory) -> Iterator[Callable[[str], None]]:
         return await stack.enter_async_context(ClientSession(base, raise_for_status=True))
 
     async def get(path: str) -> None:
-        await (await client.get(path.format(incident=history.incident))).read()
+        path = path.format(incident=history.incident, run=history.runs.broken)
+        await (await client.get(path)).read()
 
     with asyncio.Runner() as loop:
         try:

@@ -1,12 +1,15 @@
 """A collection's judgments, written in each format that is read."""
 
+import csv
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import orjson
+import pyarrow.parquet
 
 from benchmarks.speed.inputs import Collection, text_of, write
+from benchmarks.speed.prose import Prose
 from tests.support.judgment_files import write_workbook
 
 
@@ -71,4 +74,33 @@ def write_every_format(folder: Path, collection: Collection) -> dict[str, Path]:
     cells = {
         f"{c}{n}": v for n, row in enumerate(table, 1) for c, v in zip("ABC", row, strict=True)
     }
+    records = [dict(zip(table[0], row, strict=True)) for row in table[1:]]
+    paths["table.parquet"] = write_rows(folder / "table.parquet", records)
     return paths | {"beir/": beir, "table.xlsx": write_workbook(folder / "t.xlsx", {"A": cells})}
+
+
+def write_passage_files(folder: Path, queries: int, seed: int) -> list[Path]:
+    """A golden set as RAGAS saves it, with two passages for each question."""
+    prose = Prose(seed)
+    rows = [
+        {
+            "user_input": text_of(f"q{number}"),
+            "reference_contexts": [prose.text(600), prose.text(600)],
+            "reference": prose.text(200),
+        }
+        for number in range(queries)
+    ]
+    return [write_rows(folder / f"passages.{kind}", rows) for kind in ("jsonl", "csv", "parquet")]
+
+
+def write_rows(path: Path, rows: list[dict[str, Any]]) -> Path:
+    """As CSV, JSON Lines or Parquet, by the file's name."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix == ".parquet":
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path)
+    elif path.suffix == ".jsonl":
+        path.write_bytes(b"".join(orjson.dumps(row) + b"\n" for row in rows))
+    else:
+        with path.open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+    return path

@@ -1,14 +1,27 @@
-"""The benchmark's rows. Each is a function from a `Bench` to figures."""
+"""The benchmark's sections. Each is a function from a `Bench` to figures."""
 
 from collections.abc import Iterator
 
-from benchmarks.speed import commands, cycles, daemon, evaluator, growth, history, storage
+from benchmarks.speed import (
+    backtest,
+    commands,
+    configs,
+    cycles,
+    daemon,
+    evaluator,
+    growth,
+    history,
+    logs,
+    passages,
+    storage,
+)
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.figures import Figure
 from tests.support.processes import scratch_folder
 
 ROWS = {
     "evaluator": evaluator.against_libraries,
+    "passages": passages.against_ragas,
     "opensearch": cycles.against_rank_eval,
     "http": cycles.against_requests,
     "slow-http": cycles.against_bare_aiohttp,
@@ -18,9 +31,13 @@ ROWS = {
     "scale": cycles.at_ten_times,
     "memory": daemon.memory,
     "fleet": daemon.fleet,
+    "backtest": backtest.against_release,
     "history": history.on_sqlite,
     "history-postgresql": history.on_postgresql,
     "commands": growth.commands,
+    "pages": growth.pages,
+    "logs": logs.from_logs_and_documents,
+    "configs": configs.at_ten_times,
     "readers": growth.readers,
     "retrievers": growth.retrievers,
 }
