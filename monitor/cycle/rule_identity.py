@@ -5,11 +5,11 @@ what it measures, so when its key changes, they move to the new key.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from itertools import product
-from typing import TypeVar
+from itertools import compress, product, starmap
+from typing import NamedTuple, TypeVar
 
 from monitor.alerting.state_machine import AlertState, alert_key
 from monitor.model.alert import AlertName
@@ -42,10 +42,7 @@ def follow_rules(state: MonitorState, rules: Sequence[Rule]) -> MonitorState:
             faults=_moved(state.faults, moves),
         )
     known = {rule.key for rule in matches.values()}
-    for rule in rules:
-        if rule.key not in known:
-            state = _inherit(state, rule)
-    return state
+    return _inherit(state, (rule for rule in rules if rule.key not in known))
 
 
 def record_rules(state: MonitorState, rules: Sequence[Rule], now: datetime) -> MonitorState:
@@ -73,30 +70,27 @@ def match_rules(state: MonitorState, rules: Sequence[Rule]) -> dict[str, Rule]:
     if len(matches) == len(rules):
         return matches
 
-    def unmatched() -> tuple[list[str], list[Rule]]:
+    def pair_within(of_key: Callable[[str], Hashable], of_rule: Callable[[Rule], Hashable]) -> None:
         taken = {rule.key for rule in matches.values()}
-        keys = [key for key in state.rules if key not in matches]
-        return keys, [rule for rule in rules if rule.key not in taken]
+        keys, left = defaultdict(list), defaultdict(list)
+        for key in state.rules:
+            if key not in matches:
+                keys[of_key(key)].append(key)
+        for rule in rules:
+            if rule.key not in taken:
+                left[of_rule(rule)].append(rule)
+        for shared, alike in left.items():
+            matches.update(_pair_up(state, keys[shared], alike))
 
-    keys, left = unmatched()
-    keys_by_subject, rules_by_subject = defaultdict(list), defaultdict(list)
-    for key in keys:
-        keys_by_subject[replace(state.rules[key], removed_at=None)].append(key)
-    for rule in left:
-        rules_by_subject[_record(rule)].append(rule)
-    for subject, alike in rules_by_subject.items():
-        matches |= _pair_up(state, product(keys_by_subject[subject], alike))
+    def name_and_subject(key: str) -> Hashable:
+        return _name(key), state.rules[key].subject
 
-    # A rule that keeps its name may change its `where`. Of some that release 0.1 stored, only the
-    # name is known.
-    return matches | _pair_up(
-        state,
-        (
-            (key, rule)
-            for key, rule in product(*unmatched())
-            if _name(key) == rule.name and state.rules[key].subject in (rule.expect.subject, None)
-        ),
-    )
+    pair_within(lambda key: replace(state.rules[key], removed_at=None), _record)
+    # A rule that keeps its name may change its `where`.
+    pair_within(name_and_subject, lambda rule: (rule.name, rule.expect.subject))
+    # Of some that release 0.1 stored, only the name is known.
+    pair_within(name_and_subject, lambda rule: (rule.name, None))
+    return matches
 
 
 def stored_keys(state: MonitorState, rules: Sequence[Rule]) -> dict[str, str]:
@@ -148,45 +142,71 @@ def _moved_warnings(
     return moves | {old: _spare(old, alerts) for old in (alerts.keys() - moves.keys()) & in_use}
 
 
-def _pair_up(state: MonitorState, candidates: Iterable[tuple[str, Rule]]) -> dict[str, Rule]:
+class _Likeness(NamedTuple):
+    """What a stored rule shares with a configured one, and whether it is in force."""
+
+    in_force: bool
+    threshold: bool
+    by: bool
+    name: bool
+    severity: bool
+
+    @property
+    def weight(self) -> int:
+        """A threshold outweighs a name or a severity, and being in force outweighs all together."""
+        return sum(compress((10, 3, 2, 2, 2), self))
+
+
+_LIKEST_FIRST = sorted(
+    starmap(_Likeness, product((True, False), repeat=5)), key=lambda one: -one.weight
+)
+_SEVERITY_FIRST = sorted(_LIKEST_FIRST, key=lambda one: not one.severity)
+
+
+def _pair_up(state: MonitorState, keys: Sequence[str], rules: Sequence[Rule]) -> dict[str, Rule]:
     """The pairs that explain the edit with the least change.
 
     Taking the likest pair first can mislead: when a warning at 0.9 and a page at 0.8 both rise by
     0.1, the page has the warning's old threshold. So pairing by severity first is tried as well.
     """
-    scored = [(_likeness(state, key, rule), key, rule) for key, rule in candidates]
-    by_likeness = sorted(scored, key=lambda pair: -pair[0])
-    by_severity = sorted(by_likeness, key=lambda pair: _severity(pair[1]) != pair[2].severity)
     pairings = []
-    for order in (by_likeness, by_severity):
-        total, pairs, taken = 0, dict[str, Rule](), set[str]()
-        for likeness, key, rule in order:
-            if key not in pairs and rule.key not in taken:
-                total, pairs[key] = total + likeness, rule
-                taken.add(rule.key)
+    for order in (_LIKEST_FIRST, _SEVERITY_FIRST):
+        total, pairs = 0, dict[str, Rule]()
+        old = {key: _stored_traits(state, key) for key in keys}
+        new = {rule.key: rule for rule in rules}
+        for likeness in order:
+            if not (old and new):
+                break
+            alike = defaultdict[tuple[object, ...], list[Rule]](list)
+            for rule in reversed(new.values()):
+                traits = True, rule.expect.threshold, rule.by, rule.name, rule.severity
+                alike[tuple(compress(traits, likeness))].append(rule)
+            for key in list(old):
+                if found := alike.get(tuple(compress(old[key], likeness))):
+                    total, pairs[key] = total + likeness.weight, found.pop()
+                    del old[key], new[pairs[key].key]
         pairings.append((total, pairs))
     return max(pairings, key=lambda pairing: pairing[0])[1]
 
 
-def _likeness(state: MonitorState, key: str, rule: Rule) -> int:
-    """A threshold outweighs a name or a severity, and being in force outweighs all together."""
+def _stored_traits(state: MonitorState, key: str) -> tuple[object, ...]:
+    """In the order of `_Likeness`. What is no longer known is like nothing."""
     old = state.latest.definitions.get(key) if state.latest else None
-    return (
-        10 * (state.rules[key].removed_at is None)
-        + 3 * (old is not None and old.expect.threshold == rule.expect.threshold)
-        + 2 * (old is not None and old.by == rule.by)
-        + 2 * (_name(key) == rule.name)
-        + 2 * (_severity(key) == rule.severity)
-    )
+    known = (old.expect.threshold, old.by) if old else (object(), object())
+    return state.rules[key].removed_at is None, *known, _name(key), _severity(key)
 
 
-def _inherit(state: MonitorState, rule: Rule) -> MonitorState:
+def _inherit(state: MonitorState, new: Iterable[Rule]) -> MonitorState:
     """Start a new rule from one that measures the same, or it might learn from an incident."""
-    record = _record(rule)
-    sibling = next((key for key, other in state.rules.items() if other == record), None)
-    if sibling is None or not rule.needs_history or sibling not in state.rule_states:
+    if not (learning := [rule for rule in new if rule.needs_history]):
         return state
-    return replace(state, rule_states={**state.rule_states, rule.key: state.rule_states[sibling]})
+    siblings = {record: key for key, record in reversed(list(state.rules.items()))}
+    inherited = {
+        rule.key: state.rule_states[sibling]
+        for rule in learning
+        if (sibling := siblings.get(_record(rule), "")) in state.rule_states
+    }
+    return replace(state, rule_states={**state.rule_states, **inherited})
 
 
 def _record(rule: Rule) -> RuleRecord:
