@@ -61,7 +61,8 @@ _FIELD_WORDS = SCOPE_WORDS | frozenset(
         "category categorie tag type kind class difficulty level intent topic domain split group "
         "note comment description narrative reason rationale date time timestamp at version "
         "frequency freq volume weight traffic priority hit click searche dataset user session run "
-        "test case trace by author unnamed need k impression ctr position rank view rate share"
+        "test case trace request by author unnamed need k impression ctr position rank view rate "
+        "share"
     )
 )
 _ABOUT_DOCUMENT = re.compile(
@@ -90,6 +91,8 @@ def is_answer(column: Column) -> bool:
 
 
 def query_rank(column: Column) -> Rank | None:
+    if column.is_chat and "history" not in column.words:
+        return Clue.NAME, 1, len(column.path)
     if column.kind is Kind.MAPPING or not _may_be_read(column):
         return None
     if column.key in columns.QUERY:
@@ -211,7 +214,9 @@ def is_count(column: Column) -> bool:
 def _may_be_read(column: Column) -> bool:
     is_deepeval_result = column.own_words == ("retrieval", "context")
     is_number_of = column.own_words[:1] in (("num",), ("number",))
-    return not (column.words & _NOT_A_JUDGMENT or is_deepeval_result or is_number_of)
+    is_expected = "expected" in column.words
+    words = column.words - {"retrieved", "returned"} if is_expected else column.words
+    return not (words & _NOT_A_JUDGMENT or is_deepeval_result or is_number_of)
 
 
 def _has_lists(value: object) -> bool:
@@ -231,7 +236,9 @@ def _doc_noun(column: Column) -> str | None:
 
 def _is_short_passage(column: Column) -> bool:
     """Phrases of a few words, under a name such as `snippet` or `expected_passages`."""
-    if column.kind is not Kind.PHRASE or not column.own_words:
+    # A bare cell of codes is a list of ids. In a list's item they are text, as in a parts table.
+    is_coded_text = column.kind is Kind.CODE and column.is_listed
+    if not (column.kind is Kind.PHRASE or is_coded_text) or not column.own_words:
         return False
     texts = [str(item) for item in column.items]
     is_long = sum(len(t.split()) >= 3 or not t.isascii() for t in texts) * 2 > len(texts)

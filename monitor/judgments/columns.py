@@ -22,6 +22,7 @@ _PLAIN_WORD = re.compile(r"""["'(*]*[^\W\d_]+[,.:!?"')*]*""")
 _SENTENCE_END = re.compile(r"""[^\W\d_]{2}\. [A-Z]|[.!]["'\u201d)]*$|\n\n""")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _ID_MARK = re.compile(r"\d|\w[_/#:.-]+\w")
+_USER_ROLES = ("user", "human")
 _LOOKED_AT = 300
 _MOST_KEYS = 40
 _DEEPEST = 4
@@ -150,6 +151,18 @@ def value_at(value: object, path: tuple[str, ...]) -> object:
     return value
 
 
+def last_question(value: object) -> str | None:
+    """What the user said last, if the value is a list of chat messages or a request with one."""
+    value = unbracket_if_valid(value)
+    messages = value.get("messages") if isinstance(value, dict) else value
+    for message in reversed(messages if isinstance(messages, list) else ()):
+        if isinstance(message, dict) and message.get("role", message.get("type")) in _USER_ROLES:
+            parts = flattened(message.get("content"))
+            texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
+            return " ".join(text for text in texts if isinstance(text, str))
+    return None
+
+
 class Column:
     """A column, or a key nested in one, and what the first rows hold in it."""
 
@@ -182,6 +195,10 @@ class Column:
         return any(isinstance(value, list) for value in self.values)
 
     @cached_property
+    def is_chat(self) -> bool:
+        return any(map(last_question, self.values))
+
+    @cached_property
     def kind(self) -> Kind:
         """The commonest kind of item. Prose counts double, as short passages pass for phrases."""
         counts = Counter(map(kind_of, self.items))
@@ -198,6 +215,8 @@ class Column:
         keys = {key: None for item in self.items if isinstance(item, dict) for key in item}
         # Mappings with more keys than this are keyed by data, such as ids.
         if len(keys) <= _MOST_KEYS and len(self.path) < _DEEPEST:
+            if self.is_chat:  # a message's own keys, such as `content`, have no role
+                keys = {k: None for value in self.values if isinstance(value, dict) for k in value}
             holders = (row for row in self.rows if row.get(self.path[0]))
             rows = list(islice(holders, _LOOKED_AT)) if keys else []
             for key in keys:

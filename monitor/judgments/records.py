@@ -26,6 +26,7 @@ from monitor.judgments.values import (
     fields_of,
     folded,
     is_null,
+    is_total,
     known_scale,
     quote,
     quoted_list,
@@ -46,13 +47,14 @@ def read_records(parsed: ParsedFile, records: Records, *, with_fields: bool = Tr
     roles = find_roles(parsed, records)
     fields = _FieldReader(records, roles) if with_fields and not pooled else None
     records = _as_flat_rows(records, roles)
+    rows = _without_totals(parsed, records.rows(), roles)
     grader = _GradeReader(parsed, records, roles)
     texts = PassageReader(parsed, roles) if roles.passage or roles.contains else None
     file_origin = parsed.origin
     id_column = roles.id.name if roles.id else _ABSENT
     query_column = roles.query.name if roles.query else _ABSENT + _ABSENT
     entry, last, blank, count = None, None, [], 0
-    for count, (parsed.place, row) in enumerate(records.rows(), 1):  # noqa: B007
+    for count, (parsed.place, row) in enumerate(rows, 1):  # noqa: B007
         query_id, text = given = row.get(id_column), row.get(query_column)
         if entry is None or given != last:
             query_id = None if is_null(query_id) else query_id
@@ -75,6 +77,26 @@ def read_records(parsed: ParsedFile, records: Records, *, with_fields: bool = Tr
         fields.finish(parsed)
 
 
+def _without_totals(
+    parsed: ParsedFile, rows: Iterator[tuple[Place, Row]], roles: Roles
+) -> Iterator[tuple[Place, Row]]:
+    """All rows but a spreadsheet's last one, if it sums up the others and judges nothing."""
+    first = last = next(rows, None)
+    if last is None:
+        return
+    for following in rows:
+        yield last
+        last = following
+    place, row = last
+    judged = (row.get(c.name) for c in (roles.doc, roles.passage, roles.contains) if c)
+    label = next((str(cell) for cell in row.values() if cell), "")
+    is_table = last is not first and len(row) > 1 and isinstance(place, int)
+    if is_table and is_total(label) and not any(judged):
+        parsed.note(f"skipped the last row, {quote(label)}, as a row of totals", place)
+    else:
+        yield last
+
+
 def are_few(count: int, total: int) -> bool:
     """Whether so many queries without text are slips to skip, and not how the file is laid out."""
     return count * 4 <= total or (count == 1 and total > 2)
@@ -93,12 +115,15 @@ def _as_flat_rows(records: Records, roles: Roles) -> Records:
     nested = [column for column in roles.taken if column.is_nested]
     query = roles.query.name if roles.query else _ABSENT
     several = bool(roles.query and roles.query.is_listed and roles.query.key in _PLURALS)
-    if not (nested or several or roles.scope):
+    is_chat = bool(roles.query and roles.query.is_chat)
+    if not (nested or several or is_chat or roles.scope):
         return records
 
     def flat() -> Iterator[tuple[Place, Row]]:
         for place, given in records.rows():
             row = given | {column.name: columns.value_at(given, column.path) for column in nested}
+            if is_chat and (question := columns.last_question(row.get(query))) is not None:
+                row[query] = question
             texts = flattened(unbracket_if_valid(row.get(query))) if several else [row.get(query)]
             yield from ((place, row | {query: text}) for text in texts)
 

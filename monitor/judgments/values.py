@@ -35,6 +35,9 @@ _NO_GRADE = {"", "-", "\N{EN DASH}", "?", "~", "null", "none", "nan", "na", "n/a
 _NUMBER = re.compile(r"([-+]?(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?0?\d)?)(?: *[-:(] *[a-z].*)?")
 _THOUSANDS_OR_FRACTION = re.compile(r"[1-9]\d{0,2},(?!000)\d{3}")
 _FIELD_HOLDERS = {"fields", "metadata", "options"}
+_TOTAL = re.compile(
+    r"(?:(?:Grand|GRAND) )?(?:Totals?|TOTALS?|Gesamt(?:ergebnis)?|Summe):?|Grand total"
+)
 _SHOWN_LENGTH = 60
 
 
@@ -63,6 +66,11 @@ def setting(values: Mapping[str, Any]) -> str:
 
 def is_null(value: object) -> bool:
     return value is None or (type(value) is Unquoted and value in ("null", "Null", "NULL", "~"))
+
+
+def is_total(label: str) -> bool:
+    """Whether this is what a spreadsheet calls its row of sums. A query is seldom capitalised."""
+    return bool(_TOTAL.fullmatch(label.strip()))
 
 
 def text_of(value: object, what: str) -> str:

@@ -18,7 +18,7 @@ from monitor.files.tables import PARQUET, SEPARATORS, stream_rows
 from monitor.files.text import read_blocks, starts_with
 from monitor.judgments import columns
 from monitor.judgments.cells import unbracket
-from monitor.judgments.values import UnreadableError, folded, quote, quoted_list
+from monitor.judgments.values import UnreadableError, folded, is_total, quote, quoted_list
 from monitor.model.errors import InputError, Problem
 from monitor.onboarding.named_columns import (
     Row,
@@ -175,6 +175,8 @@ class Log:
         query = cell_text(cells.get("query"))
         if len(query) > _LONGEST_QUERY:
             self.too_long += 1
+        elif "count" in cells and is_total(query):
+            return
         elif len(cells) == 1:
             yield Event(Kind.SEARCH, query)
         elif action := cell_text(cells.get("action")):

@@ -286,3 +286,56 @@ def test_a_guess_is_reported_with_its_alternatives(saved):
     assert by_text(loaded) == {ASK: {"a.pdf": 1}}
     assert loaded.alternatives == ({"columns": {"doc": "expected_page"}},)
     assert "rather than 'expected_page'" in notes(loaded)
+
+
+CHAT = [
+    {"role": "system", "content": GIFT},
+    {"role": "user", "content": "hello"},
+    {"role": "assistant", "content": REFUND},
+    {"role": "user", "content": ASK},
+]
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"request_id": "r1", "request": {"messages": CHAT}},
+        {"input": CHAT},
+        {"inputs": {"messages": [{"type": "human", "content": [{"type": "text", "text": ASK}]}]}},
+        {"messages": [*CHAT, {"role": "assistant", "content": ANSWER}]},
+        {"question": ASK, "conversation": CHAT[:3]},
+        {"request": {"query": ASK, "history": CHAT[:3]}},
+    ],
+)
+def test_the_query_of_a_chat_is_what_the_user_said_last(saved, asked):
+    loaded = load(saved(asked | {"expected_retrieved_context": [{"doc_uri": "refunds.pdf"}]}))
+    assert (by_text(loaded), loaded.judgments.passages) == ({ASK: {"refunds.pdf": 1}}, {})
+    loaded = load(saved(asked | {"topic": "billing"}))
+    assert (by_text(loaded), loaded.judgments.passages) == ({ASK: {}}, {})
+
+
+def test_a_passage_of_part_numbers_is_no_id(saved):
+    parts = "BK-2210-A 12.5mm 4x100 M12x1.5"
+    loaded = load(saved({"question": ASK, "reference_contexts": [parts]}))
+    assert by_text(loaded) == {ASK: {}}
+    assert list(loaded.judgments.passages.values()) == [(Passage(parts),)]
+
+
+@pytest.mark.parametrize(
+    ("table", "queries"),
+    [
+        ("query,count\nred shoes,20\nblue hat,10\nTotal,30", ["red shoes", "blue hat"]),
+        ("query,docid,grade\nred shoes,d1,2\nGrand Total,,2", ["red shoes"]),
+        ("query,docid\nred shoes,d1\nTotal,d2", ["red shoes", "Total"]),
+        ("query,count\nTotal,20\nblue hat,10", ["Total", "blue hat"]),
+    ],
+)
+def test_a_last_row_of_totals_is_no_query(tmp_path, table, queries):
+    loaded = load(write(tmp_path, "sheet.csv", table))
+    assert list(by_text(loaded)) == queries
+    assert ("row of totals" in notes(loaded)) == ("Total" not in queries)
+
+
+@pytest.mark.parametrize("text", ["{\n", '[\n {query: "a", "relevant": ["d1"}\n]'])
+def test_a_broken_json_file_is_not_called_yaml(tmp_path, text):
+    assert "not valid JSON" in refusal(write(tmp_path, "golden.json", text)).message

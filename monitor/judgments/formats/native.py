@@ -22,7 +22,7 @@ _LISTS = ("queries", "questions", "judgments", "judgements", "examples", "cases"
 def is_record(data: dict[str, Any]) -> bool:
     """Whether a mapping is one query."""
     usual = (*columns.QUERY_ID, "text")
-    return any(
+    return any(map(columns.last_question, (data, *map(data.get, _INPUTS)))) or any(
         isinstance(value, str) or (key in _INPUTS and isinstance(value, dict) and is_record(value))
         for key, value in data.items()
         if key in _INPUTS or columns.normalise(key) in usual or _names_query(key)

@@ -13,6 +13,7 @@ from monitor.model.errors import InputError, Problem
 _SPACE = re.compile(r"(?:\s+|#.*)*+")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _JSON_START = re.compile(r'[\s\[]*\{?\s*"')
+_JSON_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson"})
 
 
 class Tree(NamedTuple):
@@ -56,7 +57,7 @@ def parse_json_or_yaml(text: str, path: Path) -> Tree:
         try:
             return _parse_yaml(text, path)
         except InputError:
-            if not _JSON_START.match(text):
+            if not (_JSON_START.match(text) or _JSON_SUFFIXES.intersection(path.suffixes)):
                 raise
         message = f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
         raise InputError(Problem(message, path, error.lineno)) from None
