@@ -26,10 +26,10 @@ from monitor.cli.output import (
     write_file,
 )
 from monitor.cli.scores import print_measures, print_worst_queries, scores_as_json
-from monitor.config.load import load_config, unreachable
+from monitor.config.load import LoadedConfig, load_config, unreachable
 from monitor.cycle.check import check as check_monitors
 from monitor.diagnosis.describe import describe
-from monitor.model.errors import InputError
+from monitor.model.errors import InputError, Problem
 from monitor.model.rule import Measure, Rule, RuleStatus, Verdict
 from monitor.model.run import RunResult, inconclusive_reason
 from monitor.model.schedule import utc_now
@@ -61,25 +61,37 @@ def check(
     """
     config = load_config(config_path, isolate=True)
     warn(*config.warnings)
-    if problems := unreachable(config, monitor):
+    not_run = _not_run(config, monitor)
+    problems = list(dict.fromkeys(problem for each in not_run.values() for problem in each))
+    monitors = [each for each in config.select(monitor) if each.name not in not_run]
+    if not monitors:
         raise InputError(*problems)
-    monitors = config.select(monitor)
     with progress_bars({m.name: len(m.judgments.queries) for m in monitors}) as progress:
         results = asyncio.run(check_monitors(config, monitors, record=record, progress=progress))
     if as_json:
-        print_json({"monitors": [_result_as_json(*named) for named in results.items()]})
+        report: dict[str, object] = {"monitors": [_result_as_json(*r) for r in results.items()]}
+        if not_run:
+            report["not_run"] = {name: list(map(str, why)) for name, why in not_run.items()}
+        print_json(report)
     else:
         _print_reports(results, recorded=record)
     if junit:
-        write_file(junit, _junit_report(results, recorded=record))
+        write_file(junit, _junit_report(results, not_run, recorded=record))
     if html:
         # Imported here, as the page templates would slow every other check.
         from monitor.web.views.report import check_report
 
-        write_file(html, check_report(config, results, utc_now()))
-    if problems := config.problems(monitor):
+        write_file(html, check_report(config, results, problems, utc_now()))
+    if problems:
         raise InputError(*problems)
     raise typer.Exit(_exit_status(results.values(), recorded=record))
+
+
+def _not_run(config: LoadedConfig, chosen: str | None) -> dict[str, list[Problem]]:
+    """The monitors that cannot be checked, and why. They must not keep the others from it."""
+    names = (name for name in config.names if chosen in (None, name))
+    found = {name: config.problems(name) + unreachable(config, name) for name in names}
+    return {name: problems for name, problems in found.items() if problems}
 
 
 def _exit_status(results: Iterable[RunResult], *, recorded: bool) -> ExitStatus:
@@ -211,7 +223,9 @@ def _rule_details(rule: Rule, status: RuleStatus, result: RunResult) -> list[str
     return [status.reason] if status.reason and status.verdict is not Verdict.PASS else []
 
 
-def _junit_report(results: Mapping[str, RunResult], *, recorded: bool) -> str:
+def _junit_report(
+    results: Mapping[str, RunResult], not_run: Mapping[str, list[Problem]], *, recorded: bool
+) -> str:
     """A suite per monitor and a case per rule. It is red exactly when the exit status is not 0."""
     root = Element("testsuites", name="retrieval-monitor")
     for name, result in results.items():
@@ -225,6 +239,9 @@ def _junit_report(results: Mapping[str, RunResult], *, recorded: bool) -> str:
             _mark(_add_case(suite, "answers can be judged"), "error", reason, list(result.notes))
         for rule, status in result.rules:
             _add_rule(suite, rule, status, result, recorded=recorded)
+    for name, problems in not_run.items():
+        case = _add_case(SubElement(root, "testsuite", name=printable(name)), "monitor can be run")
+        _mark(case, "error", "it was not run", list(map(str, problems)))
     for element in (root, *root):
         for total, tag in _TOTALS.items():
             element.set(total, str(sum(1 for _ in element.iter(tag))))

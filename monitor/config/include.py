@@ -3,6 +3,7 @@
 import glob
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from monitor.config.monitors import MonitorReader, with_labels
 from monitor.config.node import Findings, Node
 from monitor.config.sections import IncludedFile
 from monitor.model.alert import AlertPolicy
-from monitor.model.errors import Problem
+from monitor.model.errors import InputError, Problem
 from monitor.settings import beside
 
 MOST_MONITORS = 2000
@@ -30,6 +31,16 @@ class MonitorFile:
     policy: AlertPolicy
     top: Node | None = None
     monitors: list[Monitor | BrokenMonitor] = field(default_factory=list)
+    has_monitors: bool = False
+
+    def read(self, top: Node) -> None:
+        if not isinstance(top.value, dict):
+            message = "an included file is a mapping with `monitors` or `alerts`"
+            self.findings.errors.append(Problem(message, self.path, top.line))
+        elif section := settings_of(top).read_with_defaults(IncludedFile):
+            self.top, self.policy = top, with_labels(self.policy, section)
+            # A syntax error or a wrong key may hide them.
+            self.has_monitors = "monitors" in top.value or bool(self.findings.errors)
 
     def items(self, key: str, most: int) -> list[Node]:
         return self.top[key].items(most) if self.top else []
@@ -42,9 +53,9 @@ class MonitorFile:
     def scoped(self, receiver: Receiver) -> Receiver:
         """A team's receiver takes only its team's alerts, unless its `match` says whose."""
         match = receiver.route.match
-        if not self.monitors or match.keys() - _COMMON_LABELS:
+        if not self.has_monitors or match.keys() - _COMMON_LABELS:
             return receiver
-        names = (*(monitor.name for monitor in self.monitors), self.name)
+        names = (*(name for monitor in self.monitors for name in monitor.names), self.name)
         return replace(receiver, route=replace(receiver.route, match={**match, "monitor": names}))
 
 
@@ -84,12 +95,11 @@ def _open(include: Node, path: Path, policy: AlertPolicy) -> MonitorFile:
     findings = include.findings.for_part()
     file = MonitorFile(os.path.relpath(path, include.folder), path, findings, policy)
     with replace(include, findings=findings).reporting():
-        top = Node.open(path, findings)
-        if not isinstance(top.value, dict):
-            message = "an included file is a mapping with `monitors` or `alerts`"
-            findings.errors.append(Problem(message, path, top.line))
-        elif section := settings_of(top).read_with_defaults(IncludedFile):
-            file.top, file.policy = top, with_labels(policy, section)
+        file.read(Node.open(path, findings))
+    if file.top is None:
+        # Its labels and receivers are how its team hears of the fault.
+        with suppress(InputError):
+            file.read(Node.open(path, findings, skip="monitors"))
     return file
 
 
@@ -98,15 +108,16 @@ def read_monitors(files: list[MonitorFile], reader: MonitorReader) -> None:
     taken: dict[str, Node] = {}
     for file in files:
         for item in file.items("monitors", MOST_MONITORS - sum(len(f.monitors) for f in files)):
-            names = [item["name"], *item["previous_names"].one_or_more()]
+            names, is_taken = [item["name"], *item["previous_names"].one_or_more()], False
             for name in (name for name in names if isinstance(name.value, str)):
                 first = taken.setdefault(name.value.strip(), name)
                 if first is not name and not any(first is own for own in names):
+                    is_taken = True
                     place = "" if first.path == name.path else f" of {first.path}"
                     has = "is also" if first.location[-1] == "name" else "used to be"
                     name.error(
                         f"the monitor on line {first.line}{place} {has} named "
                         f"`{name.value.strip()}`; rename one"
                     )
-            if monitor := reader.read(item, file.policy):
+            if (monitor := reader.read(item, file.policy)) and not is_taken:
                 file.monitors.append(monitor)

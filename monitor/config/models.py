@@ -114,6 +114,11 @@ class BrokenMonitor:
     policy: AlertPolicy
     file: Path | None = None
     running: bool = False
+    previous_names: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.name, *self.previous_names
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,8 @@ class MonitorReader:
             )
             monitor = self._read(own, section, policy)
             if own.findings.errors and section.name == str(node["name"].value).strip():
-                return BrokenMonitor(section.name, tuple(own.findings.errors), policy)
+                problems, previous = tuple(own.findings.errors), section.previous_names
+                return BrokenMonitor(section.name, problems, policy, previous_names=previous)
         node.findings.errors += own.findings.errors
         return monitor
 

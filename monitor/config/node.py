@@ -1,6 +1,7 @@
 """Validating the parts of a YAML file. It goes on past an error, to report all at once."""
 
 import os
+import re
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -55,10 +56,17 @@ class Node:
     location: Location = ()
 
     @classmethod
-    def open(cls, path: Path, findings: Findings) -> "Node":
-        """The top of a file, with its environment references filled in."""
+    def open(cls, path: Path, findings: Findings, *, skip: str = "") -> "Node":
+        """The top of a file, with its environment references filled in.
+
+        The lines of the key to `skip` are not parsed, so a syntax error there does no harm.
+        """
         findings.files.append(path)
-        file = parse_yaml(read_text(path, limit=_LARGEST_FILE), path)
+        text = read_text(path, limit=_LARGEST_FILE)
+        if skip:
+            section = rf"(?ms)^{skip}\b.*?(?=^[A-Za-z]|\Z)"
+            text = re.sub(section, lambda found: "\n" * found[0].count("\n"), text)
+        file = parse_yaml(text, path)
         expansion = Expansion(os.environ)
         top = cls(expansion.expand(file.data), path, file, findings)
         findings.secrets |= expansion.values

@@ -37,6 +37,13 @@ def register(connection: Connection, config: Config, owner: LeaseOwner) -> None:
     """Record the config as its monitors' own. Raises `InputError` if another has one of them."""
     for monitor in sorted(config.monitors, key=lambda monitor: monitor.name):  # one lock order
         own(connection, config, owner, monitor)
+    for name in (one.name for one in config.broken if not (one.file or one.running)):
+        stored, new = monitors.find(connection, name), _shared_record(config)
+        old = stored and stored.state.config and _located(stored.state.config, config)
+        if old and not _is_same_file(old, new):
+            # Its retriever is not known, so only the file and the receivers can tell.
+            is_running = bool(replicas.others(connection, owner, name))
+            _refuse_if_different(name, old, new, is_running=is_running, is_command=False)
 
 
 def own(
@@ -99,9 +106,12 @@ def ours(config: Config, stored: Iterable[StoredMonitor]) -> list[StoredMonitor]
     return [
         one
         for one in stored
-        if one.name in names
-        or (one.name not in config.previous_names and _was_removed_from(config, one))
+        if one.name in names or (not _awaits_rename(config, one) and _was_removed_from(config, one))
     ]
+
+
+def _awaits_rename(config: Config, stored: StoredMonitor) -> bool:
+    return stored.name in config.previous_names and stored.state.latest is not None
 
 
 def prunable(connection: Connection, config: Config, owner: LeaseOwner) -> list[str]:
@@ -139,9 +149,10 @@ def _refuse_if_different(
         if_replaced = "stop its daemon first"
     if conflict:
         difference = "other receivers" if other_receivers else "another retriever"
+        is_known = other_receivers or (other_retriever and new.retriever)
         message = (
             f"the monitor `{name}` in this database belongs to {old.path} on {old.host}"
-            + (f", which has {difference}" if other_retriever or other_receivers else "")
+            + (f", which has {difference}" if is_known else "")
             + ". The two would mix their runs and resolve each other's alerts. Give this monitor "
             f"another `name`, or this config its own `database`. If it replaces the other config, "
             f"{if_replaced}"

@@ -122,7 +122,7 @@ def _orphaned(config: Config, stored: StoredMonitor) -> set[str]:
     if monitor := next((one for one in config.monitors if one.name == name), None):
         moves, possible = moved_alert_keys(state, monitor.rules), possible_keys(monitor.rules)
         orphans = {key for key in orphans if moves.get(key, key) not in possible}
-    elif any(one.name == name or (one.file and not one.running) for one in config.broken):
+    elif any(name in one.names or (one.file and not one.running) for one in config.broken):
         orphans &= {BROKEN_KEY}  # its rules are not known, and it may be in an unreadable file
     if any(one.name == name for one in config.broken):
         orphans.discard(BROKEN_KEY)

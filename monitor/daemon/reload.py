@@ -96,9 +96,9 @@ def _with_last_good(config: Config, current: Config) -> Config:
     if not config.broken:
         return config
     monitors, receivers, broken = list(config.monitors), list(config.receivers), []
-    loaded = {monitor.name for monitor in monitors}
+    loaded = {name for monitor in monitors for name in monitor.names}
     for one in config.broken:
-        old = [m for m in current.monitors if m.file == one.file or m.name == one.name]
+        old = [m for m in current.monitors if m.file == one.file or m.name in one.names]
         monitors += [monitor for monitor in old if monitor.name not in loaded]
         loaded.update(monitor.name for monitor in old)
         if old_receivers := [each for each in current.receivers if each.file == one.file]:

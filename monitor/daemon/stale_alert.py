@@ -85,7 +85,7 @@ class StaleAlerts:
         if self._cache.loaded:
             return
         config = self._config()
-        names = {monitor.name for monitor in config.monitors}
+        names = {*config.names, *config.previous_names}
         for receiver in config.receivers:
             if isinstance(receiver.settings, AlertmanagerSettings):
                 async with receiver.settings.client() as client:

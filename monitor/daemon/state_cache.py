@@ -108,6 +108,7 @@ class StateCache:
     def unwatched(self) -> tuple[MonitorStatus, ...]:
         """The broken monitors that do not run, with their alerts and nothing measured."""
         routing, now = self.routing(), self._clock()
+        running = {monitor.name for monitor in self._config().monitors}
         return tuple(
             MonitorStatus(
                 one.name,
@@ -119,7 +120,7 @@ class StateCache:
                 one.policy.labels,
             )
             for one in self._config().broken
-            if not one.running or one.file
+            if one.name not in running
         )
 
     def _status(self, monitor: Monitor, routing: Routing, now: datetime) -> MonitorStatus:

@@ -174,3 +174,12 @@ def test_copies_in_two_folders_agree_on_a_retriever_that_lies_beside_them(a, ret
         a.path.with_name("search.py").write_text("def find(query, k):\n    return [query]\n")
         a.path.with_name("docs.db").touch()
         assert a.record(good).status == 1
+
+
+def test_a_broken_monitor_cannot_take_another_config_s_name(a, b):
+    a.write("one/prod.yaml").record(bad, bad)
+    b.write("two/staging.yaml", "help", "shop")
+    b.path.write_text(b.path.read_text().replace("judgments.json", "gone.json", 1))
+    assert f"belongs to {a.path}" in b.record(good).err
+    a.record(good, good)
+    assert (a.pages, b.pages) == (RESOLVED, [])

@@ -1,11 +1,14 @@
 """Several teams in one config: included files, broken monitors and renames."""
 
 import json
+from xml.etree import ElementTree
 
 import pytest
+import yaml
 
+from monitor.daemon.service import running
 from tests.support.commands import command
-from tests.support.processes import fetch, wait_for
+from tests.support.processes import eventually, fetch, wait_for
 from tests.support.receiver import Reply, run_receiver
 from tests.support.watched import bad, good, write_judgments
 
@@ -31,13 +34,17 @@ class Teams:
         top = {"listen": f"127.0.0.1:{setup.port}", "include": ["teams/*/team.yaml"]}
         setup.config.write_text(json.dumps(top))
 
-    def add(self, team):
+    def add(self, team, **keys):
         (self.folder / team).mkdir(parents=True, exist_ok=True)
         write_judgments(self.folder / team)
         urls = [self.receivers[team].url] if team in self.receivers else []
         alerts = [{"type": "webhook", "url": url} for url in urls]
-        file = {"monitors": [self.setup.monitor(name=team)], "alerts": alerts}
-        (self.folder / team / "team.yaml").write_text(json.dumps(file))
+        file = {"monitors": [self.setup.monitor(**{"name": team} | keys)], "alerts": alerts}
+        (self.folder / team / "team.yaml").write_text(yaml.safe_dump(file, sort_keys=False))
+
+    def edit(self, team, old, new):
+        file = self.folder / team / "team.yaml"
+        file.write_text(file.read_text().replace(old, new))
 
 
 @pytest.fixture
@@ -143,3 +150,81 @@ def test_a_rename_keeps_history_budget_silences_and_alerts(setup, receiver, data
         "firing",
         "resolved",
     ]
+
+
+@pytest.mark.parametrize("keys", [{"judgments": "gone.json"}, {"rules": ["precision@9 >= 0.9"]}])
+def test_every_report_of_check_names_a_monitor_that_was_not_run(teams, keys, tmp_path):
+    teams.add("b", **keys)
+    junit, html = tmp_path / "junit.xml", tmp_path / "check.html"
+    done = command("check", teams.setup.config, "--json", "--junit", junit, "--html", html)
+    assert (done.status, list(done.json["not_run"])) == (2, ["b"])
+    assert [(one["name"], one["status"]) for one in done.json["monitors"]] == [("a", "pass")]
+    suites = ElementTree.parse(junit).getroot()
+    assert [(suite.get("name"), suite.get("errors")) for suite in suites] == [
+        ("a", "0"),
+        ("b", "1"),
+    ]
+    assert "Not run: " in html.read_text()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("name: b", "name: [b"),
+        ("name: b", "nmae: b"),
+        ("name: b", "name: a"),
+        ("monitors:", "monitor:"),
+    ],
+)
+def test_a_file_that_is_broken_from_the_start_tells_its_team_of_that_alone(teams, old, new):
+    teams.edit("b", old, new)
+    teams.setup.search.ranker = bad
+    for _ in range(2):
+        command("check", teams.setup.config, "--record")
+    a, b = map(heard, teams.receivers.values())
+    assert (a, b) == ([("firing", BREACH, "a")], [("firing", BROKEN, "teams/b/team.yaml")])
+
+
+def test_a_team_that_removes_its_last_monitor_gets_no_other_team_s_alerts(teams):
+    alerts = [{"type": "webhook", "url": teams.receivers["b"].url}]
+    (teams.folder / "b" / "team.yaml").write_text(json.dumps({"monitors": [], "alerts": alerts}))
+    teams.setup.search.ranker = bad
+    for _ in range(2):
+        command("check", teams.setup.config, "--record")
+    assert [len(receiver.alerts) for receiver in teams.receivers.values()] == [1, 0]
+
+
+async def test_the_heartbeat_stops_while_no_receiver_can_be_told_of_a_broken_file(teams, receiver):
+    config = teams.setup.config
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"heartbeat": receiver.url}))
+    (teams.folder / "b" / "team.yaml").write_text(TYPO)
+    async with running(config) as daemon:
+        await eventually(lambda: daemon.status().runs_stored.get("a", 0) > 8, "two seconds of runs")
+        assert receiver.requests == []
+        teams.add("b", judgments="gone.json")
+        await eventually(lambda: receiver.requests, "a ping, once team b can be told")
+
+
+RENAMED = {"name": "shop", "previous_names": ["b"]}
+ONE_BREACH = [("firing", BREACH, "b"), ("firing", BROKEN, "shop"), ("resolved", BROKEN, "shop")]
+
+
+def test_a_rename_with_a_typo_resolves_nothing_until_it_is_fixed(teams):
+    teams.setup.search.ranker = bad
+    for keys in ({}, {}, RENAMED | {"judgments": "gone.json"}, RENAMED):
+        teams.add("b", **keys)
+        command("check", teams.setup.config, "--record")
+    assert heard(teams.receivers["b"]) == ONE_BREACH
+
+
+async def test_a_rename_with_a_typo_leaves_the_last_good_version_running(teams):
+    teams.setup.search.ranker, b = bad, teams.receivers["b"]
+    async with running(teams.setup.config) as daemon:
+        await eventually(lambda: b.alerts, "the breach")
+        teams.add("b", **RENAMED, judgments="gone.json")
+        await eventually(lambda: b.alerts[1:], "the warning")
+        await daemon.run_now("b")
+        teams.add("b", **RENAMED)
+        await eventually(lambda: b.alerts[2:], "its resolve")
+        await daemon.run_now("shop")
+    assert heard(b) == ONE_BREACH

@@ -1,12 +1,13 @@
 """A run that has just been made, as `check --html` and the API's run call show it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from monitor.analysis.lookup import lead_measure
 from monitor.analysis.rankings import side_by_side
 from monitor.config.models import Config, Monitor
 from monitor.model.diagnosis import Cause, Diagnosis
+from monitor.model.errors import Problem
 from monitor.model.rule import Rule
 from monitor.model.run import RunResult
 from monitor.web.breakdown import (
@@ -22,11 +23,13 @@ _QUERIES_SHOWN = 5
 _ROWS_SHOWN = 100
 
 
-def check_report(config: Config, results: Mapping[str, RunResult], now: datetime) -> str:
-    """The HTML file of `check --html`."""
+def check_report(
+    config: Config, results: Mapping[str, RunResult], problems: Sequence[Problem], now: datetime
+) -> str:
+    """The HTML file of `check --html`. `problems` kept other monitors from being run."""
     context = RequestContext(config, now, {"limit": str(_ROWS_SHOWN)})
     sections = [_section(context, config.one(name), result) for name, result in results.items()]
-    return render_file("report.html", now, sections)
+    return render_file("report.html", now, {"monitors": sections, "problems": problems})
 
 
 def run_outcome(monitor: Monitor, result: RunResult) -> dict[str, object]:
