@@ -119,5 +119,8 @@ def read_monitors(files: list[MonitorFile], reader: MonitorReader) -> None:
                         f"the monitor on line {first.line}{place} {has} named "
                         f"`{name.value.strip()}`; rename one"
                     )
-            if (monitor := reader.read(item, file.policy)) and not is_taken:
+            monitor = reader.read(item, file.policy)
+            if monitor and not is_taken:
                 file.monitors.append(monitor)
+            elif isinstance(monitor, BrokenMonitor):
+                file.findings.errors += monitor.problems

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import Enum, auto
 from functools import cache, partial
 
@@ -28,6 +28,7 @@ from monitor.cycle.live_judgments import LiveJudgmentsCache
 from monitor.cycle.reconcile import begin_step, end_step, follow_rule_edits
 from monitor.cycle.rule_identity import moved_keys, record_rules
 from monitor.model.alert import AlertName
+from monitor.model.errors import InputError
 from monitor.model.incident import Fault, Firing
 from monitor.model.rule import Rule, RuleStatus, Span
 from monitor.model.run import History, RunResult, RunSummary
@@ -46,6 +47,8 @@ from monitor.store.series import extend_span, spans_during
 from monitor.store.writer import RunWriter
 
 log = logging.getLogger(__name__)
+
+_LONGEST_ROLLOUT = timedelta(minutes=10)
 
 
 class NoRun(Enum):
@@ -68,7 +71,7 @@ class Recorder:
         self._owner = owner
         self._reader = HistoryReader(monitor)
         self._writer = RunWriter()
-        self._was_overruled = False
+        self._overruled_at: datetime | None = None
         self._live = LiveJudgmentsCache(monitor) if monitor.live else None
 
     def claim(self, now: datetime, forced: Trigger | None = None) -> Claim | NoRun:
@@ -77,7 +80,7 @@ class Recorder:
         Raises `InputError` if the monitor belongs to another config.
         """
         with self._database.write() as connection:
-            if forced is not Trigger.MANUAL and self._is_overruled(connection):
+            if forced is not Trigger.MANUAL and self._is_overruled(connection, now):
                 return NoRun.BUSY
             if not leases.take(connection, self.lease, self._owner):
                 return NoRun.BUSY
@@ -140,13 +143,21 @@ class Recorder:
             return Claim(Trigger.RECHECK, now)
         return None
 
-    def _is_overruled(self, connection: Connection) -> bool:
-        overruled = replicas.is_overruled(connection, self._owner, self.config, self.monitor)
-        if overruled and not self._was_overruled:
-            about = {"monitor": self.monitor.name}
-            log.warning("monitor left to a replica with a newer, different config", extra=about)
-        self._was_overruled = overruled
-        return overruled
+    def _is_overruled(self, connection: Connection, now: datetime) -> bool:
+        if not replicas.is_overruled(connection, self._owner, self.config, self.monitor):
+            self._overruled_at = None
+            return False
+        if self._overruled_at is None:
+            self._overruled_at, about = now, {"monitor": self.monitor.name}
+            log.warning("monitor left to a replica with a different config", extra=about)
+        is_no_rollout = now - self._overruled_at > _LONGEST_ROLLOUT
+        if is_no_rollout and replicas.waits_for_retriever(connection, self._owner, self.monitor):
+            raise InputError(
+                f"another daemon on this database runs `{self.monitor.name}` with another "
+                "retriever, so this one is not watched. Stop that daemon, or give this monitor "
+                "another `name`, or this config its own `database`"
+            )
+        return True
 
 
 @dataclass(frozen=True)

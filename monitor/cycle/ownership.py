@@ -33,10 +33,12 @@ _NAME = re.compile(r"""\bname["']?\s*:\s*["']?(\$\{|[^"'\s,}]+)""")
 _records: WeakKeyDictionary[Config, dict[str, ConfigRecord]] = WeakKeyDictionary()
 
 
-def register(connection: Connection, config: Config, owner: LeaseOwner) -> None:
+def register(
+    connection: Connection, config: Config, owner: LeaseOwner, *, rename: bool = True
+) -> None:
     """Record the config as its monitors' own. Raises `InputError` if another has one of them."""
     for monitor in sorted(config.monitors, key=lambda monitor: monitor.name):  # one lock order
-        own(connection, config, owner, monitor)
+        own(connection, config, owner, monitor, rename=rename)
     for name in (one.name for one in config.broken if not (one.file or one.running)):
         stored, new = monitors.find(connection, name), _shared_record(config)
         old = stored and stored.state.config and _located(stored.state.config, config)
@@ -47,10 +49,15 @@ def register(connection: Connection, config: Config, owner: LeaseOwner) -> None:
 
 
 def own(
-    connection: Connection, config: Config, owner: LeaseOwner, monitor: Monitor
+    connection: Connection,
+    config: Config,
+    owner: LeaseOwner,
+    monitor: Monitor,
+    *,
+    rename: bool = True,
 ) -> StoredMonitor:
     """Lock the monitor for this config. Raises `InputError` if it is another config's."""
-    _follow_rename(connection, config, monitor)
+    _follow_rename(connection, config, owner, monitor, rename=rename)
     stored = monitors.lock(connection, monitor.name)
     old, new = stored.state.config, _describe(config)[monitor.name]
     if old is not None:
@@ -62,6 +69,8 @@ def own(
                 monitor.name, old, new, is_running=is_running, is_command=is_command
             )
             if is_command and (is_running or _is_copy(monitor.name, old, new)):
+                return stored
+            if is_running and replicas.waits_for_retriever(connection, owner, monitor):
                 return stored
         new = replace(new, replicas=_replica_paths(old, new))
     if new == stored.state.config:
@@ -77,7 +86,9 @@ def own_broken(connection: Connection, config: Config, name: str) -> StoredMonit
     return monitors.save(connection, stored, replace(stored.state, config=_shared_record(config)))
 
 
-def _follow_rename(connection: Connection, config: Config, monitor: Monitor) -> None:
+def _follow_rename(
+    connection: Connection, config: Config, owner: LeaseOwner, monitor: Monitor, *, rename: bool
+) -> None:
     """A monitor that has not run yet takes over what the latest of its previous names stored."""
     found = [monitors.find(connection, name) for name in monitor.previous_names]
     runs = {one.state.latest.run_id: one for one in found if one and one.state.latest}
@@ -88,7 +99,15 @@ def _follow_rename(connection: Connection, config: Config, monitor: Monitor) -> 
     old, new = previous.state.config, _describe(config)[monitor.name]
     if old and not _is_same_file(old := _located(old, config), new):
         _refuse_if_different(previous.name, old, new, is_running=False, is_command=False)
-    rename_monitor(connection, previous, monitor.name)
+    if replicas.is_command(owner) and replicas.alert_keys_of_others(
+        connection, owner, previous.name
+    ):
+        raise InputError(
+            f"a daemon still runs `{monitor.name}` as `{previous.name}`, and would lose its "
+            "history and alerts; give the daemon the new name first"
+        )
+    if rename:
+        rename_monitor(connection, previous, monitor.name)
 
 
 def refuse_if_foreign(connection: Connection, config: Config, names: Iterable[str]) -> None:

@@ -1,7 +1,8 @@
 """What the running daemons tell each other about their configs, in notes on leases.
 
 In a rollout, replicas disagree about a monitor. The one that loaded its config last runs it, or
-each would undo what the other did to its alerts.
+each would undo what the other did to its alerts. A new retriever waits until no daemon has the old
+one, as it may be no rollout at all, but staging beside production.
 """
 
 from datetime import datetime
@@ -12,8 +13,8 @@ from sqlalchemy import Connection
 
 from monitor.alerting.conditions import BROKEN_KEY, possible_keys
 from monitor.config.models import Config, Monitor
-from monitor.cycle.fingerprint import fingerprint
-from monitor.store import leases
+from monitor.cycle.fingerprint import fingerprint, retriever_fingerprint
+from monitor.store import leases, monitors
 from monitor.store.leases import LeaseOwner
 
 # How the name of a lease owner begins if it is a command, not a daemon.
@@ -22,11 +23,12 @@ _LEASE_PREFIX = "replica/"
 
 
 class Replica(BaseModel):
-    """A running daemon. Both mappings are by monitor name."""
+    """A running daemon. The mappings are by monitor name."""
 
     loaded_at: datetime
     fingerprints: dict[str, str]
     alert_keys: dict[str, set[str]]
+    retrievers: dict[str, str]
 
 
 def announce(
@@ -47,7 +49,12 @@ def _describe(config: Config) -> Replica:
     alert_keys = {monitor.name: possible_keys(monitor.rules) for monitor in config.monitors}
     for broken in config.broken:
         alert_keys.setdefault(broken.name, set()).add(BROKEN_KEY)
-    return Replica(loaded_at=config.loaded_at, fingerprints=fingerprints, alert_keys=alert_keys)
+    return Replica(
+        loaded_at=config.loaded_at,
+        fingerprints=fingerprints,
+        alert_keys=alert_keys,
+        retrievers={monitor.name: retriever_fingerprint(monitor) for monitor in config.monitors},
+    )
 
 
 def others(connection: Connection, owner: LeaseOwner, monitor: str) -> list[Replica]:
@@ -66,14 +73,28 @@ def is_overruled(
     connection: Connection, owner: LeaseOwner, config: Config, monitor: Monitor
 ) -> bool:
     """Whether another version of the monitor is in force. A daemon's overrules a command's."""
-    ours = fingerprint(monitor)
+    if not (rivals := others(connection, owner, monitor.name)):
+        return False
+    if waits_for_retriever(connection, owner, monitor):
+        return True
+    ours, retriever = fingerprint(monitor), retriever_fingerprint(monitor)
     versions = [
         (other.loaded_at, other.fingerprints[monitor.name])
-        for other in others(connection, owner, monitor.name)
+        for other in rivals
+        if other.retrievers.get(monitor.name, retriever) == retriever
     ]
     if not is_command(owner):
         versions.append((config.loaded_at, ours))
     return bool(versions) and max(versions)[1] != ours
+
+
+def waits_for_retriever(connection: Connection, owner: LeaseOwner, monitor: Monitor) -> bool:
+    """Whether the retriever that the monitor is stored with is another daemon's, and not ours."""
+    rivals = others(connection, owner, monitor.name)
+    theirs = {other.retrievers.get(monitor.name) for other in rivals}
+    theirs -= {retriever_fingerprint(monitor), None}
+    stored = monitors.find(connection, monitor.name) if theirs else None
+    return bool(stored and stored.state.config and stored.state.config.retriever in theirs)
 
 
 def is_command(owner: LeaseOwner) -> bool:

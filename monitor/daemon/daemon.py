@@ -186,7 +186,8 @@ class Daemon:
         self._housekeeping.state_changed(changed)
         for name in changed.keys() & self._runners.keys():
             old, new = changed[name].latest, self._cache.state(name).latest
-            if new and (old is None or old.run_id != new.run_id):
+            is_new = new and (old is None or old.run_id != new.run_id)
+            if is_new and not self._runners[name].is_refused:
                 self._recovered(self._runners[name].monitor)
             self._runners[name].schedule_next()
 

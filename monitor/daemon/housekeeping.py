@@ -46,7 +46,9 @@ class Housekeeping:
     async def register(self, config: Config) -> None:
         """Raises `InputError` if another config in the database owns one of these monitors."""
         with suppress(StoreError):  # each run's claim checks again
-            await self._db.write(ownership.register, config, self._db.owner)
+            # In a reload the old name is still running, so a rename waits for the first claim.
+            register = partial(ownership.register, rename=config is self._config())
+            await self._db.write(register, config, self._db.owner)
 
     async def announce(self) -> None:
         """Tell other processes what we watch. It also shows that the database can be written."""

@@ -57,6 +57,7 @@ class Runner:
 
     def __init__(self, monitor: Monitor, context: RunnerContext) -> None:
         self.monitor = monitor
+        self.is_refused = False  # the monitor in the database is another config's
         self._context = context
         self._clock = context.clock
         self._slot_job, self._next_job = f"slot/{monitor.name}", f"next/{monitor.name}"
@@ -173,6 +174,7 @@ class Runner:
             done = await run_monitor(
                 context.db, self._recorder, replayer, self._clock, forced, lambda _: asked.set()
             )
+            self.is_refused = False
             if done is NoRun.NOT_DUE:
                 self._served_slot = slot
             elif not isinstance(done, NoRun):
@@ -187,6 +189,7 @@ class Runner:
         return self._clock() + _RETRY_CLAIM
 
     def _failed(self, error: Exception, *, replayed: bool) -> datetime:
+        self.is_refused = isinstance(error, InputError)
         expected = isinstance(error, StoreError | InputError)
         reason = str(error) if expected else f"internal error: {type(error).__name__}"
         if lost := replayed or not isinstance(error, StoreError):

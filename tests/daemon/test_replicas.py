@@ -1,13 +1,16 @@
 """Two daemons on one PostgreSQL, behind PgBouncer in transaction mode."""
 
 import signal
-from contextlib import ExitStack
+from contextlib import AsyncExitStack, ExitStack
+from datetime import timedelta
 
+from monitor.daemon.service import running
+from monitor.model.schedule import utc_now
 from monitor.store.database import Database
 from tests.support.daemon import DaemonProcess
-from tests.support.processes import fetch, free_port
+from tests.support.processes import eventually, fetch, free_port
 from tests.support.receiver import Reply
-from tests.support.watched import bad, good, write_config
+from tests.support.watched import bad, good, monitor_section, run_search, write_config
 
 
 def start_replicas(stack, setup, url, *monitors):
@@ -55,3 +58,43 @@ def test_a_run_whose_replica_died_is_taken_over(setup, pooled_url):
     with Database(pooled_url) as database, database.read() as connection:
         scored = "SELECT count(DISTINCT run_id) FROM query_scores WHERE monitor = 'help'"
         assert connection.exec_driver_sql(scored).scalar() == 1
+
+
+async def test_staging_beside_production_resolves_nothing_and_says_that_it_is_not_watched(
+    setup, postgres_url, receiver, monkeypatch
+):
+    section = monitor_section("${SEARCH}", every="250ms", fire_after=1)
+    config = write_config(
+        setup.folder, section, database=postgres_url, listen="127.0.0.1:${PORT}", **setup.top
+    )
+    ahead = timedelta(0)
+
+    def start(search, clock=utc_now):
+        monkeypatch.setenv("SEARCH", search.url)
+        monkeypatch.setenv("PORT", str(free_port()))
+        return running(config, clock)
+
+    def heard():
+        return [(alert["status"], alert["labels"]["alertname"]) for alert in receiver.alerts]
+
+    async def more_runs(daemon):
+        target = daemon.status().runs_stored["help"] + 8
+        await eventually(lambda: daemon.status().runs_stored["help"] >= target, "more runs")
+
+    setup.search.ranker = bad
+    with run_search() as healthy:
+        async with AsyncExitStack() as stack:
+            production = await stack.enter_async_context(start(setup.search))
+            await eventually(heard, "the breach")
+            async with start(healthy, lambda: utc_now() + ahead) as staging:
+                await more_runs(production)
+                assert (len(heard()), staging.not_ready_because()) == (1, None)
+                ahead = timedelta(minutes=11)
+                await eventually(lambda: heard()[1:], "word from staging")
+                await more_runs(production)
+                assert heard()[1:] == [("firing", "RetrievalMonitorStale")]
+                assert "another retriever" in receiver.alerts[1]["annotations"]["description"]
+                assert healthy.server.requests == []
+                await stack.aclose()  # so it was a slow rollout after all
+                await eventually(lambda: heard()[3:], "both resolves")
+    assert [status for status, _ in heard()[2:]] == ["resolved"] * 2

@@ -1,5 +1,6 @@
 """Several teams in one config: included files, broken monitors and renames."""
 
+import asyncio
 import json
 from xml.etree import ElementTree
 
@@ -10,7 +11,7 @@ from monitor.daemon.service import running
 from tests.support.commands import command
 from tests.support.processes import eventually, fetch, wait_for
 from tests.support.receiver import Reply, run_receiver
-from tests.support.watched import bad, good, write_judgments
+from tests.support.watched import bad, good, write_config, write_judgments
 
 BREACH, BROKEN = "RetrievalSLOBreach", "RetrievalMonitorBroken"
 TYPO = '[{"query": "unclosed'
@@ -228,3 +229,15 @@ async def test_a_rename_with_a_typo_leaves_the_last_good_version_running(teams):
         await eventually(lambda: b.alerts[2:], "its resolve")
         await daemon.run_now("shop")
     assert heard(b) == ONE_BREACH
+
+
+async def test_a_command_does_not_rename_a_monitor_under_a_running_daemon(setup):
+    async with running(setup.config) as daemon:
+        await daemon.run_now("help")
+        branch = setup.folder / "branch" / "monitor.yaml"
+        branch.parent.mkdir()
+        renamed = setup.monitor(name="support", previous_names=["help"])
+        database = f"sqlite:///{setup.folder}/monitor.db"
+        write_config(branch.parent, renamed, database=database, **setup.top)
+        done = await asyncio.to_thread(command, "check", branch, "--record")
+        assert (done.status, "a daemon still runs" in done.err) == (2, True)
