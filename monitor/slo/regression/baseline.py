@@ -142,7 +142,10 @@ class Change:
         self.in_place: Flags = kept & (ranks - overtaken_by <= baseline.lowest)
         self.replaced: Flags = watched.any(axis=0) & ~kept.any(axis=0) & ~empty
         fell = watched & ~self.in_place & (kept | self.replaced)
-        self.displaced: Flags = self.vanished | fell
+        # Several that left the end of an answer were displaced too, unless they were pushed off.
+        pushed = (overtaken_by * kept).max(axis=0)
+        dropped = watched & ~kept & ~above(kept) & (RANKS + pushed < baseline.length) & ~empty
+        self.displaced: Flags = self.vanished | fell | (dropped & (dropped.sum(axis=0) > 1))
 
     def among(self, at: Ints) -> Ints:
         return at[self.compared[at]]

@@ -97,6 +97,15 @@ def test_new_documents_that_take_over_a_first_rank_breach_until_they_leave_it(ra
     assert monitor.verdicts(GOOD, 2) == {"pass"}
 
 
+@pytest.mark.parametrize("size", [20, 23, 50])
+def test_answers_that_keep_only_their_first_result_breach(size):
+    judgments, good = collection(size, depth=4)
+    strays = changed(good, first(8), lambda r: [r[0], "stray-1", "stray-2", "stray-3"])
+    monitor = Recorded(judgments).learn(good)
+    assert monitor.verdicts(strays, 3) == {"breach"}
+    assert monitor.verdicts(good, 2) == {"pass"}
+
+
 ONE_EACH = judged({query: ranking[:1] for query, ranking in GOOD.items()})
 TWO_DEAD = without(GOOD, {"d0x0", "d1x0"})
 
