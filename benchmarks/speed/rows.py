@@ -27,6 +27,7 @@ ROWS = {
     "slow-http": cycles.against_bare_aiohttp,
     "score": commands.against_ir_measures,
     "start-up": commands.start_up,
+    "nginx": commands.against_requests_script,
     "storage": storage.against_plain_rows,
     "scale": cycles.at_ten_times,
     "memory": daemon.memory,

@@ -6,18 +6,20 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.model.alert import Alert
-from monitor.model.diagnosis import Diagnosis
-from monitor.model.incident import Fault
 from monitor.model.judgments import Document, Judgments
-from monitor.model.regression import RuleState
 from monitor.model.rule import FINAL, Measure, Rule, RuleStatus, Verdict, worst_verdict
 from monitor.model.schedule import EPOCH, Trigger
+
+if TYPE_CHECKING:  # scoring a run file needs none of these
+    from monitor.model.alert import Alert
+    from monitor.model.diagnosis import Diagnosis
+    from monitor.model.incident import Fault
+    from monitor.model.regression import RuleState
 
 Floats = NDArray[np.float64]
 
@@ -119,9 +121,9 @@ class History:
     """
 
     runs: tuple[Run, ...] = ()
-    rule_states: Mapping[str, RuleState] = field(default_factory=dict)
+    rule_states: Mapping[str, "RuleState"] = field(default_factory=dict)
     baselines: Mapping[str, Run] = field(default_factory=dict)
-    faults: Mapping[str, Fault] = field(default_factory=dict)
+    faults: Mapping[str, "Fault"] = field(default_factory=dict)
 
 
 class QueryCounts(NamedTuple):
@@ -151,10 +153,10 @@ class RunResult:
     unavailable: bool
     rules: tuple[tuple[Rule, RuleStatus], ...]
     notes: tuple[str, ...] = ()
-    rule_states: Mapping[str, RuleState] = field(default_factory=dict)
-    diagnoses: Mapping[str, Diagnosis] = field(default_factory=dict)
-    faults: Mapping[str, Fault] = field(default_factory=dict)
-    firing: tuple[Alert, ...] = ()
+    rule_states: Mapping[str, "RuleState"] = field(default_factory=dict)
+    diagnoses: Mapping[str, "Diagnosis"] = field(default_factory=dict)
+    faults: Mapping[str, "Fault"] = field(default_factory=dict)
+    firing: tuple["Alert", ...] = ()
 
     @cached_property
     def statuses(self) -> Mapping[str, RuleStatus]:
