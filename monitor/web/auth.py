@@ -25,8 +25,11 @@ _READS = (hdrs.METH_GET, hdrs.METH_HEAD)
 # Room for typing mistakes.
 _FREE_FAILURES = 5
 _FAILURE_WINDOW = timedelta(minutes=1)
-# Well within Prometheus's default scrape timeout of 10 seconds.
 _DELAY_SECONDS = 2.0
+# Each further wrong password holds up those behind it, or parallel connections would gain.
+_TURN = timedelta(seconds=0.1)
+# Within Prometheus's default scrape timeout of 10 seconds.
+_LONGEST_QUEUE = timedelta(seconds=5)
 # Addresses share this many records, which bounds both memory and what changing address gains.
 _BUCKETS = 64
 
@@ -34,22 +37,32 @@ _BUCKETS = 64
 class GuessThrottle:
     """Says how long an address waits for its password to be checked, after recent wrong ones.
 
-    It never refuses, since behind a proxy on-call and Prometheus share a guesser's address.
+    It refuses only a flood, since behind a proxy on-call and Prometheus share a guesser's address.
     """
 
     def __init__(self) -> None:
         self._failures: defaultdict[int, deque[datetime]] = defaultdict(
             lambda: deque(maxlen=_FREE_FAILURES)
         )
+        self._busy_until: dict[int, datetime] = {}
 
-    def delay(self, address: str, now: datetime) -> float:
-        """In seconds."""
-        failures = self._failures[hash(address) % _BUCKETS]
-        recent = sum(abs(now - at) < _FAILURE_WINDOW for at in failures)
-        return _DELAY_SECONDS if recent == _FREE_FAILURES else 0.0
+    def delay(self, address: str, now: datetime) -> float | None:
+        """In seconds, or None if too many are waiting for this one to be checked at all."""
+        bucket = hash(address) % _BUCKETS
+        if sum(abs(now - at) < _FAILURE_WINDOW for at in self._failures[bucket]) < _FREE_FAILURES:
+            return 0.0
+        queue = self._queue(bucket, now)
+        return _DELAY_SECONDS + queue.total_seconds() if queue < _LONGEST_QUEUE else None
 
     def record_failure(self, address: str, now: datetime) -> None:
-        self._failures[hash(address) % _BUCKETS].append(now)
+        bucket = hash(address) % _BUCKETS
+        self._failures[bucket].append(now)
+        self._busy_until[bucket] = now + self._queue(bucket, now) + _TURN
+
+    def _queue(self, bucket: int, now: datetime) -> timedelta:
+        left = self._busy_until.get(bucket, now) - now
+        # A longer one is from before the clock was set back.
+        return left if timedelta(0) < left < 2 * _LONGEST_QUEUE else timedelta(0)
 
 
 class PasswordGuard:
@@ -64,7 +77,9 @@ class PasswordGuard:
         if not _host_is_ours(request, config):
             raise HttpError(403, _FOREIGN_HOST)
         if config.password:
-            if not await self._has_password(request, config.password):
+            if (matches := await self._has_password(request, config.password)) is None:
+                raise HttpError(429, "Too many wrong passwords; try again.", {"Retry-After": "5"})
+            if not matches:
                 raise HttpError(401, "Give the password, with any user name.", _CHALLENGE)
         elif not _is_loopback(config.listen[0]):
             raise HttpError(
@@ -84,15 +99,17 @@ class PasswordGuard:
         host = _host(request)
         if not (_host_is_ours(request, config) or _address(host) or host.endswith(".internal")):
             raise HttpError(403, _FOREIGN_HOST)
-        return not config.password or await self._has_password(request, config.password)
+        return not config.password or bool(await self._has_password(request, config.password))
 
-    async def _has_password(self, request: web.Request, password: str) -> bool:
+    async def _has_password(self, request: web.Request, password: str) -> bool | None:
+        """None if it was not checked."""
         header = request.headers.get(hdrs.AUTHORIZATION)
         if header is None:
             return False
         address, now = request.remote or "", self._clock()
-        delay, matches = self._throttle.delay(address, now), _matches(header, password)
-        if not matches:
+        if (delay := self._throttle.delay(address, now)) is None:
+            return None
+        if not (matches := _matches(header, password)):
             self._throttle.record_failure(address, now)
             if not delay and self._throttle.delay(address, now):
                 log.warning("slowing down after wrong passwords", extra={"address": address})

@@ -81,17 +81,39 @@ def test_the_wait_starts_at_the_fifth_wrong_password_and_ends_a_minute_later():
     for _ in range(7):
         waits.append(throttle.delay("192.0.2.1", START))
         throttle.record_failure("192.0.2.1", START)
-    assert waits == [0] * 5 + [2] * 2
+    assert waits == [0] * 5 + [2.5, 2.6]
     assert any(throttle.delay(f"192.0.2.{n}", START) == 0 for n in range(2, 20))
     assert throttle.delay("192.0.2.1", START + timedelta(minutes=1)) == 0
     assert throttle.delay("192.0.2.1", START - timedelta(hours=1)) == 0
+
+
+def test_parallel_connections_get_ten_guesses_a_second():
+    throttle, checked = GuessThrottle(), 0
+    for at in (START + timedelta(milliseconds=n) for n in range(60_000)):
+        if throttle.delay("192.0.2.1", at) is not None:
+            checked += 1
+            throttle.record_failure("192.0.2.1", at)
+    assert 600 <= checked <= 660
+    assert throttle.delay("192.0.2.1", START + timedelta(seconds=66)) == 2
+
+
+async def test_in_a_flood_of_guesses_none_is_checked_and_a_scrape_still_works(site):
+    await site.start(password="right")
+    waiting = [asyncio.create_task(site.ask("/", headers=basic(":wrong"))) for _ in range(60)]
+    for reply in asyncio.as_completed(waiting):
+        if (await reply).status == 429:
+            break
+    assert await statuses(site, ["/"], **basic(":right")) == {429}
+    assert await statuses(site, ["/metrics"], **basic(":right")) == {200}
+    for task in waiting:
+        task.cancel()
 
 
 def test_a_new_address_for_every_guess_does_not_avoid_the_wait():
     throttle, seeded, free = GuessThrottle(), random.Random(1), 0
     for _ in range(10_000):
         address = f"2001:db8::{seeded.getrandbits(16):x}:{seeded.getrandbits(16):x}"
-        free += not throttle.delay(address, START)
+        free += throttle.delay(address, START) == 0
         throttle.record_failure(address, START)
     assert free <= 320
 
