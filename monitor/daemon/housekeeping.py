@@ -20,6 +20,7 @@ from monitor.store.errors import StoreError
 log = logging.getLogger(__name__)
 
 _PRUNE_EVERY = timedelta(hours=1)
+_DOUBT_A_GAP_FOR = timedelta(days=1)
 
 
 class Housekeeping:
@@ -77,8 +78,12 @@ class Housekeeping:
             return
         if self._pruned_at and abs(now - self._pruned_at) < min(_PRUNE_EVERY, config.retention):
             return
-        deleted, cutoff = 0, now - config.retention
         names = await self._db.read(ownership.prunable, config, self._db.owner)
+        # A gap in the runs may be a clock that was set forward, so it counts only after a while.
+        doubt, believed = min(_DOUBT_A_GAP_FOR, config.retention), now
+        if last := await self._db.read(retention.last_start_before, names, now - doubt):
+            believed = min(now, max(one.stale_at(last) for one in config.monitors) + doubt)
+        deleted, cutoff = 0, believed - config.retention
         for name in names:
             while batch := await self._db.write(_prune_batch, name, cutoff):
                 deleted += batch

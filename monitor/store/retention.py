@@ -4,13 +4,26 @@ from collections.abc import Collection
 from datetime import datetime
 
 import orjson
-from sqlalchemy import Connection, delete, exists, select
+from sqlalchemy import Connection, delete, exists, func, select
 
 from monitor.store import schema
 from monitor.store.monitors import StoredMonitor
 
 # Small enough that a first clean-up of years never holds the database for long.
 _RUNS_PER_BATCH = 200
+
+
+def last_start_before(
+    connection: Connection, names: Collection[str], moment: datetime
+) -> datetime | None:
+    """When the last run of these monitors before that moment began."""
+    runs, monitors = schema.runs.c, schema.monitors.c
+    last = select(func.max(runs.started_at)).where(
+        runs.monitor_id == monitors.id, runs.started_at < moment
+    )
+    each = select(last.scalar_subquery()).select_from(schema.monitors)
+    starts = connection.scalars(each.where(monitors.name.in_(names)))
+    return max(filter(None, starts), default=None)
 
 
 def prune_runs(connection: Connection, monitor: StoredMonitor, cutoff: datetime) -> int:

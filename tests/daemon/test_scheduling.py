@@ -3,11 +3,13 @@
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 import time_machine
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
+from monitor.daemon.housekeeping import Housekeeping
 from monitor.daemon.service import running
 from monitor.model.schedule import utc_now
 from monitor.store import leases
@@ -18,6 +20,7 @@ from tests.support.receiver import Reply
 from tests.support.watched import bad, good, monitor_section, run_search
 
 RARELY = "3650d"
+LOADED = SimpleNamespace(loaded=True)
 
 
 @pytest.fixture
@@ -131,11 +134,26 @@ async def test_many_hung_retrievers_hold_no_other_monitor_back(setup):
             await eventually(lambda: len(hung.server.requests) == len(slow), "every start")
 
 
-async def test_retention_deletes_old_runs_as_time_passes(setup, system_clock):
-    def run_ids():
-        with closing(sqlite3.connect(setup.folder / "monitor.db")) as connection:
-            return [row[0] for row in connection.execute("SELECT id FROM runs ORDER BY id")]
+def run_ids(setup):
+    with closing(sqlite3.connect(setup.folder / "monitor.db")) as connection:
+        return [row[0] for row in connection.execute("SELECT id FROM runs ORDER BY id")]
 
+
+async def test_retention_believes_a_clock_that_was_set_forward_only_after_a_day(
+    setup, system_clock
+):
+    setup.top["retention"] = "30d"
+    setup.write(setup.monitor(every="1h"))
+    async with running(setup.config) as daemon:
+        await more_runs(daemon, 1)
+        for days, kept in ((0, True), (400, True), (2, False)):
+            system_clock.shift(timedelta(days=days))
+            await daemon.run_now("help")
+            await Housekeeping(lambda: daemon.config, daemon.db, LOADED, utc_now).prune()
+            assert (1 in run_ids(setup)) == kept
+
+
+async def test_retention_deletes_old_runs_as_time_passes(setup, system_clock):
     setup.top["retention"] = "30d"
     setup.write(setup.monitor(every=RARELY))
     async with running(setup.config) as daemon:
@@ -144,6 +162,6 @@ async def test_retention_deletes_old_runs_as_time_passes(setup, system_clock):
         system_clock.shift(timedelta(days=20))
         await daemon.run_now("help")
         await daemon.run_now("help")
-        assert run_ids() == [1, 2, 3, 4]
+        assert run_ids(setup) == [1, 2, 3, 4]
         system_clock.shift(timedelta(days=20))
-        await eventually(lambda: run_ids() == [3, 4], "the two old runs to go")
+        await eventually(lambda: run_ids(setup) == [3, 4], "the two old runs to go")
