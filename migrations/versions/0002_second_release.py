@@ -4,6 +4,8 @@ import ast
 import hashlib
 import json
 import re
+import unicodedata
+import zlib
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
@@ -39,6 +41,7 @@ def upgrade() -> None:
     _mark_queries_that_leave()
     _add_live_sources()
     _store_text_once()
+    _respell_ids()
 
 
 def _sql(statement: str, **values: Any) -> "sa.CursorResult[*tuple[Any, ...]]":
@@ -369,3 +372,52 @@ def _store_text_once() -> None:
             for statement in statements:
                 op.get_bind().execute(sa.text(statement), rows)
             after = found[-1].id_hash
+
+
+def _respell_ids() -> None:
+    """Ids are now read with their accents composed, and 77.0 as 77. Stored ones must match."""
+
+    def respelled(doc: str) -> str:
+        is_float = re.fullmatch(r"(?:0|[1-9][0-9]*)\.0", doc)
+        return doc[:-2] if is_float else unicodedata.normalize("NFC", doc)
+
+    def dumped(value: Any) -> str:
+        return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+    def hashed(doc: str) -> str:
+        return hashlib.blake2b(repr((doc,)).encode(), digest_size=8).hexdigest()
+
+    is_sqlite = op.get_bind().dialect.name == "sqlite"
+    not_ascii = "GLOB '*[^ -~]*'" if is_sqlite else "~ '[^ -~]'"
+    suspects = f"""FROM answers WHERE (ids LIKE '%.0"%' OR ids {not_ascii})"""
+    one_query = "series_id = :s AND query_key = :q"
+    for series, query in _sql(f"SELECT DISTINCT series_id, query_key {suspects}").all():
+        rows = _sql(f"SELECT since_run, ids {suspects} AND {one_query}", s=series, q=query)
+        changed = [
+            {"s": series, "q": query, "run": since, "ids": dumped(new)}
+            for since, ids in rows.all()
+            if (new := list(map(respelled, old := json.loads(ids)))) != old
+        ]
+        if changed:
+            update = f"UPDATE answers SET ids = :ids WHERE {one_query} AND since_run = :run"
+            op.get_bind().execute(sa.text(update), changed)
+    for set_id in _sql("SELECT id FROM judgment_sets").scalars().all():
+        packed = _sql("SELECT content FROM judgment_sets WHERE id = :id", id=set_id).scalar_one()
+        content = json.loads(zlib.decompress(packed))
+        if any(respelled(doc) != doc for entry in content["queries"] for doc in entry[3]):
+            for entry in content["queries"]:
+                entry[3] = {respelled(doc): grade for doc, grade in entry[3].items()}
+            packed = zlib.compress(dumped(content).encode(), level=1)
+            _sql("UPDATE judgment_sets SET content = :new WHERE id = :id", new=packed, id=set_id)
+    documents = f"SELECT * FROM documents WHERE doc_id LIKE '%.0' OR doc_id {not_ascii}"
+    for row in _sql(documents).all():
+        if (doc := respelled(row.doc_id)) != row.doc_id:
+            _sql(
+                "UPDATE documents SET doc_id = :doc, id_hash = :new WHERE monitor_id = :m "
+                "AND id_hash = :old AND NOT EXISTS "
+                "(SELECT 1 FROM documents WHERE monitor_id = :m AND id_hash = :new)",
+                doc=doc,
+                new=hashed(doc),
+                m=row.monitor_id,
+                old=row.id_hash,
+            )

@@ -14,6 +14,7 @@ import json
 import re
 import shutil
 import sqlite3
+import zlib
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -337,3 +338,31 @@ def test_the_budget_resolves_once_too_when_the_breach_has_left_its_window(instal
         [("firing", BUDGET), *(("resolved", incident) for incident in paged)]
     )
     assert installation.pagerduty_events() == sorted(("resolve", incident) for incident in paged)
+
+
+def test_stored_ids_are_spelled_as_new_ones_are_read(installation, database_url):
+    installation.restore()
+    ((packed,),) = installation.sql("SELECT content FROM judgment_sets")
+    content, file = (
+        zlib.decompress(packed).decode(),
+        installation.config.with_name("judgments.yaml"),
+    )
+    for recorded, old in {"email-0": "77.0", "email-1": "cafe\u0301"}.items():
+        installation.sql(f"UPDATE answers SET ids = replace(ids, '{recorded}', '{old}')")
+        installation.sql(
+            f"UPDATE documents SET doc_id = '{old}', id_hash = '{released_hash(old)}' "
+            f"WHERE doc_id = '{recorded}'"
+        )
+        content = content.replace(recorded, old)
+        file.write_text(file.read_text().replace(recorded, old))
+    digits = zlib.compress(content.encode()).hex()
+    blob = f"X'{digits}'" if database_url.startswith("sqlite") else f"decode('{digits}', 'hex')"
+    installation.sql(f"UPDATE judgment_sets SET content = {blob}")
+    installation.upgrade()
+    shown = json.dumps(installation.ask("explain", "--query", "email"))
+    assert all(part in shown for part in ('"77"', '"caf\\u00e9"', "Title of email-0"))
+    assert not any(part in shown for part in ('"77.0"', "u0301"))
+    assert (
+        installation.ask("backtest", "--rule", "recall@3 >= 1")["rules"][0]["verdicts"]["pass"]
+        == 13
+    )
