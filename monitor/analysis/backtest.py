@@ -190,18 +190,19 @@ def _accepts(
 ) -> deque[tuple[datetime, int]]:
     """When changes were accepted, by rule position. Else one alert would hide all later ones."""
     ended = {
-        (incident.alert.ends_at, incident.alert.labels.get("rule"))
+        (firing.alert.ends_at, firing.rule_key)
         for incident in incidents_during(
             archive.connection, archive.id, first.started_at, last.started_at
         )
-        if ACCEPTED in incident.resolution
+        for firing in incident.firings
+        if firing.rule_key and ACCEPTED in firing.resolution
     }
-    configured = {rule.name for rule in archive.monitor.rules}
+    keys = archive.stored_keys
     found = [
         (moment, position)
-        for moment, name in ended
+        for moment, key in ended
         for position, rule in enumerate(rules)
-        if moment and (rule.name == name or (rule.needs_history and rule.name not in configured))
+        if moment and (keys[rule.key] == key if rule.key in keys else rule.needs_history)
     ]
     return deque(sorted(set(found)))
 

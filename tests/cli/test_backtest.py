@@ -65,12 +65,14 @@ def test_a_period_starts_with_what_a_regression_rule_had_learnt_before_it(sqlite
     assert done.json["rules"][0]["verdicts"]["learning"] == 0
 
 
-def test_an_accepted_change_ends_its_alert_and_hides_no_later_one(sqlite_timeline):
+@pytest.mark.parametrize("edit", [{}, {"name": "drift", "severity": "error"}])
+def test_an_accepted_change_ends_its_alert_and_hides_no_later_one(sqlite_timeline, edit):
     timeline = sqlite_timeline
-    timeline.configure(rules=[REGRESSION])
+    timeline.configure(rules=[REGRESSION, "precision@3 >= 0.9"])
     timeline.run(*[good] * 10, bad, bad)
     timeline.write(accept, timeline.config, timeline.monitor, timeline.monitor.rules, timeline.now)
     timeline.run(bad, bad, *[lambda query_id: []] * 2)
+    timeline.configure(rules=[{"expect": REGRESSION, **edit}])
     first, second = ask(timeline, "backtest", "--json").json["rules"][0]["alerts"]
     assert (first["run_id"], first["accepted"], second["run_id"]) == (12, True, 16)
 
