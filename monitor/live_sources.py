@@ -24,6 +24,8 @@ from monitor.retrievers.sql import DatabaseUrl, SqlSettings, Statement
 from monitor.settings import Duration, Settings
 
 MOST_ROWS = 1_000_000
+# Any lines of text read as a list of queries, those of an error message too.
+_FEWEST_QUERIES = 5
 # An export or a warehouse may take far longer than a search does.
 _TIMEOUT = timedelta(seconds=30)
 
@@ -111,6 +113,14 @@ def size_of(source: LiveSource, content: bytes) -> int:
         raise InputError("it is empty")
     judgments = load_judgments([source.supplied(content)]).judgments
     labels = (*judgments.grades.values(), *judgments.passages.values())
+    if (
+        isinstance(source, UrlSource)
+        and not any(labels)
+        and len(judgments.queries) < _FEWEST_QUERIES
+    ):
+        raise InputError(
+            f"it is under {_FEWEST_QUERIES} queries with no judgments; is it an error message?"
+        )
     return len(judgments.queries) + sum(map(len, labels))
 
 
@@ -118,12 +128,14 @@ def size_of(source: LiveSource, content: bytes) -> int:
 class LiveJudgments:
     """The sources of a monitor that has live ones, files included, in the config's order.
 
-    `files_digest` stands for what the files held when the config was loaded.
+    `files_digest` stands for what the files held when the config was loaded, and `reads_text` says
+    that the monitor can match passages.
     """
 
     sources: tuple[AnySource, ...]
     retired: frozenset[str] = field(repr=False)
     files_digest: str
+    reads_text: bool = True
 
     @property
     def live_sources(self) -> list[LiveSource]:
@@ -139,6 +151,8 @@ class LiveJudgments:
             one if isinstance(one, JudgmentSource) else next(supplied) for one in self.sources
         ]
         loaded = load_present([source for source in sources if source])
+        if loaded.judgments.by_text and not self.reads_text:
+            raise InputError("they give passages, so the retriever must set `text`")
         return replace(without_retired(loaded.judgments, self.retired), live=True)
 
 

@@ -15,6 +15,7 @@ from monitor.config.sources import SourceReader
 from monitor.config.stages import Pipeline
 from monitor.files.shipped import shipped_folder
 from monitor.judgments.load import UNJUDGED, LoadedJudgments
+from monitor.live_sources import LiveJudgments
 from monitor.model.alert import AlertPolicy
 from monitor.model.judgments import Judgments
 from monitor.model.rule import COVERAGE, LATENCY, Measure, Objective, Rule, Statistic
@@ -65,7 +66,7 @@ class MonitorReader:
         loaded, live = self._sources.read(node) or (None, None)
         # What a live source holds is not known yet, so rules cannot be checked against it.
         known = loaded.judgments if loaded and not live else None
-        placed = _read_rules(node, pipeline, policy, known)
+        placed = _read_rules(node, pipeline, policy, known, _judged_by(known, pipeline, live))
         rules = tuple(entry.rule for entry in placed)
         names = section.measures
         if not node["measures"].given and "passages" in _judged_by(known, pipeline):
@@ -100,7 +101,7 @@ class MonitorReader:
             policy=policy,
             recheck=section.recheck,
             deadline=deadline,
-            live=live,
+            live=live and replace(live, reads_text=pipeline.has_text()),
             previous_names=tuple(name for name in section.previous_names if name != section.name),
             file=node.path,
             position=int(node.location[-1]),
@@ -141,8 +142,12 @@ def _default_deadline(schedule: Schedule) -> timedelta:
     return min(max(shortest_gap, timedelta(minutes=5)), timedelta(days=1))
 
 
-def _judged_by(judgments: Judgments | None, pipeline: Pipeline) -> set[str]:
+def _judged_by(
+    judgments: Judgments | None, pipeline: Pipeline, live: LiveJudgments | None = None
+) -> set[str]:
     """Which kinds of judgment score a monitor. Rules for ids also work on a set not yet known."""
+    if live and any(one.match == "text" for one in live.sources):
+        return {"passages"}
     if not judgments or not judgments.passages:
         return {"ids"}
     if not any(map(judgments.relevant, judgments.query_ids)):
@@ -185,10 +190,13 @@ class PlacedRule:
 
 
 def _read_rules(
-    monitor: Node, pipeline: Pipeline, policy: AlertPolicy, judgments: Judgments | None
+    monitor: Node,
+    pipeline: Pipeline,
+    policy: AlertPolicy,
+    judgments: Judgments | None,
+    judged_by: set[str],
 ) -> list[PlacedRule]:
     by_key: dict[str, PlacedRule] = {}
-    judged_by = _judged_by(judgments, pipeline)
     for node in _rule_nodes(monitor):
         with node.reporting():
             rule = _read_rule(node, pipeline, policy, judged_by)

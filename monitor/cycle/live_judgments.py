@@ -104,8 +104,9 @@ class LiveJudgmentsCache:
             self._fetched[key] = await asyncio.to_thread(self._checked, source, content, old, now)
         except (RequestError, InputError) as error:
             reason = str(error).removeprefix(f"{source.name}: ")
+            reason += "" if reason.endswith(("?", ".")) else "."
             kept = f"Its copy of {format_time(old.fetched_at)} stays in force." if old else ""
-            return f"No judgments from {source.name}: {reason}. {kept}".strip()
+            return f"No judgments from {source.name}: {reason} {kept}".strip()
         return ""
 
     def _checked(

@@ -63,7 +63,9 @@ _TREE_START = re.compile(
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 # A comma of prose has a space after it.
 _CELL_COMMA = re.compile(r",\S")
-_MARKUP = re.compile(r"<(!doctype|\?xml|html|head|body)\b", re.IGNORECASE)
+_MARKUP = re.compile(
+    r"<(!--|(!doctype|\?xml|html|head|body|div|h1|meta|script|title)\b)", re.IGNORECASE
+)
 _FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
 _TITLE_LINES = 4
 _HEAD = 1 << 16

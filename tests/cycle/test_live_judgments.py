@@ -213,3 +213,31 @@ def test_a_stalled_ingest_pages_and_resolves_once_the_rows_are_indexed(
     assert [one["status"] for one in receiver.alerts][-1:] == ["resolved"]
     assert {one["labels"]["alertname"] for one in receiver.alerts} == {"RetrievalSLOBreach"}
     engine.dispose()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Service Unavailable",
+        '{"message": "Please log in", "status": 401}',
+        "<!-- proxy -->\n" + "".join(f"<p>Sign in {n}</p>\n" for n in range(30)),
+    ],
+    ids=["text", "json", "markup"],
+)
+def test_an_error_that_comes_with_status_200_is_no_list_of_queries(watched, body):
+    watched.write(rules=["results@3 >= 1"])
+    watched.source.default = Reply(body=body)
+    assert watched.record()["status"] == "unknown"
+    watched.source.default = Reply(body="".join(f"about q{n}\n" for n in range(10)))
+    assert watched.record()["status"] == "pass"
+
+
+def test_live_passages_need_text_and_get_their_rules_with_match_text(watched):
+    passage = "Refunds go back to the original payment method"
+    watched.source.default = Reply(body=json.dumps([{"query": "refund", "passages": [passage]}]))
+    watched.search.ranker = lambda _: [{"id": "a", "body": passage}]
+    assert "must set `text`" in watched.record()["notes"][-1]
+    retriever = monitor_section(watched.search.url)["retriever"] | {"text": "body"}
+    live = {"url": watched.source.url, "match": "text"}
+    watched.write(judgments=live, retriever=retriever, rules=[], rule_files=["rag"])
+    assert {rule["name"]: rule["value"] for rule in watched.record()["rules"]}["rag-coverage"] == 1
