@@ -56,6 +56,17 @@ def find_while_learning(group: GroupComparison) -> Detection | None:
     return (None if is_flaky else _emptied(group)) or _text_lost(group) or _documents_lost(group)
 
 
+def find_at_first(group: GroupComparison) -> Detection | None:
+    """A loss that one or two runs suffice to show: noise brings as many results as it takes."""
+    if not len(group.at):
+        return None
+    vanished, arrived = group.count(Signal.VANISHED), group.count(Signal.ARRIVED)
+    is_one_sided = group.limits.is_lopsided(vanished, arrived) or (
+        not arrived and group.is_unusual(Signal.VANISHED)
+    )
+    return _documents_lost(group) if is_one_sided else None
+
+
 def fall_evidence(fall: float, allowed: float, queries: int) -> str:
     return f"it fell by {fall / queries:.2g}, where noise and churn explain {allowed / queries:.2g}"
 

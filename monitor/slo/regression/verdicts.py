@@ -15,7 +15,7 @@ from monitor.scoring.index import Flags, Ints
 from monitor.slo.groups import find_again, left_on_purpose, select_groups
 from monitor.slo.regression.baseline import ENOUGH_ANSWERS, Baseline, Change
 from monitor.slo.regression.comparison import GroupComparison
-from monitor.slo.regression.detect import Detection, find_sudden, find_while_learning
+from monitor.slo.regression.detect import Detection, find_at_first, find_sudden, find_while_learning
 from monitor.slo.regression.drift import Drift, find_drift
 from monitor.slo.regression.events import find_event
 from monitor.slo.regression.limits import CONFIRMING, FALSE_ALARM, ChanceLimits
@@ -215,7 +215,8 @@ class Evaluation:
 
     def _while_learning(self, group: str) -> GroupVerdict:
         seen = len(self.state.window)
-        if seen >= _FEWEST_RUNS and (found := find_while_learning(self.comparisons[group])):
+        find = find_while_learning if seen >= _FEWEST_RUNS else find_at_first
+        if seen and (found := find(self.comparisons[group])):
             return GroupVerdict(Verdict.BREACH, found.evidence, self._open(found, group))
         return GroupVerdict(Verdict.LEARNING, f"{seen} of {WINDOW} runs seen")
 

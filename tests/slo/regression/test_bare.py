@@ -88,3 +88,17 @@ def test_neither_a_change_of_depth_nor_new_judgments_is_a_change_of_the_answers(
     monitor.depths = {FINAL: 10}
     assert monitor.verdicts(GOOD, 3) == {"pass"}
     assert monitor.verdicts(FAULTS["documents lost"]) == {"breach"}
+
+
+@pytest.mark.parametrize("good_runs", [1, 2])
+def test_documents_lost_right_after_the_first_run_are_not_learned_as_normal(good_runs):
+    monitor = Recorded(QUERIES, "")
+    monitor.verdicts(GOOD, good_runs)
+    assert monitor.verdicts(without(GOOD, spread(GOOD, 10)), 12) == {"breach"}
+    assert monitor.verdicts(GOOD, 2) == {"learning"}
+
+
+def test_results_that_come_and_go_from_the_first_run_on_are_noise():
+    monitor, docs = Recorded(QUERIES, ""), sorted(spread(GOOD, 5))
+    for missed in (docs[::2], docs[1::2]) * 6:
+        assert monitor.run(without(GOOD, set(missed))).verdict != "breach"
