@@ -86,7 +86,7 @@ _RETIRE = "A document discontinued on purpose takes one line under `retired`."
 def advise(diagnosis: Diagnosis) -> Advice:
     check = _CHECKS[diagnosis.cause]
     were_lost = diagnosis.scored and diagnosis.cause is not Cause.NEWEST_MISSING
-    if were_lost and any(doc.queries for doc in diagnosis.gone):
+    if were_lost and any(doc.queries and not doc.excerpt for doc in diagnosis.gone):
         check = f"{check} {_RETIRE}"
     return Advice(check, tuple(_commands(diagnosis)))
 

@@ -176,7 +176,9 @@ def _documents_gone(evidence: LossEvidence) -> NamedCause:
     text = f"{counted(len(gone), 'document')} {are} gone from every result"
     if named and len(gone) > 1 and evidence.pair.scored:
         text += f", {len(named):,} of them relevant"
-    text += f" ({listed(named)})" if named else ""
+    text += (
+        f" ({listed(list(map(evidence.pair.label, named[:3])), total=len(named))})" if named else ""
+    )
     text += ", as after a lost shard or a failed ingest." if documents.are_gone else "."
     return NamedCause(Cause.DOCUMENTS_GONE, text)
 
@@ -251,7 +253,7 @@ def _one_document_on_top(pair: RunPair, changed: Sequence[str]) -> NamedCause | 
     new = Counter(doc for first, old in firsts for doc in first if doc not in old)
     for doc, count in new.most_common(1):
         if count >= max(_MANY_QUERIES, MOST * new.total()):
-            text = f"One document, {truncate(doc)}, now comes first for {pair.of_all(count)}."
+            text = f"One document, {pair.label(doc)}, now comes first for {pair.of_all(count)}."
             return NamedCause(Cause.ONE_DOCUMENT, text)
     return None
 
@@ -283,7 +285,7 @@ def _one_document(evidence: LossEvidence) -> NamedCause | None:
     what = "has left the top results of" if has_left else "now comes first for"
     return NamedCause(
         Cause.ONE_DOCUMENT,
-        f"One document is behind most of the loss: {truncate(doc)} "
+        f"One document is behind most of the loss: {pair.label(doc)} "
         f"{what} {evidence.pair.of_all(count)}.",
     )
 

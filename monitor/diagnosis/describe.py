@@ -44,7 +44,7 @@ def _extent(diagnosis: Diagnosis) -> Iterator[str]:
 def _lists(diagnosis: Diagnosis) -> Iterator[str]:
     cause = diagnosis.cause
     if cause is not Cause.ONE_DOCUMENT and diagnosis.gone_count > 1:
-        docs = [doc.doc_id for doc in diagnosis.gone]
+        docs = [doc.excerpt or doc.doc_id for doc in diagnosis.gone]
         label = "Gone" if cause is Cause.DOCUMENTS_GONE else "No query returns"
         yield f"{label}: {listed(docs, _DOCUMENTS, diagnosis.gone_count)}."
     if diagnosis.empty:

@@ -81,7 +81,7 @@ def diagnose(
     found = _edited(pair, edits) or found
     return replace(
         _diagnosis(pair, found, losses, unjudged),
-        gone=_most_common(gone),
+        gone=_most_common(pair, gone),
         gone_count=len(gone),
         unstable=tuple(unstable),
         unstable_count=len(unstable),
@@ -98,7 +98,7 @@ def _stalled(pair: RunPair, missing: list[str], since: Run) -> Diagnosis:
     gone = {doc: [query] for query in missing for doc in pair.judgments.relevant(query)}
     return replace(
         _diagnosis(alone, found, losses, unjudged_results(alone, {})),
-        gone=_most_common(gone),
+        gone=_most_common(pair, gone),
         gone_count=len(gone),
         began=Onset(first.run_id, first.started_at, exact=since is not pair.earlier[0]),
     )
@@ -122,7 +122,7 @@ def _diagnosis(
         worse=sum(loss > 0 for loss in pair.losses.values()),
         better=sum(loss < 0 for loss in pair.losses.values()) if pair.scored else 0,
         queries=worst_queries(pair, losses),
-        unjudged=_most_common(unjudged.by_document),
+        unjudged=_most_common(pair, unjudged.by_document),
         unjudged_count=len(unjudged.by_document),
         best_case=unjudged.best_case,
         empty=tuple(empty),
@@ -169,6 +169,8 @@ def _edited(pair: RunPair, edits: JudgmentChange | None) -> NamedCause | None:
     )
 
 
-def _most_common(queries: Mapping[str, Sequence[str]]) -> tuple[DocumentCount, ...]:
-    counts = (DocumentCount(doc, len(ids), tuple(ids)) for doc, ids in queries.items())
+def _most_common(pair: RunPair, queries: Mapping[str, Sequence[str]]) -> tuple[DocumentCount, ...]:
+    counts = (
+        DocumentCount(doc, len(ids), tuple(ids), pair.excerpt(doc)) for doc, ids in queries.items()
+    )
     return tuple(sorted(counts, key=lambda count: -count.queries))

@@ -14,12 +14,13 @@ from monitor.model.judgments import Judgments, is_relevant
 from monitor.model.rule import OVERLAP, Measure
 from monitor.model.run import Answer, Floats, Outcome, Run
 from monitor.scoring.answers import score_run, score_stage, still_asked
-from monitor.text import counted
+from monitor.text import counted, truncate
 
 # The share of a loss that one change or one group must hold to be named: clearly over half.
 MOST = 0.6
 # So many runs before the earlier one show how answers change by themselves.
 NORMAL_RUNS = 6
+_EXCERPT = 45
 # A ranking: document ids, or names from `HitNames`, best first.
 Ids = tuple[str, ...]
 
@@ -175,6 +176,14 @@ class RunPair:
             return self.judgments.grades[query_id].get(doc)
         hit = self._names.answer((doc,))
         return float(relevant_hits(self.judgments, query_id, hit, self.measure)[0])
+
+    def excerpt(self, doc: str) -> str:
+        """The quoted start of a hit that is known by its text, as a chunk's id says little."""
+        text = " ".join(self._names.texts.get(doc, "").split(maxsplit=_EXCERPT)[:_EXCERPT])
+        return text and f'"{truncate(text, _EXCERPT)}"'
+
+    def label(self, doc: str) -> str:
+        return self.excerpt(doc) or truncate(doc)
 
     def is_relevant(self, query_id: str, doc: str) -> bool:
         grade = self.grade(query_id, doc)

@@ -61,11 +61,15 @@ class QueryLoss:
 
 @dataclass(frozen=True)
 class DocumentCount:
-    """A document, and the number of queries for which something is true of it, with their ids."""
+    """A document, and the number of queries for which something is true of it, with their ids.
+
+    A hit that is known by its text has an `excerpt` of it.
+    """
 
     doc_id: str
     queries: int
     query_ids: tuple[str, ...] = field(default=(), compare=False)
+    excerpt: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
