@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -62,6 +62,7 @@ class Replayer:
         self._secrets = secrets
         self._sources: list[tuple[Source, Mapping[str, _StageReading]]] = []
         self._texts: dict[str, str] = {}
+        self._with_text: set[str] = set()  # stages
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
@@ -83,8 +84,13 @@ class Replayer:
         deadline: timedelta,
         progress: Callable[[int], None] | None = None,
         clock: Clock = utc_now,
+        had_text: Callable[[], Awaitable[bool]] | None = None,
     ) -> Run:
-        """A retriever's faults become failed answers. `progress` gets the queries just done."""
+        """A retriever's faults become failed answers. `progress` gets the queries just done.
+
+        A `text` path that matches nothing fails the run, unless it has matched before, here or as
+        `had_text` says: then the path is right, and the hits have lost their text.
+        """
         queries, started_at, loop = judgments.queries, clock(), asyncio.get_running_loop()
         began = loop.time()
         end = began + deadline.total_seconds()
@@ -98,8 +104,11 @@ class Replayer:
         done.finish()
         by_name = {name: result for one in passes for name, result in one.results.items()}
         results = {stage.name: by_name[stage.name] for stage in self._stages}
-        for result in results.values():
-            result.fail_without_text()
+        self._with_text |= {name for name, result in results.items() if any(result.reader.texts)}
+        unproven = [results[name] for name in results.keys() - self._with_text]
+        if any(one.reader.text_error for one in unproven) and not (had_text and await had_text()):
+            for result in unproven:
+                result.fail_without_text()
         if texts := {text: text for result in results.values() for text in result.reader.texts}:
             self._texts = texts
         ids = judgments.query_ids

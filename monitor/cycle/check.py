@@ -1,7 +1,7 @@
 """One run of each monitor, outside the daemon."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -42,19 +42,24 @@ async def check(
             monitor = await _with_live_judgments(config, monitor, clock)
             learns = any(rule.needs_history for rule in monitor.rules)
             history = await asyncio.to_thread(_stored_history, config, monitor) if learns else None
-            run = await replay_once(monitor, config.secrets, progress, clock)
+            had_text = partial(asyncio.to_thread, _has_worked, config, monitor)
+            run = await replay_once(monitor, config.secrets, progress, clock, had_text)
             return monitor.name, await asyncio.to_thread(_judge, config, monitor, run, history)
 
     return dict(await asyncio.gather(*map(one, monitors)))
 
 
 async def replay_once(
-    monitor: Monitor, secrets: Secrets, progress: Progress | None = None, clock: Clock = utc_now
+    monitor: Monitor,
+    secrets: Secrets,
+    progress: Progress | None = None,
+    clock: Clock = utc_now,
+    had_text: Callable[[], Awaitable[bool]] | None = None,
 ) -> Run:
     """Ask the monitor's retriever now."""
     counted = progress and partial(progress, monitor.name)
     async with Replayer(monitor.stages, secrets) as replayer:
-        return await replayer.replay(monitor.judgments, monitor.deadline, counted, clock)
+        return await replayer.replay(monitor.judgments, monitor.deadline, counted, clock, had_text)
 
 
 async def _with_live_judgments(config: Config, monitor: Monitor, clock: Clock) -> Monitor:
@@ -93,3 +98,16 @@ def _stored_history(config: Config, monitor: Monitor) -> History:
             stored = replace(stored, state=follow_rules(stored.state, monitor.rules))
             return HistoryReader(monitor).history(connection, stored)
     return History()
+
+
+def _has_worked(config: Config, monitor: Monitor) -> bool:
+    from monitor.cycle.history import has_worked
+    from monitor.store.database import Database
+
+    with (
+        suppress(InputError, NoDatabaseError, StoreError),
+        Database(config.database, read_only=True) as database,
+        database.read() as connection,
+    ):
+        return has_worked(connection, monitor)
+    return False

@@ -6,12 +6,22 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from monitor.config.models import Monitor
+from monitor.cycle.fingerprint import is_edited
 from monitor.model.rule import Verdict
 from monitor.model.run import History, Run
 from monitor.slo.regression import RECENT_RUNS
-from monitor.store import runs
+from monitor.store import monitors, runs
 from monitor.store.content import digest
 from monitor.store.monitors import StoredMonitor
+
+
+def has_worked(connection: Connection, monitor: Monitor) -> bool:
+    """Whether the latest stored run read its hits with the settings that the monitor has now."""
+    stored = monitors.find_first(connection, monitor.names)
+    latest = stored.state.latest if stored else None
+    return bool(
+        latest and not (is_edited(monitor, latest) or latest.unavailable or latest.all_empty)
+    )
 
 
 class HistoryReader:

@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from monitor.cycle.commit import NoRun, Recorder
 from monitor.cycle.faults import diagnose_breaches
+from monitor.cycle.history import has_worked
 from monitor.model.run import History, Run, RunResult
 from monitor.model.schedule import Claim, Clock, Trigger
 from monitor.replay import Replayer
@@ -35,7 +37,10 @@ async def run_monitor(
         return claim
     async with db.holding(recorder.lease):
         monitor = await recorder.refresh_judgments(db, clock())
-        run = await replayer.replay(monitor.judgments, monitor.deadline, progress)
+        had_text = partial(db.read, has_worked, monitor)
+        run = await replayer.replay(
+            monitor.judgments, monitor.deadline, progress, had_text=had_text
+        )
         return await db.call(evaluate_and_commit, recorder, claim, run, clock())
 
 

@@ -110,6 +110,33 @@ def test_a_text_path_that_matches_nothing_is_an_error_and_no_score(rag, golden, 
     assert command("check", config, "--json").json["monitors"][0]["measures"] == {}
 
 
+def test_a_text_field_that_vanishes_breaches_but_a_path_edited_wrongly_is_an_error(rag):
+    config, hits = rag.config(), rag.hits
+    command("check", config, "--record")
+    rag.change(lambda hit: {"id": hit["id"]})
+    for options in ([], ["--record"], ["--record"]):
+        done = command("check", config, *options)
+        assert done.status == 1
+        assert "The text is missing from 5 of 5 results" in done.out
+
+    rag.hits, config = hits, rag.config(paths={"text": "content"})
+    for _ in range(2):
+        done = command("check", config, "--record")
+        assert done.status == 3
+        assert "no hit has text at `content`" in done.out
+
+
+def test_lost_chunks_are_named_by_their_text_and_nobody_is_told_to_retire_them(rag):
+    config = rag.config()
+    command("check", config, "--record")
+    rag.hits["refunds"], rag.hits["uptime"] = rag.hits["refunds"][2:], rag.hits["uptime"][:1]
+    lines = command("check", config, "--record").out + command("explain", config).out
+    named = [line for line in lines.splitlines() if "Gone:" in line or "No query returns:" in line]
+    assert named
+    assert all(f'"{FIRST}"' in line and "c1" not in line for line in named)
+    assert "retired" not in lines
+
+
 @pytest.mark.parametrize("blank", ["", None])
 def test_blank_text_breaches(rag, blank):
     rag.change(lambda hit: hit | {"body": blank})
