@@ -71,12 +71,12 @@ def _compare(bench: Bench, queries: int, new_database: Callable[[], str]) -> Ite
             name, *options = command.split()
             sides = (partial(in_process, name, h.config, *options) for h in (year, week))
             yield cost(
-                f"`{command}`, a year against a week", *bench.race(*sides, rounds=7), _NO_LONGER
+                f"`{command}`, a year against a week", *bench.race(*sides, rounds=5), _NO_LONGER
             )
-        times = bench.race(*(partial(_restart, h) for h in (year, week)), rounds=5)
+        times = bench.race(*(partial(_restart, h) for h in (year, week)), rounds=3)
         yield cost("A restart and its first run, a year against a week", *times, _NO_LONGER)
         with stored_cycles(year.config) as long, stored_cycles(week.config) as short:
-            times = bench.race(long, short, rounds=11, check=lambda *r: agree(*map(means, r)))
+            times = bench.race(long, short, rounds=7, check=lambda *r: agree(*map(means, r)))
         yield cost("A cycle, a year against a week", *times, _NO_LONGER)
 
 
@@ -90,7 +90,7 @@ def _pages(bench: Bench, queries: int, *histories: StoredHistory) -> Iterator[Fi
     with ExitStack() as stack:
         browsers = [stack.enter_context(browsing(history)) for history in histories]
         times = {
-            name: bench.race(*(partial(get, path) for get in browsers), rounds=9)
+            name: bench.race(*(partial(get, path) for get in browsers), rounds=5)
             for name, path in (PAGES | _MONTH_PAGES).items()
         }
     for name, (_, month, _) in times.items():

@@ -54,12 +54,14 @@ def _score_changes(
     if scores.keys() != set(measures):
         scores = score_stage(judgments, answers, measures)
     elif at := changed_positions(before, ordered):
-        changed = {judgments.query_ids[position]: ordered[position] for position in at}
-        earlier, scores = scores, score_stage(judgments, changed, measures)
-        same = np.ones(len(ordered), np.bool_)
-        same[at] = False
-        for measure, values in scores.items():
-            np.copyto(values, earlier[measure], where=same)
+        changed, rankings = [_NOT_ASKED] * len(ordered), [_NOT_ASKED.ids] * len(ordered)
+        answered, same = np.zeros(len(ordered), np.bool_), np.ones(len(ordered), np.bool_)
+        for position in at:
+            changed[position] = answer = ordered[position]
+            rankings[position] = answer.ids
+        answered[at], same[at] = _answered(ordered[position] for position in at), False
+        new = _score(judgments, changed, rankings, answered, measures)
+        scores = {measure: np.where(same, scores[measure], new[measure]) for measure in measures}
     last[stage] = ordered, scores
     return scores
 
@@ -79,12 +81,27 @@ def score_stage(
     judgments: Judgments, answers: Mapping[str, Answer], measures: Iterable[Measure]
 ) -> dict[Measure, Floats]:
     """Like `score_answers` for one stage's answers, whichever stage the measures name."""
-    wanted, ordered, ok = list(measures), in_order(judgments, answers), Outcome.OK
-    answered = np.array([answer.outcome == ok for answer in ordered], np.bool_)
+    ordered = in_order(judgments, answers)
+    rankings = [answer.ids for answer in ordered]
+    return _score(judgments, ordered, rankings, _answered(ordered), list(measures))
+
+
+def _answered(answers: Iterable[Answer]) -> Flags:
+    ok = Outcome.OK
+    return np.array([answer.outcome == ok for answer in answers], np.bool_)
+
+
+def _score(
+    judgments: Judgments,
+    ordered: Sequence[Answer],
+    rankings: Sequence[Sequence[str]],
+    answered: Flags,
+    wanted: Sequence[Measure],
+) -> dict[Measure, Floats]:
     scores: dict[Measure, Floats] = {}
     if by_id := [measure for measure in wanted if measure.kind in FORMULAS]:
         index = _index(judgments)
-        found = score_rankings(index, [answer.ids for answer in ordered], by_id)
+        found = score_rankings(index, rankings, by_id)
         scored = index.scorable & answered
         scores = {measure: np.where(scored, values, np.nan) for measure, values in found.items()}
     for measure in wanted:

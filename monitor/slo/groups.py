@@ -148,7 +148,7 @@ def wants_high_scores(expect: Expectation) -> bool:
 
 def worst_of(values: Floats, expect: Expectation) -> int:
     """The place of the group value that does the rule least good. Not all may be NaN."""
-    return int(np.nanargmin(values if is_minimum(expect.threshold) else -values))
+    return int((values if is_minimum(expect.threshold) else -values).argsort(kind="stable")[0])
 
 
 def aggregate(expect: Expectation, per_query: Floats, selection: Selection) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -29,9 +29,9 @@ class Drift:
 
     def __init__(self, then: Sequence[RankedRun], now: Sequence[RankedRun], age: int) -> None:
         self.then, self.now, self.age = then, now, age
-        self.level: Floats = np.mean([run.scores for run in then], axis=0)
+        self.level: Floats = reduce(np.add, [run.scores for run in then]) / len(then)
         self.falls: Floats = self.level - now[-1].scores
-        self.compared: Flags = np.all([run.answered for run in (*then, *now)], axis=0)
+        self.compared: Flags = reduce(np.logical_and, [run.answered for run in (*then, *now)])
 
     @cached_property
     def held(self) -> Flags:
