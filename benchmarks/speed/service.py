@@ -23,12 +23,22 @@ _DIMENSIONS = 384
 
 @contextmanager
 def run_service(
-    folder: Path, rankings: Rankings, *, delay: float = 0, change_after: int = 0
+    folder: Path,
+    rankings: Rankings,
+    *,
+    delay: float = 0,
+    change_after: int = 0,
+    churn: float = USUAL_CHURN,
+    padding: int = 0,
 ) -> Iterator[str]:
-    """Gives its URL. After every `change_after` answers, a few rankings change."""
+    """Gives its URL. After every `change_after` answers, a share of the rankings change.
+
+    `padding` adds about that many bytes of vectors to each reply.
+    """
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     settings = {"rankings": rankings, "delay": delay, "change_after": change_after}
+    settings |= {"churn": churn, "padding": padding}
     command = [sys.executable, "-m", __name__, write(folder / "service.json", settings), port]
     with Process(command, ready=lambda: fetch(f"{url}/collections/ready"), cwd=PROJECT):
         yield url
@@ -51,8 +61,12 @@ def retriever_section(kind: str, url: str) -> dict[str, Any]:
 
 
 class _Service:
-    def __init__(self, rankings: Rankings, delay: float, change_after: int) -> None:
-        self._drift = Drift(rankings, USUAL_CHURN if change_after else 0)
+    def __init__(
+        self, rankings: Rankings, delay: float, change_after: int, churn: float, padding: int
+    ) -> None:
+        self._drift = Drift(rankings, churn if change_after else 0)
+        vectors = orjson.dumps([0.0371] * (padding // len("0.0371,")))
+        self._padding = {"vectors": orjson.Fragment(vectors)} if padding else {}
         self._delay, self._change_after, self._answered = delay, change_after, 0
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
@@ -70,7 +84,7 @@ class _Service:
     def _get(self, path: str, text: str) -> Any:
         if "/collections/" in path:
             return {"id": "docs"}
-        return {"hits": self._hits(text)} if path == "/find" else self._solr(text)
+        return {"hits": self._hits(text), **self._padding} if path == "/find" else self._solr(text)
 
     def _solr(self, text: str) -> Any:
         return {"response": {"docs": self._hits(text)}}

@@ -1,17 +1,29 @@
-"""Bytes stored, against a row for each run, query and measure. Both are SQLite files."""
+"""Bytes stored, against the release, and against a row for each run, query and measure."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
+from uuid import uuid4
 
 import numpy as np
+from sqlalchemy import NullPool, create_engine
 
+from benchmarks.speed.apart import release
 from benchmarks.speed.bench import Bench, require
-from benchmarks.speed.figures import Figure, lead
-from benchmarks.speed.inputs import USUAL_CHURN, Collection, Drift, monitor_section, write_config
-from benchmarks.speed.service import retriever_section
+from benchmarks.speed.figures import Figure, cost, headline, lead
+from benchmarks.speed.inputs import (
+    RULES,
+    USUAL_CHURN,
+    Collection,
+    Drift,
+    monitor_section,
+    write_config,
+)
+from benchmarks.speed.running import PRODUCT, Installed, installed
+from benchmarks.speed.service import retriever_section, run_service
 from monitor.config.load import load_config
 from monitor.cycle.commit import Recorder
 from monitor.cycle.run import evaluate_and_commit
@@ -20,8 +32,15 @@ from monitor.model.run import Answer, Run, RunResult
 from monitor.model.schedule import utc_now
 from monitor.store.database import Database
 from monitor.store.leases import LeaseOwner
+from tests.support.postgres import run_postgres
+from tests.support.processes import free_port
 
 _MOST_BYTES = 16
+_HIGH_CHURN = 0.75
+_SIZE = {
+    "sqlite": "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
+    "postgresql": "SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables",
+}
 _EVERY = timedelta(minutes=5)
 _PLAIN_TABLE = """CREATE TABLE query_scores (monitor, run_id, started_at, query_id, measure, value,
     PRIMARY KEY (monitor, run_id, query_id, measure))"""
@@ -30,16 +49,56 @@ _SCORES = "SELECT run_id, query_id, measure, value FROM query_scores ORDER BY 1,
 
 def against_plain_rows(bench: Bench) -> Iterator[Figure]:
     queries, runs = bench.size((1_000, 100), (100, 10))
-    for churn in (USUAL_CHURN, 0.75):
-        folder = bench.folder / str(churn)
-        ours, plain = (
-            grown / queries / runs for grown in _growth(bench, folder, queries, runs, churn)
-        )
-        work = f"Per query and run, {churn:.0%} of rankings changing; plain rows"
-        figure = lead(work, ours, plain, show="{:.1f} bytes".format)
-        if churn == USUAL_CHURN:
-            figure = figure._replace(target=f"at most {_MOST_BYTES} bytes", met=ours <= _MOST_BYTES)
-        yield figure
+    grown = _growth(bench, bench.folder, queries, runs, USUAL_CHURN)
+    ours, plain = (size / queries / runs for size in grown)
+    work = f"Per query and run, {USUAL_CHURN:.0%} of rankings changing; plain rows"
+    figure = lead(work, ours, plain, show=_bytes)
+    yield figure._replace(target=f"at most {_MOST_BYTES} bytes", met=ours <= _MOST_BYTES)
+
+
+def against_release(bench: Bench) -> Iterator[Figure]:
+    """Each side's daemon gets the same series of rankings."""
+    programs = installed(), release(bench)
+
+    def compare(kind: str, new_database: Callable[[], str]) -> Figure:
+        (ours, scores), (theirs, same) = (_churn(bench, one, new_database()) for one in programs)
+        require(scores and scores == same, "the stored scores differ")
+        work = f"Bytes per query and run in {kind}, {_HIGH_CHURN:.0%} of rankings changing"
+        return headline(cost(f"{work}; the release", ours, theirs, 0.5, _bytes))
+
+    yield compare("SQLite", lambda: f"sqlite:///{bench.folder / uuid4().hex}.db")
+    with run_postgres() as server:
+        yield compare("PostgreSQL", server.create_database)
+
+
+def _churn(bench: Bench, programs: Installed, database: str) -> tuple[float, list[Any]]:
+    """The bytes that runs after the first add for each query, and the scores stored."""
+    queries, runs = bench.size((500, 30), (20, 2))
+    collection, folder, port = Collection(queries, bench.seed), bench.folder, free_port()
+    engine = create_engine(
+        database.replace("postgresql:", "postgresql+psycopg:"), poolclass=NullPool
+    )
+
+    def sql(statement: str) -> list[Any]:
+        with engine.connect() as connection:
+            return list(connection.exec_driver_sql(statement))
+
+    with run_service(folder, collection.rankings, change_after=queries, churn=_HIGH_CHURN) as url:
+        keys = {"every": "100ms", "rules": RULES[:-1]}
+        retriever = retriever_section("opensearch", url) | {"concurrency": 1}
+        section = monitor_section(collection.write(folder), retriever, **keys)
+        config = write_config(folder, section, database=database, listen=f"127.0.0.1:{port}")
+        programs.run(PRODUCT, "check", config, "--record")
+        before = sql(_SIZE[engine.name])[0][0]
+        with programs.daemon(config, port) as daemon:
+            daemon.wait_for(lambda: daemon.output.count('"run stored"') >= runs, "runs", 120)
+    grown, later_runs = sql(_SIZE[engine.name])[0][0] - before, len(sql("SELECT id FROM runs")) - 1
+    scores = sql(_SCORES)
+    return max(grown, 1) / queries / later_runs, [row for row in scores if row[0] <= runs]
+
+
+def _bytes(count: float) -> str:
+    return f"{count:.1f} bytes"
 
 
 def _growth(bench: Bench, folder: Path, queries: int, runs: int, churn: float) -> list[int]:
@@ -92,5 +151,4 @@ def _add_plain_rows(database: sqlite3.Connection, report: RunResult) -> None:
 
 
 def _size(database: sqlite3.Connection) -> int:
-    query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-    return database.execute(query).fetchone()[0]
+    return database.execute(_SIZE["sqlite"]).fetchone()[0]
