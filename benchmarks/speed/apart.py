@@ -22,7 +22,7 @@ def release(bench: Bench) -> Installed:
         with tempfile.TemporaryDirectory() as source:
             _run("git", "-C", PROJECT, "archive", RELEASE, "--output", f"{source}/release.tar")
             _run("tar", "-xf", f"{source}/release.tar", "-C", source)
-            _install(home, source, "--constraint", f"{source}/requirements.lock")
+            _install(home, f"{source}[postgres]", "--constraint", f"{source}/requirements.lock")
     return installed()._replace(folder=home / "bin")
 
 
