@@ -110,7 +110,7 @@ class AlertState:
     def is_covered_by(self, window: Window) -> bool:
         """Whether the window matches the labels that it fired with, or those that it has now."""
         label_sets = [self.alert.labels, self.edited_labels] if self.alert else []
-        return any(labels and matches(window.match, labels) for labels in label_sets)
+        return any(labels and window.covers(labels, self.incident) for labels in label_sets)
 
     def is_silenced(self, routing: Routing, now: datetime) -> bool:
         return any(self.is_covered_by(w) and w.is_open(now) for w in routing.windows)

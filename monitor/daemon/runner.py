@@ -16,7 +16,6 @@ from monitor.cycle.run import run_monitor, run_now
 from monitor.daemon.scheduler import Scheduler
 from monitor.daemon.start_limiter import StartLimiter
 from monitor.daemon.state_cache import StateCache
-from monitor.model.alert import matches
 from monitor.model.errors import InputError
 from monitor.model.run import RunResult
 from monitor.model.schedule import Clock, Trigger, slot_is_served, wait_is_over
@@ -120,7 +119,7 @@ class Runner:
         for one in state.alerts.values():
             if one.silenced and one.alert:
                 windows = self._context.cache.routing().windows
-                ends = (w.open_until(now) for w in windows if matches(w.match, one.alert.labels))
+                ends = (w.open_until(now) for w in windows if one.is_covered_by(w))
                 wanted.append((max(filter(None, ends), default=now), Trigger.RECHECK))
         return min(wanted, key=lambda run: run[0], default=None)
 

@@ -7,6 +7,8 @@ from enum import StrEnum
 
 from cronsim import CronSim
 
+from monitor.model.alert import matches
+
 Clock = Callable[[], datetime]
 
 
@@ -81,6 +83,13 @@ class Window:
     duration: timedelta
     match: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     reason: str = ""
+
+    def covers(self, labels: Mapping[str, str], incident: str) -> bool:
+        """Whether it matches an alert. One that names an incident takes any rule that joins it."""
+        waived = (
+            ("incident", "rule") if incident in self.match.get("incident", ()) else ("incident",)
+        )
+        return matches({k: v for k, v in self.match.items() if k not in waived}, labels)
 
     def is_open(self, moment: datetime) -> bool:
         return self.open_until(moment) is not None

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from sqlalchemy import Connection
 
 from monitor.cycle.reconcile import accept
+from monitor.model.rule import SEVERITIES
 from monitor.model.schedule import Window
 from monitor.store import monitors
 from monitor.store.events import add_silence, end_silence
@@ -18,7 +19,7 @@ Form = Mapping[str, str]
 
 
 def silence_incident(connection: Connection, context: RequestContext, form: Form) -> None:
-    """Holds the incident's own alerts, so that an outage or a more severe rule still pages."""
+    """Holds the incident's alerts and those that join it. An outage or a more severe rule pages."""
     incident, _ = requested_incident(connection, context)
     if incident.alert.ends_at:
         raise HttpError(409, "This incident has resolved, so there is nothing to silence.")
@@ -29,9 +30,10 @@ def silence_incident(connection: Connection, context: RequestContext, form: Form
     labels = [firing.alert.labels for firing in incident.firings]
     match = {
         name: tuple(sorted({each[name] for each in labels}))
-        for name in ("monitor", "alertname", "rule", "severity")
+        for name in ("monitor", "alertname", "rule")
         if all(name in each for each in labels)
     }
+    match |= {"severity": SEVERITIES[incident.alert.severity_rank :], "incident": (incident.id,)}
     add_silence(connection, Window(context.now, duration, match, _reason(form)))
 
 

@@ -12,7 +12,7 @@ from monitor.analysis.accept import judgments_wait, waiting_rules
 from monitor.config.models import Monitor
 from monitor.cycle.rule_identity import follow_rules
 from monitor.diagnosis.advice import Advice, Command
-from monitor.model.alert import AlertName, matches
+from monitor.model.alert import AlertName
 from monitor.model.incident import Incident
 from monitor.model.rule import Rule
 from monitor.store.events import unexpired_silences
@@ -138,5 +138,5 @@ def silences_over(connection: Connection, incident: Incident, now: datetime) -> 
         Silence(number, ends_at, window.reason, window.match.get("monitor") == (incident.monitor,))
         for number, window in sorted(unexpired_silences(connection, now).items())
         if (ends_at := window.open_until(now))
-        and any(matches(window.match, alert.labels) for alert in firing)
+        and any(window.covers(alert.labels, incident.id) for alert in firing)
     ]

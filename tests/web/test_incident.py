@@ -145,6 +145,23 @@ async def test_a_silence_holds_this_incident_alone_until_it_is_ended(site, datab
         assert "Silenced" not in (await site.ask(path)).text
 
 
+async def test_a_silence_holds_a_rule_that_joins_later_unless_it_is_more_severe(site):
+    rules = [
+        {"expect": "precision@3 >= 0.9", "name": "first", "severity": "warning", "fire_after": 1},
+        {"expect": "recall@3 >= 0.9", "name": "joins", "severity": "warning", "fire_after": 2},
+        {"expect": "ndcg@3 >= 0.9", "name": "severe", "severity": "critical", "fire_after": 3},
+    ]
+    with run_receiver() as hook:
+        await site.start(site.monitor(rules=rules), alerts=[{"type": "webhook", "url": hook.url}])
+        await site.run(good, bad)
+        path = await site.breach()
+        await site.press(f"{path}/silence", reason="rolling back", **{"for": "2h"})
+        await site.run(bad, bad)
+        await eventually(lambda: "severe" in str(hook.requests), "the critical alert")
+        assert "3 alerts" in (await site.ask(path)).text
+        assert "joins" not in str(hook.requests)
+
+
 async def test_accepting_resolves_the_regression_tells_why_and_leaves_a_threshold_firing(site):
     with run_receiver() as hook:
         alerts = [{"type": "webhook", "url": hook.url}]
