@@ -1,5 +1,6 @@
 """Adding, listing and ending silences. A daemon reads them with each run that it stores."""
 
+from contextlib import suppress
 from datetime import datetime
 
 from monitor.analysis.archive import NoRunsError, reading
@@ -10,14 +11,16 @@ from monitor.model.errors import InputError
 from monitor.model.schedule import Window
 from monitor.store.database import Database
 from monitor.store.events import add_silence, end_silence, unexpired_silences
+from monitor.store.monitors import find_all
 
 
 def matcher(config: Config, monitor: str | None, rule: str | None) -> dict[str, tuple[str, ...]]:
     """The labels to match. Ones that no alert could have are an error, as the pages would come."""
-    if monitor not in (None, *config.names):
+    known = _monitor_names(config)
+    if monitor not in (None, *known):
         config.select(monitor)  # which says why there is none
     # Always by name, as other configs may share the database. A broken monitor may still run.
-    match = {"monitor": config.names if monitor is None else (monitor,)}
+    match = {"monitor": known if monitor is None else (monitor,)}
     if rule is not None:
         monitors = config.select(monitor)
         names = {found.name for each in monitors for found in rules_named(each.rules, rule)}
@@ -25,6 +28,18 @@ def matcher(config: Config, monitor: str | None, rule: str | None) -> dict[str, 
             raise no_such_rule(monitors, rule)
         match["rule"] = tuple(sorted(names))
     return match
+
+
+def _monitor_names(config: Config) -> tuple[str, ...]:
+    """With those that a daemon may still run, though the config no longer shows them."""
+    names = [*config.names, *(name for one in config.broken for name in one.previous_names)]
+    if files := {str(one.file.absolute()) for one in config.broken if one.file}:
+        with suppress(NoRunsError), reading(config) as connection:
+            stored = find_all(connection).values()
+            names += (
+                m.name for m in stored if m.state.config and m.state.config.included_file in files
+            )
+    return tuple(dict.fromkeys(names))
 
 
 def add(config: Config, window: Window) -> int:
@@ -39,7 +54,7 @@ def in_force(config: Config, now: datetime) -> dict[int, Window]:
             windows = sorted(unexpired_silences(connection, now).items())
     except NoRunsError:
         return {}
-    names = set(config.names)
+    names = set(_monitor_names(config))
     return {key: one for key, one in windows if names.intersection(one.match.get("monitor", names))}
 
 

@@ -103,6 +103,17 @@ def _open(include: Node, path: Path, policy: AlertPolicy) -> MonitorFile:
     return file
 
 
+def owners_first(files: list[MonitorFile], running: Iterable[Monitor]) -> list[MonitorFile]:
+    """So that a copy of a team's file is the one in error, wherever its name sorts."""
+    owners = {monitor.name: monitor.file for monitor in running}
+
+    def takes_a_name(file: MonitorFile) -> bool:
+        names = (str(item["name"].value).strip() for item in file.items("monitors", MOST_MONITORS))
+        return any(owners.get(name, file.path) != file.path for name in names)
+
+    return sorted(files, key=takes_a_name) if owners else files
+
+
 def read_monitors(files: list[MonitorFile], reader: MonitorReader) -> None:
     """Fill in each file's monitors. Of two with one name, the later is an error in its file."""
     taken: dict[str, Node] = {}

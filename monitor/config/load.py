@@ -8,6 +8,7 @@ from monitor.config.include import (
     MonitorFile,
     include_patterns,
     open_included,
+    owners_first,
     read_monitors,
     settings_of,
 )
@@ -46,10 +47,17 @@ def unreachable(config: LoadedConfig, monitor_name: str | None = None) -> list[P
     ]
 
 
-def load_config(path: Path, *, strict_secrets: bool = True, isolate: bool = False) -> LoadedConfig:
+def load_config(
+    path: Path,
+    *,
+    strict_secrets: bool = True,
+    isolate: bool = False,
+    running: Iterable[Monitor] = (),
+) -> LoadedConfig:
     """Raises InputError with every problem. Without `strict_secrets`, unset variables only warn.
 
     With `isolate`, a problem of one monitor or one included file only puts that in `broken`.
+    The file of a `running` monitor keeps its name, if another file has it too.
     """
     findings = Findings(strict_secrets)
     top = Node.open(path, findings)
@@ -57,7 +65,7 @@ def load_config(path: Path, *, strict_secrets: bool = True, isolate: bool = Fals
         raise InputError(Problem("a config is a mapping with a `monitors` list", path, top.line))
     top = settings_of(top)
     section = top.read_with_defaults(ConfigFile)
-    config = _read_config(top, section) if section else None
+    config = _read_config(top, section, running) if section else None
     secrets = _secrets(findings.secrets, config)
     if config is None or findings.errors or (config.broken and not isolate):
         problems = [*findings.errors, *(config.problems() if config else ())]
@@ -75,11 +83,11 @@ def load_config(path: Path, *, strict_secrets: bool = True, isolate: bool = Fals
     )
 
 
-def _read_config(top: Node, section: ConfigFile) -> LoadedConfig:
+def _read_config(top: Node, section: ConfigFile, running: Iterable[Monitor]) -> LoadedConfig:
     reader, policy = MonitorReader(), with_labels(AlertPolicy(), section)
     main = MonitorFile(top.path.name, top.path, top.findings, policy, top)
     included = open_included(top["include"], section.include, policy)
-    read_monitors([main, *included], reader)
+    read_monitors([main, *owners_first(included, running)], reader)
     read = [monitor for file in (main, *included) for monitor in file.monitors]
     if not (read or top.findings.errors or any(file.findings.errors for file in included)):
         lack = "empty" if top["monitors"].given else "missing"

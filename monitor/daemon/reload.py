@@ -38,7 +38,8 @@ class Reloader:
         # Taken first, so that an edit during loading is loaded too.
         before = self._look()
         try:
-            config = load_config(self._path, isolate=True)
+            running = current.monitors if current else ()
+            config = load_config(self._path, isolate=True, running=running)
         except InputError as error:
             self._loaded = _marks(p.path for p in error.problems if p.path) | before
             raise

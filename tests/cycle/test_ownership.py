@@ -8,7 +8,7 @@ import pytest
 from tests.support.commands import command
 from tests.support.daemon import DaemonProcess
 from tests.support.processes import free_port
-from tests.support.receiver import run_receiver
+from tests.support.receiver import Reply, run_receiver
 from tests.support.watched import bad, good, monitor_section, run_search, write_judgments
 
 
@@ -183,3 +183,17 @@ def test_a_broken_monitor_cannot_take_another_config_s_name(a, b):
     assert f"belongs to {a.path}" in b.record(good).err
     a.record(good, good)
     assert (a.pages, b.pages) == (RESOLVED, [])
+
+
+def test_unnamed_pagerduty_receivers_on_one_database_page_their_own_teams(a, b, database_url):
+    with run_receiver(Reply(503)) as pagerduty:
+        for team, name in ((a, "help"), (b, "shop")):
+            alerts = [{"type": "pagerduty", "routing_key": f"key-of-{name}", "url": pagerduty.url}]
+            team.write(f"{name}/monitor.yaml", name, alerts=alerts, database=database_url)
+        a.record(bad, bad)  # its page is left in the outbox
+        pagerduty.default = Reply()
+        b.record(bad, bad)
+        a.record(bad)
+    events = [request.json for request in pagerduty.accepted]
+    paged = [(event["routing_key"], event["payload"]["source"]) for event in events]
+    assert paged == [("key-of-shop", "shop"), ("key-of-help", "help")]

@@ -241,3 +241,21 @@ async def test_a_command_does_not_rename_a_monitor_under_a_running_daemon(setup)
         write_config(branch.parent, renamed, database=database, **setup.top)
         done = await asyncio.to_thread(command, "check", branch, "--record")
         assert (done.status, "a daemon still runs" in done.err) == (2, True)
+
+
+async def test_a_copy_of_a_team_s_file_does_not_take_over_its_running_monitor(teams):
+    async with running(teams.setup.config) as daemon:
+        teams.add("a-copy", name="b")
+        await eventually(lambda: daemon.config.broken, "the reload")
+        assert [one.name for one in daemon.config.broken] == ["teams/a-copy/team.yaml"]
+        assert daemon.config.one("b").folder.name == "b"
+
+
+@pytest.mark.parametrize("options", [[], ["--monitor", "b"]])
+def test_a_silence_covers_the_monitors_of_a_file_that_cannot_be_read(teams, options):
+    config = teams.setup.config
+    command("check", config, "--record")
+    (teams.folder / "b" / "team.yaml").write_text(TYPO)
+    assert command("silence", config, "--for", "1h", *options).status == 0
+    (silence,) = command("silence", config, "--json").json["silences"]
+    assert "b" in silence["match"]["monitor"]

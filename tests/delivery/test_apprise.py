@@ -1,5 +1,6 @@
 import asyncio
 import io
+import json
 import logging
 import sys
 from dataclasses import replace
@@ -8,10 +9,12 @@ import pytest
 from pydantic import ValidationError
 
 from monitor.net.errors import RequestError
+from tests.support.commands import command
 from tests.support.needs import need_module
 from tests.support.notifications import LINK, SUMMARY, firing, resolved, send, settings
 from tests.support.processes import eventually, free_port
 from tests.support.receiver import Reply
+from tests.support.watched import bad, good, monitor_section, run_search, write_config
 
 TOKEN = "hunter2-token"
 
@@ -140,3 +143,17 @@ async def test_a_recovery_closes_its_own_incident_and_no_other(posted, url, clos
         ([key for key in keys if key in str(body)], f'"{closing}"' in str(body)) for body in posted
     ]
     assert seen == [([keys[0]], False), ([keys[1]], False), ([keys[0]], True)]
+
+
+def test_recorded_runs_open_and_close_a_victorops_incident_for_each_monitor(posted, tmp_path):
+    with run_search() as search:
+        sections = [monitor_section(search.url, name=name, fire_after=1) for name in "ab"]
+        alerts = [{"type": "apprise", "url": "victorops://route@apikey"}]
+        config = write_config(tmp_path, *sections, alerts=alerts)
+        for search.ranker, name in ((bad, "a"), (bad, "b"), (good, "a"), (good, "a")):
+            command("check", config, "--record", "--monitor", name)
+    first, second, closing = (json.loads(body) for body in posted)
+    assert first["entity_id"] == closing["entity_id"] != second["entity_id"]
+    assert closing["message_type"] == "RECOVERY"
+    write_config(tmp_path, alerts=[{"type": "apprise", "url": f"opsgenie://{TOKEN}"}])
+    assert "use `type: alertmanager`" in command("validate", config).err
