@@ -6,8 +6,9 @@ from datetime import datetime
 
 from monitor.analysis.archive import Archive, Period
 from monitor.analysis.rankings import asked_alike
+from monitor.model.judgments import Judgments
 from monitor.model.rule import FINAL
-from monitor.model.run import Outcome
+from monitor.model.run import Outcome, Run
 from monitor.model.schedule import EPOCH
 from monitor.store.runs import last_returned
 
@@ -45,23 +46,27 @@ class Staleness:
 
 def staleness(archive: Archive, since: datetime) -> Staleness:
     first = archive.run(archive.range(Period(EPOCH), 1).first)
-    documents, queries = _stale_documents(archive, since), _unjudged_queries(archive)
+    latest = archive.load()
+    documents = _stale_documents(archive, latest, since)
+    queries = _unjudged_queries(archive.monitor.judgments, latest)
     return Staleness(archive.monitor.name, since, first.started_at, documents, queries)
 
 
-def _stale_documents(archive: Archive, since: datetime) -> list[StaleDocument]:
+def _stale_documents(archive: Archive, latest: Run, since: datetime) -> list[StaleDocument]:
     """Those that were once returned come first: the others may only be hard to find."""
     judgments = archive.monitor.judgments
     relevant = Counter(doc for query in judgments.query_ids for doc in judgments.relevant(query))
-    seen = last_returned(archive.connection, archive.id, relevant.keys())
-    stale = [doc for doc in relevant if doc not in seen or (seen[doc] or since) < since]
+    returned = {doc for stage in latest.answers.values() for a in stage.values() for doc in a.ids}
+    absent = [doc for doc in relevant if doc not in returned]
+    seen = last_returned(archive.connection, archive.id, set(absent)) if absent else {}
+    stale = [doc for doc in absent if doc not in seen or (seen[doc] or since) < since]
     titles = {doc: known.title for doc, known in archive.documents(stale).items()}
     stale.sort(key=lambda doc: (doc not in seen, -relevant[doc]))
     return [StaleDocument(doc, titles.get(doc, ""), relevant[doc], seen.get(doc)) for doc in stale]
 
 
-def _unjudged_queries(archive: Archive) -> list[UnjudgedQuery]:
-    judgments, run, found = archive.monitor.judgments, archive.load(), []
+def _unjudged_queries(judgments: Judgments, run: Run) -> list[UnjudgedQuery]:
+    found = []
     for query in judgments.queries:
         if query.id in judgments.by_text or not asked_alike(run, query):
             continue

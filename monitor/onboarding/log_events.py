@@ -230,6 +230,8 @@ def _search_events(query: str, cells: Row) -> Iterator[Event]:
     if times is None and not cells.keys() & {"action", "application", "results", "doc"}:
         times = 1
     yield Event(Kind.SEARCH, query, times, search := _search(cells))
+    if "results" not in cells:
+        return
     clicked = _ids(cells.get("clicks"))
     for position, doc in enumerate(_ids(cells.get("results")), 1):
         yield Event(Kind.LISTED, query, times, search, doc, position)
@@ -246,7 +248,7 @@ def _ids(cell: object) -> list[str]:
 
 
 def _search(cells: Row) -> str | None:
-    return cell_text(cells.get("search")) or None
+    return (cell_text(cells["search"]) or None) if "search" in cells else None
 
 
 def _position(cells: Row) -> int | None:
@@ -255,7 +257,7 @@ def _position(cells: Row) -> int | None:
 
 
 def _count(cells: Row, role: str, otherwise: T) -> float | T:
-    text = cell_text(cells.get(role))
+    text = cell_text(cells[role]) if role in cells else ""
     return _number(text, role) if text else otherwise
 
 

@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, islice
 from operator import itemgetter
 
 from monitor.judgments.values import folded
@@ -30,12 +30,15 @@ _ENOUGH_QUERIES = 30
 _BUSIEST = 200
 _DEEPEST_POSITION = 100
 _MOST_DOCS = 50
+_MERGED_AT_ONCE = 2_000
 
 _CREATE = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE events (key, spelling, kind, times, search, doc, position, application);
 CREATE TABLE chosen (key PRIMARY KEY);
 """
+# Empty text stands for NULL, as sqlite3 is slow to bind None.
+_INSERT = "INSERT INTO events VALUES (" + "nullif(?, ''), " * 7 + "?)"
 _JOIN_BY_SEARCH = f"""
 CREATE TABLE searches (search PRIMARY KEY, key) WITHOUT ROWID;
 INSERT INTO searches SELECT search, max(key) FROM events
@@ -177,6 +180,13 @@ def _notes(log: Log, census: _Census, size: int, min_count: int) -> list[str]:
     return notes
 
 
+def _merged(events: Iterable[Event]) -> Iterator[tuple[Event, int]]:
+    """Events with how often each came. A log repeats itself, so far fewer are left to store."""
+    remaining = iter(events)
+    while batch := Counter(islice(remaining, _MERGED_AT_ONCE)):
+        yield from batch.items()
+
+
 class _StoredEvents:
     """A log's events in a database. A query's key is its text without case and spacing."""
 
@@ -185,26 +195,27 @@ class _StoredEvents:
         self._first_positions: dict[str, int] = {}
         self._lack_queries = self.has_clicks = False
         connection.executescript(_CREATE)
-        insert = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-        connection.executemany(insert, self._rows(events))
+        connection.executemany(_INSERT, self._rows(events))
         if self._lack_queries:
             connection.executescript(_JOIN_BY_SEARCH)
 
     def _rows(self, events: Iterable[Event]) -> Iterator[tuple[object, ...]]:
-        last, key, spelling = "", None, None
-        for kind, query, times, search, doc, position, application in events:
+        last = key = spelling = ""
+        for (kind, query, times, search, doc, position, application), repeats in _merged(events):
             if query != last:
-                last, key, spaced = query, folded(query) or None, " ".join(query.split())
-                spelling = None if spaced == key else spaced
+                last, key, spaced = query, folded(query), " ".join(query.split())
+                spelling = "" if spaced == key else spaced
             if kind is not Kind.SEARCH:
-                self._lack_queries |= key is None
+                self._lack_queries |= not key
                 self.has_clicks |= kind is Kind.CLICK
                 if position == 0:
                     self._first_positions[application] = 0
             if times is None and search is None:
                 times = 1
             if key or search:
-                yield key, spelling, int(kind), times, search, doc, position, application
+                total = "" if times is None else times * repeats
+                place = "" if position is None else position
+                yield key, spelling, int(kind), total, search or "", doc or "", place, application
 
     def traffic(self) -> Iterator[tuple[str, float]]:
         for _, counts in groupby(self._connection.execute(_TRAFFIC), itemgetter(0)):
