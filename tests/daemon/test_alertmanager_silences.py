@@ -1,14 +1,16 @@
 """Silences, maintenance windows and changed peers, in a real Alertmanager."""
 
+import asyncio
 import json
 from datetime import UTC, datetime, timedelta
 from urllib.request import Request, urlopen
 
 import pytest
 
+from monitor.daemon.service import running
 from tests.support.alertmanager import run_alertmanager
 from tests.support.commands import command
-from tests.support.processes import fetch_json
+from tests.support.processes import eventually, fetch_json
 from tests.support.watched import bad, good
 
 
@@ -81,3 +83,18 @@ def test_a_changed_list_of_peers_is_the_same_destination(setup, repeating, recei
         assert states(added) == states(repeating) == []
     write(setup, alerts=[{"type": "webhook", "url": receiver.url}])
     assert "resolves wait" not in command("check", setup.config, "--record").err
+
+
+async def test_a_silence_of_the_new_name_holds_an_alert_that_fired_under_the_old(setup, repeating):
+    keys = {"fire_after": 1, "clear_after": 1, "every": "1000d", "previous_names": ["help"]}
+    async with running(setup.config) as daemon:
+        await eventually(lambda: daemon.status().runs_stored, "the run of this slot")
+        setup.write(setup.monitor(name="support", **keys))
+        await eventually(
+            lambda: [(m.name, len(m.firing)) for m in daemon.status().monitors] == [("support", 1)]
+        )
+        await asyncio.to_thread(command, "silence", setup.config, "--for", "1h")
+        await eventually(lambda: states(repeating) == ["suppressed"], "the silence", 10)
+        setup.search.ranker = good
+        await daemon.run_now("support")
+        await eventually(lambda: states(repeating) == [], "the resolve")

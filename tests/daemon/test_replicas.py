@@ -9,7 +9,7 @@ from monitor.model.schedule import utc_now
 from monitor.store.database import Database
 from tests.support.daemon import DaemonProcess
 from tests.support.processes import eventually, fetch, free_port
-from tests.support.receiver import Reply
+from tests.support.receiver import Reply, run_receiver
 from tests.support.watched import bad, good, monitor_section, run_search, write_config
 
 
@@ -98,3 +98,16 @@ async def test_staging_beside_production_resolves_nothing_and_says_that_it_is_no
                 await stack.aclose()  # so it was a slow rollout after all
                 await eventually(lambda: heard()[3:], "both resolves")
     assert [status for status, _ in heard()[2:]] == ["resolved"] * 2
+
+
+async def test_replicas_share_one_copy_of_live_judgments(setup, postgres_url):
+    with run_receiver(Reply(body=(setup.folder / "judgments.json").read_text())) as source:
+        section = setup.monitor(judgments={"url": source.url, "refresh": "1h"})
+        configs = []
+        for name in ("one", "two"):
+            (folder := setup.folder / name).mkdir()
+            top = {"database": postgres_url, "listen": f"127.0.0.1:{free_port()}", **setup.top}
+            configs.append(write_config(folder, section, **top))
+        async with running(configs[0]) as one, running(configs[1]) as two:
+            results = [await daemon.run_now("help") for daemon in (one, two, one)]
+        assert ([result.counts.scored for result in results], len(source.requests)) == ([20] * 3, 1)
