@@ -19,6 +19,7 @@ SEPARATORS = ",\t;|"
 _MAX_STREAMED = 1024 * 1024 * MIB
 _BATCH = 4096
 _TITLE_ROWS = 50
+_OBJECT_OVER_LINES = re.compile(r"\s*\{ *\n")
 
 
 def stream_rows(
@@ -37,6 +38,9 @@ def stream_rows(
     blocks, start = chain([first], blocks), first.lstrip()[:1]
     if start == "[":
         yield from _mappings(_json("".join(blocks), path, 1), path, None)
+    elif _OBJECT_OVER_LINES.match(first):
+        message = "this JSON object spans lines; save the rows as JSON Lines, or as a JSON array"
+        raise InputError(Problem(message, path))
     elif start == "{":
         for number, line in enumerate(_lines(blocks), 1):
             if not line.isspace():

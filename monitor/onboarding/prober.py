@@ -43,13 +43,18 @@ class Prober:
 
     @property
     def _queries(self) -> list[Query]:
-        """The more a query has judged, the likelier its reply shows some of it."""
+        """The more a query has judged, the likelier its reply shows some of it.
+
+        Equals come from all over the file, as neighbours may share a topic that finds nothing.
+        """
         judgments = self.judgments
+        step = max(len(judgments.queries) // _SAMPLES, 1)
+        spread = (query for start in range(step) for query in judgments.queries[start::step])
 
         def judged(query: Query) -> int:
             return len(judgments.relevant(query.id)) + len(judgments.passages.get(query.id, ()))
 
-        return heapq.nlargest(_SAMPLES, judgments.queries, key=judged)
+        return heapq.nlargest(_SAMPLES, spread, key=judged)
 
     def check(self, section: Section) -> None:
         if faults := self.build(section).check(self.judgments):

@@ -214,3 +214,15 @@ def test_a_vast_or_damaged_workbook_is_refused(tmp_path):
     path = write_workbook(tmp_path / "j.xlsx", {"S": {"A1": "query", "XFD1048576": 1}})
     assert "spans more than" in refusal(path).message
     assert "as a workbook" in refusal(write(tmp_path, "k.xlsx", path.read_bytes()[:99])).message
+
+
+@pytest.mark.parametrize(
+    ("text", "queries"),
+    [
+        ("# Search terms\n\nSearch term,Event count\nhat,9\nred cap,3", ["hat", "red cap"]),
+        ("Queries\nquery,owner\nhat,web\nred cap,web", ["hat", "red cap"]),
+        ("query\nhat\nsearch, then filter", ["hat", "search, then filter"]),
+    ],
+)
+def test_a_title_that_is_a_usual_name_is_not_the_header(tmp_path, text, queries):
+    assert list(by_text(load(write(tmp_path, "export.csv", text)))) == queries

@@ -258,3 +258,10 @@ def test_a_later_stage_that_is_null_or_missing_is_noticed(later, note):
         out, _ = init(server, "queries.txt")
     assert note in out
     assert "rerank_model" not in out
+
+
+def test_a_list_that_starts_with_queries_that_find_nothing_is_taken():
+    Path("queries.txt").write_text("\n".join([*(f"aa {n}" for n in range(6)), *QUERIES]))
+    with serve_api() as server:
+        _, monitor = init(server, "queries.txt")
+    assert monitor["retriever"]["hits"] == "results"

@@ -177,3 +177,10 @@ def test_solr_is_sampled(solr):
         assert done.status == 0, done.err
         assert verdicts() == (0, ["pass", "learning", "learning"])
     assert probes_in("monitor-probes.csv") == {doc["title"]: doc["id"] for doc in MANUALS}
+
+
+def test_documents_inside_a_json_object_are_not_called_invalid():
+    Path("docs.json").write_text(json.dumps({"docs": MANUALS}, indent=1))
+    done = command("judgments", "from-documents", "docs.json", "-o", "probes.csv")
+    assert done.status == 2
+    assert "save the rows as JSON Lines" in done.err

@@ -62,12 +62,19 @@ def find_header(parsed: ParsedFile, rows: Iterable[tuple[int, list[str]]]) -> tu
         if is_first and len(words) > 1 and not known & _QUERY:
             # Other names, such as `input_question`, count only in the first row of several cells.
             known |= {cell for cell in cells if _NAME.fullmatch(cell) and is_query_name(cell)}
+        if is_first and len(words) > 1 and known & _QUERY and not _is_prose(cells):
+            best = (0, 0)  # what came before was a title, such as "Search terms"
         is_first = is_first and len(words) < 2
         if len(known) > 1 and (known & (_QUERY | chosen) or not best[0]):
             return min(len(known), 4), number
         if not best[0] and known and (len(words) > 1 or known & (_QUERY | chosen)):
             best = (1, number)
     return best
+
+
+def _is_prose(cells: list[str]) -> bool:
+    """A comma of prose has a space after it."""
+    return any(cell.startswith(" ") for cell in cells)
 
 
 def read_table(parsed: ParsedFile, rows: Callable[[], NumberedRows], header_at: int) -> None:
