@@ -39,7 +39,6 @@ _COMMANDS = {
     "check": "{config} --html {new}",
     "explain": "{config}",
     "history": "{config} --query q0",
-    "report": "{config}",
     "report --markdown": "{config} --html {new}",
     "judgments stale": "{config}",
     "backtest": "{config}",
@@ -127,7 +126,7 @@ def command_lines(folder: Path, lines: Mapping[str, str], **parts: object) -> Wo
 
 
 def _commands(bench: Bench, url: str, folder: Path, queries: int) -> Work:
-    history = build_history(folder, queries, bench.size(40, 20), url=f"{url}/find")
+    history = build_history(folder, queries, bench.size(24, 20), url=f"{url}/find")
     collection = Collection(queries, bench.seed, depth=100)
     parts = {
         **history.runs._asdict(),

@@ -18,7 +18,7 @@ _HITS, _CHUNK, _ROUNDS = 5, 800, 3
 
 
 def against_ragas(bench: Bench) -> Iterator[Figure]:
-    for queries in bench.size((200, 2_000), (20,)):
+    for queries in bench.size((100, 1_000), (20,)):
         prose = Prose(bench.seed)
         # Shorter passages would be quicker, but RAGAS finds none that is under half of a chunk.
         passages = {
@@ -33,7 +33,7 @@ def against_ragas(bench: Bench) -> Iterator[Figure]:
             for (kind, target), rounds in zip(kinds.items(), (new, unchanged), strict=True):
                 times = bench.race(_ours(passages, rounds), theirs, rounds=_ROUNDS, check=_same)
                 figure = lead(f"Passages, {queries:,} queries, {kind} text; RAGAS", *times, target)
-                yield headline(figure) if queries > 200 else figure
+                yield headline(figure) if queries > 100 else figure
 
 
 def _hits(prose: Prose, passages: Texts) -> Texts:

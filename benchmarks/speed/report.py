@@ -10,7 +10,10 @@ from benchmarks.speed.figures import HEADER, Figure
 
 
 def run_sections(sections: Mapping[str, Iterable[Figure]]) -> list[str]:
-    """Goes on past a section that fails or cannot run, and gives the names of the failed ones."""
+    """Goes on past a section that fails or cannot run, and gives the names of the failed ones.
+
+    Ctrl-C skips to the summary.
+    """
     figures: list[tuple[str, Figure]] = []
     failed, skipped, start = [], [], time.monotonic()
     for name, section in sections.items():
@@ -26,6 +29,11 @@ def run_sections(sections: Mapping[str, Iterable[Figure]]) -> list[str]:
         except Exception:
             print(f"\nFailed:\n\n{traceback.format_exc()}")
             failed.append(name)
+        except KeyboardInterrupt:
+            print("\nInterrupted.")
+            failed.append(name)
+            skipped += list(sections)[list(sections).index(name) + 1 :]
+            break
         print(f"\nTook {time.monotonic() - began:.0f} s; load average {os.getloadavg()[0]:.1f}.")
 
     # A missed target is never left out.

@@ -20,23 +20,24 @@ from benchmarks.speed.bench import Bench
 from benchmarks.speed.figures import Figure
 from tests.support.processes import scratch_folder
 
+# Those with headline rows come first.
 ROWS = {
-    "evaluator": evaluator.against_libraries,
+    "start-up": commands.start_up,
+    "nginx": commands.against_requests_script,
+    "score": commands.against_ir_measures,
+    "backtest": backtest.against_release,
+    "churn": storage.against_release,
+    "fleet": fleet.against_release,
+    "thousand": fleet.thousand,
     "passages": passages.against_ragas,
+    "latency": fleet.beside_large_replies,
+    "evaluator": evaluator.against_libraries,
     "opensearch": cycles.against_rank_eval,
     "http": cycles.against_requests,
     "slow-http": cycles.against_bare_aiohttp,
-    "score": commands.against_ir_measures,
-    "start-up": commands.start_up,
-    "nginx": commands.against_requests_script,
     "storage": storage.against_plain_rows,
-    "churn": storage.against_release,
     "scale": cycles.at_ten_times,
     "memory": daemon.memory,
-    "fleet": fleet.against_release,
-    "thousand": fleet.thousand,
-    "latency": fleet.beside_large_replies,
-    "backtest": backtest.against_release,
     "history": history.on_sqlite,
     "history-postgresql": history.on_postgresql,
     "commands": growth.commands,
