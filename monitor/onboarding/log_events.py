@@ -33,9 +33,11 @@ T = TypeVar("T")
 _USUAL = {
     role: tuple(names.split())
     for role, names in {
-        "query": f"userquery {' '.join(columns.QUERY)} topqueries usermessage message text",
+        "query": f"userquery {' '.join(columns.QUERY)} topqueries usermessage messages message "
+        "text content",
+        "speaker": "role sender speaker author",
         "count": "count searches searchcount querycount numsearches totalsearches "
-        "totaluniquesearches frequency freq volume searchvolume occurrences cnt",
+        "totaluniquesearches frequency freq volume searchvolume occurrences cnt eventcount",
         "doc": "clickeddocid clickeddoc clickeddocumentid clickedid clickedproductid clickeditemid "
         "clickedresult clickedurl clickurl docid documentid objectid productid itemid resultid "
         "articleid sku asin doc document resulturl",
@@ -53,7 +55,10 @@ _USUAL = {
     }.items()
 }
 # A message is the query only in a chat log; an event's is a remark.
-_WEAK_QUERY = ("message", "text")
+_WEAK_QUERY = ("message", "text", "content")
+_NOT_THE_USER = frozenset(("assistant", "ai", "bot", "agent", "model", "system", "tool"))
+# What Google Analytics reports in place of a search term.
+_NO_TERM = ("(not set)", "(other)")
 _YES_OR_NO = dict.fromkeys(("true", "t", "yes", "y"), 1.0) | dict.fromkeys(
     ("false", "f", "no", "n"), 0.0
 )
@@ -161,8 +166,13 @@ class Log:
 
     def _columns_of(self, present: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
         found = find_columns(present, _USUAL, self._chosen)
-        is_weak = columns.normalise(found.get("query", "")) in _WEAK_QUERY
-        if is_weak and "action" in found and "query" not in self._chosen:
+        name = columns.normalise(found.get("query", "").rpartition(".")[2])
+        is_weak = name in _WEAK_QUERY
+        # Beside a search's query, `role` is the user's job.
+        if not is_weak and "speaker" not in self._chosen:
+            found.pop("speaker", None)
+        is_other = "action" in found or (name == "content" and "speaker" not in found)
+        if is_weak and is_other and "query" not in self._chosen:
             del found["query"]
         self.roles |= found.keys()
         if "click" in found.get("doc", "").lower():
@@ -172,10 +182,12 @@ class Log:
         return tuple(item for item in found.items() if item[0] not in ("time", "user"))
 
     def _events_of(self, cells: Row) -> Iterator[Event]:
-        query = cell_text(cells.get("query"))
+        query = _query(cells.get("query"))
+        if "speaker" in cells and cell_text(cells["speaker"]).lower() in _NOT_THE_USER:
+            return
         if len(query) > _LONGEST_QUERY:
             self.too_long += 1
-        elif "count" in cells and is_total(query):
+        elif "count" in cells and (is_total(query) or query in _NO_TERM):
             return
         elif len(cells) == 1:
             yield Event(Kind.SEARCH, query)
@@ -185,6 +197,11 @@ class Log:
             yield from _result_events(query, doc, cells)
         else:
             yield from _search_events(query, cells)
+
+
+def _query(cell: object) -> str:
+    is_text = isinstance(cell, str) and not cell.startswith("[{")
+    return cell_text(cell if is_text else columns.last_question(cell) or cell)
 
 
 @lru_cache(maxsize=256)

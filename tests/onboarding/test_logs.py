@@ -219,3 +219,21 @@ def test_columns_can_be_named():
     out, judgments = from_log(log, "--columns", "query=Begriff,count=Anzahl")
     assert texts(judgments) == ["hut"]
     assert "1,201 searches" in out
+
+
+ASKED = ["refunds", "shipping"] * 2
+TURNS = [turn for q in ASKED for turn in (("user", q), ("Assistant", "Sure, I can help"))]
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "sender,message\n" + "".join(f'{who},"{text}"\n' for who, text in TURNS),
+        json_lines({"role": who, "content": text} for who, text in TURNS),
+        json_lines({"request": {"messages": [{"role": "user", "content": q}]}} for q in ASKED),
+        "role,query\n" + "".join(f"agent,{query}\n" for query in ASKED),
+        "Search term,Event count\n,50\n(not set),30\nrefunds,12\nshipping,8\nTotal,50\n",
+    ],
+)
+def test_only_what_users_asked_is_sampled(log):
+    assert sorted(texts(from_log(log)[1])) == ["refunds", "shipping"]
