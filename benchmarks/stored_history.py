@@ -80,7 +80,9 @@ def build_history(
     copies = max(healthy // _CYCLE - _REAL_CYCLES, 0)
 
     with Database(plan.database) as database:
-        recorder = Recorder(database, LeaseOwner("history", timedelta(minutes=1)), plan, monitor)
+        recorder = Recorder(
+            database, LeaseOwner("history", timedelta(minutes=1)), lambda: plan, monitor
+        )
         number = 0
         while number < runs:
             if copies and number == 2 * _CYCLE:

@@ -5,7 +5,6 @@ unread, and its request's timer runs on.
 """
 
 import asyncio
-import heapq
 from collections.abc import Iterator
 from contextlib import contextmanager
 from time import perf_counter
@@ -40,19 +39,18 @@ class Stalls:
         ended, delays = started + seconds, np.zeros(len(seconds))
         firsts = np.searchsorted(self._ends, started, "right")
         lasts = np.searchsorted(self._starts, ended)
-        hit = np.flatnonzero((firsts < lasts) & ~np.isnan(ended))
-        columns = (column[hit].tolist() for column in (firsts, lasts, started, ended))
-        delays[hit] = list(map(self._delay, *columns))
+        counts = np.where(np.isnan(ended), 0, lasts - firsts)
+        starts, ends = np.array(self._starts), np.array(self._ends)
+        for count in np.unique(counts[counts > 0]):
+            at = np.flatnonzero(counts == count)[:, None]
+            met = firsts[at] + np.arange(count)
+            lengths = np.minimum(ends[met], ended[at]) - np.maximum(starts[met], started[at])
+            lengths.sort()
+            # A large reply takes many reads, and may have waited out every long stall.
+            short = lengths < _LONG_STALL_SECONDS
+            harmless = np.arange(count) < short.sum(axis=1, keepdims=True) - _STALLS_THAT_DELAY
+            delays[at] = lengths.sum(axis=1, where=~harmless, keepdims=True)
         return delays
-
-    def _delay(self, first: int, last: int, start: float, end: float) -> float:
-        stalls = zip(self._starts[first:last], self._ends[first:last], strict=True)
-        lengths = [min(until, end) - max(since, start) for since, until in stalls]
-        if len(lengths) > _STALLS_THAT_DELAY:
-            # A large reply takes many reads, and may have waited out every long one.
-            long = sum(length >= _LONG_STALL_SECONDS for length in lengths)
-            lengths = heapq.nlargest(long + _STALLS_THAT_DELAY, lengths)
-        return sum(lengths)
 
 
 class _Ticker:

@@ -78,7 +78,7 @@ def test_a_stored_run_keeps_our_own_delays(timeline):
 async def test_a_busy_neighbour_pages_no_one_and_the_next_run_waits_for_it(tmp_path, monkeypatch):
     replay, under_way, alone = Replayer.replay, set(), []
 
-    async def replay_or_hog(self, judgments, *arguments):
+    async def replay_or_hog(self, judgments, *arguments, **options):
         under_way.add(self)
         try:
             if len(judgments.queries) == 1:  # the neighbour, reading huge replies
@@ -87,7 +87,7 @@ async def test_a_busy_neighbour_pages_no_one_and_the_next_run_waits_for_it(tmp_p
                     await asyncio.sleep(0)
             else:
                 alone.append(len(under_way) == 1)
-            return await replay(self, judgments, *arguments)
+            return await replay(self, judgments, *arguments, **options)
         finally:
             under_way.remove(self)
 

@@ -76,7 +76,7 @@ def stored_cycles(config: Path) -> Iterator[Callable[[], RunResult]]:
         try:
             db = loop.run(stack.enter_async_context(open_database(plan)))
             replayer = loop.run(stack.enter_async_context(Replayer(monitor.stages, plan.secrets)))
-            recorder = Recorder(db.database, db.owner, plan, monitor)
+            recorder = Recorder(db.database, db.owner, lambda: plan, monitor)
 
             async def once(reports: list[RunResult]) -> None:
                 reports.append((await run_now(db, recorder, replayer, utc_now))[0])

@@ -127,7 +127,7 @@ def _stored_runs(folder: Path, collection: Collection, churn: float) -> Iterator
     )
     drift, chance, now = Drift(collection.rankings, churn), np.random.default_rng(0), utc_now()
     with Database(config.database) as database:
-        recorder = Recorder(database, LeaseOwner("bench", _EVERY), config, config.one(None))
+        recorder = Recorder(database, LeaseOwner("bench", _EVERY), lambda: config, config.one(None))
         while True:
             answers = {query: Answer(tuple(ids)) for query, ids in drift.rankings.items()}
             replay = Run(

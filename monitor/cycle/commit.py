@@ -1,7 +1,7 @@
 """The database's side of a run: claiming it, and storing it with its alerts."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -59,12 +59,22 @@ class NoRun(Enum):
 
 
 class Recorder:
-    """Stores one monitor's runs. Its methods block, so call them off the event loop."""
+    """Stores one monitor's runs. Its methods block, so call them off the event loop.
+
+    `config` gives the one in force. Without `keeps_history`, each run reads the earlier ones anew.
+    """
 
     def __init__(
-        self, database: Database, owner: LeaseOwner, config: Config, monitor: Monitor
+        self,
+        database: Database,
+        owner: LeaseOwner,
+        config: Callable[[], Config],
+        monitor: Monitor,
+        *,
+        keeps_history: bool = True,
     ) -> None:
-        self.config = config
+        self._config = config
+        self._keeps_history = keeps_history
         self.monitor = monitor
         self.lease = f"monitor/{monitor.name}"
         self._database = database
@@ -84,7 +94,7 @@ class Recorder:
                 return NoRun.BUSY
             if not leases.take(connection, self.lease, self._owner):
                 return NoRun.BUSY
-            stored = ownership.own(connection, self.config, self._owner, self.monitor)
+            stored = ownership.own(connection, self._config(), self._owner, self.monitor)
             if claim := Claim(forced, now) if forced else self._due(connection, stored, now):
                 return claim
             leases.release(connection, self.lease, self._owner)
@@ -94,7 +104,7 @@ class Recorder:
         """The monitor with the judgments that a claimed run is to use."""
         if self._live:
             await db.read(self._live.read)
-            self.monitor = await self._live.refresh(self.config.secrets, now)
+            self.monitor = await self._live.refresh(self._config().secrets, now)
         return self.monitor
 
     @contextmanager
@@ -116,7 +126,7 @@ class Recorder:
                     connection,
                     self._owner,
                     self._writer,
-                    self.config,
+                    self._config(),
                     monitor,
                     stored,
                     history,
@@ -130,7 +140,10 @@ class Recorder:
 
     def remember(self, result: RunResult) -> None:
         """Keep a stored run in memory, so that the next need not read it back."""
-        self._reader.remember(result.run)
+        if self._keeps_history:
+            self._reader.remember(result.run)
+        else:
+            self._reader = HistoryReader(self.monitor)
 
     def _due(self, connection: Connection, stored: StoredMonitor, now: datetime) -> Claim | None:
         slot = self.monitor.schedule.latest(now)
@@ -144,7 +157,7 @@ class Recorder:
         return None
 
     def _is_overruled(self, connection: Connection, now: datetime) -> bool:
-        if not replicas.is_overruled(connection, self._owner, self.config, self.monitor):
+        if not replicas.is_overruled(connection, self._owner, self._config(), self.monitor):
             self._overruled_at = None
             return False
         if self._overruled_at is None:

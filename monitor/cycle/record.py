@@ -61,7 +61,7 @@ async def check_and_record(
         await db.write(register, config, db.owner)
 
         async def one(monitor: Monitor) -> tuple[str, RunResult]:
-            recorder = Recorder(db.database, db.owner, config, monitor)
+            recorder = Recorder(db.database, db.owner, lambda: config, monitor)
             async with turns, Replayer(monitor.stages, config.secrets) as replayer:
                 counted = progress and partial(progress, monitor.name)
                 result, _ = await run_now(db, recorder, replayer, clock, counted)

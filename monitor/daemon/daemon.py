@@ -27,6 +27,8 @@ from monitor.store.monitors import StoredMonitor
 log = logging.getLogger(__name__)
 
 _MOST_MISSED_COUNTED = 1000
+# Recent runs are nearly half of a monitor's memory. Further monitors read theirs in each run.
+_MOST_HISTORIES_KEPT = 250
 
 
 @dataclass
@@ -243,7 +245,8 @@ class Daemon:
             self._notifier.post_unstored(self._stale.removed(name))
         for name, monitor in wanted.items():
             if name not in self._runners:
-                self._runners[name] = Runner(monitor, self._context)
+                keeps = len(self._runners) < _MOST_HISTORIES_KEPT
+                self._runners[name] = Runner(monitor, self._context, keeps_history=keeps)
             self._runners[name].schedule_next()
 
     async def _do_chore(self, chore: str, work: Work) -> None:

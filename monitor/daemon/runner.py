@@ -54,14 +54,16 @@ class RunnerContext:
 class Runner:
     """Runs one monitor. It has two jobs in the scheduler: its slots, and its next other run."""
 
-    def __init__(self, monitor: Monitor, context: RunnerContext) -> None:
+    def __init__(self, monitor: Monitor, context: RunnerContext, *, keeps_history: bool) -> None:
         self.monitor = monitor
         self.is_refused = False  # the monitor in the database is another config's
         self._context = context
         self._clock = context.clock
         self._slot_job, self._next_job = f"slot/{monitor.name}", f"next/{monitor.name}"
         db = context.db
-        self._recorder = Recorder(db.database, db.owner, context.config(), monitor)
+        self._recorder = Recorder(
+            db.database, db.owner, context.config, monitor, keeps_history=keeps_history
+        )
         # Replicas race for each run. A fixed handicap per monitor shares the monitors out, and
         # keeps each with the replica that has its history in memory.
         self._handicap = 0 if db.database.file else random.uniform(0, _REPLICA_SPREAD_SECONDS)
@@ -76,7 +78,6 @@ class Runner:
 
     def schedule_next(self) -> None:
         """Schedule what cannot wait for a slot. Call it when the state or the config changes."""
-        self._recorder.config = self._context.config()
         if self._stopped:
             return
         if due := self._next_run(self._clock()):

@@ -48,9 +48,7 @@ def take(connection: Connection, name: str, owner: LeaseOwner, note: str = "") -
 
 def renew(connection: Connection, names: list[str], owner: LeaseOwner) -> int:
     """Extend those of the leases that are still ours, unless a commit has them locked."""
-    ours = select(leases.c.name).where(leases.c.name.in_(names), leases.c.owner == owner.name)
-    change = update(leases).where(leases.c.name.in_(ours.with_for_update(skip_locked=True)))
-    return connection.execute(change.values(expires_at=_expiry(connection.dialect, owner))).rowcount
+    return connection.execute(_renewing(connection.dialect, owner), {"names": names}).rowcount
 
 
 def release(connection: Connection, name: str, owner: LeaseOwner) -> bool:
@@ -64,9 +62,7 @@ def release_all(connection: Connection, owner: LeaseOwner) -> None:
 
 def live_notes(connection: Connection, prefix: str, owner: LeaseOwner) -> list[str]:
     """The notes on others' live leases whose names begin so."""
-    others = leases.c.name.startswith(prefix) & (leases.c.owner != owner.name)
-    live = ~_lapsed(connection.dialect, owner)
-    return list(connection.scalars(select(leases.c.note).where(others, live)))
+    return list(connection.scalars(_live_notes(connection.dialect, prefix, owner)))
 
 
 def clear_lapsed(connection: Connection, prefix: str, owner: LeaseOwner) -> None:
@@ -88,6 +84,20 @@ def _taking(dialect: Dialect, owner: LeaseOwner) -> Executable:
         where=(leases.c.owner == owner.name) | _lapsed(dialect, owner),
     ).execution_options(preserve_rowcount=True)
     return statement
+
+
+@lru_cache(maxsize=8)
+def _live_notes(dialect: Dialect, prefix: str, owner: LeaseOwner) -> Executable:
+    others = leases.c.name.startswith(prefix) & (leases.c.owner != owner.name)
+    return select(leases.c.note).where(others, ~_lapsed(dialect, owner))
+
+
+@lru_cache(maxsize=8)
+def _renewing(dialect: Dialect, owner: LeaseOwner) -> Executable:
+    named = leases.c.name.in_(bindparam("names", expanding=True))
+    ours = select(leases.c.name).where(named, leases.c.owner == owner.name)
+    change = update(leases).where(leases.c.name.in_(ours.with_for_update(skip_locked=True)))
+    return change.values(expires_at=_expiry(dialect, owner))
 
 
 def _now(dialect: Dialect) -> ColumnElement[float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from monitor.store.runs import latency_row, slot_ms
 from monitor.store.series import SCORES, Kind, register_series
 from monitor.store.texts import TextReader, TextWriter
 
-_ADD_RUN = insert(schema.runs)
+_insert = cache(insert)  # building a statement takes longer than executing it
 
 
 @dataclass
@@ -106,7 +107,7 @@ class RunWriter:
             "stages": orjson.dumps({name: run.depths.get(name) for name in run.answers}).decode(),
             **result.counts._asdict(),
         }
-        return inserted_id(connection.execute(_ADD_RUN, row))
+        return inserted_id(connection.execute(_insert(schema.runs), row))
 
     def _write_answers(
         self,
@@ -173,7 +174,7 @@ class RunWriter:
             if rows:
                 ids = self.series(connection, kind, list(rows))
                 keyed = [{"series_id": ids[n], "run_id": run_id, **row} for n, row in rows.items()]
-                connection.execute(insert(table), keyed)
+                connection.execute(_insert(table), keyed)
 
         means, rules = result.means, result.rules
         add(schema.means, "measure", {str(m): {"value": mean} for m, mean in means.items()})

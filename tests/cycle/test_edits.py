@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import pytest
 
-from monitor.cycle.commit import NoRun, Recorder
+from monitor.cycle.commit import NoRun
 from monitor.cycle.replicas import announce
 from monitor.cycle.run import evaluate_and_commit
 from monitor.model.rule import SEVERITIES
@@ -195,10 +195,10 @@ def test_no_run_of_edits_loses_history_or_leaves_an_alert_open(watch, seed):
 def test_in_a_rollout_only_the_newer_config_runs_and_changes_an_alert(watch):
     watch.configure(rules=[rule(severity="warning")])
     watch.run(bad, bad)
-    old = watch.recorder
+    old, old_config = watch.recorder, watch.config
     watch.configure(rules=[rule(severity="critical")])
-    new = Recorder(watch.database, OTHER, watch.config, watch.monitor)
-    watch.write(announce, old.config, watch.owner)
+    new = watch.new_recorder(OTHER)
+    watch.write(announce, old_config, watch.owner)
     watch.write(announce, watch.config, OTHER)
     assert old.claim(watch.now) is NoRun.BUSY
     for watch.recorder in (new, old, new, old, new):  # manual runs, which the API can ask for

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from monitor.cycle.commit import NoRun, Recorder
+from monitor.cycle.commit import NoRun
 from monitor.cycle.run import evaluate_and_commit
 from monitor.model.schedule import Trigger
 from monitor.store import outbox
@@ -14,7 +14,7 @@ MINUTE = timedelta(minutes=1)
 
 
 def replica(timeline, name, term=MINUTE):
-    return Recorder(timeline.database, LeaseOwner(name, term), timeline.config, timeline.monitor)
+    return timeline.new_recorder(LeaseOwner(name, term))
 
 
 def run_at(timeline, recorder, now, ranker=good):
@@ -69,3 +69,12 @@ def test_a_commit_that_fails_halfway_leaves_nothing_and_the_next_is_whole(timeli
     assert not report.firing
     latest = f"SELECT count(*) FROM query_scores WHERE run_id = {report.run.run_id} AND value < 0.4"
     assert timeline.sql(latest) == [(60,)]
+
+
+def test_a_recorder_that_keeps_no_history_judges_alike(sqlite_timeline):
+    timeline = sqlite_timeline
+    timeline.configure(rules=["no_regression(ndcg@10)"])
+    timeline.recorder = timeline.new_recorder(keeps_history=False)
+    assert timeline.run(*[good] * 13).verdict == "pass"
+    assert len(timeline.run(bad, bad).firing) == 1
+    assert not timeline.run(good, good, good).firing

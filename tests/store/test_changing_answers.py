@@ -6,7 +6,6 @@ from datetime import timedelta
 
 import pytest
 
-from monitor.cycle.commit import Recorder
 from monitor.model.run import Answer
 from monitor.model.schedule import utc_now
 from monitor.store import runs
@@ -45,8 +44,7 @@ def restless_history(timeline, seed, count=30):
             if query not in current or dice.random() < churn:
                 current[query] = fresh(query)
         if dice.random() < 0.2:
-            arguments = timeline.database, timeline.owner, timeline.config, timeline.monitor
-            timeline.recorder = Recorder(*arguments)
+            timeline.recorder = timeline.new_recorder()
         report = timeline.run(current.get)
         reports[report.run.run_id], timeline.recorder = report, usual
     return reports

@@ -8,7 +8,6 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from monitor.cycle.commit import Recorder
 from monitor.cycle.run import evaluate_and_commit
 from monitor.model.judgments import Document
 from monitor.model.run import Answer
@@ -32,9 +31,7 @@ def random_history(timeline, seed, count=40):
             timeline.configure(measures=dice.sample(["mrr@10", "ndcg@5", "map@10"], 2))
         usual = timeline.recorder
         if dice.random() < 0.2:
-            timeline.recorder = Recorder(
-                timeline.database, timeline.owner, timeline.config, timeline.monitor
-            )
+            timeline.recorder = timeline.new_recorder()
         report = timeline.run(ranker)
         reports[report.run.run_id], timeline.recorder = report, usual
     return reports

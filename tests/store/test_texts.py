@@ -7,7 +7,6 @@ from datetime import timedelta
 
 import orjson
 
-from monitor.cycle.commit import Recorder
 from monitor.model.judgments import Document, Passage
 from monitor.model.run import Answer
 from monitor.store import content, monitors, retention, runs, schema
@@ -69,8 +68,7 @@ def test_every_kept_run_has_its_text_through_restarts_failures_and_pruning(timel
 
     for _ in range(25):
         if dice.random() < 0.2:
-            keys = timeline.database, timeline.owner, timeline.config, timeline.monitor
-            timeline.recorder = Recorder(*keys)
+            timeline.recorder = timeline.new_recorder()
         run = store(timeline, ranker)
         written[run.run_id] = run.answers
         prune(timeline, timeline.now - timedelta(minutes=12))

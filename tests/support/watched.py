@@ -113,7 +113,12 @@ class Timeline:
             write_config(self.folder, section, database=self._url, **top or {})
         )
         self.monitor = self.config.monitors[0]
-        self.recorder = Recorder(self.database, self.owner, self.config, self.monitor)
+        self.recorder = self.new_recorder()
+
+    def new_recorder(self, owner=None, **options):
+        """As another process with this config would have."""
+        config = self.config
+        return Recorder(self.database, owner or self.owner, lambda: config, self.monitor, **options)
 
     def replay(self, ranker):
         ranked = {query: ranker(query) for query in self.monitor.judgments.query_ids}
