@@ -1,5 +1,6 @@
 """Text as it is compared: without case, spacing, punctuation, ligatures or markup."""
 
+import html
 import re
 import string
 from functools import cached_property
@@ -18,7 +19,8 @@ _TAGS = (
 _MARKUP = re.compile(
     r"\]\((?:[^()\s]|\([^()\s]{0,200}\)){0,2000}+(?: \"[^\"\n]{0,200}\")?\)"  # a link's target
     rf"|</?(?:{_TAGS})(?: [a-z-]+=[^<>]{{0,2000}})? ?/?>"
-    r"|&#?\w{2,8};"
+    r"|(?P<entity>&#?\w{2,8};)"
+    r"|\\[nrt]"  # a line break or tab that an export left escaped
 )
 _IDEOGRAPH_RUN = re.compile(f"[{_IDEOGRAPHS}]+")
 _ASCII_SIGNS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
@@ -56,10 +58,14 @@ def _letters(text: str) -> str:
 
 
 def _without_markup(text: str) -> str:
-    """Markup becomes spaces, so that every character keeps its index."""
-    if ("]" in text and "](" in text) or "<" in text or "&" in text:
-        return _MARKUP.sub(lambda found: " " * len(found[0]), text)
+    """Markup becomes spaces, and an entity its character and spaces, so that no index moves."""
+    if ("]" in text and "](" in text) or "<" in text or "&" in text or "\\" in text:
+        return _MARKUP.sub(_plain, text)
     return text
+
+
+def _plain(markup: re.Match[str]) -> str:
+    return html.unescape(markup["entity"] or "").ljust(len(markup[0]))
 
 
 def has_words(text: str) -> bool:

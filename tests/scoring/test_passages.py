@@ -212,3 +212,22 @@ def test_what_is_remembered_does_not_grow_with_the_text_seen():
 
 def test_words_are_counted_in_scripts_without_spaces_too():
     assert [count_words(text) for text in ("", REFUNDS, "退款 in 5 天。")] == [0, 12, 5]
+
+
+@pytest.mark.parametrize(
+    ("passage", "hit"),
+    [
+        (
+            "Gebühren für größere Rückgaben",
+            "Geb&uuml;hren f&uuml;r gr&ouml;&szlig;ere R&#252;ckgaben",
+        ),
+        (r"Open the lid\nPress start\r\nWait a minute", "Open the lid\nPress start\nWait a minute"),
+        (
+            r"Save it in C:\temp\reports\new and then close",
+            r"Save it in C:\temp\reports\new and then close",
+        ),
+    ],
+)
+def test_entities_and_escaped_line_breaks_match_what_they_stand_for(passage, hit):
+    assert match(passage, f"{SHIPPING}\n{hit}").coverage() == 1
+    assert match(hit, f"{SHIPPING}\n{passage}").coverage() == 1
