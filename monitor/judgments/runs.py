@@ -51,9 +51,9 @@ def read_run(
     run = {}
     for query_id in list(docs):
         name = names.get(query_id, query_id)
-        ids = _BETWEEN.join(docs.pop(query_id)).split(_BETWEEN)
-        ids = _ranked(ids, scores.pop(query_id).tolist())
-        ids = ids if are_canonical(ids) else list(map(canonical_id, ids))
+        joined = _BETWEEN.join(docs.pop(query_id))
+        ids = _ranked(joined.split(_BETWEEN), scores.pop(query_id).tolist())
+        ids = ids if are_canonical([joined]) else list(map(canonical_id, ids))
         if only_judged and judgments and len(ids) > _ALWAYS_NAMED:
             ids = _only_judged(ids, judgments.grades.get(name, ()), stand_ins)
         run[name] = ids

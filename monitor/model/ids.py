@@ -13,6 +13,10 @@ def canonical_id(doc: str) -> str:
 
 
 def are_canonical(docs: Sequence[str]) -> bool:
-    """A quick check for the usual case. It may say no of ids that would not change."""
+    """A quick check for the usual case. It may say no of ids that would not change.
+
+    An item may be several ids with NUL between them.
+    """
     joined = "\0".join(docs) + "\0"
-    return ".0\0" not in joined and (joined.isascii() or unicodedata.is_normalized("NFC", joined))
+    has_float = "." in joined and ".0\0" in joined  # one character is found much faster
+    return not has_float and (joined.isascii() or unicodedata.is_normalized("NFC", joined))
