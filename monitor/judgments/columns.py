@@ -155,7 +155,9 @@ def last_question(value: object) -> str | None:
     """What the user said last, if the value is a list of chat messages or a request with one."""
     value = unbracket_if_valid(value)
     messages = value.get("messages") if isinstance(value, dict) else value
-    for message in reversed(messages if isinstance(messages, list) else ()):
+    if not isinstance(messages, list):
+        return None
+    for message in reversed(messages):
         if isinstance(message, dict) and message.get("role", message.get("type")) in _USER_ROLES:
             parts = flattened(message.get("content"))
             texts = (part.get("text") if isinstance(part, dict) else part for part in parts)

@@ -207,6 +207,11 @@ class _RoleFinder:
         roles.contains = self._pick("contains", clues.keywords_rank, weakest)
         if roles.doc and roles.doc.kind is not Kind.PHRASE and "doc" not in self._set:
             self._warn_of_prose(roles.doc)
+        if roles.doc and roles.doc.key == "passages" and "doc" not in self._set:
+            self._parsed.alternatives.append(as_text := self._choice("passage", roles.doc.name))
+            self._parsed.note(
+                f"the passages look like ids; if they are text, add `{setting(as_text)}`"
+            )
         if roles.passage and not roles.doc and "doc" not in self._set:
             others = self._ranked(clues.doc_rank, Clue.CONTENT)
             self._parsed.alternatives += [self._choice("doc", other.name) for _, other in others]

@@ -339,3 +339,10 @@ def test_a_last_row_of_totals_is_no_query(tmp_path, table, queries):
 @pytest.mark.parametrize("text", ["{\n", '[\n {query: "a", "relevant": ["d1"}\n]'])
 def test_a_broken_json_file_is_not_called_yaml(tmp_path, text):
     assert "not valid JSON" in refusal(write(tmp_path, "golden.json", text)).message
+
+
+def test_passages_that_look_like_ids_get_the_setting_that_reads_them_as_text(saved):
+    path = saved({"query": ASK, "passages": ["BK-2210-A"]})
+    assert "add `columns: {passage: passages}`" in notes(load(path))
+    loaded = load(path, **load(path).alternatives[-1])
+    assert list(loaded.judgments.passages.values()) == [(Passage("BK-2210-A"),)]
