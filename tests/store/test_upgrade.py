@@ -357,7 +357,7 @@ def test_stored_ids_are_spelled_as_new_ones_are_read(installation, database_url)
         file.write_text(file.read_text().replace(recorded, old))
     digits = zlib.compress(content.encode()).hex()
     blob = f"X'{digits}'" if database_url.startswith("sqlite") else f"decode('{digits}', 'hex')"
-    installation.sql(f"UPDATE judgment_sets SET content = {blob}")
+    installation.sql(f"UPDATE judgment_sets SET content = {blob}, digest = 'respelled'")
     installation.upgrade()
     shown = json.dumps(installation.ask("explain", "--query", "email"))
     assert all(part in shown for part in ('"77"', '"caf\\u00e9"', "Title of email-0"))
