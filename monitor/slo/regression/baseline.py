@@ -172,6 +172,8 @@ class Change:
     def new(self) -> Flags:
         """The run's places that hold a document never seen for that query."""
         new: Flags = (self.run.docs != NOTHING) & (self.sources == ABSENT) & self.compared
+        if not new.any():
+            return new
         ranks, columns = new.nonzero()
         docs = self.run.docs[ranks, columns]
         earlier = np.array([run.docs.take(columns, axis=1) for run in self.baseline.runs])
@@ -182,6 +184,8 @@ class Change:
     @cached_property
     def arrived(self) -> Flags:
         """The run's places where a new document stands above a steady one."""
+        if not self.new.any():
+            return self.new
         sources = np.minimum(self.sources, RANKS[-1])
         steady = np.take_along_axis(self.baseline.steady, sources, axis=0)
         return self.new & above(steady & (self.sources < ABSENT))

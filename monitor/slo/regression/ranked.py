@@ -138,6 +138,8 @@ def above(marked: Flags) -> Flags:
 
 def distinct(docs: Docs, marked: Flags, at: Ints) -> int:
     """How many different documents are marked, so that one behind many queries counts once."""
+    if not marked.any():
+        return 0
     found = docs.take(at, axis=1)[marked.take(at, axis=1)]
     found.sort()
     return int(np.count_nonzero(found[1:] != found[:-1])) + 1 if len(found) else 0
