@@ -154,8 +154,8 @@ class HttpClient:
     ) -> Response:
         request = _signed(unsigned, credential) if credential else unsigned
         method, url, headers, body = request
-        proxy = self._proxy_for(url.scheme, url.raw_host, url.port)
         try:
+            proxy = self._proxy_for(url.scheme, url.raw_host, url.port)
             response = await self._session.request(
                 method,
                 url,
