@@ -44,7 +44,9 @@ def print_markdown(labels: Sequence[str], found: Comparison, *, unavailable: boo
     outcome, reasons = _outcome(found, unavailable=unavailable)
     headers = _headers(found)
     table = [headers, ["---", "---", *["--:"] * (len(headers) - 2)]]
-    table += [[_code(one.measure), one.finding, *_row(one)[2:]] for one in found.differences]
+    table += [
+        [_code(one.measure), one.finding, *map(str, _row(one)[2:])] for one in found.differences
+    ]
     blocks = [
         [f"### {outcome} {treatment} against {control}"],
         [f"- {_MEASURE.sub(lambda name: _code(name[0]), reason)}" for reason in reasons],

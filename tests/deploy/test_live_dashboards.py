@@ -63,6 +63,7 @@ def write_config(folder, database, shop_url, hook_url):
         "name": UNJUDGED,
         "every": "1s",
         "judgments": "queries.txt",
+        "measures": ["results@10"],
         "retriever": first | {"hits": "plain"},
     }
     config = {
