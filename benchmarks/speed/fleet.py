@@ -56,7 +56,10 @@ def _second_runs(
 
 
 def thousand(bench: Bench) -> Iterator[Figure]:
-    """One whole slot: the one at the start, in which every run also writes all of its answers."""
+    """One whole slot: the one at the start, in which every run also writes all of its answers.
+
+    Later slots have a history to look back on, which a quarter of the monitors keep in memory.
+    """
     monitors, queries = bench.size((1_000, 200), (3, 20))
     with _fleet(bench, bench.folder, installed(), monitors, queries, "5m") as daemon:
         process, began, scrapes = psutil.Process(daemon.pid), time.monotonic(), []

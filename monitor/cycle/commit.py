@@ -33,6 +33,7 @@ from monitor.model.incident import Fault, Firing
 from monitor.model.rule import Rule, RuleStatus, Span
 from monitor.model.run import History, RunResult, RunSummary
 from monitor.model.schedule import Claim, Trigger, slot_is_served, wait_is_over
+from monitor.scoring.cache import forget
 from monitor.scoring.summary import summarise
 from monitor.slo.budget import budget
 from monitor.store import leases, monitors, runs
@@ -61,7 +62,7 @@ class NoRun(Enum):
 class Recorder:
     """Stores one monitor's runs. Its methods block, so call them off the event loop.
 
-    `config` gives the one in force. Without `keeps_history`, each run reads the earlier ones anew.
+    `config` gives the one in force. Without `keeps_history`, no run leaves anything in memory.
     """
 
     def __init__(
@@ -143,7 +144,8 @@ class Recorder:
         if self._keeps_history:
             self._reader.remember(result.run)
         else:
-            self._reader = HistoryReader(self.monitor)
+            self._reader, self._writer = HistoryReader(self.monitor), RunWriter()
+            forget(result.run.judgments)
 
     def _due(self, connection: Connection, stored: StoredMonitor, now: datetime) -> Claim | None:
         slot = self.monitor.schedule.latest(now)

@@ -27,7 +27,8 @@ from monitor.store.monitors import StoredMonitor
 log = logging.getLogger(__name__)
 
 _MOST_MISSED_COUNTED = 1000
-# Recent runs are nearly half of a monitor's memory. Further monitors read theirs in each run.
+# Recent runs, and what scored them, are most of a monitor's memory. Further monitors read theirs
+# anew in each run.
 _MOST_HISTORIES_KEPT = 250
 
 

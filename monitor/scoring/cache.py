@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 from weakref import WeakKeyDictionary
 
 from monitor.model.judgments import Judgments
@@ -12,6 +12,14 @@ _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _K = TypeVar("_K", bound=Hashable)
 _MOST_RESULTS = 128
+
+_caches: list[WeakKeyDictionary[Judgments, Any]] = []
+
+
+def forget(judgments: Judgments) -> None:
+    """Free all that `per_judgments` has kept for these judgments."""
+    for kept in _caches:
+        kept.pop(judgments, None)
 
 
 def per_judgments(
@@ -23,6 +31,7 @@ def per_judgments(
     alive for ever.
     """
     kept: WeakKeyDictionary[Judgments, dict[Hashable, _T]] = WeakKeyDictionary()
+    _caches.append(kept)
 
     @wraps(function)
     def cached(judgments: Judgments, /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
