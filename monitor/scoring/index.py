@@ -56,7 +56,7 @@ class Index:
 
     def __init__(self, grades: Sequence[Mapping[str, float]], relevant_from: float | None) -> None:
         sizes = _lengths(grades)
-        self._places = [dict(zip(judged, count(1))) for judged in grades]
+        self._place_finders = [dict(zip(judged, count(1))).get for judged in grades]
         self._before = _starts(sizes) - 1  # Plus a place, this gives an entry.
         self._fits_a_byte = sizes.max(initial=0) <= 255
         self._sizes = sizes
@@ -103,8 +103,8 @@ class Index:
         # The one step that touches every id. The f-string costs next to nothing for text, and
         # lets the number 42 match "42".
         places = [
-            judged.get(f"{doc}", 0)
-            for judged, ranking in zip(self._places, rankings, strict=True)
+            place_of(f"{doc}", 0)
+            for place_of, ranking in zip(self._place_finders, rankings, strict=True)
             for doc in ranking
         ]
         if self._fits_a_byte:
