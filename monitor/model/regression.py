@@ -72,7 +72,8 @@ class Regression:
 
     `by`, `group` and `where` say which queries of the `onset` run it is about. `against` holds the
     runs that it was measured from, when they are not the window. One found in queries that came
-    back is about their `query_ids` alone.
+    back is about their `query_ids` alone. `harmless_runs` counts the latest runs in a row that
+    scored no lower than the normal.
     """
 
     onset: int
@@ -84,6 +85,7 @@ class Regression:
     group: str = WHOLE
     where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     query_ids: tuple[str, ...] = ()
+    harmless_runs: int = 0
 
     @property
     def runs(self) -> tuple[int, ...]:

@@ -13,12 +13,13 @@ from monitor.slo.regression.baseline import Change
 from monitor.slo.regression.limits import (
     CHURN,
     CONFIRMING,
+    ONCE_MOVED,
     ChanceLimits,
     churn_rate,
     compounded,
     usual_rate,
 )
-from monitor.slo.regression.ranked import ABSENT, NOTHING, distinct
+from monitor.slo.regression.ranked import ABSENT, NOTHING, TOP, distinct
 
 # Churn can empty an answer of one or two results, but not a longer one.
 FULL_ANSWER = 3
@@ -29,6 +30,8 @@ SAME_RANKER, OTHER_RANKER = 0.2, 0.35
 _RECHUNKED = 0.75
 # For a fall of this share of the score, and for new chunks, two standard errors will do.
 _STEEP = 0.07
+# A change is one-sided when what went the other way is at most this share of it.
+_AGAINST = 0.1
 
 
 @dataclass(frozen=True)
@@ -151,11 +154,25 @@ class GroupComparison:
         return self.fall > 0 and self._score_moved
 
     @cached_property
+    def is_one_sided(self) -> bool:
+        """A sign test: too many queries moved one way for chance, and next to nothing the other.
+
+        A standard error cannot show this on few queries, as n of them give at most its root.
+        """
+        moves = self.change.falls[self.at] * math.copysign(1, self.fall)
+        along, against = moves[moves > TOLERANCE], -moves[moves < -TOLERANCE]
+        if against.sum() > _AGAINST * along.sum():
+            return False
+        # Moves smaller than all that went the other way are no evidence.
+        return bool(0.5 ** (along > against.sum()).sum() <= ONCE_MOVED.chance)
+
+    @cached_property
     def allowance(self) -> float:
         """How far noise and churn may move the sum of the scores."""
         # A query loses score when its documents leave, and also when new ones arrive above them.
         share = self.share(Signal.VANISHED) + self.share(Signal.ARRIVED)
-        by_churn = self.limits.churn_cost(self.change.baseline.level[self.at], share)
+        limits = ONCE_MOVED if self.is_whole and self.is_one_sided else self.limits
+        by_churn = limits.churn_cost(self.change.baseline.level[self.at], share)
         return math.hypot(by_churn, self.limits.sigmas * self.noise)
 
     @cached_property
@@ -163,7 +180,8 @@ class GroupComparison:
         """Whether the score moved, up or down, by more than chance.
 
         Once the results are known to have moved, a paired test over the queries decides. It asks
-        for less the more results were replaced, as another ranker seldom scores the same.
+        for less the more results were replaced, as another ranker seldom scores the same, and for
+        little if the change is one-sided.
         """
         if self.is_bare or not self._score_moved:
             return False
@@ -172,8 +190,43 @@ class GroupComparison:
         errors = float(np.interp(self.replaced, (SAME_RANKER, OTHER_RANKER), (CONFIRMING, 0)))
         if self.is_rechunked or (errors > 2 and abs(self.fall) > _STEEP * self.level):
             errors = 2
-        by_churn = 2 * (self.share(Signal.VANISHED) - self.usual_churn) * self.level
-        return abs(self.fall) - by_churn + TOLERANCE >= errors * self.error
+        if self.is_one_sided:
+            errors = min(errors, 1)
+        elif errors < 1 and self._is_contradicted():
+            errors = 1
+        by_churn = 2 * (self.share(Signal.VANISHED) - self.usual_churn) + self._exchanged
+        return abs(self.fall) - by_churn * self.level + TOLERANCE >= errors * self.error
+
+    def _is_contradicted(self) -> bool:
+        """Whether the number of relevant results went the other way than the score."""
+        change, relevant = self.change, self.change.queries.relevant
+        lost = sum(
+            sum(relevant(at, change.baseline.answer(at))[:TOP])
+            - sum(relevant(at, change.run.answers[at])[:TOP])
+            for at in self.at.tolist()
+        )
+        return lost * self.fall < 0
+
+    @property
+    def _exchanged(self) -> float:
+        """The share of the results that left for new ones, and took their share of the score.
+
+        Shifted scores reorder about as many results as they replace. Turnover reorders none.
+        """
+        if self.replaced > SAME_RANKER:
+            return 0.0
+        left, steady, _ = self.observed[Signal.VANISHED]
+        share = min(left, self.count(Signal.ARRIVED)) / max(steady, 1)
+        return max(share - max(float(self.change.extra_disorder[self.at].mean()), 0), 0)
+
+    @property
+    def reordered(self) -> float:
+        """The share of pairs that changed places, beyond what shifted scores explain.
+
+        Those also move results over the end of a full answer. A reranker keeps the same ones.
+        """
+        full = self.at[self.change.baseline.always_full[self.at]]
+        return float(self.change.extra_disorder[full].sum()) / len(self.at) - 2 * self.replaced
 
     @cached_property
     def _score_moved(self) -> bool:

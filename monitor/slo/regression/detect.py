@@ -12,6 +12,7 @@ from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.regression.comparison import OTHER_RANKER, SAME_RANKER, GroupComparison
 from monitor.slo.regression.limits import (
     CHURN,
+    CONFIRMED,
     ONCE_MOVED,
     compounded,
     usual_rate,
@@ -24,6 +25,8 @@ _LARGE_FALL = 0.2
 # A rule may have many small groups, and churn will strike one of them, so a group needs more.
 _LARGE_GROUP_FALL = 0.5
 _LARGE_GROUP_QUERIES = 3
+# The share of pairs that may change places among the same results. Ties broken anew move fewer.
+_RERANKED = 0.1
 
 
 class Detection(NamedTuple):
@@ -99,7 +102,7 @@ def _documents_lost(group: GroupComparison) -> Detection | None:
     vanished, arrived = group.count(Signal.VANISHED), group.count(Signal.ARRIVED)
     if not group.limits.eased.is_unusual(vanished, group.expected(Signal.VANISHED)):
         return None
-    if vanished <= (2 if group.limits.eased.is_lopsided(vanished, arrived) else 5) * arrived:
+    if vanished <= (2 if CONFIRMED.is_lopsided(vanished, arrived) else 5) * arrived:
         return None
     if not (group.is_bare or group.fell or _fell_but_for_luck(group)):
         return None
@@ -190,7 +193,7 @@ def _changed_throughout(group: GroupComparison) -> Detection | None:
     if group.replaced > far:
         return _moved_results(group, Signal.DISPLACED, "left or moved down")
     now, most = group.disorder
-    return _shuffled(group) if now - most > far else None
+    return _shuffled(group) if now - most > far or group.reordered > _RERANKED else None
 
 
 def _shuffled(group: GroupComparison) -> Detection:

@@ -6,12 +6,12 @@ from monitor.slo.regression.comparison import GroupComparison
 from monitor.text import counted
 
 
-def find_event(whole: GroupComparison) -> RunEvent | None:
-    """What changed more than usual in a run that passed, if anything did."""
+def find_event(whole: GroupComparison, ends_regression: bool) -> RunEvent | None:
+    """What changed more than usual in a run that passed, or breached until it proved harmless."""
     if not len(whole.at):
         return None
     improved = whole.fall < 0 and whole.is_significant
-    if not (whole.movement or improved):
+    if not (whole.movement or improved or ends_regression):
         return None
     change, at = whole.change, whole.at
     steady = change.baseline.steady[:, at]

@@ -69,6 +69,7 @@ class ChanceLimits:
 
 # For a second test of a run whose results are known to have moved, which few runs' have.
 ONCE_MOVED = ChanceLimits(0.01)
+CONFIRMED = ChanceLimits(NormalDist().cdf(-CONFIRMING))
 
 
 def usual_rate(count: SignalCount) -> float:

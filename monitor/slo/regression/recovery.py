@@ -1,7 +1,7 @@
 """Whether most of what a regression lost is back."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from monitor.scoring.index import Flags, Ints
 from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.groups import left_the_rule
 from monitor.slo.regression.baseline import Change
-from monitor.slo.regression.comparison import GroupComparison
+from monitor.slo.regression.comparison import SAME_RANKER, GroupComparison
 from monitor.slo.regression.drift import Drift
 from monitor.slo.regression.limits import CONFIRMING, compounded
 from monitor.slo.regression.ranked import NOTHING, RANKS, ranks_in
@@ -27,6 +27,10 @@ _LEFT_OVER = 0.2
 _LEAST_SURVIVAL = 1 / 3
 # The usual churn counts for this many untouched results, so that it decides when there are none.
 _PRIOR_WEIGHT = 3
+# The runs in a row that must score no lower than the normal to show that a change did no harm.
+_HARMLESS_RUNS = 5
+# Something is missing, whatever the score says.
+_LOSSES = (Signal.EMPTIED, Signal.TEXT_LOST, Signal.VANISHED, Signal.SHRUNK)
 
 
 class Recovery(NamedTuple):
@@ -36,6 +40,11 @@ class Recovery(NamedTuple):
     evidence: str
     unrepaired: Ints
     by_edit: bool = False
+    harmless_runs: int = 0
+
+    def counted(self, regression: Regression) -> Regression:
+        """The regression as the next run takes it up."""
+        return replace(regression, harmless_runs=self.harmless_runs)
 
 
 class _Damage(NamedTuple):
@@ -80,6 +89,10 @@ class RecoveryCheck:
             return Recovery(Verdict.PASS, "", unrepaired, by_edit=True)
         if needed <= 0 or (lost.sum() >= _MOST * total and self._is_made_up()):
             return Recovery(Verdict.PASS, "", unrepaired)
+        is_harmless = lost.sum() >= _MOST * total and self._is_harmless()
+        harmless_runs = self.regression.harmless_runs + 1 if is_harmless else 0
+        if harmless_runs >= _HARMLESS_RUNS:
+            return Recovery(Verdict.PASS, "", unrepaired, harmless_runs=harmless_runs)
         if back.sum() < needed <= back.sum() + unseen:
             evidence = "the queries that had regressed are failing"
             if gone := int((missing > TOLERANCE).sum()):
@@ -87,7 +100,7 @@ class RecoveryCheck:
             return Recovery(Verdict.UNKNOWN, evidence, unrepaired)
         share = max(back.sum() / total, 0)
         evidence = f"when it began, {self.regression.evidence}; {share:.0%} of {loss.what} back"
-        return Recovery(Verdict.BREACH, evidence, unrepaired)
+        return Recovery(Verdict.BREACH, evidence, unrepaired, harmless_runs=harmless_runs)
 
     @property
     def _parts(self) -> "list[RecoveryCheck]":
@@ -177,6 +190,19 @@ class RecoveryCheck:
         falls = np.concatenate([part.onset.falls[part.at] for part in self._parts])
         recorded = self.regression.fall
         return recorded > TOLERANCE and bool(falls.sum() < (1 - _MOST) * recorded * len(falls))
+
+    def _is_harmless(self) -> bool:
+        """Whether the score is no lower than its normal, after a change that lost no documents."""
+        signal, at = self.regression.signal, self.at
+        if self.comparison.is_bare or signal in _LOSSES or not self.now.compared[at].all():
+            return False
+        if self.now.falls[at].sum() > TOLERANCE:
+            return False
+        onset = replace(self.comparison, change=self.onset, at=at, runs_since=1, turnover=0)
+        # Another ranker trades some queries for others. Under the same one, they lost something.
+        if signal == Signal.BROKEN and onset.replaced <= SAME_RANKER:
+            return False
+        return onset.count(Signal.VANISHED) <= 2 * onset.count(Signal.ARRIVED)
 
     def _is_made_up(self) -> bool:
         """Whether the score recovered by other means, such as a new ranker with other results."""

@@ -98,7 +98,8 @@ class Evaluation:
         """The harmless change that came with the run, if it passed."""
         if self.verdicts[WHOLE].verdict is not Verdict.PASS or self.is_open:
             return None
-        return find_event(self._tested(self.comparisons[WHOLE], self.queries.groups[WHOLE]))
+        whole = self._tested(self.comparisons[WHOLE], self.queries.groups[WHOLE])
+        return find_event(whole, any(found.harmless_runs for found in self.recoveries.values()))
 
     @cached_property
     def is_open(self) -> bool:
@@ -195,7 +196,8 @@ class Evaluation:
                 verdicts.append(self._present_groups[WHOLE]._replace(regression=regression))
             else:
                 found = self.recoveries[regression.by, regression.group]
-                verdicts.append(GroupVerdict(found.verdict, found.evidence, regression))
+                counted = found.counted(regression)
+                verdicts.append(GroupVerdict(found.verdict, found.evidence, counted))
         return verdicts
 
     @cached_property
@@ -234,6 +236,7 @@ class Evaluation:
         tested = members[~self._former_unrepaired[members]]
         if regression:
             found = self.recoveries[regression.by, group]
+            regression = found.counted(regression)
             if found.verdict is not Verdict.PASS:
                 return GroupVerdict(found.verdict, found.evidence, regression)
             tested = np.setdiff1d(tested, found.unrepaired)

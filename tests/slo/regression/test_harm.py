@@ -97,7 +97,7 @@ def test_new_documents_that_take_over_a_first_rank_breach_until_they_leave_it(ra
     assert monitor.verdicts(GOOD, 2) == {"pass"}
 
 
-@pytest.mark.parametrize("size", [20, 23, 50])
+@pytest.mark.parametrize("size", [20, 23, 50, 60, 100])
 def test_answers_that_keep_only_their_first_result_breach(size):
     judgments, good = collection(size, depth=4)
     strays = changed(good, first(8), lambda r: [r[0], "stray-1", "stray-2", "stray-3"])
