@@ -16,8 +16,8 @@ from monitor.slo.groups import left_the_rule
 from monitor.slo.regression.baseline import Change
 from monitor.slo.regression.comparison import SAME_RANKER, GroupComparison
 from monitor.slo.regression.drift import Drift
-from monitor.slo.regression.limits import CONFIRMING, compounded
-from monitor.slo.regression.ranked import NOTHING, RANKS, ranks_in
+from monitor.slo.regression.limits import CONFIRMED, CONFIRMING, compounded
+from monitor.slo.regression.ranked import NOTHING, RANKS, distinct, ranks_in
 
 # The share of a loss that must be back: over half, with room for what churn has taken for good.
 _MOST = 0.6
@@ -218,3 +218,13 @@ class RecoveryCheck:
         return bool(
             -falls.sum() > self.comparison.limits.sigmas * np.linalg.norm(falls) + TOLERANCE
         )
+
+
+def moved_on(group: GroupComparison, previous: Change) -> str:
+    """The evidence, if any, that a loss only went to other queries, as that of one bad pod does."""
+    change, (vanished, steady, _) = group.change, group.observed[Signal.VANISHED]
+    fresh = distinct(change.baseline.docs, change.vanished & previous.in_place, group.at)
+    is_unusual = CONFIRMED.is_unusual(fresh, group.usual_churn * steady)
+    if not is_unusual or vanished <= group.count(Signal.ARRIVED):
+        return ""
+    return f"most of what it lost is back, but {fresh} other steady top results vanished"

@@ -21,7 +21,7 @@ from monitor.slo.regression.events import find_event
 from monitor.slo.regression.limits import CONFIRMING, FALSE_ALARM, ChanceLimits
 from monitor.slo.regression.queries import ESTABLISHED, RuleQueries
 from monitor.slo.regression.ranked import RankedRun, distinct
-from monitor.slo.regression.recovery import Recovery, RecoveryCheck
+from monitor.slo.regression.recovery import Recovery, RecoveryCheck, moved_on
 
 # Good runs in the baseline: enough to see how results vary, and few enough to follow a corpus.
 WINDOW = 9
@@ -247,6 +247,10 @@ class Evaluation:
         detection = find_sudden(comparison) or self._find_drift(comparison)
         if detection := detection or self._find_on_return(comparison, tested):
             return GroupVerdict(Verdict.BREACH, detection.evidence, self._open(detection, group))
+        if regression and self.previous:
+            everywhere = self._tested(self.comparisons[group], members)
+            if evidence := moved_on(everywhere, self.change(self.previous)):
+                return GroupVerdict(Verdict.BREACH, evidence, regression)
         answered, new = int(self.run.answered[members].sum()), int(self._new[members].sum())
         if 2 * new > answered:
             evidence = f"{new} of {answered} queries are new or reworded"

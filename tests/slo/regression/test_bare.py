@@ -26,6 +26,7 @@ FAULTS = {
     "one document first": changed(GOOD, first(20), lambda r: ["spam", *r[:9]]),
     "another ranker": changed(GOOD, GOOD, lambda r: [*r[::2], *(f"{d}b" for d in r[1::2])][::-1]),
     "the order reversed": changed(GOOD, GOOD, lambda r: r[::-1]),
+    "a mild reranker off": changed(GOOD, GOOD, lambda r: [*r[3::-1], *r[4:]]),
 }
 
 

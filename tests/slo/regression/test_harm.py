@@ -161,3 +161,59 @@ def test_a_repeated_run_has_the_status_of_a_fresh_evaluation_and_still_leaves_an
     monitor.judgments = replace(JUDGMENTS)
     assert monitor.check(GOOD) == repeated
     assert monitor.state.anchors[-1].at == 40
+
+
+@pytest.mark.parametrize("rank", [2, 4])
+def test_eight_queries_worse_and_next_to_none_better_breach_though_little_else_moved(rank):
+    before = changed(GOOD, ["q59"], lambda r: [*r[1:], r[0]])
+    after = changed(GOOD, first(8), lambda r: [*r[1 : rank + 1], r[0], *r[rank + 1 :]])
+    after = changed(after, ["q59"], lambda r: [*r[1:9], r[0], r[9]])
+    monitor = Recorded(ONE_EACH).learn(before)
+    assert monitor.verdicts(after, 8) == {"breach"}
+    assert monitor.verdicts(before, 2) == {"pass"}
+
+
+def test_stock_that_turns_over_may_take_its_share_of_the_score():
+    judgments, good = collection(300)
+    sold = spread(good, 33)
+    restocked = changed(good, good, lambda r: [f"n{doc}" if doc in sold else doc for doc in r])
+    assert events(Recorded(judgments).learn(good), restocked, 12) == ["changed", *[None] * 11]
+
+
+def reranked(rankings):
+    """Another ranker: it keeps the first four results, and replaces the others."""
+    return changed(rankings, rankings, lambda r: [*r[:4], *(f"{doc}b" for doc in r[4:])])
+
+
+@pytest.mark.parametrize(("found", "verdict"), [(0, "breach"), (3, "pass")])
+def test_another_ranker_that_scores_a_little_lower_passes_if_it_finds_more(found, verdict):
+    before = reranked(without(GOOD, {f"d{n}x3" for n in range(found)}))
+    before = changed(before, first(30)[20:], lambda r: [r[2], *r[:2], *r[3:]])
+    after = changed(GOOD, first(20)[5:], lambda r: [r[2], *r[:2], *r[3:]])
+    assert Recorded(JUDGMENTS).learn(before).verdicts(after, 3) == {verdict}
+
+
+def test_a_breach_whose_score_is_no_lower_run_after_run_ends_as_an_event():
+    before = changed(GOOD, first(60)[46:], lambda r: [r[1], r[0], *r[2:]])
+    promoted = inserted(GOOD, dict.fromkeys(first(12), 0))
+    monitor = Recorded(ONE_EACH).learn(before)
+    statuses = [monitor.run(promoted) for _ in range(20)]
+    assert [status.verdict for status in statuses] == ["breach"] * 5 + ["pass"] * 15
+    assert [bool(status.event) for status in statuses] == [run == 5 for run in range(20)]
+
+
+def test_lost_documents_stay_a_breach_though_other_queries_make_up_the_score():
+    before = changed(GOOD, first(60)[56:], backwards)
+    lost = without(GOOD, {f"d{n}x5" for n in range(40)} | {"d0x0", "d1x0"})
+    monitor = Recorded(JUDGMENTS).learn(before)
+    assert monitor.verdicts(lost, 20) == {"breach"}
+    assert monitor.check(lost).value > monitor.check(before).value
+
+
+@pytest.mark.parametrize("measure", ["ndcg@10", ""])
+def test_one_bad_pod_of_three_stays_a_breach_as_it_strikes_other_queries(measure):
+    monitor, chance = Recorded(JUDGMENTS, measure).learn(GOOD), random.Random(1)
+    pods = GOOD, GOOD, without(GOOD, spread(GOOD, 4))
+    for _ in range(40):
+        assert monitor.verdicts({q: chance.choice(pods)[q] for q in GOOD}) == {"breach"}
+    assert monitor.verdicts(GOOD, 2) == {"pass"}
