@@ -80,11 +80,13 @@ def test_reloads_take_up_good_edits_and_refuse_bad_ones(setup, receiver):
         daemon.wait_for(lambda: daemon.metric(reloaded) == 0)
         daemon.wait_for_runs(2)
         assert any("precison" in str(line.get("problems")) for line in daemon.log)
-        assert len(receiver.alerts) == 1
+        receiver.wait_for(2)
+        names = ["RetrievalSLOBreach", "RetrievalMonitorBroken"]
+        assert heard(receiver) == [("firing", name) for name in names]
 
         setup.write(setup.monitor(name="renamed", rules=[]))
-        receiver.wait_for(2)
-        assert heard(receiver)[1] == ("resolved", "RetrievalSLOBreach")
+        receiver.wait_for(4)
+        assert set(heard(receiver)[2:]) == {("resolved", name) for name in names}
         assert daemon.metric(reloaded) == 1
 
         write_judgments(setup.folder, 7)
