@@ -58,6 +58,11 @@ def test_a_slight_or_rare_delay_withholds_only_the_figures_that_it_distorts():
     assert 0.99 not in shown.quantiles
 
 
+def test_a_fast_retriever_keeps_its_figures_through_a_few_milliseconds_of_delay():
+    status, shown = timed("p95(latency) <= 5ms", [0.008] * 4, [0.006] * 4)
+    assert (status.verdict, shown.quantiles[0.95]) == (UNKNOWN, 0.008)
+
+
 def test_short_stalls_while_a_slow_retriever_works_do_not_excuse_it():
     stalls = Stalls()
     for at in np.arange(0, 2, 0.02).tolist():

@@ -27,11 +27,14 @@ Floats = NDArray[np.float64]
 UNSTORED = 0
 
 _MOST_OVERSTATED = 1.2
+# Or a retriever that takes a few milliseconds would seldom have its latency shown.
+_NEGLIGIBLE_SECONDS = 0.01
 
 
 def is_accurate(measured: Floats | float, least: Floats | float) -> NDArray[np.bool_]:
-    """Whether a figure of latency may be shown: our own delay has added at most a fifth to it."""
-    return np.less_equal(measured, np.multiply(least, _MOST_OVERSTATED))
+    """Whether a figure of latency may be shown: our own delay has added little to it."""
+    most = np.maximum(least * _MOST_OVERSTATED, least + _NEGLIGIBLE_SECONDS)
+    return np.less_equal(measured, most)
 
 
 class Outcome(StrEnum):

@@ -34,6 +34,7 @@ class Shop:
     damaged = False
 
     def __call__(self, request):
+        time.sleep(0.4)  # on a busy machine, a short latency is too uncertain to be exported
         query = request.json["q"]
         if self.damaged and query == FAILING:
             return Reply(status=400)
