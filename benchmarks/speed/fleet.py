@@ -88,7 +88,7 @@ def thousand(bench: Bench) -> Iterator[Figure]:
 def beside_large_replies(bench: Bench) -> Iterator[Figure]:
     """A retriever that takes 50 ms, with a rule that our own delay would tip."""
     folder, collection = bench.folder, Collection(40, bench.seed)
-    size, runs, every = bench.size((_LARGE_REPLY, 4, "3s"), (1000, 2, "500ms"))
+    size, runs, every = bench.size((_LARGE_REPLY, 3, "6s"), (1000, 2, "500ms"))
     with (
         run_service(folder, collection.rankings, delay=0.05) as url,
         run_service(folder / "large", collection.rankings, padding=size) as large_url,
