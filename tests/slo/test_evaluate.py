@@ -72,7 +72,7 @@ def test_ordinary_answers_get_no_note(rankings):
 def test_a_regression_rules_result_is_passed_on_whole(answer):
     watch, judgments, answers = rule("no_regression(P@1)"), judged("A"), {FINAL: answered(answer)}
     found = evaluate(Run(judgments, answers), History(), [watch], [])
-    expected = check_regression(watch, judgments, answers, found.scores[P1], History())
+    expected = check_regression(watch, found.run, found.scores[P1], History())
     assert (found.statuses[watch.key], found.rule_states[watch.key]) == expected
 
 
