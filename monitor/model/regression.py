@@ -111,9 +111,10 @@ class RegressionState:
     `measure`, `by` and `where` are the rule's as it last ran. The state covers the stored runs up
     to `read_to`, and one more if it `awaits_id`. `window` holds the latest good runs, `learned`
     counts good runs for the anchors, and `missed` counts the runs since the last good one.
-    `changed_at` is the run of the window with which a harmless change came. `base_rates` are by
-    group. `excused` are the last regressions that an edit to the grades closed, and
-    `closed_by_edit` says that none has closed in another way since.
+    `changed_at` is the run of the window with which a harmless change came, and `may_be_undone`
+    says that the answers from before it are as good. `base_rates` are by group. `excused` are the
+    last regressions that an edit to the grades closed, and `closed_by_edit` says that none has
+    closed in another way since.
     """
 
     measure: str
@@ -123,6 +124,7 @@ class RegressionState:
     awaits_id: bool = False
     window: tuple[int, ...] = ()
     changed_at: int | None = None
+    may_be_undone: bool = False
     learned: int = 0
     missed: int = 0
     anchors: tuple[Anchor, ...] = ()

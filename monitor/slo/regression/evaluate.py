@@ -70,7 +70,7 @@ def accepted(rule: Rule, history: History) -> RegressionState:
         run = queries.run(stored.run_id)
         if 2 * run.answered[queries.groups[WHOLE]].sum() > len(queries.groups[WHOLE]):
             state = learn(Evaluation(queries, state, run, None))
-            state = replace(state, outlier=None, changed_at=run.id)
+            state = replace(state, outlier=None, changed_at=run.id, may_be_undone=False)
             break
     return replace(state, anchors=(), learned=0, missed=0, regressions=(), excused=())
 

@@ -71,6 +71,7 @@ def learn(evaluation: Evaluation) -> RegressionState:
         state,
         window=window,
         changed_at=changed_at if changed_at in window[1:] else None,
+        may_be_undone=_may_be_undone(evaluation),
         learned=learned,
         missed=0,
         anchors=() if afresh else _anchors(state, window, learned),
@@ -94,6 +95,14 @@ def _changed_at(evaluation: Evaluation) -> int | None:
         return state.changed_at
     is_noise = state.changed_at == state.window[-1] and event.kind is not EventKind.IMPROVED
     return None if is_noise else evaluation.run.id
+
+
+def _may_be_undone(evaluation: Evaluation) -> bool:
+    """A gain must be kept, unless it only came of a repair that was still under way."""
+    state, event = evaluation.state, evaluation.event
+    if event is None:
+        return state.may_be_undone
+    return event.kind is EventKind.CHANGED or bool(state.regressions)
 
 
 def with_absent(

@@ -230,10 +230,25 @@ class Evaluation:
             flags[found.unrepaired] |= found.verdict is Verdict.PASS
         return flags
 
+    @cached_property
+    def _rolled_back(self) -> Flags:
+        """The queries that again have their answers from before the last harmless change.
+
+        A run during a deploy, or during its rollback, sees only part of it, which may pass.
+        """
+        state, docs = self.state, self.run.docs
+        led_to_it = bool(state.regressions) and state.changed_at in state.window[-1:]
+        if not (state.may_be_undone or led_to_it) or state.changed_at not in state.window[1:]:
+            return np.zeros(len(self.run.scores), np.bool_)
+        before = self.queries.run(state.window[state.window.index(state.changed_at) - 1])
+        has_changed = (docs != self.change(self.run).baseline.docs).any(axis=0)
+        flags: Flags = has_changed & before.answered & (docs == before.docs).all(axis=0)
+        return flags
+
     def _verdict(self, group: str, regression: Regression | None) -> GroupVerdict:
         # What is still missing of an old fault must not open a new regression.
         members = self.queries.groups[group]
-        tested = members[~self._former_unrepaired[members]]
+        tested = members[~(self._former_unrepaired | self._rolled_back)[members]]
         if regression:
             found = self.recoveries[regression.by, group]
             regression = found.counted(regression)

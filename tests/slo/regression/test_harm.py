@@ -217,3 +217,15 @@ def test_one_bad_pod_of_three_stays_a_breach_as_it_strikes_other_queries(measure
     for _ in range(40):
         assert monitor.verdicts({q: chance.choice(pods)[q] for q in GOOD}) == {"breach"}
     assert monitor.verdicts(GOOD, 2) == {"pass"}
+
+
+@pytest.mark.parametrize(("deploying", "returning"), [(0, 3), (0, 8), (3, 0), (8, 0), (8, 3)])
+def test_a_rollback_resolves_though_a_run_saw_only_the_best_of_the_bad_deploy(deploying, returning):
+    judgments = judged({query: [ranking[1], f"{ranking[0]}b"] for query, ranking in GOOD.items()})
+    bad = changed(GOOD, GOOD, lambda r: [f"{doc}c" for doc in r])
+    bad |= changed({q: GOOD[q] for q in first(8)}, first(8), lambda r: [f"{d}b" for d in r])
+    monitor = Recorded(judgments).learn(GOOD)
+    assert monitor.verdicts(GOOD | {query: bad[query] for query in first(deploying)}) == {"pass"}
+    assert monitor.verdicts(bad, 2) == {"breach"}
+    monitor.run(GOOD | {query: bad[query] for query in first(returning)})
+    assert monitor.verdicts(GOOD, 20) == {"pass"}
