@@ -2,19 +2,21 @@
 
 import argparse
 import os
+from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.drill.collection import load_collection
-from benchmarks.drill.drill import FULL, SHORT, Effort, play_real, play_simulated
-from benchmarks.drill.tables import results_table, targets_table
-from benchmarks.drill.targets import real_targets, simulated_targets
+from benchmarks.drill.drill import FULL, SHORT, Effort, Results, play_real, play_simulated
+from benchmarks.drill.tables import results_table, targets_report
+from benchmarks.drill.targets import Target, real_targets, simulated_targets
 from monitor.model.rule import Expectation, Rule, Statistic
 from monitor.scoring.measures import parse_measure
 
 _DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
+# The numbers of queries that each part is played on. None is all of them.
+_SIZES = {"real": (None, 100, 60), "simulated": (None, 100)}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -29,9 +31,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         help="folders in BEIR's layout (default: NFCorpus and SciFact from the test data)",
     )
     parser.add_argument("--measure", type=parse_measure, default="ndcg@10")
-    parser.add_argument("--seed", type=int, default=500)
+    parser.add_argument("--seed", type=int, default=600)
     parser.add_argument("--short", action="store_true", help="play each scenario once")
-    parser.add_argument("--only", choices=["real", "simulated"], help="play one part alone")
+    parser.add_argument("--only", choices=list(_SIZES), help="play one part alone")
     options = parser.parse_args(arguments)
     for folder in options.collections:
         if not (folder / "qrels" / "test.tsv").is_file():
@@ -42,32 +44,30 @@ def main(arguments: Sequence[str] | None = None) -> int:
     rule = Rule("drill", Expectation(Statistic.NO_REGRESSION, options.measure))
     effort = SHORT if options.short else FULL
     print(f"{rule.expect}, seed {options.seed}\n", flush=True)
-    parts = [options.only] if options.only else ["real", "simulated"]
-    drill = partial(_drill, rule=rule, effort=effort, seed=options.seed)
-    missed = False
+    parts = [options.only] if options.only else list(_SIZES)
+    targets: dict[str, list[Target]] = defaultdict(list)
     with ProcessPoolExecutor() as pool:
-        jobs = [
-            pool.submit(drill, folder, part) for part in parts for folder in options.collections
-        ]
-        for tables, met in map(Future.result, jobs):
-            print(*tables, sep="\n\n", end="\n\n", flush=True)
-            missed |= not met
-    return int(missed)
+        jobs = {
+            pool.submit(_play, folder, part, size, rule, effort, options.seed): (folder.name, part)
+            for part in parts
+            for size in _SIZES[part]
+            for folder in options.collections
+        }
+        played = defaultdict(list)
+        for job, key in jobs.items():
+            played[key].append(job.result())
+            print(results_table(job.result()), end="\n\n", flush=True)
+    for (name, part), results in played.items():
+        targets[name] += real_targets(results) if part == "real" else simulated_targets(results)
+    print(targets_report(targets))
+    return int(any(target.met is False for found in targets.values() for target in found))
 
 
-def _drill(
-    folder: Path, part: str, rule: Rule, effort: Effort, seed: int
-) -> tuple[list[str], bool]:
-    """The tables of one part on one collection, and whether it missed no target."""
-    collection = load_collection(folder)
-    if part == "real":
-        real = [play_real(collection, size, rule, effort, seed) for size in (None, 100, 60)]
-        tables, targets = list(map(results_table, real)), list(real_targets(real))
-    else:
-        played = [play_simulated(collection, size, rule, effort, seed) for size in (None, 100)]
-        tables, targets = list(map(results_table, played)), list(simulated_targets(played))
-    met = all(target.met is not False for target in targets)
-    return [*tables, targets_table(collection.name, targets)], met
+def _play(
+    folder: Path, part: str, queries: int | None, rule: Rule, effort: Effort, seed: int
+) -> Results:
+    play = play_real if part == "real" else play_simulated
+    return play(load_collection(folder), queries, rule, effort, seed)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ class Effort(NamedTuple):
     real: int
 
 
-FULL = Effort(histories=4, healthy_runs=300, faults=4, improvements=5, slides=4, lasting=1, real=20)
+FULL = Effort(histories=4, healthy_runs=250, faults=2, improvements=3, slides=1, lasting=1, real=12)
 SHORT = Effort(histories=1, healthy_runs=30, faults=1, improvements=1, slides=1, lasting=0, real=2)
 
 

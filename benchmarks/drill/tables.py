@@ -1,6 +1,6 @@
 """The drill's results as Markdown."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from benchmarks.drill.drill import Results, SimulatedResults
 from benchmarks.drill.scenarios import LASTING_RUNS, SLIDE_RUNS, Tally
@@ -23,10 +23,20 @@ def results_table(results: Results) -> str:
     return _table([title, "Trials", *DETECTORS, "Right cause", "Bare", "Event"], rows)
 
 
-def targets_table(collection: str, targets: Iterable[Target]) -> str:
-    words = {True: "met", False: "MISSED", None: "too few runs"}
-    rows = [[target.name, target.figure, words[target.met]] for target in targets]
-    return _table([collection, "Measured", "Target"], rows)
+def targets_report(targets: Mapping[str, Sequence[Target]]) -> str:
+    """Every collection's targets by outcome, with the missed ones last, and a count of each."""
+    tables, counts = [], []
+    for met, outcome in ((True, "met"), (None, "with too few runs to tell"), (False, "missed")):
+        rows = [
+            [target.name, collection, target.figure]
+            for collection, found in targets.items()
+            for target in found
+            if target.met is met
+        ]
+        counts.append(f"{len(rows)} {outcome}")
+        if rows:
+            tables.append(_table([f"Targets {outcome}", "Collection", "Measured"], rows))
+    return "\n\n".join([*tables, f"Targets: {', '.join(counts)}."])
 
 
 def _slow_and_lasting(results: SimulatedResults) -> Iterator[list[str]]:

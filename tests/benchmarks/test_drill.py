@@ -7,8 +7,8 @@ from benchmarks.drill.collection import load_collection
 from benchmarks.drill.drill import SHORT, play_real, play_simulated
 from benchmarks.drill.engine import Engine, Weather
 from benchmarks.drill.scenarios import Trial, lasting
-from benchmarks.drill.tables import results_table
-from benchmarks.drill.targets import real_targets, simulated_targets
+from benchmarks.drill.tables import results_table, targets_report
+from benchmarks.drill.targets import Target, real_targets, simulated_targets
 from benchmarks.drill.watch import BARE, OURS
 from monitor.scoring.evaluator import Evaluator
 from tests.support.histories import regression_rule
@@ -75,3 +75,10 @@ def test_real_faults_are_caught_and_real_harmless_changes_are_events(
     assert met(results)["No kind caught less than by a rival"]
     behind = {"any": Counter({"trials": 2, OURS: 1, "t-test": 2})}
     assert not met(replace(results, faults=behind))["No kind caught less than by a rival"]
+
+
+def test_the_report_ends_with_the_missed_targets_and_a_count():
+    targets = [Target("Quiet", "3 of 9", False), Target("Sharp", "9 of 9", True)]
+    met, missed, count = targets_report({"scifact": targets}).split("\n\n")
+    assert ("Sharp" in met, "Quiet" in met, "Quiet" in missed) == (True, False, True)
+    assert count == "Targets: 1 met, 0 with too few runs to tell, 1 missed."

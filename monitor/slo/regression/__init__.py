@@ -24,24 +24,27 @@ have *moved* when unusually many left, fell, arrived or changed places.
 5. queries broke: more lost their best results than gained some, and than the change to the other
    queries explains;
 6. the ranking is worse. If the results moved, that is a fall of three standard errors over the
-   queries, and of less the more results were replaced; a batch of unjudged documents is excused. If
-   they did not, it is a fall beyond noise and churn;
+   queries, and of less if it is one-sided, or the more results were replaced; a batch of unjudged
+   documents is excused, and so is the share of the score that turnover took. If they did not, it is
+   a fall beyond noise and churn;
 7. the score lost a fifth, which is all that a handful of queries can show.
 
 A loss too slow for these is *drift* (`drift`). It is measured from anchors, pairs of older good
 runs, and shows as more results leaving than arriving, or as a score that sinks.
 
 The bare rule takes the same tests without the score. Its value is the overlap with the normal
-answers, test 6 breaches once over a quarter of the results is replaced or reordered, and test 7
-is of their length.
+answers, test 6 breaches once over a quarter of the results is replaced or reordered, or a tenth
+is reordered among the same results, and test 7 is of their length.
 
 **Events** (`events`). Movement without harm, or a rise that would breach in reverse, is an event.
-The run becomes the normal at once, and the earlier ones only show how much results vary.
+The run becomes the normal at once, and the earlier ones only show how much results vary. Going
+back on a change that gained nothing is no fault.
 
 **Recovery** (`recovery`). A detection opens a regression, which names its first run. While one is
 open the window is frozen, so a fault never becomes normal by lasting. It closes when most of what
-that run lost is back, allowing for churn since; when the score is made up by other means; when an
-edit to the grades undoes the fall; or on `accept`.
+that run lost is back, allowing for churn since, and has not left other queries; when the score is
+made up by other means, or is no lower than its normal for five runs and no documents were lost;
+when an edit to the grades undoes the fall; or on `accept`.
 
 **Queries that leave** (`queries`). Removed, reworded, failing or filtered out, they have not
 recovered: their part of the loss stays lost, and the verdict is `unknown` while the outcome hangs
