@@ -9,7 +9,7 @@ from monitor.store.schema import REVISION, Moment
 _VERSION = "SELECT version_num FROM alembic_version"
 
 
-def is_current(connection: Connection, *, must_be: bool = False) -> bool:
+def is_current(connection: Connection, *, must_exist: bool = False) -> bool:
     """Whether the schema is this release's. One that this release does not know is refused."""
     found = None
     if inspect(connection).has_table("alembic_version"):
@@ -22,13 +22,8 @@ def is_current(connection: Connection, *, must_be: bool = False) -> bool:
             f"the database has schema {found}, from a newer release or another program; this "
             f"release reads up to {REVISION}. It was left untouched: upgrade retrieval-monitor"
         )
-    if must_be and found is None:
+    if must_exist and found is None:
         raise NoDatabaseError("no run is stored in this database yet")
-    if must_be:
-        raise UnusableDatabaseError(
-            "the database is from an older release, and this command only reads. Start this "
-            "release's `run` or `check --record` once, which upgrades it"
-        )
     return False
 
 

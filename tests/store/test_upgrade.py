@@ -220,11 +220,15 @@ def test_each_run_is_given_the_depth_of_its_measures_or_its_longest_answer(insta
     assert depths == [10] * 10 + [None] * 2 + [10] * 3 + [12] * 3
 
 
-def test_a_command_that_only_reads_says_how_to_upgrade(installation):
+def test_commands_that_only_read_open_it_and_leave_it_as_it_was(installation):
     installation.restore()
-    refused = command("history", installation.config)
-    assert "`run` or `check --record`" in " ".join(refused.err.split())
+    before = {name: installation.ask(name) for name in ("history", "explain", "backtest", "pool")}
+    assert len(before["history"]["runs"]) == 18
+    assert command("check", installation.config).status == 1
     assert installation.sql("SELECT * FROM alembic_version") == [("0001",)]
+    assert installation.sql("SELECT count(revision) FROM monitors") == [(1,)]
+    installation.upgrade()
+    assert before == {name: installation.ask(name) for name in before}
 
 
 def test_only_the_daemon_migrates_under_a_replica_of_the_first_release(installation):
