@@ -2,6 +2,7 @@
 
 from monitor.model.event import EventKind, RunEvent
 from monitor.model.regression import Signal
+from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.regression.comparison import GroupComparison
 from monitor.text import counted
 
@@ -10,7 +11,7 @@ def find_event(whole: GroupComparison, ends_regression: bool) -> RunEvent | None
     """What changed more than usual in a run that passed, or breached until it proved harmless."""
     if not len(whole.at):
         return None
-    improved = whole.fall < 0 and whole.is_significant
+    improved = whole.is_significant and -whole.fall + TOLERANCE >= whole.error
     if not (whole.movement or improved or ends_regression):
         return None
     change, at = whole.change, whole.at

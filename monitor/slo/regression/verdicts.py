@@ -134,6 +134,8 @@ class Evaluation:
             as_then = replace(comparison, change=then.change(then.run), at=gone)
             missing = RecoveryCheck(regression, onset, onset, as_then)
         changes = self.onset(regression), self.change(self.run, regression.against)
+        if self.state.may_be_undone:
+            at_now = at_now[~self._rolled_back[at_now]]
         comparison = replace(comparison, at=at_now)
         return RecoveryCheck(regression, *changes, comparison, missing).recovery()
 

@@ -229,3 +229,23 @@ def test_a_rollback_resolves_though_a_run_saw_only_the_best_of_the_bad_deploy(de
     assert monitor.verdicts(bad, 2) == {"breach"}
     monitor.run(GOOD | {query: bad[query] for query in first(returning)})
     assert monitor.verdicts(GOOD, 20) == {"pass"}
+
+
+def test_a_rollback_resolves_though_a_canary_first_struck_only_queries_that_score_nothing():
+    judgments = judged({q: ["unfound"] if q in first(6) else r[:1] for q, r in GOOD.items()})
+    monitor = Recorded(judgments).learn(GOOD)
+
+    def canary(queries):
+        return changed(GOOD, queries, lambda r: [f"{doc}b" for doc in r])
+
+    assert monitor.verdicts(canary(first(6))) == {"pass"}
+    assert monitor.verdicts(canary(first(12)[6:]), 2) == {"breach"}
+    assert monitor.verdicts(GOOD, 12) == {"pass"}
+
+
+def test_another_ranker_that_scores_higher_within_chance_may_be_rolled_back():
+    before = changed(GOOD, first(12), lambda r: [r[2], *r[:2], *r[3:]])
+    after = reranked(changed(GOOD, first(21)[12:], lambda r: [r[2], *r[:2], *r[3:]]))
+    monitor = Recorded(JUDGMENTS).learn(before)
+    assert events(monitor, after, 3) == ["changed", None, None]
+    assert events(monitor, before, 12) == ["changed", *[None] * 11]
