@@ -88,7 +88,7 @@ def _changed(rule: Rule, overrides: RuleOverrides) -> Rule:
 
 
 @dataclass(frozen=True)
-class Firing:
+class BacktestAlert:
     """An alert that would have fired, with the rule's value then. An open one has no end."""
 
     run_id: int
@@ -107,7 +107,7 @@ class RuleBacktest:
     verdicts: dict[Verdict, int] = field(default_factory=lambda: dict.fromkeys(Verdict, 0))
     lowest: float | None = None
     highest: float | None = None
-    firings: list[Firing] = field(default_factory=list)
+    firings: list[BacktestAlert] = field(default_factory=list)
     _streak: Streak = field(default_factory=Streak)
 
     def count(self, result: RuleStatus, run: RunSummary) -> None:
@@ -124,7 +124,7 @@ class RuleBacktest:
             now=run.started_at,
         )
         if self._streak.firing and not was_firing:
-            self.firings.append(Firing(run.run_id, run.started_at, value))
+            self.firings.append(BacktestAlert(run.run_id, run.started_at, value))
         elif was_firing and not self._streak.firing:
             ended = replace(self.firings[-1], resolved_run=run.run_id, resolved_at=run.started_at)
             self.firings[-1] = ended
@@ -146,7 +146,7 @@ class Backtest:
     def seconds_firing(self, record: RuleBacktest) -> float:
         return sum(map(self.seconds_of, record.firings))
 
-    def seconds_of(self, firing: Firing) -> float:
+    def seconds_of(self, firing: BacktestAlert) -> float:
         return ((firing.resolved_at or self.last.started_at) - firing.fired_at).total_seconds()
 
 

@@ -5,7 +5,13 @@ from typing import Annotated
 import typer
 
 from monitor.analysis.archive import Archive, Period, reading
-from monitor.analysis.backtest import Backtest, Firing, RuleBacktest, RuleOverrides, trial_rules
+from monitor.analysis.backtest import (
+    Backtest,
+    BacktestAlert,
+    RuleBacktest,
+    RuleOverrides,
+    trial_rules,
+)
 from monitor.analysis.backtest import backtest as replay_history
 from monitor.analysis.lookup import rule_title
 from monitor.cli.loading import load_for_database
@@ -153,7 +159,7 @@ def _print_firings(found: Backtest, record: RuleBacktest) -> None:
         print_line(f"and {earlier:,} before these; --json lists all")
 
 
-def _ending(firing: Firing) -> str:
+def _ending(firing: BacktestAlert) -> str:
     if firing.resolved_at is None:
         return "still firing"
     return "accepted" if firing.accepted else f"resolved in run {firing.resolved_run}"

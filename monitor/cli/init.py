@@ -37,7 +37,7 @@ from monitor.onboarding.index_sample import sample_index
 from monitor.onboarding.prober import Prober
 from monitor.onboarding.probes import probes_from_file, without_shared_titles
 from monitor.onboarding.query_file import DEFAULT_SIZE, check_output
-from monitor.onboarding.readings import Reading, Readings, read_input, reading_of, settle
+from monitor.onboarding.readings import Readings, StartingSet, read_input, reading_of, settle
 from monitor.onboarding.target import SecretVariables, Section, read_embed, read_target
 from monitor.scoring.answers import scorable
 from monitor.scoring.notes import probes_note
@@ -186,7 +186,7 @@ def _prober(given: Section, variables: SecretVariables) -> Prober:
     return Prober(Judgments((), {}), build, Secrets(expansion.values))
 
 
-def _measure_and_write(prober: Prober, reading: Reading, found: Discovery, output: Path) -> str:
+def _measure_and_write(prober: Prober, reading: StartingSet, found: Discovery, output: Path) -> str:
     """Runs every query, writes the config and any queries that were made, and says so."""
     are_probes = reading.made and reading.made.labelled_by == "generated"
     made_path = output.with_name(f"{output.stem}-{'probes' if are_probes else 'queries'}.csv")
@@ -234,7 +234,7 @@ def _as_seen_from(folder: Path, path: Path) -> str:
 
 
 def _print_scores(
-    output: Path, reading: Reading, found: Discovery, run: FirstRun, plan: RulePlan
+    output: Path, reading: StartingSet, found: Discovery, run: FirstRun, plan: RulePlan
 ) -> None:
     queries = counted(run.queries, "probe" if plan.is_probes else "query")
     print_line(Styled(f"Wrote {output}", "bold"), f" for {queries}. Today:")

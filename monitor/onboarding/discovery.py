@@ -13,7 +13,7 @@ from monitor.onboarding import engines
 from monitor.onboarding.hit_ids import find_ids, matched_share, mismatch, passage_column
 from monitor.onboarding.prober import DEPTH, REFUSED, Prober, credentials_error
 from monitor.onboarding.reply_paths import (
-    Column,
+    HitField,
     Sample,
     chunk_id_column,
     columns,
@@ -70,7 +70,7 @@ class WorkingRequest(NamedTuple):
 
     section: Section
     samples: list[Sample]
-    ids: Column
+    ids: HitField
 
 
 async def identify(prober: Prober, given: Section, kind: str | None, index: str | None) -> Section:
@@ -117,7 +117,7 @@ async def discover(prober: Prober, section: Section) -> Discovery:
     return Discovery(sections, matched, by_ids, stages.maybe_last, stages.doubts)
 
 
-def _paths(samples: list[Sample], ids: Column, judgments: Judgments) -> Section:
+def _paths(samples: list[Sample], ids: HitField, judgments: Judgments) -> Section:
     """The settings that read one ranking."""
     paths: Section = {"hits": jmespath(ids.hits), "id": jmespath(ids.field)}
     if ids.pattern:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from monitor.model.judgments import Judgments
 from monitor.onboarding.reply_paths import (
-    Column,
+    HitField,
     Sample,
     columns,
     content_columns,
@@ -25,7 +25,7 @@ _NOT_AN_ID = re.compile(r"score|rank|position|distance|similarity|count|price|pa
 _OWN_IDS = (["id"], ["chunk", "id"], ["node", "id"], ["object", "id"], ["uid"], ["uuid"])
 
 
-def find_ids(samples: Sequence[Sample], judgments: Judgments) -> Column | None:
+def find_ids(samples: Sequence[Sample], judgments: Judgments) -> HitField | None:
     """The column that tells the hits apart, if the replies show that the query was understood."""
     if any(judgments.grades.values()) and (judged := _judged_column(samples, judgments)):
         return judged
@@ -35,7 +35,7 @@ def find_ids(samples: Sequence[Sample], judgments: Judgments) -> Column | None:
     return None if any(judgments.grades.values()) else _likely_ids(samples)
 
 
-def matched_share(samples: Sequence[Sample], ids: Column, judgments: Judgments) -> float:
+def matched_share(samples: Sequence[Sample], ids: HitField, judgments: Judgments) -> float:
     """The share of the samples in which a judged id or an expected passage came back."""
     text = passage_column(samples, content_columns(samples, ids, with_ids=True), judgments)
     texts = text.values if text else [()] * len(samples)
@@ -47,8 +47,8 @@ def matched_share(samples: Sequence[Sample], ids: Column, judgments: Judgments) 
     return sum(matched) / len(samples)
 
 
-def _judged_column(samples: Sequence[Sample], judgments: Judgments) -> Column | None:
-    def rank(column: Column) -> tuple[int, bool, int]:
+def _judged_column(samples: Sequence[Sample], judgments: Judgments) -> HitField | None:
+    def rank(column: HitField) -> tuple[int, bool, int]:
         count = judged_count(column, samples, judgments)
         return count, column.names_an_id, -len(column.hits) - len(column.field)
 
@@ -57,13 +57,13 @@ def _judged_column(samples: Sequence[Sample], judgments: Judgments) -> Column | 
 
 
 def passage_column(
-    samples: Sequence[Sample], candidates: Sequence[Column], judgments: Judgments
-) -> Column | None:
+    samples: Sequence[Sample], candidates: Sequence[HitField], judgments: Judgments
+) -> HitField | None:
     """The column that holds the most of the expected passages."""
     if not judgments.passages:
         return None
 
-    def rank(column: Column) -> tuple[float, bool, bool, int]:
+    def rank(column: HitField) -> tuple[float, bool, bool, int]:
         pairs = zip(samples, column.values, strict=True)
         covered = sum(_coverage(sample, texts, judgments) for sample, texts in pairs)
         return covered, not is_aside(column.hits), column.is_content, column.size
@@ -79,13 +79,13 @@ def _coverage(sample: Sample, texts: tuple[str, ...], judgments: Judgments) -> f
     return match_answer(judgments, sample.query.id, texts).coverage(len(texts))
 
 
-def _likely_ids(samples: Sequence[Sample], text: Column | None = None) -> Column | None:
+def _likely_ids(samples: Sequence[Sample], text: HitField | None = None) -> HitField | None:
     """The column that looks most like the hits' ids, in the list of `text` if that is known."""
     every = columns(samples)
     longest = {column.hits: column.count for column in sorted(every, key=lambda c: c.count)}
     fleeting = _fleeting(samples, every)
 
-    def rank(column: Column) -> tuple[bool | int, ...]:
+    def rank(column: HitField) -> tuple[bool | int, ...]:
         words = _key_words(column)
         return (
             is_named_as_ranking(samples, column),
@@ -110,11 +110,11 @@ def _likely_ids(samples: Sequence[Sample], text: Column | None = None) -> Column
     return max(possible, key=rank, default=None)
 
 
-def _key_words(column: Column) -> list[str]:
+def _key_words(column: HitField) -> list[str]:
     return words_of(str(column.field[-1])) if column.field else []
 
 
-def _fleeting(samples: Sequence[Sample], every: Sequence[Column]) -> set[object]:
+def _fleeting(samples: Sequence[Sample], every: Sequence[HitField]) -> set[object]:
     """The paths whose values were all new when the first query was asked again."""
     first = {(column.hits, column.field): set(column.values[0]) for column in every}
     again = columns([samples[0]._replace(reply=samples[0].again)])

@@ -12,7 +12,7 @@ from monitor.onboarding.named_columns import check_roles
 from monitor.onboarding.prober import Prober
 from monitor.onboarding.probes import USUAL, make_probes
 from monitor.onboarding.query_file import QuerySet
-from monitor.onboarding.reply_paths import Column, Sample, display_fields
+from monitor.onboarding.reply_paths import HitField, Sample, display_fields
 from monitor.onboarding.target import Section
 from monitor.retrievers.replies import dig
 from monitor.retrievers.requests import extend_path
@@ -48,7 +48,7 @@ async def sample_index(
             "cannot list the index's documents: it is empty or missing, or the credential may only "
             "search. Check --index, or give a list of queries, a log or --documents FILE"
         )
-    hits = Column((), ("\0",), ())
+    hits = HitField((), ("\0",), ())
     found = display_fields([Sample(Query("", ""), [fields for _, fields in first])], hits)
     fields = {role: ".".join(map(str, steps)) for role, steps in found.items()} | dict(chosen)
 

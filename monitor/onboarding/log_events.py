@@ -71,7 +71,9 @@ LONGEST_LIST = 10_000
 _DISTINCT_IN_A_LIST = 0.75
 
 
-class Kind(IntEnum):
+class EventKind(IntEnum):
+    """What a row of a log records."""
+
     SEARCH = 0
     SHOWN = 1
     LISTED = 2
@@ -86,7 +88,7 @@ class Event(NamedTuple):
     Positions count from 0 or from 1, as its `application` likes.
     """
 
-    kind: Kind
+    kind: EventKind
     query: str
     times: float | None = None
     search: str | None = None
@@ -190,7 +192,7 @@ class Log:
         elif "count" in cells and (is_total(query) or query in _NO_TERM):
             return
         elif len(cells) == 1:
-            yield Event(Kind.SEARCH, query)
+            yield Event(EventKind.SEARCH, query)
         elif action := cell_text(cells.get("action")):
             yield from _named_event(_kind_of(action), query, cells)
         elif doc := cell_text(cells.get("doc")):
@@ -205,17 +207,17 @@ def _query(cell: object) -> str:
 
 
 @lru_cache(maxsize=256)
-def _kind_of(action: str) -> Kind | None:
+def _kind_of(action: str) -> EventKind | None:
     kinds = {
-        "click|select": Kind.CLICK,
-        "impression|shown": Kind.SHOWN,
-        "search|query": Kind.SEARCH,
+        "click|select": EventKind.CLICK,
+        "impression|shown": EventKind.SHOWN,
+        "search|query": EventKind.SEARCH,
     }
     return next((kind for words, kind in kinds.items() if re.search(words, action, re.I)), None)
 
 
-def _named_event(kind: Kind | None, query: str, cells: Row) -> Iterator[Event]:
-    if kind is Kind.SEARCH:
+def _named_event(kind: EventKind | None, query: str, cells: Row) -> Iterator[Event]:
+    if kind is EventKind.SEARCH:
         yield from _search_events(query, cells)
     elif kind is not None and (doc := cell_text(cells.get("doc"))):
         application = cell_text(cells.get("application"))
@@ -233,11 +235,11 @@ def _result_events(query: str, doc: str, cells: Row) -> Iterator[Event]:
     if "clicks" in cells and shown is None:
         shown = max(times, clicks)
     if shown is None:
-        yield Event(Kind.SEARCH, query, _count(cells, "count", None), _search(cells))
+        yield Event(EventKind.SEARCH, query, _count(cells, "count", None), _search(cells))
     else:
-        yield Event(Kind.SHOWN, query, shown, None, doc, position)
+        yield Event(EventKind.SHOWN, query, shown, None, doc, position)
     if clicks:
-        yield Event(Kind.CLICK, query, clicks, None, doc, position)
+        yield Event(EventKind.CLICK, query, clicks, None, doc, position)
 
 
 def _search_events(query: str, cells: Row) -> Iterator[Event]:
@@ -246,14 +248,14 @@ def _search_events(query: str, cells: Row) -> Iterator[Event]:
     # Where each row is a search, an id may as well be its text's or its session's.
     if times is None and not cells.keys() & {"action", "application", "results", "doc"}:
         times = 1
-    yield Event(Kind.SEARCH, query, times, search := _search(cells))
+    yield Event(EventKind.SEARCH, query, times, search := _search(cells))
     if "results" not in cells:
         return
     clicked = _ids(cells.get("clicks"))
     for position, doc in enumerate(_ids(cells.get("results")), 1):
-        yield Event(Kind.LISTED, query, times, search, doc, position)
+        yield Event(EventKind.LISTED, query, times, search, doc, position)
         if doc in clicked:
-            yield Event(Kind.CLICK, query, times, search, doc, position)
+            yield Event(EventKind.CLICK, query, times, search, doc, position)
 
 
 def _ids(cell: object) -> list[str]:

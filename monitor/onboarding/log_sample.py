@@ -17,7 +17,7 @@ from operator import itemgetter
 from monitor.judgments.values import folded
 from monitor.model.errors import InputError, Problem
 from monitor.onboarding.clicks import Exposure, click_grades
-from monitor.onboarding.log_events import LONGEST_LIST, Event, Kind, Log
+from monitor.onboarding.log_events import LONGEST_LIST, Event, EventKind, Log
 from monitor.onboarding.personal_data import looks_personal
 from monitor.onboarding.query_file import DEFAULT_SIZE, Entry, QuerySet, draw
 from monitor.text import counted
@@ -42,13 +42,14 @@ _INSERT = "INSERT INTO events VALUES (" + "nullif(?, ''), " * 7 + "?)"
 _JOIN_BY_SEARCH = f"""
 CREATE TABLE searches (search PRIMARY KEY, key) WITHOUT ROWID;
 INSERT INTO searches SELECT search, max(key) FROM events
-    WHERE kind = {Kind.SEARCH:d} AND search IS NOT NULL GROUP BY search;
+    WHERE kind = {EventKind.SEARCH:d} AND search IS NOT NULL GROUP BY search;
 UPDATE events SET key = (SELECT key FROM searches WHERE search = events.search) WHERE key IS NULL;
 """
 _TIMES = "total(times) + count(DISTINCT CASE WHEN times IS NULL THEN search END)"
 # A query's traffic is the most of these: its searches, and the times each position was shown.
 _TRAFFIC = f"""
-SELECT key, {_TIMES} FROM events WHERE key IS NOT NULL AND kind IN ({Kind.SEARCH:d}, {Kind.SHOWN:d})
+SELECT key, {_TIMES} FROM events
+WHERE key IS NOT NULL AND kind IN ({EventKind.SEARCH:d}, {EventKind.SHOWN:d})
 GROUP BY key, kind, coalesce(position, doc) ORDER BY key
 """
 _SPELLINGS = f"""
@@ -205,9 +206,9 @@ class _StoredEvents:
             if query != last:
                 last, key, spaced = query, folded(query), " ".join(query.split())
                 spelling = "" if spaced == key else spaced
-            if kind is not Kind.SEARCH:
+            if kind is not EventKind.SEARCH:
                 self._lack_queries |= not key
-                self.has_clicks |= kind is Kind.CLICK
+                self.has_clicks |= kind is EventKind.CLICK
                 if position == 0:
                     self._first_positions[application] = 0
             if times is None and search is None:
@@ -232,7 +233,8 @@ class _StoredEvents:
     def _grades(self, traffic: dict[str, float]) -> dict[str, dict[str, int]]:
         """The grades of the queries that have a relevant result, best first."""
         pairs: list[tuple[str, str]] = []
-        any_shown = f"SELECT 1 FROM events WHERE kind IN ({Kind.SHOWN:d}, {Kind.LISTED:d}) LIMIT 1"
+        kinds = f"{EventKind.SHOWN:d}, {EventKind.LISTED:d}"
+        any_shown = f"SELECT 1 FROM events WHERE kind IN ({kinds}) LIMIT 1"
         only_clicked = not self._connection.execute(any_shown).fetchone()
 
         def exposures() -> Iterator[Exposure]:
@@ -253,7 +255,7 @@ class _StoredEvents:
     def _result(self, doc: str, rows: Iterable[tuple[str, str, int, int, str, float]]) -> "_Result":
         result = _Result(doc, defaultdict(Counter))
         for _, _, kind, position, application, times in rows:
-            first = 1 if kind == Kind.LISTED else self._first_positions.get(application, 1)
+            first = 1 if kind == EventKind.LISTED else self._first_positions.get(application, 1)
             result.times[kind][position - first] += round(times)
         return result
 
@@ -266,10 +268,13 @@ class _Result:
     times: defaultdict[int, Counter[int]]
 
     def evidence(self) -> tuple[int, int]:
-        return self.times[Kind.CLICK].total(), sum(map(Counter.total, self.times.values()))
+        return self.times[EventKind.CLICK].total(), sum(map(Counter.total, self.times.values()))
 
     def exposures(self, number: int, searches: float) -> Iterator[Exposure]:
-        clicks, shown = self.times[Kind.CLICK], self.times[Kind.SHOWN] or self.times[Kind.LISTED]
+        clicks, shown = (
+            self.times[EventKind.CLICK],
+            self.times[EventKind.SHOWN] or self.times[EventKind.LISTED],
+        )
         for position in sorted(shown.keys() | clicks.keys()):
             # With clicks alone, every search is taken to have shown it where it was clicked.
             times = (

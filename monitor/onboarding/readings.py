@@ -33,7 +33,7 @@ _SURELY_A_LOG = 16 * MIB
 _SIGNS_OF_A_LOG = {"time", "user", "count", "shown", "position", "action", "clicks"}
 
 
-class Reading(NamedTuple):
+class StartingSet(NamedTuple):
     """Queries and judgments: those of the user's `source`, or those `made` from another file.
 
     `guess` holds the settings that the user did not give.
@@ -60,9 +60,9 @@ class Readings:
     `ambiguity` is the error to give if the retriever cannot tell the others apart.
     """
 
-    likely: Reading | None = None
-    others: list[Reading] = field(default_factory=list)
-    unjudged: Callable[[], Reading] | None = None
+    likely: StartingSet | None = None
+    others: list[StartingSet] = field(default_factory=list)
+    unjudged: Callable[[], StartingSet] | None = None
     ambiguity: InputError | None = None
 
     def undecided(self, *problems: Problem) -> InputError:
@@ -75,10 +75,10 @@ class Readings:
         return InputError(*problems, *(self.ambiguity.problems if self.ambiguity else ()), hint)
 
 
-def reading_of(made: QuerySet) -> Reading:
+def reading_of(made: QuerySet) -> StartingSet:
     name = Path("queries.csv")
     source = SuppliedSource(str(name), file_text(made, name).encode(), ReadSettings())
-    return Reading(load_judgments([source]), made=made)
+    return StartingSet(load_judgments([source]), made=made)
 
 
 def read_input(
@@ -90,7 +90,7 @@ def read_input(
     if path.is_file() and settings.keys() <= {"columns", "encoding"} and Log.takes(chosen):
         roles = Log(path, chosen, encoding).peek()
 
-    def from_log() -> Reading:
+    def from_log() -> StartingSet:
         return reading_of(sample_log(Log(path, chosen, encoding), size, min_count=min_count))
 
     may_be_log = "query" in roles and bool(roles & _SIGNS_OF_A_LOG)
@@ -114,23 +114,23 @@ def read_input(
     return readings
 
 
-def _without_grades(reading: Reading) -> Reading:
+def _without_grades(reading: StartingSet) -> StartingSet:
     assert reading.made
     note = "the clicked ids are not those that the service returns, so clicks gave no grades"
     entries = [entry._replace(grades={}) for entry in reading.made.entries]
     return reading_of(reading.made._replace(entries=entries, notes=[*reading.made.notes, note]))
 
 
-def _read_source(given: Mapping[str, Any], guess: Candidate) -> Reading:
+def _read_source(given: Mapping[str, Any], guess: Candidate) -> StartingSet:
     source = JudgmentSource.model_validate({**given, **guess})
-    return Reading(load_judgments([source]), source, guess=guess)
+    return StartingSet(load_judgments([source]), source, guess=guess)
 
 
 def _are_documents(judgments: Judgments) -> bool:
     return median(len(query.text) for query in judgments.queries) > _LONGEST_USUAL_QUERY
 
 
-def _by_what_matched(reading: Reading, found: Discovery) -> Reading:
+def _by_what_matched(reading: StartingSet, found: Discovery) -> StartingSet:
     """Where the passages come back and the ids do not, the ids are of an earlier index."""
     if found.by_ids or not reading.source or not any(reading.judgments.grades.values()):
         return reading
@@ -156,10 +156,10 @@ def _read_judgments(path: Path, settings: Mapping[str, Any], *, may_be_log: bool
             if (reading := read(guess)).is_judged:
                 readings.others.append(reading)
             elif readings.ambiguity and not _are_documents(reading.judgments):
-                readings.unjudged = partial(Reading, *reading)
+                readings.unjudged = partial(StartingSet, *reading)
     if (likely := readings.likely) and not likely.is_judged and readings.others:
         # A column that was passed over holds judgments after all if the service returns its values.
-        readings.likely, readings.unjudged = None, partial(Reading, *likely)
+        readings.likely, readings.unjudged = None, partial(StartingSet, *likely)
     if readings.ambiguity and not (readings.others or readings.unjudged or may_be_log):
         raise readings.undecided()
     return readings
@@ -167,11 +167,11 @@ def _read_judgments(path: Path, settings: Mapping[str, Any], *, may_be_log: bool
 
 async def settle(
     readings: Readings, discover: Callable[[Judgments], Awaitable[Discovery]]
-) -> tuple[Reading, Discovery]:
+) -> tuple[StartingSet, Discovery]:
     """The reading whose ids or passages the retriever returns, and what was found with it."""
     errors: list[InputError] = []
 
-    async def attempts(*some: Reading) -> list[tuple[Reading, Discovery]]:
+    async def attempts(*some: StartingSet) -> list[tuple[StartingSet, Discovery]]:
         found = []
         for reading in some:
             try:

@@ -42,7 +42,7 @@ class Sample(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Column:
+class HitField:
     """The values at one path inside each hit of one list, for each sample."""
 
     hits: Steps
@@ -106,7 +106,7 @@ def _quoted(key: str) -> str:
     return key if key.isascii() and key.isidentifier() else json.dumps(key)
 
 
-def columns(samples: Sequence[Sample]) -> list[Column]:
+def columns(samples: Sequence[Sample]) -> list[HitField]:
     """Every field of every list in the replies."""
     found: dict[tuple[Steps, Steps], list[list[str]]] = defaultdict(lambda: [[] for _ in samples])
     for position, sample in enumerate(samples):
@@ -114,7 +114,7 @@ def columns(samples: Sequence[Sample]) -> list[Column]:
             for item in items[:_MOST_HITS]:
                 for field, value in _scalars(item, ()):
                     found[hits, field][position].append(value)
-    return [Column(*paths, tuple(map(tuple, values))) for paths, values in found.items()]
+    return [HitField(*paths, tuple(map(tuple, values))) for paths, values in found.items()]
 
 
 def _lists(value: Any, steps: Steps) -> Iterator[tuple[Steps, list[Any]]]:
@@ -164,36 +164,36 @@ def _scalars(value: Any, steps: Steps) -> Iterator[tuple[Steps, str]]:
         yield steps, str(value)
 
 
-def id_candidates(samples: Sequence[Sample]) -> list[Column]:
+def id_candidates(samples: Sequence[Sample]) -> list[HitField]:
     """Every column, and then each id column again without its chunk suffixes."""
     plain = columns(samples)
     ids = [column for column in plain if column.names_an_id]
     return plain + [_cut(column, pattern) for column in ids for pattern in _CHUNK_PATTERNS]
 
 
-def judged_count(column: Column, samples: Sequence[Sample], judgments: Judgments) -> int:
+def judged_count(column: HitField, samples: Sequence[Sample], judgments: Judgments) -> int:
     """How many of the column's values are judged for their sample's query."""
     pairs = zip(samples, column.values, strict=True)
     return sum(len(judgments.grades[s.query.id].keys() & set(values)) for s, values in pairs)
 
 
-def _cut(column: Column, pattern: str) -> Column:
+def _cut(column: HitField, pattern: str) -> HitField:
     def cut(value: str) -> str:
         return found[1] if (found := re.search(pattern, value)) else value
 
     values = tuple(tuple(map(cut, values)) for values in column.values)
-    return Column(column.hits, column.field, values, pattern)
+    return HitField(column.hits, column.field, values, pattern)
 
 
-def chunk_id_column(samples: Sequence[Sample], documents: Column) -> Column | None:
+def chunk_id_column(samples: Sequence[Sample], documents: HitField) -> HitField | None:
     """Where hits are chunks of the judged documents, the column that tells them apart."""
     siblings = (column for column in columns(samples) if column.hits == documents.hits)
     return next((c for c in siblings if c.names_an_id and c.varies and not c.repeats), None)
 
 
 def content_columns(
-    samples: Sequence[Sample], ids: Column, *, with_ids: bool = False
-) -> list[Column]:
+    samples: Sequence[Sample], ids: HitField, *, with_ids: bool = False
+) -> list[HitField]:
     """The fields that hold something of the documents, in the list of `ids`."""
     return [
         column
@@ -204,7 +204,7 @@ def content_columns(
 
 
 def display_fields(
-    samples: Sequence[Sample], ids: Column, text: Column | None = None
+    samples: Sequence[Sample], ids: HitField, text: HitField | None = None
 ) -> dict[str, Steps]:
     """The paths of `title` and `text` inside the hits. Pass `text` if it is known."""
     others = [column for column in content_columns(samples, ids) if column != text]
@@ -218,7 +218,7 @@ def display_fields(
     return {key: column.whole_field for key, column in found.items() if column}
 
 
-def _named_column(candidates: list[Column], usual: tuple[str, ...]) -> Column | None:
+def _named_column(candidates: list[HitField], usual: tuple[str, ...]) -> HitField | None:
     """The column whose key is a usual one, or ends in one as `page_content` does."""
     ranked = []
     for position, column in enumerate(candidates):

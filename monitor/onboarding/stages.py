@@ -8,7 +8,7 @@ from typing import NamedTuple
 from monitor.config.stages import MOST_STAGES
 from monitor.model.judgments import Judgments
 from monitor.onboarding.reply_paths import (
-    Column,
+    HitField,
     Sample,
     id_candidates,
     jmespath,
@@ -58,7 +58,7 @@ class FoundStages(NamedTuple):
     `maybe_last` are the earlier stages that could as well be the last. `doubts` are for the user.
     """
 
-    ids: dict[str, Column]
+    ids: dict[str, HitField]
     maybe_last: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
 
@@ -66,7 +66,7 @@ class FoundStages(NamedTuple):
 class _Ranking(NamedTuple):
     """`names` are the keys on its path that the other rankings do not share."""
 
-    ids: Column
+    ids: HitField
     names: Steps
 
     @property
@@ -78,7 +78,7 @@ class _Ranking(NamedTuple):
         return _is_generic(self.names)
 
 
-def find_stages(samples: Sequence[Sample], best: Column, judgments: Judgments) -> FoundStages:
+def find_stages(samples: Sequence[Sample], best: HitField, judgments: Judgments) -> FoundStages:
     """Every ranking in the replies. `best` is the column with the most judged ids."""
     columns, doubts = _ranking_columns(samples, best, judgments)
     levels = zip(*(column.hits for column in columns), strict=False)
@@ -100,15 +100,15 @@ def find_stages(samples: Sequence[Sample], best: Column, judgments: Judgments) -
 
 
 def _ranking_columns(
-    samples: Sequence[Sample], best: Column, judgments: Judgments
-) -> tuple[list[Column], list[str]]:
+    samples: Sequence[Sample], best: HitField, judgments: Judgments
+) -> tuple[list[HitField], list[str]]:
     """The id column of each list that is a ranking, in the reply's order, and the doubts left."""
 
-    def evidence(column: Column) -> tuple[int, float, bool, bool]:
+    def evidence(column: HitField) -> tuple[int, float, bool, bool]:
         judged = judged_count(column, samples, judgments) if column.varies else 0
         return judged, _overlap(column, best), column.field == best.field, column.names_an_id
 
-    def is_ranking(column: Column) -> bool:
+    def is_ranking(column: HitField) -> bool:
         judged, overlap, same_field, _ = evidence(column)
         if column.varies and (overlap >= 0.5 or 4 * judged >= max(evidence(best)[0], 1)):
             return True
@@ -119,7 +119,7 @@ def _ranking_columns(
     by_list = {best.hits: best}
     for column in sorted(id_candidates(samples), key=evidence, reverse=True):
         by_list.setdefault(column.hits, column)
-    kept: dict[Steps, Column] = {}
+    kept: dict[Steps, HitField] = {}
     for hits, column in sorted(by_list.items(), key=lambda item: _is_parallel(item[1], by_list)):
         repeated = _is_parallel(column, kept)
         if not (is_aside(hits) or repeated or _is_nested(hits, kept)) and is_ranking(column):
@@ -146,12 +146,12 @@ def _ranking_columns(
     return found, doubts or list(_absent_stages(samples, found))
 
 
-def is_named_as_ranking(samples: Sequence[Sample], column: Column) -> bool:
+def is_named_as_ranking(samples: Sequence[Sample], column: HitField) -> bool:
     name = _labelled(samples, column.hits)
     return _phase(name) is not None or _Ranking(column, name).is_generic
 
 
-def _absent_stages(samples: Sequence[Sample], found: Sequence[Column]) -> Iterator[str]:
+def _absent_stages(samples: Sequence[Sample], found: Sequence[HitField]) -> Iterator[str]:
     """Doubts about a later stage that the replies name, or imply, but do not hold."""
     phases = [_phase(_labelled(samples, column.hits)) for column in found]
     latest = max(phase or _RETRIEVAL for phase in phases)
@@ -189,7 +189,7 @@ def _is_generic(steps: Steps) -> bool:
     return all(map(_GENERIC.fullmatch, _words(steps)))
 
 
-def _overlap(one: Column, other: Column) -> float:
+def _overlap(one: HitField, other: HitField) -> float:
     """The share of the shorter ranking's ids that the other has too."""
     pairs = [(set(a), set(b)) for a, b in zip(one.values, other.values, strict=True)]
     return sum(len(a & b) for a, b in pairs) / (sum(min(len(a), len(b)) for a, b in pairs) or 1)
@@ -199,12 +199,12 @@ def is_aside(hits: Steps) -> bool:
     return any(map(_ASIDE.fullmatch, _words(hits)))
 
 
-def _is_nested(hits: Steps, others: dict[Steps, Column]) -> bool:
+def _is_nested(hits: Steps, others: dict[Steps, HitField]) -> bool:
     """Whether the list is one of the others, is inside one, or holds one."""
     return any(hits[: len(other)] == other[: len(hits)] for other in others)
 
 
-def _is_parallel(column: Column, others: dict[Steps, Column]) -> bool:
+def _is_parallel(column: HitField, others: dict[Steps, HitField]) -> bool:
     """Whether the list only adds details to another, as `metadatas` does to `ids`."""
     return bool(_PARALLEL.intersection(column.hits)) and any(
         other.hits != column.hits

@@ -124,7 +124,7 @@ class Mark(NamedTuple):
     caption: str
 
 
-class Reading(NamedTuple):
+class Tooltip(NamedTuple):
     """What a point says to a pointer, a finger or the keyboard.
 
     It leads to the run `run_id`, or for several runs to the period in the parameters `zoom`.
@@ -210,9 +210,9 @@ class Chart:
         return sorted(map(_visible, bands), key=lambda b: (b.kind != "pass", b.kind == "breach"))
 
     @property
-    def readings(self) -> list[Reading]:
+    def readings(self) -> list[Tooltip]:
         return [
-            Reading(
+            Tooltip(
                 *_visible(Band(start, round(end - start, 2), ""))[:2],
                 self._reading(point),
                 point.run_id if point.runs == 1 else None,

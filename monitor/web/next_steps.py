@@ -55,7 +55,7 @@ _ADVICE = {
 }
 
 
-class Step(NamedTuple):
+class NextStep(NamedTuple):
     """A command line, and what it is for."""
 
     purpose: str
@@ -86,7 +86,7 @@ class NextSteps:
     """`accepts` names the rules that accepting would resolve; the others stay firing."""
 
     check: str
-    steps: Sequence[Step]
+    steps: Sequence[NextStep]
     silences: Sequence[Silence]
     can_accept: bool = False
     accepts: Sequence[str] = ()
@@ -108,10 +108,10 @@ def next_steps(
     incident: Incident,
     advice: Advice,
 ) -> NextSteps:
-    def step(command: Command) -> Step:
+    def step(command: Command) -> NextStep:
         chosen = () if command == _VALIDATE else ("--monitor", monitor.name)
         words = ("retrieval-monitor", command.name, str(context.config.path), *chosen)
-        return Step(command.purpose, shlex.join([*words, *command.options]))
+        return NextStep(command.purpose, shlex.join([*words, *command.options]))
 
     found = acceptable(monitor, state, incident)
     return NextSteps(
