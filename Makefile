@@ -17,8 +17,9 @@ OFFLINE_TEST = RETRIEVAL_MONITOR_TEST_OFFLINE=1 .venv/$@/bin/pytest --quiet -p n
 demo: .venv/has-product
 	$(BIN)/retrieval-monitor demo
 
+# Many tests wait for a server, so four workers suit even two cores.
 test: .venv/has-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup $(ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist loadgroup $(ARGS)
 
 # Our own dependencies at their lower bounds, and the rest as locked where they still fit.
 test-lowest: .venv/has-uv

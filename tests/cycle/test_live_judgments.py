@@ -164,6 +164,7 @@ def test_files_and_sql_merge_and_a_statement_cannot_write(watched):
     assert "one SELECT" in command("validate", watched.config).err
 
 
+@pytest.mark.xdist_group("opensearch")
 def test_a_stalled_ingest_pages_and_resolves_once_the_rows_are_indexed(
     tmp_path, receiver, postgres_url, opensearch_url
 ):
