@@ -159,7 +159,8 @@ def audit_order(messages, crashes):
 
 
 def _is_update(before, message):
-    return message.monitor in EDITED and message.firing and message.summary != before.summary
+    has_news = message.summary != before.summary or message.names_groups > before.names_groups
+    return message.monitor in EDITED and message.firing and has_news
 
 
 def audit_flapping(messages, expected):

@@ -38,6 +38,7 @@ class Message(NamedTuple):
     severity: str | None = None
     happened_at: float | None = None
     summary: str = ""
+    names_groups: bool = False
 
 
 class FlappingRanker:
@@ -89,6 +90,7 @@ def _parse(body):
             *(labels[name] for name in ("monitor", "alertname", "severity")),
             datetime.fromisoformat(alert["startsAt" if firing else "endsAt"]).timestamp(),
             alert["annotations"]["summary"],
+            "Breached by " in alert["annotations"]["description"],
         )
     if body["event_action"] == "resolve":
         return Message(time.time(), False, body["dedup_key"])

@@ -49,6 +49,12 @@ def test_the_audit_sees_lost_repeated_and_misordered_messages(heard, crashes, fa
     assert_fault(faults + audit.audit_flapping(messages, expected), fault)
 
 
+def test_an_update_that_first_names_the_groups_is_no_repeat():
+    update = firing(20)._replace(names_groups=True)
+    assert audit.audit_order([firing(11), update, resolve(55)], []) == (0, [])
+    assert_fault(audit.audit_order([firing(11), update, update, resolve(55)], [])[1], "no crash")
+
+
 @pytest.mark.parametrize(
     ("messages", "fault"),
     [
