@@ -57,9 +57,9 @@ class Daemon:
         self._reloader = reloader
         self._scheduler = Scheduler(clock, self._on_clock_step)
         self._cache = cache = StateCache(current, db, clock)
-        self._notifier = Notifier(current, db, cache, clock)
-        self._heartbeat = Heartbeat(current, cache, clock)
         self._stale = StaleAlerts(current, cache, clock)
+        self._notifier = Notifier(current, db, cache, clock, self._stale.delivered)
+        self._heartbeat = Heartbeat(current, cache, clock)
         self._housekeeping = Housekeeping(current, db, cache, clock)
         self._context = RunnerContext(
             current,
@@ -197,7 +197,7 @@ class Daemon:
     async def _reconcile(self) -> None:
         await self._housekeeping.reconcile()
         if self._cache.loaded:
-            self._notifier.post_unstored(self._stale.close_earlier_page())
+            self._notifier.post_unstored(self._stale.resolve_earlier())
 
     async def _prepare_metrics(self) -> None:
         """Hundreds of monitors can run between two scrapes, which must not wait for their lines."""

@@ -31,11 +31,18 @@ class Notifier:
     """Keeps an `OutboxWorker` at work for each destination, so that none waits for another.
 
     A receiver that leaves the config keeps its worker, which closes the alerts that it opened.
+    `on_unstored_done` gets each message from `post_unstored` once it is sent or given up.
     """
 
     def __init__(
-        self, config: Callable[[], Config], db: AsyncDatabase, cache: StateCache, clock: Clock
+        self,
+        config: Callable[[], Config],
+        db: AsyncDatabase,
+        cache: StateCache,
+        clock: Clock,
+        on_unstored_done: Callable[[Notification], None],
     ) -> None:
+        self._on_unstored_done = on_unstored_done
         self._config = config
         self._db = db
         self._cache = cache
@@ -65,7 +72,8 @@ class Notifier:
     def post_unstored(self, messages: Iterable[Notification]) -> None:
         workers = [*self._current, *self._removed]
         for message in messages:
-            next(w for w in workers if w.route.reaches(message.destination)).post_unstored(message)
+            worker = next(w for w in workers if w.route.reaches(message.destination))
+            worker.post_unstored(message, self._on_unstored_done)
 
     async def flush(self, *, everyone: bool = False) -> None:
         """Start each idle worker that has work, or `everyone`. Returns at once."""

@@ -1,7 +1,8 @@
 """`RetrievalMonitorStale`, for runs that cannot be stored.
 
-It lives in memory, as the database is what fails. So no daemon knows what another one raised, and
-all of a config's monitors share one page, whose key any replica or later daemon can work out.
+It lives in memory, as the database is what fails. At PagerDuty all of a config's monitors share one
+page, whose key any replica or later daemon can work out. Other receivers would show a resolve that
+matches nothing, so a later daemon learns what they have open from the `StaleJournal`.
 """
 
 from collections import Counter
@@ -10,13 +11,15 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from monitor.alerting.conditions import stale_condition
+from monitor.alerting.messages import stale
 from monitor.alerting.state_machine import REMOVED, AlertState, AlertStep
 from monitor.config.models import Config, Monitor
+from monitor.daemon.stale_journal import StaleJournal
 from monitor.daemon.state_cache import StateCache
 from monitor.delivery.senders.alertmanager import AlertmanagerSender, AlertmanagerSettings
 from monitor.delivery.senders.pagerduty import PagerDutySettings
 from monitor.model.alert import Alert, AlertName, Notification, Reason, short_hash
-from monitor.model.schedule import Clock
+from monitor.model.schedule import Clock, slot_is_served
 
 # However short the interval, a database's restart should page no one.
 _SHORTEST_COUNT = timedelta(seconds=10)
@@ -34,6 +37,10 @@ class StaleAlerts:
         self._open: Counter[str] = Counter()  # firing alerts, by destination
         self._page_key = ""
         self._page_may_be_open = True
+        self._journal = StaleJournal(config().listen)
+        self._inherited: dict[str, list[Notification]] = {}  # an earlier daemon's, by monitor
+        for firing in self._journal.firings:
+            self._inherited.setdefault(firing.alert.labels["monitor"], []).append(firing)
 
     def failed(self, monitor: Monitor, error: str) -> list[Notification]:
         """Count a failed attempt. Quick retries of one run count once."""
@@ -49,10 +56,10 @@ class StaleAlerts:
         """A new run is in the database, whichever process put it there."""
         self._count_again_at.pop(monitor.name, None)
         if monitor.name not in self._states:
-            return []
+            return self._resolve_inherited(monitor.name)
         messages = self._observe(monitor, None)
         del self._states[monitor.name]
-        return messages
+        return [*messages, *self._resolve_inherited(monitor.name)]
 
     def removed(self, name: str) -> list[Notification]:
         self._count_again_at.pop(name, None)
@@ -63,11 +70,28 @@ class StaleAlerts:
     def forget_times(self) -> None:
         self._count_again_at.clear()
 
-    def close_earlier_page(self) -> list[Notification]:
-        """Once, when all is well: resolve the page that a daemon may have left open as it died.
+    def delivered(self, message: Notification) -> None:
+        if message.reason is Reason.RESOLVED:
+            self._journal.record(message)
 
-        Only PagerDuty keeps one open for ever, and it ignores a resolve that matches nothing.
-        """
+    def resolve_earlier(self) -> list[Notification]:
+        """With the database working: resolve what an earlier daemon left open as it died."""
+        messages = self._close_earlier_page()
+        if self._inherited:
+            now, state = self._clock(), self._cache.state
+            behind = {
+                monitor.name
+                for monitor in self._config().monitors
+                if not slot_is_served(
+                    monitor.schedule.latest(now), state(monitor.name).last_slot, now
+                )
+            }
+            for name in self._inherited.keys() - behind - self._states.keys():
+                messages += self._resolve_inherited(name)
+        return messages
+
+    def _close_earlier_page(self) -> list[Notification]:
+        """Once, when all is well. PagerDuty ignores a resolve that matches nothing."""
         if self._states or not self._page_may_be_open:
             return []
         self._page_may_be_open = False
@@ -105,15 +129,40 @@ class StaleAlerts:
         for message in step.notifications:
             resolved = message.reason is Reason.RESOLVED
             self._open[message.destination] += (message.reason is Reason.FIRED) - resolved
+            alert = replace(message.alert, link="")  # no incident is stored to link to
             messages.append(
                 replace(
                     message,
-                    alert=replace(message.alert, link=""),  # no incident is stored to link to
+                    alert=self._continued(alert, message.destination, resolved=resolved),
                     page_key=self._page_key,
                     incident="",
                     page_stays_open=resolved and self._open[message.destination] > 0,
                 )
             )
+            if not (resolved or message.destination.startswith("pagerduty:")):
+                self._journal.record(messages[-1])
+        return messages
+
+    def _continued(self, alert: Alert, destination: str, *, resolved: bool) -> Alert:
+        """The alert as a repeat of the earlier daemon's, if the destination still has that open."""
+        inherited = self._inherited.get(alert.labels["monitor"], [])
+        for firing in inherited:
+            if (firing.destination, firing.alert.labels) == (destination, alert.labels):
+                if resolved:
+                    inherited.remove(firing)
+                return replace(alert, starts_at=firing.alert.starts_at)
+        return alert
+
+    def _resolve_inherited(self, name: str) -> list[Notification]:
+        messages, now = [], self._clock()
+        for firing in self._inherited.pop(name, []):
+            ends_at = max(now, firing.alert.starts_at)
+            alert = replace(firing.alert, annotations=stale(name, None, now), ends_at=ends_at)
+            resolve = replace(firing, reason=Reason.RESOLVED, alert=alert)
+            if any(one.route.reaches(firing.destination) for one in self._config().receivers):
+                messages.append(resolve)
+            else:
+                self._journal.record(resolve)  # this daemon has no address for it
         return messages
 
 

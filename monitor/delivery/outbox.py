@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Awaitable, Collection, Mapping, Sequence, Set
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence, Set
 from dataclasses import replace
 from datetime import datetime
 
@@ -53,7 +53,7 @@ class OutboxWorker:
         self._db = db
         self._clock = clock
         self._renewals = Renewals()
-        self._unstored: deque[Notification] = deque()
+        self._unstored: deque[tuple[Notification, Callable[[Notification], None]]] = deque()
         self._unmarked: set[int] = set()
         self._lease = lease_name(route.destination)
         self.configure(route, settings, secrets)
@@ -75,9 +75,9 @@ class OutboxWorker:
         """
         self._is_removed, self._is_replaced = True, replaced
 
-    def post_unstored(self, message: Notification) -> None:
+    def post_unstored(self, message: Notification, on_done: Callable[[Notification], None]) -> None:
         """Queue a message in memory, for when the database cannot take it."""
-        self._unstored.append(message)
+        self._unstored.append((message, on_done))
 
     def has_own_work(self, monitors: Collection[StoredMonitor], windows: Sequence[Window]) -> bool:
         """Whether there is work that the outbox does not show."""
@@ -163,12 +163,13 @@ class OutboxWorker:
 
     async def _send_unstored(self, sender: Sender) -> None:
         while self._unstored:
-            message = self._unstored[0]
+            message, on_done = self._unstored[0]
             if self._is_worth_sending(message):
                 sent = await self._send(sender, message, None)
                 if not sent and self._is_paused():
                     return
             self._unstored.popleft()
+            on_done(message)
 
     def _is_worth_sending(self, unstored: Notification) -> bool:
         """A removed receiver gets only resolves, and those no longer than stored ones wait."""

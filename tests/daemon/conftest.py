@@ -33,5 +33,6 @@ class Setup:
 
 
 @pytest.fixture
-def setup(tmp_path, search, receiver):
+def setup(tmp_path, search, receiver, monkeypatch):
+    monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path))
     return Setup(tmp_path, search, receiver)

@@ -8,6 +8,7 @@ from sqlalchemy import make_url
 
 from monitor.daemon.service import running
 from tests.support.processes import eventually
+from tests.support.receiver import Reply, run_receiver
 from tests.support.watched import bad, good
 
 BREACH, STALE = "RetrievalSLOBreach", "RetrievalMonitorStale"
@@ -93,3 +94,57 @@ async def test_each_outage_is_one_page_which_stored_runs_resolve(
                 await eventually(lambda: open_incidents() == [STALE], "the page")
             await eventually(lambda: open_incidents() == [], "the resolve")
     assert len({request.json["dedup_key"] for request in receiver.accepted}) == 1
+
+
+def firings(receiver):
+    return [(alert["status"], alert["fingerprint"], alert["startsAt"]) for alert in receiver.alerts]
+
+
+@pytest.mark.parametrize(("every", "blind_starts"), [("250ms", 1), ("3650d", 2)])
+async def test_a_later_daemon_resolves_in_chat_and_webhooks_what_a_dead_one_raised(
+    setup, outage, receiver, every, blind_starts
+):
+    with run_receiver() as chat:
+        setup.top["alerts"].append({"type": "slack", "url": chat.url})
+        setup.write(setup.monitor(every=every, fire_after=1))
+        async with running(setup.config) as daemon:
+            await eventually(lambda: daemon.status().runs_stored, "a run")
+        with outage():
+            for sent in range(blind_starts):
+                async with running(setup.config):
+                    await eventually(lambda sent=sent: len(receiver.alerts) > sent, "the page")
+        async with running(setup.config):
+            await eventually(lambda: len(receiver.alerts) > blind_starts, "the resolve")
+    firing = firings(receiver)[0]
+    assert firings(receiver) == [firing] * blind_starts + [("resolved", *firing[1:])]
+    said = [request.json["text"].rpartition(": runs ")[2] for request in chat.accepted]
+    assert said == ["cannot be stored"] * blind_starts + ["are being stored again"]
+    assert not list(setup.folder.glob("*.jsonl"))
+
+
+async def test_a_resolve_that_was_not_delivered_outlives_its_daemon_and_a_torn_line(
+    setup, outage, receiver
+):
+    setup.write(setup.monitor(fire_after=1))
+    async with running(setup.config) as daemon:
+        await eventually(lambda: daemon.status().runs_stored, "a run")
+        with outage():
+            await eventually(lambda: receiver.alerts, "the page")
+            working, receiver.default = receiver.default, Reply(500)
+        await eventually(lambda: len(receiver.requests) > 1, "an attempt to resolve")
+    (journal,) = setup.folder.glob("*.jsonl")
+    journal.write_text(journal.read_text() + '\n{"receiver": "webh')
+    receiver.default = working
+    async with running(setup.config):
+        await eventually(lambda: len(receiver.alerts) > 1, "the resolve")
+    assert [status for status, *_ in firings(receiver)] == ["firing", "resolved"]
+
+
+async def test_a_journal_that_cannot_be_written_holds_back_no_page(
+    setup, outage, receiver, monkeypatch
+):
+    monkeypatch.setenv("STATE_DIRECTORY", str(setup.folder / "absent"))
+    setup.write(setup.monitor(fire_after=1))
+    with outage():
+        async with running(setup.config):
+            await eventually(lambda: receiver.alerts, "the page")
