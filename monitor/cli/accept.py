@@ -1,29 +1,26 @@
 """`accept`: the present becomes the new normal."""
 
 import asyncio
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 from monitor.analysis.accept import accept_change
 from monitor.analysis.archive import reading
-from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
+from monitor.cli.options import config_argument, json_option, monitor_option
 from monitor.cli.output import print_json, print_line
 from monitor.config.load import load_config
 from monitor.model.schedule import utc_now
 
 
+@click.command()
+@config_argument
+@monitor_option
+@click.option("--rule", metavar="NAME", help="Only this rule. Default: those breached or firing.")
+@click.option("--reason", default="", help="Why, for the resolve message.")
+@json_option
 def accept(
-    config_path: ConfigArgument,
-    monitor: MonitorOption = None,
-    rule: Annotated[
-        str | None,
-        typer.Option(
-            "--rule", metavar="NAME", help="Only this rule. Default: those breached or firing."
-        ),
-    ] = None,
-    reason: Annotated[str, typer.Option("--reason", help="Why, for the resolve message.")] = "",
-    as_json: JsonOption = False,
+    config_path: Path, monitor: str | None, rule: str | None, reason: str, as_json: bool
 ) -> None:
     """Make the latest run the new normal, after an intended change.
 

@@ -1,28 +1,25 @@
 """`alerts test`: a test alert through each receiver, and a ping of the heartbeat."""
 
 import asyncio
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
-from monitor.cli.options import ConfigArgument, JsonOption
+from monitor.cli.options import config_argument, json_option
 from monitor.cli.output import ExitStatus, Styled, print_json, print_table
 from monitor.config.load import load_config
 from monitor.config.models import Config
 from monitor.delivery.probe import HEARTBEAT, ProbeResult, try_heartbeat, try_receivers
 from monitor.model.errors import InputError, Problem
 
-alerts = typer.Typer(help="Try the receivers of alerts.", no_args_is_help=True)
-
-_ReceiverOption = Annotated[
-    str | None, typer.Option("--receiver", metavar="NAME", help="Only the receiver of this name.")
-]
+alerts = click.Group("alerts", help="Try the receivers of alerts.")
 
 
 @alerts.command("test")
-def send_tests(
-    config_path: ConfigArgument, receiver: _ReceiverOption = None, as_json: JsonOption = False
-) -> None:
+@config_argument
+@click.option("--receiver", metavar="NAME", help="Only the receiver of this name.")
+@json_option
+def send_tests(config_path: Path, receiver: str | None, as_json: bool) -> None:
     """Send a test alert through each receiver. It pages as a real one does, and resolves itself.
 
     The heartbeat is pinged too. Exit status 1 means that it or a receiver failed.
@@ -34,7 +31,7 @@ def send_tests(
     else:
         cells = [(one.receiver, one.type, _outcome(one.error)) for one in results]
         print_table(("receiver", "type", "test alert"), cells, left=(0, 1, 2))
-    raise typer.Exit(ExitStatus.BREACH if any(one.error for one in results) else ExitStatus.PASS)
+    raise SystemExit(ExitStatus.BREACH if any(one.error for one in results) else ExitStatus.PASS)
 
 
 async def _test(config: Config, only: str | None) -> list[ProbeResult]:

@@ -1,20 +1,19 @@
 """The list of commands. Only the module of the one that is called is imported."""
 
 import os
-import traceback
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-from typer.core import TyperCommand, TyperGroup
+import click
 
-from monitor.cli.output import ExitStatus, complain, write
+from monitor.cli.output import ExitStatus, complain
 from monitor.model.errors import InputError
 from monitor.store.errors import StoreError
 
-# Each is a function, or a `Typer` of subcommands, of the same name in `monitor.cli.<name>`.
+# Each is a command, or a group of them, of the same name in `monitor.cli.<name>`.
 # The first sentence of its help is repeated here so that `--help` imports none of them.
 COMMANDS = {
     "demo": "Watch a built-in search service lose part of its index, page, and recover.",
@@ -41,6 +40,8 @@ COMMANDS = {
 # On import, numpy starts a thread for each core, which our arrays are too small to use, and aiohttp
 # reads all trusted certificates twice, for TLS contexts that `net.client` replaces with its own.
 _WHILE_IMPORTING = {"OPENBLAS_NUM_THREADS": "1", "SSL_CERT_FILE": os.devnull}
+# As shells report it. Left to click, Ctrl-C would give 1.
+_INTERRUPTED = 130
 
 
 @contextmanager
@@ -56,18 +57,13 @@ def _quick_imports() -> Iterator[None]:
         os.environ.update(before)
 
 
-def _load_command(name: str) -> Any:
+def _load_command(name: str) -> click.Command:
     with _quick_imports():
-        command = getattr(import_module(f"monitor.cli.{name}"), name)
-    parent = typer.Typer(add_completion=False, rich_markup_mode=None)
-    if isinstance(command, typer.Typer):
-        parent.add_typer(command, name=name)
-    else:
-        parent.command(name)(command)
-    return typer.main.get_group(parent).commands[name]
+        command: click.Command = getattr(import_module(f"monitor.cli.{name}"), name)
+    return command
 
 
-class _Commands(TyperGroup):
+class _Commands(click.Group):
     """Loads the called command, and turns its failures into messages and exit statuses.
 
     Status 1 then always means a breach.
@@ -76,9 +72,12 @@ class _Commands(TyperGroup):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         for name, summary in COMMANDS.items():
-            self.add_command(TyperCommand(name, help=summary))
+            self.add_command(click.Command(name, help=summary))
 
-    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if args[0] in COMMANDS:
             self.add_command(_load_command(args[0]))
         name, command, rest = super().resolve_command(ctx, args)
@@ -90,13 +89,15 @@ class _Commands(TyperGroup):
                 raise InputError(f"{flag} takes one name; run the command once for each")
         return name, command, rest
 
-    def invoke(self, ctx: Any) -> Any:
+    def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (typer.Exit, typer.Abort, typer.TyperException):
+        except (click.ClickException, click.exceptions.Exit):
             raise
+        except KeyboardInterrupt:
+            raise SystemExit(_INTERRUPTED) from None
         except Exception as error:
-            raise typer.Exit(_report(error)) from None
+            raise SystemExit(_report(error)) from None
 
 
 def _report(error: Exception) -> ExitStatus:
@@ -105,36 +106,19 @@ def _report(error: Exception) -> ExitStatus:
     elif isinstance(error, StoreError):
         complain(error)
     else:
-        traceback.print_exception(error)
+        sys.excepthook(type(error), error, error.__traceback__)
         return ExitStatus.UNKNOWN
     return ExitStatus.BAD_INPUT
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        write(f"retrieval-monitor {version('retrieval-monitor')}\n")
-        raise typer.Exit
-
-
-app = typer.Typer(
+@click.group(
     cls=_Commands,
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool,
-        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
-    ] = False,
-) -> None:
+@click.version_option(
+    package_name="retrieval-monitor", message="%(package)s %(version)s", help="Show the version."
+)
+def app() -> None:
     """Pages you when search or RAG results go bad, and says what broke.
 
     Exit status: 0 all pass, 1 a breach, 2 bad config or input, 3 something unknown or unavailable.

@@ -1,8 +1,9 @@
 """`backtest`: when a rule would have fired."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from pathlib import Path
 
-import typer
+import click
 
 from monitor.analysis.archive import Archive, Period, reading
 from monitor.analysis.backtest import (
@@ -15,7 +16,7 @@ from monitor.analysis.backtest import (
 from monitor.analysis.backtest import backtest as replay_history
 from monitor.analysis.lookup import rule_title
 from monitor.cli.loading import load_for_database
-from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
+from monitor.cli.options import Decorator, config_argument, json_option, monitor_option
 from monitor.cli.output import (
     NOTHING,
     Styled,
@@ -24,7 +25,7 @@ from monitor.cli.output import (
     print_table,
     progress_bars,
 )
-from monitor.cli.times import UntilOption, format_seconds, parse_period, since_option
+from monitor.cli.times import format_seconds, parse_period, since_option, until_option
 from monitor.model.errors import InputError
 from monitor.model.rule import Verdict
 from monitor.model.schedule import utc_now
@@ -34,43 +35,50 @@ _DEFAULT_RUNS = 2000
 _FIRINGS_SHOWN = 20
 
 
-def _count_option(name: str) -> typer.models.OptionInfo:
+def _count_option(name: str) -> Decorator:
     about = "Try this count in place of the config's."
-    option: typer.models.OptionInfo = typer.Option(name, metavar="RUNS", min=1, max=100, help=about)
-    return option
+    return click.option(name, type=click.IntRange(1, 100), metavar="RUNS", help=about)
 
 
+@click.command()
+@config_argument
+@click.argument("more_rules", nargs=-1, metavar="[RULE]...", help="The same as --rule.")
+@monitor_option
+@click.option(
+    "--rule",
+    "rules",
+    metavar="RULE",
+    multiple=True,
+    help="An expression, or a rule's name. May be repeated. Default: the monitor's rules.",
+)
+@click.option("--by", metavar="FIELD", help="Each group of it must pass.")
+@click.option(
+    "--where", metavar="FIELD=VALUE", multiple=True, help="Only such queries. May be repeated."
+)
+@_count_option("--fire-after")
+@_count_option("--clear-after")
+@since_option(f"the last {_DEFAULT_RUNS:,} runs")
+@until_option
+@json_option
 def backtest(
-    config_path: ConfigArgument,
-    more_rules: Annotated[list[str] | None, typer.Argument(metavar="RULE", hidden=True)] = None,
-    monitor: MonitorOption = None,
-    rules: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--rule",
-            metavar="RULE",
-            help="An expression, or a rule's name. May be repeated. Default: the monitor's rules.",
-        ),
-    ] = None,
-    by: Annotated[
-        str | None, typer.Option("--by", metavar="FIELD", help="Each group of it must pass.")
-    ] = None,
-    where: Annotated[
-        list[str] | None,
-        typer.Option("--where", metavar="FIELD=VALUE", help="Only such queries. May be repeated."),
-    ] = None,
-    fire_after: Annotated[int | None, _count_option("--fire-after")] = None,
-    clear_after: Annotated[int | None, _count_option("--clear-after")] = None,
-    since: Annotated[str | None, since_option(f"the last {_DEFAULT_RUNS:,} runs")] = None,
-    until: UntilOption = None,
-    as_json: JsonOption = False,
+    config_path: Path,
+    more_rules: Sequence[str],
+    monitor: str | None,
+    rules: Sequence[str],
+    by: str | None,
+    where: Sequence[str],
+    fire_after: int | None,
+    clear_after: int | None,
+    since: str | None,
+    until: str | None,
+    as_json: bool,
 ) -> None:
     """Show when rules would have fired on the stored runs."""
     period = Period(*parse_period(since, until, utc_now()))
     config = load_for_database(config_path)
     chosen = config.one(monitor)
-    overrides = RuleOverrides(by, _where(where or []), fire_after, clear_after)
-    tried = trial_rules(chosen, (rules or []) + (more_rules or []), overrides)
+    overrides = RuleOverrides(by, _where(where), fire_after, clear_after)
+    tried = trial_rules(chosen, [*rules, *more_rules], overrides)
     with reading(config) as connection:
         archive = Archive(connection, chosen)
         wanted = archive.range(period, _DEFAULT_RUNS)
@@ -79,7 +87,7 @@ def backtest(
     _print_backtest(found, as_json=as_json)
 
 
-def _where(typed: list[str]) -> dict[str, tuple[str, ...]]:
+def _where(typed: Sequence[str]) -> dict[str, tuple[str, ...]]:
     where: dict[str, tuple[str, ...]] = {}
     for test in typed:
         field, equals, value = (part.strip() for part in test.partition("="))

@@ -4,14 +4,13 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-import typer
+import click
 
 from monitor.alerting.messages import breach_details, failure_lines
 from monitor.analysis.lookup import rule_title
-from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
+from monitor.cli.options import config_argument, json_option, monitor_option
 from monitor.cli.output import (
     NOTHING,
     ExitStatus,
@@ -38,20 +37,20 @@ from monitor.text import counted
 _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
+@click.command()
+@config_argument
+@monitor_option
+@json_option
+@click.option("--record", is_flag=True, help="Store the run and send alerts, as the daemon does.")
+@click.option("--junit", type=Path, metavar="FILE", help="Also write a JUnit XML report.")
+@click.option("--html", type=Path, metavar="FILE", help="Also write a self-contained HTML report.")
 def check(
-    config_path: ConfigArgument,
-    monitor: MonitorOption = None,
-    as_json: JsonOption = False,
-    record: Annotated[
-        bool, typer.Option("--record", help="Store the run and send alerts, as the daemon does.")
-    ] = False,
-    junit: Annotated[
-        Path | None, typer.Option("--junit", metavar="FILE", help="Also write a JUnit XML report.")
-    ] = None,
-    html: Annotated[
-        Path | None,
-        typer.Option("--html", metavar="FILE", help="Also write a self-contained HTML report."),
-    ] = None,
+    config_path: Path,
+    monitor: str | None,
+    as_json: bool,
+    record: bool,
+    junit: Path | None,
+    html: Path | None,
 ) -> None:
     """Run each monitor once, and exit by its rules.
 
@@ -84,7 +83,7 @@ def check(
         write_file(html, check_report(config, results, problems, utc_now()))
     if problems:
         raise InputError(*problems)
-    raise typer.Exit(_exit_status(results.values(), recorded=record))
+    raise SystemExit(_exit_status(results.values(), recorded=record))
 
 
 def _not_run(config: LoadedConfig, chosen: str | None) -> dict[str, list[Problem]]:

@@ -1,17 +1,17 @@
 """`compare`: a treatment against a control."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from monitor.analysis.compare import Comparison, choose_measures, compare_runs
 from monitor.analysis.compare import compare as compare_answers
 from monitor.analysis.gate import MaxDrop
 from monitor.analysis.lookup import run_label
 from monitor.cli.comparison import print_comparison, print_markdown
-from monitor.cli.options import JsonOption, RelevantFromOption
+from monitor.cli.options import json_option, relevant_from_option
 from monitor.cli.output import ExitStatus, complain, print_json
 from monitor.cli.run_files import parse_measures, read_answers, read_judgments, split_list
 from monitor.config.models import Config, Monitor
@@ -22,39 +22,45 @@ from monitor.model.run import Run
 _SIDE = "A monitor's name, a stored run's id, or a run file."
 
 
+@click.command()
+@click.argument(
+    "source", type=Path, metavar="CONFIG", help="The config file or, for run files, the judgments."
+)
+@click.argument("control", help=_SIDE)
+@click.argument("treatment", help=_SIDE)
+@click.argument("more_measures", nargs=-1, metavar="[MEASURE]...", help="The same as --measure.")
+@click.option(
+    "--measure",
+    "-m",
+    "measures",
+    metavar="MEASURE...",
+    multiple=True,
+    help="Default: the control's measures.",
+)
+@click.option("--stored", is_flag=True, help="Use a monitor's latest run instead of asking it.")
+@click.option(
+    "--alpha", type=float, default=0.05, show_default=True, help="The significance level."
+)
+@click.option(
+    "--max-drop",
+    metavar="LIMIT",
+    help="Fail only if a mean falls by more than this: a share (5%) or points (0.02).",
+)
+@relevant_from_option
+@click.option("--markdown", is_flag=True, help="Write Markdown, for a pull request.")
+@json_option
 def compare(
-    source: Annotated[
-        Path,
-        typer.Argument(metavar="CONFIG", help="The config file or, for run files, the judgments."),
-    ],
-    control: Annotated[str, typer.Argument(metavar="CONTROL", help=_SIDE)],
-    treatment: Annotated[str, typer.Argument(metavar="TREATMENT", help=_SIDE)],
-    more_measures: Annotated[
-        list[str] | None, typer.Argument(metavar="MEASURE", hidden=True)
-    ] = None,
-    measures: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--measure", "-m", metavar="MEASURE...", help="Default: the control's measures."
-        ),
-    ] = None,
-    stored: Annotated[
-        bool, typer.Option("--stored", help="Use a monitor's latest run instead of asking it.")
-    ] = False,
-    alpha: Annotated[float, typer.Option("--alpha", help="The significance level.")] = 0.05,
-    max_drop: Annotated[
-        str | None,
-        typer.Option(
-            "--max-drop",
-            metavar="LIMIT",
-            help="Fail only if a mean falls by more than this: a share (5%) or points (0.02).",
-        ),
-    ] = None,
-    relevant_from: RelevantFromOption = None,
-    markdown: Annotated[
-        bool, typer.Option("--markdown", help="Write Markdown, for a pull request.")
-    ] = False,
-    as_json: JsonOption = False,
+    source: Path,
+    control: str,
+    treatment: str,
+    more_measures: Sequence[str],
+    measures: Sequence[str],
+    stored: bool,
+    alpha: float,
+    max_drop: str | None,
+    relevant_from: float | None,
+    markdown: bool,
+    as_json: bool,
 ) -> None:
     """Test whether a treatment ranks better or worse than a control.
 
@@ -64,7 +70,7 @@ def compare(
     if markdown and as_json:
         raise InputError("choose one of --markdown and --json")
     limit = None if max_drop is None else MaxDrop.parse(max_drop)
-    names, typed = [control, treatment], split_list((measures or []) + (more_measures or []))
+    names, typed = [control, treatment], split_list([*measures, *more_measures])
     if any(Path(name).is_file() for name in names):
         if stored:
             raise InputError("--stored is for monitors, and these are run files")
@@ -82,8 +88,8 @@ def compare(
     else:
         (print_markdown if markdown else print_comparison)(labels, found, unavailable=unavailable)
     if found.reasons:
-        raise typer.Exit(ExitStatus.BREACH)
-    raise typer.Exit(ExitStatus.UNKNOWN if unavailable else ExitStatus.PASS)
+        raise SystemExit(ExitStatus.BREACH)
+    raise SystemExit(ExitStatus.UNKNOWN if unavailable else ExitStatus.PASS)
 
 
 def _compare_files(
@@ -138,7 +144,7 @@ def _compare_monitors(
         if not any(outages):
             raise
         complain(error)
-        raise typer.Exit(ExitStatus.UNKNOWN) from None
+        raise SystemExit(ExitStatus.UNKNOWN) from None
     return list(map(run_label, monitors, runs)), found, any(outages)
 
 

@@ -4,9 +4,8 @@ import asyncio
 from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
 
-import typer
+import click
 from pydantic import TypeAdapter
 
 from monitor.cli.output import Styled, print_line
@@ -19,42 +18,32 @@ _LISTEN = "127.0.0.1:9873"
 _HOST = "127.0.0.1"
 _PORT = 8080
 
-_Listen = Annotated[
-    str | None,
-    typer.Option(metavar="HOST:PORT", help=f"Where the pages and metrics are. Default: {_LISTEN}."),
-]
-_Folder = Annotated[
-    Path | None,
-    typer.Option(
-        "--dir",
-        metavar="DIR",
-        help="Keep the config, database and log here, not in a temporary folder.",
-    ),
-]
-_ServiceOnly = Annotated[
-    bool,
-    typer.Option(
-        "--service-only", help="Only the search service, breaking and recovering on a timer."
-    ),
-]
-_Host = Annotated[
-    str | None,
-    typer.Option("--host", metavar="HOST", help=f"With --service-only. Default: {_HOST}."),
-]
-_Port = Annotated[
-    int | None,
-    typer.Option(
-        "--port", metavar="PORT", min=0, max=65535, help=f"With --service-only. Default: {_PORT}."
-    ),
-]
 
-
+@click.command()
+@click.option(
+    "--listen", metavar="HOST:PORT", help=f"Where the pages and metrics are. Default: {_LISTEN}."
+)
+@click.option(
+    "--dir",
+    "folder",
+    type=Path,
+    metavar="DIR",
+    help="Keep the config, database and log here, not in a temporary folder.",
+)
+@click.option(
+    "--service-only",
+    is_flag=True,
+    help="Only the search service, breaking and recovering on a timer.",
+)
+@click.option("--host", metavar="HOST", help=f"With --service-only. Default: {_HOST}.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="PORT",
+    help=f"With --service-only. Default: {_PORT}.",
+)
 def demo(
-    listen: _Listen = None,
-    folder: _Folder = None,
-    service_only: _ServiceOnly = False,
-    host: _Host = None,
-    port: _Port = None,
+    listen: str | None, folder: Path | None, service_only: bool, host: str | None, port: int | None
 ) -> None:
     """Watch a built-in search service lose part of its index, page, and recover."""
     if service_only and (listen or folder):

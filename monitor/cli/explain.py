@@ -3,9 +3,9 @@
 import shlex
 from dataclasses import replace
 from itertools import zip_longest
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 from monitor.alerting.messages import coverage_line, failure_lines
 from monitor.analysis.archive import Archive, owner_of, reading
@@ -25,7 +25,7 @@ from monitor.cli.loading import (
     load_leniently,
     require_database,
 )
-from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
+from monitor.cli.options import config_argument, json_option, monitor_option
 from monitor.cli.output import (
     ExitStatus,
     Styled,
@@ -51,33 +51,29 @@ _MISSED_SHOWN = 5
 _LONGEST_PART = 400
 
 
+@click.command()
+@config_argument
+@monitor_option
+@click.option("--run", type=int, metavar="ID", help="The run to explain. Default: the latest.")
+@click.option(
+    "--against",
+    type=int,
+    metavar="ID",
+    help="The run to compare it with. Default: the breached rule's baseline.",
+)
+@click.option("--query", metavar="ID|TEXT", help="Show this query instead of the worst.")
+@click.option("--measure", "-m", metavar="MEASURE", help="Default: the breached rule's.")
+@click.option("--live", is_flag=True, help="Ask the retriever now. Nothing is stored.")
+@json_option
 def explain(
-    config_path: ConfigArgument,
-    monitor: MonitorOption = None,
-    run: Annotated[
-        int | None,
-        typer.Option("--run", metavar="ID", help="The run to explain. Default: the latest."),
-    ] = None,
-    against: Annotated[
-        int | None,
-        typer.Option(
-            "--against",
-            metavar="ID",
-            help="The run to compare it with. Default: the breached rule's baseline.",
-        ),
-    ] = None,
-    query: Annotated[
-        str | None,
-        typer.Option("--query", metavar="ID|TEXT", help="Show this query instead of the worst."),
-    ] = None,
-    measure: Annotated[
-        str | None,
-        typer.Option("--measure", "-m", metavar="MEASURE", help="Default: the breached rule's."),
-    ] = None,
-    live: Annotated[
-        bool, typer.Option("--live", help="Ask the retriever now. Nothing is stored.")
-    ] = False,
-    as_json: JsonOption = False,
+    config_path: Path,
+    monitor: str | None,
+    run: int | None,
+    against: int | None,
+    query: str | None,
+    measure: str | None,
+    live: bool,
+    as_json: bool,
 ) -> None:
     """Say what changed in a run, and name the likely cause.
 
@@ -97,7 +93,7 @@ def explain(
         print_line(note)
     asked = [q.query_id for q in found.queries] if query else found.after.judgments.query_ids
     if all(query_id in found.result.failures for query_id in asked):
-        raise typer.Exit(ExitStatus.UNKNOWN)
+        raise SystemExit(ExitStatus.UNKNOWN)
 
 
 def _stored(config: Config, name: str | None, question: Question) -> Explanation:

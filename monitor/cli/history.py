@@ -1,16 +1,16 @@
 """`history`: scores over time."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 from monitor.analysis.archive import Archive, Period, reading
 from monitor.analysis.history import RunScores, ScoreHistory, score_history_of
 from monitor.cli.loading import load_for_database
-from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
+from monitor.cli.options import config_argument, json_option, monitor_option
 from monitor.cli.output import (
     Styled,
     number,
@@ -21,7 +21,7 @@ from monitor.cli.output import (
 )
 from monitor.cli.run_files import split_list
 from monitor.cli.scores import id_and_text
-from monitor.cli.times import UntilOption, parse_period, since_option
+from monitor.cli.times import parse_period, since_option, until_option
 from monitor.files.csv_file import csv_text
 from monitor.model.alert import AlertName
 from monitor.model.errors import InputError
@@ -31,21 +31,31 @@ from monitor.text import counted, format_time, listed, truncate
 _DEFAULT_RUNS = 50
 
 
+@click.command()
+@config_argument
+@monitor_option
+@click.option("--query", metavar="ID|TEXT", help="This query's scores, not the means.")
+@click.option(
+    "--measure",
+    "-m",
+    "measures",
+    metavar="MEASURE",
+    multiple=True,
+    help="Default: the monitor's measures.",
+)
+@since_option(f"the last {_DEFAULT_RUNS} runs")
+@until_option
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV, a row for each run.")
+@json_option
 def history(
-    config_path: ConfigArgument,
-    monitor: MonitorOption = None,
-    query: Annotated[
-        str | None,
-        typer.Option("--query", metavar="ID|TEXT", help="This query's scores, not the means."),
-    ] = None,
-    measures: Annotated[
-        list[str] | None,
-        typer.Option("--measure", "-m", metavar="MEASURE", help="Default: the monitor's measures."),
-    ] = None,
-    since: Annotated[str | None, since_option(f"the last {_DEFAULT_RUNS} runs")] = None,
-    until: UntilOption = None,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, a row for each run.")] = False,
-    as_json: JsonOption = False,
+    config_path: Path,
+    monitor: str | None,
+    query: str | None,
+    measures: Sequence[str],
+    since: str | None,
+    until: str | None,
+    as_csv: bool,
+    as_json: bool,
 ) -> None:
     """List a monitor's scores, or one query's, run by run."""
     if as_csv and as_json:
@@ -56,7 +66,7 @@ def history(
     with reading(config) as connection:
         archive = Archive(connection, chosen)
         wanted = archive.range(period, _DEFAULT_RUNS)
-        found = score_history_of(archive, wanted, split_list(measures or ()), query)
+        found = score_history_of(archive, wanted, split_list(measures), query)
     (print_json if as_json else _print_history_csv if as_csv else _print_history)(found)
 
 

@@ -4,22 +4,22 @@ import asyncio
 import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 from pydantic import ValidationError
 
 from monitor.cli.judgments import write_query_set
 from monitor.cli.options import (
-    ColumnsOption,
-    EncodingOption,
-    MinCountOption,
-    RelevantFromOption,
-    SizeOption,
+    columns_option,
+    encoding_option,
+    min_count_option,
     read_pairs,
+    relevant_from_option,
+    size_option,
 )
 from monitor.cli.output import Styled, print_line, progress_bars, warn, write_file
 from monitor.cli.scores import print_measures
@@ -44,76 +44,102 @@ from monitor.scoring.notes import probes_note
 from monitor.text import counted, format_duration
 
 
-def _setting(metavar: str, meaning: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=meaning)
-
-
+@click.command()
+@click.option("--url", metavar="URL", required=True, help="The search service.")
+@click.argument(
+    "file",
+    type=Path,
+    required=False,
+    help="Judgments, a list of queries or a log. Without it, the index is sampled.",
+)
+@click.option(
+    "--documents",
+    type=Path,
+    metavar="FILE",
+    help="Documents to make probes from, in place of FILE.",
+)
+@click.option(
+    "--type",
+    "kind",
+    metavar="TYPE",
+    help="http, opensearch, elasticsearch, meilisearch, solr, vespa, qdrant, chroma or "
+    "pinecone. Default: worked out from the URL.",
+)
+@click.option("--index", metavar="NAME", help="The engine's index or collection.")
+@click.option(
+    "--header",
+    metavar="'NAME: VALUE'",
+    multiple=True,
+    help="A header. Its value stays out of the config.",
+)
+@click.option("--param", metavar="NAME=VALUE", multiple=True, help="A URL parameter.")
+@click.option("--body", metavar="JSON", help="The request, with {{query}} and {{k}} in it.")
+@click.option(
+    "--embed-url", metavar="URL", help="An OpenAI-compatible endpoint, for a search by vector."
+)
+@click.option("--embed-model", metavar="NAME", help="The embedding model.")
+@click.option(
+    "--embed-header", metavar="'NAME: VALUE'", multiple=True, help="A header for that endpoint."
+)
+@click.option("--queries", type=Path, metavar="FILE", help="The queries' text, for TREC qrels.")
+@relevant_from_option
+@columns_option
+@click.option(
+    "--grades",
+    metavar="WORD=N,...",
+    multiple=True,
+    help="The number for each word used as a grade.",
+)
+@encoding_option
+@click.option(
+    "--format", "file_format", metavar="NAME", help="The file's format. Default: detected."
+)
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+@click.option("--split", metavar="NAME", help="The qrels of a BEIR folder.")
+@click.option("--separator", metavar="TEXT", help="What separates the ids in a cell.")
+@click.option(
+    "--duplicates",
+    metavar="WHICH",
+    help="The grade that wins: first, last, highest, lowest or mean.",
+)
+@click.option("--match", metavar="text", help="Score by passages, and not by ids.")
+@size_option
+@min_count_option
+@click.option(
+    "--output",
+    "-o",
+    type=Path,
+    metavar="FILE",
+    default=Path("monitor.yaml"),
+    show_default=True,
+    help="The config to write.",
+)
 def init(
-    url: Annotated[str, typer.Option("--url", metavar="URL", help="The search service.")],
-    file: Annotated[
-        Path | None,
-        typer.Argument(
-            metavar="[FILE]",
-            help="Judgments, a list of queries or a log. Without it, the index is sampled.",
-        ),
-    ] = None,
-    documents: Annotated[
-        Path | None, _setting("FILE", "Documents to make probes from, in place of FILE.")
-    ] = None,
-    kind: Annotated[
-        str | None,
-        typer.Option(
-            "--type",
-            metavar="TYPE",
-            help="http, opensearch, elasticsearch, meilisearch, solr, vespa, qdrant, chroma or "
-            "pinecone. Default: worked out from the URL.",
-        ),
-    ] = None,
-    index: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The engine's index or collection.")
-    ] = None,
-    header: Annotated[
-        list[str] | None,
-        typer.Option(metavar="'NAME: VALUE'", help="A header. Its value stays out of the config."),
-    ] = None,
-    param: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A URL parameter.")
-    ] = None,
-    body: Annotated[
-        str | None,
-        typer.Option(metavar="JSON", help="The request, with {{query}} and {{k}} in it."),
-    ] = None,
-    embed_url: Annotated[
-        str | None, _setting("URL", "An OpenAI-compatible endpoint, for a search by vector.")
-    ] = None,
-    embed_model: Annotated[str | None, _setting("NAME", "The embedding model.")] = None,
-    embed_header: Annotated[
-        list[str] | None, _setting("'NAME: VALUE'", "A header for that endpoint.")
-    ] = None,
-    queries: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The queries' text, for TREC qrels.")
-    ] = None,
-    relevant_from: RelevantFromOption = None,
-    columns: ColumnsOption = None,
-    grades: Annotated[
-        list[str] | None, _setting("WORD=N,...", "The number for each word used as a grade.")
-    ] = None,
-    encoding: EncodingOption = None,
-    file_format: Annotated[
-        str | None, _setting("NAME", "The file's format. Default: detected.", "--format")
-    ] = None,
-    sheet: Annotated[str | None, _setting("NAME", "The sheet of a workbook.")] = None,
-    split: Annotated[str | None, _setting("NAME", "The qrels of a BEIR folder.")] = None,
-    separator: Annotated[str | None, _setting("TEXT", "What separates the ids in a cell.")] = None,
-    duplicates: Annotated[
-        str | None, _setting("WHICH", "The grade that wins: first, last, highest, lowest or mean.")
-    ] = None,
-    match: Annotated[str | None, _setting("text", "Score by passages, and not by ids.")] = None,
-    size: SizeOption = None,
-    min_count: MinCountOption = None,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="The config to write.")
-    ] = Path("monitor.yaml"),
+    url: str,
+    file: Path | None,
+    documents: Path | None,
+    kind: str | None,
+    index: str | None,
+    header: Sequence[str],
+    param: Sequence[str],
+    body: str | None,
+    embed_url: str | None,
+    embed_model: str | None,
+    embed_header: Sequence[str],
+    queries: Path | None,
+    relevant_from: float | None,
+    columns: Sequence[str],
+    grades: Sequence[str],
+    encoding: str | None,
+    file_format: str | None,
+    sheet: str | None,
+    split: str | None,
+    separator: str | None,
+    duplicates: str | None,
+    match: str | None,
+    size: int | None,
+    min_count: int | None,
+    output: Path,
 ) -> None:
     """Try a search service, and write a config that it passes today.
 
@@ -121,8 +147,8 @@ def init(
     overwrites a file.
     """
     variables = SecretVariables(os.environ)
-    given = read_target(url, header or (), param or (), body, variables)
-    given |= read_embed(embed_url, embed_model, embed_header or (), variables)
+    given = read_target(url, header, param, body, variables)
+    given |= read_embed(embed_url, embed_model, embed_header, variables)
     if os.path.lexists(output):
         raise InputError(Problem("exists already; choose another name with --output", output))
     settings: dict[str, Any] = {

@@ -7,13 +7,13 @@ import re
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-import typer
+import click
 from pydantic import TypeAdapter, ValidationError
 
 from monitor.cli.loading import load_leniently
-from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
+from monitor.cli.options import config_argument, json_option, monitor_option
 from monitor.cli.output import (
     ExitStatus,
     complain,
@@ -22,7 +22,7 @@ from monitor.cli.output import (
     print_table,
     progress_bars,
 )
-from monitor.cli.pool import RECENT_RUNS, LiveOption, recent_results
+from monitor.cli.pool import RECENT_RUNS, live_option, recent_results
 from monitor.labelling import judge as judging
 from monitor.labelling.files import LabelsFile, read_pool
 from monitor.labelling.judge import (
@@ -42,57 +42,82 @@ from monitor.text import counted
 _KEY_VARIABLE = "OPENAI_API_KEY"
 
 
+@click.command()
+@config_argument
+@click.option(
+    "--url",
+    metavar="URL",
+    required=True,
+    envvar="OPENAI_BASE_URL",
+    show_envvar=True,
+    help="The endpoint's base, such as http://127.0.0.1:11434/v1.",
+)
+@click.option("--model", metavar="NAME", required=True, help="The model to ask.")
+@monitor_option
+@click.option(
+    "--pool",
+    "pool_file",
+    type=Path,
+    metavar="FILE",
+    help="Grade the unrated rows of a file from `pool`.",
+)
+@click.option(
+    "--output",
+    "-o",
+    type=Path,
+    metavar="FILE",
+    help="The file of labels. Default: MONITOR.model-labelled.csv beside the config.",
+)
+@click.option(
+    "--max-calls",
+    metavar="N",
+    type=click.IntRange(1),
+    default=200,
+    show_default=True,
+    help="The most requests, sample and retries too.",
+)
+@click.option(
+    "--sample",
+    metavar="N",
+    type=click.IntRange(0),
+    default=20,
+    show_default=True,
+    help="Judged pairs to check the model against.",
+)
+@click.option("--scale", metavar="G,G...", default="", help="The grades. Default: the set's own.")
+@click.option("--key-env", metavar="NAME", help=f"The key's variable. Default: {_KEY_VARIABLE}.")
+@click.option(
+    "--temperature",
+    metavar="T",
+    default="0",
+    show_default=True,
+    help="0 to 2, or none to leave it out.",
+)
+@click.option(
+    "--concurrency",
+    metavar="N",
+    type=click.IntRange(1, 256),
+    default=4,
+    show_default=True,
+    help="Requests under way at once.",
+)
+@live_option
+@json_option
 def judge(
-    config_path: ConfigArgument,
-    url: Annotated[
-        str,
-        typer.Option(
-            "--url",
-            metavar="URL",
-            envvar="OPENAI_BASE_URL",
-            help="The endpoint's base, such as http://127.0.0.1:11434/v1.",
-        ),
-    ],
-    model: Annotated[str, typer.Option("--model", metavar="NAME", help="The model to ask.")],
-    monitor: MonitorOption = None,
-    pool_file: Annotated[
-        Path | None,
-        typer.Option(
-            "--pool", metavar="FILE", help="Grade the unrated rows of a file from `pool`."
-        ),
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="The file of labels. Default: MONITOR.model-labelled.csv beside the config.",
-        ),
-    ] = None,
-    max_calls: Annotated[
-        int, typer.Option("--max-calls", min=1, help="The most requests, sample and retries too.")
-    ] = 200,
-    sample: Annotated[
-        int, typer.Option("--sample", min=0, help="Judged pairs to check the model against.")
-    ] = 20,
-    scale: Annotated[
-        str, typer.Option("--scale", metavar="G,G...", help="The grades. Default: the set's own.")
-    ] = "",
-    key_env: Annotated[
-        str | None,
-        typer.Option(
-            "--key-env", metavar="NAME", help=f"The key's variable. Default: {_KEY_VARIABLE}."
-        ),
-    ] = None,
-    temperature: Annotated[
-        str, typer.Option("--temperature", metavar="T", help="0 to 2, or none to leave it out.")
-    ] = "0",
-    concurrency: Annotated[
-        int, typer.Option("--concurrency", min=1, max=256, help="Requests under way at once.")
-    ] = 4,
-    live: LiveOption = False,
-    as_json: JsonOption = False,
+    config_path: Path,
+    url: str,
+    model: str,
+    monitor: str | None,
+    pool_file: Path | None,
+    output: Path | None,
+    max_calls: int,
+    sample: int,
+    scale: str,
+    key_env: str | None,
+    temperature: str,
+    concurrency: int,
+    live: bool,
+    as_json: bool,
 ) -> None:
     """Have a model grade the pool, into a file of its own. Run it again to go on where it stopped.
 
@@ -124,7 +149,7 @@ def judge(
     _print_outcome(outcome, file, not_sent, as_json=as_json)
     if outcome.error:
         complain(f"the endpoint failed on {outcome.failed:,} of the pairs: {outcome.error}")
-        raise typer.Exit(ExitStatus.UNKNOWN)
+        raise SystemExit(ExitStatus.UNKNOWN)
 
 
 def _endpoint(url: str, model: str, key_env: str | None, temperature: str) -> ModelEndpoint:

@@ -1,19 +1,19 @@
 """`judgments`: making a query set from a log or from documents, and finding what has aged."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from monitor.cli.options import (
-    ColumnsOption,
-    ConfigArgument,
-    EncodingOption,
-    JsonOption,
-    MinCountOption,
-    MonitorOption,
-    SizeOption,
+    columns_option,
+    config_argument,
+    encoding_option,
+    json_option,
+    min_count_option,
+    monitor_option,
     read_pairs,
+    size_option,
 )
 from monitor.cli.output import Styled, print_line, write_file
 from monitor.onboarding.log_events import Log
@@ -22,37 +22,48 @@ from monitor.onboarding.probes import CAUTION, probes_from_file
 from monitor.onboarding.query_file import DEFAULT_SIZE, QuerySet, check_output, file_text
 from monitor.text import counted
 
-judgments = typer.Typer(
-    help="Make queries and judgments from what you have, and keep them fresh.", no_args_is_help=True
+judgments = click.Group(
+    "judgments", help="Make queries and judgments from what you have, and keep them fresh."
 )
 
-_OutputOption = Annotated[
-    Path,
-    typer.Option(
-        "--output", "-o", metavar="FILE", help="The new file: .csv, .yaml, .json or .jsonl."
-    ),
-]
-_SeedOption = Annotated[int, typer.Option(metavar="N", help="Another seed gives another sample.")]
+_output_option = click.option(
+    "--output",
+    "-o",
+    type=Path,
+    metavar="FILE",
+    required=True,
+    help="The new file: .csv, .yaml, .json or .jsonl.",
+)
+_seed_option = click.option(
+    "--seed",
+    type=int,
+    metavar="N",
+    default=0,
+    show_default=True,
+    help="Another seed gives another sample.",
+)
 
 
 @judgments.command("from-log")
+@click.argument("log", type=Path, help="CSV, JSON Lines, Parquet, UBI or a query per line.")
+@_output_option
+@size_option
+@_seed_option
+@min_count_option
+@click.option(
+    "--keep-personal", is_flag=True, help="Keep what looks like an address, phone or card number."
+)
+@columns_option
+@encoding_option
 def from_log(
-    log: Annotated[
-        Path,
-        typer.Argument(metavar="LOG", help="CSV, JSON Lines, Parquet, UBI or a query per line."),
-    ],
-    output: _OutputOption,
-    size: SizeOption = None,
-    seed: _SeedOption = 0,
-    min_count: MinCountOption = None,
-    keep_personal: Annotated[
-        bool,
-        typer.Option(
-            "--keep-personal", help="Keep what looks like an address, phone or card number."
-        ),
-    ] = False,
-    columns: ColumnsOption = None,
-    encoding: EncodingOption = None,
+    log: Path,
+    output: Path,
+    size: int | None,
+    seed: int,
+    min_count: int | None,
+    keep_personal: bool,
+    columns: Sequence[str],
+    encoding: str | None,
 ) -> None:
     """Sample a log's queries by traffic, with grades from its clicks.
 
@@ -66,15 +77,21 @@ def from_log(
 
 
 @judgments.command("from-documents")
+@click.argument(
+    "documents", type=Path, metavar="FILE", help="Documents as CSV, JSON Lines or Parquet."
+)
+@_output_option
+@size_option
+@_seed_option
+@columns_option
+@encoding_option
 def from_documents(
-    documents: Annotated[
-        Path, typer.Argument(metavar="FILE", help="Documents as CSV, JSON Lines or Parquet.")
-    ],
-    output: _OutputOption,
-    size: SizeOption = None,
-    seed: _SeedOption = 0,
-    columns: ColumnsOption = None,
-    encoding: EncodingOption = None,
+    documents: Path,
+    output: Path,
+    size: int | None,
+    seed: int,
+    columns: Sequence[str],
+    encoding: str | None,
 ) -> None:
     """Write probes: each sampled document must be found by its title.
 
@@ -102,15 +119,17 @@ def write_query_set(made: QuerySet, output: Path) -> None:
 
 
 @judgments.command()
-def stale(
-    config_path: ConfigArgument,
-    monitor: MonitorOption = None,
-    since: Annotated[
-        str,
-        typer.Option(metavar="TIME|DURATION", help="List documents not returned since then."),
-    ] = "7d",
-    as_json: JsonOption = False,
-) -> None:
+@config_argument
+@monitor_option
+@click.option(
+    "--since",
+    metavar="TIME|DURATION",
+    default="7d",
+    show_default=True,
+    help="List documents not returned since then.",
+)
+@json_option
+def stale(config_path: Path, monitor: str | None, since: str, as_json: bool) -> None:
     """List relevant documents that no query returns any more, and the least judged queries."""
     # Imported here, as the other subcommands need no database.
     from monitor.cli.stale import show_stale

@@ -4,14 +4,13 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from monitor.analysis.archive import Archive, NoRunsError, reading
 from monitor.cli.live import ask, report_outage
 from monitor.cli.loading import load_leniently, require_database
-from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
+from monitor.cli.options import config_argument, json_option, monitor_option
 from monitor.cli.output import (
     ExitStatus,
     complain,
@@ -32,40 +31,45 @@ from monitor.text import counted, truncate
 RECENT_RUNS = 20
 _SHOWN = 20
 
-LiveOption = Annotated[
-    bool, typer.Option("--live", help="Ask the retriever now, instead of reading stored runs.")
-]
+live_option = click.option(
+    "--live", is_flag=True, help="Ask the retriever now, instead of reading stored runs."
+)
 
 
+@click.command()
+@config_argument
+@monitor_option
+@click.option("--output", "-o", type=Path, metavar="FILE", help="Write the CSV to this new file.")
+@click.option(
+    "--suspect", is_flag=True, help="List results judged not relevant that keep a top place."
+)
+@click.option(
+    "--depth",
+    type=click.IntRange(1, 1000),
+    metavar="K",
+    help="The lowest rank to list. Default: as the measures need, or 3 with --suspect.",
+)
+@click.option("--limit", type=click.IntRange(1), metavar="ROWS", help="Only the first rows.")
+@click.option(
+    "--runs",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    default=RECENT_RUNS,
+    show_default=True,
+    help="How many runs to look at.",
+)
+@live_option
+@json_option
 def pool(
-    config_path: ConfigArgument,
-    monitor: MonitorOption = None,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write the CSV to this new file."),
-    ] = None,
-    suspect: Annotated[
-        bool,
-        typer.Option("--suspect", help="List results judged not relevant that keep a top place."),
-    ] = False,
-    depth: Annotated[
-        int | None,
-        typer.Option(
-            "--depth",
-            metavar="K",
-            min=1,
-            max=1000,
-            help="The lowest rank to list. Default: as the measures need, or 3 with --suspect.",
-        ),
-    ] = None,
-    limit: Annotated[
-        int | None, typer.Option("--limit", metavar="ROWS", min=1, help="Only the first rows.")
-    ] = None,
-    runs: Annotated[
-        int, typer.Option("--runs", metavar="N", min=1, max=1000, help="How many runs to look at.")
-    ] = RECENT_RUNS,
-    live: LiveOption = False,
-    as_json: JsonOption = False,
+    config_path: Path,
+    monitor: str | None,
+    output: Path | None,
+    suspect: bool,
+    depth: int | None,
+    limit: int | None,
+    runs: int,
+    live: bool,
+    as_json: bool,
 ) -> None:
     """List the unjudged results of recent runs as CSV, to be graded.
 
@@ -156,6 +160,6 @@ def _check(monitor: Monitor, recent: RecentRuns) -> None:
     if report_outage(monitor, recent.runs[-1]):
         stages = (answers for run in recent.runs for answers in run.answers.values())
         if not any(a.outcome is Outcome.OK for answers in stages for a in answers.values()):
-            raise typer.Exit(ExitStatus.UNKNOWN)
+            raise SystemExit(ExitStatus.UNKNOWN)
     elif unasked := len(monitor.judgments.positions.keys() - recent.runs[-1].judgments.positions):
         complain(f"no run has asked {unasked:,} of the queries yet; --live asks now", label="note")

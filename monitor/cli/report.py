@@ -5,17 +5,16 @@ import sys
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Annotated
 from urllib.parse import quote
 
-import typer
+import click
 
 from monitor.analysis.archive import reading
 from monitor.analysis.report import MonitorReport
 from monitor.analysis.report import report as report_on
 from monitor.analysis.report_text import Table, other_tables, period_line, score_table, summary
 from monitor.cli.loading import load_for_database
-from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
+from monitor.cli.options import config_argument, json_option, monitor_option
 from monitor.cli.output import (
     Styled,
     print_heading,
@@ -25,7 +24,7 @@ from monitor.cli.output import (
     printable,
     write_file,
 )
-from monitor.cli.times import UntilOption, parse_period, since_option
+from monitor.cli.times import parse_period, since_option, until_option
 from monitor.model.errors import InputError
 from monitor.model.schedule import utc_now
 
@@ -35,17 +34,22 @@ _STYLES = {"met": "green", "at risk": "yellow", "missed": "bold red", "ongoing":
 _MARKUP = re.compile(r"[\\`*\[\]|~&#$]|<(?![ =])|\b_|_\b|(?<=:)/(?=/)|(?<=www)\.|(?<!\w)@")
 
 
+@click.command()
+@config_argument
+@monitor_option
+@since_option("30 days before its end")
+@until_option
+@click.option("--markdown", is_flag=True, help="Print Markdown.")
+@click.option("--html", type=Path, metavar="FILE", help="Also write a self-contained HTML report.")
+@json_option
 def report(
-    config_path: ConfigArgument,
-    monitor: MonitorOption = None,
-    since: Annotated[str | None, since_option("30 days before its end")] = None,
-    until: UntilOption = None,
-    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
-    html: Annotated[
-        Path | None,
-        typer.Option("--html", metavar="FILE", help="Also write a self-contained HTML report."),
-    ] = None,
-    as_json: JsonOption = False,
+    config_path: Path,
+    monitor: str | None,
+    since: str | None,
+    until: str | None,
+    markdown: bool,
+    html: Path | None,
+    as_json: bool,
 ) -> None:
     """Report a period's scores, objectives, incidents and deploys."""
     if markdown and as_json:

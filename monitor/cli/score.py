@@ -1,11 +1,11 @@
 """`score`: a run file against judgments."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from monitor.cli.options import JsonOption, JudgmentsArgument, RelevantFromOption
+from monitor.cli.options import json_option, judgments_argument, relevant_from_option
 from monitor.cli.output import print_json, print_line
 from monitor.cli.run_files import parse_measures, print_notes, read_answers, read_judgments
 from monitor.cli.scores import Scores, print_measures, print_worst_queries, scores_as_json
@@ -18,31 +18,33 @@ from monitor.scoring.statistics import mean
 from monitor.text import counted
 
 
+@click.command()
+@judgments_argument
+@click.argument("run_path", type=Path, metavar="RUN", help="A run file, such as a TREC run.")
+@click.argument("more_measures", nargs=-1, metavar="[MEASURE]...", help="The same as --measure.")
+@click.option(
+    "--measure",
+    "-m",
+    "measures",
+    metavar="MEASURE...",
+    multiple=True,
+    help=f"What to score. Default: {' '.join(DEFAULT_MEASURES)}.",
+)
+@relevant_from_option
+@json_option
 def score(
-    judgments_path: JudgmentsArgument,
-    run_path: Annotated[
-        Path, typer.Argument(metavar="RUN", help="A run file, such as a TREC run.")
-    ],
-    more_measures: Annotated[
-        list[str] | None, typer.Argument(metavar="MEASURE", hidden=True)
-    ] = None,
-    measures: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--measure",
-            "-m",
-            metavar="MEASURE...",
-            help=f"What to score. Default: {' '.join(DEFAULT_MEASURES)}.",
-        ),
-    ] = None,
-    relevant_from: RelevantFromOption = None,
-    as_json: JsonOption = False,
+    judgments_path: Path,
+    run_path: Path,
+    more_measures: Sequence[str],
+    measures: Sequence[str],
+    relevant_from: float | None,
+    as_json: bool,
 ) -> None:
     """Score a run file, as trec_eval does.
 
     A judged query that the run lacks scores 0. A measure without @k covers the whole run.
     """
-    typed = [*(measures or ()), *(more_measures or ())] or DEFAULT_MEASURES
+    typed = [*measures, *more_measures] or DEFAULT_MEASURES
     wanted = parse_measures(typed)
     judgments = read_judgments(judgments_path, relevant_from)
     answers, file_notes = read_answers(run_path, judgments)

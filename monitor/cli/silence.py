@@ -2,13 +2,13 @@
 
 import asyncio
 from datetime import datetime, timedelta
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 from monitor.analysis import silence as silences
 from monitor.cli.loading import load_for_database
-from monitor.cli.options import ConfigArgument, JsonOption
+from monitor.cli.options import config_argument, json_option
 from monitor.cli.output import print_json, print_line, print_table
 from monitor.cli.times import parse_time
 from monitor.config.models import Config
@@ -17,29 +17,28 @@ from monitor.model.schedule import Window, utc_now
 from monitor.text import format_duration, format_time, listed, parse_duration
 
 
+@click.command()
+@config_argument
+@click.option("--for", "duration", metavar="DURATION", help="How long, such as 2h.")
+@click.option("--until", metavar="TIME", help="When it ends; UTC unless it has a zone.")
+@click.option("--monitor", metavar="NAME", help="Default: all monitors.")
+@click.option("--rule", metavar="NAME", help="Default: all alerts, also of outages.")
+@click.option("--reason", default="", help="Why, for whoever lists it.")
+@click.option("--list", "listing", is_flag=True, help="List the silences in force.")
+@click.option(
+    "--end", type=click.IntRange(1, 2**63 - 1), metavar="ID", help="End this silence now."
+)
+@json_option
 def silence(
-    config_path: ConfigArgument,
-    duration: Annotated[
-        str | None, typer.Option("--for", metavar="DURATION", help="How long, such as 2h.")
-    ] = None,
-    until: Annotated[
-        str | None,
-        typer.Option("--until", metavar="TIME", help="When it ends; UTC unless it has a zone."),
-    ] = None,
-    monitor: Annotated[
-        str | None, typer.Option("--monitor", metavar="NAME", help="Default: all monitors.")
-    ] = None,
-    rule: Annotated[
-        str | None,
-        typer.Option("--rule", metavar="NAME", help="Default: all alerts, also of outages."),
-    ] = None,
-    reason: Annotated[str, typer.Option("--reason", help="Why, for whoever lists it.")] = "",
-    listing: Annotated[bool, typer.Option("--list", help="List the silences in force.")] = False,
-    end: Annotated[
-        int | None,
-        typer.Option("--end", metavar="ID", min=1, max=2**63 - 1, help="End this silence now."),
-    ] = None,
-    as_json: JsonOption = False,
+    config_path: Path,
+    duration: str | None,
+    until: str | None,
+    monitor: str | None,
+    rule: str | None,
+    reason: str,
+    listing: bool,
+    end: int | None,
+    as_json: bool,
 ) -> None:
     """Hold pages for a while. Measuring goes on, and a breach that outlasts the silence pages.
 

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from monitor.analysis.lookup import check_depth, run_label, with_depth
 from monitor.analysis.sweep import NEARLY_ALL, CutOff, Sweep
 from monitor.analysis.sweep import sweep as sweep_answers
 from monitor.cli import run_files
-from monitor.cli.options import JsonOption, MonitorOption, RelevantFromOption
+from monitor.cli.options import json_option, monitor_option, relevant_from_option
 from monitor.cli.output import (
     ExitStatus,
     Styled,
@@ -46,33 +45,40 @@ _COLUMNS = (
 )
 
 
+@click.command()
+@click.argument(
+    "source", type=Path, metavar="CONFIG", help="The config file or, for a run file, the judgments."
+)
+@click.argument(
+    "run_file", type=Path, metavar="[RUN]", required=False, help="A run file, such as a TREC run."
+)
+@monitor_option
+@click.option(
+    "-k",
+    "ks",
+    metavar="K,K...",
+    multiple=True,
+    help=f"Default: each up to {_LIVE_DEPTH}, or deeper.",
+)
+@click.option("--stage", metavar="NAME", default=FINAL, help="An earlier stage than the last.")
+@click.option("--stored", is_flag=True, help="Use the latest stored run instead of asking.")
+@relevant_from_option
+@json_option
 def sweep(
-    source: Annotated[
-        Path,
-        typer.Argument(metavar="CONFIG", help="The config file or, for a run file, the judgments."),
-    ],
-    run_file: Annotated[
-        Path | None, typer.Argument(metavar="[RUN]", help="A run file, such as a TREC run.")
-    ] = None,
-    monitor: MonitorOption = None,
-    ks: Annotated[
-        list[str] | None,
-        typer.Option("-k", metavar="K,K...", help=f"Default: each up to {_LIVE_DEPTH}, or deeper."),
-    ] = None,
-    stage: Annotated[
-        str, typer.Option("--stage", metavar="NAME", help="An earlier stage than the last.")
-    ] = FINAL,
-    stored: Annotated[
-        bool, typer.Option("--stored", help="Use the latest stored run instead of asking.")
-    ] = False,
-    relevant_from: RelevantFromOption = None,
-    as_json: JsonOption = False,
+    source: Path,
+    run_file: Path | None,
+    monitor: str | None,
+    ks: Sequence[str],
+    stage: str,
+    stored: bool,
+    relevant_from: float | None,
+    as_json: bool,
 ) -> None:
     """Show what each k finds and the size of its context, to choose k.
 
     Exit status 3 means that the retriever failed more queries than its max_failed.
     """
-    cut_offs = _cut_offs(run_files.split_list(ks or ()))
+    cut_offs = _cut_offs(run_files.split_list(ks))
     if run_file:
         if monitor or stage or stored:
             raise InputError("--monitor, --stage and --stored are for a config, not a run file")
@@ -103,7 +109,7 @@ def sweep(
             raise
     else:
         _print_sweep(run_label(chosen, run), found, [], as_json=as_json)
-    raise typer.Exit(ExitStatus.UNKNOWN if unavailable else ExitStatus.PASS)
+    raise SystemExit(ExitStatus.UNKNOWN if unavailable else ExitStatus.PASS)
 
 
 def _cut_offs(typed: list[str]) -> list[int]:

@@ -1,25 +1,23 @@
 """Times as they are typed and shown. One with no zone is UTC, as in the config."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Annotated
 
-import typer
+import click
 from pydantic import TypeAdapter, ValidationError
 
+from monitor.cli.options import Decorator
 from monitor.config.values import Moment
 from monitor.model.errors import InputError
 from monitor.text import format_duration, format_time, parse_duration
 
-UntilOption = Annotated[
-    str | None,
-    typer.Option("--until", metavar="TIME", help="The period's end, likewise. Default: now."),
-]
+until_option = click.option(
+    "--until", metavar="TIME", help="The period's end, likewise. Default: now."
+)
 
 
-def since_option(default: str) -> typer.models.OptionInfo:
+def since_option(default: str) -> Decorator:
     about = f"The period's start: how long ago, such as 7d, or a time in UTC. Default: {default}."
-    option: typer.models.OptionInfo = typer.Option("--since", metavar="TIME", help=about)
-    return option
+    return click.option("--since", metavar="TIME", help=about)
 
 
 def parse_time(option: str, text: str) -> datetime:

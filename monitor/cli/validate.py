@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 
-from monitor.cli.options import ConfigArgument, JsonOption, MonitorOption
+import click
+
+from monitor.cli.options import config_argument, json_option, monitor_option
 from monitor.cli.output import (
     NOTHING,
     Styled,
@@ -24,9 +27,11 @@ from monitor.slo.feasibility import rule_ceiling
 from monitor.text import counted, format_duration, format_time, listed
 
 
-def validate(
-    config_path: ConfigArgument, monitor: MonitorOption = None, as_json: JsonOption = False
-) -> None:
+@click.command()
+@config_argument
+@monitor_option
+@json_option
+def validate(config_path: Path, monitor: str | None, as_json: bool) -> None:
     """Check a config and its judgments, with no network.
 
     Shows what was read, the best scores that the judgments allow, what makes them weak, and the

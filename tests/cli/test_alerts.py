@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from monitor.cli.app import app
 from tests.support.receiver import Reply

@@ -64,7 +64,7 @@ def test_run_files_need_no_database_or_http_client(name, run_files, tmp_path):
 
 def test_help_imports_nothing_heavy():
     imported = imports_of("--help")
-    assert "typer" in imported
+    assert "click" in imported
     assert not imported & {"numpy", "pydantic", "aiohttp", "sqlalchemy", "rich", "yaml", "jinja2"}
 
 
@@ -82,6 +82,14 @@ def test_a_crash_is_never_read_as_a_pass_or_a_breach(monkeypatch):
     done = command("schema")
     assert done.status == 3
     assert "KeyError: 'ours'" in done.err
+
+
+def test_an_interrupt_is_never_read_as_a_pass_or_a_breach(monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("monitor.cli.schema.config_schema", interrupt)
+    assert command("schema").status == 130
 
 
 def test_a_closed_pipe_is_quiet_and_keeps_the_exit_status(breaching):

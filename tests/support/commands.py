@@ -5,7 +5,7 @@ import subprocess
 import sys
 from typing import NamedTuple
 
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from monitor.cli.app import app
 
