@@ -114,9 +114,14 @@ def _ways_back(request: web.Request, error: HttpError) -> dict[str, str]:
 
 @web.middleware
 async def _authorize(request: web.Request, handler: Handler) -> web.StreamResponse:
-    if request.path not in _PROBES:
-        await request.app[_GUARD].authorize(request, request.app[BACKEND].config)
-    return await handler(request)
+    if request.path in _PROBES:
+        return await handler(request)
+    guard, config = request.app[_GUARD], request.app[BACKEND].config
+    await guard.authorize(request, config)
+    reply = await handler(request)
+    if config.password:
+        guard.set_cookie(reply, config)
+    return reply
 
 
 @web.middleware

@@ -3,7 +3,7 @@ import random
 import sqlite3
 import time
 from base64 import b64encode
-from contextlib import closing
+from contextlib import asynccontextmanager, closing
 from dataclasses import replace
 from datetime import timedelta
 
@@ -97,16 +97,55 @@ def test_parallel_connections_get_ten_guesses_a_second():
     assert throttle.delay("192.0.2.1", START + timedelta(seconds=66)) == 2
 
 
-async def test_in_a_flood_of_guesses_none_is_checked_and_a_scrape_still_works(site):
-    await site.start(password="right")
-    waiting = [asyncio.create_task(site.ask("/", headers=basic(":wrong"))) for _ in range(60)]
+def test_posing_as_many_clients_gains_no_guesses():
+    throttle, checked = GuessThrottle(), 0
+    for n in range(60_000):
+        at = START + timedelta(milliseconds=n)
+        if throttle.delay("192.0.2.1", at, str(n)) is not None:
+            checked += 1
+            throttle.record_failure("192.0.2.1", at, str(n))
+    assert 600 <= checked <= 680
+
+
+@asynccontextmanager
+async def flood(site, headers=lambda _n: {}):
+    """Wrong passwords until one is refused unchecked. The clock stands still, so that lasts."""
+    asked = (site.ask("/", headers=basic(":wrong") | headers(n)) for n in range(80))
+    waiting = list(map(asyncio.create_task, asked))
     for reply in asyncio.as_completed(waiting):
         if (await reply).status == 429:
             break
-    assert await statuses(site, ["/"], **basic(":right")) == {429}
-    assert await statuses(site, ["/metrics"], **basic(":right")) == {200}
+    yield
     for task in waiting:
         task.cancel()
+
+
+async def test_in_a_flood_the_guesser_is_not_checked_and_others_behind_its_proxy_get_in(site):
+    def guesser(n):
+        return {"X-Forwarded-For": f"198.51.100.{n}, 192.0.2.1:{4000 + n}", "User-Agent": str(n)}
+
+    await site.start(password="right")
+    right = basic(":right")
+    async with flood(site, guesser):
+        assert await statuses(site, ["/"], **right, **guesser(99)) == {429}
+        assert await statuses(site, ["/metrics"], **right, **guesser(99)) == {200}
+        # Two of each, as one may happen to share the guesser's record.
+        others = [{"X-Forwarded-For": f"192.0.2.{n}"} for n in (2, 3)]
+        others += [{"User-Agent": name} for name in ("phone", "laptop")]
+        found = await asyncio.gather(*(site.ask("/", headers=right | one) for one in others))
+    assert 200 in {reply.status for reply in found[:2]} & {reply.status for reply in found[2:]}
+
+
+async def test_a_signed_in_browser_gets_past_any_flood_but_its_cookie_buys_one_guess_at_most(site):
+    await site.start(password="right")
+    right = basic(":right")
+    cookie = (await site.ask("/", headers=right)).headers["Set-Cookie"].partition(";")[0]
+    async with flood(site, lambda n: {"X-Forwarded-For": f"192.0.2.{n}"}):
+        assert await statuses(site, PRIVATE[:4], Cookie=cookie, **right) == {200}
+        assert await statuses(site, ["/"], Cookie=cookie) == {401}
+        assert await statuses(site, ["/"], Cookie=f"{cookie}0", **right) == {429}
+        assert await statuses(site, ["/"], Cookie=cookie, **basic(":wrong")) == {429}
+        assert await statuses(site, ["/"], Cookie=cookie, **right) == {429}
 
 
 def test_a_new_address_for_every_guess_does_not_avoid_the_wait():
