@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from pathlib import Path
 from typing import Annotated, Any
 
 import orjson
@@ -11,7 +12,8 @@ from yarl import URL
 
 from monitor.judgments.load import LoadedJudgments, load_judgments
 from monitor.judgments.retired import without_retired
-from monitor.judgments.source import JudgmentSource, ReadSettings, SuppliedSource
+from monitor.judgments.settings import FileSource, ReadSettings
+from monitor.judgments.source import JudgmentSource
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments, Query
 from monitor.model.secrets import Secrets
@@ -59,8 +61,8 @@ class UrlSource(RefreshSettings, HttpSettings):
         async with HttpClient(self, secrets) as client:
             return await client.request("GET", self.url)
 
-    def supplied(self, content: bytes) -> SuppliedSource:
-        return SuppliedSource(self.name, content, self)
+    def supplied(self, content: bytes) -> JudgmentSource:
+        return self.applied_to(Path(self.name), content)
 
 
 def _without_placeholders(statement: str) -> str:
@@ -98,13 +100,13 @@ class SqlSource(RefreshSettings):
             raise RequestError(f"it gives more than {MOST_ROWS:,} rows; add a LIMIT")
         return orjson.dumps([r if isinstance(r, dict) else {"query": r} for r in rows], default=str)
 
-    def supplied(self, content: bytes) -> SuppliedSource:
+    def supplied(self, content: bytes) -> JudgmentSource:
         rows: list[dict[str, Any]] = orjson.loads(content)
-        return SuppliedSource(self.name, rows, self)
+        return self.applied_to(Path(self.name), rows)
 
 
 LiveSource = UrlSource | SqlSource
-AnySource = JudgmentSource | LiveSource
+AnySource = FileSource | LiveSource
 
 
 def size_of(source: LiveSource, content: bytes) -> int:
@@ -139,7 +141,7 @@ class LiveJudgments:
 
     @property
     def live_sources(self) -> list[LiveSource]:
-        return [source for source in self.sources if not isinstance(source, JudgmentSource)]
+        return [source for source in self.sources if not isinstance(source, FileSource)]
 
     def load(self, contents: Sequence[bytes | None]) -> Judgments:
         """The judgments, given what each live source holds. One that has nothing is left out."""
@@ -148,7 +150,7 @@ class LiveJudgments:
             for source, content in zip(self.live_sources, contents, strict=True)
         )
         sources = [
-            one if isinstance(one, JudgmentSource) else next(supplied) for one in self.sources
+            one.source() if isinstance(one, FileSource) else next(supplied) for one in self.sources
         ]
         loaded = load_present([source for source in sources if source])
         if loaded.judgments.by_text and not self.reads_text:
@@ -156,6 +158,6 @@ class LiveJudgments:
         return replace(without_retired(loaded.judgments, self.retired), live=True)
 
 
-def load_present(sources: Sequence[JudgmentSource | SuppliedSource]) -> LoadedJudgments:
+def load_present(sources: Sequence[JudgmentSource]) -> LoadedJudgments:
     """Like `load_judgments`, but no source at all gives no queries."""
     return load_judgments(sources) if sources else LoadedJudgments(Judgments((), {}), (), "", ())

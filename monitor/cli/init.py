@@ -26,7 +26,7 @@ from monitor.cli.scores import print_measures
 from monitor.config.env import Expansion
 from monitor.config.node import read_retriever
 from monitor.judgments.advice import weaknesses
-from monitor.judgments.source import JudgmentSource
+from monitor.judgments.settings import FileSource
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
 from monitor.model.secrets import Secrets
@@ -228,7 +228,7 @@ def _measure_and_write(prober: Prober, reading: StartingSet, found: Discovery, o
         first_run = first_run.only(reading.judgments)
 
     plan = RulePlan(reading.judgments, reading.loaded.origins, found.has_text)
-    source = reading.source or JudgmentSource(path=made_path)
+    source = reading.source or FileSource(path=made_path)
     text = draft_config(name, _judgments_entry(source, output), found, first_run, plan)
     if reading.made:
         write_query_set(reading.made, made_path)
@@ -244,7 +244,7 @@ def _name(output: Path) -> str:
     return "search" if own in ("", "monitor", "search") else f"search-{own}"
 
 
-def _judgments_entry(source: JudgmentSource, output: Path) -> object:
+def _judgments_entry(source: FileSource, output: Path) -> object:
     entry: dict[str, Any] = {"path": source.path}
     entry |= source.model_dump(exclude_unset=True, exclude_none=True)
     for key in entry.keys() & {"path", "queries"}:

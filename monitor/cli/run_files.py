@@ -19,7 +19,7 @@ _NO_TEXT = "a run file holds no text; use `check`, or the Python API"
 
 
 def read_judgments(path: Path, relevant_from: float | None) -> Judgments:
-    source = JudgmentSource.model_construct(path=path, relevant_from=relevant_from)
+    source = JudgmentSource(path, relevant_from=relevant_from)
     loaded = load_judgments([source], need_text=False)
     warn(*loaded.notes)
     judgments = loaded.judgments

@@ -7,7 +7,7 @@ from monitor.config.env import holds_unset
 from monitor.config.node import Node
 from monitor.judgments.load import LoadedJudgments
 from monitor.judgments.retired import read_retired, without_retired
-from monitor.judgments.source import JudgmentSource
+from monitor.judgments.settings import FileSource
 from monitor.live_sources import AnySource, LiveJudgments, SqlSource, UrlSource, load_present
 from monitor.model.ids import canonical_id
 from monitor.settings import beside
@@ -30,7 +30,7 @@ class SourceReader:
         sources = tuple(source for source in read if source is not None)
         if not sources or len(sources) < len(read):
             return None
-        files = [source for source in sources if isinstance(source, JudgmentSource)]
+        files = [source for source in sources if isinstance(source, FileSource)]
         if (loaded := self._load(node, files)) is None:
             return None
         judgments = without_retired(loaded.judgments, retired)
@@ -42,13 +42,13 @@ class SourceReader:
             monitor["retired"].warn("none of the `retired` ids is in the judgments")
         return replace(loaded, judgments=judgments), None
 
-    def _load(self, node: Node, files: list[JudgmentSource]) -> LoadedJudgments | None:
+    def _load(self, node: Node, files: list[FileSource]) -> LoadedJudgments | None:
         # Watched even if they cannot be read, so that fixing them reloads the config.
         node.findings.files += [path for one in files for path in (one.path, one.queries) if path]
         key = repr(files)
         if key not in self._loaded:
             with node.reporting():
-                loaded = self._loaded[key] = load_present(files)
+                loaded = self._loaded[key] = load_present([one.source() for one in files])
                 node.findings.files += loaded.files
         return self._loaded.get(key)
 
@@ -60,7 +60,7 @@ def _read_source(node: Node) -> AnySource | None:
         return node.read(UrlSource)
     if node["sql"].given:
         return node.read(SqlSource)
-    source = node.read(JudgmentSource)
+    source = node.read(FileSource)
     if source and holds_unset(node.value):
         if not node.findings.strict_secrets:
             node.error("the judgments cannot be read until their environment variables are set")

@@ -10,7 +10,7 @@ from monitor.judgments.formats.trec import SMART_TOPICS
 from monitor.judgments.merge import merge
 from monitor.judgments.parsed import Origin, ParsedFile, ParsedQuery
 from monitor.judgments.records import are_few
-from monitor.judgments.source import Candidate, Content, JudgmentSource, SuppliedSource
+from monitor.judgments.source import Candidate, JudgmentSource
 from monitor.judgments.values import as_seen, quote, quoted_list, unpadded
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments, Query, is_relevant
@@ -34,16 +34,9 @@ class LoadedJudgments:
     alternatives: tuple[Candidate, ...] = ()
 
 
-def load_judgments(
-    sources: Sequence[JudgmentSource | SuppliedSource], *, need_text: bool = True
-) -> LoadedJudgments:
+def load_judgments(sources: Sequence[JudgmentSource], *, need_text: bool = True) -> LoadedJudgments:
     """Reads and merges the sources. Scoring a run file needs no query text; a replay does."""
-    sources_read = [
-        _read_source(source.as_file(), source.content, need_text=need_text)
-        if isinstance(source, SuppliedSource)
-        else _read_source(source, None, need_text=need_text)
-        for source in sources
-    ]
+    sources_read = [_read_source(source, need_text=need_text) for source in sources]
     formats = dict.fromkeys(_format_name(parsed) for parsed in sources_read if parsed.entries)
     generated = [parsed for parsed in sources_read if parsed.origins == {Origin.GENERATED}]
     probes = {e.name for parsed in generated for e in parsed.entries.values() if e.derived_grades}
@@ -71,13 +64,14 @@ def load_judgments(
     )
 
 
-def _read_source(source: JudgmentSource, content: Content | None, *, need_text: bool) -> ParsedFile:
+def _read_source(source: JudgmentSource, *, need_text: bool) -> ParsedFile:
     """One file or BEIR folder, joined with its file of queries."""
+    content = source.content
     is_folder = content is None and source.path.is_dir()
     is_beir = source.format == "beir" or is_folder
     path = _beir_split(source) if is_folder else source.path
     if source.queries is None and need_text and content is None and path.parent.name == "qrels":
-        source = source.model_copy(update={"queries": _existing(path.parents[1], "queries.jsonl")})
+        source = source._replace(queries=_existing(path.parents[1], "queries.jsonl"))
     parsed = ParsedFile(source, path, queries_only=source.format == "queries")
     parsed.needs_text = need_text
     read_file(parsed, None if source.format in ("beir", "queries") else source.format, content)

@@ -193,9 +193,9 @@ class ParsedFile:
         conflicts = []
         for (_, doc), (entry, grades, given) in self._duplicates.items():
             if len(set(given)) > 1:
-                grades[doc] = _DUPLICATE_POLICIES[self.source.duplicates](given)
+                grades[doc] = _DUPLICATE_POLICIES[self.source.duplicates or "first"](given)
                 conflicts.append((entry, doc, given))
-        if conflicts and "duplicates" not in self.source.model_fields_set:
+        if conflicts and self.source.duplicates is None:
             entry, doc, given = conflicts[0]
             self.note(
                 f"conflicting grades for {len(conflicts):,} of the pairs, such as {quote(doc)} for "

@@ -33,7 +33,7 @@ class PassageReader:
         self._separator = None if roles.doc else parsed.source.separator
         self._found: dict[int, tuple[ParsedQuery, dict[Passage, None]]] = {}
         # Text that merely stands beside ids must not make their file unreadable.
-        chosen = {"passages", "contains", *parsed.source.columns.model_dump().values()}
+        chosen = {"passages", "contains", *parsed.source.columns}
         self._optional = {
             column
             for column in (roles.passage, roles.contains)

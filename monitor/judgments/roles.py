@@ -88,7 +88,7 @@ class _RoleFinder:
         tops = (Column((name,), rows) for name, rows in holders.items())
         self._all = [column for top in tops for column in top.with_nested()]
         self._set: dict[str, Column | None] = {}
-        for role, name in parsed.source.columns.model_dump(exclude_none=True).items():
+        for role, name in parsed.source.columns.chosen().items():
             self._resolve(role, name)
         # The keys of a mapping from ids to grades are data, not columns.
         by_id = {
@@ -171,7 +171,7 @@ class _RoleFinder:
         return column
 
     def _choice(self, role: str, name: str) -> Candidate:
-        return {"columns": self._parsed.source.columns.model_dump(exclude_none=True) | {role: name}}
+        return {"columns": self._parsed.source.columns.chosen() | {role: name}}
 
     def _ambiguous(self, role: str, among: Iterable[Column], *more: Candidate) -> UnreadableError:
         names = [column.name for column in among][:8]

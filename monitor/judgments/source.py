@@ -1,127 +1,49 @@
-"""Where judgments come from, as the config says it."""
+"""What the readers are given: judgments' place, and how to read them.
+
+`settings.py` validates and describes each choice. These are plain values, so that a command with no
+config does not wait for pydantic.
+"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
-
-from pydantic import AfterValidator, BeforeValidator, FiniteFloat, model_validator
+from typing import Any, Literal, NamedTuple
 
 from monitor.model.errors import InputError, Problem
-from monitor.settings import ConfigPath, Settings
 
 Content = bytes | Sequence[Mapping[str, Any]]
 Candidate = dict[str, Any]
-Format = Literal[
-    "native",
-    "csv",
-    "xlsx",
-    "parquet",
-    "trec",
-    "beir",
-    "ranklib",
-    "quepid",
-    "rre",
-    "rank_eval",
-    "workbench",
-    "llamaindex",
-    "ranx",
-    "vertex",
-    "queries",
-]
-_SAME_FORMAT = {"qrels": "trec", "tsv": "csv", "ltr": "ranklib", "_rank_eval": "rank_eval"}
-_SAME_FORMAT |= dict.fromkeys(("yaml", "json", "jsonl", "ragas", "deepeval", "langsmith"), "native")
 
 
-def _format_name(value: object) -> object:
-    return _SAME_FORMAT.get(value.lower(), value.lower()) if isinstance(value, str) else value
+class Columns(NamedTuple):
+    """The column that was chosen for each role, if any."""
+
+    query: str | None = None
+    doc: str | None = None
+    grade: str | None = None
+    id: str | None = None
+    passage: str | None = None
+    contains: str | None = None
+
+    def chosen(self) -> dict[str, str]:
+        return {role: name for role, name in self._asdict().items() if name is not None}
 
 
-def _text_encoding(name: str) -> str:
-    try:
-        "a".encode(name)
-    except (LookupError, ValueError):
-        raise ValueError("this is no known encoding; write one such as windows-1250") from None
-    return name
+class JudgmentSource(NamedTuple):
+    """A file or BEIR folder. With `content`, a file's bytes or a table's rows that `path` names."""
 
-
-def _position_as_text(value: object) -> object:
-    return str(value) if type(value) is int else value
-
-
-_Column = Annotated[
-    str | None, BeforeValidator(_position_as_text, json_schema_input_type=str | int | None)
-]
-
-
-class ColumnSettings(Settings):
-    """The columns to read: each a name, a nested path such as `inputs.question`, or a position."""
-
-    query: _Column = None
-    """Holds the query's text. In RRE and _rank_eval files, the placeholder or parameter."""
-    doc: _Column = None
-    """Holds a document's id, or a list of them."""
-    grade: _Column = None
-    """Holds the grade. Without one, every listed document has grade 1."""
-    id: _Column = None
-    """Holds the query's id. Without one, a query is known by its text."""
-    passage: _Column = None
-    """Holds a passage that the hits should cover, or a list of them."""
-    contains: _Column = None
-    """Holds short strings that the hits should contain whole."""
-
-
-class ReadSettings(Settings):
-    """How to read judgments, wherever they come from."""
-
-    queries: ConfigPath | None = None
-    """A file with the queries' text, for judgments that hold only their ids."""
-    format: Annotated[Format | None, BeforeValidator(_format_name)] = None
-    """Overrides the format that is recognised from the content."""
-    columns: ColumnSettings = ColumnSettings.model_construct()
-    """The columns or keys to read, where their names are not the usual ones."""
-    relevant_from: FiniteFloat | None = None
-    """The lowest grade that counts as relevant. By default, any grade above 0."""
+    path: Path
+    content: Content | None = None
+    queries: Path | None = None
+    format: str | None = None
+    columns: Columns = Columns()
+    relevant_from: float | None = None
     split: str = "test"
-    """The qrels of a BEIR folder to read."""
     sheet: str | None = None
-    """The sheet of a workbook to read. By default, the first that holds judgments."""
     separator: str | None = None
-    """What separates the ids in a cell that lists several. An empty text keeps cells whole."""
-    duplicates: Literal["first", "last", "highest", "lowest", "mean"] = "first"
-    """The grade that wins when this file grades one pair in different ways."""
-    grades: Mapping[str, FiniteFloat] = {}
-    """The number for each word that is used as a grade, such as `{Exact: 2, Partial: 1}`."""
+    duplicates: str | None = None
+    grades: Mapping[str, float] = {}
     match: Literal["id", "text"] = "id"
-    """What scores a query that has both ids and passages."""
-    encoding: Annotated[str, AfterValidator(_text_encoding)] | None = None
-    """The text's encoding, such as `windows-1250`. By default it is detected."""
-
-
-class JudgmentSource(ReadSettings):
-    """A file of judgments, or a BEIR folder."""
-
-    path: ConfigPath
-    """The file or folder."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_bare_path(cls, value: Any) -> Any:
-        return {"path": value} if isinstance(value, str | Path) else value
-
-
-@dataclass(frozen=True)
-class SuppliedSource:
-    """Judgments that are in memory: a file's bytes, or a table's rows. Messages use `name`."""
-
-    name: str
-    content: Content
-    settings: ReadSettings
-
-    def as_file(self) -> JudgmentSource:
-        given = self.settings.model_fields_set & ReadSettings.model_fields.keys()
-        values = {key: getattr(self.settings, key) for key in given}
-        return JudgmentSource.model_construct(path=Path(self.name), **values)
+    encoding: str | None = None
 
 
 class AmbiguityError(InputError):

@@ -10,14 +10,8 @@ from typing import Any, NamedTuple
 
 from monitor.files.text import MIB
 from monitor.judgments.load import LoadedJudgments, load_judgments
-from monitor.judgments.source import (
-    AmbiguityError,
-    Candidate,
-    ColumnSettings,
-    JudgmentSource,
-    ReadSettings,
-    SuppliedSource,
-)
+from monitor.judgments.settings import FileSource
+from monitor.judgments.source import AmbiguityError, Candidate, Columns, JudgmentSource
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
 from monitor.onboarding.discovery import Discovery
@@ -40,7 +34,7 @@ class StartingSet(NamedTuple):
     """
 
     loaded: LoadedJudgments
-    source: JudgmentSource | None = None
+    source: FileSource | None = None
     made: QuerySet | None = None
     guess: Mapping[str, Any] = {}
 
@@ -77,7 +71,7 @@ class Readings:
 
 def reading_of(made: QuerySet) -> StartingSet:
     name = Path("queries.csv")
-    source = SuppliedSource(str(name), file_text(made, name).encode(), ReadSettings())
+    source = JudgmentSource(name, file_text(made, name).encode())
     return StartingSet(load_judgments([source]), made=made)
 
 
@@ -95,7 +89,7 @@ def read_input(
 
     may_be_log = "query" in roles and bool(roles & _SIGNS_OF_A_LOG)
     is_log = "query" in roles and (
-        bool(min_count or chosen.keys() - ColumnSettings.model_fields.keys())
+        bool(min_count or chosen.keys() - set(Columns._fields))
         or any(
             roles >= pair
             for pair in ({"clicks", "position"}, {"clicks", "doc"}, {"action", "time"})
@@ -122,8 +116,8 @@ def _without_grades(reading: StartingSet) -> StartingSet:
 
 
 def _read_source(given: Mapping[str, Any], guess: Candidate) -> StartingSet:
-    source = JudgmentSource.model_validate({**given, **guess})
-    return StartingSet(load_judgments([source]), source, guess=guess)
+    source = FileSource.model_validate({**given, **guess})
+    return StartingSet(load_judgments([source.source()]), source, guess=guess)
 
 
 def _are_documents(judgments: Judgments) -> bool:

@@ -3,6 +3,7 @@ import gzip
 import pytest
 
 from monitor.judgments.load import load_judgments
+from monitor.judgments.settings import FileSource
 from monitor.judgments.source import JudgmentSource
 from monitor.model.errors import InputError
 from monitor.model.judgments import Query
@@ -128,7 +129,7 @@ def test_relevant_from_holds_for_the_whole_set(tmp_path):
     path = write(tmp_path, "team.yaml", TEAM)
     strict, bare = (
         JudgmentSource(path=path, relevant_from=2),
-        JudgmentSource.model_validate(str(path)),
+        FileSource.model_validate(str(path)).source(),
     )
     assert load_judgments([bare, strict]).judgments.relevant("radio") == []
     assert "above the highest grade, 3" in refusal(path, relevant_from=4).message

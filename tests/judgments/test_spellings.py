@@ -3,6 +3,7 @@
 import unicodedata
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from monitor.judgments.load import load_judgments
 from monitor.judgments.parsed import Origin
 from monitor.judgments.runs import read_run
-from monitor.judgments.source import ReadSettings, SuppliedSource
+from monitor.judgments.source import Columns, JudgmentSource
 from monitor.model.judgments import Query
 from tests.support.judgment_files import by_text, load, notes, refusal, write, write_workbook
 from tests.support.needs import need_module
@@ -196,8 +197,8 @@ def test_parquet_is_read_with_its_types_and_nesting(tmp_path):
 def test_bytes_and_rows_are_read_as_files_are():
     rows = [{"query": "tv", "docid": 7, "rating": Decimal("2.50"), "day": date(2030, 1, 2)}]
     sources = [
-        SuppliedSource("warehouse", rows, ReadSettings()),
-        SuppliedSource("export", b"ask,docid\ntv,8", ReadSettings(columns={"query": "ask"})),
+        JudgmentSource(Path("warehouse"), rows),
+        JudgmentSource(Path("export"), b"ask,docid\ntv,8", columns=Columns(query="ask")),
     ]
     loaded = load_judgments(sources)
     assert loaded.judgments.queries == (Query("tv", "tv", {"day": "2030-01-02"}),)

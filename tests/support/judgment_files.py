@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from monitor.judgments.load import load_judgments
-from monitor.judgments.source import JudgmentSource
+from monitor.judgments.settings import FileSource
 from monitor.model.errors import InputError
 
 
@@ -19,7 +19,9 @@ def write(folder, name, content):
 
 
 def load(*paths, need_text=True, **settings):
-    return load_judgments([JudgmentSource(path=p, **settings) for p in paths], need_text=need_text)
+    return load_judgments(
+        [FileSource(path=p, **settings).source() for p in paths], need_text=need_text
+    )
 
 
 def by_text(loaded):

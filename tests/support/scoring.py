@@ -4,7 +4,7 @@ import numpy as np
 
 from monitor.judgments.load import load_judgments
 from monitor.judgments.runs import read_run
-from monitor.judgments.source import JudgmentSource
+from monitor.judgments.settings import FileSource
 from monitor.model.judgments import Judgments, Query
 from monitor.model.rule import FINAL, Rule
 from monitor.model.run import Answer, History, Outcome, Run
@@ -41,7 +41,7 @@ def result_of(a_rule, judgments, *rankings, latencies=()):
 
 
 def read_judgments(path, **settings):
-    return load_judgments([JudgmentSource(path=path, **settings)], need_text=False).judgments
+    return load_judgments([FileSource(path=path, **settings).source()], need_text=False).judgments
 
 
 def read_answers(path):

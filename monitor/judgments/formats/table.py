@@ -51,7 +51,7 @@ class Layout(NamedTuple):
 
 def find_header(parsed: ParsedFile, rows: Iterable[tuple[int, list[str]]]) -> tuple[int, int]:
     """How much the likeliest row looks like a header (0 for not at all), and its number."""
-    given = (name for _, name in parsed.source.columns if name)
+    given = (name for name in parsed.source.columns if name)
     chosen = {
         names.normalise(part) for n in given if not n.isdecimal() for part in (n, n.split(".")[0])
     }
@@ -123,7 +123,7 @@ def _is_rule(cells: list[str]) -> bool:
 
 
 def has_positions(parsed: ParsedFile) -> bool:
-    return any(name and name.isdecimal() for _, name in parsed.source.columns)
+    return any(name and name.isdecimal() for name in parsed.source.columns)
 
 
 def unnamed_header(parsed: ParsedFile, rows: NumberedRows) -> int:
