@@ -18,9 +18,10 @@ from sqlalchemy import Connection, Subquery, Table, func, insert, select, true, 
 from monitor.config.load import load_config
 from monitor.cycle.commit import Recorder
 from monitor.cycle.run import evaluate_and_commit
+from monitor.model.answer import Answer
 from monitor.model.judgments import Document, Judgments
-from monitor.model.rule import FINAL
-from monitor.model.run import Answer, Run
+from monitor.model.measure import FINAL
+from monitor.model.run import Run
 from monitor.model.schedule import utc_now
 from monitor.store import schema
 from monitor.store.database import Database

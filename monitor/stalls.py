@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from monitor.model.run import Floats
+from monitor.model.measure import Floats
 
 _TICK_SECONDS = 0.004
 # An idle loop's timers can be this late.

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from aiohttp import web
 
-from monitor.model.rule import FINAL
-from monitor.model.run import Answer, Outcome
+from monitor.model.answer import Answer, Outcome
+from monitor.model.measure import FINAL
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer, Stage
 from monitor.retrievers.reading import DerivedSettings

@@ -10,7 +10,8 @@ import pytest
 from monitor.cycle.run import evaluate_and_commit
 from monitor.daemon.service import running
 from monitor.daemon.start_limiter import StartLimiter
-from monitor.model.rule import FINAL, Verdict
+from monitor.model.measure import FINAL
+from monitor.model.rule import Verdict
 from monitor.model.run import History, Run
 from monitor.model.schedule import Trigger
 from monitor.replay import Replayer

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.drill.collection import CANDIDATES, Collection
+from monitor.model.answer import Answer
 from monitor.model.judgments import Judgments
-from monitor.model.run import Answer
 
 DEPTH = 10
 # Documents outside the index, from which arrivals are drawn and to which departures go.

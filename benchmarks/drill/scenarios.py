@@ -10,7 +10,8 @@ from benchmarks.drill.engine import Engine, Weather
 from benchmarks.drill.service import Service
 from benchmarks.drill.watch import LEARNING_RUNS, Watch
 from monitor.model.diagnosis import Cause
-from monitor.model.rule import FINAL, Rule
+from monitor.model.measure import FINAL
+from monitor.model.rule import Rule
 
 CATCH_RUNS = 4
 SLIDE_RUNS = 15

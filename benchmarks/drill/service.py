@@ -11,8 +11,8 @@ import numpy as np
 from benchmarks.drill.changes import Change, Rankings, Setup
 from benchmarks.drill.collection import Collection
 from benchmarks.drill.retrievers import NONE
+from monitor.model.answer import Answer
 from monitor.model.judgments import Judgments
-from monitor.model.run import Answer
 
 _VARIANTS = 20
 

@@ -25,7 +25,7 @@ from benchmarks.speed.peers import MEASURES, trec_evaluator
 from benchmarks.speed.requests_loop import open_session, search_and_score
 from benchmarks.speed.running import means, stored_cycles
 from benchmarks.speed.service import retriever_section, run_service
-from monitor.model.rule import FINAL
+from monitor.model.measure import FINAL
 from monitor.model.run import RunResult
 from tests.support.opensearch import FIELD, beir_index, run_opensearch
 from tests.support.processes import DATA

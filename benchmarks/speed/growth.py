@@ -22,7 +22,7 @@ from monitor.config.load import load_config
 from monitor.config.models import Config
 from monitor.judgments.load import load_judgments
 from monitor.judgments.source import JudgmentSource
-from monitor.model.rule import FINAL
+from monitor.model.measure import FINAL
 from monitor.model.run import Run
 from monitor.replay import Replayer
 from monitor.retrievers.kinds import RETRIEVERS

@@ -27,8 +27,9 @@ from benchmarks.speed.service import retriever_section, run_service
 from monitor.config.load import load_config
 from monitor.cycle.commit import Recorder
 from monitor.cycle.run import evaluate_and_commit
-from monitor.model.rule import FINAL
-from monitor.model.run import Answer, Run, RunResult
+from monitor.model.answer import Answer
+from monitor.model.measure import FINAL
+from monitor.model.run import Run, RunResult
 from monitor.model.schedule import utc_now
 from monitor.store.database import Database
 from monitor.store.leases import LeaseOwner

@@ -13,10 +13,11 @@ from monitor.analysis.gate import Breakage, MaxDrop, find_breakage
 from monitor.analysis.lookup import check_depth, find_measure, run_label
 from monitor.analysis.rankings import asked_alike
 from monitor.config.models import Monitor
+from monitor.model.answer import Answer
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments
-from monitor.model.rule import COVERAGE, FINAL, RESULTS, WORDS, Measure
-from monitor.model.run import Answer, Floats, Run
+from monitor.model.measure import COVERAGE, FINAL, RESULTS, WORDS, Floats, Measure
+from monitor.model.run import Run
 from monitor.scoring.answers import scorable, score_stage
 from monitor.scoring.notes import stage_notes
 from monitor.scoring.statistics import TOLERANCE, confidence_interval, holm, randomisation_p_value

@@ -21,7 +21,8 @@ from monitor.model.diagnosis import Diagnosis, Onset
 from monitor.model.errors import InputError
 from monitor.model.incident import FIRES_WITHIN, Coverage, Deploy, Fault, Firing, Incident
 from monitor.model.judgments import Document
-from monitor.model.rule import LATENCY, OVERLAP, SEVERITIES, Measure, Rule, RuleStatus, Verdict
+from monitor.model.measure import LATENCY, OVERLAP, Measure
+from monitor.model.rule import SEVERITIES, Rule, RuleStatus, Verdict
 from monitor.model.run import UNSTORED, History, Run, RunResult, RunSummary
 from monitor.scoring.answers import scorable
 from monitor.slo.evaluate import evaluate

@@ -11,10 +11,10 @@ import numpy as np
 
 from monitor.diagnosis.hits import judged_by_text, relevant_hits
 from monitor.diagnosis.ranks import overlap
+from monitor.model.answer import Answer, Outcome
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments
-from monitor.model.rule import Measure
-from monitor.model.run import Answer, Floats, Outcome
+from monitor.model.measure import Floats, Measure
 from monitor.scoring.answers import scorable
 from monitor.scoring.statistics import TOLERANCE
 

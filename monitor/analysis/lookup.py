@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from monitor.config.models import Monitor
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments, Query
-from monitor.model.rule import FINAL, Measure, Rule
+from monitor.model.measure import FINAL, Measure
+from monitor.model.rule import Rule
 from monitor.model.run import UNSTORED, Run
 from monitor.scoring.answers import depth_problem, scorable
 from monitor.scoring.measures import parse_measure

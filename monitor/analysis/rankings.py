@@ -7,9 +7,10 @@ from math import isnan, nan
 
 from monitor.diagnosis.hits import judged_by_text, relevant_hits
 from monitor.diagnosis.ranks import RankChanges, ranks
+from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Document, Query, is_relevant
-from monitor.model.rule import Measure
-from monitor.model.run import Answer, Outcome, Run
+from monitor.model.measure import Measure
+from monitor.model.run import Run
 from monitor.scoring.answers import score_run
 from monitor.scoring.passages import marked_passages, match_answer
 from monitor.text import truncate

@@ -13,8 +13,8 @@ from monitor.config.models import Monitor
 from monitor.cycle.rule_identity import stored_keys
 from monitor.model.alert import Alert, AlertName
 from monitor.model.incident import Deploy, Firing, Incident
+from monitor.model.measure import Floats
 from monitor.model.rule import Objective, Rule, Span, Verdict
-from monitor.model.run import Floats
 from monitor.model.schedule import EPOCH
 from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.budget import budget, time_by_verdict

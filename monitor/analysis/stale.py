@@ -6,9 +6,10 @@ from datetime import datetime
 
 from monitor.analysis.archive import Archive, Period
 from monitor.analysis.rankings import asked_alike
+from monitor.model.answer import Outcome
 from monitor.model.judgments import Judgments
-from monitor.model.rule import FINAL
-from monitor.model.run import Outcome, Run
+from monitor.model.measure import FINAL
+from monitor.model.run import Run
 from monitor.model.schedule import EPOCH
 from monitor.store.runs import last_returned
 

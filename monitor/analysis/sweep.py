@@ -6,10 +6,10 @@ from itertools import chain
 
 import numpy as np
 
+from monitor.model.answer import Answer, Outcome
 from monitor.model.errors import InputError
 from monitor.model.judgments import Document, Judgments
-from monitor.model.rule import COVERAGE, RESULTS, WORDS, Measure
-from monitor.model.run import Answer, Floats, Outcome
+from monitor.model.measure import COVERAGE, RESULTS, WORDS, Floats, Measure
 from monitor.scoring.answers import ceilings, in_order, scorable, score_stage
 from monitor.scoring.measures import DEEPEST
 from monitor.scoring.notes import stage_notes

@@ -29,7 +29,8 @@ from monitor.config.load import LoadedConfig, load_config, unreachable
 from monitor.cycle.check import check as check_monitors
 from monitor.diagnosis.describe import describe
 from monitor.model.errors import InputError, Problem
-from monitor.model.rule import Measure, Rule, RuleStatus, Verdict
+from monitor.model.measure import Measure
+from monitor.model.rule import Rule, RuleStatus, Verdict
 from monitor.model.run import RunResult, inconclusive_reason
 from monitor.model.schedule import utc_now
 from monitor.text import counted

@@ -8,10 +8,10 @@ from monitor.cli.output import Styled, print_line, warn
 from monitor.judgments.load import load_judgments
 from monitor.judgments.runs import read_run
 from monitor.judgments.source import JudgmentSource
+from monitor.model.answer import Answer
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
-from monitor.model.rule import COVERAGE, WORDS, Measure
-from monitor.model.run import Answer
+from monitor.model.measure import COVERAGE, WORDS, Measure
 from monitor.scoring.measures import parse_measure
 from monitor.text import counted, listed
 

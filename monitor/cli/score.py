@@ -9,9 +9,9 @@ from monitor.cli.options import json_option, judgments_argument, relevant_from_o
 from monitor.cli.output import print_json, print_line
 from monitor.cli.run_files import parse_measures, print_notes, read_answers, read_judgments
 from monitor.cli.scores import Scores, print_measures, print_worst_queries, scores_as_json
+from monitor.model.answer import QueryCounts
 from monitor.model.judgments import Judgments
-from monitor.model.rule import DEFAULT_MEASURES, FINAL
-from monitor.model.run import QueryCounts
+from monitor.model.measure import DEFAULT_MEASURES, FINAL
 from monitor.scoring.answers import scorable, score_answers
 from monitor.scoring.notes import answer_notes
 from monitor.scoring.statistics import mean

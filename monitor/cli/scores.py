@@ -7,8 +7,7 @@ import numpy as np
 
 from monitor.cli.output import NOTHING, number, print_line, print_table, printable
 from monitor.model.judgments import Judgments
-from monitor.model.rule import COUNTS, Measure
-from monitor.model.run import Floats
+from monitor.model.measure import COUNTS, Floats, Measure
 from monitor.scoring.answers import ceilings
 from monitor.scoring.statistics import distribution
 from monitor.text import truncate

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 from monitor.model.alert import AlertPolicy, Route
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
-from monitor.model.rule import COVERAGE, WORDS, Measure, Rule
+from monitor.model.measure import COVERAGE, WORDS, Measure
+from monitor.model.rule import Rule
 from monitor.model.schedule import Schedule, Window, utc_now
 from monitor.model.secrets import Secrets
 

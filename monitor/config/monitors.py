@@ -18,7 +18,8 @@ from monitor.judgments.load import UNJUDGED, LoadedJudgments
 from monitor.live_sources import LiveJudgments
 from monitor.model.alert import AlertPolicy
 from monitor.model.judgments import Judgments
-from monitor.model.rule import COVERAGE, LATENCY, Measure, Objective, Rule, Statistic
+from monitor.model.measure import COVERAGE, LATENCY, Measure
+from monitor.model.rule import Objective, Rule, Statistic
 from monitor.model.schedule import EPOCH, Cron, Every, Schedule
 from monitor.scoring.measures import parse_measure
 from monitor.settings import beside

@@ -22,7 +22,7 @@ from monitor.config.values import (
 from monitor.delivery.heartbeat import HeartbeatSettings
 from monitor.delivery.senders.kinds import AnySender
 from monitor.live_sources import AnySource
-from monitor.model.rule import DEFAULT_MEASURES
+from monitor.model.measure import DEFAULT_MEASURES
 from monitor.retrievers.kinds import AnyRetriever
 from monitor.retrievers.reading import DerivedSettings
 from monitor.settings import Duration, OneOrMore, Ratio, Settings

@@ -9,7 +9,7 @@ from monitor.config.env import Unset, holds_unset
 from monitor.config.node import Node, read_kind
 from monitor.config.sections import DEEPEST, MonitorSection, StageSection
 from monitor.model.judgments import Judgments
-from monitor.model.rule import COVERAGE, FINAL, WORDS, Measure
+from monitor.model.measure import COVERAGE, FINAL, WORDS, Measure
 from monitor.replay import Stage
 from monitor.retrievers.base import RetrieverSettings
 from monitor.retrievers.kinds import RETRIEVERS

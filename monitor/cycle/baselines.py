@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from monitor.model.rule import Measure, Rule, RuleStatus, Verdict
-from monitor.model.run import History, Outcome, Run, RunResult
+from monitor.model.answer import Outcome
+from monitor.model.measure import Measure
+from monitor.model.rule import Rule, RuleStatus, Verdict
+from monitor.model.run import History, Run, RunResult
 from monitor.scoring.answers import score_run
 from monitor.slo.regression import RECENT_RUNS
 

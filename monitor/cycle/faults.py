@@ -13,7 +13,8 @@ from monitor.model.alert import short_hash
 from monitor.model.diagnosis import Cause, Diagnosis, Onset
 from monitor.model.incident import Coverage, Fault
 from monitor.model.judgments import Judgments
-from monitor.model.rule import FINAL, LATENCY, SEVERITIES, Measure, Rule, RuleStatus, Verdict
+from monitor.model.measure import FINAL, LATENCY, Measure
+from monitor.model.rule import SEVERITIES, Rule, RuleStatus, Verdict
 from monitor.model.run import History, Run, RunResult
 from monitor.slo.groups import matches
 from monitor.slo.regression import RECENT_RUNS

@@ -14,7 +14,7 @@ from monitor.diagnosis.requests import some_requests
 from monitor.diagnosis.run_pair import MOST, NamedCause, RunPair
 from monitor.diagnosis.texts import changed_text, missing_text
 from monitor.model.diagnosis import Cause
-from monitor.model.rule import OVERLAP
+from monitor.model.measure import OVERLAP
 from monitor.slo.regression.comparison import FULL_ANSWER
 from monitor.text import counted, listed, truncate
 

@@ -27,7 +27,7 @@ from monitor.model.diagnosis import (
     Onset,
     StageFault,
 )
-from monitor.model.rule import Measure
+from monitor.model.measure import Measure
 from monitor.model.run import Run
 
 # What the last stage's answers alone would suggest, and the earlier stages can pin down.

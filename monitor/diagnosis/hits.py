@@ -2,9 +2,9 @@
 
 from collections import Counter
 
+from monitor.model.answer import Answer
 from monitor.model.judgments import Judgments, is_relevant
-from monitor.model.rule import COVERAGE, Measure
-from monitor.model.run import Answer
+from monitor.model.measure import COVERAGE, Measure
 from monitor.scoring.passages import match_answer
 
 

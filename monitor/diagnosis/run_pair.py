@@ -9,10 +9,11 @@ import numpy as np
 
 from monitor.diagnosis.hits import HitNames, judged_by_text, relevant_hits
 from monitor.diagnosis.ranks import overlap
+from monitor.model.answer import Answer, Outcome
 from monitor.model.diagnosis import Cause
 from monitor.model.judgments import Judgments, is_relevant
-from monitor.model.rule import OVERLAP, Measure
-from monitor.model.run import Answer, Floats, Outcome, Run
+from monitor.model.measure import OVERLAP, Floats, Measure
+from monitor.model.run import Run
 from monitor.scoring.answers import score_run, score_stage, still_asked
 from monitor.text import counted, truncate
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from monitor.analysis.rankings import FindDocuments, asked_alike
 from monitor.config.models import Monitor
-from monitor.model.run import Outcome, Run
+from monitor.model.answer import Outcome
+from monitor.model.run import Run
 
 Pair = tuple[str, str]
 RankedIds = tuple[str, ...]

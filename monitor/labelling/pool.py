@@ -8,9 +8,10 @@ import numpy as np
 
 from monitor.config.models import Monitor
 from monitor.labelling.occurrences import Occurrence, Occurrences, Pair, RecentRuns, occurrences
+from monitor.model.answer import Answer
 from monitor.model.judgments import Document, Judgments, Query, is_relevant
-from monitor.model.rule import FINAL, Measure, Rule, Statistic
-from monitor.model.run import Answer, Floats
+from monitor.model.measure import FINAL, Floats, Measure
+from monitor.model.rule import Rule, Statistic
 from monitor.scoring.answers import score_answers
 from monitor.scoring.measures import KINDS
 from monitor.slo.groups import Scope, select

@@ -1,4 +1,4 @@
-"""Measures, the rules that speak of them, and how a rule stands."""
+"""Rules, and how a rule stands."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -7,42 +7,17 @@ from enum import StrEnum
 from typing import Literal, NamedTuple, get_args
 
 from monitor.model.event import RunEvent
-
-# The last stage, whatever the config calls it, so that adding earlier stages keeps its history.
-FINAL = ""
-# Not a ranking measure, but rules speak of it in the same way. Its unit is seconds.
-LATENCY = "latency"
-# The share of the expected passages that the hits hold. Only a query with passages has it.
-COVERAGE = "coverage"
-# The number of hits, and of words in their text. They need no judgments, and may pass 1.
-RESULTS, WORDS = "results", "words"
-COUNTS = (RESULTS, WORDS)
-# What bare `no_regression` watches: the share of a query's normal results that it still returns.
-OVERLAP = "overlap"
-DEFAULT_MEASURES = ("precision@3", "recall@10", "mrr@10")
-
-
-class Measure(NamedTuple):
-    """A measure such as `candidates.recall@50`. Without `k` it covers the whole ranking."""
-
-    kind: str
-    k: int | None = None
-    stage: str = FINAL
-
-    @property
-    def needs_judgments(self) -> bool:
-        """Whether it skips the queries that have nothing relevant."""
-        return self.kind not in (LATENCY, OVERLAP, *COUNTS)
-
-    @property
-    def is_scored(self) -> bool:
-        """Whether one run's answers give it a score."""
-        return self.kind not in (LATENCY, OVERLAP)
-
-    def __str__(self) -> str:
-        name = self.kind if self.k is None else f"{self.kind}@{self.k}"
-        return f"{self.stage}.{name}" if self.stage else name
-
+from monitor.model.measure import (  # noqa: F401
+    COUNTS,
+    COVERAGE,
+    DEFAULT_MEASURES,
+    FINAL,
+    LATENCY,
+    OVERLAP,
+    RESULTS,
+    WORDS,
+    Measure,
+)
 
 Operator = Literal[">=", ">", "<=", "<"]
 Severity = Literal["critical", "error", "warning", "info"]

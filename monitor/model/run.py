@@ -4,24 +4,24 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from monitor.model.answer import Answer, Answers, Outcome, QueryCounts  # noqa: F401
 from monitor.model.judgments import Document, Judgments
-from monitor.model.rule import FINAL, Measure, Rule, RuleStatus, Verdict, worst_verdict
+from monitor.model.measure import FINAL, Distribution, Floats, Measure
+from monitor.model.rule import Rule, RuleStatus, Verdict, worst_verdict
 from monitor.model.schedule import EPOCH, Trigger
 
-if TYPE_CHECKING:  # scoring a run file needs none of these
+if TYPE_CHECKING:
     from monitor.model.alert import Alert
     from monitor.model.diagnosis import Diagnosis
     from monitor.model.incident import Fault
     from monitor.model.regression import RuleState
 
-Floats = NDArray[np.float64]
 
 # The id of a run that is not in the database.
 UNSTORED = 0
@@ -35,45 +35,6 @@ def is_accurate(measured: Floats | float, least: Floats | float) -> NDArray[np.b
     """Whether a figure of latency may be shown: our own delay has added little to it."""
     most = np.maximum(least * _MOST_OVERSTATED, least + _NEGLIGIBLE_SECONDS)
     return np.less_equal(measured, most)
-
-
-class Outcome(StrEnum):
-    """How a query ended: answered, answered in part, or failed."""
-
-    OK = "ok"
-    PARTIAL = "partial"
-    FAILED = "failed"
-
-
-class Answer(NamedTuple):
-    """One query's ranked ids at one stage. Only an `ok` answer is scored; others give a reason.
-
-    `texts` has the text of each hit in order, "" where it has none, if the stage sets `text`.
-    Where `document` folds several hits into one id, `texts` still follows the hits as they came,
-    and `text_ids` gives the document of each.
-    """
-
-    ids: tuple[str, ...] = ()
-    outcome: Outcome = Outcome.OK
-    reason: str = ""
-    texts: tuple[str, ...] = ()
-    text_ids: tuple[str, ...] = ()
-
-    @property
-    def chunks(self) -> list[tuple[str, str]]:
-        """The id and text of each hit, in order. Empty if the stage sets no `text`."""
-        return list(zip(self.text_ids or self.ids, self.texts, strict=False))
-
-    @property
-    def keys(self) -> tuple[str, ...]:
-        """What each hit is known by from run to run: its text, or its id if it has none."""
-        if not self.texts:
-            return self.ids
-        return self.texts if all(self.texts) else tuple(text or doc for doc, text in self.chunks)
-
-
-# Stage, in pipeline order with FINAL last, then query id. Every judged query has an answer.
-Answers = Mapping[str, Mapping[str, Answer]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -127,14 +88,6 @@ class History:
     rule_states: Mapping[str, "RuleState"] = field(default_factory=dict)
     baselines: Mapping[str, Run] = field(default_factory=dict)
     faults: Mapping[str, "Fault"] = field(default_factory=dict)
-
-
-class QueryCounts(NamedTuple):
-    """A run's queries, each counted once. `failed` includes partial answers, at any stage."""
-
-    scored: int
-    failed: int
-    skipped: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -195,15 +148,6 @@ def inconclusive_reason(counts: QueryCounts, *, all_empty: bool) -> str:
     if not counts.scored:
         return "No query was scored."
     return "Every answer is empty." if all_empty else ""
-
-
-@dataclass(frozen=True)
-class Distribution:
-    """Per-query values in brief. `under` gives the share of queries below each of a few floors."""
-
-    mean: float
-    quantiles: Mapping[float, float]
-    under: Mapping[float, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

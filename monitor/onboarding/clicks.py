@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.model.run import Floats
+from monitor.model.measure import Floats
 
 TOP_GRADE = 3
 _ROUNDS = 30

@@ -13,10 +13,11 @@ from time import perf_counter
 from typing import Any
 
 from monitor.model.alert import AlertPolicy
+from monitor.model.answer import Outcome
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments
-from monitor.model.rule import FINAL, Measure
-from monitor.model.run import Floats, Outcome, Run
+from monitor.model.measure import FINAL, Floats, Measure
+from monitor.model.run import Run
 from monitor.onboarding.discovery import Discovery
 from monitor.onboarding.first_rules import ProposedRule, RulePlan
 from monitor.onboarding.prober import DEPTH, Prober

@@ -10,8 +10,7 @@ import numpy as np
 from monitor.judgments.advice import FEW_QUERIES
 from monitor.judgments.parsed import Origin
 from monitor.model.judgments import Judgments
-from monitor.model.rule import COVERAGE, FINAL, RESULTS, WORDS, Measure
-from monitor.model.run import Floats
+from monitor.model.measure import COVERAGE, FINAL, RESULTS, WORDS, Floats, Measure
 from monitor.onboarding.prober import DEPTH
 from monitor.scoring.answers import scorable
 

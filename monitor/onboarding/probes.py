@@ -13,7 +13,7 @@ from pathlib import Path
 from monitor.files.tables import stream_rows
 from monitor.judgments.values import folded, quoted_list
 from monitor.model.errors import InputError, Problem
-from monitor.model.rule import FINAL
+from monitor.model.measure import FINAL
 from monitor.model.run import Run
 from monitor.onboarding.named_columns import (
     Row,

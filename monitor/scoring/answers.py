@@ -3,18 +3,22 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress, count, repeat
 from operator import ne
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from monitor.model.answer import Answer, Answers, Outcome
 from monitor.model.judgments import Judgments
-from monitor.model.rule import COVERAGE, RESULTS, WORDS, Measure
-from monitor.model.run import Answer, Answers, Floats, Outcome, Run
+from monitor.model.measure import COVERAGE, RESULTS, WORDS, Floats, Measure
 from monitor.scoring.cache import per_judgments, per_run
 from monitor.scoring.index import Flags, Index
 from monitor.scoring.measures import FORMULAS, best_scores, score_rankings
 from monitor.scoring.passage_measures import PASSAGE_FORMULAS
 from monitor.scoring.passages import matchers
 from monitor.scoring.text import count_words
+
+if TYPE_CHECKING:  # scoring a run file needs no rules or schedules
+    from monitor.model.run import Run
 
 _NOT_ASKED = Answer(outcome=Outcome.FAILED, reason="the run has no answer for this query")
 
@@ -35,7 +39,7 @@ def score_answers(
     return {measure: scores[measure] for measure in wanted}
 
 
-def score_measures(run: Run, measures: Sequence[Measure]) -> dict[Measure, Floats]:
+def score_measures(run: "Run", measures: Sequence[Measure]) -> dict[Measure, Floats]:
     """A run's scores under its own judgments. A measure deeper than the run has only NaN."""
     scores: dict[Measure, Floats] = {}
     for stage in {measure.stage for measure in measures}:
@@ -150,7 +154,7 @@ def _add_passage_scores(
 
 
 @per_run
-def score_run(run: Run, judgments: Judgments, measure: Measure) -> Floats:
+def score_run(run: "Run", judgments: Judgments, measure: Measure) -> Floats:
     """Any run's scores under `judgments`, which may be newer than its own.
 
     A query that the run did not ask, in the same words, has no score. Nor has any query when the
@@ -162,7 +166,7 @@ def score_run(run: Run, judgments: Judgments, measure: Measure) -> Floats:
     return scores
 
 
-def depth_problem(run: Run, measure: Measure) -> str:
+def depth_problem(run: "Run", measure: Measure) -> str:
     """Why the run has no score for the measure, if it is for want of depth."""
     if run.reaches(measure):
         return ""
@@ -170,7 +174,7 @@ def depth_problem(run: Run, measure: Measure) -> str:
     return f"{measure} looks deeper than the {depth} results that run {run.run_id} holds"
 
 
-def still_asked(run: Run, judgments: Judgments, stage: str) -> Mapping[str, Answer]:
+def still_asked(run: "Run", judgments: Judgments, stage: str) -> Mapping[str, Answer]:
     """A run's answers to the queries of `judgments` that still have the text they had then."""
     answers = run.answers.get(stage, {})
     if run.judgments is judgments:

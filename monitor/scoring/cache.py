@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Hashable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 from weakref import WeakKeyDictionary
 
 from monitor.model.judgments import Judgments
-from monitor.model.run import Run
+
+if TYPE_CHECKING:  # scoring a run file needs no rules or schedules
+    from monitor.model.run import Run
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -49,13 +51,13 @@ def per_judgments(
 
 
 def per_run(
-    function: Callable[[Run, Judgments, _K], _T],
-) -> Callable[[Run, Judgments, _K], _T]:
+    function: Callable[["Run", Judgments, _K], _T],
+) -> Callable[["Run", Judgments, _K], _T]:
     """Keeps results while their run lives: under its own judgments, and the last other ones."""
     kept: WeakKeyDictionary[Run, dict[Hashable, tuple[Judgments, _T]]] = WeakKeyDictionary()
 
     @wraps(function)
-    def cached(run: Run, judgments: Judgments, subject: _K) -> _T:
+    def cached(run: "Run", judgments: Judgments, subject: _K) -> _T:
         results, key = kept.setdefault(run, {}), (subject, judgments is run.judgments)
         entry = results.get(key)
         if entry is None or entry[0] is not judgments:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from monitor.model.answer import Answer
 from monitor.model.judgments import (
     LONGEST_HIT,
     LONGEST_PASSAGE,
@@ -16,8 +17,7 @@ from monitor.model.judgments import (
     Query,
     is_relevant,
 )
-from monitor.model.rule import COVERAGE, WORDS, Measure
-from monitor.model.run import Answer, Floats
+from monitor.model.measure import COVERAGE, WORDS, Floats, Measure
 from monitor.scoring.answers import score_stage
 from monitor.scoring.index import Index
 from monitor.scoring.measures import KINDS, parse_measure, score_rankings

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.model.judgments import is_relevant
-from monitor.model.run import Floats
+from monitor.model.measure import Floats
 
 Ints = NDArray[np.intp]
 Flags = NDArray[np.bool_]

@@ -6,8 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from monitor.model.rule import COUNTS, COVERAGE, FINAL, LATENCY, Measure
-from monitor.model.run import Floats
+from monitor.model.measure import COUNTS, COVERAGE, FINAL, LATENCY, Floats, Measure
 from monitor.scoring.index import Hits, Index, Ints
 from monitor.text import closest
 

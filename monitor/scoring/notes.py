@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
+from monitor.model.answer import Answer, Answers, Outcome
 from monitor.model.judgments import Judgments
-from monitor.model.rule import FINAL, Measure
-from monitor.model.run import Answer, Answers, Outcome
+from monitor.model.measure import FINAL, Measure
 from monitor.scoring.passages import match_answer
 from monitor.scoring.text import has_words
 

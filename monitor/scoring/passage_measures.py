@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 
-from monitor.model.rule import COVERAGE
+from monitor.model.measure import COVERAGE
 from monitor.scoring.passages import Match
 
 

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from monitor.model.run import Distribution, Floats
+from monitor.model.measure import Distribution, Floats
 
 # Closer than this is equal: above any rounding error, and below any real step in a score.
 TOLERANCE = 1e-9

@@ -1,14 +1,8 @@
 """A run in brief, as metrics and pages read it."""
 
-from monitor.model.run import (
-    UNSTORED,
-    Distribution,
-    Outcome,
-    Run,
-    RunResult,
-    RunSummary,
-    is_accurate,
-)
+from monitor.model.answer import Outcome
+from monitor.model.measure import Distribution
+from monitor.model.run import UNSTORED, Run, RunResult, RunSummary, is_accurate
 from monitor.model.schedule import Trigger
 from monitor.scoring.statistics import distribution
 

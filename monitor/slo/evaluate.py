@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from monitor.model.alert import AlertPolicy
+from monitor.model.answer import Answers, Outcome, QueryCounts
 from monitor.model.judgments import Judgments
+from monitor.model.measure import FINAL, LATENCY, Floats, Measure
 from monitor.model.regression import PRESENT, RegressionState, RuleState, ThresholdState
-from monitor.model.rule import FINAL, LATENCY, Measure, Rule, RuleStatus, Verdict
-from monitor.model.run import Answers, Floats, History, Outcome, QueryCounts, Run, RunResult
+from monitor.model.rule import Rule, RuleStatus, Verdict
+from monitor.model.run import History, Run, RunResult
 from monitor.scoring.answers import depth_problem, in_order, scorable, score_measures
 from monitor.scoring.notes import answer_notes
 from monitor.scoring.statistics import mean

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.model.judgments import Judgments
+from monitor.model.measure import Floats
 from monitor.model.rule import Bound, Expectation, Rule
-from monitor.model.run import Floats
 from monitor.scoring.answers import ceilings
 from monitor.scoring.cache import per_judgments
 from monitor.slo.groups import (

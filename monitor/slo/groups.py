@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.model.judgments import Judgments, Query
-from monitor.model.rule import COVERAGE, Bound, Expectation, Measure, Rule, Statistic
-from monitor.model.run import Floats
+from monitor.model.measure import COVERAGE, Floats, Measure
+from monitor.model.rule import Bound, Expectation, Rule, Statistic
 from monitor.scoring.answers import scorable
 from monitor.scoring.cache import per_judgments
 from monitor.scoring.index import Flags, Ints

@@ -5,16 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import cast
 
-from monitor.model.rule import (
-    COUNTS,
-    LATENCY,
-    OVERLAP,
-    Bound,
-    Expectation,
-    Measure,
-    Operator,
-    Statistic,
-)
+from monitor.model.measure import COUNTS, LATENCY, OVERLAP, Measure
+from monitor.model.rule import Bound, Expectation, Operator, Statistic
 from monitor.scoring.measures import parse_measure
 from monitor.text import closest, parse_duration
 

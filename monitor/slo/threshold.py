@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from monitor.model.judgments import Judgments
+from monitor.model.measure import LATENCY, Floats
 from monitor.model.regression import PRESENT, ThresholdState
-from monitor.model.rule import LATENCY, Bound, Rule, RuleStatus, Verdict
-from monitor.model.run import Floats, History, Run
+from monitor.model.rule import Bound, Rule, RuleStatus, Verdict
+from monitor.model.run import History, Run
 from monitor.scoring.answers import score_run
 from monitor.scoring.index import Flags
 from monitor.slo.groups import (

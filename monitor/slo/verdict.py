@@ -10,8 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from monitor.model.judgments import Judgments
-from monitor.model.rule import LATENCY, Bound, Expectation, GroupResult, Rule, RuleStatus, Verdict
-from monitor.model.run import Floats, is_accurate
+from monitor.model.measure import LATENCY, Floats
+from monitor.model.rule import Bound, Expectation, GroupResult, Rule, RuleStatus, Verdict
+from monitor.model.run import is_accurate
 from monitor.scoring.answers import ceilings
 from monitor.scoring.index import Flags
 from monitor.scoring.statistics import TOLERANCE

@@ -14,8 +14,8 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection, bindparam, insert, select
 
+from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Judgments
-from monitor.model.run import Answer, Outcome
 from monitor.store.queries import query_ids
 from monitor.store.schema import answer_edits, answers
 from monitor.store.series import ANSWERS

@@ -23,8 +23,9 @@ from sqlalchemy import (
 )
 
 from monitor.model.event import RunEvent
+from monitor.model.measure import Floats
 from monitor.model.rule import WORST_FIRST, GroupResult, RuleStatus, Verdict
-from monitor.model.run import Floats, RunSummary
+from monitor.model.run import RunSummary
 from monitor.store import runs as run_rows
 from monitor.store.schema import (
     from_json,

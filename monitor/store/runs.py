@@ -12,7 +12,9 @@ import numpy as np
 import orjson
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, select, update
 
-from monitor.model.run import Floats, QueryCounts, Run, RunSummary
+from monitor.model.answer import QueryCounts
+from monitor.model.measure import Floats
+from monitor.model.run import Run, RunSummary
 from monitor.model.schedule import Trigger
 from monitor.store.answers import StageReader, last_returned_in
 from monitor.store.content import load_judgments

@@ -9,9 +9,11 @@ import numpy as np
 import orjson
 from sqlalchemy import Connection, Table, insert
 
+from monitor.model.answer import Answer, Answers
 from monitor.model.judgments import Judgments
+from monitor.model.measure import Floats
 from monitor.model.rule import Rule, RuleStatus
-from monitor.model.run import Answer, Answers, Floats, Run, RunResult
+from monitor.model.run import Run, RunResult
 from monitor.model.schedule import Claim
 from monitor.store import schema
 from monitor.store.answers import StageReader, StageWriter

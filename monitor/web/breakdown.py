@@ -12,8 +12,9 @@ from monitor.analysis.sweep import Sweep, sweep
 from monitor.model.alert import short_hash
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments, Query
-from monitor.model.rule import FINAL, LATENCY, Measure, Rule
-from monitor.model.run import Distribution, Floats, RunResult
+from monitor.model.measure import FINAL, LATENCY, Distribution, Floats, Measure
+from monitor.model.rule import Rule
+from monitor.model.run import RunResult
 from monitor.scoring.answers import scorable
 from monitor.scoring.statistics import TOLERANCE, distribution, mean
 from monitor.slo.groups import Scope, select

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.config.models import Monitor
+from monitor.model.measure import Floats
 from monitor.model.rule import Verdict
-from monitor.model.run import Floats
 from monitor.scoring.index import Flags
 from monitor.store.history import BEST_FIRST, RunLine
 from monitor.web.periods import TimeRange

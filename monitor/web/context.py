@@ -12,7 +12,7 @@ from monitor.analysis.lookup import lead_measure
 from monitor.config.models import Config, Monitor
 from monitor.exporter.collector import StatusCollector
 from monitor.model.alert import Alert
-from monitor.model.rule import Measure
+from monitor.model.measure import Measure
 from monitor.model.run import RunResult
 from monitor.model.schedule import EPOCH, Clock
 from monitor.model.status import Status

@@ -4,7 +4,8 @@ from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from functools import lru_cache
 
-from monitor.model.rule import COUNTS, LATENCY, Bound, Expectation, Measure, Statistic
+from monitor.model.measure import COUNTS, LATENCY, Measure
+from monitor.model.rule import Bound, Expectation, Statistic
 from monitor.text import format_duration, format_time
 
 NOTHING = "\N{EM DASH}"

@@ -11,6 +11,7 @@ from monitor.config.models import Monitor
 from monitor.cycle.fingerprint import is_edited
 from monitor.judgments.parsed import Origin
 from monitor.model.alert import Alert
+from monitor.model.answer import QueryCounts
 from monitor.model.rule import (
     SEVERITIES,
     Rule,
@@ -18,12 +19,7 @@ from monitor.model.rule import (
     Severity,
     Verdict,
 )
-from monitor.model.run import (
-    QueryCounts,
-    RunResult,
-    RunSummary,
-    inconclusive_reason,
-)
+from monitor.model.run import RunResult, RunSummary, inconclusive_reason
 from monitor.scoring.summary import summarise
 from monitor.store.monitors import StoredMonitor
 from monitor.web.context import RequestContext

@@ -13,8 +13,8 @@ from sqlalchemy import Connection
 from monitor.config.models import Monitor
 from monitor.model.alert import AlertName
 from monitor.model.incident import Firing, Incident
-from monitor.model.rule import Bound, Measure, Rule, Statistic, Verdict
-from monitor.model.run import Floats
+from monitor.model.measure import Floats, Measure
+from monitor.model.rule import Bound, Rule, Statistic, Verdict
 from monitor.store import history
 from monitor.store.events import deploys_during, incidents_during
 from monitor.store.history import BEST_FIRST, RunRange

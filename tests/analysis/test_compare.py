@@ -4,7 +4,7 @@ from scipy import stats
 
 from monitor.analysis.compare import Finding, QueryDifference, compare
 from monitor.model.errors import InputError
-from monitor.model.rule import Measure
+from monitor.model.measure import Measure
 from monitor.scoring.answers import score_stage
 from tests.support.scoring import FAILED, answered, judged, read_answers, read_judgments
 

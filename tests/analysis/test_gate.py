@@ -4,7 +4,7 @@ import pytest
 from monitor.analysis.compare import Finding, compare
 from monitor.analysis.gate import MaxDrop
 from monitor.model.errors import InputError
-from monitor.model.rule import FINAL, Measure
+from monitor.model.measure import FINAL, Measure
 from tests.support.histories import answers_of, backwards, changed, collection, first, judged
 
 JUDGMENTS, GOOD = collection(25)

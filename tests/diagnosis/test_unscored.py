@@ -6,7 +6,7 @@ from monitor.diagnosis.advice import advise
 from monitor.diagnosis.describe import describe
 from monitor.diagnosis.diagnose import diagnose
 from monitor.model.diagnosis import Cause
-from monitor.model.rule import OVERLAP, Measure
+from monitor.model.measure import OVERLAP, Measure
 from tests.support.histories import (
     backwards,
     changed,

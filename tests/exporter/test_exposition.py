@@ -11,8 +11,9 @@ from prometheus_client.parser import text_string_to_metric_families as parse_tex
 from monitor.exporter.collector import StatusCollector
 from monitor.exporter.names import FAMILIES
 from monitor.exporter.samples import MAX_GROUPS
+from monitor.model.answer import QueryCounts
+from monitor.model.measure import Distribution
 from monitor.model.rule import Bound, Budget, GroupResult, RuleStatus, Verdict
-from monitor.model.run import Distribution, QueryCounts
 from monitor.model.schedule import EPOCH
 from monitor.model.status import Status
 from tests.support.processes import PROJECT, find_program

@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from pydantic import ValidationError
 
-from monitor.model.run import Answer, Outcome
+from monitor.model.answer import Answer, Outcome
 from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError
 from monitor.net.settings import HttpSettings

@@ -1,8 +1,8 @@
 import pytest
 
+from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Document
-from monitor.model.rule import FINAL
-from monitor.model.run import Answer, Outcome
+from monitor.model.measure import FINAL
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer, Stage
 from tests.support.engines import CHROMA_COLLECTIONS, run_chroma

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from monitor.files.yaml_file import load_yaml
-from monitor.model.run import Answer, Outcome
+from monitor.model.answer import Answer, Outcome
 from monitor.retrievers.kinds import RETRIEVERS
 from tests.support.clouds import refuse_other_hosts
 from tests.support.processes import PROJECT

@@ -1,7 +1,7 @@
 import pytest
 from aiohttp import web
 
-from monitor.model.run import Answer, Outcome
+from monitor.model.answer import Answer, Outcome
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer, Stage
 from tests.support.retrieving import MINUTE, answers, embeddings, retriever, serving, unjudged

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from monitor.files.text import Unquoted
+from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Query
-from monitor.model.run import Answer, Outcome
 from monitor.net.errors import RequestError
 from monitor.retrievers.source import probe
 from tests.support.processes import free_port

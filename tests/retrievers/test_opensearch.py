@@ -4,8 +4,8 @@ import pytest
 
 from monitor.judgments.load import load_judgments
 from monitor.judgments.source import JudgmentSource
+from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Document, Query
-from monitor.model.run import Answer, Outcome
 from monitor.retrievers.source import probe
 from monitor.scoring.evaluator import Evaluator
 from tests.support.opensearch import FIELD

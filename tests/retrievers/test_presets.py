@@ -2,8 +2,8 @@
 
 import pytest
 
+from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Document, Query
-from monitor.model.run import Answer, Outcome
 from tests.support.engines import change_meilisearch, run_meilisearch
 from tests.support.retrieving import answer, embeddings, replay, retriever, serving, status
 

@@ -9,8 +9,8 @@ from textwrap import dedent
 
 import pytest
 
+from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Document, Query
-from monitor.model.run import Answer, Outcome
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer, Stage
 from tests.support.needs import missing

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Document
-from monitor.model.run import Answer, Outcome
 from monitor.retrievers.replies import JsonPath
 from tests.support.retrieving import answer, answer_to, plain, replay, serving, status
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from monitor.model.run import Outcome
+from monitor.model.answer import Outcome
 from monitor.retrievers.reply_errors import reported_error
 from tests.support.commands import command
 from tests.support.retrieving import answer, answer_to, embeddings, retriever, serving

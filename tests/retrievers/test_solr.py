@@ -2,8 +2,8 @@
 
 import pytest
 
+from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Query
-from monitor.model.run import Answer, Outcome
 from tests.support.retrieving import answer, embeddings, retriever, serving
 
 pytestmark = pytest.mark.xdist_group("solr")

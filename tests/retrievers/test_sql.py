@@ -4,8 +4,8 @@ from contextlib import closing
 import pytest
 from pydantic import ValidationError
 
+from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Document, Query
-from monitor.model.run import Answer, Outcome
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer, Stage
 from tests.support.needs import missing, need_module

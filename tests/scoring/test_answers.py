@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.model.rule import FINAL, Measure
-from monitor.model.run import Answer, Outcome, Run
+from monitor.model.answer import Answer, Outcome
+from monitor.model.measure import FINAL, Measure
+from monitor.model.run import Run
 from monitor.scoring.answers import ceilings, score_answers, score_measures
 from monitor.scoring.measures import KINDS
 from monitor.scoring.statistics import distribution

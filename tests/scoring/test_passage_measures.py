@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from monitor import Evaluator
-from monitor.model.rule import Measure
-from monitor.model.run import Answer, Outcome
+from monitor.model.answer import Answer, Outcome
+from monitor.model.measure import Measure
 from monitor.scoring.answers import ceilings, score_stage
 from monitor.scoring.measures import KINDS, parse_measure
 from tests.support.chunking import by_passages

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 from monitor.cycle.baselines import history_after
+from monitor.model.answer import Answer, Outcome
+from monitor.model.measure import FINAL, Measure
 from monitor.model.regression import RegressionState
-from monitor.model.rule import FINAL, Measure, Verdict
-from monitor.model.run import Answer, History, Outcome, Run
+from monitor.model.rule import Verdict
+from monitor.model.run import History, Run
 from monitor.slo.evaluate import evaluate
 from monitor.slo.regression import check_regression
 from tests.support.scoring import FAILED, answered, judged, rule

@@ -2,8 +2,10 @@ import pytest
 import yaml
 
 from monitor.config.load import load_config, unreachable
-from monitor.model.rule import FINAL, Verdict
-from monitor.model.run import Answer, History, Run
+from monitor.model.answer import Answer
+from monitor.model.measure import FINAL
+from monitor.model.rule import Verdict
+from monitor.model.run import History, Run
 from monitor.slo.evaluate import evaluate
 
 ORDINARY_SETS = [

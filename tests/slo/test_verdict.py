@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from monitor.model.answer import Answer, Outcome
 from monitor.model.rule import Verdict
-from monitor.model.run import Answer, Outcome
 from tests.support.scoring import FAILED, judged, result_of, rule
 
 PASS, BREACH, UNKNOWN = Verdict.PASS, Verdict.BREACH, Verdict.UNKNOWN

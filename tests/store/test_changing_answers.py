@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from monitor.model.run import Answer
+from monitor.model.answer import Answer
 from monitor.model.schedule import utc_now
 from monitor.store import runs
 from tests.store.test_history import assert_reads_back, prune

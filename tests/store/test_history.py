@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from monitor.cycle.run import evaluate_and_commit
+from monitor.model.answer import Answer
 from monitor.model.judgments import Document
-from monitor.model.run import Answer
 from monitor.model.schedule import Trigger
 from monitor.store import monitors, retention, runs
 from monitor.store.runs import with_latencies

@@ -7,8 +7,8 @@ from datetime import timedelta
 
 import orjson
 
+from monitor.model.answer import Answer
 from monitor.model.judgments import Document, Passage
-from monitor.model.run import Answer
 from monitor.store import content, monitors, retention, runs, schema
 from monitor.store.texts import find_documents
 from tests.support.chunking import by_passages

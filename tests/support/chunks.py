@@ -3,9 +3,10 @@
 from random import Random
 from string import ascii_lowercase
 
+from monitor.model.answer import Answer
 from monitor.model.judgments import Judgments, Passage, Query
-from monitor.model.rule import FINAL
-from monitor.model.run import Answer, Run
+from monitor.model.measure import FINAL
+from monitor.model.run import Run
 
 _RANDOM = Random(1)
 PAGES = {

@@ -5,10 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 from pydantic import TypeAdapter
 
+from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Judgments, Query
+from monitor.model.measure import FINAL
 from monitor.model.regression import RuleState
-from monitor.model.rule import FINAL, Rule
-from monitor.model.run import Answer, History, Outcome, Run
+from monitor.model.rule import Rule
+from monitor.model.run import History, Run
 from monitor.slo.evaluate import evaluate
 from monitor.slo.language import parse_expectation
 from monitor.slo.regression import RECENT_RUNS, accepted

@@ -9,7 +9,7 @@ import orjson
 from aiohttp import web
 
 from monitor.model.judgments import Judgments, Query
-from monitor.model.rule import FINAL
+from monitor.model.measure import FINAL
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer, Stage
 from monitor.retrievers.kinds import RETRIEVERS

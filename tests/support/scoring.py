@@ -5,9 +5,11 @@ import numpy as np
 from monitor.judgments.load import load_judgments
 from monitor.judgments.runs import read_run
 from monitor.judgments.settings import FileSource
+from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Judgments, Query
-from monitor.model.rule import FINAL, Rule
-from monitor.model.run import Answer, History, Outcome, Run
+from monitor.model.measure import FINAL
+from monitor.model.rule import Rule
+from monitor.model.run import History, Run
 from monitor.slo.evaluate import evaluate
 from monitor.slo.language import parse_expectation
 

@@ -4,19 +4,20 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from monitor.model.alert import Alert
+from monitor.model.answer import QueryCounts
+from monitor.model.measure import Distribution, Measure
 from monitor.model.rule import (
     Bound,
     Budget,
     Expectation,
     GroupResult,
-    Measure,
     Objective,
     Rule,
     RuleStatus,
     Statistic,
     Verdict,
 )
-from monitor.model.run import Distribution, QueryCounts, RunSummary
+from monitor.model.run import RunSummary
 from monitor.model.schedule import Trigger
 from monitor.model.status import MonitorStatus, ReceiverStatus, Status
 

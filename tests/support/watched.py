@@ -10,8 +10,9 @@ import numpy as np
 from monitor.config.load import load_config
 from monitor.cycle.commit import Recorder
 from monitor.cycle.run import evaluate_and_commit
-from monitor.model.rule import FINAL
-from monitor.model.run import Answer, Outcome, Run
+from monitor.model.answer import Answer, Outcome
+from monitor.model.measure import FINAL
+from monitor.model.run import Run
 from monitor.model.schedule import Trigger
 from monitor.store import outbox
 from monitor.store.database import Database

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from monitor.model.run import Answer, Floats
+from monitor.model.answer import Answer
+from monitor.model.measure import Floats
 from monitor.scoring.index import Flags, Ints
 from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.regression.queries import RuleQueries

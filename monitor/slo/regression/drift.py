@@ -6,8 +6,8 @@ from functools import cached_property, reduce
 
 import numpy as np
 
+from monitor.model.measure import Floats
 from monitor.model.regression import Signal, SignalCount
-from monitor.model.run import Floats
 from monitor.scoring.index import Flags, Ints
 from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.regression.comparison import GroupComparison

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from monitor.model.judgments import Judgments
+from monitor.model.measure import Floats
 from monitor.model.regression import PRESENT, WHOLE, RegressionState, Signal
 from monitor.model.rule import GroupResult, Rule, RuleStatus, Verdict
-from monitor.model.run import Floats, History, Run
+from monitor.model.run import History, Run
 from monitor.scoring.statistics import TOLERANCE, mean
 from monitor.slo.regression.baseline import Change
 from monitor.slo.regression.queries import RuleQueries

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
 
+from monitor.model.measure import Floats
 from monitor.model.regression import SignalCount
-from monitor.model.run import Floats
 
 # The share of a corpus that may leave in any one run, and as much arrive, however quiet its past.
 # It is above ordinary editing, and a tenth of the smallest loss that the drill must catch.

@@ -6,9 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from monitor.model.answer import Answer
 from monitor.model.judgments import Judgments
-from monitor.model.rule import COVERAGE, Rule
-from monitor.model.run import Answer, Run
+from monitor.model.measure import COVERAGE
+from monitor.model.rule import Rule
+from monitor.model.run import Run
 from monitor.scoring.index import Flags, Ints
 from monitor.scoring.passages import match_answer
 from monitor.slo.groups import select_groups, selected

@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Judgments
+from monitor.model.measure import Floats, Measure
 from monitor.model.regression import PRESENT
-from monitor.model.rule import Measure, RuleStatus
-from monitor.model.run import Answer, Floats, Outcome, Run
+from monitor.model.rule import RuleStatus
+from monitor.model.run import Run
 from monitor.scoring.answers import changed_positions, score_run, still_asked
 from monitor.scoring.cache import per_judgments, per_run
 from monitor.scoring.index import Flags, Ints

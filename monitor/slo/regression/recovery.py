@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monitor.model.measure import Floats
 from monitor.model.regression import Regression, Signal
 from monitor.model.rule import Verdict
-from monitor.model.run import Floats
 from monitor.scoring.index import Flags, Ints
 from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.groups import left_the_rule

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from monitor.model.run import Answer
+from monitor.model.answer import Answer
 from monitor.scoring.text import has_words
 from monitor.slo.regression.ranked import TOP
 

@@ -14,7 +14,8 @@ from monitor.diagnosis.advice import Advice, advise
 from monitor.model.alert import Alert, AlertName
 from monitor.model.errors import InputError
 from monitor.model.incident import Deploy, Firing, Incident, describe_coverage
-from monitor.model.rule import FINAL, LATENCY, Rule
+from monitor.model.measure import FINAL, LATENCY
+from monitor.model.rule import Rule
 from monitor.model.run import RunResult
 from monitor.store import monitors
 from monitor.store.events import find_incident

@@ -14,7 +14,8 @@ from monitor.analysis.rankings import SideBySide, side_by_side
 from monitor.config.models import Monitor
 from monitor.model.alert import short_hash
 from monitor.model.judgments import FieldValue, Judgments, Query
-from monitor.model.run import Floats, Run, RunSummary
+from monitor.model.measure import Floats
+from monitor.model.run import Run, RunSummary
 from monitor.scoring.answers import score_measures
 from monitor.store import monitors, runs
 from monitor.store.history import Ints, Step, query_history

@@ -10,9 +10,11 @@ from sqlalchemy import Connection
 
 from monitor.analysis.archive import Archive
 from monitor.config.models import Monitor
+from monitor.model.answer import QueryCounts
 from monitor.model.event import RunEvent
-from monitor.model.rule import Measure, Rule, RuleStatus
-from monitor.model.run import Floats, History, QueryCounts, RunResult
+from monitor.model.measure import Floats, Measure
+from monitor.model.rule import Rule, RuleStatus
+from monitor.model.run import History, RunResult
 from monitor.slo.evaluate import evaluate
 from monitor.store import history, runs
 from monitor.store.history import RunRange

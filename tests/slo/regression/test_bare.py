@@ -2,7 +2,7 @@
 
 import pytest
 
-from monitor.model.rule import FINAL
+from monitor.model.measure import FINAL
 from monitor.slo.language import parse_expectation
 from tests.support.histories import (
     FAILED,

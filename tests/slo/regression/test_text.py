@@ -5,8 +5,8 @@ from functools import cache
 
 import pytest
 
+from monitor.model.answer import Answer
 from monitor.model.judgments import Passage
-from monitor.model.run import Answer
 from tests.support.chunking import bm25, by_passages, corpus, fixed
 from tests.support.histories import Recorded, collection
 

@@ -1,0 +1,54 @@
+"""Measures, and their values over a set of queries."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+# The last stage, whatever the config calls it, so that adding earlier stages keeps its history.
+FINAL = ""
+# Not a ranking measure, but rules speak of it in the same way. Its unit is seconds.
+LATENCY = "latency"
+# The share of the expected passages that the hits hold. Only a query with passages has it.
+COVERAGE = "coverage"
+# The number of hits, and of words in their text. They need no judgments, and may pass 1.
+RESULTS, WORDS = "results", "words"
+COUNTS = (RESULTS, WORDS)
+# What bare `no_regression` watches: the share of a query's normal results that it still returns.
+OVERLAP = "overlap"
+DEFAULT_MEASURES = ("precision@3", "recall@10", "mrr@10")
+
+
+class Measure(NamedTuple):
+    """A measure such as `candidates.recall@50`. Without `k` it covers the whole ranking."""
+
+    kind: str
+    k: int | None = None
+    stage: str = FINAL
+
+    @property
+    def needs_judgments(self) -> bool:
+        """Whether it skips the queries that have nothing relevant."""
+        return self.kind not in (LATENCY, OVERLAP, *COUNTS)
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether one run's answers give it a score."""
+        return self.kind not in (LATENCY, OVERLAP)
+
+    def __str__(self) -> str:
+        name = self.kind if self.k is None else f"{self.kind}@{self.k}"
+        return f"{self.stage}.{name}" if self.stage else name
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Per-query values in brief. `under` gives the share of queries below each of a few floors."""
+
+    mean: float
+    quantiles: Mapping[float, float]
+    under: Mapping[float, float] = field(default_factory=dict)
