@@ -14,7 +14,9 @@ from monitor.files.text import MAX_BYTES, MIB, read_blocks, starts_with, unpacke
 from monitor.model.errors import InputError, Problem
 
 Row = dict[str, Any]
+# How files begin.
 PARQUET = b"PAR1"
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 SEPARATORS = ",\t;|"
 _MAX_STREAMED = 1024 * 1024 * MIB
 _BATCH = 4096

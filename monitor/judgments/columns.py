@@ -20,7 +20,8 @@ _WORD = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 _PLAIN_WORD = re.compile(r"""["'(*]*[^\W\d_]+[,.:!?"')*]*""")
 _SENTENCE_END = re.compile(r"""[^\W\d_]{2}\. [A-Z]|[.!]["'\u201d)]*$|\n\n""")
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+# Compiled on first use, as wide ranges take milliseconds.
+_UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
 _ID_MARK = re.compile(r"\d|\w[_/#:.-]+\w")
 _USER_ROLES = ("user", "human")
 _LOOKED_AT = 300
@@ -126,7 +127,7 @@ def kind_of(value: object) -> Kind:
     if _NUMBER.fullmatch(text):
         return Kind.NUMBER
     words = text[:1000].split()
-    unspaced = len(_UNSPACED.findall(text[:1000]))
+    unspaced = 0 if text.isascii() else len(re.findall(_UNSPACED, text[:1000]))
     if FILE_OR_URL.search(text[-300:]) and (len(text) < 300 or not _SENTENCE_END.search(text)):
         return Kind.FILE
     if unspaced >= 30 or (unspaced >= 8 and "\N{IDEOGRAPHIC FULL STOP}" in text):

@@ -1,60 +1,19 @@
-"""Tells a file's format from its content, and hands it to that format's reader."""
+"""Tells a file's format from its content, and hands it to that format's reader.
+
+Most readers are imported on use, as they take longer to import than a small file takes to score.
+"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from monitor.files.tables import PARQUET, parquet_rows
+from monitor.files.tables import PARQUET, WORKBOOKS, parquet_rows
 from monitor.files.text import UTF_8, UTF_16, decode, encoding_of, read_bytes
-from monitor.judgments.formats import native, trec, workbook
-from monitor.judgments.formats.exports import (
-    read_llamaindex,
-    read_quepid,
-    read_rank_eval,
-    read_rre,
-    read_vertex,
-    read_workbench,
-)
-from monitor.judgments.formats.native import read_ranx
-from monitor.judgments.formats.table import (
-    common_separator,
-    find_layout,
-    has_positions,
-    read_delimited,
-)
-from monitor.judgments.formats.trees import parse_json_or_yaml
+from monitor.judgments.formats import trec
 from monitor.judgments.parsed import ParsedFile
 from monitor.judgments.source import Content
 from monitor.judgments.values import UnreadableError, quote
 
-_TREE_READERS: dict[str, Callable[[ParsedFile, Any], None]] = {
-    "native": native.read_native,
-    "quepid": read_quepid,
-    "rre": read_rre,
-    "rank_eval": read_rank_eval,
-    "workbench": read_workbench,
-    "llamaindex": read_llamaindex,
-    "ranx": read_ranx,
-    "vertex": read_vertex,
-}
-_TEXT_READERS: dict[str, Callable[[ParsedFile, str], None]] = {
-    "csv": read_delimited,
-    "trec": trec.read_qrels,
-    "ranklib": trec.read_ranklib,
-    "topics": trec.read_topics,
-    "smart": trec.read_smart_topics,
-    "lines": trec.read_lines,
-}
-_FORMAT_KEYS = {
-    "query_doc_pairs": "quepid",
-    "case_name": "quepid",
-    "judgmentRatings": "workbench",
-    "querySetQueries": "workbench",
-    "hits": "workbench",
-    "requests": "rank_eval",
-    "query_groups": "rre",
-    "queryEntry": "vertex",
-}
 _TREE = "tree"
 _TREE_SUFFIXES = {".yaml", ".yml", ".json", ".jsonl", ".ndjson"}
 _TREE_START = re.compile(
@@ -76,25 +35,55 @@ def read_file(parsed: ParsedFile, chosen: str | None, content: Content | None = 
     with parsed.reading():
         content = read_bytes(parsed.path) if content is None else content
         if not isinstance(content, bytes):
-            parsed.format = "rows"
-            native.read_rows(parsed, content)
+            _read_rows(parsed, "rows", content)
             return
-        if chosen == "xlsx" or content.startswith(workbook.SIGNATURES):
-            workbook.read_workbook(parsed, content)
+        if chosen == "xlsx" or content.startswith(WORKBOOKS):
+            from monitor.judgments.formats.workbook import read_workbook
+
+            read_workbook(parsed, content)
             return
         if chosen == "parquet" or content.startswith(PARQUET):
-            parsed.format = "Parquet"
-            native.read_rows(parsed, parquet_rows(content, parsed.path))
+            _read_rows(parsed, "Parquet", parquet_rows(content, parsed.path))
             return
         # Files that were joined with `cat` keep the byte order mark of each.
         text = _decoded(parsed, content).replace("\n\ufeff", "\n")
         text = _FENCE.sub("", text) if text[:_HEAD].lstrip().startswith("```") else text
         del content
-        kind = chosen if chosen in _TEXT_READERS else _text_format(parsed, text)
-        if kind in _TEXT_READERS and (chosen not in _TREE_READERS or chosen == "quepid"):
-            _TEXT_READERS[kind](parsed, text)
-        elif kind or chosen:
-            _read_tree(parsed, text, chosen)
+        _read_text(parsed, text, chosen)
+
+
+def _read_rows(parsed: ParsedFile, name: str, rows: Iterable[Mapping[str, Any]]) -> None:
+    from monitor.judgments.formats.native import read_rows
+
+    parsed.format = name
+    read_rows(parsed, rows)
+
+
+def _read_text(parsed: ParsedFile, text: str, chosen: str | None) -> None:
+    kind = chosen if chosen in ("csv", "trec", "ranklib") else _text_format(parsed, text)
+    if chosen and not (chosen == "quepid" and kind):  # Quepid exports tables as well as JSON
+        kind = chosen
+    match kind:
+        case None:
+            pass
+        case "trec":
+            trec.read_qrels(parsed, text)
+        case "ranklib":
+            trec.read_ranklib(parsed, text)
+        case "lines":
+            trec.read_lines(parsed, text)
+        case "topics" | "smart":
+            from monitor.judgments.formats.topics import read_smart_topics, read_topics
+
+            (read_topics if kind == "topics" else read_smart_topics)(parsed, text)
+        case "csv":
+            from monitor.judgments.formats.table import read_delimited
+
+            read_delimited(parsed, text)
+        case _:
+            from monitor.judgments.detect_tree import read_tree
+
+            read_tree(parsed, text, chosen)
 
 
 def _decoded(parsed: ParsedFile, content: bytes) -> str:
@@ -108,13 +97,6 @@ def _decoded(parsed: ParsedFile, content: bytes) -> str:
         message = f"read as {encoding}, which gives {quote(line)}; if that is wrong, set `encoding`"
         parsed.note(message, text.count("\n", 0, start) + 1)
     return text
-
-
-def _read_tree(parsed: ParsedFile, text: str, chosen: str | None) -> None:
-    tree = parse_json_or_yaml(text, parsed.path)
-    parsed.format, parsed.locate = tree.syntax, tree.line
-    if tree.data:
-        _TREE_READERS[chosen or _tree_format(parsed, tree.data)](parsed, tree.data)
 
 
 def _text_format(parsed: ParsedFile, text: str) -> str | None:
@@ -131,11 +113,20 @@ def _text_format(parsed: ParsedFile, text: str) -> str | None:
         raise UnreadableError("this is a web page or XML, not judgments; is it a sign-in page?")
     if lines[0].startswith(".I "):
         return "smart"
-    if has_positions(parsed) and not parsed.queries_only and common_separator(lines):
-        return "csv"
+    if parsed.source.columns.has_positions and not parsed.queries_only:
+        from monitor.judgments.formats.table import common_separator
+
+        if common_separator(lines):
+            return "csv"
     like_qrels = [bool(trec.QRELS_LINE.fullmatch(line)) for line in lines]
     if not parsed.queries_only and like_qrels[0] and sum(like_qrels) * 2 > len(lines):
         return "trec"
+    return _format_by_layout(parsed, text, lines)
+
+
+def _format_by_layout(parsed: ParsedFile, text: str, lines: list[str]) -> str:
+    from monitor.judgments.formats.table import find_layout
+
     likeness, header_at, separator = find_layout(parsed, text)
     suffixes = {suffix.lower() for suffix in parsed.path.suffixes}
     if _TREE_START.match(lines[0].lstrip()) and not (likeness > 1 and suffixes & {".csv", ".tsv"}):
@@ -156,6 +147,8 @@ def _text_format(parsed: ParsedFile, text: str) -> str | None:
 
 
 def _line_format(parsed: ParsedFile, lines: list[str], *, has_header: bool) -> str:
+    from monitor.judgments.formats.table import common_separator, find_layout
+
     if trec.RANKLIB_LINE.fullmatch(lines[0]):
         return "ranklib"
     if trec.RUN_LINE.fullmatch(lines[0]):
@@ -177,27 +170,3 @@ def _line_format(parsed: ParsedFile, lines: list[str], *, has_header: bool) -> s
 
 def _starts_with_id(line: str) -> bool:
     return any(map(str.isdigit, line.partition("\t")[0]))
-
-
-def _tree_format(parsed: ParsedFile, data: Any) -> str:
-    if not isinstance(data, dict):
-        return "vertex" if "queryEntry" in _first_mapping(data) else "native"
-    if native.is_one_query(parsed, data) or native.is_by_column(data):
-        return "native"
-    if found := next((key for key in _FORMAT_KEYS if key in data), None):
-        return _FORMAT_KEYS[found]
-    queries = data.get("queries")
-    if isinstance(queries, dict) and "relevant_docs" in data:
-        return "llamaindex"
-    topic = _first_mapping(data.get("topics"))
-    if "placeholders" in _first_mapping(queries) or topic.keys() & {"query_groups", "queries"}:
-        return "rre"
-    return (
-        "native"
-        if native.list_key(data) or native.wrapper_key(data) or "queries" in data
-        else "ranx"
-    )
-
-
-def _first_mapping(value: object) -> dict[str, Any]:
-    return value[0] if isinstance(value, list) and value and isinstance(value[0], dict) else {}

@@ -9,9 +9,8 @@ from monitor.judgments.detect import read_file
 from monitor.judgments.formats.trec import SMART_TOPICS
 from monitor.judgments.merge import merge
 from monitor.judgments.parsed import Origin, ParsedFile, ParsedQuery
-from monitor.judgments.records import are_few
 from monitor.judgments.source import Candidate, JudgmentSource
-from monitor.judgments.values import as_seen, quote, quoted_list, unpadded
+from monitor.judgments.values import are_few, as_seen, quote, quoted_list, unpadded
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments, Query, is_relevant
 

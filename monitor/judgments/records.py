@@ -22,6 +22,7 @@ from monitor.judgments.passages import PassageReader
 from monitor.judgments.roles import NOT_FIELD, Roles, find_roles
 from monitor.judgments.values import (
     UnreadableError,
+    are_few,
     as_seen,
     fields_of,
     folded,
@@ -95,11 +96,6 @@ def _without_totals(
         parsed.note(f"skipped the last row, {quote(label)}, as a row of totals", place)
     else:
         yield last
-
-
-def are_few(count: int, total: int) -> bool:
-    """Whether so many queries without text are slips to skip, and not how the file is laid out."""
-    return count * 4 <= total or (count == 1 and total > 2)
 
 
 def _report_blank(parsed: ParsedFile, places: list[Place], rows: int) -> None:

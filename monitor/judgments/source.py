@@ -24,6 +24,10 @@ class Columns(NamedTuple):
     passage: str | None = None
     contains: str | None = None
 
+    @property
+    def has_positions(self) -> bool:
+        return any(name and name.isdecimal() for name in self)
+
     def chosen(self) -> dict[str, str]:
         return {role: name for role, name in self._asdict().items() if name is not None}
 

@@ -198,3 +198,8 @@ def quoted_list(values: Iterable[object], most: int = 12) -> str:
     """The first few values, quoted, and a count of the rest."""
     items = list(values)
     return listed([quote(value) for value in items[:most]], most, len(items))
+
+
+def are_few(count: int, total: int) -> bool:
+    """Whether so many queries without text are slips to skip, and not how the file is laid out."""
+    return count * 4 <= total or (count == 1 and total > 2)

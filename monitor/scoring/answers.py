@@ -1,4 +1,7 @@
-"""Scores of a monitor's answers, in the order of its judged queries."""
+"""Scores of a monitor's answers, in the order of its judged queries.
+
+The code for text is imported on use, so that scoring by ids starts sooner.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress, count, repeat
@@ -13,9 +16,6 @@ from monitor.model.measure import COVERAGE, RESULTS, WORDS, Floats, Measure
 from monitor.scoring.cache import per_judgments, per_run
 from monitor.scoring.index import Flags, Index
 from monitor.scoring.measures import FORMULAS, best_scores, score_rankings
-from monitor.scoring.passage_measures import PASSAGE_FORMULAS
-from monitor.scoring.passages import matchers
-from monitor.scoring.text import count_words
 
 if TYPE_CHECKING:  # scoring a run file needs no rules or schedules
     from monitor.model.run import Run
@@ -126,6 +126,8 @@ def _counts(answers: Sequence[Answer], measure: Measure) -> list[float]:
     k = measure.k
     if measure.kind == RESULTS:
         return [len(answer.ids[:k]) for answer in answers]
+    from monitor.scoring.text import count_words
+
     return [sum(map(count_words, a.texts[:k])) if _text_was_read(a) else np.nan for a in answers]
 
 
@@ -133,6 +135,9 @@ def _add_passage_scores(
     judgments: Judgments, answers: Sequence[Answer], scores: Mapping[Measure, Floats]
 ) -> None:
     """Coverage for each query with passages, and every measure for those without ids."""
+    from monitor.scoring.passage_measures import PASSAGE_FORMULAS
+    from monitor.scoring.passages import matchers
+
     judged = [measure for measure in scores if measure.kind in PASSAGE_FORMULAS]
     covers = any(measure.kind == COVERAGE for measure in judged)
     positions, by_text = judgments.positions, judgments.by_text

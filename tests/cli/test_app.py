@@ -62,6 +62,15 @@ def test_run_files_need_no_database_or_http_client(name, run_files, tmp_path):
     assert not imported & {"aiohttp", "sqlalchemy", "jinja2", "pydantic", "yaml"}
 
 
+def test_scoring_trec_files_loads_no_rules_passages_or_other_readers(tmp_path):
+    (tmp_path / "qrels").write_text("q1 0 a 1\n")
+    (tmp_path / "run").write_text("q1 Q0 a 1 1.0 tag\n")
+    imported = imports_of("score", tmp_path / "qrels", tmp_path / "run")
+    unused = ["model.run", "model.rule", "scoring.text", "judgments.columns"]
+    assert "monitor.scoring.answers" in imported
+    assert not imported & {"zipfile", "html", *(f"monitor.{name}" for name in unused)}
+
+
 def test_help_imports_nothing_heavy():
     imported = imports_of("--help")
     assert "click" in imported

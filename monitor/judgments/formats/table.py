@@ -122,10 +122,6 @@ def _is_rule(cells: list[str]) -> bool:
     return not "".join(cells).strip("-:")
 
 
-def has_positions(parsed: ParsedFile) -> bool:
-    return any(name and name.isdecimal() for name in parsed.source.columns)
-
-
 def unnamed_header(parsed: ParsedFile, rows: NumberedRows) -> int:
     """For a table with no usual names: the number of its header, or 0 if it starts with data."""
     numbered = list(islice((row for row in rows if any(row[1])), _TITLE_ROWS))
@@ -145,7 +141,7 @@ def unnamed_header(parsed: ParsedFile, rows: NumberedRows) -> int:
             for cell, found in zip(first, kinds, strict=True)
         )
     )
-    if is_header or has_positions(parsed):
+    if is_header or parsed.source.columns.has_positions:
         return number if is_header else 0
     columns = [[cell, *column] for cell, column in zip(first, below, strict=True)]
     raise UnreadableError(

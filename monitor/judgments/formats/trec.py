@@ -1,6 +1,5 @@
-"""Line formats: TREC qrels and topics, lists of queries, and RankLib files."""
+"""Line formats: TREC qrels, lists of queries, and RankLib files."""
 
-import html
 import re
 
 from monitor.judgments.parsed import ParsedFile
@@ -14,18 +13,10 @@ IS_A_RUN = "this is a run file (query Q0 document rank score tag), not judgments
 # Classic topics leave tags unclosed, so no XML parser reads them; one pattern serves both kinds.
 TOPIC = re.compile(r"<(top|topic|doc)(\s[^<>]*)?>", re.IGNORECASE)
 SMART_TOPICS = "SMART topics"
-_SMART_TOPIC = re.compile(r"^\.I +(\S+) *$", re.MULTILINE)
-_SMART_PART = re.compile(r"^\.([A-Z])\b", re.MULTILINE)
 TABBED_LINE = re.compile(r"[^\s,]+ *\t[^\t]*[^\W\d][^\t]*\t*")
-_PART = re.compile(r"<(\w+)(?:\s[^<>]*)?>((?:[^<]|<(?![\w/]))*+)")
-_ATTRIBUTE = re.compile(r"""\b(\w+)\s*=\s*["']([^"']*)["']""")
-_CDATA = re.compile(r"<!\[CDATA\[((?:(?!<!\[CDATA\[).)*?)\]\]>", re.DOTALL)
-_LABEL = re.compile(r"^(number|topic|description|narrative):\s*", re.IGNORECASE)
-_AFTER_DOCNO = re.compile(r"</docno>", re.IGNORECASE)
 # Before a comma or semicolon, only a word that ends in a digit is taken for an id.
 _ID_AND_TEXT = re.compile(r'"?(?:(?P<name>[^\t"]+)"?\t|(?P<id>[\w.-]*\d)"?[,;])(?P<text>.+)')
 _WORKBENCH_LINE = re.compile(r'query: *"?(.*?)"?, *answer:.*', re.IGNORECASE)
-_SAME_PART = {"desc": "description", "narr": "narrative"}
 RANKLIB_LINE = re.compile(
     r"\s*(\S+)\s+qid:([^\s#]+)[^#]*(?:#\s*(?:docid *= *)?(\S+)(.*))?", re.IGNORECASE
 )
@@ -64,32 +55,6 @@ def _is_header(words: list[str]) -> bool:
     return words[-1].isalpha() and not any(character.isdigit() for character in words[0])
 
 
-def read_topics(parsed: ParsedFile, text: str) -> None:
-    """TREC topics, classic or in XML."""
-    parsed.format = "TREC topics"
-    before, *pieces = TOPIC.split(_CDATA.sub(lambda data: html.escape(data[1]), text))
-    line = before.count("\n") + 1
-    for attributes, body in zip(pieces[1::3], pieces[2::3], strict=True):
-        parsed.place = line
-        line += body.count("\n")
-        known = dict(_ATTRIBUTE.findall(attributes or ""))
-        parts = _parts(_AFTER_DOCNO.sub("<query>", body))
-        number = known.pop("number", "") or known.pop("id", "") or _first(parts, "num", "docno")
-        if not number:
-            raise UnreadableError("this topic has no number")
-        parsed.query(number, _query(parsed, parts)).add_fields(known.items())
-
-
-def read_smart_topics(parsed: ParsedFile, text: str) -> None:
-    """Topics marked `.I` and `.W`, as the Cranfield and CISI collections have them."""
-    parsed.format = SMART_TOPICS
-    pieces = _SMART_TOPIC.split(text)[1:]
-    for number, body in zip(pieces[::2], pieces[1::2], strict=True):
-        parts = _SMART_PART.split(body)[1:]
-        by_mark = dict(zip(parts[::2], parts[1::2], strict=True))
-        parsed.query(number, " ".join(by_mark.get("W", "").split()))
-
-
 def read_lines(parsed: ParsedFile, text: str) -> None:
     """One query on each line, with or without an id before it."""
     parsed.format = "queries"
@@ -119,26 +84,6 @@ def _unquoted(cell: str, line: str) -> str:
 def _is_content(line: str) -> bool:
     text = line.strip()
     return bool(text.strip(",;")) and text != "#" and not text.startswith("# ")
-
-
-def _parts(body: str) -> dict[str, str]:
-    parts: dict[str, str] = {}
-    for tag, content in _PART.findall(body):
-        words = " ".join(html.unescape(content).split())
-        parts.setdefault(_SAME_PART.get(tag.lower(), tag.lower()), _LABEL.sub("", words))
-    return parts
-
-
-def _first(parts: dict[str, str], *tags: str) -> str:
-    return next((parts[tag] for tag in tags if parts.get(tag)), "")
-
-
-def _query(parsed: ParsedFile, parts: dict[str, str]) -> str:
-    chosen = (parsed.source.columns.query or "").lower()
-    tags = [_SAME_PART.get(chosen, chosen)] if chosen else ["title", "query", "description"]
-    if query := _first(parts, *tags):
-        return query
-    raise UnreadableError(f"this topic has no <{tags[0]}>; `columns.query` names the tag to read")
 
 
 def read_ranklib(parsed: ParsedFile, text: str) -> None:

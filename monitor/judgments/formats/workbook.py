@@ -6,12 +6,12 @@ import zipfile
 import zlib
 from typing import Any
 
+from monitor.files.tables import WORKBOOKS
 from monitor.files.text import MIB, unpacked_limit
 from monitor.judgments.formats.table import find_header, read_table, unnamed_header
 from monitor.judgments.parsed import ParsedFile
 from monitor.judgments.values import UnreadableError, quote, quoted_list
 
-SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MAX_CELLS = 50_000_000
 _CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"[^>/]*>')
 
@@ -57,7 +57,7 @@ def _wanted(parsed: ParsedFile, book: Any) -> list[str]:
 
 def _check_size(content: bytes) -> None:
     """A sheet is loaded as a full rectangle, so one far cell can cost gigabytes."""
-    if not content.startswith(SIGNATURES[0]):
+    if not content.startswith(WORKBOOKS[0]):
         return
     limit = unpacked_limit(len(content))
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
