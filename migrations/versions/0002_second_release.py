@@ -38,6 +38,7 @@ def upgrade() -> None:
     _add_thresholds()
     _add_own_delays()
     _add_answer_edits()
+    _add_silence_scope()
     _mark_queries_that_leave()
     _add_live_sources()
     _store_text_once()
@@ -211,6 +212,12 @@ def _add_thresholds() -> None:
 
 def _add_own_delays() -> None:
     op.add_column("latencies", sa.Column("own_delays", sa.LargeBinary))
+
+
+def _add_silence_scope() -> None:
+    """An earlier silence for all monitors names none, and so covers any as it is."""
+    column = sa.Column("all_monitors", sa.Boolean, nullable=False, server_default=sa.false())
+    op.add_column("silences", column)
 
 
 def _add_answer_edits() -> None:

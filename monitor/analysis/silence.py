@@ -55,7 +55,11 @@ def in_force(config: Config, now: datetime) -> dict[int, Window]:
     except NoRunsError:
         return {}
     names = set(_monitor_names(config))
-    return {key: one for key, one in windows if names.intersection(one.match.get("monitor", names))}
+    return {
+        key: one.applied_to(config.names)
+        for key, one in windows
+        if names.intersection(one.match.get("monitor", names))
+    }
 
 
 def end(config: Config, silence_id: int, now: datetime) -> None:

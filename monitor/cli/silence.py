@@ -50,7 +50,7 @@ def silence(
     config, now = load_for_database(config_path), utc_now()
     if adding:
         match = silences.matcher(config, monitor, rule)
-        window = Window(now, _length(duration, until, now), match, reason)
+        window = Window(now, _length(duration, until, now), match, reason, monitor is None)
         silence_id = silences.add(config, window)
         _copy_to_alertmanager(config)
         said = (

@@ -38,7 +38,8 @@ def follow_rule_edits(
 
 def routing_for(config: Config, silenced: Iterable[Window]) -> Routing:
     routes = tuple(receiver.route for receiver in config.receivers)
-    return Routing(routes, (*config.maintenance, *silenced), config.external_url)
+    silences = (window.applied_to(config.names) for window in silenced)
+    return Routing(routes, (*config.maintenance, *silences), config.external_url)
 
 
 def begin_step(

@@ -1,7 +1,7 @@
 """The clock, when monitors run, and when paging waits."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from enum import StrEnum
 
@@ -76,13 +76,23 @@ def wait_is_over(until: datetime, longest: timedelta, now: datetime) -> bool:
 class Window:
     """A time in which paging waits, for the alerts whose labels match.
 
-    It opens once at a moment, or at each slot of a cron expression.
+    It opens once at a moment, or at each slot of a cron expression. `all_monitors` says that
+    `match` lists every monitor that its config had, and stands for later ones too.
     """
 
     opens: datetime | Cron
     duration: timedelta
     match: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     reason: str = ""
+    all_monitors: bool = False
+
+    def applied_to(self, monitors: Sequence[str]) -> "Window":
+        """As it holds for a config with these monitors. Another config's window stays as it is."""
+        listed = self.match.get("monitor", ())
+        if not self.all_monitors or set(listed).isdisjoint(monitors):
+            return self
+        covered = tuple(dict.fromkeys([*listed, *monitors]))
+        return replace(self, match={**self.match, "monitor": covered})
 
     def covers(self, labels: Mapping[str, str], incident: str) -> bool:
         """Whether it matches an alert. One that names an incident takes any rule that joins it."""

@@ -126,6 +126,7 @@ def add_silence(connection: Connection, window: Window) -> int:
         ends_at=window.opens + window.duration,
         matchers=orjson.dumps(window.match).decode(),
         reason=window.reason,
+        all_monitors=window.all_monitors,
     )
     return inserted_id(connection.execute(new))
 
@@ -137,6 +138,7 @@ def unexpired_silences(connection: Connection, now: datetime) -> dict[int, Windo
             row.ends_at - row.starts_at,
             _values_by_name(orjson.loads(row.matchers)),
             row.reason,
+            row.all_monitors,
         )
         for row in connection.execute(_UNEXPIRED, {"now": now})
     }

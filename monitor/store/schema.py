@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     DateTime,
     Dialect,
@@ -20,6 +21,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    false,
     text,
 )
 
@@ -306,6 +308,7 @@ silences = Table(
     _required("ends_at", Moment),
     _required("matchers", Text),
     _required("reason", UserText),
+    Column("all_monitors", Boolean, nullable=False, server_default=false()),
     Index("silences_by_end", "ends_at"),
 )
 

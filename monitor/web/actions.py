@@ -39,7 +39,7 @@ def silence_incident(connection: Connection, context: RequestContext, form: Form
 
 def unsilence_incident(connection: Connection, context: RequestContext, form: Form) -> None:
     incident, _ = requested_incident(connection, context)
-    for silence in silences_over(connection, incident, context.now):
+    for silence in silences_over(connection, context, incident):
         if silence.can_end and str(silence.id) == form.get("id"):
             end_silence(connection, silence.id, context.now)
 

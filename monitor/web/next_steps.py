@@ -117,7 +117,7 @@ def next_steps(
     return NextSteps(
         advice.check,
         list(map(step, advice.commands)),
-        silences_over(connection, incident, context.now),
+        silences_over(connection, context, incident),
         bool(found),
         [rule.name for rule in found.rules],
     )
@@ -131,12 +131,16 @@ def acceptable(monitor: Monitor, state: MonitorState, incident: Incident) -> Acc
     return Acceptable([r for r in waiting if r.key in keys], shrunk and judgments_wait(state))
 
 
-def silences_over(connection: Connection, incident: Incident, now: datetime) -> list[Silence]:
+def silences_over(
+    connection: Connection, context: RequestContext, incident: Incident
+) -> list[Silence]:
     """The silences that hold any of the incident's firing alerts."""
     firing = [each.alert for each in incident.firings if each.alert.ends_at is None]
+    stored = sorted(unexpired_silences(connection, context.now).items())
+    windows = {number: window.applied_to(context.config.names) for number, window in stored}
     return [
         Silence(number, ends_at, window.reason, window.match.get("monitor") == (incident.monitor,))
-        for number, window in sorted(unexpired_silences(connection, now).items())
-        if (ends_at := window.open_until(now))
+        for number, window in windows.items()
+        if (ends_at := window.open_until(context.now))
         and any(window.covers(alert.labels, incident.id) for alert in firing)
     ]

@@ -89,3 +89,14 @@ def test_a_silence_never_goes_to_a_guess_at_the_database(desk, database):
     assert done.status == 2
     assert "UNSET_" in done.err
     assert set(desk.folder.iterdir()) == before
+
+
+@pytest.mark.parametrize(("options", "paged"), [([], set()), (["--monitor", "help"], {"later"})])
+def test_only_a_silence_for_all_monitors_covers_one_added_later(desk, database_url, options, paged):
+    desk.configure(top={"database": database_url})
+    desk("silence", "--for", "1h", *options)
+    desk.configure(monitor_section(desk.search.url, name="later"), top={"database": database_url})
+    desk.record(bad, bad)
+    assert {alert["labels"]["monitor"] for alert in desk.pager.alerts} == paged
+    (silence,) = desk("silence", "--json").json["silences"]
+    assert set(silence["match"]["monitor"]) == {"help", "later"} - paged

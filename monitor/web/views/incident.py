@@ -93,7 +93,7 @@ def incident_view(connection: Connection, context: RequestContext) -> IncidentVi
     )
     view = _outline(context, incident, standing)
     if monitor is None or standing.run_id is None:
-        silences = silences_over(connection, incident, context.now)
+        silences = silences_over(connection, context, incident)
         return replace(view, next_steps=NextSteps("", (), silences))
     archive, latest = Archive(connection, monitor), bool(context.choice("run", ["latest"]))
     view = _with_charts(view, archive, context, incident)
