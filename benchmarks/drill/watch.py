@@ -5,13 +5,15 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from monitor.alerting.state_machine import Streak, advance
+from monitor.alerting.streak import Streak, advance
 from monitor.cycle.baselines import history_after
 from monitor.cycle.faults import diagnose_breaches
+from monitor.model.answer import Answers
 from monitor.model.diagnosis import Cause
 from monitor.model.judgments import Judgments
+from monitor.model.measure import Floats
 from monitor.model.rule import Rule, RuleStatus, Verdict
-from monitor.model.run import Answers, Floats, History, Run, RunResult
+from monitor.model.run import History, Run, RunResult
 from monitor.slo.evaluate import evaluate
 from monitor.slo.language import parse_expectation
 

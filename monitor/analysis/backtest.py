@@ -6,14 +6,16 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import tee
 
-from monitor.alerting.state_machine import ACCEPTED, Streak, advance
+from monitor.alerting.state_machine import ACCEPTED
+from monitor.alerting.streak import Streak, advance
 from monitor.analysis.archive import Archive
 from monitor.analysis.lookup import no_such_rule, rules_named, with_depth
 from monitor.config.models import Monitor
 from monitor.cycle.baselines import history_after
 from monitor.cycle.check import Progress
 from monitor.model.errors import InputError
-from monitor.model.rule import LATENCY, Rule, RuleStatus, Statistic, Verdict
+from monitor.model.measure import LATENCY
+from monitor.model.rule import Rule, RuleStatus, Statistic, Verdict
 from monitor.model.run import History, Run, RunSummary
 from monitor.slo.evaluate import accepted_state, evaluate
 from monitor.slo.feasibility import ceiling_problem, selection_problem

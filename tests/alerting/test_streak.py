@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.alerting.state_machine import Streak, advance
+from monitor.alerting.streak import Streak, advance
 from monitor.model.rule import Verdict
 
 VERDICTS = {"B": Verdict.BREACH, "p": Verdict.PASS, "?": Verdict.UNKNOWN, "l": Verdict.LEARNING}
