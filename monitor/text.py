@@ -27,9 +27,14 @@ def truncate(text: str, limit: int = 80) -> str:
 
 def listed(items: Sequence[str], most: int = 3, total: int | None = None) -> str:
     """`a, b, c and 4 more`, each item truncated. Pass `total` if `items` is only the start."""
-    left_out = (len(items) if total is None else total) - len(items[:most])
-    text = ", ".join(map(truncate, items[:most]))
-    return f"{text} and {left_out:,} more" if left_out > 0 else text
+    shown = items[:most]
+    text = ", ".join(map(truncate, shown))
+    return " ".join([text, *and_more(len(shown), len(items) if total is None else total)])
+
+
+def and_more(shown: int, total: int) -> list[str]:
+    """The item `and 4 more` that ends a list which was cut short, or no item."""
+    return [f"and {total - shown:,} more"] if total > shown else []
 
 
 def closest(word: str, known: Iterable[str], cutoff: float = 0.65) -> str | None:

@@ -8,12 +8,13 @@ from datetime import datetime
 from monitor.diagnosis.advice import advise
 from monitor.diagnosis.describe import describe
 from monitor.model.incident import Coverage, Deploy, Fault, describe_coverage, describe_deploy
+from monitor.model.measure import LATENCY
 from monitor.model.regression import RegressionState
-from monitor.model.rule import LATENCY, Budget, Expectation, Rule, RuleStatus, Statistic, Verdict
+from monitor.model.rule import Budget, Expectation, Rule, RuleStatus, Statistic, Verdict
 from monitor.model.run import RunResult
 from monitor.scoring.answers import scorable
 from monitor.scoring.notes import probes_note
-from monitor.text import counted, format_duration, format_time, listed, truncate
+from monitor.text import and_more, counted, format_duration, format_time, listed, truncate
 
 _LISTED = 5
 # With its quotes and value, a query must still fit into an item of `listed`.
@@ -92,8 +93,7 @@ def queries_failing(context: AlertContext, _began_at: datetime) -> dict[str, str
     lines = [
         f"{_quoted(context.result, query)}: {failures[query]}" for query in failing[: 2 * _LISTED]
     ]
-    if len(failing) > len(lines):
-        lines.append(f"and {len(failing) - len(lines)} more")
+    lines += and_more(len(lines), len(failing))
     lines.append(f"Repeat the first: {_repeat_command(context, failing[0])}")
     subject = "1 query fails" if len(failing) == 1 else f"{len(failing)} queries fail"
     return _words(f"{context.monitor}: {subject} in every run, and the scores miss that", lines)

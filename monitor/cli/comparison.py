@@ -7,7 +7,7 @@ from monitor.analysis.compare import Comparison, Difference, Finding, QueryDiffe
 from monitor.cli.output import NOTHING, Styled, number, print_line, print_table, printable
 from monitor.cli.run_files import print_notes
 from monitor.cli.scores import id_and_text
-from monitor.text import counted
+from monitor.text import and_more, counted
 
 _STYLES = {Finding.BETTER: "green", Finding.WORSE: "bold red"}
 _SMALLEST_P = 0.001
@@ -141,7 +141,6 @@ def _lists(found: Comparison) -> Iterator[tuple[str, list[str]]]:
         lists = {"no results left": found.broken, "changed most": found.most_changed}
     for title, queries in lists.items():
         names = [id_and_text(query.query_id, query.query) for query in queries[:_QUERIES_SHOWN]]
-        if more := len(queries) - len(names):
-            names.append(f"and {more:,} more")
+        names += and_more(len(names), len(queries))
         if names:
             yield title, names
