@@ -148,7 +148,12 @@ def test_a_url_alone_pages_when_a_tenth_of_the_index_is_deleted(data, opensearch
         assert len(probes_in("monitor-probes.csv")) == 200
         with Path("monitor.yaml").open("a") as config:
             config.write(f"alerts: [{{type: webhook, url: '{receiver.url}'}}]\n")
-        assert (0, ["pass"] * 3) in (verdicts() for _ in range(20))
+        for _ in range(20):
+            status, found = verdicts()
+            assert status == 0, found
+            if found == ["pass"] * 3:
+                break
+        assert found == ["pass"] * 3
         assert receiver.calls == []
 
         tenth = {"query": {"ids": {"values": random.Random(0).sample(ids, len(ids) // 10)}}}
