@@ -10,7 +10,8 @@ from monitor.alerting.messages import FAILING_RUNS, AlertContext
 from monitor.alerting.state_machine import Condition, alert_key
 from monitor.model.alert import AlertName, AlertPolicy
 from monitor.model.judgments import Judgments
-from monitor.model.rule import WORDS, Rule, RuleStatus, Verdict
+from monitor.model.measure import WORDS
+from monitor.model.rule import Rule, RuleStatus, Verdict
 from monitor.model.run import History, RunResult
 from monitor.scoring.answers import scorable
 from monitor.scoring.statistics import mean
@@ -20,6 +21,8 @@ Describe = Callable[[datetime], Mapping[str, str]]
 
 # Ordinary editing drops a few queries. A cut-off file or a failed export drops this share or more.
 _LARGE_LOSS = 0.2
+# A live source's size varies by itself, which on a small set is a large share.
+_LIVE_VARIATION = 10
 # No run raises or resolves this alert: loading the config does.
 BROKEN_KEY = alert_key(AlertName.BROKEN)
 
@@ -49,6 +52,8 @@ def shrunk_from(before: int, result: RunResult, history: History) -> int:
     """How many queries could be scored before the set lost a large part of them; else 0."""
     usual = before or (_size(history.runs[-1].judgments) if history.runs else 0)
     lost = usual - _size(result.run.judgments)
+    if result.run.judgments.live and lost < _LIVE_VARIATION and 2 * lost <= usual:
+        return 0
     return usual if lost >= 2 and lost / usual >= _LARGE_LOSS else 0
 
 
