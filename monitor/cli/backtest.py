@@ -75,7 +75,7 @@ def backtest(
 ) -> None:
     """Show when rules would have fired on the stored runs."""
     period = Period(*parse_period(since, until, utc_now()))
-    config = load_for_database(config_path)
+    config = load_for_database(config_path, monitor)
     chosen = config.one(monitor)
     overrides = RuleOverrides(by, _where(where), fire_after, clear_after)
     tried = trial_rules(chosen, [*rules, *more_rules], overrides)

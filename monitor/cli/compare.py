@@ -16,7 +16,7 @@ from monitor.cli.output import ExitStatus, complain, print_json
 from monitor.cli.run_files import parse_measures, read_answers, read_judgments, split_list
 from monitor.config.models import Config, Monitor
 from monitor.model.errors import InputError
-from monitor.model.rule import DEFAULT_MEASURES
+from monitor.model.measure import DEFAULT_MEASURES
 from monitor.model.run import Run
 
 _SIDE = "A monitor's name, a stored run's id, or a run file."
@@ -125,7 +125,7 @@ def _compare_monitors(
     from monitor.cli.loading import load_leniently, require_retriever
 
     try:
-        config = load_leniently(config_path)
+        config = load_leniently(config_path, *names)
     except InputError as error:
         why = f"neither {' nor '.join(names)} is a file, so {config_path} was read as a config"
         raise InputError(*error.problems, why) from None

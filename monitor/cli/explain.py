@@ -39,9 +39,10 @@ from monitor.cli.scores import query_label
 from monitor.config.models import Config, Monitor
 from monitor.diagnosis.advice import advise
 from monitor.diagnosis.describe import describe
+from monitor.model.answer import Outcome
 from monitor.model.errors import InputError
 from monitor.model.incident import describe_deploy
-from monitor.model.run import UNSTORED, Outcome, Run
+from monitor.model.run import UNSTORED, Run
 from monitor.scoring.notes import probes_note
 from monitor.store.errors import StoreError
 from monitor.text import format_time, truncate
@@ -81,7 +82,7 @@ def explain(
     """
     if live and run is not None:
         raise InputError("--live takes the place of --run; name the stored run with --against")
-    config = load_leniently(config_path) if live else load_for_database(config_path)
+    config = (load_leniently if live else load_for_database)(config_path, monitor)
     question = Question(run, against, query, measure)
     found = (
         _live(config, config.one(monitor), question) if live else _stored(config, monitor, question)

@@ -61,7 +61,7 @@ def history(
     if as_csv and as_json:
         raise InputError("give either --csv or --json")
     period = Period(*parse_period(since, until, utc_now()))
-    config = load_for_database(config_path)
+    config = load_for_database(config_path, monitor)
     chosen = config.one(monitor)
     with reading(config) as connection:
         archive = Archive(connection, chosen)

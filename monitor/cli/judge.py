@@ -124,7 +124,7 @@ def judge(
     Queries and the results' text are sent to the endpoint. Exit status 3 means a request failed.
     """
     endpoint = _endpoint(url, model, key_env, temperature)
-    config = load_leniently(config_path)
+    config = load_leniently(config_path, monitor)
     chosen = config.one(monitor)
     grades = choose_scale(chosen, _grades(scale))
     stem = re.sub(r"[^\w.-]+", "-", chosen.name)

@@ -4,8 +4,10 @@ A setting that names an unset variable is unusable, so a command first requires 
 """
 
 import asyncio
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from monitor.config.env import Location
 from monitor.config.load import load_config
@@ -13,39 +15,57 @@ from monitor.config.models import BrokenMonitor, Config, Monitor
 from monitor.model.errors import InputError, Problem
 from monitor.model.schedule import utc_now
 
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
 
-def load_leniently(config_path: Path) -> Config:
-    """The config, with unset variables as warnings. A broken monitor fails only what uses it."""
+
+def load_leniently(config_path: Path, *names: str | None) -> Config:
+    """The config, with unset variables as warnings. A broken monitor fails only what uses it.
+
+    `names` are the monitors that the command was given. Their live sources are asked if need be.
+    """
     config = load_config(config_path, strict_secrets=False, isolate=True)
-    return _with_live_judgments(config, fetch=True)
+    named = config.names if None in names and len(config.names) == 1 else names
+    return _with_live_judgments(config, names, fetch=named)
 
 
-def load_for_database(config_path: Path) -> Config:
-    """The config, for a command that uses only its database."""
+def load_for_database(config_path: Path, name: str | None) -> Config:
+    """The config, for a command that uses only its database, on this monitor or on any."""
     config = load_config(config_path, strict_secrets=False, isolate=True)
     require_database(config)
-    return _with_live_judgments(config, fetch=False)
+    return _with_live_judgments(config, [name], fetch=())
 
 
-def _with_live_judgments(config: Config, *, fetch: bool) -> Config:
-    """Live judgments as the last run had them. With `fetch`, a source that has no copy is asked."""
-    if not any(monitor.live for monitor in config.monitors):
+def _with_live_judgments(
+    config: Config, names: Collection[str | None], fetch: Collection[str | None]
+) -> Config:
+    """Live judgments as the last run had them. Those in `fetch` ask a source that has no copy."""
+    # Without a name, or with a run's id, it is not yet known which monitor will be used.
+    used = set(names if set(names) <= set(config.names) else config.names)
+    live = [monitor for monitor in config.monitors if monitor.live and monitor.name in used]
+    if not live:
         return config
     # Imported here, as most commands on most configs need no database for their judgments.
     from monitor.cycle.live_judgments import LiveJudgmentsCache
+    from monitor.store.database import read_if_stored
 
+    caches = {monitor.name: LiveJudgmentsCache(monitor) for monitor in live}
+
+    def read_copies(connection: "Connection") -> None:
+        for cache in caches.values():
+            cache.read(connection)
+
+    if not _unset(config, config.path, ("database",)):
+        read_if_stored(config.database, read_copies)
     monitors, broken = [], list(config.broken)
     for monitor in config.monitors:
-        if monitor.live:
-            cache = LiveJudgmentsCache(monitor)
-            if not _unset(config, config.path, ("database",)):
-                cache.read_if_stored(config)
+        if cache := caches.get(monitor.name):
             problems = _unset(config, monitor.file, ("monitors", monitor.position, "judgments"))
-            if fetch and not (cache.is_complete or problems):
+            if monitor.name in fetch and not (cache.is_complete or problems):
                 monitor = asyncio.run(cache.refresh(config.secrets, utc_now()))
             else:
                 monitor = cache.current()
-            if fetch and not monitor.judgments.queries:
+            if monitor.name in fetch and not monitor.judgments.queries:
                 problems += map(Problem, monitor.source_faults)
                 broken.append(BrokenMonitor(monitor.name, tuple(problems), monitor.policy))
                 continue

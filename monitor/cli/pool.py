@@ -24,8 +24,8 @@ from monitor.config.models import Config, Monitor
 from monitor.labelling.files import pool_csv
 from monitor.labelling.occurrences import RecentRuns
 from monitor.labelling.pool import Candidate, suspects, unjudged
+from monitor.model.answer import Outcome
 from monitor.model.errors import InputError, Problem
-from monitor.model.run import Outcome
 from monitor.text import counted, truncate
 
 RECENT_RUNS = 20
@@ -78,7 +78,7 @@ def pool(
     """
     if output and output.exists():
         raise InputError(Problem("it exists, and may hold ratings; name a new file", output))
-    config = load_leniently(config_path)
+    config = load_leniently(config_path, monitor)
     chosen = config.one(monitor)
     with recent_results(config, chosen, 0 if live else runs, depth) as recent:
         found = (suspects if suspect else unjudged)(chosen, recent, depth)

@@ -61,7 +61,7 @@ def report(
     start = start or end - _DEFAULT_PERIOD
     if start >= end:
         raise InputError("--since lies in the future; times without a zone are UTC")
-    config = load_for_database(config_path)
+    config = load_for_database(config_path, monitor)
     monitors = config.select(monitor)
     with reading(config) as connection:
         reports = [report_on(connection, each, start, end) for each in monitors]

@@ -47,7 +47,7 @@ def silence(
     adding = any(given is not None for given in (duration, until, monitor, rule, reason or None))
     if adding + listing + (end is not None) > 1:
         raise InputError("do one thing: add a silence, --list them, or --end one")
-    config, now = load_for_database(config_path), utc_now()
+    config, now = load_for_database(config_path, monitor), utc_now()
     if adding:
         match = silences.matcher(config, monitor, rule)
         window = Window(now, _length(duration, until, now), match, reason, monitor is None)

@@ -14,7 +14,7 @@ _SHOWN = 20
 
 
 def show_stale(config_path: Path, monitor: str | None, since: str, *, as_json: bool) -> None:
-    config, start = load_for_database(config_path), parse_period(since, None, utc_now())[0]
+    config, start = load_for_database(config_path, monitor), parse_period(since, None, utc_now())[0]
     assert start is not None
     with reading(config) as connection:
         found = staleness(Archive(connection, config.one(monitor)), start)

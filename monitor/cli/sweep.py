@@ -21,7 +21,7 @@ from monitor.cli.output import (
 from monitor.cli.run_files import print_notes
 from monitor.config.models import Config, Monitor
 from monitor.model.errors import InputError
-from monitor.model.rule import FINAL, Measure
+from monitor.model.measure import FINAL, Measure
 from monitor.model.run import Run
 from monitor.scoring.measures import DEEPEST
 from monitor.text import counted
@@ -93,7 +93,7 @@ def sweep(
     from monitor.cli.live import ask, report_outage
     from monitor.cli.loading import load_leniently
 
-    config = load_leniently(source)
+    config = load_leniently(source, monitor)
     chosen = config.one(monitor)
     deepest = Measure("precision", max(cut_offs, default=None), stage)
     if stored:

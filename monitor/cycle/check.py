@@ -2,20 +2,18 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from monitor.config.models import Config, Monitor
 from monitor.cycle.faults import diagnose_breaches
-from monitor.model.errors import InputError
 from monitor.model.rule import Verdict
 from monitor.model.run import History, Run, RunResult
 from monitor.model.schedule import Clock, utc_now
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer
 from monitor.slo.evaluate import evaluate
-from monitor.store.errors import NoDatabaseError, StoreError
+from monitor.store.errors import StoreError
 
 # Takes a monitor's name, and the number of queries just done.
 Progress = Callable[[str, int], None]
@@ -66,9 +64,10 @@ async def _with_live_judgments(config: Config, monitor: Monitor, clock: Clock) -
     if monitor.live is None:
         return monitor
     from monitor.cycle.live_judgments import LiveJudgmentsCache
+    from monitor.store.database import read_if_stored
 
     cache = LiveJudgmentsCache(monitor)
-    await asyncio.to_thread(cache.read_if_stored, config)
+    await asyncio.to_thread(read_if_stored, config.database, cache.read)
     return await cache.refresh(config.secrets, clock())
 
 
@@ -78,36 +77,23 @@ def _judge(config: Config, monitor: Monitor, run: Run, history: History | None) 
     result = evaluate(run, history or History(), monitor.rules, monitor.measures, max_failed)
     result = replace(result, notes=result.notes + monitor.source_faults)
     if history is None and result.verdict is Verdict.BREACH:
-        with suppress(InputError, StoreError):
+        try:
             history = _stored_history(config, monitor)
+        except StoreError as error:  # the breach stands without it
+            note = f"No earlier run was compared, as the database cannot be read: {error}"
+            result = replace(result, notes=(*result.notes, note))
     return diagnose_breaches(result, history or History())
 
 
 def _stored_history(config: Config, monitor: Monitor) -> History:
-    from monitor.cycle.history import HistoryReader
-    from monitor.cycle.rule_identity import follow_rules
-    from monitor.store import monitors
-    from monitor.store.database import Database
+    from monitor.cycle.history import stored_history
+    from monitor.store.database import read_if_stored
 
-    with (
-        suppress(NoDatabaseError),
-        Database(config.database, read_only=True) as database,
-        database.read() as connection,
-    ):
-        if stored := monitors.find_first(connection, monitor.names):
-            stored = replace(stored, state=follow_rules(stored.state, monitor.rules))
-            return HistoryReader(monitor).history(connection, stored)
-    return History()
+    return read_if_stored(config.database, partial(stored_history, monitor=monitor)) or History()
 
 
 def _has_worked(config: Config, monitor: Monitor) -> bool:
     from monitor.cycle.history import has_worked
-    from monitor.store.database import Database
+    from monitor.store.database import read_if_stored
 
-    with (
-        suppress(InputError, NoDatabaseError, StoreError),
-        Database(config.database, read_only=True) as database,
-        database.read() as connection,
-    ):
-        return has_worked(connection, monitor)
-    return False
+    return bool(read_if_stored(config.database, partial(has_worked, monitor=monitor)))

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from monitor.config.models import Monitor
 from monitor.cycle.fingerprint import is_edited
+from monitor.cycle.rule_identity import follow_rules
 from monitor.model.rule import Verdict
 from monitor.model.run import History, Run
 from monitor.slo.regression import RECENT_RUNS
@@ -22,6 +23,14 @@ def has_worked(connection: Connection, monitor: Monitor) -> bool:
     return bool(
         latest and not (is_edited(monitor, latest) or latest.unavailable or latest.all_empty)
     )
+
+
+def stored_history(connection: Connection, monitor: Monitor) -> History:
+    """What a run would look back on, for a command that stores none."""
+    if stored := monitors.find_first(connection, monitor.names):
+        stored = replace(stored, state=follow_rules(stored.state, monitor.rules))
+        return HistoryReader(monitor).history(connection, stored)
+    return History()
 
 
 class HistoryReader:

@@ -7,13 +7,12 @@ and commands all use one version, and the last good one outlasts a restart.
 import asyncio
 import hashlib
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
 from sqlalchemy import Connection
 
-from monitor.config.models import Config, Monitor
+from monitor.config.models import Monitor
 from monitor.cycle.fingerprint import source_fingerprint
 from monitor.live_sources import LiveSource, size_of
 from monitor.model.errors import InputError
@@ -23,8 +22,6 @@ from monitor.net.errors import RequestError
 from monitor.retrievers.base import RetrieverSettings
 from monitor.store import monitors
 from monitor.store.content import load_judgments
-from monitor.store.database import Database
-from monitor.store.errors import StoreError
 from monitor.store.live_sources import SourceCopy, read_copies, save_copies
 from monitor.text import format_time
 
@@ -56,15 +53,6 @@ class LiveJudgmentsCache:
             self._copies = read_copies(connection, stored.id, self._copies)
             self._last_run = load_judgments(connection, stored.state.latest.judgment_set_id)
             self._any_size = stored.state.shrink_accepted
-
-    def read_if_stored(self, config: Config) -> None:
-        """For a command, which may have no database."""
-        with (
-            suppress(StoreError, InputError),
-            Database(config.database, read_only=True) as database,
-            database.read() as connection,
-        ):
-            self.read(connection)
 
     def save(self, connection: Connection, monitor_id: int) -> None:
         if self._fetched:

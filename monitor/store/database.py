@@ -2,10 +2,10 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlalchemy import URL, Connection, CursorResult, Dialect, Table, make_url
 from sqlalchemy.dialects import sqlite
@@ -18,6 +18,8 @@ from monitor.store.sqlite import SqliteFile
 
 if TYPE_CHECKING:
     from monitor.store.postgresql import PostgresServer
+
+T = TypeVar("T")
 
 _NO_USABLE_FILE = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CANTOPEN)
 # Each locks the whole database, so threads queue here and not against its timeout.
@@ -90,7 +92,7 @@ class Database:
                 self._prepared = True
 
     def _prepare(self) -> None:
-        if self._read_only and self.file and not self.file.exists():
+        if self._read_only and self.file and not _exists(self.file):
             raise NoDatabaseError(f"no run is stored yet: {self.file} does not exist")
         with self._backend.transaction(writing=False) as connection:
             current = migrate.is_current(connection, must_exist=self._read_only)
@@ -122,6 +124,26 @@ class Database:
             unusable = getattr(cause, "sqlite_errorcode", None) in _NO_USABLE_FILE
             kind = UnusableDatabaseError if unusable else StoreError
             raise kind(f"{self.file or 'PostgreSQL'}: {first_line}") from None
+
+
+def read_if_stored(url: str, work: Callable[[Connection], T]) -> T | None:
+    """For a command that can do without a database. One that cannot be read is still an error."""
+    try:
+        with Database(url, read_only=True) as database, database.read() as connection:
+            return work(connection)
+    except NoDatabaseError:
+        return None
+
+
+def _exists(file: Path) -> bool:
+    """`Path.exists` would also deny a file that we are not allowed to see."""
+    try:
+        file.stat()
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise UnusableDatabaseError(f"{file}: {error.strerror}") from None
+    return True
 
 
 def upsert(dialect: Dialect, table: Table) -> Any:

@@ -115,6 +115,14 @@ def test_recording_fires_on_the_second_breach(config, api, receiver):
     assert len(receiver.requests) == 1
 
 
+def test_an_unreadable_database_never_passes_for_no_history(config, tmp_path):
+    (tmp_path / "monitor.db").write_text("not a database, whatever its name says" * 10)
+    assert command("check", config("no_regression(mrr)")).status == 2
+    breached = command("check", config("precision@10 >= 1"))
+    assert breached.status == 1
+    assert "the database cannot be read" in " ".join((breached.out + breached.err).split())
+
+
 def test_a_database_that_cannot_be_used_exits_2(config, tmp_path):
     (tmp_path / "monitor.db").write_text("not a database, whatever its name says" * 10)
     done = command("check", config("mrr >= 0.9"), "--record")

@@ -94,6 +94,47 @@ def test_a_bad_source_leaves_the_last_good_set_and_warns(watched, reply, reason)
     assert watched.heard()[1:] == [("resolved", "RetrievalJudgmentsDegraded")]
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "warns"), [(8, 6, False), (8, 4, False), (30, 20, True)]
+)
+def test_a_small_live_set_may_vary_by_a_few_queries(watched, before, after, warns):
+    watched.source.default = export(before)
+    watched.record()
+    watched.source.default = export(after)
+    assert watched.record(2)["queries"]["scored"] == after
+    assert watched.heard() == [("firing", "RetrievalJudgmentsDegraded")] * warns
+
+
+def test_a_small_live_set_warns_when_most_of_it_can_no_longer_be_scored(watched):
+    for relevant in (8, 3, 3):
+        rows = [f"q{n},about q{n},q{n}-a,{int(n < relevant)}" for n in range(8)]
+        watched.source.default = Reply(body="\n".join(["query_id,query,docid,grade", *rows]))
+        watched.record()
+    assert watched.heard()[-1] == ("firing", "RetrievalJudgmentsDegraded")
+
+
+def test_a_command_asks_only_for_the_judgments_of_the_monitor_that_it_uses(watched):
+    sections = [
+        monitor_section(watched.search.url, name=n, judgments={"url": f"{watched.source.url}/{n}"})
+        for n in "abc"
+    ]
+    config = write_config(watched.folder, *sections)
+    assert command("sweep", config, "--monitor", "b").status == 0
+    assert command("sweep", config).status == 2
+    assert command("compare", config, "a", "c").status == 0
+    assert [request.path for request in watched.source.requests] == ["/b", "/a", "/c"]
+
+
+@pytest.mark.parametrize("name", ["check", "sweep"])
+def test_an_unreadable_database_does_not_let_a_cut_off_source_through(watched, name):
+    watched.record()
+    watched.source.default = export(4)
+    (watched.folder / "monitor.db").write_text("not a database, whatever its name says" * 10)
+    done = command(name, watched.config)
+    assert done.status == 2
+    assert "monitor.db" in done.err
+
+
 def test_one_accept_takes_a_far_smaller_set(watched):
     watched.record()
     watched.source.default = export(4)
