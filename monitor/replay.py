@@ -10,8 +10,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Document, Judgments, Query
-from monitor.model.run import Answer, Outcome, Run
+from monitor.model.run import Run
 from monitor.model.schedule import Clock, utc_now
 from monitor.model.secrets import Secrets
 from monitor.net.errors import RequestError

@@ -103,7 +103,7 @@ class ChatModel:
             ],
         }
         headers = self._client.headers({"Content-Type": "application/json"})
-        return Request("POST", self._url, headers, orjson.dumps(body))
+        return Request("POST", str(self._url), headers, orjson.dumps(body))
 
     async def _call(self, request: Request) -> bytes:
         if self.calls >= self._cap:

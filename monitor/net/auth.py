@@ -11,7 +11,6 @@ from typing import Protocol
 from urllib.parse import quote_plus, urlencode
 
 import orjson
-from yarl import URL
 
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor, basic_token
@@ -28,7 +27,7 @@ _QUIET_SECONDS = 5.0
 class Credential(Protocol):
     """What proves who we are. Two are equal when the server would treat them alike."""
 
-    def sign(self, method: str, url: URL, headers: Headers, body: bytes | None) -> Headers:
+    def sign(self, method: str, url: str, headers: Headers, body: bytes | None) -> Headers:
         """The headers to add to this request."""
 
 
@@ -38,7 +37,7 @@ class HeaderCredential:
 
     headers: Headers = field(repr=False)
 
-    def sign(self, method: str, url: URL, headers: Headers, body: bytes | None) -> Headers:
+    def sign(self, method: str, url: str, headers: Headers, body: bytes | None) -> Headers:
         return self.headers
 
 

@@ -15,6 +15,7 @@ from typing import Any
 
 from yarl import URL
 
+from monitor.net import timeouts
 from monitor.net.auth import RENEW_AT, Credential, HeaderCredential, Headers, Renewing
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor, named_secrets
@@ -51,7 +52,7 @@ class _CloudLibrary(Renewing):
             # Not the loop's executor: the process could not exit while one of its threads hangs.
             threading.Thread(target=self._load_into, args=(self._call,), daemon=True).start()
         try:
-            async with asyncio.timeout(self._timeout.total_seconds()):
+            async with timeouts.timeout(self._timeout.total_seconds()):
                 return await asyncio.wrap_future(self._call)
         except TimeoutError:
             waited = format_duration(self._timeout)
@@ -81,12 +82,13 @@ class _AwsCredential:
     keys: Any = field(repr=False)
     settings: AwsSettings
 
-    def sign(self, method: str, url: URL, headers: Headers, body: bytes | None) -> Headers:
+    def sign(self, method: str, url: str, headers: Headers, body: bytes | None) -> Headers:
         from botocore.auth import SigV4Auth
         from botocore.awsrequest import AWSRequest
 
+        target = URL(url, encoded=True)
         signed = {
-            "host": url.host_port_subcomponent,
+            "host": target.host_port_subcomponent,
             # OpenSearch Serverless refuses a request without it.
             "x-amz-content-sha256": hashlib.sha256(body or b"").hexdigest(),
         } | {
@@ -95,7 +97,7 @@ class _AwsCredential:
             if name.lower() in ("host", "content-type") or name.lower().startswith("x-amz-")
         }
         # Given as `params`, the query is encoded as AWS does it, whatever the URL leaves bare.
-        address, params = str(url.with_query(None)), list(url.query.items())
+        address, params = str(target.with_query(None)), list(target.query.items())
         request = AWSRequest(method, address, signed, params=params)
         SigV4Auth(self.keys, self.settings.service, self.settings.region).add_auth(request)
         return dict(request.headers.items())

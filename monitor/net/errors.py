@@ -1,19 +1,14 @@
 """Failed requests: the error, its message, and retries."""
 
-import os
+import asyncio
 import random
 import re
-import socket
-import ssl
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
-from http.client import responses
+from time import monotonic
 from typing import Any, TypeVar
 
-import aiohttp
 import orjson
-from yarl import URL
 
 T = TypeVar("T")
 
@@ -57,6 +52,8 @@ class RequestError(Exception):
 
 
 def status_error(status: int, detail: str, retry_after: float | None = None) -> RequestError:
+    from http.client import responses
+
     phrase = responses.get(status, "")
     heading = f"HTTP {status} {phrase}".rstrip()
     return RequestError(
@@ -69,6 +66,8 @@ def status_error(status: int, detail: str, retry_after: float | None = None) -> 
 
 def parse_retry_after(header: str, now: datetime) -> float | None:
     """Seconds to wait, from a number of seconds or a date."""
+    from email.utils import parsedate_to_datetime
+
     if _SECONDS.fullmatch(header):
         return float(header)
     try:
@@ -97,58 +96,40 @@ def message_in(data: Any, depth: int = 0) -> str:
     return next(filter(None, (message_in(part, depth + 1) for part in parts)), "")
 
 
-def transport_error(error: Exception, url: URL) -> RequestError:
-    """In our own words, because those of aiohttp may quote the URL or the reply."""
-    server = f"{url.host}:{url.port}"
-    if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        why = getattr(error.certificate_error, "verify_message", "")
-        return RequestError(f"the certificate of {server} is not trusted ({why}); see `tls.ca`")
-    if isinstance(error, aiohttp.ClientConnectorError):
-        peer = "the proxy" if isinstance(error, aiohttp.ClientProxyConnectionError) else server
-        why = _connection_fault(error.os_error)
-        return RequestError(f"cannot connect to {peer}: {why}", retryable=True)
-    if isinstance(error, aiohttp.ClientHttpProxyError):
-        return status_error(error.status, "").during("proxy")
-    if isinstance(error, aiohttp.ClientPayloadError):
-        return RequestError("the reply was cut short or could not be decoded", retryable=True)
-    if isinstance(error, aiohttp.ClientResponseError):
-        return RequestError(f"{server} did not answer in valid HTTP", retryable=True)
-    if isinstance(error, ValueError):
-        return RequestError("the request has an invalid URL or header, or two sets of credentials")
-    return RequestError(f"{server} closed the connection", retryable=True)
-
-
-def _connection_fault(error: OSError) -> str:
-    if isinstance(error, socket.gaierror):
-        return "the name was not found"
-    if isinstance(error, ssl.SSLError):
-        return f"TLS failed ({error.reason})"
-    return os.strerror(error.errno).lower() if error.errno else "no address answered"
-
-
 def pause_after(error: RequestError, failures: int) -> float:
     """What the server asked for, or else a pause that doubles, with jitter."""
     backoff = min(_FIRST_PAUSE * 2.0 ** (failures - 1), _LONGEST_PAUSE) * random.uniform(0.5, 1)
     return max(backoff, error.retry_after or 0)
 
 
-async def retry(
-    attempt: Callable[[], Awaitable[T]], retries: int, seconds: float, *, failures: int = 0
-) -> T:
-    """Calls `attempt`, and again after each retryable error, within `retries` and `seconds`.
+async def retry(attempt: Callable[[], Awaitable[T]], retries: int, seconds: float) -> T:
+    """Calls `attempt`, and again after each retryable error, within `retries` and `seconds`."""
+    end = monotonic() + seconds
+    try:
+        return await attempt()
+    except RequestError as error:
+        return await retry_after(error, attempt, retries, end - monotonic())
 
-    `failures` are those that the caller has met already. They count as attempts.
-    """
+
+async def retry_after(
+    error: RequestError, attempt: Callable[[], Awaitable[T]], retries: int, seconds: float
+) -> T:
+    """`retry` after a first attempt that failed. Successes are spared tenacity's bookkeeping."""
+    first_pause = pause_after(error, 1)
+    if not (error.retryable and retries and first_pause < seconds):
+        raise error
+    await asyncio.sleep(first_pause)
+
     import tenacity
 
     def pause(state: Any) -> float:
-        return pause_after(state.outcome.exception(), failures + state.attempt_number)
+        return pause_after(state.outcome.exception(), 1 + state.attempt_number)
 
-    attempts = retries + 1 - failures
+    time_is_up = tenacity.stop_before_delay(seconds - first_pause)
     async for one in tenacity.AsyncRetrying(
         retry=tenacity.retry_if_exception(lambda e: isinstance(e, RequestError) and e.retryable),
         wait=pause,
-        stop=tenacity.stop_after_attempt(attempts) | tenacity.stop_before_delay(seconds),
+        stop=tenacity.stop_after_attempt(retries) | time_is_up,
         reraise=True,
     ):
         with one:

@@ -45,7 +45,7 @@ class Embedder:
         self._client = client
         url = URL(settings.url)
         base = url.path.rstrip("/")
-        self._url = (
+        self._url = str(
             url.with_path(base + _ENDPOINT, keep_query=True) if base.endswith("/v1") else url
         )
         self._headers = client.headers({"Content-Type": "application/json"})

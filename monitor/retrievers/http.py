@@ -92,7 +92,7 @@ class HttpRetriever(Retriever):
     async def fetch(self, asks: Sequence[QueryRequest]) -> Sequence[Reply | RequestError]:
         request = self._request(asks[0])
         started = perf_counter()
-        status, body = await self._client.send(request)
+        status, body, _ = await self._client.send(request)
         seconds = perf_counter() - started
         reply = self._reply(parse(body), seconds, partial(parse_exactly, body), started)
         return [reply._replace(fault="HTTP 206 Partial Content") if status == 206 else reply]

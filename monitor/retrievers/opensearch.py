@@ -116,7 +116,7 @@ class _MultiSearch(HttpRetriever):
     async def fetch(self, asks: Sequence[QueryRequest]) -> Sequence[Reply | RequestError]:
         lines = (line(ask) for ask in asks for line in self._lines)
         content = b"".join(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE) for line in lines)
-        _, body = await self._client.send(self._template.fill(asks[0])._replace(body=content))
+        body = (await self._client.send(self._template.fill(asks[0])._replace(body=content))).body
         reply = parse(body)
         raise_reported_error(reply, self.redactor)
         items = dig(reply, "responses")

@@ -6,10 +6,9 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated, Generic, TypeVar
 
-from aiolimiter import AsyncLimiter
 from pydantic import BeforeValidator, Field
 
-from monitor.net.errors import RequestError, pause_after, retry
+from monitor.net.errors import RequestError, pause_after, retry_after
 from monitor.net.settings import AttemptSettings
 
 Item = TypeVar("Item")
@@ -61,7 +60,11 @@ class WorkerPool(Generic[Item, Result]):
         self._on_result = on_result
         self._limits = limits
         self._deadline = deadline
-        self._limiter = AsyncLimiter(1, 1 / limits.rate) if limits.rate else None
+        self._limiter = None
+        if limits.rate:
+            from aiolimiter import AsyncLimiter
+
+            self._limiter = AsyncLimiter(1, 1 / limits.rate)
         # Each batch, with the error that it met earlier as part of a larger one.
         self._queue: deque[tuple[Sequence[Item], RequestError | None]] = deque()
         self._failures_in_a_row = 0
@@ -103,14 +106,9 @@ class WorkerPool(Generic[Item, Result]):
 
         try:
             try:
-                # Outside `retry`, whose bookkeeping would slow a fast replay by a seventh.
                 result = await attempt()
             except RequestError as error:
-                retries, pause = self._retries, pause_after(error, 1)
-                if not (error.retryable and retries and self._has_time_for(pause)):
-                    raise
-                await asyncio.sleep(pause)
-                result = await retry(attempt, retries, self._time_left, failures=1)
+                result = await retry_after(error, attempt, self._retries, self._time_left)
         except RequestError as error:
             self._failures_in_a_row += error.retryable
             self._on_result(batch[0], error)

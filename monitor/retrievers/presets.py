@@ -74,14 +74,14 @@ class _SolrRetriever(HttpRetriever):
 
     def _request(self, ask: QueryRequest) -> Request:
         request = super()._request(ask)
-        form = request.url.raw_query_string
+        address, _, form = request.url.partition("?")
         if len(form) <= _LONGEST_SOLR_QUERY:
             return request
         if request.body:
             form += f"&json={quote(request.body, safe='')}"
         headers = request.headers.copy()
         headers["Content-Type"] = "application/x-www-form-urlencoded; charset=UTF-8"
-        return Request("POST", request.url.with_query(None), headers, form.encode())
+        return Request("POST", address, headers, form.encode())
 
 
 class VespaSettings(Preset):

@@ -12,9 +12,9 @@ from uuid import UUID
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from monitor.model.alert import short_hash
+from monitor.model.answer import Answer, Outcome
 from monitor.model.ids import are_canonical, canonical_id
 from monitor.model.judgments import LONGEST_HIT, Document
-from monitor.model.run import Answer, Outcome
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor
 from monitor.retrievers.replies import Expression, JsonPath, Reply, dig

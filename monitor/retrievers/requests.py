@@ -74,14 +74,14 @@ def _escape(value: str) -> str:
     return value.replace(" ", "%20") if _NEEDS_NO_ESCAPE.fullmatch(value) else quote(value, safe="")
 
 
-def _compile_url(url: str, params: Mapping[str, Any]) -> Fill[URL]:
+def _compile_url(url: str, params: Mapping[str, Any]) -> Fill[str]:
     scheme, host, path, query, _ = urlsplit(url)
     scheme, host, *_ = urlsplit(str(URL(f"{scheme}://{host}")))
     fill_path = compile_text(_outside_placeholders(path or "/", _URL_SIGNS), _escape)
     fill_query = compile_text(_outside_placeholders(query, _URL_SIGNS), _escape)
     fill_params = [(_escape(name), compile_value(value)) for name, value in params.items()]
 
-    def fill(ask: QueryRequest) -> URL:
+    def fill(ask: QueryRequest) -> str:
         pairs = [fill_query(ask)] if query else []
         for name, get in fill_params:
             value = get(ask)
@@ -92,14 +92,8 @@ def _compile_url(url: str, params: Mapping[str, Any]) -> Fill[URL]:
                 pairs += [f"{name}={_escape(as_text(item))}" for item in value]
             elif value is not None:
                 pairs.append(f"{name}={_escape(as_text(value))}")
-        # From its parts, which takes a third of the time of parsing it whole.
-        return URL.build(
-            scheme=scheme,
-            authority=host,
-            path=fill_path(ask),
-            query_string="&".join(pairs),
-            encoded=True,
-        )
+        address = f"{scheme}://{host}{fill_path(ask)}"
+        return f"{address}?{'&'.join(pairs)}" if pairs else address
 
     if any(names_in([url, dict(params)])):
         return fill

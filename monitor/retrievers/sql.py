@@ -18,6 +18,7 @@ from urllib.parse import quote, unquote
 from pydantic import AfterValidator, Field, ValidationInfo
 
 from monitor.model.judgments import Judgments
+from monitor.net import timeouts
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor
 from monitor.retrievers.base import Retriever, RetrieverContext, RetrieverSettings
@@ -149,7 +150,7 @@ class SqlRetriever(Retriever):
         future.set_running_or_notify_cancel()
         threading.Thread(target=self._run_in_thread, args=(future, asks[0]), daemon=True).start()
         try:
-            async with asyncio.timeout(self._timeout):
+            async with timeouts.timeout(self._timeout):
                 return [await asyncio.wrap_future(future)]
         except TimeoutError:
             raise self._timeout_error() from None

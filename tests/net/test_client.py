@@ -13,8 +13,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from pydantic import TypeAdapter, ValidationError
 
-from monitor.net.client import HttpClient, proxy_for
+from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError, parse_retry_after
+from monitor.net.routes import proxy_for
 from monitor.net.settings import HttpSettings, Url
 from tests.support.processes import free_port
 from tests.support.retrieving import serving, status

@@ -22,6 +22,7 @@ import orjson
 from pydantic import AfterValidator, Field
 
 from monitor.model.judgments import Judgments
+from monitor.net import timeouts
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor, named_secrets
 from monitor.retrievers.base import Retriever, RetrieverContext, RetrieverSettings
@@ -90,7 +91,7 @@ class _Worker:
     async def exchange(self, message: bytes, limit: timedelta) -> bytes:
         """Whatever goes wrong, cancellation included, ends the process."""
         try:
-            async with asyncio.timeout(limit.total_seconds()):
+            async with timeouts.timeout(limit.total_seconds()):
                 self.writer.write(message)
                 with suppress(asyncio.IncompleteReadError, ConnectionError):
                     return await self.reader.readuntil()
