@@ -115,10 +115,11 @@ def test_recording_fires_on_the_second_breach(config, api, receiver):
     assert len(receiver.requests) == 1
 
 
-def test_an_unreadable_database_never_passes_for_no_history(config, tmp_path):
+def test_an_unreadable_database_never_passes_for_no_history(config, api, tmp_path):
     (tmp_path / "monitor.db").write_text("not a database, whatever its name says" * 10)
     assert command("check", config("no_regression(mrr)")).status == 2
-    breached = command("check", config("precision@10 >= 1"))
+    api.api = backwards
+    breached = command("check", config("precision@3 >= 0.9"))
     assert breached.status == 1
     assert "the database cannot be read" in " ".join((breached.out + breached.err).split())
 
