@@ -21,7 +21,7 @@ from monitor.store.content import register_judgments
 from monitor.store.database import inserted_id
 from monitor.store.queries import register_queries
 from monitor.store.runs import latency_row, slot_ms
-from monitor.store.series import SCORES, Kind, register_series
+from monitor.store.series import SCORES, Kind, register_series, scores_in_force
 from monitor.store.texts import TextReader, TextWriter
 
 _insert = cache(insert)  # building a statement takes longer than executing it
@@ -147,12 +147,17 @@ class RunWriter:
         """The last run's scores of these queries. Those of queries that have left are ended."""
         if last_run is None:
             return {}
+        names = {key: name for name, key in self.series(connection, "measure", []).items()}
+        ours = np.array(keys.in_order, np.int64)
+        order = ours.argsort()
         scores = {}
-        for name, measure_id in self.series(connection, "measure", []).items():
-            rows = SCORES.in_force(connection, self._monitor_id, measure_id, last_run)
-            stored = {row[0]: row[1] for row in rows}
-            scores[name] = np.array([stored.pop(q, np.nan) for q in keys.judgments.query_ids])
-            SCORES.close(connection, measure_id, [keys.by_query[q] for q in stored], run_id)
+        for measure_id, stored, values in scores_in_force(
+            connection, self._monitor_id, list(names), last_run
+        ):
+            stays = np.isin(stored, ours, assume_unique=True)
+            scores[names[measure_id]] = of_measure = np.full(len(ours), np.nan)
+            of_measure[order[ours.searchsorted(stored[stays], sorter=order)]] = values[stays]
+            SCORES.close(connection, measure_id, stored[~stays].tolist(), run_id)
         return scores
 
     def _write_scores(
