@@ -24,6 +24,8 @@ def add_judged(
 ) -> None:
     """Adds an id, a list or a mapping of documents. `grade` is for those that have none."""
     if isinstance(value, dict):
+        if parsed.grade_at_once(entry, value):
+            return
         pairs = _from_mapping(parsed, value)
     elif isinstance(value, list):
         pairs = _from_list(parsed, value, grade)

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from monitor.files.text import Unquoted
 from monitor.judgments.source import AmbiguityError, Candidate, JudgmentSource
 from monitor.judgments.values import (
     UnreadableError,
@@ -21,12 +23,13 @@ from monitor.judgments.values import (
     text_of,
 )
 from monitor.model.errors import InputError, Problem
-from monitor.model.ids import canonical_id
+from monitor.model.ids import are_canonical, canonical_id
 from monitor.model.judgments import LONGEST_PASSAGE, FieldValue, Passage
 
 Location = tuple[str | int, ...]
 Place = int | Location | None
 
+_TEXT = frozenset({str, Unquoted})
 _DUPLICATE_POLICIES: dict[str, Callable[[list[float]], float]] = {
     "first": lambda grades: grades[0],
     "last": lambda grades: grades[-1],
@@ -159,6 +162,19 @@ class ParsedFile:
             repeat[2].append(grade)
         else:
             grades[doc] = grade
+
+    def grade_at_once(self, entry: ParsedQuery, given: dict[Any, Any]) -> bool:
+        """Adds a query's first judgments, unless one needs what `grade` does. Says if it did."""
+        if entry.grades or self.origin or self.grade_words:
+            return False
+        if not _TEXT.issuperset(map(type, chain(given, given.values()))):
+            return False
+        grades: dict[str, Any]
+        grades = dict(zip(map(str.strip, given), map(parse_grade, given.values()), strict=True))
+        is_whole = len(grades) == len(given) and "" not in grades and None not in grades.values()
+        if is_usual := is_whole and are_canonical(list(grades)):
+            entry.grades = grades
+        return is_usual
 
     def each(
         self, owner: dict[str, Any], key: str, at: Location = ()

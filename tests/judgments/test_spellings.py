@@ -213,3 +213,19 @@ def test_a_persons_grade_wins_over_a_derived_one(tmp_path, mark, origin):
     loaded = load(write(tmp_path, "a.csv", derived), write(tmp_path, "b.csv", HEADER + "tv,a,0"))
     assert (by_text(loaded), loaded.origins) == ({"tv": {"a": 0, "b": 1}}, {origin})
     assert origin in loaded.format
+
+
+@given(
+    st.dictionaries(
+        st.sampled_from(["a", " a", "b", "7", "7.0", "e\u0301", "\xe9"]),
+        st.sampled_from([0, 1, 2.5, "3", "yes", "-", "", None, True]),
+    )
+)
+def test_a_mapping_of_grades_reads_as_a_list_of_the_same_pairs(grades):
+    def read(relevant):
+        rows = [{"query": "tv", "relevant": relevant}]
+        loaded = load_judgments([JudgmentSource(Path("rows"), rows)])
+        return loaded.judgments.grades, notes(loaded)
+
+    grades = {"first": 1, **grades}
+    assert read(grades) == read([{"id": doc, "grade": grade} for doc, grade in grades.items()])
