@@ -41,7 +41,7 @@ class Stalls:
         lasts = np.searchsorted(self._starts, ended)
         counts = np.where(np.isnan(ended), 0, lasts - firsts)
         starts, ends = np.array(self._starts), np.array(self._ends)
-        for count in np.unique(counts[counts > 0]):
+        for count in set(counts[counts > 0].tolist()):
             at = np.flatnonzero(counts == count)[:, None]
             met = firsts[at] + np.arange(count)
             lengths = np.minimum(ends[met], ended[at]) - np.maximum(starts[met], started[at])

@@ -55,19 +55,31 @@ def _score_changes(
     """Most answers are those of the run before, and keep their scores."""
     ordered, last = in_order(judgments, answers), _last_scored(judgments)
     before, scores = last.get(stage, ((), {}))
-    if scores.keys() != set(measures):
+    if scores.keys() == set(measures):
+        scores = _updated(judgments, before, ordered, scores)
+    else:
         scores = score_stage(judgments, answers, measures)
-    elif at := changed_positions(before, ordered):
-        changed, rankings = [_NOT_ASKED] * len(ordered), [_NOT_ASKED.ids] * len(ordered)
-        answered, same = np.zeros(len(ordered), np.bool_), np.ones(len(ordered), np.bool_)
-        for position in at:
-            changed[position] = answer = ordered[position]
-            rankings[position] = answer.ids
-        answered[at], same[at] = _answered(ordered[position] for position in at), False
-        new = _score(judgments, changed, rankings, answered, measures)
-        scores = {measure: np.where(same, scores[measure], new[measure]) for measure in measures}
     last[stage] = ordered, scores
     return scores
+
+
+def _updated(
+    judgments: Judgments,
+    before: Sequence[Answer],
+    ordered: Sequence[Answer],
+    scores: dict[Measure, Floats],
+) -> dict[Measure, Floats]:
+    """The scores of `ordered`, given those of `before`."""
+    if not (at := changed_positions(before, ordered)):
+        return scores
+    changed, rankings = [_NOT_ASKED] * len(ordered), [_NOT_ASKED.ids] * len(ordered)
+    answered, same = np.zeros(len(ordered), np.bool_), np.ones(len(ordered), np.bool_)
+    for position in at:
+        changed[position] = answer = ordered[position]
+        rankings[position] = answer.ids
+    answered[at], same[at] = _answered(ordered[position] for position in at), False
+    new = _score(judgments, changed, rankings, answered, list(scores))
+    return {measure: np.where(same, values, new[measure]) for measure, values in scores.items()}
 
 
 @per_judgments
@@ -166,7 +178,12 @@ def score_run(run: "Run", judgments: Judgments, measure: Measure) -> Floats:
     measure looks deeper than the run did, since the hits that were never asked for are unknown.
     """
     answers = still_asked(run, judgments, measure.stage) if run.reaches(measure) else {}
-    scores = score_stage(judgments, answers, [measure])[measure]
+    last, known = _last_scored(judgments).get(measure.stage, ((), {}))
+    if measure in known:
+        ordered = in_order(judgments, answers)
+        scores = _updated(judgments, last, ordered, {measure: known[measure]})[measure]
+    else:
+        scores = score_stage(judgments, answers, [measure])[measure]
     scores.flags.writeable = False
     return scores
 

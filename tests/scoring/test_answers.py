@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from monitor.model.answer import Answer, Outcome
 from monitor.model.measure import FINAL, Measure
 from monitor.model.run import Run
-from monitor.scoring.answers import ceilings, score_answers, score_measures
+from monitor.scoring.answers import ceilings, score_answers, score_measures, score_run
 from monitor.scoring.measures import KINDS
 from monitor.scoring.statistics import distribution
 from tests.support.scoring import FAILED, answered, judged, read_judgments, result_of, rule
@@ -85,10 +85,14 @@ RANKINGS = st.lists(LETTERS, max_size=4).map("".join) | st.just(FAILED)
 
 @given(st.lists(st.tuples(st.lists(RANKINGS, max_size=3), st.integers(1, 3)), max_size=6))
 def test_a_runs_scores_do_not_depend_on_the_runs_scored_before_it(runs):
-    judgments = judged("A", "BC", {"A": 0})
+    judgments, earlier = judged("A", "BC", {"A": 0}), []
     for rankings, k in runs:
         measures = [P1, Measure("ndcg", k), Measure("results", 2)]
         run = Run(judgments, {FINAL: answered(*rankings)})
         scores = score_measures(run, measures)
         np.testing.assert_equal(scores, score_answers(judgments, run.answers, measures))
         scores[P1].fill(7)
+        for answers in earlier:
+            expected = score_answers(judgments, answers, [P1])[P1]
+            np.testing.assert_equal(score_run(Run(judgments, answers), judgments, P1), expected)
+        earlier.append(run.answers)
