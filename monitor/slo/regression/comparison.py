@@ -12,6 +12,7 @@ from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.regression.baseline import Change
 from monitor.slo.regression.limits import (
     CHURN,
+    CONFIRMED,
     CONFIRMING,
     ONCE_MOVED,
     ChanceLimits,
@@ -29,7 +30,7 @@ SAME_RANKER, OTHER_RANKER = 0.2, 0.35
 # No other ranker replaces this share of the hits. With the same text gone, it was chunked anew.
 _RECHUNKED = 0.75
 # For a fall of this share of the score, and for new chunks, two standard errors will do.
-_STEEP = 0.07
+_STEEP = 0.1
 # A change is one-sided when what went the other way is at most this share of it.
 _AGAINST = 0.1
 
@@ -157,14 +158,23 @@ class GroupComparison:
     def is_one_sided(self) -> bool:
         """A sign test: too many queries moved one way for chance, and next to nothing the other.
 
-        A standard error cannot show this on few queries, as n of them give at most its root.
+        A standard error cannot show this on few queries, as n of them give at most its root. A
+        change to all answers, such as a re-shard, has many ways to look so, and needs more.
         """
         moves = self.change.falls[self.at] * math.copysign(1, self.fall)
         along, against = moves[moves > TOLERANCE], -moves[moves < -TOLERANCE]
         if against.sum() > _AGAINST * along.sum():
             return False
+        limits = ONCE_MOVED if 2 * len(along) > self.changed_answers else CONFIRMED
         # Moves smaller than all that went the other way are no evidence.
-        return bool(0.5 ** (along > against.sum()).sum() <= ONCE_MOVED.chance)
+        return bool(0.5 ** (along > against.sum()).sum() <= limits.chance)
+
+    @property
+    def changed_answers(self) -> int:
+        """How many of the queries have other top results, or another order."""
+        return int(
+            (self.change.run.docs != self.change.baseline.docs)[:, self.at].any(axis=0).sum()
+        )
 
     @cached_property
     def allowance(self) -> float:

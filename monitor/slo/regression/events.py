@@ -21,7 +21,7 @@ def find_event(whole: GroupComparison, ends_regression: bool) -> RunEvent | None
         kind, queries = EventKind.NEW_DOCUMENTS, int(change.arrived[:, at].any(axis=0).sum())
     else:
         kind = EventKind.IMPROVED if improved else EventKind.CHANGED
-        queries = int((change.run.docs != change.baseline.docs)[:, at].any(axis=0).sum())
+        queries = whole.changed_answers
     share = float(moved.sum() / max(steady.sum(), 1))
     where = f"{queries} of {counted(len(at), 'query')}"
     if kind is EventKind.NEW_DOCUMENTS:

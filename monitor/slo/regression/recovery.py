@@ -48,12 +48,16 @@ class Recovery(NamedTuple):
 
 
 class _Damage(NamedTuple):
-    """For each query, how much was lost and how much is back; and the share that can come back."""
+    """For each query, how much was lost and how much is back.
+
+    `attainable` is the share that a repair brings back, and `unaided` what churn does without one.
+    """
 
     lost: Floats
     back: Floats
     what: str
     attainable: float = 1.0
+    unaided: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,7 @@ class RecoveryCheck:
         # Queries that left still count as lost, and nothing of theirs is back.
         missing = self.missing._loss.lost[self.missing.at] if self.missing else np.zeros(0)
         total, unseen = lost.sum() + missing.sum(), lost[~answered].sum() + missing.sum()
-        needed = _MOST * sum(part._attainable for part in self._parts) - TOLERANCE
+        needed = sum(part._needed for part in self._parts) - TOLERANCE
         if back.sum() >= needed > 0 and not self._is_still_shrunk():
             return Recovery(Verdict.PASS, "", unrepaired)
         if self._is_undone_by_edit():
@@ -107,8 +111,10 @@ class RecoveryCheck:
         return [self, self.missing] if self.missing else [self]
 
     @property
-    def _attainable(self) -> float:
-        return float(self._loss.attainable * self._loss.lost[self.at].sum())
+    def _needed(self) -> float:
+        lost, _, _, attainable, unaided = self._loss
+        unaided = min(unaided, attainable / 2)
+        return float((unaided + _MOST * (attainable - unaided)) * lost[self.at].sum())
 
     @cached_property
     def _loss(self) -> _Damage:
@@ -162,7 +168,8 @@ class RecoveryCheck:
         others = onset.baseline.steady & onset.in_place & visible & now.compared
         survival = self._survival((others & now.in_place)[:, at].sum(), others[:, at].sum())
         lost, back = named.sum(axis=0, dtype=float), (named & now.in_place).sum(axis=0, dtype=float)
-        return _Damage(lost, back, "those results are", survival)
+        # An edit to a lost document indexes it again.
+        return _Damage(lost, back, "those results are", survival, unaided=1 - survival)
 
     def _survival(self, now: float, then: float) -> float:
         usual = 1 - compounded(self.comparison.usual_churn, self.comparison.runs_since)
