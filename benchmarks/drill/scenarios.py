@@ -138,8 +138,8 @@ class Trial(Generic[_Source]):
 
 
 def healthy(trial: Trial[Engine], runs: int) -> Tally:
-    trial.play(LEARNING_RUNS)
-    return trial.play(runs) + Counter(trials=runs)
+    """An alert while the rule is learning is as false as a later one."""
+    return trial.play(LEARNING_RUNS + runs) + Counter(trials=runs)
 
 
 def improvement(trial: Trial[Engine]) -> Tally:
@@ -183,10 +183,10 @@ def real_fault(trial: Trial[Service], causes: tuple[Cause, ...]) -> Tally:
 
 
 def harmless(trial: Trial[Service]) -> Tally:
-    """The change stays. An alert that still fires at the end is stuck."""
-    trial.warm_up()
+    """The change stays. An alert before it counts too, and one that fires at the end is stuck."""
+    fired = set(trial.warm_up())
     trial.engine.change()
-    fired = trial.step()
+    fired |= trial.step()
     marked = Counter(f"{name} event" for name, one in trial.watch.statuses.items() if one.event)
     fired.update(trial.play(_AFTER_CHANGE))
     return Counter(["trials", *fired]) + marked + trial.settle(0)

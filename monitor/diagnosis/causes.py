@@ -25,6 +25,8 @@ _WIDE_CHANGE = 0.2
 # One document is blamed only if it hurt this many queries. For fewer, that is ordinary churn.
 _MANY_QUERIES = 3
 _NEARLY_ALL = 0.9
+# A fault is one of a few queries up to this share of them.
+_FEW = 0.25
 
 
 @dataclass(frozen=True)
@@ -154,11 +156,9 @@ def _shrunken_index(evidence: LossEvidence) -> NamedCause | None:
     pair, documents = evidence.pair, evidence.documents
     if not documents.are_gone or (pair.scored and not any(documents.gone_queries.values())):
         return None
-    if (
-        pair.scored
-        and documents.cross_check.confirmed < _MANY_QUERIES
-        and _broken_queries(evidence)
-    ):
+    is_narrow = sum(map(bool, documents.gone.values())) <= _FEW * len(pair.query_ids)
+    is_confirmed = documents.cross_check.confirmed >= _MANY_QUERIES
+    if pair.scored and is_narrow and not is_confirmed and _broken_queries(evidence):
         return None
     explained = documents.leaving.total if pair.scored else pair.loss_of(documents.gone)
     return _documents_gone(evidence) if _different_loss(evidence) <= max(explained, 0) else None
@@ -214,7 +214,10 @@ def _broken_queries(evidence: LossEvidence) -> NamedCause | None:
     }
     drops = evidence.drops
     others = Loss({query: drop for query, drop in drops.items() if query not in broken})
-    if not 1 < len(broken) <= len(drops) / 4 or pair.loss_of(broken) < MOST * evidence.loss.total:
+    if (
+        not 1 < len(broken) <= _FEW * len(drops)
+        or pair.loss_of(broken) < MOST * evidence.loss.total
+    ):
         return None
     if others.total > max(2 * others.error, sum(drops[query] for query in broken)):
         return None

@@ -30,7 +30,8 @@ have *moved* when unusually many left, fell, arrived or changed places.
 7. the score lost a fifth, which is all that a handful of queries can show.
 
 A loss too slow for these is *drift* (`drift`). It is measured from anchors, pairs of older good
-runs, and shows as more results leaving than arriving, or as a score that sinks.
+runs, and shows as more results leaving than arriving, or as a score that sinks. The last three
+runs are compared with the three before in the same way, for a loss that noise hid in its first.
 
 The bare rule takes the same tests without the score. Its value is the overlap with the normal
 answers, test 6 breaches once over a quarter of the results is replaced or reordered, or a tenth

@@ -85,6 +85,17 @@ class Baseline:
         apart, together = np.square(deviations).sum(), np.square(deviations.sum(axis=1)).sum()
         return float(np.sqrt(max(apart, together) / max(len(self.runs) - len(self._periods), 1)))
 
+    def expected_gaps(self, at: Ints) -> float:
+        """How many steady results the next run may lack by chance, with no base rate to go by.
+
+        It is as many as each run so far has been alone in lacking.
+        """
+        ranks = _ranks_in_each(self.docs, self.runs)[:, :, at]
+        lacked = (ranks == ABSENT) & self.counted[:, None, at]
+        worst, best = np.where(ranks == ABSENT, 0, ranks).max(axis=0), ranks.min(axis=0)
+        nearly_steady = (lacked.sum(axis=0) == 1) & (2 * worst - best < self.length.max())
+        return float(nearly_steady.sum() / max(len(self.runs) - 1, 1))
+
     def usual_overlap(self, at: Ints) -> float:
         """The share of one run's results that another run has too."""
         pairs = [(run.answered[at], ranks[:, at], last[:, at]) for run, ranks, last in self._pairs]

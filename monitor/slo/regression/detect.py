@@ -56,7 +56,11 @@ def find_while_learning(group: GroupComparison) -> Detection | None:
     if not len(group.at):
         return None
     is_flaky = (~baseline.never_empty & (baseline.length > 0))[group.at].any()
-    return (None if is_flaky else _emptied(group)) or _text_lost(group) or _documents_lost(group)
+    if found := (None if is_flaky else _emptied(group)) or _text_lost(group):
+        return found
+    gaps = baseline.expected_gaps(group.at)
+    is_noise = not group.limits.eased.is_unusual(group.count(Signal.VANISHED), gaps)
+    return None if is_noise else _documents_lost(group)
 
 
 def find_at_first(group: GroupComparison) -> Detection | None:
@@ -82,9 +86,12 @@ def _emptied(group: GroupComparison) -> Detection | None:
     if not group.count(Signal.EMPTIED) or group.turnover:
         lengths = group.change.baseline.length[group.at]
         expected += float(np.sum(group.share(Signal.VANISHED) ** lengths[lengths > 0]))
+    is_short = (group.change.emptied & (group.change.run.docs[0] != NOTHING))[group.at].any()
+    if is_short:  # as behind a query rewriter, other answers' lengths may vary by themselves
+        runs = group.change.baseline.runs
+        expected += np.sum(np.ptp([run.scores[group.at] for run in runs], axis=0) > 0) / len(runs)
     if not group.limits.is_unusual(emptied, expected):
         return None
-    is_short = (group.change.emptied & (group.change.run.docs[0] != NOTHING))[group.at].any()
     what = "returned half as many results, or fewer" if is_short else "stopped returning results"
     seen = f"{emptied} of {len(group.at)} queries {what}"
     return _against_usual(group, Signal.EMPTIED, seen)

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property, reduce
+from statistics import fmean
 
 import numpy as np
 
@@ -20,18 +22,32 @@ from monitor.slo.regression.ranked import ABSENT, NOTHING, RankedRun, above, dis
 _SHRINKAGE = 0.05
 
 
+@dataclass(frozen=True)
 class Drift:
     """The latest runs against some from `age` runs ago, by the same rule in both directions.
 
     Jitter and balanced churn look the same played backwards, so they make as many documents come
-    as leave. That needs no estimate of their rates, which a slow loss would itself inflate.
+    as leave. That needs no estimate of their rates, which a slow loss would itself inflate. Over
+    a short time few come, and the runs as much `earlier` again show whether that is chance.
     """
 
-    def __init__(self, then: Sequence[RankedRun], now: Sequence[RankedRun], age: int) -> None:
-        self.then, self.now, self.age = then, now, age
-        self.level: Floats = reduce(np.add, [run.scores for run in then]) / len(then)
-        self.falls: Floats = self.level - now[-1].scores
-        self.compared: Flags = reduce(np.logical_and, [run.answered for run in (*then, *now)])
+    then: Sequence[RankedRun]
+    now: Sequence[RankedRun]
+    age: int
+    earlier: Sequence[RankedRun] = ()
+
+    @cached_property
+    def level(self) -> Floats:
+        level: Floats = reduce(np.add, [run.scores for run in self.then]) / len(self.then)
+        return level
+
+    @cached_property
+    def falls(self) -> Floats:
+        return self.level - self.now[-1].scores
+
+    @cached_property
+    def compared(self) -> Flags:
+        return reduce(np.logical_and, [run.answered for run in (*self.then, *self.now)])
 
     @cached_property
     def held(self) -> Flags:
@@ -45,9 +61,22 @@ class Drift:
     def came(self) -> Flags:
         return _held(self.now) & _missing(self.now[-1], self.then)
 
+    def among(self, at: Ints) -> Ints:
+        return at[self.compared[at]]
+
+    def fall_beyond_churn(self, at: Ints) -> float:
+        return float(self.falls[at].sum() - CHURN * self.level[at].sum())
+
+    def count_held(self, at: Ints) -> int:
+        return distinct(self.then[-1].docs, self.held, at)
+
+    def detection(self, signal: Signal, evidence: str) -> Detection:
+        against = tuple(run.id for run in self.then)
+        return Detection(signal, f"over {self.age} runs {evidence}", against)
+
     def balance(self, at: Ints) -> tuple[int, int]:
         """How many documents left the answers of some queries, and how many came."""
-        at = at[self.compared[at]]
+        at = self.among(at)
         return distinct(self.then[-1].docs, self.left, at), distinct(
             self.now[-1].docs, self.came, at
         )
@@ -77,29 +106,37 @@ def _outnumber(left: int, came: int, ordinary: float, limits: ChanceLimits) -> b
 
 
 def find_drift(comparison: GroupComparison, drift: Drift) -> Detection | None:
-    """More results left than arrived, or the score sank further than their turnover explains."""
-    at = comparison.at[drift.compared[comparison.at]]
-    fall, level = float(drift.falls[at].sum()), drift.level[at]
-    if fall <= CHURN * level.sum() + TOLERANCE and not comparison.is_bare:
-        return None
-    held, (left, came) = distinct(drift.then[-1].docs, drift.held, at), drift.balance(at)
-    against = tuple(run.id for run in drift.then)
-    ordinary = compounded(CHURN, drift.age) * held
-    if left - came > _SHRINKAGE * held and _outnumber(left, came, ordinary, comparison.limits):
-        evidence = f"{left} of {held} top results vanished and only {came} arrived"
-        return Detection(Signal.SHRUNK, f"over {drift.age} runs {evidence}", against)
-    if comparison.is_bare:
-        return None
+    return _find_shrinkage(comparison, drift) or _find_sinking(comparison, drift)
 
+
+def _find_shrinkage(comparison: GroupComparison, drift: Drift) -> Detection | None:
+    """More results left than arrived, and the score fell, or only noise kept it up."""
+    at = drift.among(comparison.at)
+    if not (comparison.is_bare or drift.fall_beyond_churn(at) + 2 * comparison.noise > TOLERANCE):
+        return None
+    held, (left, came) = drift.count_held(at), drift.balance(at)
+    if left - came <= _SHRINKAGE * held:
+        return None
+    usual = Drift(drift.earlier, drift.then, drift.age).balance(at) if drift.earlier else (0,)
+    ordinary = max(compounded(CHURN, drift.age) * held, fmean(usual))
+    if not _outnumber(left, came, ordinary, comparison.limits):
+        return None
+    evidence = f"{left} of {held} top results vanished and only {came} arrived"
+    return drift.detection(Signal.SHRUNK, evidence)
+
+
+def _find_sinking(comparison: GroupComparison, drift: Drift) -> Detection | None:
+    """The score sank further than the turnover of the results explains."""
+    at = drift.among(comparison.at)
+    if comparison.is_bare or drift.fall_beyond_churn(at) <= TOLERANCE:
+        return None
     usual = max(
         comparison.usual_churn, churn_rate(comparison.usual.get(Signal.ARRIVED, SignalCount()))
     )
-    turnover = max(left, came) / max(held, 1) + CHURN
+    turnover = max(drift.balance(at)) / max(drift.count_held(at), 1) + CHURN
     share = min(turnover, compounded(usual, drift.age))
-    allowed = math.hypot(
-        comparison.limits.churn_cost(level, 2 * share), comparison.limits.sigmas * comparison.noise
-    )
-    if fall <= allowed + TOLERANCE:
+    by_churn = comparison.limits.churn_cost(drift.level[at], 2 * share)
+    allowed = math.hypot(by_churn, comparison.limits.sigmas * comparison.noise)
+    if (fall := float(drift.falls[at].sum())) <= allowed + TOLERANCE:
         return None
-    evidence = fall_evidence(fall, allowed, len(at))
-    return Detection(Signal.SANK, f"over {drift.age} runs {evidence}", against)
+    return drift.detection(Signal.SANK, fall_evidence(fall, allowed, len(at)))

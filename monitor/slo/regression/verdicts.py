@@ -27,8 +27,9 @@ from monitor.slo.regression.recovery import Recovery, RecoveryCheck, moved_on
 WINDOW = 9
 # From this many on, a plain loss breaches while the rest is still being learned.
 _FEWEST_RUNS = 3
-# This many of the latest runs are also compared with as many before them.
-_CONFIRMING_RUNS = (2, 3)
+# Noise may hide a loss in one run, which then enters the window. So this many of the latest runs
+# are also compared with as many before them.
+_RECENT = 3
 # The share of failed queries that makes a run an outage. It is the default of `max_failed`.
 _OUTAGE = 0.05
 # The fewest steady results, three queries' worth, from which to tell how far a corpus has changed.
@@ -335,22 +336,19 @@ class Evaluation:
     @cached_property
     def _drifts(self) -> list[Drift]:
         state, stored = self.state, self.queries.run
+        last, since = stored(state.window[-1]), state.missed + 1
         anchors = [anchor for anchor in reversed(state.anchors) if anchor.age]
         if not state.missed:
-            # Noise may hide a loss in one run, which then enters the window. The next ones show it.
-            runs = [*map(stored, state.window), self.run]
-            sizes = (size for size in _CONFIRMING_RUNS if 2 * size <= state.learned + 1)
-            return [
-                *(Drift(runs[-2 * size : -size], runs[-size:], size) for size in sizes),
-                *(
-                    Drift([stored(a.first), stored(a.second)], runs[-2:], a.age + 1)
-                    for a in anchors
-                ),
-            ]
+            now = [last, self.run]
+            drifts = [Drift([stored(a.first), stored(a.second)], now, a.age + 1) for a in anchors]
+            if state.learned + 1 >= 3 * _RECENT:
+                runs = [*map(stored, state.window), self.run]
+                earlier, then, latest = (runs[-n * _RECENT :][:_RECENT] for n in (3, 2, 1))
+                drifts.append(Drift(then, latest, _RECENT, earlier))
+            return drifts
         # After a gap the window is itself the past, and this run has no neighbour to confirm it.
-        last, since = stored(state.window[-1]), state.missed + 1
         older = [] if state.regressions else anchors
-        drifts = (Drift([stored(a.second)], [self.run], a.age + since) for a in older)
+        drifts = [Drift([stored(a.second)], [self.run], a.age + since) for a in older]
         return [Drift([last], [self.run], since), *drifts]
 
     def _open(self, detection: Detection, group: str) -> Regression:

@@ -249,3 +249,18 @@ def test_another_ranker_that_scores_higher_within_chance_may_be_rolled_back():
     monitor = Recorded(JUDGMENTS).learn(before)
     assert events(monitor, after, 3) == ["changed", None, None]
     assert events(monitor, before, 12) == ["changed", *[None] * 11]
+
+
+def test_eight_queries_a_little_worse_may_be_chance_where_all_answers_changed():
+    resharded = changed(GOOD, GOOD, lambda r: [*r[:3], *r[4:8], r[3], *r[8:]])
+    resharded = changed(resharded, first(8), lambda r: [r[1], r[0], *r[2:]])
+    assert events(Recorded(ONE_EACH).learn(GOOD), resharded, 2) == ["changed", None]
+
+
+def test_a_loss_is_not_over_because_churn_has_indexed_half_of_it_again():
+    monitor = Recorded(JUDGMENTS).learn(GOOD)
+    assert monitor.verdicts(without(GOOD, {f"d{n}x1" for n in range(60)}), 60) == {"breach"}
+    churned = {f"d{n}x{rank}" for n in range(60) for rank in (5, 7)}
+    reason = monitor.run(without(GOOD, churned | {f"d{n}x1" for n in range(30)})).reason
+    assert "when it began, 60 of 600 steady top results vanished" in reason
+    assert reason.endswith("50% of those results are back.")
