@@ -1,6 +1,6 @@
 """What a release stored opens whole in every later one. Add a dump for each schema; edit none.
 
-Each dump holds 13 runs of four queries, two firing alerts with their undelivered messages, a
+`0001.sql` holds 13 runs of four queries, two firing alerts with their undelivered messages, a
 regression rule's memory, a budget and a silence.
 """
 
@@ -15,15 +15,17 @@ from monitor.store import schema
 from monitor.store.events import incidents_during, unexpired_silences
 from tests.support.watched import START, Timeline, bad, good, write_judgments
 
-DUMPS = sorted(Path(__file__).with_name("formats").glob("*.sql"))
+FORMATS = Path(__file__).with_name("formats")
+DUMPS = sorted(FORMATS.glob("*.sql"))
 RULES = [
     {"expect": "precision@3 >= 0.9", "by": "template", "objective": "50%"},
     "no_regression(ndcg@10)",
 ]
 
 
-def test_every_earlier_schema_has_a_dump():
-    assert {int(dump.stem) for dump in DUMPS} >= set(range(1, int(schema.REVISION)))
+def test_every_schema_has_a_dump():
+    found = {int(dump.name[:4]) for dump in FORMATS.iterdir()}
+    assert found >= set(range(1, int(schema.REVISION) + 1))
 
 
 @pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
