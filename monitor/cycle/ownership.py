@@ -40,8 +40,7 @@ def register(
     for monitor in sorted(config.monitors, key=lambda monitor: monitor.name):  # one lock order
         own(connection, config, owner, monitor, rename=rename)
     for name in (one.name for one in config.broken if not (one.file or one.running)):
-        stored, new = monitors.find(connection, name), _shared_record(config)
-        old = stored and stored.state.config and _located(stored.state.config, config)
+        old, new = _recorded(monitors.find(connection, name), config), _shared_record(config)
         if old and not _is_same_file(old, new):
             # Its retriever is not known, so only the file and the receivers can tell.
             is_running = bool(replicas.others(connection, owner, name))
@@ -59,9 +58,8 @@ def own(
     """Lock the monitor for this config. Raises `InputError` if it is another config's."""
     _follow_rename(connection, config, owner, monitor, rename=rename)
     stored = monitors.lock(connection, monitor.name)
-    old, new = stored.state.config, _describe(config)[monitor.name]
+    old, new = _recorded(stored, config), _describe(config)[monitor.name]
     if old is not None:
-        old = _located(old, config)
         if (old.path, old.host, old.retriever) != (new.path, new.host, new.retriever):
             is_running = bool(replicas.others(connection, owner, monitor.name))
             is_command = replicas.is_command(owner)
@@ -96,8 +94,8 @@ def _follow_rename(
     if not runs or (present and present.state.latest):
         return
     previous = runs[max(runs)]
-    old, new = previous.state.config, _describe(config)[monitor.name]
-    if old and not _is_same_file(old := _located(old, config), new):
+    old, new = _recorded(previous, config), _describe(config)[monitor.name]
+    if old and not _is_same_file(old, new):
         _refuse_if_different(previous.name, old, new, is_running=False, is_command=False)
     if replicas.is_command(owner) and replicas.alert_keys_of_others(
         connection, owner, previous.name
@@ -113,8 +111,7 @@ def _follow_rename(
 def refuse_if_foreign(connection: Connection, config: Config, names: Iterable[str]) -> None:
     """For commands that may lack the retriever's variables, so only a file at hand tells."""
     for name in names:
-        stored, new = monitors.find(connection, name), _describe(config).get(name)
-        old = stored and stored.state.config and _located(stored.state.config, config)
+        old, new = _recorded(monitors.find(connection, name), config), _describe(config).get(name)
         if old and new and not _is_same_file(old, new) and _still_has(old, name):
             _refuse_if_different(name, old, new, is_running=False, is_command=True)
 
@@ -181,9 +178,9 @@ def _refuse_if_different(
 
 def _was_removed_from(config: Config, stored: StoredMonitor) -> bool:
     """Whether a monitor that the config lacks was once in it."""
-    if stored.state.config is None or not config.monitors:
+    old, records = _recorded(stored, config), _describe(config)
+    if old is None or not records:
         return False
-    old, records = _located(stored.state.config, config), _describe(config)
     new, old_path, path = next(iter(records.values())), Path(old.path), config.path.absolute()
     same_receivers = _share_receiver(old, new) or not old.destinations
     same_monitors = not records.keys().isdisjoint(old.monitors)
@@ -191,7 +188,8 @@ def _was_removed_from(config: Config, stored: StoredMonitor) -> bool:
         old.retriever == one.retriever or old.judgments == one.judgments for one in records.values()
     )
     # Release 0.1 recorded only the file's name, which a config elsewhere may have too.
-    is_placed = bool(stored.state.config.host) or config.database.startswith("sqlite")
+    has_host = bool(stored.state.config and stored.state.config.host)
+    is_placed = has_host or config.database.startswith("sqlite")
     if _is_same_file(old, new):
         return same_monitors or maybe_renamed or (is_placed and same_receivers)
     if _still_has(old, stored.name):
@@ -228,9 +226,10 @@ def _shared_record(config: Config) -> ConfigRecord:
     )
 
 
-def _located(record: ConfigRecord, config: Config) -> ConfigRecord:
-    """Release 0.1 recorded a file's name alone, which is taken to lie beside the config."""
-    if record.host:
+def _recorded(stored: StoredMonitor | None, config: Config) -> ConfigRecord | None:
+    """Its config. Release 0.1 recorded a file's name alone, which is taken to lie beside ours."""
+    record = stored.state.config if stored else None
+    if record is None or record.host:
         return record
     path = config.path.absolute().parent / record.path
     return replace(record, path=str(path), host=socket.gethostname())
