@@ -37,7 +37,7 @@ def audit(record):
         repeats, found = audit_order(messages, crashes)
         found += audit_flapping(messages, expected if name in PERMANENT else {})
         found += audit_incidents(messages, record.incidents)
-        found += audit_stale(messages, record.outages, must_close=name == "pagerduty")
+        found += audit_stale(messages, record.outages, must_close=name in PERMANENT)
         faults += [f"{name}: {fault}" for fault in found]
         counts["receiver failures"] += receiver.default.failures
         counts["messages accepted"] += len(messages)
@@ -205,7 +205,7 @@ def _is_handed_on(resolve, messages):
 
 
 def audit_stale(messages, outages, *, must_close):
-    """Stale fires only for an outage. Only PagerDuty's page is closed by a later daemon."""
+    """Stale fires only for an outage. A receiver that has left the config may keep it open."""
     stale = [message for message in messages if message.alertname == STALE]
     faults = [
         f"Stale with no outage: {message}"

@@ -11,7 +11,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from benchmarks.chaos.edits import BROKEN, MILD_RULE, Configs
-from benchmarks.chaos.world import BREACH, EDITED, STALE, TEAMS, World, run_world, still_open
+from benchmarks.chaos.world import (
+    BREACH,
+    EDITED,
+    PERMANENT,
+    STALE,
+    TEAMS,
+    World,
+    run_world,
+    still_open,
+)
 from monitor.store import monitors, outbox
 from monitor.store.database import Database
 from monitor.store.errors import StoreError
@@ -227,7 +236,7 @@ class _Director:
         )
 
     def _has_settled(self):
-        if not self._have_passed(self._world.searches) or self._is_stale("pagerduty"):
+        if not self._have_passed(self._world.searches) or any(map(self._is_stale, PERMANENT)):
             return False
         with self._record.database.read() as connection:
             return not outbox.backlogs(connection)
