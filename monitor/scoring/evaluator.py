@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import repeat
+from operator import eq
 from typing import Any, TypeVar
 
 import numpy as np
@@ -146,7 +147,7 @@ class Evaluator:
         return Scores(self.query_ids, means, per_query)
 
     def _rankings(self, run: Mapping[Any, Sequence[Any]]) -> list[Sequence[Any]]:
-        if tuple(run) == self.query_ids:
+        if len(run) == len(self.query_ids) and all(map(eq, run, self.query_ids)):
             rankings = list(run.values())
         else:
             if set(map(type, run)) - {str}:

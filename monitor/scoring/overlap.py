@@ -5,7 +5,7 @@ A set of a passage's letters is an integer, with bit `n` for letter `n`.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, combinations, pairwise
+from itertools import accumulate, combinations, compress, count, pairwise
 from typing import NamedTuple
 
 from monitor.model.judgments import Passage
@@ -16,6 +16,9 @@ _SHORTEST_RUN = 20
 _LETTERS_PER_IDEOGRAPH = 3
 # Past this many blocks it is quicker to index the hit than to search it for each.
 _MOST_SEARCHES = 200
+# Between texts of this many blocks, a run that counts holds two in a row or the last one, or else
+# there are many runs. So every other block shows whether they are related, as most are not.
+_LONG_BLOCKS = 30
 # A block that recurs more often, as in a table, is reached from a rarer one beside it.
 _MOST_OCCURRENCES = 6
 # Text is boilerplate once this many texts have it in different surroundings.
@@ -112,10 +115,12 @@ class Pattern:
         if len(blocks) > _MOST_SEARCHES:
             grams = (hit[at : at + size] for at in range(len(hit) - size + 1))
             holds = set(blocks).intersection(grams).__contains__
+        is_long = min(len(text), len(hit)) >= _LONG_BLOCKS * size
+        if is_long and not (any(map(holds, blocks[::2])) or holds(blocks[-1])):
+            return []
         runs, reached = [], 0
-        for number, block in enumerate(blocks):
-            start = number * size
-            if start + size > reached and holds(block):
+        for start in compress(count(0, size), map(holds, blocks)):
+            if start + size > reached:
                 run = _longest_run(text, start, hit, size)
                 if run.length >= self.shortest_run:
                     runs.append(run)
