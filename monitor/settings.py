@@ -4,9 +4,13 @@ The config is loaded with every scalar as text; these types convert it.
 """
 
 import re
+from collections.abc import Iterator, Mapping
 from datetime import timedelta
+from functools import reduce
+from operator import or_
 from pathlib import Path
-from typing import Annotated, Any
+from pkgutil import resolve_name
+from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -14,9 +18,11 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetCoreSchemaHandler,
     ValidationInfo,
     WithJsonSchema,
 )
+from pydantic_core import CoreSchema
 
 from monitor.files.text import Unquoted
 from monitor.text import parse_duration
@@ -35,6 +41,31 @@ class Settings(BaseModel):
         hide_input_in_errors=True,
         coerce_numbers_to_str=True,
     )
+
+
+_Kind = TypeVar("_Kind", bound=Settings)
+
+
+class Kinds(Mapping[str, type[_Kind]]):
+    """Settings models by their `type`, given as `module:Class`. Each is imported when asked for."""
+
+    def __init__(self, package: str, **models: str) -> None:
+        self._paths = {name: f"{package}.{model}" for name, model in models.items()}
+
+    def __getitem__(self, name: str) -> type[_Kind]:
+        model: type[_Kind] = resolve_name(self._paths[name])
+        return model
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)
+
+    def schema(self, _source: object, handler: GetCoreSchemaHandler) -> CoreSchema:
+        """That of a section of any of these kinds."""
+        union = reduce(or_, self.values())
+        return handler.generate_schema(Annotated[union, Field(discriminator="type")])
 
 
 def _duration(value: object) -> timedelta:

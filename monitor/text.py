@@ -1,5 +1,6 @@
 """Wording that alerts, commands and pages share: plurals, lists, truncation, suggestions, times."""
 
+import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from difflib import get_close_matches
@@ -9,6 +10,7 @@ import durationpy
 _LONGEST_DURATION = timedelta(days=36500)
 # Comparing spellings takes quadratic time, and no name that can be misspelt is longer.
 _LONGEST_NAME = 200
+_LETTER = re.compile(r"[^\W_]")
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -35,6 +37,10 @@ def listed(items: Sequence[str], most: int = 3, total: int | None = None) -> str
 def and_more(shown: int, total: int) -> list[str]:
     """The item `and 4 more` that ends a list which was cut short, or no item."""
     return [f"and {total - shown:,} more"] if total > shown else []
+
+
+def has_words(text: str) -> bool:
+    return _LETTER.search(text) is not None
 
 
 def closest(word: str, known: Iterable[str], cutoff: float = 0.65) -> str | None:

@@ -9,7 +9,7 @@ from benchmarks.drill.changes import Change
 from benchmarks.drill.engine import Engine, Weather
 from benchmarks.drill.service import Service
 from benchmarks.drill.watch import LEARNING_RUNS, Watch
-from monitor.model.diagnosis import Cause
+from monitor.model.cause import Cause
 from monitor.model.measure import FINAL
 from monitor.model.rule import Rule
 

@@ -9,7 +9,7 @@ from monitor.alerting.streak import Streak, advance
 from monitor.cycle.baselines import history_after
 from monitor.cycle.faults import diagnose_breaches
 from monitor.model.answer import Answers
-from monitor.model.diagnosis import Cause
+from monitor.model.cause import Cause
 from monitor.model.judgments import Judgments
 from monitor.model.measure import Floats
 from monitor.model.rule import Rule, RuleStatus, Verdict

@@ -17,7 +17,8 @@ from monitor.cycle.faults import coverage_of, covered_queries, diagnose_against
 from monitor.diagnosis.diagnose import diagnose
 from monitor.diagnosis.run_pair import NORMAL_RUNS
 from monitor.model.alert import AlertName
-from monitor.model.diagnosis import Diagnosis, Onset
+from monitor.model.cause import Onset
+from monitor.model.diagnosis import Diagnosis
 from monitor.model.errors import InputError
 from monitor.model.incident import FIRES_WITHIN, Coverage, Deploy, Fault, Firing, Incident
 from monitor.model.judgments import Document

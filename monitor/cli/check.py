@@ -27,7 +27,6 @@ from monitor.cli.output import (
 from monitor.cli.scores import print_measures, print_worst_queries, scores_as_json
 from monitor.config.load import LoadedConfig, load_config, unreachable
 from monitor.cycle.check import check as check_monitors
-from monitor.diagnosis.describe import describe
 from monitor.model.errors import InputError, Problem
 from monitor.model.measure import Measure
 from monitor.model.rule import Rule, RuleStatus, Verdict
@@ -188,6 +187,8 @@ def _print_report(name: str, result: RunResult) -> None:
         if diagnosis := result.diagnoses.get(rule.key):
             first = first_rules.setdefault(result.faults[rule.key].id, rule)
             if first is not rule:
+                from monitor.diagnosis.describe import describe
+
                 said = describe(diagnosis)
                 own = [line for line in lines if line not in said]
                 lines = [f"The same fault as {first.name}.", *own]

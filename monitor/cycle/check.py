@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 from monitor.config.models import Config, Monitor
-from monitor.cycle.faults import diagnose_breaches
 from monitor.model.rule import Verdict
 from monitor.model.run import History, Run, RunResult
 from monitor.model.schedule import Clock, utc_now
@@ -76,7 +75,11 @@ def _judge(config: Config, monitor: Monitor, run: Run, history: History | None) 
     max_failed = monitor.policy.max_failed
     result = evaluate(run, history or History(), monitor.rules, monitor.measures, max_failed)
     result = replace(result, notes=result.notes + monitor.source_faults)
-    if history is None and result.verdict is Verdict.BREACH:
+    if result.verdict is not Verdict.BREACH:
+        return result
+    from monitor.cycle.faults import diagnose_breaches
+
+    if history is None:
         try:
             history = _stored_history(config, monitor)
         except StoreError as error:  # the breach stands without it

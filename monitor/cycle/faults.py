@@ -10,7 +10,8 @@ from monitor.cycle.baselines import baselines_after, comparable
 from monitor.diagnosis.diagnose import diagnose
 from monitor.diagnosis.run_pair import RunPair
 from monitor.model.alert import short_hash
-from monitor.model.diagnosis import Cause, Diagnosis, Onset
+from monitor.model.cause import Cause, Onset
+from monitor.model.diagnosis import Diagnosis
 from monitor.model.incident import Coverage, Fault
 from monitor.model.judgments import Judgments
 from monitor.model.measure import FINAL, LATENCY, Measure

@@ -7,8 +7,8 @@ from datetime import datetime
 from functools import partial
 
 from monitor.cycle.commit import NoRun, Recorder
-from monitor.cycle.faults import diagnose_breaches
 from monitor.cycle.history import has_worked
+from monitor.model.rule import Verdict
 from monitor.model.run import History, Run, RunResult
 from monitor.model.schedule import Claim, Clock, Trigger
 from monitor.replay import Replayer
@@ -54,7 +54,10 @@ def evaluate_and_commit(
         run = _prepared(run, claim, history, now)
         result = evaluate(run, history, monitor.rules, monitor.measures, monitor.policy.max_failed)
         result = transaction.write_run(result)
-        result = diagnose_breaches(result, history)
+        if result.verdict is Verdict.BREACH:
+            from monitor.cycle.faults import diagnose_breaches
+
+            result = diagnose_breaches(result, history)
         state = transaction.write_alerts(result)
         stored = transaction.save(state, result)
     recorder.remember(result)

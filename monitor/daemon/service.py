@@ -16,6 +16,8 @@ from uuid import uuid4
 from aiohttp import web
 from filelock import FileLock, Timeout
 
+# Commands import this at a breach. By then an upgrade may have replaced the daemon's files.
+import monitor.diagnosis.describe  # noqa: F401
 from monitor.config.models import Config
 from monitor.daemon.daemon import Daemon
 from monitor.daemon.reload import Reloader

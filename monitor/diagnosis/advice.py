@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from monitor.model.diagnosis import Cause, Diagnosis
+from monitor.model.cause import Cause
+from monitor.model.diagnosis import Diagnosis
 
 
 class Command(NamedTuple):

@@ -13,7 +13,7 @@ from monitor.diagnosis.ranks import overlap
 from monitor.diagnosis.requests import some_requests
 from monitor.diagnosis.run_pair import MOST, NamedCause, RunPair
 from monitor.diagnosis.texts import changed_text, missing_text
-from monitor.model.diagnosis import Cause
+from monitor.model.cause import Cause
 from monitor.model.measure import OVERLAP
 from monitor.slo.regression.comparison import FULL_ANSWER
 from monitor.text import counted, listed, truncate

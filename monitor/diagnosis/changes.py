@@ -6,7 +6,7 @@ from functools import cached_property
 
 from monitor.diagnosis.ranks import overlap
 from monitor.diagnosis.run_pair import Ids, RunPair
-from monitor.model.diagnosis import Cause
+from monitor.model.cause import Cause
 from monitor.slo.regression.comparison import FULL_ANSWER
 
 # Answers are matched with each other by this many top results.

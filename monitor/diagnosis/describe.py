@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from monitor.diagnosis.details import describe_edits
-from monitor.model.diagnosis import Cause, Diagnosis, Move, QueryLoss
+from monitor.model.cause import Cause
+from monitor.model.diagnosis import Diagnosis, Move, QueryLoss
 from monitor.text import counted, format_time, listed, truncate
 
 _QUERIES = 3

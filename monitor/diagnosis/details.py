@@ -13,7 +13,8 @@ import numpy as np
 
 from monitor.diagnosis.ranks import RankChanges
 from monitor.diagnosis.run_pair import MOST, RunPair
-from monitor.model.diagnosis import GroupLoss, JudgmentChange, Move, Onset, QueryLoss
+from monitor.model.cause import Onset
+from monitor.model.diagnosis import GroupLoss, JudgmentChange, Move, QueryLoss
 from monitor.model.run import Run
 from monitor.scoring.answers import score_answers, score_run
 from monitor.scoring.passages import marked_passages

@@ -19,14 +19,8 @@ from monitor.diagnosis.freshness import explain_newest_missing, newest_missing
 from monitor.diagnosis.low_scores import explain_low_score, shortfalls, unmatched_ids
 from monitor.diagnosis.run_pair import NamedCause, RunPair
 from monitor.diagnosis.stages import explain_stage, stage_fault
-from monitor.model.diagnosis import (
-    Cause,
-    Diagnosis,
-    DocumentCount,
-    JudgmentChange,
-    Onset,
-    StageFault,
-)
+from monitor.model.cause import Cause, Onset
+from monitor.model.diagnosis import Diagnosis, DocumentCount, JudgmentChange, StageFault
 from monitor.model.measure import Measure
 from monitor.model.run import Run
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from monitor.diagnosis.run_pair import NamedCause, RunPair
 from monitor.diagnosis.stages import explain_stage
 from monitor.diagnosis.texts import missing_text
-from monitor.model.diagnosis import Cause, StageFault
+from monitor.model.cause import Cause
+from monitor.model.diagnosis import StageFault
 from monitor.scoring.answers import ceilings
 from monitor.text import counted, listed
 

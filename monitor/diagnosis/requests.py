@@ -5,7 +5,7 @@ from statistics import fmean
 import numpy as np
 
 from monitor.diagnosis.run_pair import MOST, NamedCause, RunPair
-from monitor.model.diagnosis import Cause
+from monitor.model.cause import Cause
 
 # An answer is bad when it has lost this much more of its results than usual.
 _BAD = 0.25

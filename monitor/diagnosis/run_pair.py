@@ -10,7 +10,7 @@ import numpy as np
 from monitor.diagnosis.hits import HitNames, judged_by_text, relevant_hits
 from monitor.diagnosis.ranks import overlap
 from monitor.model.answer import Answer, Outcome
-from monitor.model.diagnosis import Cause
+from monitor.model.cause import Cause
 from monitor.model.judgments import Judgments, is_relevant
 from monitor.model.measure import OVERLAP, Floats, Measure
 from monitor.model.run import Run

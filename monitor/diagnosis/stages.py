@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from monitor.diagnosis.run_pair import NamedCause, RunPair
-from monitor.model.diagnosis import Cause, StageFault
+from monitor.model.cause import Cause
+from monitor.model.diagnosis import StageFault
 from monitor.text import counted, stage_name
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from monitor.diagnosis.run_pair import MOST, NamedCause, RunPair
-from monitor.model.diagnosis import Cause
+from monitor.model.cause import Cause
 from monitor.model.run import Run
-from monitor.scoring.text import count_words, has_words, letters
-from monitor.text import counted
+from monitor.scoring.text import count_words, letters
+from monitor.text import counted, has_words
 
 # A stretch of so many letters, found in the old answer, shows that a chunk holds old text.
 _PROBE = 30

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from monitor.model.alert import Alert
-from monitor.model.diagnosis import Cause, Onset
+from monitor.model.cause import Cause, Onset
 from monitor.text import format_duration, format_time, truncate
 
 # How long after a run to look for an incident that began with it.

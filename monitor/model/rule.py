@@ -7,15 +7,9 @@ from enum import StrEnum
 from typing import Literal, NamedTuple, get_args
 
 from monitor.model.event import RunEvent
-from monitor.model.measure import (  # noqa: F401
-    COUNTS,
-    COVERAGE,
-    DEFAULT_MEASURES,
-    FINAL,
+from monitor.model.measure import (
     LATENCY,
     OVERLAP,
-    RESULTS,
-    WORDS,
     Measure,
 )
 

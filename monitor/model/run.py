@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.model.answer import Answer, Answers, Outcome, QueryCounts  # noqa: F401
+from monitor.model.answer import Answers, QueryCounts
 from monitor.model.judgments import Document, Judgments
 from monitor.model.measure import FINAL, Distribution, Floats, Measure
 from monitor.model.rule import Rule, RuleStatus, Verdict, worst_verdict

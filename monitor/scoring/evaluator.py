@@ -22,7 +22,7 @@ from monitor.model.measure import COVERAGE, WORDS, Floats, Measure
 from monitor.scoring.answers import score_stage
 from monitor.scoring.index import Index
 from monitor.scoring.measures import KINDS, parse_measure, score_rankings
-from monitor.scoring.text import has_words
+from monitor.text import has_words
 
 _T = TypeVar("_T")
 _NO_RANKING = (str, bytes, Mapping, Set)

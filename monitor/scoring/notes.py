@@ -6,6 +6,7 @@ from itertools import islice
 from monitor.model.answer import Answer, Answers, Outcome
 from monitor.model.judgments import Judgments
 from monitor.model.measure import FINAL, Measure
+from monitor.text import has_words
 
 PROBES_MEAN = "Their scores show that documents can be found, and not relevance."
 _SAMPLES = 3
@@ -58,16 +59,10 @@ def _answered(
 def _without_text(answers: Mapping[str, Answer]) -> str | None:
     was_read = False
     for answer in answers.values():
-        if answer.ids and (not answer.texts or _hold_words(answer.texts)):
+        if answer.ids and (not answer.texts or any(map(has_words, answer.texts))):
             return None
         was_read |= bool(answer.texts)
     return "No hit has any text. Check the index, and the path in `text`." if was_read else None
-
-
-def _hold_words(texts: Iterable[str]) -> bool:
-    from monitor.scoring.text import has_words
-
-    return any(map(has_words, texts))
 
 
 def _no_passage_found(judgments: Judgments, answers: Mapping[str, Answer]) -> str | None:

@@ -6,6 +6,8 @@ import string
 from functools import cached_property
 from unicodedata import normalize
 
+from monitor.text import has_words
+
 # Chinese and Japanese, where a character says about as much as a short word.
 _IDEOGRAPHS = "\u3005\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 # With Thai, Lao, Burmese, Khmer and Korean: scripts in which no space marks the end of a word.
@@ -26,7 +28,6 @@ _IDEOGRAPH_RUN = re.compile(f"[{_IDEOGRAPHS}]+")
 _ASCII_SIGNS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _ASCII_LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
 _OTHER_SIGNS = re.compile(r"[^\x00-\x7f\w]")
-_LETTER = re.compile(r"[^\W_]")
 _SENTENCE_END = re.compile("[.!?\u3002\uff01\uff1f\n]")
 
 
@@ -66,10 +67,6 @@ def _without_markup(text: str) -> str:
 
 def _plain(markup: re.Match[str]) -> str:
     return html.unescape(markup["entity"] or "").ljust(len(markup[0]))
-
-
-def has_words(text: str) -> bool:
-    return _LETTER.search(text) is not None
 
 
 def count_ideographs(text: str) -> int:

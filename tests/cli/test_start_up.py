@@ -69,6 +69,14 @@ def test_a_recorded_check_imports_only_what_it_uses(tmp_path):
     imported = {line.split("'")[1] for line in done.err.splitlines() if line.startswith("import '")}
     assert "sqlalchemy.dialects.sqlite" in imported
     assert not imported & {"alembic", "jinja2", "rich", "sqlalchemy.dialects.postgresql"}
+    unused = ["diagnosis", "scoring.text", "retrievers.presets", "delivery.senders.slack"]
+    assert not imported & {"aiohttp", "numpy.ma", *(f"monitor.{name}" for name in unused)}
+
+
+def test_the_daemon_imports_what_a_page_needs_before_an_upgrade_can_replace_it():
+    done = process("run", "--help", env=os.environ | {"PYTHONVERBOSE": "1"})
+    for name in ("cycle.faults", "diagnosis.advice", "diagnosis.describe", "scoring.passages"):
+        assert f"import 'monitor.{name}'" in done.err
 
 
 def test_a_piped_table_lines_up_wide_characters(capsys):

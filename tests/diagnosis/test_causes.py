@@ -5,7 +5,8 @@ from monitor.diagnosis.diagnose import diagnose
 from monitor.judgments.load import load_judgments
 from monitor.judgments.runs import read_run
 from monitor.judgments.source import JudgmentSource
-from monitor.model.diagnosis import Cause, Diagnosis, DocumentCount
+from monitor.model.cause import Cause
+from monitor.model.diagnosis import Diagnosis, DocumentCount
 from monitor.scoring.measures import parse_measure
 from tests.support.histories import (
     FAILED,

@@ -4,7 +4,7 @@ import pytest
 
 from monitor.diagnosis.describe import describe
 from monitor.diagnosis.diagnose import diagnose
-from monitor.model.diagnosis import Cause
+from monitor.model.cause import Cause
 from monitor.model.judgments import Passage
 from monitor.model.measure import OVERLAP, Measure
 from tests.support.chunks import JUDGMENTS, PAGES, chunk_run, chunks

@@ -5,7 +5,7 @@ import pytest
 from monitor.diagnosis.advice import advise
 from monitor.diagnosis.describe import describe
 from monitor.diagnosis.diagnose import diagnose
-from monitor.model.diagnosis import Cause
+from monitor.model.cause import Cause
 from monitor.model.measure import OVERLAP, Measure
 from tests.support.histories import (
     backwards,

@@ -1,22 +1,18 @@
 """Every kind of receiver, by its `type`."""
 
-from collections.abc import Mapping
-from typing import Annotated, get_args
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import GetPydanticSchema
 
-from monitor.delivery.senders.alertmanager import AlertmanagerSettings
-from monitor.delivery.senders.apprise import AppriseSettings
 from monitor.delivery.senders.base import SenderSettings
-from monitor.delivery.senders.pagerduty import PagerDutySettings
-from monitor.delivery.senders.slack import SlackSettings
-from monitor.delivery.senders.webhook import WebhookSettings
+from monitor.settings import Kinds
 
-_Kinds = (
-    AlertmanagerSettings | WebhookSettings | PagerDutySettings | SlackSettings | AppriseSettings
+SENDERS = Kinds[SenderSettings](
+    "monitor.delivery.senders",
+    alertmanager="alertmanager:AlertmanagerSettings",
+    webhook="webhook:WebhookSettings",
+    pagerduty="pagerduty:PagerDutySettings",
+    slack="slack:SlackSettings",
+    apprise="apprise:AppriseSettings",
 )
-
-AnySender = Annotated[_Kinds, Field(discriminator="type")]
-SENDERS: Mapping[str, type[SenderSettings]] = {
-    kind.model_fields["type"].default: kind for kind in get_args(_Kinds)
-}
+AnySender = Annotated[Any, GetPydanticSchema(SENDERS.schema)]

@@ -12,7 +12,6 @@ from monitor.model.measure import COVERAGE
 from monitor.model.rule import Rule
 from monitor.model.run import Run
 from monitor.scoring.index import Flags, Ints
-from monitor.scoring.passages import match_answer
 from monitor.slo.groups import select_groups, selected
 from monitor.slo.regression.ranked import TOP, RankedRun, View, has_text, ranked_run
 
@@ -76,6 +75,8 @@ class RuleQueries:
         """A flag for each hit of a query's answer."""
         judgments, query_id = self.judgments, self.judgments.query_ids[position]
         if self.view.measure.kind == COVERAGE or query_id in judgments.by_text:
+            from monitor.scoring.passages import match_answer
+
             return match_answer(judgments, query_id, answer.texts).relevant
         relevant = set(judgments.relevant(query_id))
         return [doc in relevant for doc in self._ids(answer)]

@@ -4,8 +4,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from monitor.model.answer import Answer
-from monitor.scoring.text import has_words
 from monitor.slo.regression.ranked import TOP
+from monitor.text import has_words
 
 # An edit may drop a last sentence. A text counts as cut off once it has lost a quarter.
 _CUT_TO = 0.75

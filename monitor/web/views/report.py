@@ -6,7 +6,8 @@ from datetime import datetime
 from monitor.analysis.lookup import lead_measure
 from monitor.analysis.rankings import side_by_side
 from monitor.config.models import Config, Monitor
-from monitor.model.diagnosis import Cause, Diagnosis
+from monitor.model.cause import Cause
+from monitor.model.diagnosis import Diagnosis
 from monitor.model.errors import Problem
 from monitor.model.rule import Rule
 from monitor.model.run import RunResult

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from monitor.diagnosis.diagnose import diagnose
-from monitor.model.diagnosis import Cause
+from monitor.model.cause import Cause
 from monitor.scoring.measures import parse_measure
 from tests.support.histories import Recorded, changed, collection, first, judged, snapshot, spread
 
