@@ -46,16 +46,16 @@ class Baseline:
         self._periods = [slice(since), slice(since, None)] if since else [slice(None)]
         self._scores = np.array([run.scores for run in runs])
         answered = self._answered = ~np.isnan(self._scores)
-        self.answers = answered.sum(axis=0)
+        self.answers = _count(answered)
         self.docs = _latest(runs)
-        self.length = (self.docs != NOTHING).sum(axis=0)
+        self.length = _count(self.docs != NOTHING)
 
         current = self.counted = answered
         if since:
             outdated = (np.arange(len(runs)) < since)[:, None] & answered[since:].any(axis=0)
             current = answered & ~outdated
             self.counted = answered & ~(outdated & _never_varied(runs[:since]))
-        later = current.sum(axis=0) - current.cumsum(axis=0)
+        later = _count(current) - current.cumsum(axis=0, dtype=np.int8)
         self.level = _mean_where(self._scores, current & (later < 2))
 
         ranks, counted = _ranks_in_each(self.docs, runs), self.counted[:, None]
@@ -149,15 +149,14 @@ class Change:
             self.emptied |= self.compared & is_halved & baseline.always_full
         # New documents push old ones off the end. One that left from above another is missing.
         self.vanished: Flags = watched & ~kept & above(kept)
-        newcomers = (self.sources == ABSENT).cumsum(axis=0, dtype=np.int8)
-        overtaken_by = np.take_along_axis(newcomers, np.minimum(ranks, ABSENT - 1), axis=0)
+        overtaken_by = _count_down_to(self.sources == ABSENT, ranks)
         self.in_place: Flags = kept & (ranks - overtaken_by <= baseline.lowest)
         self.replaced: Flags = watched.any(axis=0) & ~kept.any(axis=0) & ~empty
         fell = watched & ~self.in_place & (kept | self.replaced)
         # Several that left the end of an answer were displaced too, unless they were pushed off.
         pushed = (overtaken_by * kept).max(axis=0)
         dropped = watched & ~kept & ~above(kept) & (RANKS + pushed < baseline.length) & ~empty
-        self.displaced: Flags = self.vanished | fell | (dropped & (dropped.sum(axis=0) > 1))
+        self.displaced: Flags = self.vanished | fell | (dropped & (_count(dropped) > 1))
 
     def among(self, at: Ints) -> Ints:
         return at[self.compared[at]]
@@ -255,11 +254,29 @@ class Change:
         return lost
 
 
+def _count(marked: Flags) -> Ints:
+    """Marks by query. Adding bytes is several times as fast as adding flags."""
+    counts: Ints = marked.view(np.int8).sum(axis=0, dtype=np.int8).astype(np.intp)
+    return counts
+
+
+def _count_down_to(marked: Flags, ranks: Ranks) -> Ranks:
+    """For each rank, how many places of its query are marked there or above."""
+    below = ranks >= RANKS[:, None]
+    below &= marked[:, None]
+    counts: Ranks = below.view(np.int8).sum(axis=0, dtype=np.int8)
+    return counts
+
+
 def _ranks_in_each(docs: Docs, runs: Sequence[RankedRun]) -> Ranks:
-    """Runs with the same answers share an array, which is searched once."""
-    arrays = {id(run.docs): run.docs for run in runs}
-    ranks = {key: ranks_in(docs, other) for key, other in arrays.items()}
-    return np.array([ranks[id(run.docs)] for run in runs])
+    """Most queries have the same answer in every run, and are searched once."""
+    stack = np.array([run.docs for run in runs], np.int32).reshape(len(runs), *docs.shape)
+    at = (stack != docs).any(axis=(0, 1)).nonzero()[0]
+    if 2 * len(at) > docs.shape[1]:
+        return np.array([ranks_in(docs, other) for other in stack])
+    ranks = ranks_in(docs, docs)[None].repeat(len(runs), axis=0)
+    ranks[:, :, at] = ranks_in(docs.take(at, axis=1), stack.take(at, axis=2))
+    return ranks
 
 
 def _never_varied(runs: Sequence[RankedRun]) -> Flags:
@@ -279,7 +296,7 @@ def _disorder(ranks: Ranks) -> Floats:
 
 
 def _mean_where(scores: Floats, chosen: Flags) -> Floats:
-    mean: Floats = np.where(chosen, scores, 0).sum(axis=0) / np.maximum(chosen.sum(axis=0), 1)
+    mean: Floats = np.where(chosen, scores, 0).sum(axis=0) / np.maximum(_count(chosen), 1)
     return mean
 
 

@@ -64,9 +64,6 @@ class Drift:
     def among(self, at: Ints) -> Ints:
         return at[self.compared[at]]
 
-    def fall_beyond_churn(self, at: Ints) -> float:
-        return float(self.falls[at].sum() - CHURN * self.level[at].sum())
-
     def count_held(self, at: Ints) -> int:
         return distinct(self.then[-1].docs, self.held, at)
 
@@ -106,14 +103,20 @@ def _outnumber(left: int, came: int, ordinary: float, limits: ChanceLimits) -> b
 
 
 def find_drift(comparison: GroupComparison, drift: Drift) -> Detection | None:
-    return _find_shrinkage(comparison, drift) or _find_sinking(comparison, drift)
-
-
-def _find_shrinkage(comparison: GroupComparison, drift: Drift) -> Detection | None:
-    """More results left than arrived, and the score fell, or only noise kept it up."""
     at = drift.among(comparison.at)
-    if not (comparison.is_bare or drift.fall_beyond_churn(at) + 2 * comparison.noise > TOLERANCE):
+    if comparison.is_bare:
+        return _shrunk(comparison, drift, at)
+    beyond_churn = float((drift.falls - CHURN * drift.level)[at].sum()) - TOLERANCE
+    # Noise may lift the score of a run that lacks documents.
+    if beyond_churn + 2 * comparison.noise <= 0:
         return None
+    return _shrunk(comparison, drift, at) or (
+        _sank(comparison, drift, at) if beyond_churn > 0 else None
+    )
+
+
+def _shrunk(comparison: GroupComparison, drift: Drift, at: Ints) -> Detection | None:
+    """More results left than arrived."""
     held, (left, came) = drift.count_held(at), drift.balance(at)
     if left - came <= _SHRINKAGE * held:
         return None
@@ -125,11 +128,8 @@ def _find_shrinkage(comparison: GroupComparison, drift: Drift) -> Detection | No
     return drift.detection(Signal.SHRUNK, evidence)
 
 
-def _find_sinking(comparison: GroupComparison, drift: Drift) -> Detection | None:
+def _sank(comparison: GroupComparison, drift: Drift, at: Ints) -> Detection | None:
     """The score sank further than the turnover of the results explains."""
-    at = drift.among(comparison.at)
-    if comparison.is_bare or drift.fall_beyond_churn(at) <= TOLERANCE:
-        return None
     usual = max(
         comparison.usual_churn, churn_rate(comparison.usual.get(Signal.ARRIVED, SignalCount()))
     )

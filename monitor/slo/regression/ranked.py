@@ -28,6 +28,7 @@ TOP = 10
 NOTHING = 0  # the document in an empty place
 ABSENT = TOP  # the rank of a document that is not in the top
 RANKS = np.arange(TOP, dtype=np.int8)[:, None]
+_HEIGHTS = (TOP - RANKS)[:, None]
 _Stage = Mapping[str, Answer]
 _UNASKED = Answer(reason="not asked")
 
@@ -125,9 +126,13 @@ def _encode(judgments: Judgments, view: View, answers: _Stage, scores: Floats | 
 
 
 def ranks_in(docs: Docs, other: Docs) -> Ranks:
-    """Where each document stands in the same query's answer in `other`, or ABSENT."""
-    same = docs[None] == other[:, None]
-    heights: Ranks = (same.view(np.int8) * (TOP - RANKS)[:, None]).max(axis=0)
+    """Where each document stands in the same query's answer in `other`, or ABSENT.
+
+    `other` may be a stack of runs.
+    """
+    same = (docs == other[..., None, :]).view(np.int8)
+    same *= _HEIGHTS
+    heights: Ranks = same.max(axis=-3)
     ranks: Ranks = TOP - heights * (docs != NOTHING)
     return ranks
 

@@ -219,7 +219,8 @@ def _brief_breach(evaluation: Evaluation) -> OutlierRun | None:
 
 
 def _lead(evaluation: Evaluation, run: RankedRun, other: RankedRun) -> float:
-    return float(np.nansum((run.scores - other.scores)[evaluation.queries.groups[WHOLE]]))
+    leads = (run.scores - other.scores)[evaluation.queries.groups[WHOLE]]
+    return float(leads.sum(where=~np.isnan(leads)))
 
 
 def _lacked(evaluation: Evaluation, run_id: int) -> bool:
