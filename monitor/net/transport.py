@@ -233,6 +233,7 @@ class _Connections:
         self._spare: list[_Handle] = []
         self._running: dict[pycurl.Curl, _Handle] = {}
         self._timer: asyncio.TimerHandle | None = None
+        self._starting: asyncio.Handle | None = None
         # libcurl asks to watch a socket anew for each request. With the loop's own readers, as
         # in `pycurl.AsyncCurlMulti`, a request costs half as much again.
         self._sockets = selectors.DefaultSelector()
@@ -258,7 +259,8 @@ class _Connections:
             self._multi.add_handle(handle.curl)
             self._running[handle.curl] = handle
             self._timeouts.start(settings.timeout.total_seconds(), expire)
-            self._on_timer()
+            # Requests that are ready together go out together, which wakes the server once.
+            self._starting = self._starting or self._loop.call_soon(self._start)
             failure = await handle.done
         except BaseException as error:
             if self._running.pop(handle.curl, None):
@@ -288,8 +290,8 @@ class _Connections:
         self._running.clear()
         for handle in self._spare:
             handle.close()
-        if self._timer:
-            self._timer.cancel()
+        for call in filter(None, (self._timer, self._starting)):
+            call.cancel()
         self._loop.remove_reader(self._sockets.fileno())
         self._multi.setopt(pycurl.M_SOCKETFUNCTION, lambda *_: None)
         self._sockets.close()
@@ -310,6 +312,10 @@ class _Connections:
         for key, _ in self._sockets.select(0):
             self._multi.socket_action(key.fd, 0)
         self._collect()
+
+    def _start(self) -> None:
+        self._starting = None
+        self._on_timer()
 
     def _on_timer(self) -> None:
         self._multi.socket_action(pycurl.SOCKET_TIMEOUT, 0)
