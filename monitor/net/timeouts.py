@@ -33,7 +33,8 @@ class Timeouts:
 
     def _now(self) -> float:
         assert self._ticked_at is not None
-        return self._counted + min(monotonic() - self._ticked_at, _LONGEST_TICK_SECONDS)
+        since = monotonic() - self._ticked_at
+        return self._counted + (since if since < _LONGEST_TICK_SECONDS else _LONGEST_TICK_SECONDS)
 
     def _schedule_tick(self) -> None:
         self._ticked_at = monotonic()

@@ -20,6 +20,7 @@ from monitor.text import format_duration
 
 _IDLE_SECONDS = 15
 _CLOSING_SECONDS = 0.05
+_TIMER_SLACK_SECONDS = 0.001  # libcurl rounds to this
 _OPTIONS = {
     pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
     pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,
@@ -315,9 +316,11 @@ class _Connections:
 
     def _start(self) -> None:
         self._starting = None
-        self._on_timer()
+        self._multi.socket_action(pycurl.SOCKET_TIMEOUT, 0)
+        self._collect()
 
     def _on_timer(self) -> None:
+        self._timer = None
         self._multi.socket_action(pycurl.SOCKET_TIMEOUT, 0)
         self._collect()
 
@@ -328,10 +331,12 @@ class _Connections:
             self._end(curl, None)
         for curl, code, text in failed:
             self._end(curl, (code, text))
-        if self._timer:
-            self._timer.cancel()
-        wait = self._multi.timeout()
-        self._timer = self._loop.call_later(wait / 1000, self._on_timer) if wait >= 0 else None
+        if (wait := self._multi.timeout()) >= 0:
+            due = self._loop.time() + wait / 1000
+            if self._timer is None or due < self._timer.when() - _TIMER_SLACK_SECONDS:
+                if self._timer:
+                    self._timer.cancel()
+                self._timer = self._loop.call_at(due, self._on_timer)
 
     def _end(self, curl: pycurl.Curl, failure: tuple[int, str] | None) -> None:
         self._multi.remove_handle(curl)

@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import Annotated, Generic, TypeVar
 
 from pydantic import BeforeValidator, Field
@@ -98,17 +99,12 @@ class WorkerPool(Generic[Item, Result]):
         return None
 
     async def _send_one(self, batch: Sequence[Item]) -> RequestError | None:
-        async def attempt() -> Result:
-            (result,) = await self._attempt(batch)
-            if isinstance(result, RequestError):
-                raise result
-            return result
-
         try:
             try:
-                result = await attempt()
+                result = await self._attempt_one(batch)
             except RequestError as error:
-                result = await retry_after(error, attempt, self._retries, self._time_left)
+                again = partial(self._attempt_one, batch)
+                result = await retry_after(error, again, self._retries, self._time_left)
         except RequestError as error:
             self._failures_in_a_row += error.retryable
             self._on_result(batch[0], error)
@@ -142,6 +138,12 @@ class WorkerPool(Generic[Item, Result]):
         if error.retryable:
             return self._retries > 0 and self._has_time_for(error.retry_after or 0)
         return error is shared and error.status not in (401, 403, 404)
+
+    async def _attempt_one(self, batch: Sequence[Item]) -> Result:
+        (result,) = await self._attempt(batch)
+        if isinstance(result, RequestError):
+            raise result
+        return result
 
     async def _attempt(self, batch: Sequence[Item]) -> Sequence[Result | RequestError]:
         if self._limiter:

@@ -27,6 +27,7 @@ _USUAL_ENGINE_LIMIT = 1000
 _LONGEST_TITLE = 300
 # Databases refuse NUL, and a lone surrogate has no UTF-8 form.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_ONLY_IDS = Answer()[1:]
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
@@ -152,6 +153,7 @@ class RankingReader:
         self._title = JsonPath(reading.title) if reading.title else None
         self._text = JsonPath(reading.text) if reading.text else None
         own_ids = "id" in reading.model_fields_set or reading.document
+        self._reads_only_ids = not (reading.document or reading.title or reading.text)
         self._text_for_id = bool(use.replaces_ids and reading.text and not own_ids)
 
     @property
@@ -159,13 +161,16 @@ class RankingReader:
         """Why the run has no text to score, if `text` has matched nothing in any hit."""
         return self._text_miss if self._use.scored and not self._has_text else ""
 
-    def read(self, reply: Reply) -> Answer:
-        """The ranking in a reply, or why it cannot be scored."""
+    def read(self, reply: Reply, last: Answer | None = None) -> Answer:
+        """The ranking in a reply, or why it cannot be scored.
+
+        `last` is the query's answer in an earlier run, which is shared if it is the same.
+        """
         try:
             if not reply.fault:
                 self._raise_reported_error(reply.data)
             try:
-                answer = self._answer(reply.data)
+                answer = self._answer(reply.data, last)
             except _RoundedIdError:
                 answer = self._answer(reply.exact() if reply.exact else reply.data, exact=True)
         except RequestError as error:
@@ -192,14 +197,16 @@ class RankingReader:
     def _raise_reported_error(self, data: Any) -> None:
         """Only what surrounds the hits is read: a hit's own `error` field is just data."""
         for steps in self._envelopes:
-            if error := reported_error(dig(data, *steps), self._left_to_fail_if):
+            if error := reported_error(dig(data, *steps) if steps else data, self._left_to_fail_if):
                 raise RequestError(error)
 
-    def _answer(self, data: Any, *, exact: bool = False) -> Answer:
+    def _answer(self, data: Any, last: Answer | None = None, *, exact: bool = False) -> Answer:
         hits = self._hits.find(data)
         if type(hits) is not list:
             raise RequestError(self._no_list(data))
         top = hits[: self._depth]
+        if last and self._reads_only_ids and last == (self._raw_ids(top), *_ONLY_IDS):
+            return last
         texts = tuple(map(self._hit_text, top)) if self._text else ()
         if self._mapping:
             hit_ids = self._document_ids(hits, exact)
@@ -250,12 +257,18 @@ class RankingReader:
             return f"text:{short_hash(text)}"
         return self._hit_id(hit, exact)
 
+    def _raw_ids(self, hits: list[Any]) -> tuple[Any, ...] | None:
+        try:
+            return tuple(hits if hits and type(hits[0]) is str else map(self._quick_id, hits))
+        except (KeyError, TypeError):
+            return None
+
     def _plain_ids(self, hits: list[Any]) -> tuple[str, ...]:
         """The usual case, in a few calls: every id is clean text. Otherwise nothing."""
+        ids = self._raw_ids(hits) or ()
         try:
-            ids = tuple(hits if hits and type(hits[0]) is str else map(self._quick_id, hits))
             return ids if "".join(ids).isprintable() and all(ids) else ()
-        except (KeyError, TypeError):
+        except TypeError:
             return ()
 
     def _hit_id(self, hit: Any, exact: bool) -> str:

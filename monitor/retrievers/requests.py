@@ -77,25 +77,41 @@ def _escape(value: str) -> str:
 def _compile_url(url: str, params: Mapping[str, Any]) -> Fill[str]:
     scheme, host, path, query, _ = urlsplit(url)
     scheme, host, *_ = urlsplit(str(URL(f"{scheme}://{host}")))
-    fill_path = compile_text(_outside_placeholders(path or "/", _URL_SIGNS), _escape)
-    fill_query = compile_text(_outside_placeholders(query, _URL_SIGNS), _escape)
-    fill_params = [(_escape(name), compile_value(value)) for name, value in params.items()]
+    address = compile_text(
+        f"{scheme}://{host}{_outside_placeholders(path or '/', _URL_SIGNS)}", _escape
+    )
+    parts = [compile_text(_outside_placeholders(query, _URL_SIGNS), _escape)] if query else []
+    parts += [_compile_parameter(name, value) for name, value in params.items()]
 
     def fill(ask: QueryRequest) -> str:
-        pairs = [fill_query(ask)] if query else []
-        for name, get in fill_params:
-            value = get(ask)
-            if type(value) is int:
-                pairs.append(f"{name}={value}")
-            # A list repeats its parameter, but a vector is one value.
-            elif isinstance(value, (list, tuple)) and value is not ask.vector:
-                pairs += [f"{name}={_escape(as_text(item))}" for item in value]
-            elif value is not None:
-                pairs.append(f"{name}={_escape(as_text(value))}")
-        address = f"{scheme}://{host}{fill_path(ask)}"
-        return f"{address}?{'&'.join(pairs)}" if pairs else address
+        pairs = ""
+        for part in parts:
+            if pair := part(ask):
+                pairs = f"{pairs}&{pair}" if pairs else pair
+        return f"{address(ask)}?{pairs}" if pairs else address(ask)
 
     if any(names_in([url, dict(params)])):
+        return fill
+    fixed = fill(NO_QUERY)
+    return lambda _: fixed
+
+
+def _compile_parameter(name: str, template: Any) -> Fill[str]:
+    """Gives nothing for a parameter that is left out."""
+    start, get = f"{_escape(name)}=", compile_value(template)
+
+    def fill(ask: QueryRequest) -> str:
+        value = get(ask)
+        if type(value) is str:
+            return start + _escape(value)
+        if type(value) is int:
+            return f"{start}{value}"
+        # A list repeats its parameter, but a vector is one value.
+        if isinstance(value, (list, tuple)) and value is not ask.vector:
+            return "&".join(start + _escape(as_text(item)) for item in value)
+        return "" if value is None else start + _escape(as_text(value))
+
+    if any(names_in(template)):
         return fill
     fixed = fill(NO_QUERY)
     return lambda _: fixed
