@@ -28,6 +28,7 @@ from monitor.cycle.live_judgments import LiveJudgmentsCache
 from monitor.cycle.reconcile import begin_step, end_step, follow_rule_edits
 from monitor.cycle.rule_identity import moved_keys, record_rules
 from monitor.model.alert import AlertName
+from monitor.model.answer import Answers
 from monitor.model.errors import InputError
 from monitor.model.incident import Fault, Firing
 from monitor.model.rule import Rule, RuleStatus, Span
@@ -84,6 +85,11 @@ class Recorder:
         self._writer = RunWriter()
         self._overruled_at: datetime | None = None
         self._live = LiveJudgmentsCache(monitor) if monitor.live else None
+
+    @property
+    def last_answers(self) -> Answers:
+        """Those of the latest run in memory, if there is one. This does not block."""
+        return self._reader.last_answers
 
     def claim(self, now: datetime, forced: Trigger | None = None) -> Claim | NoRun:
         """Take the monitor's lease for the run that is due, or for a forced one.

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from monitor.config.models import Monitor
 from monitor.cycle.fingerprint import is_edited
 from monitor.cycle.rule_identity import follow_rules
+from monitor.model.answer import Answers
 from monitor.model.rule import Verdict
 from monitor.model.run import History, Run
 from monitor.slo.regression import RECENT_RUNS
@@ -63,6 +64,11 @@ class HistoryReader:
             {key: known[run_id] for key, run_id in baselines.items() if run_id in known},
             faults,
         )
+
+    @property
+    def last_answers(self) -> Answers:
+        """Those of the latest run in memory, if there is one."""
+        return self._known[max(self._known)].answers if self._known else {}
 
     def remember(self, run: Run) -> None:
         self._known[run.run_id] = replace(run, latencies={}, own_delays={}, documents={})

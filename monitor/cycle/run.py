@@ -39,7 +39,11 @@ async def run_monitor(
         monitor = await recorder.refresh_judgments(db, clock())
         had_text = partial(db.read, has_worked, monitor)
         run = await replayer.replay(
-            monitor.judgments, monitor.deadline, progress, had_text=had_text
+            monitor.judgments,
+            monitor.deadline,
+            progress,
+            had_text=had_text,
+            last=recorder.last_answers,
         )
         return await db.call(evaluate_and_commit, recorder, claim, run, clock())
 
