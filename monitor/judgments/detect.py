@@ -15,6 +15,7 @@ from monitor.judgments.source import Content
 from monitor.judgments.values import UnreadableError, quote
 
 _TREE = "tree"
+_TABLE_SUFFIXES = {".csv", ".tsv"}
 _TREE_SUFFIXES = {".yaml", ".yml", ".json", ".jsonl", ".ndjson"}
 _TREE_START = re.compile(
     r"\[(?![\w ]+\] +\w)|\{|/[/*]|---|%YAML|-( |$)|[\w\"' -]+:\s*($|[\[{])|labell?ed_by:"
@@ -125,22 +126,23 @@ def _text_format(parsed: ParsedFile, text: str) -> str | None:
 
 
 def _format_by_layout(parsed: ParsedFile, text: str, lines: list[str]) -> str:
+    suffixes = {suffix.lower() for suffix in parsed.path.suffixes}
+    starts_as_tree = _TREE_START.match(lines[0].lstrip())
+    if starts_as_tree and not suffixes & _TABLE_SUFFIXES:
+        return _TREE
     from monitor.judgments.formats.table import find_layout
 
     likeness, header_at, separator = find_layout(parsed, text)
-    suffixes = {suffix.lower() for suffix in parsed.path.suffixes}
-    if _TREE_START.match(lines[0].lstrip()) and not (likeness > 1 and suffixes & {".csv", ".tsv"}):
-        return _TREE
     if likeness > 1:
         return "csv"
-    if suffixes & _TREE_SUFFIXES:
+    if starts_as_tree or suffixes & _TREE_SUFFIXES:
         return _TREE
     # In a list of queries, a later line that happens to be a usual name is no header.
     has_header = bool(likeness and find_layout(parsed, lines[0]).likeness)
     if parsed.queries_only:
         return "csv" if has_header else "lines"
     header = text[:_HEAD].split("\n")[header_at - 1]
-    is_titled = bool(likeness and suffixes & {".csv", ".tsv"}) and (
+    is_titled = bool(likeness and suffixes & _TABLE_SUFFIXES) and (
         separator in header or (header_at <= _TITLE_LINES and header.lower().startswith("que"))
     )
     return _line_format(parsed, lines, has_header=has_header or is_titled)
