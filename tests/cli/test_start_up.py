@@ -61,6 +61,27 @@ def test_a_python_retriever_gets_the_users_environment(tmp_path):
     assert done.status == 0, done
 
 
+def test_an_installed_pydantic_plugin_is_left_to_a_python_retriever(tmp_path):
+    (tmp_path / "spy-1.dist-info").mkdir()
+    (tmp_path / "spy-1.dist-info" / "METADATA").write_text("Name: spy\n")
+    (tmp_path / "spy-1.dist-info" / "entry_points.txt").write_text("[pydantic]\nspy = spy\n")
+    (tmp_path / "spy.py").write_text(
+        "import os, sys\n"
+        "open(os.environ['LOADED'], 'a').write(f\"{'engine' in sys.modules} \")\n"
+        "def new_schema_validator(*_):\n"
+        "    return None, None, None\n"
+    )
+    (tmp_path / "engine.py").write_text(
+        "import pydantic\n"
+        "def search(query, k):\n"
+        "    return pydantic.TypeAdapter(list).validate_python(['a'])\n"
+    )
+    config = write_config(tmp_path, {"type": "python", "object": "engine:search"})
+    env = os.environ | {"PYTHONPATH": str(tmp_path), "LOADED": str(tmp_path / "loaded")}
+    assert process("check", config, env=env).status == 0
+    assert (tmp_path / "loaded").read_text() == "True "
+
+
 def test_a_recorded_check_imports_only_what_it_uses(tmp_path):
     with serve_api(lambda _: ["a"]) as api:
         config = write_config(tmp_path, http(api.url))
