@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from monitor import __version__
 from monitor.cli.output import ExitStatus, complain
 from monitor.model.errors import InputError
 from monitor.store.errors import StoreError
@@ -116,7 +117,7 @@ def _report(error: Exception) -> ExitStatus:
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(
-    package_name="retrieval-monitor", message="%(package)s %(version)s", help="Show the version."
+    __version__, message="retrieval-monitor %(version)s", help="Show the version."
 )
 def app() -> None:
     """Pages you when search or RAG results go bad, and says what broke.

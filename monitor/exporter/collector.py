@@ -5,11 +5,11 @@ changes. A gauge's lines are the same in the Prometheus and the OpenMetrics text
 """
 
 from collections.abc import Callable
-from importlib.metadata import version
 from typing import NamedTuple
 
 from prometheus_client.exposition import choose_encoder, generate_latest
 
+from monitor import __version__
 from monitor.exporter.samples import daemon_samples, monitor_samples
 from monitor.model.schedule import Clock
 from monitor.model.status import MonitorStatus, Status
@@ -31,7 +31,6 @@ class StatusCollector:
     def __init__(self, status: Callable[[], Status], clock: Clock) -> None:
         self._status = status
         self._clock = clock
-        self._version = version("retrieval-monitor")
         self._encoded: dict[bool, dict[str, _Encoded]] = {}  # by `public`, then by monitor
         self._headers: dict[bytes, bytes] = {}
 
@@ -44,7 +43,7 @@ class StatusCollector:
                 families.setdefault(header, [header]).append(lines)
         encode, content_type = choose_encoder(accept_header)
         # The chosen encoder goes last, because OpenMetrics ends with a marker.
-        last = encode(daemon_samples(status, self._version))
+        last = encode(daemon_samples(status, __version__))
         return b"".join([*(p for parts in families.values() for p in parts), last]), content_type
 
     def prepare(self) -> None:

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cache, partial
-from importlib.metadata import version
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -12,6 +11,7 @@ import orjson
 from multidict import CIMultiDict
 from yarl import URL
 
+from monitor import __version__
 from monitor.model.secrets import Secrets
 from monitor.net.auth import Authenticator, Basic, ClientCredentials, Credential, TokenFile
 from monitor.net.clouds import Aws, Google
@@ -166,13 +166,8 @@ class HttpClient:
         return origin.route
 
 
-@cache
-def _user_agent() -> str:
-    return f"retrieval-monitor/{version('retrieval-monitor')}"
-
-
 def _own_headers(more: Mapping[str, str]) -> CIMultiDict[str]:
-    return CIMultiDict({"User-Agent": _user_agent(), **more})
+    return CIMultiDict({"User-Agent": f"retrieval-monitor/{__version__}", **more})
 
 
 def _signed(request: Request, credential: Credential) -> Request:
