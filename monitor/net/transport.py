@@ -5,7 +5,7 @@ import os
 import re
 import selectors
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 import pycurl
@@ -95,7 +95,7 @@ def invalid_request() -> RequestError:
 class _Handle:
     """A libcurl handle, which makes one transfer at a time and keeps its options for the next."""
 
-    def __init__(self, route: Route) -> None:
+    def __init__(self, route: Route, on_opening: Callable[..., int]) -> None:
         self.curl = curl = pycurl.Curl()
         self.done: asyncio.Future[tuple[int, str] | None]
         self.room = 0
@@ -106,6 +106,8 @@ class _Handle:
         self._head: list[bytes] = []
         for option, value in (_OPTIONS | _route_options(route)).items():
             curl.setopt(option, value)
+        curl.setopt(pycurl.SOCKOPTFUNCTION, on_opening)
+        curl.setopt(pycurl.RESOLVER_START_FUNCTION, on_opening)
         curl.setopt(pycurl.WRITEFUNCTION, self._on_chunk)
         curl.setopt(pycurl.HEADERFUNCTION, self._head.append)
 
@@ -223,6 +225,52 @@ def _ended_with_its_connection(code: int, text: str, response: Response) -> bool
     return not has_length and response.has_whole_head
 
 
+class _Sockets:
+    """The sockets that libcurl waits for, behind one file descriptor for the event loop.
+
+    libcurl drops a socket after each reply and asks for it again with the next request. Doing as it
+    says, as `pycurl.AsyncCurlMulti` does, would double the cost of a request. So an idle socket
+    stays registered until it has something to read, or its number may have been given to another.
+    """
+
+    def __init__(self) -> None:
+        self.selector = selectors.DefaultSelector()
+        self._events: dict[int, int] = {}
+        self._idle: set[int] = set()
+
+    def watch(self, what: int, socket: int, _multi: object, _data: object) -> None:
+        events = _EVENTS.get(what)
+        if self._events.get(socket) == selectors.EVENT_READ:
+            if events is None:
+                self._idle.add(socket)
+                return
+            if events == selectors.EVENT_READ:
+                self._idle.discard(socket)
+                return
+        self._forget(socket)
+        if events:
+            self.selector.register(socket, events)
+            self._events[socket] = events
+
+    def ready(self) -> list[int]:
+        sockets = [key.fd for key, _ in self.selector.select(0)]
+        for socket in self._idle.intersection(sockets):
+            self._forget(socket)
+            sockets.remove(socket)
+        return sockets
+
+    def on_opening(self, *_: object) -> int:
+        """For when libcurl opens a socket, or starts a name lookup, which may open one."""
+        for socket in list(self._idle):
+            self._forget(socket)
+        return 0
+
+    def _forget(self, socket: int) -> None:
+        self._idle.discard(socket)
+        if self._events.pop(socket, None):
+            self.selector.unregister(socket)
+
+
 class _Connections:
     """The connections of one route, and the transfers under way on them."""
 
@@ -235,15 +283,12 @@ class _Connections:
         self._running: dict[pycurl.Curl, _Handle] = {}
         self._timer: asyncio.TimerHandle | None = None
         self._starting: asyncio.Handle | None = None
-        # libcurl asks to watch a socket anew for each request. With the loop's own readers, as
-        # in `pycurl.AsyncCurlMulti`, a request costs half as much again.
-        self._sockets = selectors.DefaultSelector()
-        self._watched: set[int] = set()
+        self._sockets = _Sockets()
         self._multi = pycurl.CurlMulti()
-        self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._watch)
+        self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._sockets.watch)
         # Callers limit their own concurrency, and age closes the idle connections.
         self._multi.setopt(pycurl.M_MAXCONNECTS, 2**20)
-        self._loop.add_reader(self._sockets.fileno(), self._on_ready)
+        self._loop.add_reader(self._sockets.selector.fileno(), self._on_ready)
 
     @property
     def is_busy(self) -> bool:
@@ -252,7 +297,7 @@ class _Connections:
     async def transfer(self, request: Request, settings: HttpSettings) -> Response:
         """One request and its reply, of any status."""
         self.was_used = True
-        handle = self._spare.pop() if self._spare else _Handle(self._route)
+        handle = self._spare.pop() if self._spare else _Handle(self._route, self._sockets.on_opening)
         expire = handle.expire
         try:
             handle.prepare(request)
@@ -293,25 +338,17 @@ class _Connections:
             handle.close()
         for call in filter(None, (self._timer, self._starting)):
             call.cancel()
-        self._loop.remove_reader(self._sockets.fileno())
+        self._loop.remove_reader(self._sockets.selector.fileno())
         self._multi.setopt(pycurl.M_SOCKETFUNCTION, lambda *_: None)
-        self._sockets.close()
+        self._sockets.selector.close()
         # libcurl waits for any name lookup that still hangs.
         closing = threading.Thread(target=self._multi.close, daemon=True)
         closing.start()
         closing.join(_CLOSING_SECONDS)
 
-    def _watch(self, what: int, socket: int, *_: object) -> None:
-        if socket in self._watched:
-            self._watched.remove(socket)
-            self._sockets.unregister(socket)
-        if events := _EVENTS.get(what):
-            self._sockets.register(socket, events)
-            self._watched.add(socket)
-
     def _on_ready(self) -> None:
-        for key, _ in self._sockets.select(0):
-            self._multi.socket_action(key.fd, 0)
+        for socket in self._sockets.ready():
+            self._multi.socket_action(socket, 0)
         self._collect()
 
     def _start(self) -> None:

@@ -3,11 +3,12 @@
 import asyncio
 import gzip
 import os
+import random
 import re
 import shutil
 import subprocess
 import zlib
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import psutil
 import pytest
@@ -334,3 +335,34 @@ async def test_a_proxys_refusal_is_told_from_the_servers(monkeypatch):
         monkeypatch.setenv("HTTPS_PROXY", proxy)
         error = await failure("https://search.test")
     assert str(error) == "proxy: HTTP 407 Proxy Authentication Required"
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_each_request_gets_its_own_reply_as_connections_come_and_go(seed):
+    chance = random.Random(seed)
+
+    async def echo(reader, writer):
+        with suppress(asyncio.IncompleteReadError, ConnectionError):
+            for left in reversed(range(chance.randint(1, 4))):
+                path = (await reader.readuntil(b"\r\n\r\n")).split()[1]
+                last = b"" if left or chance.random() < 0.5 else b"Connection: close\r\n"
+                head = b"HTTP/1.1 200 OK\r\n%sContent-Length: %d\r\n\r\n" % (last, len(path))
+                writer.write(head + path)
+
+    async def ask(number):
+        request = asyncio.create_task(client.request("GET", f"http://{server}/{number}"))
+        if chance.random() < 0.2:
+            for _ in range(chance.randrange(6)):
+                await asyncio.sleep(0)
+            request.cancel()
+            await asyncio.wait([request])
+        else:
+            assert await request == b"/%d" % number
+
+    async def work():
+        for number in numbers:
+            await ask(number)
+
+    numbers = iter(range(400))
+    async with listening(echo) as server, HttpClient(HttpSettings(retries=0)) as client:
+        await asyncio.gather(*(work() for _ in range(4)))
