@@ -19,7 +19,8 @@ from monitor.net.errors import RequestError, body_message, parse_retry_after, re
 from monitor.net.redaction import Redactor, header_secrets, named_secrets, url_secrets
 from monitor.net.routes import Route, route_to, with_current_files
 from monitor.net.settings import AuthSettings, HttpSettings, TlsSettings
-from monitor.net.transport import Request, Response, Transport, invalid_request
+from monitor.net.transfer import Request, Response, invalid_request
+from monitor.net.transport import Transport
 
 __all__ = ["HttpClient", "Request"]
 

@@ -79,6 +79,11 @@ def proxy_for(scheme: str, host: str, port: int) -> str | None:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
+def is_address(host: str) -> bool:
+    """Whether the host is an IP address, and not a name."""
+    return any(_is_in_range(host, network) for network in ("0.0.0.0/0", "::/0"))
+
+
 def _is_in_range(host: str, network: str) -> bool:
     try:
         return ipaddress.ip_address(host) in ipaddress.ip_network(network.strip(), strict=False)

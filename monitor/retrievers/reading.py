@@ -153,7 +153,7 @@ class RankingReader:
         self._title = JsonPath(reading.title) if reading.title else None
         self._text = JsonPath(reading.text) if reading.text else None
         own_ids = "id" in reading.model_fields_set or reading.document
-        self._reads_only_ids = not (reading.document or reading.title or reading.text)
+        self._only_ids = not (reading.document or reading.title or reading.text)
         self._text_for_id = bool(use.replaces_ids and reading.text and not own_ids)
 
     @property
@@ -205,7 +205,7 @@ class RankingReader:
         if type(hits) is not list:
             raise RequestError(self._no_list(data))
         top = hits[: self._depth]
-        if last and self._reads_only_ids and last == (self._raw_ids(top), *_ONLY_IDS):
+        if self._only_ids and last and last.ids == self._raw_ids(top) and last[1:] == _ONLY_IDS:
             return last
         texts = tuple(map(self._hit_text, top)) if self._text else ()
         if self._mapping:

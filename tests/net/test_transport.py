@@ -6,9 +6,12 @@ import os
 import random
 import re
 import shutil
+import socket
 import subprocess
+import threading
 import zlib
 from contextlib import asynccontextmanager, suppress
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -186,7 +189,7 @@ async def test_cancelling_a_request_closes_its_connection_and_no_other():
 
 
 async def test_idle_connections_are_closed_and_nothing_stays_open(monkeypatch):
-    monkeypatch.setattr(transport, "_IDLE_SECONDS", 0.01)
+    monkeypatch.setattr(transport, "IDLE_SECONDS", 0.01)
     closed = asyncio.Event()
 
     async def keep_alive(reader, writer):
@@ -217,9 +220,51 @@ async def test_many_requests_are_under_way_at_once():
     assert set(replies) == {b"fine"}
 
 
-async def test_a_name_that_is_not_found_is_said_to_be():
-    error = await failure("http://search.onion")  # which libcurl never looks up
-    assert str(error) == "cannot connect to search.onion:80: the name was not found"
+@pytest.fixture
+def names(monkeypatch):
+    """The names that were looked up. Those in `known` are loopback's, and `hung` hangs."""
+    real, the_end = socket.getaddrinfo, threading.Event()
+
+    def look_up(host, *arguments):
+        found.asked.append(host)
+        if host == "hung.test":
+            the_end.wait()
+        if host not in found.known:
+            raise socket.gaierror
+        return [entry for one in ("::1", "127.0.0.1") for entry in real(one, *arguments)]
+
+    found = SimpleNamespace(asked=[], known={"search.test"}, release=the_end.set)
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    yield found
+    the_end.set()
+
+
+async def test_a_name_is_looked_up_once_for_many_connections(names):
+    async with listening(sending(FINE)) as server, HttpClient(HttpSettings(retries=0)) as client:
+        url = f"http://{server}".replace("127.0.0.1", "search.test")
+        for _ in range(2):
+            replies = await asyncio.gather(*(client.request("GET", url) for _ in range(4)))
+            assert set(replies) == {b"fine"}
+        await client.request("GET", f"http://{server}")
+    assert names.asked == ["search.test"]
+
+
+async def test_a_name_that_is_not_found_is_looked_up_again(names):
+    async with serving(b"fine") as service, HttpClient(HttpSettings(retries=0)) as client:
+        url = service.url.replace("127.0.0.1", "new.test")
+        with pytest.raises(RequestError, match=r"to new\.test:\d+: the name was not found$"):
+            await client.request("POST", url, json=1)
+        names.known.add("new.test")
+        assert await client.request("POST", url, json=2) == b"fine"
+    assert [seen.json for seen in service.seen] == [2]
+
+
+async def test_a_name_that_hangs_holds_up_no_other(names):
+    async with serving(b"fine") as service, HttpClient(HttpSettings()):
+        hung = (failure("http://hung.test", {"timeout": "50ms"}) for _ in range(40))
+        assert set(map(str, await asyncio.gather(*hung))) == {"no answer within 50ms"}
+        assert await call(service.url.replace("127.0.0.1", "search.test")) == b"fine"
+    names.release()
 
 
 async def test_tls_to_a_plain_port_says_so():
@@ -295,10 +340,13 @@ async def test_a_tls_file_that_will_not_do_is_named_as_the_cause(tmp_path, broke
     assert str(error) == "the `tls` files must be PEM, with a matching, plain key"
 
 
-async def test_a_proxy_gets_its_own_credentials_and_the_whole_url(monkeypatch):
+async def test_a_proxy_gets_its_own_credentials_and_the_whole_url(monkeypatch, names):
     seen = []
     async with listening(sending(FINE, seen)) as proxy:
-        monkeypatch.setenv("HTTP_PROXY", f"http://user:p%40ss@{proxy}")
+        monkeypatch.setenv(
+            "HTTP_PROXY", f"http://user:p%40ss@{proxy}".replace("127.0.0.1", "proxy.test")
+        )
+        names.known.add("proxy.test")
         assert await call("http://search.test/find?q=1") == b"fine"
     assert seen[0].startswith("GET http://search.test/find?q=1 HTTP/1.1")
     assert "Proxy-Authorization: Basic dXNlcjpwQHNz" in seen[0]
