@@ -11,17 +11,30 @@ _PLUGINS_OFF = "PYDANTIC_DISABLE_PLUGINS"
 
 
 def main() -> None:
-    # Imports and judgments make many objects that last. Sweeping them often, and again at exit,
-    # frees nothing and takes a tenth of a short command's time. `run` sweeps more often.
+    # Imports and judgments make many objects that last. Sweeping them often frees nothing, and
+    # takes a tenth of a short command's time. `run` sweeps more often.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
     _disable_pydantic_plugins()
     from monitor.cli.app import app
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A query that the terminal's encoding lacks must not end the command.
         sys.stdout.reconfigure(errors="backslashreplace")
-    app(prog_name="retrieval-monitor")
+    try:
+        app(prog_name="retrieval-monitor")
+    except SystemExit as end:
+        if isinstance(end.code, int):
+            atexit.register(_exit_without_freeing, end.code)
+        raise
+
+
+def _exit_without_freeing(status: int) -> None:
+    """Python has joined the threads by now. It would go on to free every object, one at a time."""
+    atexit.unregister(_exit_without_freeing)
+    atexit._run_exitfuncs()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+    os._exit(status)
 
 
 def _disable_pydantic_plugins() -> None:

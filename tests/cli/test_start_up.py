@@ -82,6 +82,12 @@ def test_an_installed_pydantic_plugin_is_left_to_a_python_retriever(tmp_path):
     assert (tmp_path / "loaded").read_text() == "True "
 
 
+def test_a_tracers_exit_handler_runs_once_and_the_status_is_kept(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import atexit; atexit.register(print, 'flushed')")
+    env = os.environ | {"PYTHONPATH": str(tmp_path), "PYTHONUNBUFFERED": ""}
+    assert process("score", "gone", "gone", cwd=tmp_path, env=env)[:2] == (2, "flushed\n")
+
+
 def test_a_recorded_check_imports_only_what_it_uses(tmp_path):
     with serve_api(lambda _: ["a"]) as api:
         config = write_config(tmp_path, http(api.url))
