@@ -4,7 +4,6 @@ import asyncio
 import math
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple, Self
 
@@ -26,8 +25,7 @@ from monitor.stalls import watch_stalls
 _LATE = Answer((), Outcome.FAILED, "not answered by the run's deadline")
 
 
-@dataclass(frozen=True)
-class Stage:
+class Stage(NamedTuple):
     """One ranking of a pipeline: where it comes from, and how many hits to read.
 
     `measures_text` says that its text is scored even where every query has judged ids.

@@ -2,8 +2,8 @@
 
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from monitor.model.incident import Coverage, Deploy, Fault, describe_coverage, describe_deploy
 from monitor.model.measure import LATENCY
@@ -22,8 +22,7 @@ _PRECISIONS = ("precision", "capped_precision", "r_precision")
 FAILING_RUNS = 3
 
 
-@dataclass(frozen=True)
-class AlertContext:
+class AlertContext(NamedTuple):
     """All that alerts may say about one run. `failure_runs` is from `count_failures`.
 
     `shrunk_from` is how many queries could be scored before a large part of them was lost, or 0.

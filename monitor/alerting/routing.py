@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import NamedTuple
 
 from monitor.alerting.pages import Page
 from monitor.model.alert import Alert, Reason, Route, matches
@@ -24,8 +25,7 @@ class LastNotified:
 Notified = Mapping[str, LastNotified]  # by destination
 
 
-@dataclass(frozen=True)
-class Routing:
+class Routing(NamedTuple):
     """A config's routes, its windows and silences, and where its pages are served."""
 
     routes: tuple[Route, ...] = ()

@@ -3,8 +3,8 @@
 import asyncio
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import click
 
@@ -18,7 +18,6 @@ from monitor.cli.output import (
     print_json,
     print_line,
     print_table,
-    printable,
     progress_bars,
     verdict,
     warn,
@@ -30,11 +29,9 @@ from monitor.cycle.check import check as check_monitors
 from monitor.model.errors import InputError, Problem
 from monitor.model.measure import Measure
 from monitor.model.rule import Rule, RuleStatus, Verdict
-from monitor.model.run import RunResult, inconclusive_reason
+from monitor.model.run import RunResult
 from monitor.model.schedule import utc_now
 from monitor.text import counted
-
-_TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 @click.command()
@@ -75,7 +72,10 @@ def check(
     else:
         _print_reports(results, recorded=record)
     if junit:
-        write_file(junit, _junit_report(results, not_run, recorded=record))
+        from monitor.cli.junit import junit_report
+
+        explain = partial(_details_with_advice, recorded=record)
+        write_file(junit, junit_report(results, not_run, explain, recorded=record))
     if html:
         # Imported here, as the page templates would slow every other check.
         from monitor.web.views.report import check_report
@@ -224,49 +224,8 @@ def _rule_details(rule: Rule, status: RuleStatus, result: RunResult) -> list[str
     return [status.reason] if status.reason and status.verdict is not Verdict.PASS else []
 
 
-def _junit_report(
-    results: Mapping[str, RunResult], not_run: Mapping[str, list[Problem]], *, recorded: bool
-) -> str:
-    """A suite per monitor and a case per rule. It is red exactly when the exit status is not 0."""
-    root = Element("testsuites", name="retrieval-monitor")
-    for name, result in results.items():
-        suite = SubElement(root, "testsuite", name=printable(name))
-        suite.set("time", f"{result.run.duration:.3f}")
-        answering = _add_case(suite, "retriever is available")
-        if result.unavailable:
-            message = f"{result.counts.failed} queries failed"
-            _mark(answering, "error", message, failure_lines(result))
-        elif reason := inconclusive_reason(result.counts, all_empty=result.run.all_empty):
-            _mark(_add_case(suite, "answers can be judged"), "error", reason, list(result.notes))
-        for rule, status in result.rules:
-            _add_rule(suite, rule, status, result, recorded=recorded)
-    for name, problems in not_run.items():
-        case = _add_case(SubElement(root, "testsuite", name=printable(name)), "monitor can be run")
-        _mark(case, "error", "it was not run", list(map(str, problems)))
-    for element in (root, *root):
-        for total, tag in _TOTALS.items():
-            element.set(total, str(sum(1 for _ in element.iter(tag))))
-    indent(root)
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode") + "\n"
-
-
-def _add_rule(
-    suite: Element, rule: Rule, status: RuleStatus, result: RunResult, *, recorded: bool
-) -> None:
-    case = _add_case(suite, f"{rule.name} ({rule.severity})")
-    measured = "" if status.value is None else f", measured {rule.expect.format(status.value)}"
-    message = f"{status.verdict}: {rule.expect}{measured}"
-    details = _rule_details(rule, status, result)
-    if status.verdict is Verdict.LEARNING:
-        details.append(_learning_advice(recorded=recorded))
-        _mark(case, "skipped" if recorded else "error", message, details)
-    elif status.verdict is not Verdict.PASS:
-        _mark(case, "failure" if status.verdict is Verdict.BREACH else "error", message, details)
-
-
-def _add_case(suite: Element, name: str) -> Element:
-    return SubElement(suite, "testcase", classname=suite.attrib["name"], name=printable(name))
-
-
-def _mark(case: Element, tag: str, message: str, lines: list[str]) -> None:
-    SubElement(case, tag, message=printable(message)).text = "\n".join(map(printable, lines))
+def _details_with_advice(
+    rule: Rule, status: RuleStatus, result: RunResult, *, recorded: bool
+) -> list[str]:
+    advice = [_learning_advice(recorded=recorded)] if status.verdict is Verdict.LEARNING else []
+    return _rule_details(rule, status, result) + advice

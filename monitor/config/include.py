@@ -56,7 +56,7 @@ class MonitorFile:
         if not self.has_monitors or match.keys() - _COMMON_LABELS:
             return receiver
         names = (*(name for monitor in self.monitors for name in monitor.names), self.name)
-        return replace(receiver, route=replace(receiver.route, match={**match, "monitor": names}))
+        return receiver._replace(route=replace(receiver.route, match={**match, "monitor": names}))
 
 
 def settings_of(top: Node) -> Node:

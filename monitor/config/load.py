@@ -77,7 +77,7 @@ def load_config(
         files=tuple(dict.fromkeys(findings.files)),
         warnings=_sorted_problems(findings.warnings, path, secrets),
         broken=tuple(
-            replace(one, problems=_sorted_problems(one.problems, path, secrets))
+            one._replace(problems=_sorted_problems(one.problems, path, secrets))
             for one in config.broken
         ),
     )

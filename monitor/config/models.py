@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from monitor.model.alert import AlertPolicy, Route
 from monitor.model.errors import InputError, Problem
@@ -81,7 +81,7 @@ class Monitor:
         for stage in reversed(self.stages):
             depths[stage.source] = max(depths[stage.source], depths[stage.name])
         stages = (
-            replace(stage, depth=depths[stage.name], measures_text=measures_text[stage.name])
+            stage._replace(depth=depths[stage.name], measures_text=measures_text[stage.name])
             for stage in self.stages
         )
         return replace(self, stages=tuple(stages))
@@ -94,8 +94,7 @@ class Monitor:
         return self.schedule.after(self.schedule.after(last_run)) + self.deadline
 
 
-@dataclass(frozen=True)
-class Receiver:
+class Receiver(NamedTuple):
     """Where alerts go. `file` is the config or the included file that has it."""
 
     route: Route
@@ -103,8 +102,7 @@ class Receiver:
     file: Path = Path()
 
 
-@dataclass(frozen=True)
-class BrokenMonitor:
+class BrokenMonitor(NamedTuple):
     """A monitor that cannot be loaded or, if `file` is set, a whole included file.
 
     A file goes by its path. `running` says that its last good version is still in use.
@@ -122,8 +120,7 @@ class BrokenMonitor:
         return self.name, *self.previous_names
 
 
-@dataclass(frozen=True)
-class UnsetVariable:
+class UnsetVariable(NamedTuple):
     """A `${NAME}` that has no value. `location` is the chain of keys that leads to it."""
 
     name: str

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, timedelta
 from itertools import islice, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from cronsim import CronSim
 
@@ -182,8 +183,7 @@ def _measures(
     return tuple(dict.fromkeys(named + recalls))
 
 
-@dataclass(frozen=True)
-class PlacedRule:
+class PlacedRule(NamedTuple):
     """A rule, and where it was written."""
 
     rule: Rule

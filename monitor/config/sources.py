@@ -37,10 +37,10 @@ class SourceReader:
         if len(files) < len(sources):
             held = b"".join(path.read_bytes() for path in loaded.files)
             live = LiveJudgments(sources, retired, hashlib.sha256(held).hexdigest())
-            return replace(loaded, judgments=judgments), live
+            return loaded._replace(judgments=judgments), live
         if retired and judgments is loaded.judgments:
             monitor["retired"].warn("none of the `retired` ids is in the judgments")
-        return replace(loaded, judgments=judgments), None
+        return loaded._replace(judgments=judgments), None
 
     def _load(self, node: Node, files: list[FileSource]) -> LoadedJudgments | None:
         # Watched even if they cannot be read, so that fixing them reloads the config.

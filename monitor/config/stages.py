@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
+from typing import NamedTuple
 
 from monitor.config.env import Unset, holds_unset
 from monitor.config.node import Node, read_kind
@@ -20,8 +21,7 @@ MOST_STAGES = 20
 _STAGE_NAME = re.compile(r"[A-Za-z][\w-]{0,49}", re.ASCII)
 
 
-@dataclass(frozen=True)
-class _StageEntry:
+class _StageEntry(NamedTuple):
     node: Node
     settings: RetrieverSettings | DerivedSettings | None
     depth: int

@@ -102,7 +102,7 @@ class LiveJudgmentsCache:
     ) -> SourceCopy:
         version = hashlib.sha256(content).hexdigest()
         if old and old.version == version:
-            return replace(old, fetched_at=now)
+            return old._replace(fetched_at=now)
         size = size_of(source, content)
         if old and size < _SMALLEST_SHARE * old.size and not self._any_size:
             raise InputError(

@@ -104,7 +104,7 @@ def _with_last_good(config: Config, current: Config) -> Config:
         loaded.update(monitor.name for monitor in old)
         if old_receivers := [each for each in current.receivers if each.file == one.file]:
             receivers = [each for each in receivers if each.file != one.file] + old_receivers
-        broken.append(replace(one, running=True, policy=old[0].policy) if old else one)
+        broken.append(one._replace(running=True, policy=old[0].policy) if old else one)
     return replace(
         config,
         monitors=tuple(monitors),

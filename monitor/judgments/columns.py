@@ -3,11 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property, lru_cache
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from monitor.judgments.cells import FILE_OR_URL, flattened, unbracket_if_valid
 from monitor.judgments.parsed import Place
@@ -77,8 +76,7 @@ RANK = names("rank position docposition prediction")
 LABELLED_BY = names("labelledby labeledby")
 
 
-@dataclass(frozen=True)
-class Records:
+class Records(NamedTuple):
     """Rows of a table, or mappings in a list. `rows` may be called more than once."""
 
     columns: list[str]

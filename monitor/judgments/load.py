@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from monitor.judgments.detect import read_file
 from monitor.judgments.formats.trec import SMART_TOPICS
@@ -17,8 +17,7 @@ from monitor.model.judgments import Judgments, Query, is_relevant
 UNJUDGED = "there are queries but no judgments, so relevance cannot be scored"
 
 
-@dataclass(frozen=True)
-class LoadedJudgments:
+class LoadedJudgments(NamedTuple):
     """Judgments, with the files and format that they came from, and warnings about them.
 
     `origins` says which grades are not a person's. `alternatives` are the settings for the other

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from enum import StrEnum
+from typing import NamedTuple
 
 from cronsim import CronSim
 
@@ -118,8 +119,7 @@ class Trigger(StrEnum):
     MANUAL = "manual"
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(NamedTuple):
     """A process's turn to run a monitor. Only a scheduled run has a slot."""
 
     trigger: Trigger

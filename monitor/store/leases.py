@@ -1,8 +1,8 @@
 """Rows that give one process a piece of work for a while, timed by the database's clock."""
 
-from dataclasses import dataclass
 from datetime import timedelta
 from functools import lru_cache
+from typing import NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
@@ -32,8 +32,7 @@ _RELEASE = delete(leases).where(
 )
 
 
-@dataclass(frozen=True)
-class LeaseOwner:
+class LeaseOwner(NamedTuple):
     """A process that takes leases, and how long they last unless it renews them."""
 
     name: str

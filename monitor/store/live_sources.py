@@ -2,8 +2,8 @@
 
 import zlib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select, update
 
@@ -13,8 +13,7 @@ from monitor.store.schema import live_sources
 _KEY = ("monitor_id", "source")
 
 
-@dataclass(frozen=True)
-class SourceCopy:
+class SourceCopy(NamedTuple):
     """What a source gave. `size` counts its queries and labels, and `version` is its hash."""
 
     content: bytes
@@ -50,7 +49,7 @@ def save_copies(
     for source, copy in new.items():
         same = update(live_sources).where(ours).filter_by(source=source, version=copy.version)
         if not connection.execute(same.values(fetched_at=copy.fetched_at)).rowcount:
-            values = {**vars(copy), "content": zlib.compress(copy.content, level=1)}
+            values = {**copy._asdict(), "content": zlib.compress(copy.content, level=1)}
             row = upsert(connection.dialect, live_sources)
             row = row.values(monitor_id=monitor_id, source=source, **values)
             connection.execute(row.on_conflict_do_update(index_elements=_KEY, set_=values))

@@ -97,7 +97,7 @@ def test_a_recorded_check_imports_only_what_it_uses(tmp_path):
     assert "sqlalchemy.dialects.sqlite" in imported
     assert not imported & {"alembic", "jinja2", "rich", "sqlalchemy.dialects.postgresql"}
     unused = ["diagnosis", "scoring.text", "retrievers.presets", "delivery.senders.slack"]
-    assert not imported & {"aiohttp", "numpy.ma", *(f"monitor.{name}" for name in unused)}
+    assert not imported & {"aiohttp", "numpy.ma", "xml", *(f"monitor.{name}" for name in unused)}
 
 
 def test_the_daemon_imports_what_a_page_needs_before_an_upgrade_can_replace_it():

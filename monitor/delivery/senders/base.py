@@ -5,10 +5,10 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Collection, Sequence, Set
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator
@@ -28,8 +28,7 @@ _TEST_PATIENCE = 60.0
 _PASSWORD = re.compile(r"(?<=://)([^/:@]*):[^/]*(?=@)|([?&]pass(?:word)?=)[^&]*")
 
 
-@dataclass(frozen=True)
-class AlertSilence:
+class AlertSilence(NamedTuple):
     """A time in which a receiver must not repeat the one alert that has these labels."""
 
     labels: frozenset[tuple[str, str]]
