@@ -90,6 +90,8 @@ class AlertStep:
     def __init__(self, states: Mapping[str, AlertState], routing: Routing, now: datetime) -> None:
         self.states = {
             key: replace(state, notified=routing.readdressed(state.notified))
+            if state.notified
+            else state
             for key, state in states.items()
         }
         self.fired: list[str] = []

@@ -155,6 +155,8 @@ class _Connections:
         for socket in self._sockets.ready():
             self._multi.socket_action(socket, 0)
         self._collect()
+        # After those who have just been answered, so that their next requests go in the same turn.
+        self._starting = self._starting or self._loop.call_soon(self._start)
 
     def _start(self) -> None:
         self._starting = None

@@ -77,7 +77,7 @@ class StageWriter:
             edits = {q: edit for q in changed if (edit := _short_edit(rows.get(q), new[q]))}
         replaced = [query for query in changed if query not in edits]
         ended = [*(query for query in replaced if query in rows), *(rows.keys() - new.keys())]
-        ANSWERS.close(connection, self._stage_id, [keys[query] for query in ended], run_id)
+        ANSWERS.close(connection, [(self._stage_id, keys[query]) for query in ended], run_id)
         added = [(self._stage_id, keys[q], run_id, *_row(new[q], texts)) for q in replaced]
         ANSWERS.add(connection, added)
         if edits:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 
 from sqlalchemy import Connection, bindparam, select, update
 
@@ -91,7 +92,13 @@ def find(connection: Connection, name: str, *, locking: bool = False) -> StoredM
     row = connection.execute(_LOCK if locking else _FIND, {"name": name}).first()
     if row is None:
         return None
-    return StoredMonitor(row.id, name, row.state_revision, from_json(MonitorState, row.state))
+    return StoredMonitor(row.id, name, row.state_revision, _parse_state(row.state))
+
+
+@lru_cache(maxsize=8)
+def _parse_state(text: str) -> MonitorState:
+    """A run reads its monitor twice: to claim it, and to store the result."""
+    return from_json(MonitorState, text)
 
 
 def find_first(connection: Connection, names: Iterable[str]) -> StoredMonitor | None:

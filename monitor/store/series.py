@@ -126,11 +126,9 @@ class VersionedTable:
         bounds = {"monitor": monitor_id, "series": series_id, "first": after + 1, "run": run_id}
         return sorted(connection.execute(self._begun, bounds), key=itemgetter(0))
 
-    def close(
-        self, connection: Connection, series_id: int, query_keys: Sequence[int], run_id: int
-    ) -> None:
-        if query_keys:
-            rows = [{"series": series_id, "key": key, "run": run_id} for key in query_keys]
+    def close(self, connection: Connection, ended: Iterable[tuple[int, int]], run_id: int) -> None:
+        """End the rows in force for these pairs of series id and query key."""
+        if rows := [{"series": series, "key": key, "run": run_id} for series, key in ended]:
             connection.execute(self._close, rows)
 
     def add(self, connection: Connection, rows: list[tuple[Any, ...]]) -> None:

@@ -157,7 +157,7 @@ class RunWriter:
             stays = np.isin(stored, ours, assume_unique=True)
             scores[names[measure_id]] = of_measure = np.full(len(ours), np.nan)
             of_measure[order[ours.searchsorted(stored[stays], sorter=order)]] = values[stays]
-            SCORES.close(connection, measure_id, stored[~stays].tolist(), run_id)
+            SCORES.close(connection, [(measure_id, key) for key in stored[~stays].tolist()], run_id)
         return scores
 
     def _write_scores(
@@ -166,14 +166,19 @@ class RunWriter:
         scores = {str(measure): values for measure, values in result.scores.items()}
         measure_ids = self.series(connection, "measure", list(scores))
         nothing = np.full(len(keys.in_order), np.nan)
-        for name in self._scores.keys() | scores.keys():
-            old, new = self._scores.get(name, nothing), scores.get(name, nothing)
-            ended = np.flatnonzero((old != new) & ~np.isnan(old)).tolist()
-            begun = np.flatnonzero((old != new) & ~np.isnan(new))
-            measure_id = measure_ids[name]
-            SCORES.close(connection, measure_id, [keys.in_order[at] for at in ended], run_id)
-            values = zip(begun.tolist(), new[begun].tolist(), strict=True)
-            SCORES.add(connection, [(measure_id, keys.in_order[at], run_id, v) for at, v in values])
+        in_order = keys.in_order
+        ended: list[tuple[int, int]] = []
+        for name, old in self._scores.items():
+            changed = (old != scores.get(name, nothing)) & ~np.isnan(old)
+            ended += [(measure_ids[name], in_order[at]) for at in np.flatnonzero(changed).tolist()]
+        SCORES.close(connection, ended, run_id)
+        for name, new in scores.items():
+            begun = np.flatnonzero((self._scores.get(name, nothing) != new) & ~np.isnan(new))
+            measure_id, values = (
+                measure_ids[name],
+                zip(begun.tolist(), new[begun].tolist(), strict=True),
+            )
+            SCORES.add(connection, [(measure_id, in_order[at], run_id, v) for at, v in values])
         self._scores = scores
 
     def _write_summaries(self, connection: Connection, run_id: int, result: RunResult) -> None:
