@@ -2,7 +2,6 @@
 
 import json
 import random
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -208,7 +207,7 @@ def test_in_a_rollout_only_the_newer_config_runs_and_changes_an_alert(watch):
         ("firing", "warning"),
         ("resolved", "warning"),
     ]
-    watch.write(announce, watch.config, replace(OTHER, term=timedelta(seconds=-1)))
+    watch.write(announce, watch.config, OTHER._replace(term=timedelta(seconds=-1)))
     assert not isinstance(old.claim(watch.now), NoRun)
 
 
