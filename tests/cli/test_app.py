@@ -59,7 +59,7 @@ def test_run_files_need_no_database_or_http_client(name, run_files, tmp_path):
     (tmp_path / "run").write_text("q1 Q0 a 1 1.0 tag\n")
     imported = imports_of(name, tmp_path / "qrels", *[tmp_path / "run"] * run_files)
     assert "numpy" in imported
-    assert not imported & {"aiohttp", "sqlalchemy", "jinja2", "pydantic", "yaml"}
+    assert not imported & {"aiohttp", "pycurl", "sqlalchemy", "jinja2", "pydantic", "yaml"}
 
 
 def test_scoring_trec_files_loads_no_rules_passages_or_other_readers(tmp_path):
