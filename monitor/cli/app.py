@@ -39,7 +39,7 @@ COMMANDS = {
 }
 
 # On import, numpy starts a thread for each core, which our arrays are too small to use, and aiohttp
-# reads all trusted certificates twice, for TLS contexts that `net.client` replaces with its own.
+# reads all trusted certificates twice, for a client that we do not use.
 _WHILE_IMPORTING = {"OPENBLAS_NUM_THREADS": "1", "SSL_CERT_FILE": os.devnull}
 # As shells report it. Left to click, Ctrl-C would give 1.
 _INTERRUPTED = 130

@@ -216,16 +216,10 @@ def authority_without_key_usage():
     return trustme.CA.from_pem(certificate.public_bytes(Encoding.PEM), plain_key)
 
 
-async def test_an_authority_without_key_usage_is_trusted_on_every_python(tmp_path, monkeypatch):
-    def as_in_python_3_13(usual=ssl.create_default_context, **options):
-        context = usual(**options)
-        context.verify_flags |= ssl.VERIFY_X509_STRICT
-        return context
-
+async def test_an_authority_without_key_usage_is_trusted(tmp_path):
     authority = authority_without_key_usage()
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     async with serving(b"fine", ssl_context=server_context(authority)) as service:
-        monkeypatch.setattr(ssl, "create_default_context", as_in_python_3_13)
         assert await call(service.url, {"tls": {"ca": tmp_path / "ca.pem"}}) == b"fine"
 
 

@@ -136,6 +136,7 @@ async def test_a_compressed_reply_is_unpacked(name, pack):
         (b"HTTP/1.1 200 OK\r\nContent-Length: private\r\n\r\n", "SERVER did not answer in valid"),
         (b"HTTP/1.1 200 OK\r\nServer: a\r\nContent-Le", "the reply was cut short"),
         (b"HTTP/1.1 200 OK\r\nServer: a\r\n", "the reply was cut short"),
+        (FINE.replace(b"OK", b"OK\r\nContent-Encoding: utf-8"), "the reply was cut short or"),
         (FINE[:-1], "the reply was cut short"),
         (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n", "the reply was cut"),
         (b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\nplain", "the reply was cut short or"),
