@@ -1,21 +1,32 @@
 """One JSON object per line, from our code and from libraries alike, with no secret in it."""
 
+import json
 import logging
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Any, TextIO
-
-import structlog
-from structlog.typing import EventDict
 
 from monitor.model.secrets import Secrets
 
+# A record's other attributes come from `extra`.
+_STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
-class _HideSecrets:
+
+class _JsonFormatter(logging.Formatter):
     def __init__(self) -> None:
+        super().__init__()
         self.secrets = Secrets()
 
-    def __call__(self, _logger: object, _method: str, event: EventDict) -> EventDict:
-        return {key: self._redact(value) for key, value in event.items()}
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "event": record.getMessage(),
+            **{key: value for key, value in vars(record).items() if key not in _STANDARD},
+            "level": record.levelname.lower(),
+            "time": f"{datetime.fromtimestamp(record.created, UTC):%Y-%m-%dT%H:%M:%S.%fZ}",
+        }
+        if record.exc_info:
+            line["exception"] = self.formatException(record.exc_info)
+        return json.dumps(self._redact(line))
 
     def _redact(self, value: Any) -> Any:
         if isinstance(value, Mapping):
@@ -27,28 +38,17 @@ class _HideSecrets:
         return self.secrets.redact(str(value))
 
 
-_redactor = _HideSecrets()
+_formatter = _JsonFormatter()
 
 
 def hide(secrets: Secrets) -> None:
     """Keep these out of the log from now on. Those of earlier configs may still be in use."""
-    _redactor.secrets = Secrets(_redactor.secrets.values | secrets.values)
+    _formatter.secrets = Secrets(_formatter.secrets.values | secrets.values)
 
 
 def configure(stream: TextIO) -> None:
-    formatter = structlog.stdlib.ProcessorFormatter(
-        foreign_pre_chain=[structlog.stdlib.ExtraAdder()],
-        processors=[
-            structlog.stdlib.add_log_level,
-            structlog.processors.TimeStamper(fmt="iso", key="time"),
-            structlog.stdlib.ProcessorFormatter.remove_processors_meta,
-            structlog.processors.format_exc_info,
-            _redactor,
-            structlog.processors.JSONRenderer(),
-        ],
-    )
     handler = logging.StreamHandler(stream)
-    handler.setFormatter(formatter)
+    handler.setFormatter(_formatter)
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("monitor").setLevel(logging.INFO)
     logging.captureWarnings(True)

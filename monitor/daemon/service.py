@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 _SHORTEST_TERM = timedelta(seconds=2)
 _LONGEST_TERM = timedelta(seconds=15)
-_M_ARENA_MAX = -8  # from glibc's malloc.h
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # from glibc's malloc.h
 
 
 async def serve(path: Path) -> None:
@@ -43,7 +43,7 @@ async def serve(path: Path) -> None:
         loop.add_signal_handler(number, stop.set)
     loop.add_signal_handler(signal.SIGHUP, hangup.set)
     _allow_more_sockets()
-    _share_one_heap()
+    _keep_the_heap_small()
     async with running(path) as daemon:
         loop.add_signal_handler(signal.SIGHUP, daemon.ask_to_reload)
         # Sweeping the modules again would stall requests, and so add to the latency measured.
@@ -131,14 +131,17 @@ async def _listening(daemon: Daemon) -> AsyncIterator[None]:
         await runner.cleanup()
 
 
-def _share_one_heap() -> None:
-    """glibc gives each thread a heap, in which what a commit frees is lost to the other threads."""
+def _keep_the_heap_small() -> None:
     if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        libc = ctypes.CDLL(None)
+        # With a heap for each thread, what a commit frees is lost to the other threads.
+        libc.mallopt(_M_ARENA_MAX, 1)
+        # Unless it is set, this limit rises, and a run's large arrays leave holes in the heap.
+        libc.mallopt(_M_MMAP_THRESHOLD, 128 * 1024)
 
 
 def _allow_more_sockets() -> None:
-    """Each monitor keeps several connections, and the usual soft limit is 1,024."""
+    """Each run takes several connections, and the usual soft limit is 1,024."""
     import resource
 
     _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
