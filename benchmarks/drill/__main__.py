@@ -31,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         help="folders in BEIR's layout (default: NFCorpus and SciFact from the test data)",
     )
     parser.add_argument("--measure", type=parse_measure, default="ndcg@10")
-    parser.add_argument("--seed", type=int, default=700)
+    parser.add_argument("--seed", type=int, default=800)
     parser.add_argument("--short", action="store_true", help="play each scenario once")
     parser.add_argument("--only", choices=list(_SIZES), help="play one part alone")
     options = parser.parse_args(arguments)
