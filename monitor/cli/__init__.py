@@ -7,6 +7,7 @@ import os
 import sys
 
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+_SECONDS_BETWEEN_THREADS = 0.0005
 _PLUGINS_OFF = "PYDANTIC_DISABLE_PLUGINS"
 
 
@@ -14,6 +15,9 @@ def main() -> None:
     # Imports and judgments make many objects that last. Sweeping them often frees nothing, and
     # takes a tenth of a short command's time. `run` sweeps more often.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # libcurl needs the GIL back about ten times for each reply. Beside a thread that computes, each
+    # time would take the default 5 ms.
+    sys.setswitchinterval(_SECONDS_BETWEEN_THREADS)
     _disable_pydantic_plugins()
     from monitor.cli.app import app
 
