@@ -28,6 +28,8 @@ from monitor.slo.regression.text import TextChange, text_change
 ENOUGH_ANSWERS = 5
 # The first places of an answer, which users read and which chance seldom empties.
 LEADING = 3
+# More results than this are compared one run at a time, to bound the memory needed.
+_MOST_STACKED = 500_000
 
 
 class Baseline:
@@ -270,6 +272,8 @@ def _count_down_to(marked: Flags, ranks: Ranks) -> Ranks:
 
 def _ranks_in_each(docs: Docs, runs: Sequence[RankedRun]) -> Ranks:
     """Most queries have the same answer in every run, and are searched once."""
+    if len(runs) > 1 and docs.size * len(runs) > _MOST_STACKED:
+        return np.concatenate([_ranks_in_each(docs, [run]) for run in runs])
     stack = np.array([run.docs for run in runs], np.int32).reshape(len(runs), *docs.shape)
     at = (stack != docs).any(axis=(0, 1)).nonzero()[0]
     if 2 * len(at) > docs.shape[1]:
