@@ -36,6 +36,7 @@ class _Origin(NamedTuple):
     route: Route
     tls_files: list[Path]
     has_credentials: bool
+    host_header: str | None  # where libcurl's would keep a name's final dot, which routers refuse
 
 
 class HttpClient:
@@ -136,8 +137,8 @@ class HttpClient:
     ) -> Response:
         request = _signed(unsigned, credential) if credential else unsigned
         try:
-            connections = self._transport.over(self._route(request))
-            response = await connections.transfer(request, self._settings)
+            route, sent = self._routed(request)
+            response = await self._transport.over(route).transfer(sent, self._settings)
         except ValueError:
             raise invalid_request() from None
         except OSError as error:  # such as too many open files
@@ -154,17 +155,22 @@ class HttpClient:
             parse_retry_after(response.header("Retry-After"), datetime.now(UTC)),
         )
 
-    def _route(self, request: Request) -> Route:
+    def _routed(self, request: Request) -> tuple[Route, Request]:
         parts = request.url.split("/", 3)
         if (origin := self._origins.get(key := (parts[0], parts[2]))) is None:
             url = URL(request.url)
             route, files = route_to(url, self._settings.tls or TlsSettings())
-            origin = self._origins[key] = _Origin(route, files, bool(url.user or url.password))
+            host = url.host_port_subcomponent if (url.raw_host or "").endswith(".") else None
+            origin = _Origin(route, files, bool(url.user or url.password), host)
+            self._origins[key] = origin
         if origin.has_credentials and "Authorization" in request.headers:
             raise invalid_request()
+        if origin.host_header and "Host" not in request.headers:
+            headers = CIMultiDict(request.headers, Host=origin.host_header)
+            request = request._replace(headers=headers)
         if origin.tls_files:
-            return with_current_files(origin.route, origin.tls_files)
-        return origin.route
+            return with_current_files(origin.route, origin.tls_files), request
+        return origin.route, request
 
 
 def _own_headers(more: Mapping[str, str]) -> CIMultiDict[str]:

@@ -69,7 +69,7 @@ def proxy_for(scheme: str, host: str, port: int) -> str | None:
     from urllib.request import getproxies_environment, proxy_bypass
 
     proxies = getproxies_environment()
-    if not (proxy := proxies.get(scheme)):
+    if not (proxy := proxies.get(scheme, "").strip()):
         return None
     # The standard library knows NO_PROXY's names and ports, but not its ranges.
     ranges = proxies.get("no", "").split(",")

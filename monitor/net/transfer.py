@@ -1,8 +1,11 @@
 """One request and its reply, as libcurl makes them, and its failures in our words."""
 
 import asyncio
+import gzip
+import io
 import os
 import re
+import zlib
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -23,6 +26,8 @@ _OPTIONS = {
     pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
     pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,
     pycurl.ACCEPT_ENCODING: "gzip, deflate",
+    # libcurl refuses a reply with an unknown encoding, and some servers put their charset there.
+    pycurl.HTTP_CONTENT_DECODING: False,
     pycurl.PATH_AS_IS: True,
     pycurl.NOSIGNAL: True,
     pycurl.NOPROXY: "",  # the route has decided
@@ -161,13 +166,13 @@ class Handle:
         self._chunks.clear()
         self._head.clear()
         if self._room < 0:
-            raise RequestError(
-                f"the reply is larger than `max_reply` ({max_reply.human_readable()})"
-            )
+            raise _too_large(max_reply)
         if not (failure or response.body or response.has_whole_head):
             failure = pycurl.E_PARTIAL_FILE, ""  # libcurl takes it for an empty reply
         if failure and not _ended_with_its_connection(*failure, response):
             raise self._error(*failure, response)
+        if response.body and b"content-encoding" in b"".join(response.head).lower():
+            return response._replace(body=_unpacked(response, max_reply))
         return response
 
     def close(self) -> None:
@@ -210,14 +215,43 @@ class Handle:
         if code in _NOT_HTTP:
             return RequestError(f"{server} did not answer in valid HTTP", retryable=True)
         if response.status:
-            return RequestError("the reply was cut short or could not be decoded", retryable=True)
+            return _unreadable()
         return RequestError(f"{server} closed the connection", retryable=True)
 
 
+def _too_large(max_reply: ByteSize) -> RequestError:
+    return RequestError(f"the reply is larger than `max_reply` ({max_reply.human_readable()})")
+
+
+def _unreadable() -> RequestError:
+    return RequestError("the reply was cut short or could not be decoded", retryable=True)
+
+
+def _unpacked(response: Response, max_reply: ByteSize) -> bytes:
+    body, encoding = response.body, response.header("Content-Encoding").lower()
+    is_whole = True
+    try:
+        if encoding == "gzip":
+            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(max_reply + 1)
+        elif encoding == "deflate":
+            has_header = body[0] & 0x0F == zlib.DEFLATED  # servers differ
+            unpacker = zlib.decompressobj(zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
+            body, is_whole = unpacker.decompress(body, max_reply + 1), unpacker.eof
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        is_whole = False
+    if len(body) > max_reply:
+        raise _too_large(max_reply)
+    if not is_whole:
+        raise _unreadable()
+    return body
+
+
 def _route_options(route: Route) -> dict[int, Any]:
-    options: dict[int, Any] = {pycurl.PROXY: route.proxy or ""}
+    options: dict[int, Any] = {pycurl.PROXY: ""}
     if route.proxy:
-        options[pycurl.PROXYPORT] = URL(route.proxy).port or 0  # libcurl's default is 1080
+        proxy = URL(route.proxy)
+        options[pycurl.PROXY] = str(proxy)  # libcurl wants a password's signs escaped
+        options[pycurl.PROXYPORT] = proxy.port or 0  # libcurl's default is 1080
     tls = {
         "SSLVERSION": pycurl.SSLVERSION_TLSv1_2,  # or later
         "SSL_VERIFYPEER": route.verify,
@@ -247,7 +281,7 @@ def _certificate_fault(text: str) -> str:
     found = re.search(r"(?:certificate problem|verify result): ([a-zA-Z ,'-]*\w)", text)
     if found:
         return found[1]
-    return "it is for another host" if "match" in text else "it could not be verified"
+    return "its subjectAltName lacks this host" if "match" in text else "it could not be verified"
 
 
 def _connection_fault(code: int, text: str, errno: int) -> str:

@@ -121,11 +121,43 @@ async def test_only_http_is_spoken(tmp_path):
         assert "another origin" in str(await failure(service.url))
 
 
-@pytest.mark.parametrize(("name", "pack"), [("gzip", gzip.compress), ("deflate", zlib.compress)])
-async def test_a_compressed_reply_is_unpacked(name, pack):
-    async with serving(web.Response(body=pack(b"fine"), headers={"Content-Encoding": name})) as one:
-        assert await call(one.url) == b"fine"
-    assert name in one.seen[0].headers["Accept-Encoding"]
+PACKERS = [
+    ("gzip", gzip.compress),
+    ("GZIP", lambda body: gzip.compress(body[:2]) + gzip.compress(body[2:])),
+    ("deflate", zlib.compress),
+    ("deflate", lambda body: zlib.compress(body, wbits=-zlib.MAX_WBITS)),
+]
+
+
+def encoded(name, body):
+    return web.Response(body=body, headers={"Content-Encoding": name})
+
+
+@pytest.mark.parametrize(("name", "pack"), PACKERS)
+async def test_a_compressed_reply_is_unpacked_if_it_is_whole_and_within_the_limit(name, pack):
+    body = b"fine" * 256
+    replies = pack(body), pack(body + b"!"), pack(body)[:-3]
+    async with serving(*(encoded(name, reply) for reply in replies)) as one:
+        assert await call(one.url, {"max_reply": "1KiB"}) == body
+        assert "max_reply" in str(await failure(one.url, {"max_reply": "1KiB"}))
+        assert "cut short" in str(await failure(one.url))
+    assert name.lower() in one.seen[0].headers["Accept-Encoding"]
+
+
+@pytest.mark.parametrize("name", ["UTF-8", "aws-chunked", "identity"])
+async def test_an_encoding_that_is_no_compression_is_ignored(name):
+    async with serving(encoded(name, b"fine")) as service:
+        assert await call(service.url) == b"fine"
+
+
+async def test_the_host_header_leaves_out_a_names_final_dot(names):
+    names.known.add("search.test.")
+    async with serving(b"fine") as service:
+        url = service.url.replace("127.0.0.1", "search.test.")
+        await call(url)
+        await call(url, {"headers": {"host": "own.test"}})
+    assert re.fullmatch(r"search\.test:\d+", service.seen[0].headers["Host"])
+    assert service.seen[1].headers["Host"] == "own.test"
 
 
 @pytest.mark.parametrize(
@@ -136,7 +168,6 @@ async def test_a_compressed_reply_is_unpacked(name, pack):
         (b"HTTP/1.1 200 OK\r\nContent-Length: private\r\n\r\n", "SERVER did not answer in valid"),
         (b"HTTP/1.1 200 OK\r\nServer: a\r\nContent-Le", "the reply was cut short"),
         (b"HTTP/1.1 200 OK\r\nServer: a\r\n", "the reply was cut short"),
-        (FINE.replace(b"OK", b"OK\r\nContent-Encoding: utf-8"), "the reply was cut short or"),
         (FINE[:-1], "the reply was cut short"),
         (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n", "the reply was cut"),
         (b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\nplain", "the reply was cut short or"),
@@ -289,7 +320,7 @@ async def test_a_certificate_is_checked_for_its_authority_and_its_host(tmp_path,
         error = await failure(service.url, {"tls": {"ca": other}})
         assert "is not trusted (unable to get local issuer certificate)" in str(error)
         error = await failure(service.url.replace("127.0.0.1", "localhost"))
-        assert "is not trusted (it is for another host)" in str(error)
+        assert "is not trusted (its subjectAltName lacks this host)" in str(error)
         assert not error.retryable
 
 
@@ -341,12 +372,11 @@ async def test_a_tls_file_that_will_not_do_is_named_as_the_cause(tmp_path, broke
     assert str(error) == "the `tls` files must be PEM, with a matching, plain key"
 
 
-async def test_a_proxy_gets_its_own_credentials_and_the_whole_url(monkeypatch, names):
+@pytest.mark.parametrize("form", ["http://user:p%40ss@{}", "user:p@ss@{}", "user:p%40ss@{}/ "])
+async def test_a_proxy_gets_its_own_credentials_and_the_whole_url(monkeypatch, names, form):
     seen = []
     async with listening(sending(FINE, seen)) as proxy:
-        monkeypatch.setenv(
-            "HTTP_PROXY", f"http://user:p%40ss@{proxy}".replace("127.0.0.1", "proxy.test")
-        )
+        monkeypatch.setenv("HTTP_PROXY", form.format(proxy.replace("127.0.0.1", "proxy.test")))
         names.known.add("proxy.test")
         assert await call("http://search.test/find?q=1") == b"fine"
     assert seen[0].startswith("GET http://search.test/find?q=1 HTTP/1.1")
