@@ -14,10 +14,11 @@ from monitor.scoring.index import Flags, Ints
 from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.groups import left_the_rule
 from monitor.slo.regression.baseline import Change
-from monitor.slo.regression.comparison import SAME_RANKER, GroupComparison
+from monitor.slo.regression.comparison import FULL_ANSWER, SAME_RANKER, GroupComparison
 from monitor.slo.regression.drift import Drift
 from monitor.slo.regression.limits import CONFIRMED, CONFIRMING, compounded
 from monitor.slo.regression.ranked import NOTHING, RANKS, distinct, ranks_in
+from monitor.text import counted
 
 # The share of a loss that must be back: over half, with room for what churn has taken for good.
 _MOST = 0.6
@@ -230,8 +231,18 @@ class RecoveryCheck:
 def moved_on(group: GroupComparison, previous: Change) -> str:
     """The evidence, if any, that a loss only went to other queries, as that of one bad pod does."""
     change, (vanished, steady, _) = group.change, group.observed[Signal.VANISHED]
+    struck = int((_lost_whole(change) & ~_lost_whole(previous))[group.at].sum())
+    if CONFIRMED.is_unusual(struck, group.expected(Signal.EMPTIED) + group.expected(Signal.BROKEN)):
+        return (
+            f"most of what it lost is back, but {counted(struck, 'other query')} lost all results"
+        )
     fresh = distinct(change.baseline.docs, change.vanished & previous.in_place, group.at)
     is_unusual = CONFIRMED.is_unusual(fresh, group.usual_churn * steady)
     if not is_unusual or vanished <= group.count(Signal.ARRIVED):
         return ""
     return f"most of what it lost is back, but {fresh} other steady top results vanished"
+
+
+def _lost_whole(change: Change) -> Flags:
+    """The queries that have none of their results left, and had too many for churn to take."""
+    return (change.replaced | change.emptied) & (change.baseline.length >= FULL_ANSWER)

@@ -268,7 +268,7 @@ class Evaluation:
         if detection := detection or self._find_on_return(comparison, tested):
             return GroupVerdict(Verdict.BREACH, detection.evidence, self._open(detection, group))
         if regression and self.previous:
-            everywhere = self._tested(self.comparisons[group], members)
+            everywhere = self._tested(self.comparisons[group], members[~self._rolled_back[members]])
             if evidence := moved_on(everywhere, self.change(self.previous)):
                 return GroupVerdict(Verdict.BREACH, evidence, regression)
         answered, new = int(self.run.answered[members].sum()), int(self._new[members].sum())

@@ -264,3 +264,12 @@ def test_a_loss_is_not_over_because_churn_has_indexed_half_of_it_again():
     reason = monitor.run(without(GOOD, churned | {f"d{n}x1" for n in range(30)})).reason
     assert "when it began, 60 of 600 steady top results vanished" in reason
     assert reason.endswith("50% of those results are back.")
+
+
+@pytest.mark.parametrize("measure", ["ndcg@10", ""])
+@pytest.mark.parametrize("bad", [lambda r: [f"{doc}b" for doc in r], lambda _: []])
+def test_a_canary_stays_a_breach_through_a_run_in_which_it_strikes_few_queries(measure, bad):
+    monitor = Recorded(JUDGMENTS, measure).learn(GOOD)
+    assert monitor.verdicts(changed(GOOD, first(8), bad)) == {"breach"}
+    assert monitor.verdicts(changed(GOOD, ["q20"], bad)) == {"breach"}
+    assert monitor.verdicts(GOOD, 2) == {"pass"}
