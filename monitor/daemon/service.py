@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 _SHORTEST_TERM = timedelta(seconds=2)
 _LONGEST_TERM = timedelta(seconds=15)
-_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # from glibc's malloc.h
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 async def serve(path: Path) -> None:
@@ -133,11 +133,8 @@ async def _listening(daemon: Daemon) -> AsyncIterator[None]:
 
 def _keep_the_heap_small() -> None:
     if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
         # With a heap for each thread, what a commit frees is lost to the other threads.
-        libc.mallopt(_M_ARENA_MAX, 1)
-        # Unless it is set, this limit rises, and a run's large arrays leave holes in the heap.
-        libc.mallopt(_M_MMAP_THRESHOLD, 128 * 1024)
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _allow_more_sockets() -> None:
