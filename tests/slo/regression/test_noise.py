@@ -7,7 +7,16 @@ import pytest
 from monitor.diagnosis.diagnose import diagnose
 from monitor.model.cause import Cause
 from monitor.scoring.measures import parse_measure
-from tests.support.histories import Recorded, changed, collection, first, judged, snapshot, spread
+from tests.support.histories import (
+    Recorded,
+    changed,
+    collection,
+    first,
+    judged,
+    snapshot,
+    spread,
+    without,
+)
 
 JUDGMENTS, DEEP = collection(60, depth=25)
 LOST = spread(DEEP, 14)
@@ -56,3 +65,14 @@ def test_a_loss_all_over_the_index_is_not_put_down_to_the_few_queries_that_it_br
     after = snapshot(9, judgments, sampled(chance, LOST))
     found = diagnose(before, after, parse_measure("ndcg@10"), recent=recent)
     assert found.cause is Cause.DOCUMENTS_GONE
+
+
+@pytest.mark.parametrize("size", [200, 6_000])
+def test_results_that_come_and_go_are_not_taken_for_lost_in_a_set_of_any_size(size):
+    judgments, good = collection(size)
+    flaky, steady = ({f"d{n}x1" for n in range(start, size, 4)} for start in (0, 1))
+    monitor = Recorded(judgments)
+    monitor.run(without(good, flaky))
+    monitor.verdicts(good, 8)
+    assert monitor.check(without(good, flaky)).verdict == "pass"
+    assert f"{size // 4} of " in monitor.check(without(good, steady)).reason
