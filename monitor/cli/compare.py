@@ -11,7 +11,7 @@ from monitor.analysis.compare import compare as compare_answers
 from monitor.analysis.gate import MaxDrop
 from monitor.analysis.lookup import run_label
 from monitor.cli.comparison import print_comparison, print_markdown
-from monitor.cli.options import json_option, relevant_from_option
+from monitor.cli.options import json_option, measures_parameters, relevant_from_option
 from monitor.cli.output import ExitStatus, complain, print_json
 from monitor.cli.run_files import parse_measures, read_answers, read_judgments, split_list
 from monitor.config.models import Config, Monitor
@@ -28,15 +28,7 @@ _SIDE = "A monitor's name, a stored run's id, or a run file."
 )
 @click.argument("control", help=_SIDE)
 @click.argument("treatment", help=_SIDE)
-@click.argument("more_measures", nargs=-1, metavar="[MEASURE]...", help="The same as --measure.")
-@click.option(
-    "--measure",
-    "-m",
-    "measures",
-    metavar="MEASURE...",
-    multiple=True,
-    help="Default: the control's measures.",
-)
+@measures_parameters("Default: the control's measures.")
 @click.option("--stored", is_flag=True, help="Use a monitor's latest run instead of asking it.")
 @click.option(
     "--alpha", type=float, default=0.05, show_default=True, help="The significance level."

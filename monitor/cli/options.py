@@ -77,3 +77,14 @@ size_option = click.option(
     metavar="N",
     help="The queries to sample. Default: 200.",
 )
+
+
+def measures_parameters(meaning: str) -> Decorator:
+    """Measures, which may be given with `--measure` or as the last arguments."""
+    argument = click.argument(
+        "more_measures", nargs=-1, metavar="[MEASURE]...", help="The same as --measure."
+    )
+    option = click.option(
+        "--measure", "-m", "measures", metavar="MEASURE...", multiple=True, help=meaning
+    )
+    return lambda command: argument(option(command))

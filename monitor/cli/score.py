@@ -5,7 +5,12 @@ from pathlib import Path
 
 import click
 
-from monitor.cli.options import json_option, judgments_argument, relevant_from_option
+from monitor.cli.options import (
+    json_option,
+    judgments_argument,
+    measures_parameters,
+    relevant_from_option,
+)
 from monitor.cli.output import print_json, print_line
 from monitor.cli.run_files import parse_measures, print_notes, read_answers, read_judgments
 from monitor.cli.scores import Scores, print_measures, print_worst_queries, scores_as_json
@@ -21,15 +26,7 @@ from monitor.text import counted
 @click.command()
 @judgments_argument
 @click.argument("run_path", type=Path, metavar="RUN", help="A run file, such as a TREC run.")
-@click.argument("more_measures", nargs=-1, metavar="[MEASURE]...", help="The same as --measure.")
-@click.option(
-    "--measure",
-    "-m",
-    "measures",
-    metavar="MEASURE...",
-    multiple=True,
-    help=f"What to score. Default: {' '.join(DEFAULT_MEASURES)}.",
-)
+@measures_parameters(f"What to score. Default: {' '.join(DEFAULT_MEASURES)}.")
 @relevant_from_option
 @json_option
 def score(
