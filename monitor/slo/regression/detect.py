@@ -58,9 +58,10 @@ def find_while_learning(group: GroupComparison) -> Detection | None:
     is_flaky = (~baseline.never_empty & (baseline.length > 0))[group.at].any()
     if found := (None if is_flaky else _emptied(group)) or _text_lost(group):
         return found
+    if not (found := _documents_lost(group)):
+        return None
     gaps = baseline.expected_gaps(group.at)
-    is_noise = not group.limits.eased.is_unusual(group.count(Signal.VANISHED), gaps)
-    return None if is_noise else _documents_lost(group)
+    return found if group.limits.eased.is_unusual(group.count(Signal.VANISHED), gaps) else None
 
 
 def find_at_first(group: GroupComparison) -> Detection | None:
