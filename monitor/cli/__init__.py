@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+from typing import Any, TextIO
 
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 _SECONDS_BETWEEN_THREADS = 0.0005
@@ -21,15 +22,34 @@ def main() -> None:
     _disable_pydantic_plugins()
     from monitor.cli.app import app
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A query that the terminal's encoding lacks must not end the command.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.stdout, sys.stderr = _tolerant(sys.stdout), _tolerant(sys.stderr)
     try:
         app(prog_name="retrieval-monitor")
     except SystemExit as end:
         if isinstance(end.code, int):
             atexit.register(_exit_without_freeing, end.code)
         raise
+
+
+class _Pipe(io.FileIO):
+    """A file that discards what is written once its reader, such as `head`, has left."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def _tolerant(stream: TextIO) -> TextIO:
+    """Neither a closed pipe nor a character that the encoding lacks may change the exit status."""
+    if not isinstance(stream, io.TextIOWrapper):
+        return stream
+    if not stream.isatty():
+        pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+        stream = io.TextIOWrapper(pipe, stream.encoding, line_buffering=True)
+    stream.reconfigure(errors="backslashreplace")
+    return stream
 
 
 def _exit_without_freeing(status: int) -> None:

@@ -5,7 +5,6 @@ rich is imported where it is used, as only a terminal needs it.
 """
 
 import json
-import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -57,12 +56,9 @@ def printable(text: object) -> str:
 
 
 def write(text: str) -> None:
-    """Writes to stdout as is. When the reader has left, the command goes on to its exit status."""
-    try:
-        sys.stdout.write(text)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    """Writes to stdout as is."""
+    sys.stdout.write(text)
+    sys.stdout.flush()
 
 
 def write_file(path: Path, text: str, *, mode: Literal["w", "x"] = "w") -> None:

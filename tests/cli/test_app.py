@@ -101,12 +101,24 @@ def test_an_interrupt_is_never_read_as_a_pass_or_a_breach(monkeypatch):
     assert command("schema").status == 130
 
 
-def test_a_closed_pipe_is_quiet_and_keeps_the_exit_status(breaching):
+@pytest.mark.parametrize(
+    ("arguments", "closed", "status"),
+    [
+        ("validate m.yaml", "stdout", 0),
+        ("check m.yaml", "stdout", 1),
+        ("check --help", "stdout", 0),
+        ("--version", "stdout", 0),
+        ("validate missing.yaml", "stderr", 2),
+        ("no-such-command", "stderr", 2),
+    ],
+)
+def test_a_closed_pipe_is_quiet_and_keeps_the_exit_status(breaching, arguments, closed, status):
     reader, writer = os.pipe()
     os.close(reader)
-    done = subprocess.run([*COMMAND, "validate", breaching], stdout=writer, stderr=subprocess.PIPE)
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, closed: writer}
+    done = subprocess.run([*COMMAND, *arguments.split()], cwd=breaching.parent, **streams)
     os.close(writer)
-    assert (done.returncode, done.stderr) == (0, b"")
+    assert (done.returncode, done.stdout or done.stderr or b"") == (status, b"")
 
 
 def test_json_keeps_odd_text_exactly_in_plain_ascii(breaching):
