@@ -1,6 +1,8 @@
 """A threshold rule from run to run: a breach does not end because its queries have left."""
 
 from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +29,13 @@ from monitor.slo.verdict import as_sentence, judge_threshold
 NO_BREACH = ThresholdState(None)
 
 
+class _Missing(NamedTuple):
+    """The groups that would still breach with the queries that left them, and how many left."""
+
+    groups: frozenset[str]
+    queries: int
+
+
 def check_threshold(
     rule: Rule,
     bound: Bound,
@@ -43,11 +52,19 @@ def check_threshold(
     if state is None or status.verdict is not Verdict.PASS:
         return status, state
     breached = next((run for run in history.runs if run.run_id == state.breached_run), None)
-    if breached and (count := _missing(rule, bound, judgments, values, state, breached)):
-        reason = as_sentence(left_the_rule(count, "of its last breach"))
-        status = replace(status, verdict=Verdict.UNKNOWN, reason=reason)
-        return status, replace(state, queries_missing=True)
-    return status, NO_BREACH
+    missing = breached and _missing(rule, bound, judgments, values, state, breached)
+    if not missing:
+        return status, NO_BREACH
+    # Under another `by`, any of the present groups may lack them.
+    groups = tuple(
+        group._replace(verdict=Verdict.UNKNOWN)
+        if state.by != rule.by or group.group in missing.groups
+        else group
+        for group in status.groups
+    )
+    reason = as_sentence(left_the_rule(missing.queries, "of its last breach"))
+    status = replace(status, verdict=Verdict.UNKNOWN, groups=groups, reason=reason)
+    return status, replace(state, queries_missing=True)
 
 
 def _missing(
@@ -57,14 +74,13 @@ def _missing(
     values: Floats,
     state: ThresholdState,
     breached: Run,
-) -> int:
-    """How many queries have left the groups that would still breach with them, and not without."""
+) -> _Missing | None:
     old, expect = breached.judgments, rule.expect
     selection = select(old, Scope.of(replace(rule, by=state.by, where=state.where)))
     at = np.unique(selection.positions)
     kept, at_now = find_again(old, at, judgments, selected(rule, judgments))
     if kept.all():
-        return 0
+        return None
     without = np.full(len(old.queries), np.nan)
     without[at[kept]] = values[at_now]
     # Stored runs come without latencies, so those count at their worst, as a failed query's do.
@@ -80,7 +96,6 @@ def _missing(
         by_group = aggregate(expect, per_query, selection)
         return ~np.isnan(by_group) & ~meets(by_group, bound)
 
-    undecided = (breaches(np.where(gone, last_known, without)) & ~breaches(without))[
-        selection.group
-    ]
-    return int(gone[np.unique(selection.positions[undecided])].sum())
+    undecided = breaches(np.where(gone, last_known, without)) & ~breaches(without)
+    count = int(gone[np.unique(selection.positions[undecided[selection.group]])].sum())
+    return _Missing(frozenset(compress(selection.groups, undecided)), count) if count else None

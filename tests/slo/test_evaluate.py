@@ -101,3 +101,17 @@ def test_a_threshold_does_not_pass_because_its_worst_query_left(expect):
     status = evaluate(without, history, [watch]).statuses[watch.key]
     assert status.verdict is Verdict.UNKNOWN
     assert "no longer measures 1 query" in status.reason
+
+
+@pytest.mark.parametrize(
+    ("by_before", "expected"), [("team", ["unknown", "pass"]), (None, ["unknown", "unknown"])]
+)
+def test_a_group_does_not_pass_because_its_worst_query_left(by_before, expected):
+    fields = [{"team": team} for team in "aba"]
+    before, watch = rule("P@1 >= 0.9", by=by_before), rule("P@1 >= 0.9", by="team")
+    breached = Run(judged(*"AAA", fields=fields), {FINAL: answered(*"AAB")}, run_id=1)
+    result = evaluate(breached, History(), [before])
+    history = History((breached,), {watch.key: result.rule_states[before.key]})
+    without = Run(judged(*"AA", fields=fields[:2]), {FINAL: answered(*"AA")}, run_id=2)
+    status = evaluate(without, history, [watch]).statuses[watch.key]
+    assert [group.verdict for group in status.groups] == expected

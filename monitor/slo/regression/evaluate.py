@@ -202,9 +202,13 @@ def _status(evaluation: Evaluation) -> RuleStatus:
 def _groups(evaluation: Evaluation, results: list[GroupResult]) -> tuple[GroupResult, ...]:
     """A loss that only the whole shows is put down to the groups that shared in its onset."""
     whole = evaluation.verdicts[WHOLE]
-    if whole.verdict is not Verdict.BREACH or whole.regression is None:
+    if whole.regression is None or any(result.verdict is Verdict.BREACH for result in results):
         return tuple(results)
-    if any(result.verdict is Verdict.BREACH for result in results):
+    by = evaluation.queries.rule.by
+    if whole.verdict is Verdict.UNKNOWN and all(r.by != by for r in evaluation.state.regressions):
+        # Its queries have left or are failing, and any of the groups may have had them.
+        return tuple(result._replace(verdict=Verdict.UNKNOWN) for result in results)
+    if whole.verdict is not Verdict.BREACH:
         return tuple(results)
     onset = evaluation.onset(whole.regression)
     groups = evaluation.queries.groups

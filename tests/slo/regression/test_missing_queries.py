@@ -65,6 +65,15 @@ def test_a_regression_whose_queries_leave_stays_open(fault, way, by):
     assert monitor.verdicts(GOOD, 2) == {"pass"}
 
 
+@pytest.mark.parametrize(("by_before", "expected"), [(None, "unknown"), ("team", "pass")])
+def test_groups_pass_only_if_the_queries_that_left_were_anothers(by_before, expected):
+    monitor = Recorded(JUDGMENTS, by=by_before).learn(GOOD)
+    assert monitor.verdicts(BAD, 2) == {"breach"}
+    monitor.rule, monitor.judgments = replace(monitor.rule, by="team"), removed()
+    status = monitor.check(BAD)
+    assert (status.verdict, {group.verdict for group in status.groups}) == ("unknown", {expected})
+
+
 @pytest.mark.parametrize("way", WAYS_OUT)
 @pytest.mark.parametrize("fault", FAULTS)
 def test_queries_that_break_while_away_breach_on_their_return(fault, way):
