@@ -41,7 +41,7 @@ def audit(record):
         faults += [f"{name}: {fault}" for fault in found]
         counts["receiver failures"] += receiver.default.failures
         counts["messages accepted"] += len(messages)
-        counts["repeats after a crash"] += repeats
+        counts["repeats"] += repeats
     return dict(counts), faults
 
 
@@ -137,7 +137,7 @@ def with_labels(messages):
 
 
 def audit_order(messages, crashes):
-    """Each firing is followed by its resolve, and only a crash repeats either.
+    """Each firing is followed by its resolve, and only a crash or a lost reply repeats either.
 
     Gives the number of repeats, and the faults.
     """
@@ -153,7 +153,8 @@ def audit_order(messages, crashes):
         # A rule that gains a `by` reports its groups in an update.
         elif message.firing == before.firing and not _is_update(before, message):
             repeats += 1
-            if not any(before.at - _CLOCK_SLACK <= at <= message.at for at in crashes):
+            crashed = any(before.at - _CLOCK_SLACK <= at <= message.at for at in crashes)
+            if not (crashed or before.abandoned or message.abandoned):
                 faults.append(f"repeated with no crash between: {message}")
     return repeats, [*faults, *(f"never resolved: {one}" for one in still_open(stored))]
 

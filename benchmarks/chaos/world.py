@@ -1,6 +1,5 @@
 """The retrievers and receivers around the daemons, all of them unreliable."""
 
-import json
 import random
 import time
 from contextlib import ExitStack, contextmanager
@@ -27,7 +26,7 @@ class Message(NamedTuple):
     """A message that a receiver accepted. All with one `identity` are about one firing.
 
     `happened_at` is when the alert fired or resolved. A resolve to PagerDuty has the first three
-    fields only.
+    fields only. An `abandoned` one was accepted too late for its sender to learn of it.
     """
 
     at: float
@@ -39,6 +38,7 @@ class Message(NamedTuple):
     happened_at: float | None = None
     summary: str = ""
     names_groups: bool = False
+    abandoned: bool = False
 
 
 class FlappingRanker:
@@ -69,7 +69,7 @@ class FlakyReceiver:
         if not self.calm and self._dice.random() < 0.3:
             self.failures += 1
             return self._dice.choice(_FAILURES)
-        self.messages.append(_parse(json.loads(request.body)))
+        self.messages.append(_parse(request.json)._replace(abandoned=request.abandoned))
         return Reply(202)
 
 

@@ -1,8 +1,12 @@
+import socket
+from types import SimpleNamespace
+
 import pytest
 
 from benchmarks.chaos import audit
 from benchmarks.chaos.storm import Incident, Period, storm
-from benchmarks.chaos.world import BREACH, STALE, Message
+from benchmarks.chaos.world import BREACH, STALE, FlakyReceiver, Message
+from tests.support.receiver import Handler, Receiver
 
 INCIDENTS = [Incident(broke_at=10, paged_at=12, repaired_at=50, resolved_at=60)]
 
@@ -47,6 +51,22 @@ def test_the_audit_sees_lost_repeated_and_misordered_messages(heard, crashes, fa
     expected = {"alpha": audit.expected_messages([False, True, True, False, False])}
     _, faults = audit.audit_order(messages, crashes)
     assert_fault(faults + audit.audit_flapping(messages, expected), fault)
+
+
+@pytest.mark.parametrize(("sender_waits", "fault"), [(True, "no crash"), (False, None)])
+def test_a_repeat_is_due_when_the_receiver_answered_too_late(sender_waits, fault):
+    body = b'{"event_action": "resolve", "dedup_key": "one"}'
+    flaky = FlakyReceiver(0)
+    flaky.calm = True
+    sender, accepted = socket.socketpair()
+    with sender, accepted:
+        sender.sendall(b"POST / HTTP/1.1\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body))
+        if not sender_waits:
+            sender.close()
+        Handler(accepted, ("", 0), SimpleNamespace(receiver=Receiver("", flaky)))
+    (first,) = flaky.messages
+    messages = [firing(11), first._replace(at=55), resolve(58)]
+    assert_fault(audit.audit_order(messages, [])[1], fault)
 
 
 def test_an_update_that_first_names_the_groups_is_no_repeat():

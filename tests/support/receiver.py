@@ -1,6 +1,7 @@
 """An HTTP server on a thread that records what it is sent, and answers as a test tells it."""
 
 import json
+import socket
 import threading
 from collections import deque
 from contextlib import contextmanager, suppress
@@ -24,10 +25,13 @@ class Reply:
 
 @dataclass
 class Request:
+    """`abandoned` says that its sender had timed out or died by the time it was read."""
+
     method: str
     path: str
     headers: Message
     body: bytes
+    abandoned: bool = False
     reply: Reply | None = None
 
     @property
@@ -84,16 +88,23 @@ class Receiver:
         return request.reply
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     def _handle(self):
         length = int(self.headers.get("Content-Length", 0))
         body = self.rfile.read(length)
         if len(body) < length:  # the sender died halfway
             return
-        reply = self.server.receiver.answer(Request(self.command, self.path, self.headers, body))
+        request = Request(self.command, self.path, self.headers, body, self._sender_has_left())
+        reply = self.server.receiver.answer(request)
         if not reply.hang:
             with suppress(ConnectionError):
                 self._write(reply)
+
+    def _sender_has_left(self):
+        try:
+            return not self.connection.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
 
     def _write(self, reply):
         body = reply.body.encode()
@@ -117,7 +128,7 @@ class _Server(ThreadingHTTPServer):
 
 @contextmanager
 def run_receiver(default=None, *, port=0):
-    with _Server(("127.0.0.1", port), _Handler) as server:
+    with _Server(("127.0.0.1", port), Handler) as server:
         server.receiver = Receiver(f"http://127.0.0.1:{server.server_port}", default or Reply())
         thread = threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True)
         thread.start()
