@@ -9,8 +9,9 @@ from benchmarks.speed.bench import UnavailableError
 from benchmarks.speed.inputs import Rankings, write
 from tests.support.processes import NotInstalledError, Process, fetch, find_program, free_port
 
+# Under root, some builds look for a group `nobody` that Debian lacks. One process changes no user.
 _CONFIG = """
-daemon off; master_process off; pid nginx.pid; events {}
+user daemon; daemon off; master_process off; pid nginx.pid; events {}
 http {
     access_log off; keepalive_requests 1000000; default_type application/json;
     client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
