@@ -142,6 +142,7 @@ class Daemon:
         )
 
     def _on_stored(self, monitor: Monitor, result: RunResult, stored: StoredMonitor) -> None:
+        self._scheduler.check_clock()  # slots that the clock jumped over were not missed
         name, before = monitor.name, self._cache.state(monitor.name)
         self._runs.stored[name] += 1
         self._runs.missed[name] += self._missed(monitor, before.last_slot, stored.state.last_slot)

@@ -31,7 +31,7 @@ class Scheduler:
         self._offset = self._clock_offset()
         self._tasks: dict[str, asyncio.Future[None]] = {}
         self._stopped = False
-        self._jobs = _ClockAwareScheduler(self._check_clock)
+        self._jobs = _ClockAwareScheduler(self.check_clock)
 
     def start(self) -> None:
         self._jobs.start()
@@ -78,7 +78,8 @@ class Scheduler:
     def _clock_offset(self) -> float:
         return self._clock().timestamp() - time.monotonic()
 
-    def _check_clock(self) -> None:
+    def check_clock(self) -> None:
+        """Act on a step of the clock now, and not only when the next job is due."""
         before, self._offset = self._offset, self._clock_offset()
         if abs(self._offset - before) < _CLOCK_STEP_SECONDS or self._stopped:
             return

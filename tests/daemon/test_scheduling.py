@@ -62,6 +62,20 @@ async def test_runs_and_pages_go_on_when_the_clock_is_set(setup, receiver, syste
         assert daemon.status().runs_missed["help"] < 100
 
 
+async def test_a_run_that_ends_before_the_scheduler_sees_the_clock_set_misses_nothing(
+    setup, system_clock, monkeypatch
+):
+    setup.write(setup.monitor(every="1h"))
+    system_clock.move_to(utc_now().replace(minute=30))
+    monkeypatch.setattr("monitor.daemon.scheduler._ClockAwareScheduler.wakeup", lambda _: None)
+    async with running(setup.config) as daemon:
+        for runs in (1, 2):
+            await daemon._runners["help"]._run_if_due()
+            await eventually(lambda runs=runs: stored(daemon) == runs, f"run {runs}")
+            system_clock.shift(timedelta(days=400))
+        assert daemon.status().runs_missed["help"] == 0
+
+
 async def test_slots_that_were_served_before_the_clock_went_back_run_again(setup, system_clock):
     setup.write(setup.monitor(every="1h"))
     start = utc_now().replace(minute=30)
