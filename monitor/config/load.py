@@ -102,6 +102,7 @@ def _read_config(top: Node, section: ConfigFile, running: Iterable[Monitor]) -> 
         top.findings.secrets.add(section.password)
     return LoadedConfig(
         path=top.path,
+        id=section.id or top.path.name,
         monitors=tuple(m for file in usable for m in file.monitors if isinstance(m, Monitor)),
         broken=(
             *(monitor for monitor in read if isinstance(monitor, BrokenMonitor)),

@@ -136,6 +136,7 @@ class Config:
     path: Path
     monitors: tuple[Monitor, ...]
     database: str = field(repr=False)
+    id: str = ""
     listen: tuple[str, int] = ("127.0.0.1", 9873)
     external_url: str | None = None
     password: str | None = field(default=None, repr=False)

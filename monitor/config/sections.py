@@ -153,6 +153,8 @@ class IncludedFile(Labelled):
 class ConfigFile(IncludedFile):
     """A retrieval-monitor config."""
 
+    id: Name | None = None
+    """Tells this config from others that share its database. Default: the file's name."""
     include: OneOrMore = ()
     """Files with more `monitors` and `alerts`, such as `teams/*.yaml`."""
     database: Annotated[str, Field(min_length=1)] = "sqlite:///monitor.db"
