@@ -5,7 +5,7 @@ namespace: retrieval-monitor
 
 images:
   # Build deploy/Dockerfile, push it, and name it here.
-  - {name: retrieval-monitor, newName: registry.example.com/retrieval-monitor, newTag: 0.2.0}
+  - {name: retrieval-monitor, newName: registry.example.com/retrieval-monitor, newTag: 0.3.0}
 
 labels:
   # Add what your Prometheus selects by, such as `release: kube-prometheus-stack`.

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from monitor.scoring.evaluator import Evaluator, Scores
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Evaluator", "Scores"]
 
 

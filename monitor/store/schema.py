@@ -72,7 +72,7 @@ def from_json(kind: type[T], text: str) -> T:
     return value
 
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = MetaData()
 

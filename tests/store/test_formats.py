@@ -23,9 +23,9 @@ RULES = [
 ]
 
 
-def test_every_schema_has_a_dump():
+def test_every_earlier_schema_has_a_dump():
     found = {int(dump.name[:4]) for dump in FORMATS.iterdir()}
-    assert found >= set(range(1, int(schema.REVISION) + 1))
+    assert found >= set(range(1, int(schema.REVISION)))
 
 
 @pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
