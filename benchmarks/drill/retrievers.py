@@ -9,7 +9,14 @@ import faiss
 import numpy as np
 from scipy.sparse import csr_array
 
-from benchmarks.drill.collection import CANDIDATES, Collection, best, bm25_scores, bm25_weights
+from benchmarks.drill.collection import (
+    CANDIDATES,
+    Candidates,
+    Collection,
+    best,
+    bm25_scores,
+    bm25_weights,
+)
 
 NONE = -1
 SHARDS = 5
@@ -20,8 +27,11 @@ _REWRITES = 32
 
 
 def ranked(scores: np.ndarray) -> np.ndarray:
-    docs, top = best(scores)
-    return np.where(top > 0, docs, NONE)
+    return _matches(best(scores))
+
+
+def _matches(found: Candidates) -> np.ndarray:
+    return np.where(found.scores > 0, found.docs, NONE)
 
 
 def without(docs: np.ndarray, dropped: np.ndarray) -> np.ndarray:
@@ -56,11 +66,13 @@ def hnsw(
     build: int,
     ef_search: int = _EF_SEARCH,
     queries: np.ndarray | None = None,
+    depth: int | None = None,
 ) -> np.ndarray:
     """`build` seeds the order in which the documents were inserted."""
     index, order = _graph(collection, build)
     index.hnsw.efSearch = ef_search
-    _, found = index.search(collection.vectors[1] if queries is None else queries, ef_search)
+    queries = collection.vectors[1] if queries is None else queries
+    _, found = index.search(queries, depth or ef_search)
     return np.where(found < 0, NONE, order[found])
 
 
@@ -77,16 +89,25 @@ def binary(collection: Collection) -> np.ndarray:
 
 
 def fused(collection: Collection, *legs: np.ndarray) -> np.ndarray:
-    """Reciprocal rank fusion."""
+    return ranked(fusion_scores(collection, *legs))
+
+
+def fusion_scores(collection: Collection, *legs: np.ndarray) -> np.ndarray:
+    """Reciprocal rank fusion, by query and document."""
     scores = np.zeros(collection.relevant.shape)
     for leg in legs:
         rows, ranks = np.nonzero(leg != NONE)
         scores[rows, leg[rows, ranks]] += 1 / (_FUSION_K + 1 + ranks)
-    return ranked(scores)
+    return scores
 
 
 @cache
 def rewritten(collection: Collection, seed: int) -> np.ndarray:
+    return np.array([_matches(sample) for sample in rewrites(collection, seed)])
+
+
+@cache
+def rewrites(collection: Collection, seed: int) -> list[Candidates]:
     """BM25 for many samples of each query: a word may be dropped, and two related ones are added.
 
     The added words come from the query's first results, and weigh a third as much as its own.
@@ -103,5 +124,5 @@ def rewritten(collection: Collection, seed: int) -> np.ndarray:
         queries.data[queries.indptr[:-1][dropping] + random.integers(lengths[dropping])] = 0
         added = related[rows, random.integers(related.shape[1], size=len(rows))]
         queries += csr_array((np.full(len(rows), 1 / 3), (rows, added)), queries.shape)
-        samples.append(ranked(bm25_scores(queries, weights)))
-    return np.array(samples)
+        samples.append(best(bm25_scores(queries, weights)))
+    return samples
