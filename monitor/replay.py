@@ -20,7 +20,6 @@ from monitor.retrievers.placeholders import QueryRequest
 from monitor.retrievers.reading import DerivedSettings, RankingReader, ReplyPaths, TextUse
 from monitor.retrievers.replies import Reply
 from monitor.retrievers.source import Source, open_source
-from monitor.stalls import watch_stalls
 
 _LATE = Answer((), Outcome.FAILED, "not answered by the run's deadline")
 
@@ -101,7 +100,7 @@ class Replayer:
         passes = [
             _SourceReplay(*source, queries, use, done, last or {}) for source in self._sources
         ]
-        with watch_stalls() as stalls, suppress(TimeoutError):
+        with suppress(TimeoutError):
             async with asyncio.timeout_at(end), asyncio.TaskGroup() as group:
                 for one in passes:
                     group.create_task(one.run(end))
@@ -117,7 +116,6 @@ class Replayer:
             self._texts = texts
         ids = judgments.query_ids
         latencies = {name: np.array(one.latencies, np.float64) for name, one in results.items()}
-        started = {name: np.array(one.started) for one in passes for name in one.results}
         return Run(
             judgments,
             {name: dict(zip(ids, result.answers, strict=True)) for name, result in results.items()},
@@ -126,9 +124,7 @@ class Replayer:
             depths={stage.name: stage.depth for stage in self._stages},
             started_at=started_at,
             duration=loop.time() - began,
-            own_delays={
-                name: stalls.own_delays(started[name], latencies[name]) for name in results
-            },
+            lag=max(one.lag for one in passes),
         )
 
 
@@ -206,7 +202,7 @@ class _SourceReplay:
         self._source = source
         self._queries = queries
         self._done = done
-        self.started = [math.nan] * len(queries)
+        self.lag = 0.0
         self.results = {
             name: _StageAnswers(
                 RankingReader(
@@ -238,7 +234,7 @@ class _SourceReplay:
         elif self._may_deepen and (k := self._next_k(ask, reply)) > ask.k:
             return ask._replace(k=k)
         else:
-            self.started[position] = reply.started
+            self.lag = max(self.lag, reply.lag)
             for reader, answers, latencies, last in self._results:
                 answers[position] = answer = reader.read(reply, last.get(ask.query.id))
                 if answer.outcome is Outcome.OK:

@@ -71,7 +71,7 @@ class HistoryReader:
         return self._known[max(self._known)].answers if self._known else {}
 
     def remember(self, run: Run) -> None:
-        self._known[run.run_id] = replace(run, latencies={}, own_delays={}, documents={})
+        self._known[run.run_id] = replace(run, latencies={}, documents={})
 
     def _load(
         self, connection: Connection, stored: StoredMonitor, run_ids: Iterable[int]

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from monitor.model.answer import Answers, QueryCounts
 from monitor.model.judgments import Document, Judgments
@@ -26,15 +25,9 @@ if TYPE_CHECKING:
 # The id of a run that is not in the database.
 UNSTORED = 0
 
-_MOST_OVERSTATED = 1.2
-# Or a retriever that takes a few milliseconds would seldom have its latency shown.
-_NEGLIGIBLE_SECONDS = 0.01
-
-
-def is_accurate(measured: Floats | float, least: Floats | float) -> NDArray[np.bool_]:
-    """Whether a figure of latency may be shown: our own delay has added little to it."""
-    most = np.maximum(least * _MOST_OVERSTATED, least + _NEGLIGIBLE_SECONDS)
-    return np.less_equal(measured, most)
+# Latencies are unknown after a lag above both this time, and this share of their mean.
+_HARMLESS_LAG_SECONDS = 0.025
+_HARMLESS_LAG_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,8 +35,8 @@ class Run:
     """One pass over the queries: the answers, with the judgments then in force.
 
     Ids rise with time, with gaps. `depths` says how many hits each stage was asked for. Latencies
-    are seconds per stage and query, NaN on failure, and `own_delays` the most of each that was
-    this process's doing. A run read from the database comes without these, and without documents.
+    are seconds per stage and query, NaN on failure. `lag` is the most that this process's own
+    delay added to any of them. A run read from the database has neither these nor documents.
     """
 
     judgments: Judgments
@@ -54,16 +47,20 @@ class Run:
     run_id: int = UNSTORED
     started_at: datetime = EPOCH
     duration: float = 0.0
-    own_delays: Mapping[str, Floats] = field(default_factory=dict)
+    lag: float = 0.0
 
-    def least_latencies(self, stage: str) -> Floats:
-        """The time that the retriever took for certain."""
-        return np.maximum(self.latencies[stage] - self.own_delays.get(stage, 0.0), 0.0)
+    def is_timed(self, stage: str) -> bool:
+        """Whether the lag was small enough for the stage's latencies to be shown and stored."""
+        if self.lag <= _HARMLESS_LAG_SECONDS:
+            return True
+        seconds = self.latencies.get(stage, np.zeros(0))
+        seconds = seconds[~np.isnan(seconds)]
+        return bool(len(seconds) and self.lag <= _HARMLESS_LAG_SHARE * seconds.mean())
 
-    def accurate_latencies(self, stage: str) -> Floats:
-        """With NaN for each that our own delay has distorted."""
-        measured = self.latencies[stage]
-        return np.where(is_accurate(measured, self.least_latencies(stage)), measured, np.nan)
+    def known_latencies(self, stage: str) -> Floats:
+        """All NaN unless the stage `is_timed`."""
+        seconds = self.latencies[stage]
+        return seconds if self.is_timed(stage) else np.full(len(seconds), np.nan)
 
     def reaches(self, measure: Measure) -> bool:
         """Whether the run asked for as many hits as the measure looks at."""

@@ -15,7 +15,7 @@ from typing import Any
 
 from yarl import URL
 
-from monitor.net import timeouts
+from monitor.net import lag
 from monitor.net.auth import RENEW_AT, Credential, HeaderCredential, Headers, Renewing
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor, named_secrets
@@ -52,7 +52,7 @@ class _CloudLibrary(Renewing):
             # Not the loop's executor: the process could not exit while one of its threads hangs.
             threading.Thread(target=self._load_into, args=(self._call,), daemon=True).start()
         try:
-            async with timeouts.timeout(self._timeout.total_seconds()):
+            async with lag.timeout(self._timeout.total_seconds()):
                 return await asyncio.wrap_future(self._call)
         except TimeoutError:
             waited = format_duration(self._timeout)

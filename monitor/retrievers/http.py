@@ -1,11 +1,9 @@
 """Any service that answers a query in JSON over HTTP."""
 
-import math
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
-from time import perf_counter
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -13,6 +11,7 @@ from yarl import URL
 
 from monitor.net.client import HttpClient, Request
 from monitor.net.errors import RequestError, message_in
+from monitor.net.lag import Stopwatch
 from monitor.net.redaction import named_secrets, url_secrets
 from monitor.net.settings import HeaderName, HeaderValue, HttpSettings
 from monitor.retrievers.base import Retriever, RetrieverContext, RetrieverSettings
@@ -91,21 +90,20 @@ class HttpRetriever(Retriever):
 
     async def fetch(self, asks: Sequence[QueryRequest]) -> Sequence[Reply | RequestError]:
         request = self._request(asks[0])
-        started = perf_counter()
-        status, body, _ = await self._client.send(request)
-        seconds = perf_counter() - started
-        reply = self._reply(parse(body), seconds, partial(parse_exactly, body), started)
+        with Stopwatch() as watch:
+            status, body, _ = await self._client.send(request)
+        reply = self._reply(parse(body), watch.seconds, partial(parse_exactly, body), watch.lag)
         return [reply._replace(fault="HTTP 206 Partial Content") if status == 206 else reply]
 
     def _reply(
-        self, data: Any, seconds: float, exact: Callable[[], Any], started: float = math.nan
+        self, data: Any, seconds: float, exact: Callable[[], Any], lag: float = 0.0
     ) -> Reply:
         fault = self._settings.fault(data)
         if self._fail_if and not fault and (found := self._fail_if.find(data)):
             says = message_in(found)
             fault = f"`{self._fail_if.expression}` is {f'set: {says}' if says else 'true'}"
         fault = fault and self.redactor.excerpt(fault)
-        return Reply(self._settings.normalise(data), seconds, fault, exact, started)
+        return Reply(self._settings.normalise(data), seconds, fault, exact, lag)
 
 
 def _upper(value: object) -> object:

@@ -1,7 +1,6 @@
 """A retriever's reply: parsing its JSON, and finding values in it with JMESPath."""
 
 import json
-import math
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -31,15 +30,14 @@ class Reply(NamedTuple):
 
     `exact` gives `data` again with no number rounded, for the rare id that was read as a float.
 
-    `started` is when this process began to count `seconds`, by `perf_counter`. It is NaN for a
-    time that the engine reported.
+    `lag` is how much of `seconds` may be this process's own delay.
     """
 
     data: Any
     seconds: float
     fault: str = ""
     exact: Callable[[], Any] | None = None
-    started: float = math.nan
+    lag: float = 0.0
 
 
 def parse(body: bytes) -> Any:

@@ -18,7 +18,7 @@ from urllib.parse import quote, unquote
 from pydantic import AfterValidator, Field, ValidationInfo
 
 from monitor.model.judgments import Judgments
-from monitor.net import timeouts
+from monitor.net import lag
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor
 from monitor.retrievers.base import Retriever, RetrieverContext, RetrieverSettings
@@ -150,10 +150,12 @@ class SqlRetriever(Retriever):
         future.set_running_or_notify_cancel()
         threading.Thread(target=self._run_in_thread, args=(future, asks[0]), daemon=True).start()
         try:
-            async with timeouts.timeout(self._timeout):
-                return [await asyncio.wrap_future(future)]
+            with lag.Stopwatch() as watch:
+                async with lag.timeout(self._timeout):
+                    reply = await asyncio.wrap_future(future)
         except TimeoutError:
             raise self._timeout_error() from None
+        return [reply._replace(lag=watch.lag)]
 
     def _run_in_thread(self, future: Future[Reply], ask: QueryRequest) -> None:
         try:
@@ -172,10 +174,8 @@ class SqlRetriever(Retriever):
                 columns, rows = list(result.keys()), result.fetchmany(ask.k)
             seconds = perf_counter() - started
         if len(columns) == 1:
-            return Reply([row[0] for row in rows], seconds, started=started)
-        return Reply(
-            [dict(zip(columns, row, strict=True)) for row in rows], seconds, started=started
-        )
+            return Reply([row[0] for row in rows], seconds)
+        return Reply([dict(zip(columns, row, strict=True)) for row in rows], seconds)
 
     @contextmanager
     def _connection(self) -> Iterator["Connection"]:

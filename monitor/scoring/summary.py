@@ -1,8 +1,7 @@
 """A run in brief, as metrics and pages read it."""
 
 from monitor.model.answer import Outcome
-from monitor.model.measure import Distribution
-from monitor.model.run import UNSTORED, Run, RunResult, RunSummary, is_accurate
+from monitor.model.run import UNSTORED, RunResult, RunSummary
 from monitor.model.schedule import Trigger
 from monitor.scoring.statistics import distribution
 
@@ -27,20 +26,14 @@ def summarise(result: RunResult, previous: RunSummary | None = None) -> RunSumma
         scores={
             str(m): found for m, v in result.scores.items() if (found := distribution(v, _FLOORS))
         },
-        latencies={stage: found for stage in run.latencies if (found := _latency(run, stage))},
+        latencies={
+            stage: found
+            for stage in run.latencies
+            if (found := distribution(run.known_latencies(stage), ()))
+        },
         rules=result.statuses,
         definitions={rule.key: rule for rule, _ in result.rules},
         last_success_at=last_success_at if result.unavailable else run.started_at,
         notes=result.notes,
         all_empty=run.all_empty,
     )
-
-
-def _latency(run: Run, stage: str) -> Distribution | None:
-    """Without the figures that our own delay has distorted."""
-    measured = distribution(run.latencies[stage], ())
-    least = distribution(run.least_latencies(stage), ())
-    if not (measured and least and is_accurate(measured.mean, least.mean)):
-        return None
-    kept = {q: at for q, at in measured.quantiles.items() if is_accurate(at, least.quantiles[q])}
-    return Distribution(measured.mean, kept)

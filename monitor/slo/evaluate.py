@@ -20,6 +20,8 @@ from monitor.slo.regression import accepted, check_regression, numbered
 from monitor.slo.threshold import NO_BREACH, check_threshold
 from monitor.slo.verdict import as_sentence
 
+_TOO_BUSY = "The monitor was too busy to time the answers."
+
 
 def evaluate(
     run: Run,
@@ -64,12 +66,36 @@ def _judge_rule(
     if threshold is None:
         history = replace(history, runs=tuple(old for old in history.runs if old.reaches(measure)))
         return check_regression(rule, run, scores.get(measure), history)
-    is_latency = measure.kind == LATENCY
-    values = _latencies(run, measure.stage) if is_latency else scores[measure]
-    delays = run.own_delays.get(measure.stage) if is_latency else None
     state = _stored_state(rule, history)
     last_breach = state if isinstance(state, ThresholdState) else None
-    return check_threshold(rule, threshold, run.judgments, values, last_breach, history, delays)
+
+    def check(values: Floats) -> tuple[RuleStatus, RuleState | None]:
+        return check_threshold(rule, threshold, run.judgments, values, last_breach, history)
+
+    if measure.kind != LATENCY:
+        return check(scores[measure])
+    seconds = _latencies(run, measure.stage)
+    measured, learned = check(seconds)
+    least, _ = check(np.maximum(seconds - run.lag, 0.0))
+    status = _allow_for_lag(measured, least, is_timed=run.is_timed(measure.stage))
+    return status, last_breach if status.delayed else learned
+
+
+def _allow_for_lag(measured: RuleStatus, least: RuleStatus, *, is_timed: bool) -> RuleStatus:
+    """A latency rule's verdict stands only if it is the same with the run's lag taken off."""
+    groups = tuple(
+        one if one.verdict is other.verdict else one._replace(verdict=Verdict.UNKNOWN, value=None)
+        for one, other in zip(measured.groups, least.groups, strict=True)
+    )
+    if measured.verdict is not least.verdict:
+        reason = f"{_TOO_BUSY} If this lasts, lower `concurrency` or give it more processor time."
+        return RuleStatus(Verdict.UNKNOWN, None, groups=groups, reason=reason, delayed=True)
+    if is_timed:
+        return replace(measured, groups=groups)
+    if measured.verdict is Verdict.BREACH:
+        return replace(least, groups=groups)
+    groups = tuple(group._replace(value=None) for group in groups)
+    return replace(measured, value=None, groups=groups, reason=measured.reason or _TOO_BUSY)
 
 
 def _stored_state(rule: Rule, history: History) -> RuleState | None:

@@ -43,10 +43,9 @@ def check_threshold(
     values: Floats,
     state: ThresholdState | None,
     history: History,
-    own_delays: Floats | None = None,
 ) -> tuple[RuleStatus, ThresholdState | None]:
     """The rule's status, and the state to keep. A rule that has never breached needs none."""
-    status = judge_threshold(rule, bound, judgments, values, own_delays)
+    status = judge_threshold(rule, bound, judgments, values)
     if status.verdict is Verdict.BREACH:
         return status, ThresholdState(PRESENT, rule.by, rule.where)
     if state is None or status.verdict is not Verdict.PASS:

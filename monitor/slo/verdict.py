@@ -2,7 +2,6 @@
 
 Every expression moves one way when a query's value rises. So giving the failed queries their
 lowest and their highest possible values brackets whatever they would really have scored.
-Latencies with and without this process's own delay bracket the retriever's in the same way.
 """
 
 from dataclasses import replace
@@ -12,7 +11,6 @@ import numpy as np
 from monitor.model.judgments import Judgments
 from monitor.model.measure import LATENCY, Floats
 from monitor.model.rule import Bound, Expectation, GroupResult, Rule, RuleStatus, Verdict
-from monitor.model.run import is_accurate
 from monitor.scoring.answers import ceilings
 from monitor.scoring.cache import per_judgments
 from monitor.scoring.index import Flags
@@ -22,7 +20,6 @@ from monitor.slo.groups import (
     Scope,
     Selection,
     aggregate,
-    is_minimum,
     meets,
     select,
     wants_high_scores,
@@ -36,11 +33,8 @@ _NAMED_GROUPS = 5
 class _GroupValues:
     """A rule's value on each group: as measured, and with the failed queries at both extremes."""
 
-    def __init__(
-        self, rule: Rule, bound: Bound, judgments: Judgments, scores: Floats, delays: Floats | None
-    ) -> None:
-        least = scores if delays is None or not delays.any() else np.maximum(scores - delays, 0.0)
-        self.rule, self.scores = rule, scores if wants_high_scores(rule.expect) else least
+    def __init__(self, rule: Rule, bound: Bound, judgments: Judgments, scores: Floats) -> None:
+        self.rule, self.scores = rule, scores
         expect = rule.expect
         self.selection = selection = select(judgments, Scope.of(rule))
         self.highest = _highest_possible(expect, judgments)
@@ -49,23 +43,12 @@ class _GroupValues:
         self.measured = ~np.isnan(values)
         self.failed = np.isnan(scores)
         self.extremes = [values, values]
-        if least is not scores or self.failed[selection.positions].any():
-            filled = np.where(self.failed, 0.0, least), np.where(self.failed, self.highest, scores)
+        if self.failed[selection.positions].any():
+            filled = np.where(self.failed, 0.0, scores), np.where(self.failed, self.highest, scores)
             self.extremes = [aggregate(expect, each, selection) for each in filled]
         low, high = (meets(extreme, bound) for extreme in self.extremes)
         self.passed = low & high & self.measured
         self.breached = ~low & ~high & self.measured
-        self.distorted = self.delayed = np.zeros(len(values), np.bool_)
-        if least is not scores:
-            self._leave_out_delay(bound, aggregate(expect, least, selection))
-
-    def _leave_out_delay(self, bound: Bound, without: Floats) -> None:
-        """A value that our own delay has distorted is not shown, unless as a breach's least."""
-        low, high = np.minimum(self.values, without), np.maximum(self.values, without)
-        self.distorted = self.measured & ~is_accurate(high, low)
-        self.delayed = meets(self.values, bound) != meets(without, bound)
-        certain = np.where(self.breached, high if is_minimum(bound) else low, np.nan)
-        self.values = np.where(self.distorted, certain, self.values)
 
     @property
     def verdict(self) -> Verdict:
@@ -99,7 +82,7 @@ class _GroupValues:
             )
             return f"Breached for {by} {breached}." if by else self._doubt(0, "")
         if self.passed.all():
-            return "The monitor was too busy to give the value." if self.distorted.any() else ""
+            return ""
         first, *others = np.flatnonzero(~self.passed).tolist()
         more = f" Also undecided: {quoted_list((names[at] for at in others), _NAMED_GROUPS)}."
         place = f" for {by} {names[first]!r}" if by else ""
@@ -107,34 +90,27 @@ class _GroupValues:
 
     def _doubt(self, group: int, place: str) -> str:
         failed = self.failed[self.selection.positions[self.selection.group == group]]
-        if not (failed.any() or self.delayed[group]):
+        if not failed.any():
             return ""
         if failed.all():
             return f"Every query{place} failed."
         low, high = sorted(float(extreme[group]) for extreme in self.extremes)
         show = self.rule.expect.format
         span = f"from {show(low)} to {show(high)}" if high < np.inf else f"{show(low)} or more"
-        if not failed.any():
-            return (
-                f"The monitor was too busy to time the answers{place}: the value lies {span}. "
-                "If this lasts, lower `concurrency` or give it more processor time."
-            )
         return (
             f"{failed.sum():,} of {len(failed):,} queries{place} failed; "
             f"with them the value would be {show(low) if low == high else span}."
         )
 
 
-def judge_threshold(
-    rule: Rule, bound: Bound, judgments: Judgments, scores: Floats, own_delays: Floats | None = None
-) -> RuleStatus:
+def judge_threshold(rule: Rule, bound: Bound, judgments: Judgments, scores: Floats) -> RuleStatus:
     """Judges per-query values, NaN where missing, by a rule that selects at least one query."""
     if rule.expect.measure.kind == LATENCY:
-        return _judge(rule, bound, judgments, scores, own_delays)
+        return _judge(rule, bound, judgments, scores)
     # Most changes to the answers leave a measure's scores as they were.
     last, given = _last_judged(judgments), (rule, bound, scores.tobytes())
     if (known := last.get(rule.key)) is None or known[0] != given:
-        known = last[rule.key] = given, _judge(rule, bound, judgments, scores, None)
+        known = last[rule.key] = given, _judge(rule, bound, judgments, scores)
     return known[1]
 
 
@@ -143,10 +119,8 @@ def _last_judged(_judgments: Judgments) -> dict[str, tuple[object, RuleStatus]]:
     return {}
 
 
-def _judge(
-    rule: Rule, bound: Bound, judgments: Judgments, scores: Floats, own_delays: Floats | None
-) -> RuleStatus:
-    groups = _GroupValues(rule, bound, judgments, scores, own_delays)
+def _judge(rule: Rule, bound: Bound, judgments: Judgments, scores: Floats) -> RuleStatus:
+    groups = _GroupValues(rule, bound, judgments, scores)
     blamed = groups.breached if groups.breached.any() else groups.measured
     worst = groups.worst_queries(blamed)
     result = RuleStatus(
@@ -156,7 +130,6 @@ def _judge(
         reason=groups.reason(),
         worst=tuple((judgments.query_ids[at], float(groups.scores[at])) for at in worst),
         ceiling=rule_ceiling(rule, judgments),
-        delayed=bool(groups.delayed.any()),
     )
     if problem := ceiling_problem(rule, judgments):
         unknown = tuple(group._replace(verdict=Verdict.UNKNOWN) for group in result.groups)

@@ -1,6 +1,5 @@
 """Finding a monitor's runs and reading back their answers. Their order is by id, never by clock."""
 
-import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 from datetime import datetime
@@ -155,26 +154,20 @@ class _RunReader:
         return self._previous
 
 
-def latency_row(run: Run, stage: str) -> dict[str, bytes | None]:
-    delays = run.own_delays.get(stage, np.zeros(0)).astype(_PACKED_SECONDS)
-    return {
-        "packed": run.latencies[stage].astype(_PACKED_SECONDS).tobytes(),
-        "own_delays": zlib.compress(delays.tobytes(), level=1) if delays.any() else None,
-    }
+def latency_row(run: Run, stage: str) -> dict[str, bytes]:
+    return {"packed": run.known_latencies(stage).astype(_PACKED_SECONDS).tobytes()}
 
 
 def with_latencies(connection: Connection, monitor_id: int, run: Run) -> Run:
-    """A stored run with its latencies, and our own delays in them."""
-    query = select(series.c.name, latencies.c.packed, latencies.c.own_delays).where(
+    """A stored run with its latencies."""
+    query = select(series.c.name, latencies.c.packed).where(
         series.c.monitor_id == monitor_id,
         series.c.kind == "stage",
         latencies.c.series_id == series.c.id,
         latencies.c.run_id == run.run_id,
     )
-    rows = connection.execute(query).all()
-    seconds = {stage: _unpacked(packed) for stage, packed, _ in rows}
-    delays = {stage: _unpacked(zlib.decompress(own)) for stage, _, own in rows if own}
-    return replace(run, latencies=seconds, own_delays=delays)
+    rows = connection.execute(query)
+    return replace(run, latencies={stage: _unpacked(packed) for stage, packed in rows})
 
 
 def _unpacked(packed: bytes) -> Floats:

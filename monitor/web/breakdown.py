@@ -65,7 +65,7 @@ def query_table(
     columns = {
         **scores,
         CHANGE: nothing if change is None else change,
-        LATENCY: result.run.accurate_latencies(stage) if stage in result.run.latencies else nothing,
+        LATENCY: result.run.known_latencies(stage) if stage in result.run.latencies else nothing,
     }
     sorts = [sign + name for name in (*columns, TEXT) for sign in ("", "-")]
     sort = context.choice("sort", sorts) or str(measure)

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from monitor.net.timeouts import timeout
+from monitor.net.lag import timeout
 from tests.support.retrieving import answers, plain, serving
 
 

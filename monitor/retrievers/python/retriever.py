@@ -15,14 +15,13 @@ from functools import partial
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
-from time import perf_counter
 from typing import Annotated, Any, Literal
 
 import orjson
 from pydantic import AfterValidator, Field
 
 from monitor.model.judgments import Judgments
-from monitor.net import timeouts
+from monitor.net import lag
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor, named_secrets
 from monitor.retrievers.base import Retriever, RetrieverContext, RetrieverSettings
@@ -91,7 +90,7 @@ class _Worker:
     async def exchange(self, message: bytes, limit: timedelta) -> bytes:
         """Whatever goes wrong, cancellation included, ends the process."""
         try:
-            async with timeouts.timeout(limit.total_seconds()):
+            async with lag.timeout(limit.total_seconds()):
                 self.writer.write(message)
                 with suppress(asyncio.IncompleteReadError, ConnectionError):
                     return await self.reader.readuntil()
@@ -156,12 +155,11 @@ class PythonRetriever(Retriever):
         call = {"query": ask.query.text, "k": ask.k, "vector": ask.vector, "args": self._args(ask)}
         message = orjson.dumps(call, option=orjson.OPT_APPEND_NEWLINE)
         worker = await self._take()
-        started = perf_counter()
-        line = await worker.exchange(message, self._settings.timeout)
-        seconds = perf_counter() - started
+        with lag.Stopwatch() as watch:
+            line = await worker.exchange(message, self._settings.timeout)
         self._idle.append(worker)
         exact = partial(_exact_result, line)
-        return [Reply(self._result(line), seconds, exact=exact, started=started)]
+        return [Reply(self._result(line), watch.seconds, exact=exact, lag=watch.lag)]
 
     def _idle_worker(self) -> _Worker | None:
         """An idle worker. One that died long ago is not signalled: its id may be another's."""

@@ -14,10 +14,10 @@ from monitor.model.measure import FINAL
 from monitor.model.rule import Verdict
 from monitor.model.run import History, Run
 from monitor.model.schedule import Trigger
+from monitor.net.lag import Stopwatch
 from monitor.replay import Replayer
 from monitor.scoring.summary import summarise
 from monitor.slo.evaluate import evaluate
-from monitor.stalls import Stalls
 from monitor.store.runs import with_latencies
 from tests.support.processes import eventually, free_port
 from tests.support.scoring import answered, judged, rule
@@ -26,10 +26,10 @@ from tests.support.watched import good, monitor_section, run_search, write_confi
 PASS, BREACH, UNKNOWN = Verdict.PASS, Verdict.BREACH, Verdict.UNKNOWN
 
 
-def timed(text, seconds, delays):
+def timed(text, seconds, lag):
     count = len(seconds)
     answers, latencies = {FINAL: answered(*"A" * count)}, {FINAL: np.array(seconds, float)}
-    run = Run(judged(*"A" * count), answers, latencies, own_delays={FINAL: np.array(delays, float)})
+    run = Run(judged(*"A" * count), answers, latencies, lag=lag)
     result = evaluate(run, History(), [rule(text)])
     return result.rules[0][1], summarise(result).latencies.get(FINAL)
 
@@ -43,42 +43,41 @@ def timed(text, seconds, delays):
         ("share(latency > 300ms) <= 1%", UNKNOWN, None),
         ("share(latency > 50ms) <= 1%", BREACH, 1),
         ("latency >= 300ms", UNKNOWN, None),
-        ("latency >= 1s", BREACH, 0.5),
+        ("latency >= 1s", BREACH, 0.1),
     ],
 )
 def test_a_rule_is_decided_only_if_our_own_delay_cannot_tip_it(text, verdict, value):
-    status, shown = timed(text, [0.5] * 4, [0.4] * 4)
+    status, shown = timed(text, [0.5] * 4, 0.4)
     assert (status.verdict, status.value, shown) == (verdict, pytest.approx(value), None)
-    assert status.delayed == ("too busy to time" in status.reason) == (verdict is UNKNOWN)
+    assert status.delayed == (verdict is UNKNOWN)
+    assert ("too busy to time" in status.reason) == (verdict is not BREACH)
 
 
-def test_a_slight_or_rare_delay_withholds_only_the_figures_that_it_distorts():
-    status, shown = timed("p95(latency) <= 1s", [0.11] * 98 + [0.3] * 2, [0.01] * 98 + [0.2] * 2)
-    assert (status.verdict, status.value) == (PASS, 0.11)
-    assert shown.quantiles[0.95] == 0.11
-    assert 0.99 not in shown.quantiles
+def test_a_lag_that_is_slight_beside_the_latency_withholds_nothing():
+    status, shown = timed("p95(latency) <= 1s", [2.0] * 4, 0.1)
+    assert (status.verdict, status.value, shown.mean) == (BREACH, 2, 2)
 
 
 def test_a_fast_retriever_keeps_its_figures_through_a_few_milliseconds_of_delay():
-    status, shown = timed("p95(latency) <= 5ms", [0.008] * 4, [0.006] * 4)
+    status, shown = timed("p95(latency) <= 5ms", [0.008] * 4, 0.006)
     assert (status.verdict, shown.quantiles[0.95]) == (UNKNOWN, 0.008)
 
 
-def test_short_stalls_while_a_slow_retriever_works_do_not_excuse_it():
-    stalls = Stalls()
-    for at in np.arange(0, 2, 0.02).tolist():
-        stalls.add(at, at + 0.01)
-    stalls.add(2.5, 3.0)
-    started, seconds = np.array([0, 2.1, 2.4, np.nan, 0]), np.array([2, 0.3, 0.3, 1, np.nan])
-    assert stalls.own_delays(started, seconds).tolist() == pytest.approx([0.05, 0, 0.2, 0, 0])
+async def test_a_stopwatch_counts_only_the_lag_within_its_block():
+    with Stopwatch() as outer:
+        time.sleep(0.2)  # noqa: ASYNC251
+        with Stopwatch() as inner:
+            time.sleep(0.05)  # noqa: ASYNC251
+    assert 0.05 <= inner.lag <= outer.lag - 0.2
 
 
-def test_a_stored_run_keeps_our_own_delays(timeline):
-    run = replace(timeline.replay(good), own_delays={FINAL: np.arange(20) / 1024})
+@pytest.mark.parametrize(("lag", "known"), [(0.001, 20), (0.5, 0)])
+def test_latencies_are_stored_only_if_the_lag_was_slight(timeline, lag, known):
+    run = replace(timeline.replay(good), latencies={FINAL: np.full(20, 0.6)}, lag=lag)
     claim = timeline.recorder.claim(timeline.now, Trigger.MANUAL)
     result, stored = evaluate_and_commit(timeline.recorder, claim, run, timeline.now)
-    read = timeline.read(with_latencies, stored.id, replace(result.run, own_delays={}))
-    assert read.own_delays[FINAL].tolist() == run.own_delays[FINAL].tolist()
+    read = timeline.read(with_latencies, stored.id, result.run)
+    assert np.isfinite(read.latencies[FINAL]).sum() == known
 
 
 async def test_a_busy_neighbour_pages_no_one_and_the_next_run_waits_for_it(tmp_path, monkeypatch):
