@@ -1,0 +1,46 @@
+"""Every change of format between releases 0.2 and 0.3, stored JSON included."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+Json = dict[str, Any]
+
+_ROWS_PER_PAGE = 500
+
+
+def upgrade() -> None:
+    _wait_for_older_processes()
+
+
+def _sql(statement: str, **values: Any) -> "sa.CursorResult[*tuple[Any, ...]]":
+    return op.get_bind().execute(sa.text(statement), values)
+
+
+def _rewrite_json(table: str, column: str, change: Callable[[Json, sa.Row[Any]], None]) -> None:
+    """Call `change` with each row's parsed JSON, which it edits in place, and with the row."""
+    page = (
+        f"SELECT * FROM {table} WHERE {column} IS NOT NULL AND id >= :first "
+        f"ORDER BY id LIMIT {_ROWS_PER_PAGE}"
+    )
+    ids = _sql(f"SELECT id FROM {table} WHERE {column} IS NOT NULL ORDER BY id").scalars().all()
+    for first in ids[::_ROWS_PER_PAGE]:
+        changed = []
+        for row in _sql(page, first=first).all():
+            value = json.loads(getattr(row, column))
+            change(value, row)
+            changed.append({"id": row.id, "value": json.dumps(value, separators=(",", ":"))})
+        update = sa.text(f"UPDATE {table} SET {column} = :value WHERE id = :id")
+        op.get_bind().execute(update, changed)
+
+
+def _wait_for_older_processes() -> None:
+    """Each transaction of release 0.2 begins by reading the version, and stops if it is newer."""
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute("LOCK TABLE alembic_version IN ACCESS EXCLUSIVE MODE")
