@@ -22,16 +22,14 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _NO_USABLE_FILE = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CANTOPEN)
-# Each locks the whole database, so threads queue here and not against its timeout.
-_one_migrated_view = threading.RLock()
 
 
 class Database:
     """One SQLite file or PostgreSQL database, migrated at first use. Safe to share among threads.
 
-    A read-only one creates and changes nothing, and raises `NoDatabaseError` if nothing is there.
-    It reads an older schema through a migration that it rolls back. Migrating stops any daemon of
-    an older release, so only one that `replaces_daemons` does so while such a daemon runs.
+    A read-only one changes nothing else, and raises `NoDatabaseError` if nothing is there.
+    Migrating stops any daemon of an older release, so only one that `replaces_daemons` does so
+    while such a daemon runs.
     """
 
     def __init__(
@@ -48,11 +46,11 @@ class Database:
             raise UnusableDatabaseError(
                 "`database` is not a valid URL: write postgresql://user:password@host:port/name"
             ) from None
+        self._url = url
         self._read_only = read_only
         self._replaces_daemons = replaces_daemons
         self._secrets = Secrets([parsed.password or ""])
         self._prepared = False
-        self._is_outdated = False
         self._preparing = threading.Lock()
 
     def __enter__(self) -> "Database":
@@ -66,11 +64,7 @@ class Database:
     def read(self) -> Iterator[Connection]:
         """A consistent view of the database. A command's reads may take as long as they need."""
         self.prepare()
-        transaction = (
-            self._migrated_view()
-            if self._is_outdated
-            else self._backend.transaction(writing=False, may_be_slow=self._read_only)
-        )
+        transaction = self._backend.transaction(writing=False, may_be_slow=self._read_only)
         with self._translating(), transaction as connection:
             migrate.check_unchanged(connection)
             yield connection
@@ -98,21 +92,14 @@ class Database:
             current = migrate.is_current(connection, must_exist=self._read_only)
             if not (current or self._replaces_daemons):
                 migrate.check_no_older_daemon(connection)
-        if self._read_only:
-            self._is_outdated = not current
-            return
-        self._backend.set_up()
-        if not current:
-            with self._backend.migration() as connection:
-                migrate.upgrade(connection)
-
-    @contextmanager
-    def _migrated_view(self) -> Iterator[Connection]:
-        backend = SqliteFile(self.file, read_only=False) if self.file else self._backend
-        with _one_migrated_view, backend.migration() as connection:
-            migrate.upgrade(connection)
-            yield connection
-            connection.rollback()
+        if not self._read_only:
+            self._backend.set_up()
+            if not current:
+                with self._backend.migration() as connection:
+                    migrate.upgrade(connection)
+        elif not current:
+            with Database(self._url) as writable:
+                writable.prepare()
 
     @contextmanager
     def _translating(self) -> Iterator[None]:

@@ -52,6 +52,7 @@ def check_no_older_daemon(connection: Connection) -> None:
 
 def upgrade(connection: Connection) -> None:
     """Migrate within the caller's transaction, so that a crash leaves the old schema whole."""
+    # Alembic is slow to import, and is needed once for each release.
     from alembic import command
     from alembic.config import Config
 

@@ -1,13 +1,11 @@
-"""PostgreSQL connections, on which no call waits for ever.
+"""PostgreSQL connections, on which the daemon never waits for ever.
 
-A frozen server or a lost network enforces no server-side timeout, so the client keeps the
-deadline. When a statement has had no reply for a few seconds, a second connection asks whether the
-server is still working on it. The wait goes on only while it is.
+A frozen server or a lost network enforces no server-side timeout, so the client keeps the deadline.
 """
 
 import math
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from time import monotonic
 from typing import Any
 
@@ -17,28 +15,22 @@ from sqlalchemy.engine import ExceptionContext
 
 from monitor.store.errors import StoreError
 
-# Far longer than a healthy server needs to connect or begin, and short enough for a prompt stop.
-_SILENCE_SECONDS = 5
-# A server can be alive and stuck, as on a disk that hangs.
-_STATEMENT_SECONDS = 60
+# Far longer than any of the daemon's statements takes, with a wait for a pooler's connection.
+REPLY_SECONDS = 30
 # After a timeout, queued calls fail at once, so that they do not each wait in turn.
 _FAIL_FAST_SECONDS = 3
 
 _DEFAULTS = {
-    "connect_timeout": str(_SILENCE_SECONDS),
+    "connect_timeout": "5",
     "keepalives_idle": "10",
     "keepalives_interval": "5",
     "tcp_user_timeout": "30000",
 }
 # Settings are local to the transaction, which is all that PgBouncer allows.
-_BEGIN_READ = "SELECT pg_backend_pid(), set_config('lock_timeout', '10s', true)"
+_BEGIN_READ = "SELECT set_config('lock_timeout', '10s', true)"
 # A frozen replica loses its locks.
 _BEGIN_WRITE = f"{_BEGIN_READ}, set_config('idle_in_transaction_session_timeout', '120s', true)"
-_IS_WORKING = """
-    SELECT 1 FROM pg_stat_activity WHERE pid = %s AND wait_event_type IS DISTINCT FROM 'Client'
-"""
 _MIGRATION_LOCK = 0x7265_7472_6965_76
-_SERVER_IS_FULL = ("too many", "connection slots", "max_client_conn")
 
 
 class _NoReplyError(psycopg.OperationalError):
@@ -46,12 +38,9 @@ class _NoReplyError(psycopg.OperationalError):
 
 
 class _TimedConnection(psycopg.Connection[Any]):
-    """A connection that closes itself when the server falls silent.
+    """A connection that closes itself when the server falls silent, unless it `may_be_slow`."""
 
-    `is_working` is given the seconds since the last reply, and says whether to wait on.
-    """
-
-    is_working: Callable[[float], bool] | None = None
+    may_be_slow = False
 
     def wait(self, gen: Any, *arguments: Any, **options: Any) -> Any:
         try:
@@ -62,19 +51,14 @@ class _TimedConnection(psycopg.Connection[Any]):
 
     def _timed(self, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
         """The driver resumes this ten times a second, with a false value if nothing has come."""
-        heard_at = asked_at = monotonic()
-        overdue = False
+        heard_at = monotonic()
         try:
             ready = yield next(steps)
             while True:
                 if ready:
-                    heard_at = asked_at = monotonic()
-                    overdue = False
-                elif overdue:  # a turn later, as the reply may have come while we asked
-                    raise _NoReplyError(f"no reply for {monotonic() - heard_at:.0f} s")
-                elif monotonic() - asked_at > _SILENCE_SECONDS:
-                    overdue = not (self.is_working and self.is_working(monotonic() - heard_at))
-                    asked_at = monotonic()
+                    heard_at = monotonic()
+                elif monotonic() - heard_at > REPLY_SECONDS and not self.may_be_slow:
+                    raise _NoReplyError(f"no reply for {REPLY_SECONDS} s")
                 ready = yield steps.send(ready)
         except StopIteration as end:
             return end.value
@@ -102,20 +86,19 @@ class PostgresServer:
 
     @contextmanager
     def transaction(self, *, writing: bool, may_be_slow: bool = False) -> Iterator[Connection]:
-        """With `may_be_slow`, a statement has for as long as the server works on it."""
-        limit = math.inf if may_be_slow else _STATEMENT_SECONDS
+        """With `may_be_slow`, a statement has no deadline once the transaction has begun."""
         self._fail_fast()
         with self.engine.connect() as connection:
             if not writing:
                 connection.execution_options(isolation_level="REPEATABLE READ")
-            pid = connection.exec_driver_sql(_BEGIN_WRITE if writing else _BEGIN_READ).scalar_one()
+            connection.exec_driver_sql(_BEGIN_WRITE if writing else _BEGIN_READ)
             timed: Any = connection.connection.driver_connection
-            timed.is_working = lambda waited: waited < limit and self._is_working(pid)
+            timed.may_be_slow = may_be_slow
             try:
                 yield connection
                 connection.commit()
             finally:
-                timed.is_working = None
+                timed.may_be_slow = False
 
     @contextmanager
     def migration(self) -> Iterator[Connection]:
@@ -141,10 +124,3 @@ class PostgresServer:
     def _fail_fast(self) -> None:
         if monotonic() - self._timed_out_at < _FAIL_FAST_SECONDS:
             raise StoreError("PostgreSQL: the server does not answer")
-
-    def _is_working(self, pid: int) -> bool:
-        try:
-            with closing(self._connect()) as probe:
-                return probe.execute(_IS_WORKING, [pid]).fetchone() is not None
-        except (psycopg.Error, StoreError) as error:
-            return any(words in str(error) for words in _SERVER_IS_FULL)

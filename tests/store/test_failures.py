@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -47,26 +48,42 @@ def test_a_daemon_pages_and_can_be_stopped_while_postgres_is_frozen(daemon_on, r
             assert daemon.stop() == 0
 
 
-def test_a_silent_connection_is_given_up_but_not_a_slow_statement(postgres_url, pooled_url):
-    def slow_read(url):
-        with Database(url, read_only=True) as database, database.read() as connection:
-            return connection.exec_driver_sql("SELECT 'done' FROM pg_sleep(6.5)").scalar()
+def sleep_in(transaction, seconds):
+    with transaction() as connection:
+        return connection.exec_driver_sql(f"SELECT 'done' FROM pg_sleep({seconds})").scalar()
 
-    def silent_write(url):
-        """The server answers everyone else, as when a firewall forgets one connection."""
-        with Database(url) as database:
-            with pytest.raises(StoreError, match="no reply"), database.write() as connection:  # noqa: PT012
-                pid = connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()
-                with frozen(pid):
-                    connection.exec_driver_sql("SELECT 1")
-            return "gave up"
 
-    with Database(postgres_url) as database:
+def test_slow_statements_finish_while_pgbouncers_pool_is_full(pooled_url):
+    """The pool has three connections, so the fourth transaction waits for one of them."""
+    pool_is_full = threading.Barrier(4, timeout=30)
+
+    def slow_write():
+        with database.write() as connection:
+            pool_is_full.wait()
+            return connection.exec_driver_sql("SELECT 'done' FROM pg_sleep(11)").scalar()
+
+    with Database(pooled_url) as database, ThreadPoolExecutor(3) as threads:
         database.prepare()
-    with ThreadPoolExecutor(4) as threads:
-        urls = (postgres_url, pooled_url)
-        calls = [threads.submit(call, url) for call in (slow_read, silent_write) for url in urls]
-    assert [call.result() for call in calls] == ["done", "done", "gave up", "gave up"]
+        slow = [threads.submit(slow_write) for _ in range(3)]
+        pool_is_full.wait()
+        assert sleep_in(database.write, 0) == "done"
+        assert [call.result() for call in slow] == ["done"] * 3
+
+
+@pytest.mark.parametrize("fixture", ["postgres_url", "pooled_url"])
+def test_a_silent_connection_is_given_up_but_not_a_commands_slow_read(
+    fixture, request, monkeypatch
+):
+    url = request.getfixturevalue(fixture)
+    with Database(url) as database, Database(url, read_only=True) as of_command:
+        database.prepare()
+        monkeypatch.setattr("monitor.store.postgresql.REPLY_SECONDS", 1)
+        assert sleep_in(of_command.read, 1.5) == "done"
+        # The server answers everyone else, as when a firewall forgets one connection.
+        with pytest.raises(StoreError, match="no reply"), database.write() as connection:  # noqa: PT012
+            pid = connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()
+            with frozen(pid):
+                connection.exec_driver_sql("SELECT 1")
 
 
 def test_a_daemon_pages_when_its_sqlite_file_is_deleted(daemon_on, receiver, tmp_path):

@@ -22,6 +22,7 @@ from pathlib import Path
 import pytest
 
 from monitor.store.database import Database
+from monitor.store.schema import REVISION
 from tests.support.commands import command
 from tests.support.daemon import DaemonProcess
 from tests.support.needs import need_module
@@ -220,23 +221,23 @@ def test_each_run_is_given_the_depth_of_its_measures_or_its_longest_answer(insta
     assert depths == [10] * 10 + [None] * 2 + [10] * 3 + [12] * 3
 
 
-def test_commands_that_only_read_open_it_and_leave_it_as_it_was(installation):
+def test_a_command_that_only_reads_migrates_it_and_stores_no_run(installation):
     installation.restore()
-    before = {name: installation.ask(name) for name in ("history", "explain", "backtest", "pool")}
-    assert len(before["history"]["runs"]) == 18
+    assert len(installation.ask("history")["runs"]) == 18
+    assert installation.sql("SELECT * FROM alembic_version") == [(REVISION,)]
+    for name in ("explain", "backtest", "pool"):
+        assert installation.ask(name)
     assert command("check", installation.config).status == 1
-    assert installation.sql("SELECT * FROM alembic_version") == [("0001",)]
-    assert installation.sql("SELECT count(revision) FROM monitors") == [(1,)]
-    installation.upgrade()
-    assert before == {name: installation.ask(name) for name in before}
+    assert installation.sql("SELECT count(*) FROM runs") == [(18,)]
 
 
 def test_only_the_daemon_migrates_under_a_replica_of_the_first_release(installation):
     installation.restore()
     ends = datetime.now(UTC).timestamp() + 600
     installation.sql(f"INSERT INTO leases VALUES ('daemon/old', 'old', {ends}, '{{}}')")
-    refused = command("check", installation.config, "--record")
-    assert "Upgrade the daemon first" in " ".join(refused.err.split())
+    for name, *options in (["check", "--record"], ["history"]):
+        refused = command(name, installation.config, *options)
+        assert "Upgrade the daemon first" in " ".join(refused.err.split())
     assert installation.sql("SELECT * FROM alembic_version") == [("0001",)]
 
     with DaemonProcess(installation.config, installation.port) as daemon:
