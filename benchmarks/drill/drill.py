@@ -1,7 +1,8 @@
 """Every scenario, many times over, on one collection and size of query set."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -11,6 +12,8 @@ from benchmarks.drill import scenarios
 from benchmarks.drill.changes import Change
 from benchmarks.drill.collection import Collection
 from benchmarks.drill.engine import Engine, Weather
+from benchmarks.drill.life_scenarios import JUDGED, UNJUDGED, LifeResults, after_two_runs, play_life
+from benchmarks.drill.lives import RETRIEVERS, Life
 from benchmarks.drill.scenarios import FAULTS, HARMLESS, REAL_FAULTS, WEATHERS, Tally, Trial
 from benchmarks.drill.service import Service
 from monitor.model.rule import Rule
@@ -26,10 +29,37 @@ class Effort(NamedTuple):
     slides: int
     lasting: int
     real: int
+    starts: int
+    lives: int
+
+    def times(self, factor: float) -> "Effort":
+        """More or fewer trials, each as long as before."""
+        scaled = Effort(*(math.ceil(factor * count) for count in self))
+        return scaled._replace(healthy_runs=self.healthy_runs)
 
 
-FULL = Effort(histories=4, healthy_runs=250, faults=2, improvements=3, slides=1, lasting=1, real=12)
-SHORT = Effort(histories=1, healthy_runs=30, faults=1, improvements=1, slides=1, lasting=0, real=2)
+FULL = Effort(
+    histories=4,
+    healthy_runs=250,
+    faults=2,
+    improvements=3,
+    slides=1,
+    lasting=1,
+    real=12,
+    starts=6,
+    lives=30,
+)
+SHORT = Effort(
+    histories=1,
+    healthy_runs=30,
+    faults=1,
+    improvements=1,
+    slides=1,
+    lasting=0,
+    real=2,
+    starts=1,
+    lives=2,
+)
 
 
 @dataclass(frozen=True)
@@ -103,3 +133,24 @@ def play_real(
         },
         healthy={name: repeat(scenarios.harmless, change) for name, change in HARMLESS.items()},
     )
+
+
+def play_start(
+    collection: Collection, queries: int | None, mode: str, effort: Effort, seed: int
+) -> dict[str, Tally]:
+    """Each real fault, on a monitor that has seen only two runs."""
+    tallies: dict[str, Tally] = {name: Counter() for name in REAL_FAULTS}
+    for name, fault in REAL_FAULTS.items():
+        for trial in range(effort.starts):
+            service = Service(collection, fault.change, queries, seed, trial)
+            tallies[name] += after_two_runs(service, mode, fault.causes)
+    return tallies
+
+
+def play_lives(
+    collection: Collection, queries: int | None, number: int, parts: Sequence[str], seed: int
+) -> list[LifeResults]:
+    """One life, watched with judgments and without. Its number picks its kind."""
+    retriever, promotions = RETRIEVERS[number % len(RETRIEVERS)], number % 7 in (1, 4, 6)
+    life = Life(collection, retriever, queries, (seed, number), promotions=promotions)
+    return [play_life(life, mode, parts) for mode in (JUDGED, UNJUDGED)]

@@ -11,7 +11,7 @@ from benchmarks.drill import lives
 from benchmarks.drill.collection import Candidates, Collection, best
 from benchmarks.drill.engine import DEPTH
 from benchmarks.drill.lives import Life, Retriever
-from benchmarks.drill.scenarios import FAULTS, REAL_FAULTS
+from benchmarks.drill.scenarios import CATCH_RUNS, FAULTS, REAL_FAULTS
 
 _CATEGORIES = 10
 
@@ -124,6 +124,10 @@ def add_filter(life: Life) -> None:
     _hide(life, _some_documents(life, 0.2) & ~life.collection.relevant)
 
 
+def drop_edits(life: Life) -> None:
+    life.deployment = replace(life.deployment, edits=())
+
+
 def _unstemmed(collection: Collection) -> list[Candidates]:
     return [collection.unstemmed]
 
@@ -177,12 +181,18 @@ class LifeFault(NamedTuple):
     strike: Deploy
     causes: tuple[str, ...]
     retrievers: tuple[Retriever, ...] = lives.RETRIEVERS
+    within_runs: int = CATCH_RUNS
 
 
 def _known(name: str, strike: Deploy, *retrievers: Retriever) -> tuple[str, LifeFault]:
     """A fault that the drill also plays on a still corpus."""
     causes = (FAULTS.get(name) or REAL_FAULTS[name]).causes
     return name, LifeFault(strike, causes, retrievers or lives.RETRIEVERS)
+
+
+def _frozen(strike: Deploy) -> LifeFault:
+    """It can show only once some batches have failed to come, so it is given a week."""
+    return LifeFault(strike, ("frozen_index",), within_runs=7 * lives.RUNS_A_DAY)
 
 
 def _swap(retriever: Retriever) -> Deploy:
@@ -216,6 +226,6 @@ LIFE_FAULTS = dict(
 }
 FRESHNESS_FAULTS = {
     "the alias points at last week's index": LifeFault(serve_last_week, ("stale_index",)),
-    "the nightly batch stops": LifeFault(stop_batches, ("frozen_index",)),
-    "no new documents, while stock moves": LifeFault(stop_ingest, ("frozen_index",)),
+    "the nightly batch stops": _frozen(stop_batches),
+    "no new documents, while stock moves": _frozen(stop_ingest),
 }

@@ -111,7 +111,7 @@ class Life:
         promotions: bool = False,
     ) -> None:
         self.collection, self.retriever, self.promotions = collection, retriever, promotions
-        self.random = np.random.default_rng(seed)
+        self._seed, self.random = seed, np.random.default_rng(seed)
         self.indexes = list(_indexes(len(collection.doc_ids), self.random, promotions))
         at_first, everything = self.indexes[0].exists, collection.judgments
         answerable = np.flatnonzero((collection.relevant & at_first).any(axis=1))
@@ -129,6 +129,11 @@ class Life:
         self._ranked: list[list[Answer]] = []
 
     @property
+    def name(self) -> str:
+        name = f"{self.collection.name}, {self.retriever.__name__}, {len(self.rows)} queries"
+        return f"{name}, promotions" if self.promotions else name
+
+    @property
     def index(self) -> Index:
         return self.indexes[self.day]
 
@@ -138,10 +143,10 @@ class Life:
         ever = np.any([index.exists for index in self.indexes[: self.day + 1]], axis=0)
         return frozenset(self.collection.doc_ids[ever & ~self.index.exists])
 
-    def fork(self) -> "Life":
-        """A life with the same past and the same batches to come, but its own luck."""
+    def fork(self, purpose: str = "") -> "Life":
+        """A life with the same past and batches to come, whose luck goes by `purpose`."""
         other = copy.copy(self)
-        other.random = self.random.spawn(1)[0]
+        other.random = np.random.default_rng((*self._seed, 1, *purpose.encode()))
         return other
 
     def edit(self, edit: Edit) -> None:

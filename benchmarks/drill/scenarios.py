@@ -17,7 +17,7 @@ CATCH_RUNS = 4
 SLIDE_RUNS = 15
 LASTING_RUNS = 100
 # Two passes resolve an alert, or six if it is a relapse.
-_REPAIR_RUNS = 6
+REPAIR_RUNS = 6
 _AFTER_CHANGE = 12
 _Source = TypeVar("_Source", Engine, Service)
 
@@ -169,7 +169,7 @@ def lasting(trial: Trial[Engine]) -> Tally:
         trial.step()
         early |= caught - trial.watch.firing()
     trial.engine.repair()
-    stuck = trial.settle(_REPAIR_RUNS) & Counter(f"{name} stuck" for name in caught)
+    stuck = trial.settle(REPAIR_RUNS) & Counter(f"{name} stuck" for name in caught)
     return Counter(["trials", *caught, *(f"{name} early" for name in early)]) + stuck
 
 
@@ -179,7 +179,7 @@ def real_fault(trial: Trial[Service], causes: tuple[Cause, ...]) -> Tally:
     trial.engine.change()
     tally = trial.catch(CATCH_RUNS, causes)
     trial.engine.roll_back()
-    return tally + trial.settle(_REPAIR_RUNS)
+    return tally + trial.settle(REPAIR_RUNS)
 
 
 def harmless(trial: Trial[Service]) -> Tally:

@@ -20,7 +20,7 @@ def results_table(results: Results) -> str:
         kind = "real"
         rows += _false_alerts(healthy)
     title = f"{results.collection}, {results.queries} queries, {kind}"
-    return _table([title, "Trials", *DETECTORS, "Right cause", "Bare", "Event"], rows)
+    return table([title, "Trials", *DETECTORS, "Right cause", "Bare", "Event"], rows)
 
 
 def targets_report(targets: Mapping[str, Sequence[Target]]) -> str:
@@ -35,7 +35,7 @@ def targets_report(targets: Mapping[str, Sequence[Target]]) -> str:
         ]
         counts.append(f"{len(rows)} {outcome}")
         if rows:
-            tables.append(_table([f"Targets {outcome}", "Collection", "Measured"], rows))
+            tables.append(table([f"Targets {outcome}", "Collection", "Measured"], rows))
     return "\n\n".join([*tables, f"Targets: {', '.join(counts)}."])
 
 
@@ -50,8 +50,8 @@ def _slow_and_lasting(results: SimulatedResults) -> Iterator[list[str]]:
 
 
 def _caught(name: str, tally: Tally) -> list[str]:
-    shares = [_share(tally[detector], tally["trials"]) for detector in DETECTORS]
-    causes = [_share(tally[f"{detector} cause"], tally[detector]) for detector in (OURS, BARE)]
+    shares = [share(tally[detector], tally["trials"]) for detector in DETECTORS]
+    causes = [share(tally[f"{detector} cause"], tally[detector]) for detector in (OURS, BARE)]
     return [name, str(tally["trials"]), *shares, *causes, ""]
 
 
@@ -62,11 +62,11 @@ def _false_alerts(tallies: Mapping[str, Tally]) -> Iterator[list[str]]:
         yield [f"False alerts: {name}", f"{tally['trials']:,}", *counts, "", "", events]
 
 
-def _share(count: int, total: int) -> str:
+def share(count: int, total: int) -> str:
     return f"{count / total:.1%}".replace(".0%", "%") if total else "-"
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     lines = [header, ["-" * width for width in widths], *rows]
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

@@ -45,6 +45,10 @@ def _verdict(breached: bool) -> Verdict:
     return Verdict.BREACH if breached else Verdict.PASS
 
 
+def without_grades(judgments: Judgments) -> Judgments:
+    return Judgments(judgments.queries, {query: {} for query in judgments.query_ids})
+
+
 class Monitor:
     """One rule, with its history kept as the store does: the latest runs, and those it names."""
 
@@ -76,7 +80,7 @@ class Watch:
     """Shows each run to all detectors. The bare rule has the queries without their judgments."""
 
     def __init__(self, judgments: Judgments, rule: Rule) -> None:
-        withheld = Judgments(judgments.queries, {query: {} for query in judgments.query_ids})
+        withheld = without_grades(judgments)
         bare = replace(rule, expect=parse_expectation("no_regression"))
         self.monitors = {OURS: Monitor(judgments, rule), BARE: Monitor(withheld, bare)}
         self.statuses: dict[str, RuleStatus] = {}
