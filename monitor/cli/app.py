@@ -1,9 +1,6 @@
 """The list of commands. Only the module of the one that is called is imported."""
 
-import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -38,30 +35,8 @@ COMMANDS = {
     "alerts": "Try the receivers of alerts.",
 }
 
-# On import, numpy starts a thread for each core, which our arrays are too small to use, and aiohttp
-# reads all trusted certificates twice, for a client that we do not use.
-_WHILE_IMPORTING = {"OPENBLAS_NUM_THREADS": "1", "SSL_CERT_FILE": os.devnull}
 # As shells report it. Left to click, Ctrl-C would give 1.
 _INTERRUPTED = 130
-
-
-@contextmanager
-def _quick_imports() -> Iterator[None]:
-    """Restores the environment afterwards, for TLS and for a Python retriever's own libraries."""
-    before = {name: os.environ[name] for name in _WHILE_IMPORTING if name in os.environ}
-    os.environ.update(_WHILE_IMPORTING)
-    try:
-        yield
-    finally:
-        for name in _WHILE_IMPORTING:
-            del os.environ[name]
-        os.environ.update(before)
-
-
-def _load_command(name: str) -> click.Command:
-    with _quick_imports():
-        command: click.Command = getattr(import_module(f"monitor.cli.{name}"), name)
-    return command
 
 
 class _Commands(click.Group):
@@ -80,7 +55,7 @@ class _Commands(click.Group):
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if args[0] in COMMANDS:
-            self.add_command(_load_command(args[0]))
+            self.add_command(getattr(import_module(f"monitor.cli.{args[0]}"), args[0]))
         name, command, rest = super().resolve_command(ctx, args)
         # The last would win, and a gate or a silence would leave out the others unnoticed.
         given = [argument.partition("=")[0] for argument in rest]

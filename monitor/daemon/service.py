@@ -1,11 +1,10 @@
 """Starting and stopping the daemon."""
 
 import asyncio
-import ctypes
 import gc
 import logging
 import os
-import platform
+import resource
 import signal
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
@@ -33,7 +32,6 @@ log = logging.getLogger(__name__)
 
 _SHORTEST_TERM = timedelta(seconds=2)
 _LONGEST_TERM = timedelta(seconds=15)
-_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 async def serve(path: Path) -> None:
@@ -43,7 +41,6 @@ async def serve(path: Path) -> None:
         loop.add_signal_handler(number, stop.set)
     loop.add_signal_handler(signal.SIGHUP, hangup.set)
     _allow_more_sockets()
-    _keep_the_heap_small()
     async with running(path) as daemon:
         loop.add_signal_handler(signal.SIGHUP, daemon.ask_to_reload)
         # Sweeping the modules again would stall requests, and so add to the latency measured.
@@ -131,16 +128,8 @@ async def _listening(daemon: Daemon) -> AsyncIterator[None]:
         await runner.cleanup()
 
 
-def _keep_the_heap_small() -> None:
-    if platform.libc_ver()[0] == "glibc":
-        # With a heap for each thread, what a commit frees is lost to the other threads.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
-
-
 def _allow_more_sockets() -> None:
     """Each run takes several connections, and the usual soft limit is 1,024."""
-    import resource
-
     _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))

@@ -1,28 +1,37 @@
 """The HTTP client that retrievers, senders and judges share."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AsyncExitStack, suppress
 from datetime import UTC, datetime
-from functools import partial
-from pathlib import Path
+from functools import cache, partial
 from typing import Any, NamedTuple, Self
 
+import aiohttp
 import orjson
+from aiohttp.http import HttpProcessingError
 from multidict import CIMultiDict
 from yarl import URL
 
 from monitor import __version__
 from monitor.model.secrets import Secrets
+from monitor.net import lag
 from monitor.net.auth import Authenticator, Basic, ClientCredentials, Credential, TokenFile
 from monitor.net.clouds import Aws, Google
-from monitor.net.errors import RequestError, body_message, parse_retry_after, retry, status_error
+from monitor.net.errors import (
+    RequestError,
+    body_message,
+    parse_retry_after,
+    retry,
+    status_error,
+    timeout_error,
+)
 from monitor.net.redaction import Redactor, header_secrets, named_secrets, url_secrets
-from monitor.net.routes import Route, route_to, with_current_files
+from monitor.net.routes import proxy_for, tls_context
+from monitor.net.session import shared_session, transport_error
 from monitor.net.settings import AuthSettings, HttpSettings, TlsSettings
-from monitor.net.transfer import Request, Response, invalid_request
-from monitor.net.transport import Transport
 
-__all__ = ["HttpClient", "Request"]
+# Takes each piece of a successful reply as it arrives, and says whether that is enough.
+Until = Callable[[bytes], bool]
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MOST_REDIRECTS = 5
@@ -30,13 +39,21 @@ _LONGEST_RETRYING = 120.0
 _SHORTEST_PATH_TOKEN = 20
 
 
-class _Origin(NamedTuple):
-    """What all requests to one scheme, host and port have in common."""
+class Request(NamedTuple):
+    """One HTTP request to an encoded URL. For `headers`, see `HttpClient.headers`."""
 
-    route: Route
-    tls_files: list[Path]
-    has_credentials: bool
-    host_header: str | None  # where libcurl's would keep a name's final dot, which routers refuse
+    method: str
+    url: str
+    headers: CIMultiDict[str]
+    body: bytes | None = None
+
+
+class Response(NamedTuple):
+    """A reply, with as much of its body as was read."""
+
+    status: int
+    body: bytes
+    headers: Mapping[str, str]
 
 
 class HttpClient:
@@ -47,7 +64,9 @@ class HttpClient:
 
     def __init__(self, settings: HttpSettings, secrets: Secrets | None = None) -> None:
         self._settings = settings
-        self._origins: dict[tuple[str, str], _Origin] = {}
+        self._tls = settings.tls or TlsSettings()
+        self._proxy_for = cache(proxy_for)
+        self._resources = AsyncExitStack()
         self.redactor = Redactor(secrets, header_secrets(settings.headers))
         self._auth = self._authenticator(settings.auth) if settings.auth else None
 
@@ -63,12 +82,11 @@ class HttpClient:
         return Basic(auth, self.redactor)
 
     async def __aenter__(self) -> Self:
-        self._transport = Transport.acquire()
+        self._session = await self._resources.enter_async_context(shared_session())
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._transport.release()
-        del self._transport
+        await self._resources.aclose()
 
     def headers(self, defaults: Mapping[str, str]) -> CIMultiDict[str]:
         """Our User-Agent and these, overridden by the user's own."""
@@ -102,12 +120,12 @@ class HttpClient:
             except RequestError as error:
                 raise self._redacted(error) from None
 
-    async def send(self, request: Request) -> Response:
-        """One attempt."""
+    async def send(self, request: Request, until: Until | None = None) -> Response:
+        """One attempt. With `until`, the reply may be left before its end."""
         try:
             if self._auth is None:
-                return await self._exchange(request)
-            return await self._send_as(self._auth, request)
+                return await self._exchange(request, until=until)
+            return await self._send_as(self._auth, request, until)
         except RequestError as error:
             raise self._redacted(error) from None
 
@@ -116,16 +134,18 @@ class HttpClient:
         error.args = (self.redactor.redact(str(error)),)
         return error
 
-    async def _send_as(self, auth: Authenticator, request: Request) -> Response:
+    async def _send_as(
+        self, auth: Authenticator, request: Request, until: Until | None
+    ) -> Response:
         credential = await auth.current()
         try:
-            return await self._exchange(request, credential)
+            return await self._exchange(request, credential, until)
         except RequestError as error:
             if error.status not in auth.refusals:
                 raise
             if (newer := await auth.after_refusal(credential)) == credential:
                 raise
-        return await self._exchange(request, newer)
+        return await self._exchange(request, newer, until)
 
     async def _post_form(self, url: str, form: bytes, headers: Mapping[str, str]) -> bytes:
         # The token endpoint is another party, so it gets none of the user's headers.
@@ -133,44 +153,56 @@ class HttpClient:
         return (await self._exchange(request)).body
 
     async def _exchange(
-        self, unsigned: Request, credential: Credential | None = None, redirects: int = 0
+        self, unsigned: Request, credential: Credential | None = None, until: Until | None = None
     ) -> Response:
-        request = _signed(unsigned, credential) if credential else unsigned
-        try:
-            route, sent = self._routed(request)
-            response = await self._transport.over(route).transfer(sent, self._settings)
-        except ValueError:
-            raise invalid_request() from None
-        except OSError as error:  # such as too many open files
-            raise RequestError(f"cannot connect: {error.strerror}", retryable=True) from None
-        if response.status < 300:
-            return response
-        if response.status in _REDIRECTS and response.header("Location"):
-            if redirects == _MOST_REDIRECTS:
-                raise RequestError("too many redirects", status=response.status)
-            return await self._exchange(_redirected(unsigned, response), credential, redirects + 1)
-        raise status_error(
-            response.status,
-            self.redactor.excerpt(body_message(response.body), _secrets_in(request)),
-            parse_retry_after(response.header("Retry-After"), datetime.now(UTC)),
-        )
+        """The successful reply, after any redirects."""
+        for _ in range(1 + _MOST_REDIRECTS):
+            request = _signed(unsigned, credential) if credential else unsigned
+            response = await self._transfer(request, until)
+            if response.status < 300:
+                return response
+            if response.status not in _REDIRECTS or "Location" not in response.headers:
+                raise status_error(
+                    response.status,
+                    self.redactor.excerpt(body_message(response.body), _secrets_in(request)),
+                    parse_retry_after(response.headers.get("Retry-After", ""), datetime.now(UTC)),
+                )
+            unsigned = _redirected(unsigned, response)
+        raise RequestError("too many redirects", status=response.status)
 
-    def _routed(self, request: Request) -> tuple[Route, Request]:
-        parts = request.url.split("/", 3)
-        if (origin := self._origins.get(key := (parts[0], parts[2]))) is None:
-            url = URL(request.url)
-            route, files = route_to(url, self._settings.tls or TlsSettings())
-            host = url.host_port_subcomponent if (url.raw_host or "").endswith(".") else None
-            origin = _Origin(route, files, bool(url.user or url.password), host)
-            self._origins[key] = origin
-        if origin.has_credentials and "Authorization" in request.headers:
-            raise invalid_request()
-        if origin.host_header and "Host" not in request.headers:
-            headers = CIMultiDict(request.headers, Host=origin.host_header)
-            request = request._replace(headers=headers)
-        if origin.tls_files:
-            return with_current_files(origin.route, origin.tls_files), request
-        return origin.route, request
+    async def _transfer(self, request: Request, until: Until | None) -> Response:
+        """One request and its reply, of any status."""
+        url = URL(request.url, encoded=True)
+        try:
+            async with (
+                lag.timeout(self._settings.timeout.total_seconds()),
+                self._session.request(
+                    request.method,
+                    url,
+                    headers=request.headers,
+                    data=request.body,
+                    allow_redirects=False,
+                    ssl=tls_context(self._tls) if url.scheme == "https" else True,
+                    proxy=self._proxy_for(url.scheme, url.raw_host, url.port),
+                ) as response,
+            ):
+                body = await self._read(response, until if response.status < 300 else None)
+        except TimeoutError:
+            raise timeout_error(self._settings.timeout) from None
+        except (aiohttp.ClientError, HttpProcessingError, OSError, ValueError) as error:
+            raise transport_error(error, url) from None
+        return Response(response.status, body, response.headers)
+
+    async def _read(self, response: aiohttp.ClientResponse, until: Until | None) -> bytes:
+        body, most = bytearray(), self._settings.max_reply
+        async for piece in response.content.iter_any():
+            body += piece
+            if len(body) > most:
+                limit = most.human_readable()
+                raise RequestError(f"the reply is larger than `max_reply` ({limit})")
+            if until and until(piece):
+                break
+        return bytes(body)
 
 
 def _own_headers(more: Mapping[str, str]) -> CIMultiDict[str]:
@@ -187,7 +219,7 @@ def _redirected(request: Request, response: Response) -> Request:
     """Any part of a request may hold a credential, so none of it goes to another origin."""
     url, status = URL(request.url, encoded=True), response.status
     try:
-        target = url.join(URL(response.header("Location")))
+        target = url.join(URL(response.headers["Location"]))
         origin = (target.scheme, target.host, target.port)
     except ValueError:
         raise RequestError(f"HTTP {status} redirects to an invalid URL", status=status) from None

@@ -4,11 +4,15 @@ import asyncio
 import random
 import re
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from http.client import responses
 from time import monotonic
 from typing import Any, TypeVar
 
 import orjson
+
+from monitor.text import format_duration
 
 T = TypeVar("T")
 
@@ -52,8 +56,6 @@ class RequestError(Exception):
 
 
 def status_error(status: int, detail: str, retry_after: float | None = None) -> RequestError:
-    from http.client import responses
-
     phrase = responses.get(status, "")
     heading = f"HTTP {status} {phrase}".rstrip()
     return RequestError(
@@ -64,10 +66,12 @@ def status_error(status: int, detail: str, retry_after: float | None = None) -> 
     )
 
 
+def timeout_error(limit: timedelta) -> RequestError:
+    return RequestError(f"no answer within {format_duration(limit)}", retryable=True)
+
+
 def parse_retry_after(header: str, now: datetime) -> float | None:
     """Seconds to wait, from a number of seconds or a date."""
-    from email.utils import parsedate_to_datetime
-
     if _SECONDS.fullmatch(header):
         return float(header)
     try:
@@ -105,33 +109,12 @@ def pause_after(error: RequestError, failures: int) -> float:
 async def retry(attempt: Callable[[], Awaitable[T]], retries: int, seconds: float) -> T:
     """Calls `attempt`, and again after each retryable error, within `retries` and `seconds`."""
     end = monotonic() + seconds
-    try:
-        return await attempt()
-    except RequestError as error:
-        return await retry_after(error, attempt, retries, end - monotonic())
-
-
-async def retry_after(
-    error: RequestError, attempt: Callable[[], Awaitable[T]], retries: int, seconds: float
-) -> T:
-    """`retry` after a first attempt that failed. Successes are spared tenacity's bookkeeping."""
-    first_pause = pause_after(error, 1)
-    if not (error.retryable and retries and first_pause < seconds):
-        raise error
-    await asyncio.sleep(first_pause)
-
-    import tenacity
-
-    def pause(state: Any) -> float:
-        return pause_after(state.outcome.exception(), 1 + state.attempt_number)
-
-    time_is_up = tenacity.stop_before_delay(seconds - first_pause)
-    async for one in tenacity.AsyncRetrying(
-        retry=tenacity.retry_if_exception(lambda e: isinstance(e, RequestError) and e.retryable),
-        wait=pause,
-        stop=tenacity.stop_after_attempt(retries) | time_is_up,
-        reraise=True,
-    ):
-        with one:
-            result = await attempt()
-    return result
+    for failures in range(1, retries + 1):
+        try:
+            return await attempt()
+        except RequestError as error:
+            pause = pause_after(error, failures)
+            if not error.retryable or monotonic() + pause >= end:
+                raise
+        await asyncio.sleep(pause)
+    return await attempt()

@@ -1,13 +1,9 @@
 """How a server is reached: through which proxy, and with which certificates."""
 
 import ipaddress
-import os
 import ssl
 from functools import lru_cache
-from pathlib import Path
-from typing import NamedTuple
-
-from yarl import URL
+from urllib.request import getproxies_environment, proxy_bypass
 
 from monitor.net.errors import RequestError
 from monitor.net.settings import TlsSettings
@@ -15,59 +11,36 @@ from monitor.net.settings import TlsSettings
 _LOOPBACK = ("127.0.0.0/8", "::1")
 
 
-class Route(NamedTuple):
-    """The proxy and TLS settings of a connection. Requests with equal routes share connections.
-
-    `versions` are the times at which the user's TLS files were changed.
-    """
-
-    proxy: str | None = None
-    verify: bool = True
-    ca_file: str | None = None
-    ca_folder: str | None = None
-    cert: str | None = None
-    key: str | None = None
-    versions: tuple[int, ...] = ()
-
-
-def route_to(url: URL, tls: TlsSettings) -> tuple[Route, list[Path]]:
-    """The route to this URL's server, and the user's files that it reads."""
-    proxy = proxy_for(url.scheme, url.raw_host or "", url.port or 0)
-    if url.scheme != "https":
-        if not (proxy and proxy.lower().startswith("https")):
-            return Route(proxy), []
-        tls = TlsSettings()
-    ca, cert, key = (str(path) if path else None for path in (tls.ca, tls.cert, tls.key))
-    # libcurl's own defaults are those of the machine that built it.
-    system = ssl.get_default_verify_paths()
-    folder = None if ca else os.environ.get("SSL_CERT_DIR", system.capath)
-    files = [path for path in (tls.ca, tls.cert, tls.key) if path]
-    return Route(proxy, tls.verify, ca or system.cafile, folder, cert, key), files
-
-
-def with_current_files(route: Route, files: list[Path]) -> Route:
-    """The route becomes another when a file changes, as certificates get renewed."""
+def tls_context(tls: TlsSettings) -> ssl.SSLContext:
+    """The context for these settings. It is built anew when a file changes, as on a renewal."""
     try:
-        route = route._replace(versions=tuple(path.stat().st_mtime_ns for path in files))
-        _check_readable(tuple(files), route.versions)
+        versions = tuple(path.stat().st_mtime_ns for path in (tls.ca, tls.cert, tls.key) if path)
+        return _load_tls(tls, versions)
+    except ssl.SSLError:
+        raise RequestError("the `tls` files must be PEM, with a matching, plain key") from None
     except OSError as error:
-        message = f"cannot read {error.filename}: {error.strerror}"
-        raise RequestError(message, retryable=True) from None
-    return route
+        file = error.filename or "a `tls` file"
+        raise RequestError(f"cannot read {file}: {error.strerror}", retryable=True) from None
 
 
-@lru_cache(maxsize=32)
-def _check_readable(files: tuple[Path, ...], _versions: tuple[int, ...]) -> None:
-    for path in files:
-        path.open("rb").close()
+@lru_cache(maxsize=256)
+def _load_tls(tls: TlsSettings, _versions: tuple[int, ...]) -> ssl.SSLContext:
+    context = ssl.create_default_context(cafile=tls.ca)
+    # Python 3.13 turned this on. It refuses CAs that curl accepts, such as Elasticsearch's own.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    if not tls.verify:
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+    if tls.cert:
+        # Without a password, OpenSSL would ask for one at the terminal.
+        context.load_cert_chain(tls.cert, tls.key, password="")
+    return context
 
 
 def proxy_for(scheme: str, host: str, port: int) -> str | None:
     """The proxy from HTTP_PROXY, HTTPS_PROXY and NO_PROXY. Loopback never uses one."""
     if host == "localhost" or any(_is_in_range(host, network) for network in _LOOPBACK):
         return None
-    from urllib.request import getproxies_environment, proxy_bypass
-
     proxies = getproxies_environment()
     if not (proxy := proxies.get(scheme, "").strip()):
         return None
@@ -77,11 +50,6 @@ def proxy_for(scheme: str, host: str, port: int) -> str | None:
     if proxy_bypass(authority) or any(_is_in_range(host, entry) for entry in ranges):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
-
-
-def is_address(host: str) -> bool:
-    """Whether the host is an IP address, and not a name."""
-    return any(_is_in_range(host, network) for network in ("0.0.0.0/0", "::/0"))
 
 
 def _is_in_range(host: str, network: str) -> bool:

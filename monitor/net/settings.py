@@ -11,7 +11,7 @@ from yarl import URL
 from monitor.settings import ConfigPath, Duration, OneOrMore, Settings
 
 _HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
-CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
 def _url(text: str) -> str:
@@ -35,7 +35,7 @@ def _header_name(name: str) -> str:
 def _header_value(value: str) -> str:
     # A secret that was read from a file often ends in a line break.
     value = value.strip()
-    if CONTROL_CHARACTER.search(value):
+    if _CONTROL_CHARACTER.search(value):
         raise ValueError("a header's value must be one line of text")
     return value
 

@@ -7,9 +7,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Annotated, Generic, TypeVar
 
+from aiolimiter import AsyncLimiter
 from pydantic import BeforeValidator, Field
 
-from monitor.net.errors import RequestError, pause_after, retry_after
+from monitor.net.errors import RequestError, pause_after, retry
 from monitor.net.settings import AttemptSettings
 
 Item = TypeVar("Item")
@@ -61,11 +62,7 @@ class WorkerPool(Generic[Item, Result]):
         self._on_result = on_result
         self._limits = limits
         self._deadline = deadline
-        self._limiter = None
-        if limits.rate:
-            from aiolimiter import AsyncLimiter
-
-            self._limiter = AsyncLimiter(1, 1 / limits.rate)
+        self._limiter = AsyncLimiter(1, 1 / limits.rate) if limits.rate else None
         # Each batch, with the error that it met earlier as part of a larger one.
         self._queue: deque[tuple[Sequence[Item], RequestError | None]] = deque()
         self._failures_in_a_row = 0
@@ -100,11 +97,7 @@ class WorkerPool(Generic[Item, Result]):
 
     async def _send_one(self, batch: Sequence[Item]) -> RequestError | None:
         try:
-            try:
-                result = await self._attempt_one(batch)
-            except RequestError as error:
-                again = partial(self._attempt_one, batch)
-                result = await retry_after(error, again, self._retries, self._time_left)
+            result = await retry(partial(self._attempt_one, batch), self._retries, self._time_left)
         except RequestError as error:
             self._failures_in_a_row += error.retryable
             self._on_result(batch[0], error)

@@ -2,7 +2,6 @@ import json
 import os
 import pty
 import subprocess
-import sys
 from contextlib import suppress
 from importlib.metadata import version
 
@@ -33,13 +32,6 @@ def test_version_is_the_installed_one():
     assert command("--version")[:2] == (0, f"retrieval-monitor {version('retrieval-monitor')}\n")
 
 
-def imports_of(*arguments):
-    timed = [sys.executable, "-X", "importtime", "-m", "monitor", *map(str, arguments)]
-    done = subprocess.run(timed, capture_output=True, text=True)
-    assert done.returncode in (0, 1), done.stderr
-    return {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-
-
 @pytest.mark.parametrize("name", COMMANDS)
 def test_the_list_of_commands_agrees_with_each_commands_own_help(name):
     done = command(name, "-h")
@@ -51,30 +43,6 @@ def test_a_misspelt_command_gets_a_suggestion():
     done = command("explian")
     assert done.status == 2
     assert "Did you mean 'explain'?" in done.err
-
-
-@pytest.mark.parametrize(("name", "run_files"), [("score", 1), ("sweep", 1), ("compare", 2)])
-def test_run_files_need_no_database_or_http_client(name, run_files, tmp_path):
-    (tmp_path / "qrels").write_text("q1 0 a 1\n")
-    (tmp_path / "run").write_text("q1 Q0 a 1 1.0 tag\n")
-    imported = imports_of(name, tmp_path / "qrels", *[tmp_path / "run"] * run_files)
-    assert "numpy" in imported
-    assert not imported & {"aiohttp", "pycurl", "sqlalchemy", "jinja2", "pydantic", "yaml"}
-
-
-def test_scoring_trec_files_loads_no_rules_passages_or_other_readers(tmp_path):
-    (tmp_path / "qrels").write_text("q1 0 a 1\n")
-    (tmp_path / "run").write_text("q1 Q0 a 1 1.0 tag\n")
-    imported = imports_of("score", tmp_path / "qrels", tmp_path / "run")
-    unused = ["model.run", "model.rule", "scoring.text", "judgments.columns"]
-    assert "monitor.scoring.answers" in imported
-    assert not imported & {"zipfile", "html", *(f"monitor.{name}" for name in unused)}
-
-
-def test_help_imports_nothing_heavy():
-    imported = imports_of("--help")
-    assert "click" in imported
-    assert not imported & {"numpy", "pydantic", "aiohttp", "sqlalchemy", "rich", "yaml", "jinja2"}
 
 
 @pytest.mark.parametrize("name", ["check", "validate", "run"])

@@ -1,4 +1,4 @@
-"""What a command leaves out to start sooner, and that nothing depends on it."""
+"""What a command takes from its environment."""
 
 import asyncio
 import json
@@ -12,7 +12,6 @@ from aiohttp.test_utils import RawTestServer
 
 from monitor.cli.output import Styled, print_table
 from tests.support.commands import process
-from tests.support.search_apis import serve_api
 
 
 def write_config(folder, retriever):
@@ -46,64 +45,6 @@ async def test_the_systems_certificates_decide_whom_to_trust(tmp_path, is_proxy,
         done = await asyncio.to_thread(process, "check", write_config(tmp_path, http(url)), env=env)
     assert done.status == (0 if is_trusted else 3), done
     assert ("is not trusted" in done.out) != is_trusted
-
-
-def test_a_python_retriever_gets_the_users_environment(tmp_path):
-    (tmp_path / "engine.py").write_text(
-        "import os\n"
-        "def search(query, k):\n"
-        "    found = os.getenv('OPENBLAS_NUM_THREADS'), os.getenv('SSL_CERT_FILE')\n"
-        "    return ['a' if found == ('3', None) else 'b']\n"
-    )
-    env = {name: value for name, value in os.environ.items() if name != "SSL_CERT_FILE"}
-    config = write_config(tmp_path, {"type": "python", "object": "engine:search"})
-    done = process("check", config, env=env | {"OPENBLAS_NUM_THREADS": "3"})
-    assert done.status == 0, done
-
-
-def test_an_installed_pydantic_plugin_is_left_to_a_python_retriever(tmp_path):
-    (tmp_path / "spy-1.dist-info").mkdir()
-    (tmp_path / "spy-1.dist-info" / "METADATA").write_text("Name: spy\n")
-    (tmp_path / "spy-1.dist-info" / "entry_points.txt").write_text("[pydantic]\nspy = spy\n")
-    (tmp_path / "spy.py").write_text(
-        "import os, sys\n"
-        "open(os.environ['LOADED'], 'a').write(f\"{'engine' in sys.modules} \")\n"
-        "def new_schema_validator(*_):\n"
-        "    return None, None, None\n"
-    )
-    (tmp_path / "engine.py").write_text(
-        "import pydantic\n"
-        "def search(query, k):\n"
-        "    return pydantic.TypeAdapter(list).validate_python(['a'])\n"
-    )
-    config = write_config(tmp_path, {"type": "python", "object": "engine:search"})
-    env = os.environ | {"PYTHONPATH": str(tmp_path), "LOADED": str(tmp_path / "loaded")}
-    assert process("check", config, env=env).status == 0
-    assert (tmp_path / "loaded").read_text() == "True "
-
-
-def test_a_tracers_exit_handler_runs_once_and_the_status_is_kept(tmp_path):
-    (tmp_path / "sitecustomize.py").write_text("import atexit; atexit.register(print, 'flushed')")
-    env = os.environ | {"PYTHONPATH": str(tmp_path), "PYTHONUNBUFFERED": ""}
-    assert process("score", "gone", "gone", cwd=tmp_path, env=env)[:2] == (2, "flushed\n")
-
-
-def test_a_recorded_check_imports_only_what_it_uses(tmp_path):
-    with serve_api(lambda _: ["a"]) as api:
-        config = write_config(tmp_path, http(api.url))
-        assert process("check", "--record", config).status == 0
-        done = process("check", "--record", config, env=os.environ | {"PYTHONVERBOSE": "1"})
-    imported = {line.split("'")[1] for line in done.err.splitlines() if line.startswith("import '")}
-    assert "sqlalchemy.dialects.sqlite" in imported
-    assert not imported & {"alembic", "jinja2", "rich", "sqlalchemy.dialects.postgresql"}
-    unused = ["diagnosis", "scoring.text", "retrievers.presets", "delivery.senders.slack"]
-    assert not imported & {"aiohttp", "numpy.ma", "xml", *(f"monitor.{name}" for name in unused)}
-
-
-def test_the_daemon_imports_what_a_page_needs_before_an_upgrade_can_replace_it():
-    done = process("run", "--help", env=os.environ | {"PYTHONVERBOSE": "1"})
-    for name in ("cycle.faults", "diagnosis.advice", "diagnosis.describe", "scoring.passages"):
-        assert f"import 'monitor.{name}'" in done.err
 
 
 def test_a_piped_table_lines_up_wide_characters(capsys):
