@@ -51,11 +51,12 @@ def register_series(
 def rename_series(
     connection: Connection, monitor_id: int, kind: Kind, new_names: Mapping[str, str]
 ) -> None:
-    """Rename these series all at once, so that two may swap their names."""
+    """Rename these series all at once, so that two may swap. One that is in the way makes room."""
     if not new_names:
         return
     ids = series_ids(connection, monitor_id, kind)
-    renamed = {ids[old]: new for old, new in new_names.items() if old in ids}
+    renamed = {ids[name]: f"{name}~{ids[name]}" for name in new_names.values() if name in ids}
+    renamed |= {ids[old]: new for old, new in new_names.items() if old in ids}
     for names in ({key: f"renaming {key}" for key in renamed}, renamed):
         for key, name in names.items():
             connection.execute(update(series).where(series.c.id == key).values(name=name))

@@ -114,9 +114,9 @@ def pair(strict, loose):
 @pytest.mark.parametrize(
     ("strict", "loose"),
     [
-        ((0.9, "warning", "b"), (0.3, "error", "a")),
         ((0.9, "error", "a"), (0.3, "warning", "b")),
-        ((0.9, "error", "x"), (0.3, "critical", "x")),
+        ((0.9, "error", "a"), (0.3, "critical", "b")),
+        ((0.9, "warning", "a"), (0.3, "critical", "x")),
         ((0.95, "warning", "a"), (0.9, "error", "b")),
         ((0.95, "warning", "x"), (0.9, "error", "x")),
     ],
@@ -126,6 +126,17 @@ def test_two_rules_on_one_measure_each_keep_their_own_history(watch, strict, loo
     watch.run(good, bad, bad, bad)
     watch.configure(rules=pair(strict, loose))
     assert list(compliance(watch.run(bad)).values()) == [0.25, 1]
+    assert "removed" not in words(watch)
+
+
+def test_a_rule_raised_to_the_severity_of_its_removed_twin_keeps_its_own_incident(watch):
+    watch.configure(rules=pair((0.9, "warning", "x"), (0.3, "critical", "x")))
+    watch.run(good, bad)
+    watch.configure(rules=[rule(name="x", severity="warning", objective="50%")])
+    watch.run(bad, bad)
+    watch.configure(rules=[rule(name="x", severity="critical", objective="50%")])
+    assert compliance(watch.run(bad)) == {"critical:x": 0.25}
+    assert pages(watch)[-1] == ("firing", "critical")
     assert "removed" not in words(watch)
 
 
