@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from monitor.model.answer import Answer, Answers, Outcome
+from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Document, Judgments, Query
 from monitor.model.run import Run
 from monitor.model.schedule import Clock, utc_now
@@ -83,23 +83,18 @@ class Replayer:
         progress: Callable[[int], None] | None = None,
         clock: Clock = utc_now,
         had_text: Callable[[], Awaitable[bool]] | None = None,
-        last: Answers | None = None,
     ) -> Run:
         """A retriever's faults become failed answers. `progress` gets the queries just done.
 
         A `text` path that matches nothing fails the run, unless it has matched before, here or as
         `had_text` says: then the path is right, and the hits have lost their text.
-
-        An answer that is the same as in `last`, an earlier run's, is read faster.
         """
         queries, started_at, loop = judgments.queries, clock(), asyncio.get_running_loop()
         began = loop.time()
         end = began + deadline.total_seconds()
         done = _Progress(len(queries), len(self._sources), progress)
         use = TextUse(bool(judgments.by_text), not any(judgments.grades.values()), self._texts)
-        passes = [
-            _SourceReplay(*source, queries, use, done, last or {}) for source in self._sources
-        ]
+        passes = [_SourceReplay(*source, queries, use, done) for source in self._sources]
         with suppress(TimeoutError):
             async with asyncio.timeout_at(end), asyncio.TaskGroup() as group:
                 for one in passes:
@@ -176,7 +171,6 @@ class _StageAnswers(NamedTuple):
     reader: RankingReader
     answers: list[Answer]
     latencies: list[float]
-    last: Mapping[str, Answer]
 
     def fail_without_text(self) -> None:
         """Only a whole run can tell a wrong `text` path from a few hits that lack their text."""
@@ -197,7 +191,6 @@ class _SourceReplay:
         queries: Sequence[Query],
         use: TextUse,
         done: _Progress,
-        last: Answers,
     ) -> None:
         self._source = source
         self._queries = queries
@@ -213,7 +206,6 @@ class _SourceReplay:
                 ),
                 [_LATE] * len(queries),
                 [math.nan] * len(queries),
-                last.get(name, {}),
             )
             for name, view in views.items()
         }
@@ -235,8 +227,8 @@ class _SourceReplay:
             return ask._replace(k=k)
         else:
             self.lag = max(self.lag, reply.lag)
-            for reader, answers, latencies, last in self._results:
-                answers[position] = answer = reader.read(reply, last.get(ask.query.id))
+            for reader, answers, latencies in self._results:
+                answers[position] = answer = reader.read(reply)
                 if answer.outcome is Outcome.OK:
                     latencies[position] = reply.seconds
         self._done.advance(position)

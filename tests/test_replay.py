@@ -173,28 +173,3 @@ async def test_stages_fail_on_their_own_and_keep_their_order():
     outcomes = [(name, got["q"].outcome) for name, got in result.answers.items()]
     assert outcomes == [("first", "ok"), ("other", "failed"), (FINAL, "failed")]
     assert (one.seen[0].query["k"], two.seen[0].query["k"], done) == ("50", "5", [1, 1])
-
-
-@pytest.mark.parametrize(
-    ("reply", "keys", "last"),
-    [
-        (["a", "b"], {}, Answer(("a", "b"))),
-        (["b", "a"], {}, Answer(("a", "b"))),
-        ([{"id": 7}], {}, Answer(("7",))),
-        ([], {}, Answer((), Outcome.FAILED, "down")),
-        ([{}], {}, Answer()),
-        (["a"], {}, Answer(("a",), Outcome.PARTIAL, "a shard failed")),
-        ([{"id": "a"}], {}, Answer(("a",), texts=("old",))),
-        ([{"id": "a", "t": "new"}], {"text": "t"}, Answer(("a",))),
-        ([{"id": "a", "t": "new"}], {"title": "t"}, Answer(("a",))),
-        ({"hits": ["a"], "timed_out": True}, {"hits": "hits"}, Answer(("a",))),
-        ({"hits": ["a"], "error": "down"}, {"hits": "hits"}, Answer(("a",))),
-    ],
-)
-async def test_the_last_runs_answers_change_no_result(reply, keys, last):
-    async with serving(reply) as service:
-        stages = [Stage(FINAL, plain(service.url, **keys), 10)]
-        async with Replayer(stages, Secrets()) as replayer:
-            fresh = await replayer.replay(unjudged("q"), MINUTE)
-            again = await replayer.replay(unjudged("q"), MINUTE, last={FINAL: {"q": last}})
-    assert (again.answers, again.documents) == (fresh.answers, fresh.documents)

@@ -39,11 +39,7 @@ async def run_monitor(
         monitor = await recorder.refresh_judgments(db, clock())
         had_text = partial(db.read, has_worked, monitor)
         run = await replayer.replay(
-            monitor.judgments,
-            monitor.deadline,
-            progress,
-            had_text=had_text,
-            last=recorder.last_answers,
+            monitor.judgments, monitor.deadline, progress, had_text=had_text
         )
         return await db.call(evaluate_and_commit, recorder, claim, run, clock())
 

@@ -11,7 +11,7 @@ from yarl import URL
 from monitor.net.client import HttpClient, Request
 from monitor.net.errors import RequestError
 from monitor.net.settings import HttpSettings, Url
-from monitor.retrievers.placeholders import QueryRequest, compile_text, known_placeholders
+from monitor.retrievers.placeholders import QueryRequest, fill_text, known_placeholders
 from monitor.retrievers.pool import RateSettings
 from monitor.retrievers.replies import parse
 from monitor.retrievers.reply_errors import raise_reported_error
@@ -49,12 +49,12 @@ class Embedder:
             url.with_path(base + _ENDPOINT, keep_query=True) if base.endswith("/v1") else url
         )
         self._headers = client.headers({"Content-Type": "application/json"})
-        self._input = compile_text(settings.input)
+        self._input = settings.input
         body = {"model": settings.model or None, "encoding_format": "float", **settings.body}
         self._body = {key: value for key, value in body.items() if value is not None}
 
     async def fetch(self, asks: Sequence[QueryRequest]) -> list[list[float]]:
-        body = orjson.dumps({**self._body, "input": [self._input(ask) for ask in asks]})
+        body = orjson.dumps({**self._body, "input": [fill_text(self._input, ask) for ask in asks]})
         response = await self._client.send(Request("POST", self._url, self._headers, body))
         reply = parse(response.body)
         raise_reported_error(reply, self._client.redactor)

@@ -12,7 +12,7 @@ from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError, message_in, status_error
 from monitor.retrievers.base import Retriever, RetrieverContext
 from monitor.retrievers.http import HttpRetriever, ServiceSettings
-from monitor.retrievers.placeholders import QueryRequest, Template, compile_value, names_in
+from monitor.retrievers.placeholders import QueryRequest, Template, fill_value, names_in
 from monitor.retrievers.presets import K, Name
 from monitor.retrievers.replies import Expression, JsonPath, Reply, dig, parse, parse_exactly
 from monitor.retrievers.reply_errors import partial_search, raise_reported_error, searched_nothing
@@ -111,10 +111,10 @@ class _MultiSearch(HttpRetriever):
         self, settings: OpenSearchSettings, client: HttpClient, context: RetrieverContext
     ) -> None:
         super().__init__(settings, client, context)
-        self._lines = [compile_value(line) for line in settings.request_spec(context).body]
+        self._lines = settings.request_spec(context).body
 
     async def fetch(self, asks: Sequence[QueryRequest]) -> Sequence[Reply | RequestError]:
-        lines = (line(ask) for ask in asks for line in self._lines)
+        lines = (fill_value(line, ask) for ask in asks for line in self._lines)
         content = b"".join(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE) for line in lines)
         body = (await self._client.send(self._template.fill(asks[0])._replace(body=content))).body
         reply = parse(body)

@@ -1,8 +1,7 @@
-"""`{{query}}` and the other placeholders, compiled once and filled in as values."""
+"""`{{query}}` and the other placeholders, which are filled in as values."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from operator import attrgetter
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, NamedTuple, TypeVar
 
 import orjson
@@ -15,6 +14,7 @@ from monitor.settings import JsonValue
 T = TypeVar("T")
 
 PLACEHOLDER = re.compile(r"\{\{\s*(fields\.[^{}]*[^{}\s]|[\w.-]+)\s*\}\}")
+BUILT_IN = ("query", "query_id", "k", "vector")
 FIELDS = "fields."
 
 
@@ -27,24 +27,18 @@ class QueryRequest(NamedTuple):
     vector: list[float] | None = None
 
 
-Fill = Callable[[QueryRequest], T]
-# For filling in a template that has no placeholders.
-NO_QUERY = QueryRequest(0, Query("", ""), 0)
-
-BUILT_IN: Mapping[str, Fill[Any]] = {
-    "query": attrgetter("query.text"),
-    "query_id": attrgetter("query.id"),
-    "k": attrgetter("k"),
-    "vector": attrgetter("vector"),
-}
-
-
-def getter(name: str) -> Fill[Any]:
+def value_of(name: str, ask: QueryRequest) -> Any:
     """The placeholder's value, which is None for a field that the query lacks."""
-    if name in BUILT_IN:
-        return BUILT_IN[name]
-    field = name.removeprefix(FIELDS)
-    return lambda ask: ask.query.fields.get(field) or None
+    match name:
+        case "query":
+            return ask.query.text
+        case "query_id":
+            return ask.query.id
+        case "k":
+            return ask.k
+        case "vector":
+            return ask.vector
+    return ask.query.fields.get(name.removeprefix(FIELDS)) or None
 
 
 def as_text(value: Any) -> str:
@@ -53,52 +47,35 @@ def as_text(value: Any) -> str:
     return ",".join(value) if isinstance(value, tuple) else orjson.dumps(value).decode()
 
 
-def compile_text(template: str, escape: Callable[[str], str] = str) -> Fill[str]:
-    """Text with placeholders in it. `escape` is applied to their values only."""
-    first, *rest = PLACEHOLDER.split(template)
-    parts = [(name, getter(name), after) for name, after in zip(rest[::2], rest[1::2], strict=True)]
+def fill_text(template: str, ask: QueryRequest, escape: Callable[[str], str] = str) -> str:
+    """The text with its placeholders filled in. `escape` is applied to their values only."""
 
-    def fill(ask: QueryRequest) -> str:
-        text: str = first
-        for name, get, after in parts:
-            if (value := get(ask)) is None:
-                raise RequestError(f"the query has no value for {{{{{name}}}}}")
-            text += escape(as_text(value)) + after
-        return text
+    def filled(found: re.Match[str]) -> str:
+        if (value := value_of(found[1], ask)) is None:
+            raise RequestError(f"the query has no value for {{{{{found[1]}}}}}")
+        return escape(as_text(value))
 
-    return fill
+    return PLACEHOLDER.sub(filled, template)
 
 
-def compile_value(template: Any) -> Fill[Any]:
+def fill_value(template: Any, ask: QueryRequest) -> Any:
     """A JSON value. A whole-value placeholder keeps its type, or is left out if it has no value."""
-    if not any(names_in(template)):
-        return lambda _: template
     if isinstance(template, str):
         whole = PLACEHOLDER.fullmatch(template)
-        return getter(whole[1]) if whole else compile_text(template)
+        return value_of(whole[1], ask) if whole else fill_text(template, ask)
     if isinstance(template, list):
-        items = [(compile_value(item), item is None) for item in template]
-        return lambda ask: [v for fill, null in items if (v := fill(ask)) is not None or null]
-    if any(names_in(list(template))):
-        keys, values = [compile_text(key) for key in template], _compile_object(template)
-        renames = dict(zip(template, keys, strict=True))
-        return lambda ask: {renames[key](ask): value for key, value in values(ask).items()}
-    return _compile_object(template)
-
-
-def _compile_object(template: dict[str, Any]) -> Fill[dict[str, Any]]:
-    varying = [(key, compile_value(item)) for key, item in template.items() if any(names_in(item))]
-
-    def fill(ask: QueryRequest) -> dict[str, Any]:
-        filled = template.copy()
-        for key, get in varying:
-            if (value := get(ask)) is None:
-                del filled[key]
-            else:
-                filled[key] = value
-        return filled
-
-    return fill
+        return [
+            value
+            for item in template
+            if (value := fill_value(item, ask)) is not None or item is None
+        ]
+    if isinstance(template, dict):
+        return {
+            fill_text(key, ask): value
+            for key, item in template.items()
+            if (value := fill_value(item, ask)) is not None or item is None
+        }
+    return template
 
 
 def names_in(template: Any) -> Iterator[str]:

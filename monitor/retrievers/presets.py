@@ -9,11 +9,12 @@ from urllib.parse import quote
 
 from pydantic import AfterValidator, Field
 
+from monitor.model.judgments import Query
 from monitor.net.client import HttpClient, Request
 from monitor.net.errors import RequestError, message_in
 from monitor.retrievers.base import Retriever, RetrieverContext
 from monitor.retrievers.http import HttpRetriever, ServiceSettings
-from monitor.retrievers.placeholders import NO_QUERY, QueryRequest, Template, known_placeholders
+from monitor.retrievers.placeholders import QueryRequest, Template, known_placeholders
 from monitor.retrievers.replies import Expression, dig, parse
 from monitor.retrievers.reply_errors import raise_reported_error
 from monitor.retrievers.requests import RequestSpec, RequestTemplate, extend_path
@@ -221,7 +222,7 @@ class _ChromaRetriever(HttpRetriever):
 
     async def start_run(self) -> None:
         """A collection that is built again keeps its name, but gets a new id."""
-        response = await self._client.send(self._lookup.fill(NO_QUERY))
+        response = await self._client.send(self._lookup.fill(QueryRequest(0, Query("", ""), 0)))
         description = parse(response.body)
         raise_reported_error(description, self.redactor)
         collection = dig(description, "id")

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from decimal import Decimal
 from itertools import repeat
-from operator import itemgetter
 from sys import intern
 from typing import Annotated, Any, NamedTuple, Self
 from uuid import UUID
@@ -17,7 +16,7 @@ from monitor.model.ids import are_canonical, canonical_id
 from monitor.model.judgments import LONGEST_HIT, Document
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor
-from monitor.retrievers.replies import Expression, JsonPath, Reply, dig
+from monitor.retrievers.replies import Expression, JsonPath, Reply, dig, parse
 from monitor.retrievers.reply_errors import reported_error
 from monitor.settings import Settings
 
@@ -25,9 +24,9 @@ _FIRST_CHUNKS_PER_DOCUMENT = 4
 _MOST_CHUNKS_PER_DOCUMENT = 20
 _USUAL_ENGINE_LIMIT = 1000
 _LONGEST_TITLE = 300
+_HASHED = "text:"  # starts an id that is made from a hit's text
 # Databases refuse NUL, and a lone surrogate has no UTF-8 form.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_ONLY_IDS = Answer()[1:]
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
@@ -145,15 +144,12 @@ class RankingReader:
         self._envelopes = self._hits.parents
         self._left_to_fail_if = reading.fail_if_keys
         self._id = JsonPath(reading.id_path)
-        keys = self._id.keys or ()
-        self._quick_id = itemgetter(keys[0]) if len(keys) == 1 else self._id.find
         self._mapping = reading.document
         pattern = reading.document and reading.document.pattern
         self._pattern = re.compile(pattern) if pattern else None
         self._title = JsonPath(reading.title) if reading.title else None
         self._text = JsonPath(reading.text) if reading.text else None
         own_ids = "id" in reading.model_fields_set or reading.document
-        self._only_ids = not (reading.document or reading.title or reading.text)
         self._text_for_id = bool(use.replaces_ids and reading.text and not own_ids)
 
     @property
@@ -161,16 +157,13 @@ class RankingReader:
         """Why the run has no text to score, if `text` has matched nothing in any hit."""
         return self._text_miss if self._use.scored and not self._has_text else ""
 
-    def read(self, reply: Reply, last: Answer | None = None) -> Answer:
-        """The ranking in a reply, or why it cannot be scored.
-
-        `last` is the query's answer in an earlier run, which is shared if it is the same.
-        """
+    def read(self, reply: Reply) -> Answer:
+        """The ranking in a reply, or why it cannot be scored."""
         try:
             if not reply.fault:
                 self._raise_reported_error(reply.data)
             try:
-                answer = self._answer(reply.data, last)
+                answer = self._answer(reply.data)
             except _RoundedIdError:
                 answer = self._answer(reply.exact() if reply.exact else reply.data, exact=True)
         except RequestError as error:
@@ -200,20 +193,22 @@ class RankingReader:
             if error := reported_error(dig(data, *steps) if steps else data, self._left_to_fail_if):
                 raise RequestError(error)
 
-    def _answer(self, data: Any, last: Answer | None = None, *, exact: bool = False) -> Answer:
+    def _answer(self, data: Any, *, exact: bool = False) -> Answer:
         hits = self._hits.find(data)
         if type(hits) is not list:
             raise RequestError(self._no_list(data))
         top = hits[: self._depth]
-        if self._only_ids and last and last.ids == self._raw_ids(top) and last[1:] == _ONLY_IDS:
-            return last
         texts = tuple(map(self._hit_text, top)) if self._text else ()
         if self._mapping:
             hit_ids = self._document_ids(hits, exact)
         elif self._text_for_id:
             hit_ids = tuple(map(self._id_or_hash, top, texts, repeat(exact)))
         else:
-            hit_ids = self._plain_ids(top) or tuple([self._hit_id(hit, exact) for hit in top])
+            hit_ids = tuple([self._hit_id(hit, exact) for hit in top])
+        if len(hits) == 1 and hit_ids:
+            _refuse_packed_hits(
+                texts[0] if texts and hit_ids[0].startswith(_HASHED) else hit_ids[0]
+            )
         if not are_canonical(hit_ids):
             hit_ids = tuple(map(canonical_id, hit_ids))
         # Most ids are in memory already, from other queries and earlier runs.
@@ -254,25 +249,13 @@ class RankingReader:
         """A hit that has no id, or is nothing but text, gets one made from its text."""
         value = self._id.find(hit) if isinstance(hit, dict | list) else hit
         if value in (None, "", text):
-            return f"text:{short_hash(text)}"
+            return _HASHED + short_hash(text)
         return self._hit_id(hit, exact)
-
-    def _raw_ids(self, hits: list[Any]) -> tuple[Any, ...] | None:
-        try:
-            return tuple(hits if hits and type(hits[0]) is str else map(self._quick_id, hits))
-        except (KeyError, TypeError):
-            return None
-
-    def _plain_ids(self, hits: list[Any]) -> tuple[str, ...]:
-        """The usual case, in a few calls: every id is clean text. Otherwise nothing."""
-        ids = self._raw_ids(hits) or ()
-        try:
-            return ids if "".join(ids).isprintable() and all(ids) else ()
-        except TypeError:
-            return ()
 
     def _hit_id(self, hit: Any, exact: bool) -> str:
         value = self._id.find(hit) if isinstance(hit, dict | list) else hit
+        if type(value) is str and value.isprintable() and value:
+            return value
         if type(value) is int:
             return str(value)
         if isinstance(value, float) and not exact:
@@ -307,6 +290,27 @@ class RankingReader:
         path = self._hits.expression
         where = "the reply is no list, so set `hits`" if path == "@" else f"no list at `{path}`"
         return reported_error(data) or f"{where}; {self._hits.describe_miss(data, 'the reply')}"
+
+
+def _refuse_packed_hits(only_hit: str) -> None:
+    """MCP servers send a whole ranking as one JSON string, which would score as one large hit."""
+    if not only_hit.lstrip().startswith(("[", "{")):
+        return
+    try:
+        data = parse(only_hit.encode())
+    except RequestError:
+        return
+    if isinstance(data, list) or _holds_objects(data):
+        raise RequestError(
+            "the only hit is JSON that holds a list of hits; read it with from_json, "
+            "as in `hits: from_json(result.content[0].text)`"
+        )
+
+
+def _holds_objects(data: Any) -> bool:
+    if isinstance(data, dict):
+        return any(map(_holds_objects, data.values()))
+    return isinstance(data, list) and any(isinstance(item, dict) for item in data)
 
 
 def _as_id(value: Any) -> str:

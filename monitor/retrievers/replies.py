@@ -10,10 +10,11 @@ from typing import Annotated, Any, NamedTuple
 import jmespath
 import orjson
 from jmespath.exceptions import JMESPathError
+from jmespath.functions import Functions, signature
 from pydantic import AfterValidator
 
 from monitor.net.errors import RequestError
-from monitor.text import listed
+from monitor.text import counted, listed
 
 # Keys and indexes that lead to a place in JSON.
 Steps = tuple[str | int, ...]
@@ -73,6 +74,17 @@ def dig(data: Any, *keys: str | int) -> Any:
     return data
 
 
+class _Functions(Functions):
+    """JMESPath's own functions, and ours."""
+
+    @signature({"types": ["string"]})
+    def _func_from_json(self, text: str) -> Any:
+        return json.loads(text)
+
+
+_OPTIONS = jmespath.Options(custom_functions=_Functions())
+
+
 class JsonPath:
     """A compiled JMESPath expression.
 
@@ -99,7 +111,7 @@ class JsonPath:
         """The value at the path, or None when it is not there."""
         if self.keys is None:
             try:
-                return self._compiled.search(data)
+                return self._compiled.search(data, _OPTIONS)
             except (ValueError, TypeError, ArithmeticError, RecursionError):
                 raise RequestError(f"`{self.expression}` met a value of the wrong type") from None
         return dig(data, *self.keys)
@@ -150,6 +162,16 @@ def _nodes(node: Any) -> Iterator[Any]:
             yield from _nodes(child)
 
 
+def _check_call(name: str, given: int) -> None:
+    """JMESPath itself finds these mistakes only when it evaluates the call."""
+    if name not in _Functions.FUNCTION_TABLE:
+        known = ", ".join(sorted(_Functions.FUNCTION_TABLE))
+        raise ValueError(f"JMESPath has no function `{name}`; there are {known}")
+    wanted = _Functions.FUNCTION_TABLE[name]["signature"]
+    if given < len(wanted) or (given > len(wanted) and not wanted[-1].get("variadic")):
+        raise ValueError(f"`{name}` takes {counted(len(wanted), 'argument')}, not {given}")
+
+
 def _valid(expression: str) -> str:
     try:
         nodes = list(_nodes(jmespath.compile(expression).parsed))
@@ -158,6 +180,9 @@ def _valid(expression: str) -> str:
             "this is not JMESPath; write a path as data.results or [0], a name with other signs"
             " as \"doc-id\", and a comparison as failed > `0` or status == 'error'"
         ) from None
+    for node in nodes:
+        if node["type"] == "function_expression":
+            _check_call(node["value"], len(node["children"]))
     # Both are valid, but compare with a key that is not there, and so are silently wrong.
     operands = [child for n in nodes if n["type"] == "comparator" for child in n["children"]]
     if any(_plain_keys(operand) in [("true",), ("false",), ("null",)] for operand in operands):

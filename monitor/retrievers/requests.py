@@ -1,32 +1,27 @@
 """An HTTP request with placeholders in it."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
 import orjson
-from multidict import CIMultiDict
 from pydantic import AfterValidator, BeforeValidator
 from yarl import URL
 
 from monitor.net.client import HttpClient, Request
 from monitor.net.settings import Url
 from monitor.retrievers.placeholders import (
-    NO_QUERY,
     PLACEHOLDER,
-    Fill,
     QueryRequest,
     Template,
     as_text,
-    compile_text,
-    compile_value,
+    fill_text,
+    fill_value,
     known_placeholders,
     names_in,
 )
 
 _URL_SIGNS = "%/:@?&=+,;$!*'()[]"
-_NEEDS_NO_ESCAPE = re.compile(r"[\w .~-]*", re.ASCII)
 
 
 class RequestSpec(NamedTuple):
@@ -40,20 +35,36 @@ class RequestSpec(NamedTuple):
 
 
 class RequestTemplate:
-    """A request compiled once, and filled in for each query."""
+    """A request that is filled in for each query."""
 
-    def __init__(self, request_spec: RequestSpec, client: HttpClient) -> None:
-        self._method = request_spec.method
-        self._url = _compile_url(request_spec.url, request_spec.params)
-        self._body = None if request_spec.body is None else compile_value(request_spec.body)
-        content = {} if request_spec.body is None else {"Content-Type": "application/json"}
-        self._headers = _compile_headers(
-            client.headers({"Accept": "application/json", **content, **request_spec.headers})
-        )
+    def __init__(self, spec: RequestSpec, client: HttpClient) -> None:
+        self._spec = spec
+        scheme, host, path, query, _ = urlsplit(spec.url)
+        origin = str(URL(f"{scheme}://{host}")).removesuffix("/")
+        self._address = origin + _outside_placeholders(path or "/", _URL_SIGNS)
+        self._query = _outside_placeholders(query, _URL_SIGNS)
+        content = {} if spec.body is None else {"Content-Type": "application/json"}
+        self._headers = client.headers({"Accept": "application/json", **content, **spec.headers})
+        self._varying = {name: text for name, text in self._headers.items() if any(names_in(text))}
 
     def fill(self, ask: QueryRequest) -> Request:
-        body = orjson.dumps(self._body(ask)) if self._body else None
-        return Request(self._method, self._url(ask), self._headers(ask), body)
+        spec, headers = self._spec, self._headers.copy()
+        headers.update({name: fill_text(text, ask) for name, text in self._varying.items()})
+        address = fill_text(self._address, ask, _escape)
+        query = "&".join(self._parameters(ask))
+        body = None if spec.body is None else orjson.dumps(fill_value(spec.body, ask))
+        return Request(spec.method, f"{address}?{query}" if query else address, headers, body)
+
+    def _parameters(self, ask: QueryRequest) -> Iterator[str]:
+        if self._query:
+            yield fill_text(self._query, ask, _escape)
+        for name, template in self._spec.params.items():
+            if (value := fill_value(template, ask)) is None:
+                continue
+            # A list repeats its parameter, but a vector is one value.
+            repeats = isinstance(value, list | tuple) and value is not ask.vector
+            for item in value if repeats else [value]:
+                yield f"{_escape(name)}={_escape(as_text(item))}"
 
 
 def extend_path(url: str, *segments: str) -> str:
@@ -71,61 +82,7 @@ def _outside_placeholders(template: str, safe: str) -> str:
 def _escape(value: str) -> str:
     if value in (".", ".."):  # as a path segment it would name another folder
         return value.replace(".", "%2E")
-    return value.replace(" ", "%20") if _NEEDS_NO_ESCAPE.fullmatch(value) else quote(value, safe="")
-
-
-def _compile_url(url: str, params: Mapping[str, Any]) -> Fill[str]:
-    scheme, host, path, query, _ = urlsplit(url)
-    scheme, host, *_ = urlsplit(str(URL(f"{scheme}://{host}")))
-    address = compile_text(
-        f"{scheme}://{host}{_outside_placeholders(path or '/', _URL_SIGNS)}", _escape
-    )
-    parts = [compile_text(_outside_placeholders(query, _URL_SIGNS), _escape)] if query else []
-    parts += [_compile_parameter(name, value) for name, value in params.items()]
-
-    def fill(ask: QueryRequest) -> str:
-        pairs = ""
-        for part in parts:
-            if pair := part(ask):
-                pairs = f"{pairs}&{pair}" if pairs else pair
-        return f"{address(ask)}?{pairs}" if pairs else address(ask)
-
-    if any(names_in([url, dict(params)])):
-        return fill
-    fixed = fill(NO_QUERY)
-    return lambda _: fixed
-
-
-def _compile_parameter(name: str, template: Any) -> Fill[str]:
-    """Gives nothing for a parameter that is left out."""
-    start, get = f"{_escape(name)}=", compile_value(template)
-
-    def fill(ask: QueryRequest) -> str:
-        value = get(ask)
-        if type(value) is str:
-            return start + _escape(value)
-        if type(value) is int:
-            return f"{start}{value}"
-        # A list repeats its parameter, but a vector is one value.
-        if isinstance(value, (list, tuple)) and value is not ask.vector:
-            return "&".join(start + _escape(as_text(item)) for item in value)
-        return "" if value is None else start + _escape(as_text(value))
-
-    if any(names_in(template)):
-        return fill
-    fixed = fill(NO_QUERY)
-    return lambda _: fixed
-
-
-def _compile_headers(headers: CIMultiDict[str]) -> Fill[CIMultiDict[str]]:
-    varying = {name: compile_text(text) for name, text in headers.items() if any(names_in(text))}
-
-    def fill(ask: QueryRequest) -> CIMultiDict[str]:
-        filled = headers.copy()
-        filled.update({name: get(ask) for name, get in varying.items()})
-        return filled
-
-    return fill if varying else lambda _: headers
+    return quote(value, safe="")
 
 
 def _as_typed(value: Any) -> Any:

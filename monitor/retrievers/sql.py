@@ -19,7 +19,7 @@ from pydantic import AfterValidator, Field, ValidationInfo
 
 from monitor.model.judgments import Judgments
 from monitor.net import lag
-from monitor.net.errors import RequestError
+from monitor.net.errors import RequestError, timeout_error
 from monitor.net.redaction import Redactor
 from monitor.retrievers.base import Retriever, RetrieverContext, RetrieverSettings
 from monitor.retrievers.placeholders import (
@@ -27,11 +27,10 @@ from monitor.retrievers.placeholders import (
     PLACEHOLDER,
     QueryRequest,
     as_text,
-    getter,
     known_placeholders,
+    value_of,
 )
 from monitor.retrievers.replies import Reply
-from monitor.text import format_duration
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection, Engine
@@ -117,7 +116,7 @@ class SqlRetriever(Retriever):
         self._settings = settings
         self._timeout = settings.timeout.total_seconds()
         binds = {name: f"p{n}" for n, name in enumerate(PLACEHOLDER.findall(settings.statement))}
-        self._values = {bind: getter(name) for name, bind in binds.items()}
+        self._binds = binds
         # The space lets PostgreSQL's `::` follow a parameter.
         literal = _NAMED_PARAMETER.sub(r"\\:\1", settings.statement)
         self._statement = text(PLACEHOLDER.sub(lambda m: f" :{binds[m[1]]} ", literal))
@@ -145,7 +144,7 @@ class SqlRetriever(Retriever):
     async def fetch(self, asks: Sequence[QueryRequest]) -> Sequence[Reply | RequestError]:
         # A driver that hangs cannot be stopped. Daemon threads let the process end all the same.
         if not self._threads.acquire(blocking=False):
-            raise self._timeout_error()
+            raise timeout_error(self._settings.timeout)
         future: Future[Reply] = Future()
         future.set_running_or_notify_cancel()
         threading.Thread(target=self._run_in_thread, args=(future, asks[0]), daemon=True).start()
@@ -154,7 +153,7 @@ class SqlRetriever(Retriever):
                 async with lag.timeout(self._timeout):
                     reply = await asyncio.wrap_future(future)
         except TimeoutError:
-            raise self._timeout_error() from None
+            raise timeout_error(self._settings.timeout) from None
         return [reply._replace(lag=watch.lag)]
 
     def _run_in_thread(self, future: Future[Reply], ask: QueryRequest) -> None:
@@ -166,7 +165,7 @@ class SqlRetriever(Retriever):
             self._threads.release()
 
     def _run(self, ask: QueryRequest) -> Reply:
-        values = {bind: self._bindable(get(ask)) for bind, get in self._values.items()}
+        values = {bind: self._bindable(value_of(name, ask)) for name, bind in self._binds.items()}
         with self._connection() as connection:
             self._restrict(connection)
             started = perf_counter()
@@ -182,7 +181,7 @@ class SqlRetriever(Retriever):
         """Leaving it rolls back: nothing is ever committed."""
         engine = self._engine
         if engine is None:
-            raise self._timeout_error()
+            raise timeout_error(self._settings.timeout)
         with engine.connect() as connection:
             try:
                 yield connection
@@ -214,10 +213,6 @@ class SqlRetriever(Retriever):
         elif connection.dialect.name in ("mysql", "mariadb"):
             connection.exec_driver_sql("START TRANSACTION READ ONLY")
 
-    def _timeout_error(self) -> RequestError:
-        waited = format_duration(self._settings.timeout)
-        return RequestError(f"no answer within {waited}", retryable=True)
-
     def _failure(self, error: Exception) -> RequestError:
         from sqlalchemy.exc import DBAPIError
 
@@ -225,7 +220,7 @@ class SqlRetriever(Retriever):
         cause = getattr(error, "orig", None) or error
         state = getattr(cause, "sqlstate", None)
         if state == _CANCELLED or str(cause) == "interrupted":
-            return self._timeout_error()
+            return timeout_error(self._settings.timeout)
         message = self.redactor.redact(str(cause)).partition("\n")[0]
         lost = isinstance(error, DBAPIError) and (
             error.connection_invalidated or not error.statement

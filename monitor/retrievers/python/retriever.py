@@ -25,7 +25,7 @@ from monitor.net import lag
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor, named_secrets
 from monitor.retrievers.base import Retriever, RetrieverContext, RetrieverSettings
-from monitor.retrievers.placeholders import QueryRequest, Template, compile_value
+from monitor.retrievers.placeholders import QueryRequest, Template, fill_value
 from monitor.retrievers.replies import Reply, parse, parse_exactly
 from monitor.settings import ConfigPath, Duration
 from monitor.text import format_duration
@@ -138,7 +138,6 @@ class PythonRetriever(Retriever):
     def __init__(self, settings: PythonSettings, context: RetrieverContext) -> None:
         self.redactor = Redactor(context.secrets, named_secrets(settings.args))
         self._settings = settings
-        self._args = compile_value(settings.args)
         self._idle: list[_Worker] = []
         self._start_failure: RequestError | None = None
 
@@ -152,7 +151,8 @@ class PythonRetriever(Retriever):
 
     async def fetch(self, asks: Sequence[QueryRequest]) -> Sequence[Reply | RequestError]:
         (ask,) = asks
-        call = {"query": ask.query.text, "k": ask.k, "vector": ask.vector, "args": self._args(ask)}
+        args = fill_value(self._settings.args, ask)
+        call = {"query": ask.query.text, "k": ask.k, "vector": ask.vector, "args": args}
         message = orjson.dumps(call, option=orjson.OPT_APPEND_NEWLINE)
         worker = await self._take()
         with lag.Stopwatch() as watch:
