@@ -5,7 +5,7 @@ A set of a passage's letters is an integer, with bit `n` for letter `n`.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, combinations, compress, count, pairwise
+from itertools import accumulate, compress, count, pairwise
 from typing import NamedTuple
 
 from monitor.model.judgments import Passage
@@ -21,9 +21,6 @@ _MOST_SEARCHES = 200
 _LONG_BLOCKS = 30
 # A block that recurs more often, as in a table, is reached from a rarer one beside it.
 _MOST_OCCURRENCES = 6
-# Text is boilerplate once this many texts have it in different surroundings.
-_BOILERPLATE_TEXTS = 3
-_MOST_COMPARED = 8
 
 
 class _Run(NamedTuple):
@@ -252,8 +249,6 @@ def boilerplate(passages: Iterable[Passage]) -> Mapping[Passage, int]:
     Excerpts of one place in a document share sentences too, but their surroundings agree.
     """
     distinct = [passage for passage in dict.fromkeys(passages) if not passage.whole]
-    if len(distinct) < _BOILERPLATE_TEXTS:
-        return {}
     places: defaultdict[str, dict[Passage, tuple[str, int]]] = defaultdict(dict)
     for passage in distinct:
         parts = sentences(passage.text)
@@ -262,24 +257,17 @@ def boilerplate(passages: Iterable[Passage]) -> Mapping[Passage, int]:
             places[part].setdefault(passage, (text, start))
     found: defaultdict[Passage, int] = defaultdict(int)
     for part, holders in places.items():
-        if len(holders) >= _BOILERPLATE_TEXTS and _recurs(part, list(holders.values())):
+        if len(holders) > 1 and _recurs(part, list(holders.values())):
             for passage, (_, start) in holders.items():
                 found[passage] |= bits(start, len(part))
     return dict(found)
 
 
 def _recurs(sentence: str, holders: list[tuple[str, int]]) -> bool:
-    """Whether three of the texts that hold a sentence all differ before it, or all after it."""
-    if (
-        len(sentence) + (_LETTERS_PER_IDEOGRAPH - 1) * count_ideographs(sentence)
-        < _SHORTEST_RUN / 2
-    ):
-        return False
-    compared = holders[:: -(-len(holders) // _MOST_COMPARED)]
-    before = [text[:start][::-1] for text, start in compared]
-    after = [text[start:] for text, start in compared]
-    return any(
-        not any(b.startswith(a) for a, b in pairwise(three))
-        for side in (before, after)
-        for three in combinations(sorted(side), _BOILERPLATE_TEXTS)
+    """Whether two of the texts that hold a sentence differ before it, or after it."""
+    weighted = len(sentence) + (_LETTERS_PER_IDEOGRAPH - 1) * count_ideographs(sentence)
+    before = sorted(text[:start][::-1] for text, start in holders)
+    after = sorted(text[start:] for text, start in holders)
+    return 2 * weighted >= _SHORTEST_RUN and any(
+        not b.startswith(a) for side in (before, after) for a, b in pairwise(side)
     )

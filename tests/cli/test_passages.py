@@ -216,3 +216,16 @@ def test_pool_leaves_out_the_queries_that_passages_judge(rag):
     (_, row) = (rag.folder / "pool.csv").read_text().splitlines()
     assert "c3" in row
     assert len(row) < 32_767
+
+
+@pytest.mark.parametrize("layout", ["{text} {footer}", "{footer}\n{text}"])
+def test_a_hit_that_is_only_the_footer_of_two_passages_is_not_relevant(rag, layout):
+    footer = "This page is the property of Example Corporation. It may not be copied or sold."
+    texts = {"refunds": FIRST, "shipping": OTHER}
+    golden = [
+        {"id": query, "query": query, "passages": [layout.format(text=text, footer=footer)]}
+        for query, text in texts.items()
+    ]
+    rag.hits = {query: [chunk(1, "a", footer), chunk(2, "b", texts[query])] for query in texts}
+    status, found = rag.check(golden, rules=["precision@1 >= 0.9", "coverage@2 >= 0.9"])
+    assert (status, found["measures"]["precision@1"], found["measures"]["coverage@2"]) == (1, 0, 1)
