@@ -17,7 +17,7 @@ from monitor.model.measure import Floats
 from monitor.model.rule import Objective, Rule, Span, Verdict
 from monitor.model.schedule import EPOCH
 from monitor.scoring.statistics import TOLERANCE
-from monitor.slo.budget import budget, time_by_verdict
+from monitor.slo.budget import time_by_verdict
 from monitor.store import monitors
 from monitor.store.events import deploys_during, incidents_during
 from monitor.store.history import RunLine, mean_values, run_line
@@ -25,16 +25,15 @@ from monitor.store.series import series_ids, spans_during
 
 _TREND_STEPS = 30
 _MOST_DEPLOYS = 10_000
+# An objective is met only if this share of the period was measured.
+LEAST_COVERAGE = 0.9
 
-ObjectiveStatus = Literal["met", "at risk", "missed", "not measured"]
+ObjectiveStatus = Literal["met", "missed", "unknown"]
 
 
 @dataclass(frozen=True)
 class ObjectiveReport:
-    """An objective. `status` and `budget_left` are of its window that ends with the period.
-
-    `met` says whether the period's own compliance reaches the target.
-    """
+    """An objective over the period. `met` and `budget_left` are None if `status` is unknown."""
 
     target: float
     window_seconds: float
@@ -133,9 +132,8 @@ def report(
     within = line.times >= int(start.timestamp())
 
     def of_rule(rule: Rule) -> RuleReport:
-        reach = min(earlier, end - rule.objective.window) if rule.objective else earlier
         key = keys.get(rule.key, "")
-        spans = spans_during(connection, rule_ids.get(key, 0), reach, end)
+        spans = spans_during(connection, rule_ids.get(key, 0), earlier, end)
         fired = [own for one in found if (own := [f for f in one.firings if f.rule_key == key])]
         return _rule(rule, spans, fired, earlier, start, end)
 
@@ -217,6 +215,7 @@ def _rule(
     seconds = time_by_verdict(spans, start, end)
     measured = seconds[Verdict.PASS] + seconds[Verdict.BREACH]
     compliance = _compliance(spans, start, end)
+    coverage = min(measured / (end - start).total_seconds(), 1.0)
     return RuleReport(
         name=rule.name,
         expect=str(rule.expect),
@@ -224,11 +223,11 @@ def _rule(
         severity=rule.severity,
         compliance=compliance,
         previous_compliance=_compliance(spans, earlier, start),
-        coverage=min(measured / (end - start).total_seconds(), 1.0),
+        coverage=coverage,
         breached_seconds=seconds[Verdict.BREACH],
         incidents=len(fired),
         firing_seconds=sum(_seconds(one.alert, start, end) for own in fired for one in own),
-        objective=_objective(rule.objective, spans, compliance, end) if rule.objective else None,
+        objective=_objective(rule.objective, compliance, coverage) if rule.objective else None,
     )
 
 
@@ -238,20 +237,15 @@ def _compliance(spans: Sequence[Span], start: datetime, end: datetime) -> float 
     return seconds[Verdict.PASS] / measured if measured else None
 
 
-def _objective(
-    aim: Objective, spans: Sequence[Span], compliance: float | None, end: datetime
-) -> ObjectiveReport:
-    """An objective is missed only once its budget is spent. Until then a shortfall is a risk."""
-    met = None if compliance is None else compliance >= aim.target - TOLERANCE
-    found = budget(spans, aim, end)
-    status: ObjectiveStatus = "met"
-    if found.left is None or found.compliance is None:
-        status = "not measured"
-    elif found.left < -TOLERANCE:
-        status = "missed"
-    elif found.at_risk or found.compliance < aim.target - TOLERANCE:
-        status = "at risk"
-    return ObjectiveReport(aim.target, aim.window.total_seconds(), met, found.left, status)
+def _objective(aim: Objective, compliance: float | None, coverage: float) -> ObjectiveReport:
+    """A period with gaps is unknown, unless its breaches alone overspend all of its budget."""
+    window, allowed = aim.window.total_seconds(), max(1 - aim.target, TOLERANCE)
+    if compliance is not None:
+        spent = (1 - compliance) / allowed
+        if coverage >= LEAST_COVERAGE or spent * coverage > 1 + TOLERANCE:
+            met = spent <= 1 + TOLERANCE
+            return ObjectiveReport(aim.target, window, met, 1 - spent, "met" if met else "missed")
+    return ObjectiveReport(aim.target, window, None, None, "unknown")
 
 
 def _seconds(alert: Alert, start: datetime, end: datetime) -> float:

@@ -1,30 +1,26 @@
 """A report's sentences and tables, which the terminal, Markdown and HTML all show."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
-from monitor.analysis.report import IncidentReport, MonitorReport, RuleReport, ScoreReport, is_fault
+from monitor.analysis.report import (
+    LEAST_COVERAGE,
+    IncidentReport,
+    MonitorReport,
+    RuleReport,
+    ScoreReport,
+    is_fault,
+)
+from monitor.analysis.table import NOTHING, Styled, Table, number
 from monitor.model.incident import Deploy
 from monitor.text import counted, format_duration, format_time
 
-_NOTHING = "-"
+_STYLES = {"met": "green", "unknown": "yellow", "missed": "bold red"}
 _INCIDENTS_SHOWN, _DEPLOYS_SHOWN = 50, 20
 # A trend is drawn over at least this share of its top, so that noise looks flat.
 _LEAST_RANGE = 0.1
 _BARS = "▁▂▃▄▅▆▇█"
-
-
-class Table(NamedTuple):
-    """`left` lists the columns of text. `links` are by row, for its first cell."""
-
-    title: str
-    headers: list[str]
-    rows: list[list[str]]
-    left: tuple[int, ...]
-    note: str = ""
-    links: Mapping[int, str] = {}
 
 
 def period_line(start: datetime, end: datetime) -> str:
@@ -75,9 +71,9 @@ def score_table(report: MonitorReport) -> Table:
     rows = [
         [
             score.measure,
-            *map(_score, (score.mean, score.previous)),
-            change(score),
-            *map(_score, (score.lowest, score.latest)),
+            *(number(value, 3) for value in (score.mean, score.previous)),
+            NOTHING if score.change is None else f"{round(score.change, 3) + 0.0:+.3f}",
+            *(number(value, 3) for value in (score.lowest, score.latest)),
             "".join(" " if at is None else _BARS[round(at * 7)] for at in heights(score.trend)),
         ]
         for score in report.scores
@@ -86,11 +82,7 @@ def score_table(report: MonitorReport) -> Table:
     note = f"From {counted(report.runs, 'run')}, since {_when(since)}." if since else ""
     if report.judgments_changed:
         note += " The judgments changed meanwhile, which moves scores too."
-    return Table("Scores", headers, rows, (0, 6), note)
-
-
-def change(score: ScoreReport) -> str:
-    return _NOTHING if score.change is None else f"{round(score.change, 3) + 0.0:+.3f}"
+    return Table(headers, rows, (0, 6), "Scores", note)
 
 
 def trend_range(trend: Sequence[float | None]) -> tuple[float, float]:
@@ -115,14 +107,16 @@ def _objectives(report: MonitorReport) -> Table:
     rows = [
         [
             rule.title,
-            f"{aim.target * 100:g}% over {_lasted(aim.window_seconds)}",
-            aim.status,
-            _percent(aim.budget_left),
+            f"{aim.target * 100:g}%",
+            Styled(aim.status, _STYLES[aim.status]),
+            *map(_percent, (rule.compliance, rule.coverage, aim.budget_left)),
         ]
         for rule in report.rules
         if (aim := rule.objective)
     ]
-    return Table("Objectives", ["rule", "objective", "status", "budget left"], rows, (0, 1, 2))
+    headers = ["rule", "objective", "status", "compliance", "coverage", "budget left"]
+    note = f"It takes {LEAST_COVERAGE:.0%} coverage of the period to meet an objective."
+    return Table(headers, rows, (0, 2), "Objectives", note)
 
 
 def _incidents(report: MonitorReport) -> Table:
@@ -130,20 +124,19 @@ def _incidents(report: MonitorReport) -> Table:
     shown = incidents[-_INCIDENTS_SHOWN:]
     headers = ["began", "lasted", "severity", "after deploy", "what happened"]
     rows = [_incident_row(incident, report.name) for incident in shown]
-    links = {at: incident.link for at, incident in enumerate(shown) if incident.link}
-    return Table("Incidents", headers, rows, (0, 2, 3, 4), _earlier(incidents, shown), links)
+    return Table(headers, rows, (0, 2, 3, 4), "Incidents", _earlier(incidents, shown))
 
 
-def _incident_row(incident: IncidentReport, monitor: str) -> list[str]:
+def _incident_row(incident: IncidentReport, monitor: str) -> list[object]:
     ended_at, began_at = incident.ended_at, incident.began_at
     story = incident.summary.removeprefix(f"{monitor}: ")
     if incident.rules[1:]:
         story += f", and {counted(len(incident.rules) - 1, 'more rule')}"
     return [
-        _when(began_at),
-        _lasted((ended_at - began_at).total_seconds()) if ended_at else "ongoing",
+        Styled(_when(began_at), link=incident.link),
+        lasted((ended_at - began_at).total_seconds()) if ended_at else Styled("ongoing", "red"),
         incident.severity,
-        incident.deploy.label if incident.deploy else _NOTHING,
+        incident.deploy.label if incident.deploy else NOTHING,
         f"{story}. {incident.cause}".rstrip(),
     ]
 
@@ -155,17 +148,17 @@ def _deploys(report: MonitorReport) -> Table:
     blamed = {identity(incident.deploy) for incident in _faults(report) if incident.deploy}
     shown = report.deploys[-_DEPLOYS_SHOWN:]
     rows = [
-        [_when(one.deployed_at), one.label, "an incident" if identity(one) in blamed else _NOTHING]
+        [_when(one.deployed_at), one.label, "an incident" if identity(one) in blamed else NOTHING]
         for one in shown
     ]
     headers = ["deployed", "label", "followed by"]
-    return Table("Deploys", headers, rows, (0, 1, 2), _earlier(report.deploys, shown))
+    return Table(headers, rows, (0, 1, 2), "Deploys", _earlier(report.deploys, shown))
 
 
 def _rules(report: MonitorReport) -> Table:
     headers = ["rule", "severity", "compliance", "before", "coverage", "breached", "incidents"]
     note = "Compliance is the passing share of the measured time, and coverage the share measured."
-    return Table("Rules", [*headers, "firing"], list(map(_rule_row, report.rules)), (0, 1), note)
+    return Table([*headers, "firing"], list(map(_rule_row, report.rules)), (0, 1), "Rules", note)
 
 
 def _rule_row(rule: RuleReport) -> list[str]:
@@ -173,9 +166,9 @@ def _rule_row(rule: RuleReport) -> list[str]:
         rule.title,
         rule.severity,
         *map(_percent, (rule.compliance, rule.previous_compliance, rule.coverage)),
-        _lasted(rule.breached_seconds),
+        lasted(rule.breached_seconds),
         f"{rule.incidents:,}",
-        _lasted(rule.firing_seconds),
+        lasted(rule.firing_seconds),
     ]
 
 
@@ -184,16 +177,12 @@ def _earlier(everything: Sequence[object], shown: Sequence[object]) -> str:
     return f"And {left_out:,} before these; --json lists all." if left_out else ""
 
 
-def _score(value: float | None) -> str:
-    return _NOTHING if value is None else f"{value:.3f}"
-
-
 def _percent(share: float | None) -> str:
     """Rounded down, so that a near miss never reads as 100% or as the objective itself."""
-    return _NOTHING if share is None else f"{math.floor(round(share * 10_000, 6)) / 100:.2f}%"
+    return NOTHING if share is None else f"{math.floor(round(share * 10_000, 6)) / 100:.2f}%"
 
 
-def _lasted(seconds: float) -> str:
+def lasted(seconds: float) -> str:
     return format_duration(timedelta(seconds=seconds)) if seconds else "0s"
 
 

@@ -10,9 +10,10 @@ from monitor.analysis.compare import Comparison, choose_measures, compare_runs
 from monitor.analysis.compare import compare as compare_answers
 from monitor.analysis.gate import MaxDrop
 from monitor.analysis.lookup import run_label
-from monitor.cli.comparison import print_comparison, print_markdown
+from monitor.analysis.table import CODE, Line, Styled
+from monitor.cli.comparison import details, outcome
 from monitor.cli.options import json_option, measures_parameters, relevant_from_option
-from monitor.cli.output import ExitStatus, complain, print_json
+from monitor.cli.output import ExitStatus, complain, print_blocks, print_json
 from monitor.cli.run_files import parse_measures, read_answers, read_judgments, split_list
 from monitor.config.models import Config, Monitor
 from monitor.model.errors import InputError
@@ -78,7 +79,11 @@ def compare(
         sides = {"control": labels[0], "treatment": labels[1]}
         print_json(sides | {"worse": found.worse} | vars(found))
     else:
-        (print_markdown if markdown else print_comparison)(labels, found, unavailable=unavailable)
+        title = Line([Styled(labels[1], CODE), " against ", Styled(labels[0], CODE)], level=3)
+        result = outcome(found, unavailable=unavailable)
+        # A comment is read from its top, and a terminal from its bottom.
+        body = [result, *details(found)] if markdown else [*details(found), result]
+        print_blocks([title, *body], as_markdown=markdown)
     if found.reasons:
         raise SystemExit(ExitStatus.BREACH)
     raise SystemExit(ExitStatus.UNKNOWN if unavailable else ExitStatus.PASS)

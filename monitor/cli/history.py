@@ -16,6 +16,7 @@ from monitor.cli.output import (
     number,
     print_json,
     print_line,
+    print_table,
     printable,
     write,
 )
@@ -80,15 +81,8 @@ def _print_history(found: ScoreHistory) -> None:
     )
     print_line()
     counts = ["scored", "failed"] if found.query_id is None else []
-    rows = [["runs", "from", *found.measures, *counts, ""], *_rows(found)]
-    # Laid out here, since rich takes seconds over a month of runs.
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    line = "  ".join(
-        f"{{:{'<' if at < 2 else '>'}{width}}}" for at, width in enumerate(widths[:-1])
-    )
-    header, *lines = (f"{line.format(*row)}  {row[-1]}".rstrip() for row in rows)
-    print_line(Styled(header, "dim"))
-    write("".join(f"{text}\n" for text in lines))
+    headers = ["runs", "from", *found.measures, *counts, ""]
+    print_table(headers, _rows(found), left=(0, 1, len(headers) - 1))
 
 
 def _rows(found: ScoreHistory) -> Iterator[list[str]]:
@@ -114,10 +108,10 @@ def _rows(found: ScoreHistory) -> Iterator[list[str]]:
 def _remarks(run: RunScores) -> Iterator[str]:
     blamed = {start.deploy.label for start in run.incidents if start.deploy}
     if others := [label for label in run.deploys if label not in blamed]:
-        yield f"deploy {printable(listed(others))}"
+        yield f"deploy {listed(others)}"
     for start in run.incidents:
         what = "incident" if start.alertname == AlertName.BREACH else start.alertname
-        after = f", after deploy {printable(truncate(start.deploy.label))}" if start.deploy else ""
+        after = f", after deploy {truncate(start.deploy.label)}" if start.deploy else ""
         yield f"{what} began{after}"
     if run.event:
         yield run.event.sentence

@@ -1,31 +1,32 @@
 """What commands print: results on stdout, complaints and progress on stderr.
 
 Everything passes through `printable`, and nothing is read as markup, so users' text stays text.
-rich is imported where it is used, as only a terminal needs it.
 """
 
 import json
+import os
 import re
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
-from itertools import zip_longest
+from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal
 
+import click
 import orjson
 
+from monitor.analysis.table import NOTHING as NOTHING
+from monitor.analysis.table import Line, Table, markdown, styled, text_lines
+from monitor.analysis.table import Styled as Styled
+from monitor.analysis.table import number as number
+from monitor.analysis.table import printable as printable
 from monitor.model.errors import InputError, Problem
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-    from rich.text import Text
-
-# Control characters, the marks that reorder text, and the halves of broken characters.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _VERDICT_STYLES = {"pass": "green", "breach": "bold red", "learning": "cyan"}
-NOTHING = "-"
+_COLOURS = {"red", "green", "yellow", "cyan"}
 
 
 class ExitStatus(IntEnum):
@@ -35,24 +36,8 @@ class ExitStatus(IntEnum):
     UNKNOWN = 3
 
 
-class Styled(NamedTuple):
-    """Text with a rich style, such as `bold red`, for a table cell or a part of a line."""
-
-    text: str
-    style: str
-
-
 def verdict(name: str) -> Styled:
     return Styled(name, _VERDICT_STYLES.get(name, "yellow"))
-
-
-def number(value: float | None, digits: int = 4) -> str:
-    return NOTHING if value is None or value != value else f"{value:.{digits}f}"
-
-
-def printable(text: object) -> str:
-    """One line that a terminal shows and does not obey."""
-    return _UNPRINTABLE.sub(lambda m: " " if m[0] in "\t\r\n" else ascii(m[0])[1:-1], str(text))
 
 
 def write(text: str) -> None:
@@ -82,12 +67,7 @@ def print_json(value: object) -> None:
 
 def print_line(*parts: object) -> None:
     """Prints the parts, some perhaps `Styled`, as one line. With none, an empty line."""
-    if not sys.stdout.isatty():
-        write("".join(map(_plain, parts)) + "\n")
-        return
-    from rich.text import Text
-
-    write(_render(Text.assemble(*map(_as_text, parts)), soft_wrap=True))
+    write("".join(_painted(styled(part)) for part in parts) + "\n")
 
 
 def print_heading(title: str) -> None:
@@ -98,21 +78,42 @@ def print_heading(title: str) -> None:
 def print_table(
     headers: Sequence[str], rows: Iterable[Sequence[object]], *, left: Sequence[int] = (0,)
 ) -> None:
-    """`left` lists the columns that hold text; the others are set to the right, as numbers."""
-    if not sys.stdout.isatty():
-        write(_plain_table([headers, *rows], left))
-        return
-    from rich.table import Table
+    _print_table(Table(headers, list(rows), left))
 
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    for position, header in enumerate(headers):
-        justify_left = position in left
-        table.add_column(
-            _as_text(header), justify="left" if justify_left else "right", overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*map(_as_text, row))
-    write("".join(line.rstrip() + "\n" for line in _render(table).splitlines()))
+
+def print_blocks(blocks: Iterable[Line | Table], *, as_markdown: bool = False) -> None:
+    """Prints lines and tables, with an empty line between them."""
+    for position, block in enumerate(blocks):
+        if position:
+            print_line()
+        if as_markdown:
+            write(markdown(block) + "\n")
+        elif isinstance(block, Table):
+            _print_table(block)
+        elif block.level:
+            print_line(*(Styled(styled(part).text, "bold") for part in block.parts))
+        else:
+            print_line(*block.parts)
+
+
+def _print_table(table: Table) -> None:
+    if table.title:
+        print_line(Styled(table.title, "bold"))
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    paint = _painted if width else attrgetter("text")
+    write("".join(f"{line}\n" for line in text_lines(table, paint, width)))
+    if table.note:
+        print_line(Styled(table.note, "dim"))
+
+
+def _painted(part: Styled) -> str:
+    """The text in its style, if stdout is a terminal that shows colours."""
+    is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    if is_plain or not (part.text and part.style and sys.stdout.isatty()):
+        return part.text
+    words = part.style.split()
+    colour = next((word for word in words if word in _COLOURS), None)
+    return click.style(part.text, colour, bold="bold" in words or None, dim="dim" in words or None)
 
 
 def complain(*problems: object, label: str = "error") -> None:
@@ -137,42 +138,3 @@ def progress_bars(totals: Mapping[str, int]) -> Iterator[Callable[[str, int], No
     with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
         tasks = {name: bars.add_task(printable(name), total=n) for name, n in totals.items()}
         yield lambda name, done: bars.advance(tasks[name], done)
-
-
-def _plain(part: object) -> str:
-    return printable(part.text if isinstance(part, Styled) else part)
-
-
-def _plain_table(rows: Sequence[Sequence[object]], left: Sequence[int]) -> str:
-    """For a pipe or a file, which has no colours and no width to fold cells into."""
-    columns = []
-    for position, column in enumerate(zip_longest(*rows, fillvalue="")):
-        cells = list(map(_plain, column))
-        widths = list(map(_width, cells))
-        widest, pad = max(widths), str.ljust if position in left else str.rjust
-        columns.append([pad(c, len(c) + widest - w) for c, w in zip(cells, widths, strict=True)])
-    return "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
-
-
-def _as_text(part: object) -> "Text":
-    from rich.text import Text
-
-    text, style = part if isinstance(part, Styled) else (part, "")
-    return Text(printable(text), style=style)
-
-
-def _render(renderable: "RenderableType", *, soft_wrap: bool = False) -> str:
-    from rich.console import Console
-
-    console = Console()
-    with console.capture() as capture:
-        console.print(renderable, soft_wrap=soft_wrap)
-    return capture.get()

@@ -1,37 +1,26 @@
 """`report`: a period's scores, objectives, incidents and deploys."""
 
-import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
-from urllib.parse import quote
 
 import click
 
 from monitor.analysis.archive import reading
 from monitor.analysis.report import MonitorReport
 from monitor.analysis.report import report as report_on
-from monitor.analysis.report_text import Table, other_tables, period_line, score_table, summary
+from monitor.analysis.report_text import other_tables, period_line, score_table, summary
+from monitor.analysis.table import Line, Table
 from monitor.cli.loading import load_for_database
 from monitor.cli.options import config_argument, json_option, monitor_option
-from monitor.cli.output import (
-    Styled,
-    print_heading,
-    print_json,
-    print_line,
-    print_table,
-    printable,
-    write_file,
-)
+from monitor.cli.output import print_blocks, print_json, write_file
 from monitor.cli.times import parse_period, since_option, until_option
 from monitor.model.errors import InputError
 from monitor.model.schedule import utc_now
+from monitor.web.views.period import period_report
 
 _DEFAULT_PERIOD = timedelta(days=30)
-_STYLES = {"met": "green", "at risk": "yellow", "missed": "bold red", "ongoing": "bold red"}
-# What could start markup, a link or a mention.
-_MARKUP = re.compile(r"[\\`*\[\]|~&#$]|<(?![ =])|\b_|_\b|(?<=:)/(?=/)|(?<=www)\.|(?<!\w)@")
 
 
 @click.command()
@@ -68,53 +57,23 @@ def report(
     if as_json:
         print_json({"since": start, "until": end, "monitors": reports})
     else:
-        (_print_report_markdown if markdown else _print_report)(reports, start, end)
+        print_blocks(_blocks(reports, start, end), as_markdown=markdown)
     if html:
-        from monitor.web.views.period import period_report
-
         write_file(html, period_report(reports, start, end))
 
 
-def _tables(report: MonitorReport) -> list[Table]:
-    scores = score_table(report)
-    if not sys.stdout.encoding.lower().startswith("utf"):  # it could not print the trend's bars
-        scores = scores._replace(headers=scores.headers[:-1], rows=[r[:-1] for r in scores.rows])
-    return [*([scores] if scores.rows else []), *other_tables(report)]
-
-
-def _print_report(reports: Sequence[MonitorReport], start: datetime, end: datetime) -> None:
-    print_line(period_line(start, end))
-    for report in reports:
-        print_heading(report.name)
-        print_line(summary(report, end))
-        for table in _tables(report):
-            print_heading(table.title)
-            rows = ([Styled(cell, _STYLES.get(cell, "")) for cell in row] for row in table.rows)
-            print_table(table.headers, rows, left=table.left)
-            if table.note:
-                print_line(Styled(table.note, "dim"))
-
-
-def _print_report_markdown(
+def _blocks(
     reports: Sequence[MonitorReport], start: datetime, end: datetime
-) -> None:
-    lines = ["# Retrieval quality", "", period_line(start, end)]
+) -> Iterator[Line | Table]:
+    yield Line(["Retrieval quality"], level=1)
+    yield Line([period_line(start, end)])
     for report in reports:
-        lines += ["", f"## {_escaped(report.name)}", "", _escaped(summary(report, end))]
-        for table in _tables(report):
-            lines += ["", f"### {table.title}", "", *_markdown_table(table)]
-            lines += ["", table.note] if table.note else []
-    for line in lines:
-        print_line(line)
-
-
-def _markdown_table(table: Table) -> list[str]:
-    rule = ["---" if at in table.left else "--:" for at in range(len(table.headers))]
-    rows = [list(map(_escaped, row)) for row in table.rows]
-    for at, link in table.links.items():
-        rows[at][0] = f"[{rows[at][0]}]({quote(link, safe=':/%[]')})"
-    return [f"| {' | '.join(row)} |" for row in (table.headers, rule, *rows)]
-
-
-def _escaped(cell: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", printable(cell))
+        yield Line([report.name], level=2)
+        yield Line([summary(report, end)])
+        scores = score_table(report)
+        if not sys.stdout.encoding.lower().startswith("utf"):  # it cannot print the trend's bars
+            rows = [row[:-1] for row in scores.rows]
+            scores = scores._replace(headers=scores.headers[:-1], rows=rows)
+        if scores.rows:
+            yield scores
+        yield from other_tables(report)

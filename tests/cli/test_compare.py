@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from markdown_it import MarkdownIt
@@ -121,6 +122,7 @@ def test_in_markdown_a_query_is_never_markup_a_link_or_a_mention(desk, treatment
     assert done.status == 1
     assert "table_open" in {block.type for block in blocks}
     assert not {"html_inline", "link_open", "image"} & {part.type for part in parts}
-    assert not any(set(part.content) & set("@#<`") for part in parts if part.type == "text")
+    plain = " ".join(part.content for part in parts if part.type == "text")
+    assert not re.search(r"(?<!\w)@|[#<`]", plain)
     code = {part.content for part in parts if part.type == "code_inline"}
     assert {f"q{n}: {text}".replace("\n", " ") for n, text in enumerate(texts)} <= code

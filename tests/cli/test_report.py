@@ -30,7 +30,7 @@ def test_compliance_counts_only_the_time_that_was_measured(timeline, report_at):
     assert (rule["breached_seconds"], rule["incidents"], rule["firing_seconds"]) == (900, 1, 1500)
     assert (rule["objective"]["met"], rule["objective"]["budget_left"]) == (
         False,
-        pytest.approx(0.75),
+        pytest.approx(-1),
     )
     names = [incident["alertname"] for incident in found["incidents"]]
     assert names == ["RetrievalSLOBreach", "RetrieverUnavailable"]
@@ -58,10 +58,11 @@ def test_an_unmeasured_period_never_reads_as_compliant(sqlite_timeline, report_a
 def test_the_table_and_markdown_say_the_same_and_names_stay_text(sqlite_timeline, report_at):
     sqlite_timeline.configure(rules=[RULE | {"name": "a|b <i>[x](y)"}])
     sqlite_timeline.run(good, good, bad, bad)
-    table, markdown = (report_at(sqlite_timeline, 20, *more).out for more in ([], ["--markdown"]))
+    table = report_at(sqlite_timeline, 20, "--since", "20m").out
+    markdown = report_at(sqlite_timeline, 20, "--markdown").out
     assert "66.66%" in table
     assert "ongoing" in table
-    assert "90% over 10h  at risk       91.66%" in table
+    assert re.search(r"90% +missed +66.66% +75.00% +-233.34%", table)
     assert r"| a\|b \<i>\[x\](y): precision@3 >= 0.9 | critical | 66.66% |" in markdown
 
 
@@ -116,14 +117,29 @@ def test_every_format_has_the_summary_and_one_row_for_the_incident(two_periods, 
 
 
 @pytest.mark.parametrize(
-    ("bad_runs", "status"), [(0, "met"), (3, "at risk"), (13, "missed")], ids=str
+    ("runs", "status", "left"),
+    [
+        ([good] * 20, "met", 1),
+        ([bad] * 2 + [good] * 18, "met", 0),
+        ([bad] * 3 + [good] * 17, "missed", -0.5),
+        ([good] + [down] * 15 + [good] * 4, "unknown", None),
+        ([bad] + [down] * 15 + [good] * 4, "unknown", None),
+        ([bad] * 3 + [down] * 15 + [good] * 2, "missed", -5),
+    ],
 )
-def test_an_objective_is_missed_only_when_its_budget_is_spent(
-    sqlite_timeline, report_at, bad_runs, status
+def test_an_objectives_status_is_that_of_the_whole_period(
+    sqlite_timeline, report_at, runs, status, left
 ):
+    sqlite_timeline.configure(rules=[RULE | {"window": "1h"}])
+    sqlite_timeline.run(*runs)
+    (found,) = report_at(sqlite_timeline, 105, "--since", "100m", "--json").json["monitors"]
+    objective = found["rules"][0]["objective"]
+    assert (objective["status"], objective["budget_left"]) == (status, pytest.approx(left))
+    assert objective["met"] == {"met": True, "missed": False, "unknown": None}[status]
+    assert f"Objectives: 1 {status}." in report_at(sqlite_timeline, 105, "--since", "100m").out
+
+
+def test_a_budgets_warning_is_not_another_incident(sqlite_timeline, report_at):
     sqlite_timeline.configure(rules=[RULE])
-    sqlite_timeline.run(good, *[bad] * bad_runs, good)
-    printed = report_at(sqlite_timeline, 5 * bad_runs + 15).out
-    shown, left = re.search(r"90% over 10h +([a-z ]+?) +(\S+)%", printed).groups()
-    assert (shown, float(left) < 0) == (status, status == "missed")
-    assert ("1 incident," in printed) == bool(bad_runs)  # a budget's warning is not another
+    sqlite_timeline.run(good, *[bad] * 13, good)
+    assert "1 incident," in report_at(sqlite_timeline, 80).out
