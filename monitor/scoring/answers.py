@@ -1,24 +1,21 @@
-"""Scores of a monitor's answers, in the order of its judged queries.
-
-The code for text is imported on use, so that scoring by ids starts sooner.
-"""
+"""Scores of a monitor's answers, in the order of its judged queries."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress, count, repeat
 from operator import ne
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from monitor.model.answer import Answer, Answers, Outcome
 from monitor.model.judgments import Judgments
 from monitor.model.measure import COVERAGE, RESULTS, WORDS, Floats, Measure
+from monitor.model.run import Run
 from monitor.scoring.cache import per_judgments, per_run
 from monitor.scoring.index import Flags, Index
 from monitor.scoring.measures import FORMULAS, best_scores, score_rankings
-
-if TYPE_CHECKING:  # scoring a run file needs no rules or schedules
-    from monitor.model.run import Run
+from monitor.scoring.passage_measures import PASSAGE_FORMULAS
+from monitor.scoring.passages import matchers
+from monitor.scoring.text import count_words
 
 _NOT_ASKED = Answer(outcome=Outcome.FAILED, reason="the run has no answer for this query")
 
@@ -39,54 +36,11 @@ def score_answers(
     return {measure: scores[measure] for measure in wanted}
 
 
-def score_measures(run: "Run", measures: Sequence[Measure]) -> dict[Measure, Floats]:
+def score_measures(run: Run, measures: Sequence[Measure]) -> dict[Measure, Floats]:
     """A run's scores under its own judgments. A measure deeper than the run has only NaN."""
-    scores: dict[Measure, Floats] = {}
-    for stage in {measure.stage for measure in measures}:
-        of_stage = [m for m in measures if m.stage == stage and run.reaches(m)]
-        scores |= _score_changes(run.judgments, stage, run.answers.get(stage, {}), of_stage)
+    scores = score_answers(run.judgments, run.answers, filter(run.reaches, measures))
     size = len(run.judgments.queries)
-    return {m: scores[m].copy() if m in scores else np.full(size, np.nan) for m in measures}
-
-
-def _score_changes(
-    judgments: Judgments, stage: str, answers: Mapping[str, Answer], measures: Sequence[Measure]
-) -> dict[Measure, Floats]:
-    """Most answers are those of the run before, and keep their scores."""
-    ordered, last = in_order(judgments, answers), _last_scored(judgments)
-    before, scores = last.get(stage, ((), {}))
-    if scores.keys() == set(measures):
-        scores = _updated(judgments, before, ordered, scores)
-    else:
-        scores = score_stage(judgments, answers, measures)
-    last[stage] = ordered, scores
-    return scores
-
-
-def _updated(
-    judgments: Judgments,
-    before: Sequence[Answer],
-    ordered: Sequence[Answer],
-    scores: dict[Measure, Floats],
-) -> dict[Measure, Floats]:
-    """The scores of `ordered`, given those of `before`."""
-    if not (at := changed_positions(before, ordered)):
-        return scores
-    changed, rankings = [_NOT_ASKED] * len(ordered), [_NOT_ASKED.ids] * len(ordered)
-    answered, same = np.zeros(len(ordered), np.bool_), np.ones(len(ordered), np.bool_)
-    for position in at:
-        changed[position] = answer = ordered[position]
-        rankings[position] = answer.ids
-    answered[at], same[at] = _answered(ordered[position] for position in at), False
-    new = _score(judgments, changed, rankings, answered, list(scores))
-    return {measure: np.where(same, values, new[measure]) for measure, values in scores.items()}
-
-
-@per_judgments
-def _last_scored(
-    _judgments: Judgments,
-) -> dict[str, tuple[Sequence[Answer], dict[Measure, Floats]]]:
-    return {}
+    return {m: scores[m] if m in scores else np.full(size, np.nan) for m in measures}
 
 
 def changed_positions(before: Sequence[Answer], after: Sequence[Answer]) -> list[int]:
@@ -97,27 +51,12 @@ def score_stage(
     judgments: Judgments, answers: Mapping[str, Answer], measures: Iterable[Measure]
 ) -> dict[Measure, Floats]:
     """Like `score_answers` for one stage's answers, whichever stage the measures name."""
-    ordered = in_order(judgments, answers)
-    rankings = [answer.ids for answer in ordered]
-    return _score(judgments, ordered, rankings, _answered(ordered), list(measures))
-
-
-def _answered(answers: Iterable[Answer]) -> Flags:
-    ok = Outcome.OK
-    return np.array([answer.outcome == ok for answer in answers], np.bool_)
-
-
-def _score(
-    judgments: Judgments,
-    ordered: Sequence[Answer],
-    rankings: Sequence[Sequence[str]],
-    answered: Flags,
-    wanted: Sequence[Measure],
-) -> dict[Measure, Floats]:
+    ordered, wanted = in_order(judgments, answers), list(measures)
+    answered = np.array([answer.outcome == Outcome.OK for answer in ordered], np.bool_)
     scores: dict[Measure, Floats] = {}
     if by_id := [measure for measure in wanted if measure.kind in FORMULAS]:
         index = _index(judgments)
-        found = score_rankings(index, rankings, by_id)
+        found = score_rankings(index, [answer.ids for answer in ordered], by_id)
         scored = index.scorable & answered
         scores = {measure: np.where(scored, values, np.nan) for measure, values in found.items()}
     for measure in wanted:
@@ -138,8 +77,6 @@ def _counts(answers: Sequence[Answer], measure: Measure) -> list[float]:
     k = measure.k
     if measure.kind == RESULTS:
         return [len(answer.ids[:k]) for answer in answers]
-    from monitor.scoring.text import count_words
-
     return [sum(map(count_words, a.texts[:k])) if _text_was_read(a) else np.nan for a in answers]
 
 
@@ -147,9 +84,6 @@ def _add_passage_scores(
     judgments: Judgments, answers: Sequence[Answer], scores: Mapping[Measure, Floats]
 ) -> None:
     """Coverage for each query with passages, and every measure for those without ids."""
-    from monitor.scoring.passage_measures import PASSAGE_FORMULAS
-    from monitor.scoring.passages import matchers
-
     judged = [measure for measure in scores if measure.kind in PASSAGE_FORMULAS]
     covers = any(measure.kind == COVERAGE for measure in judged)
     positions, by_text = judgments.positions, judgments.by_text
@@ -171,24 +105,19 @@ def _add_passage_scores(
 
 
 @per_run
-def score_run(run: "Run", judgments: Judgments, measure: Measure) -> Floats:
+def score_run(run: Run, judgments: Judgments, measure: Measure) -> Floats:
     """Any run's scores under `judgments`, which may be newer than its own.
 
     A query that the run did not ask, in the same words, has no score. Nor has any query when the
     measure looks deeper than the run did, since the hits that were never asked for are unknown.
     """
     answers = still_asked(run, judgments, measure.stage) if run.reaches(measure) else {}
-    last, known = _last_scored(judgments).get(measure.stage, ((), {}))
-    if measure in known:
-        ordered = in_order(judgments, answers)
-        scores = _updated(judgments, last, ordered, {measure: known[measure]})[measure]
-    else:
-        scores = score_stage(judgments, answers, [measure])[measure]
+    scores = score_stage(judgments, answers, [measure])[measure]
     scores.flags.writeable = False
     return scores
 
 
-def depth_problem(run: "Run", measure: Measure) -> str:
+def depth_problem(run: Run, measure: Measure) -> str:
     """Why the run has no score for the measure, if it is for want of depth."""
     if run.reaches(measure):
         return ""
@@ -196,7 +125,7 @@ def depth_problem(run: "Run", measure: Measure) -> str:
     return f"{measure} looks deeper than the {depth} results that run {run.run_id} holds"
 
 
-def still_asked(run: "Run", judgments: Judgments, stage: str) -> Mapping[str, Answer]:
+def still_asked(run: Run, judgments: Judgments, stage: str) -> Mapping[str, Answer]:
     """A run's answers to the queries of `judgments` that still have the text they had then."""
     answers = run.answers.get(stage, {})
     if run.judgments is judgments:

@@ -73,22 +73,11 @@ def count_ideographs(text: str) -> int:
     return 0 if text.isascii() else sum(map(len, _IDEOGRAPH_RUN.findall(text)))
 
 
-# By the text's hash, so as to keep no text alive.
-_word_counts: dict[int, int] = {}
-_MOST_WORD_COUNTS = 200_000
-
-
 def count_words(text: str) -> int:
     """What spaces separate, with each Chinese or Japanese character as a word."""
-    if (count := _word_counts.get(hash(text))) is None:
-        if count := count_ideographs(text):
-            count += sum(map(has_words, _IDEOGRAPH_RUN.sub(" ", text).split()))
-        else:
-            count = len(text.split())
-        if len(_word_counts) >= _MOST_WORD_COUNTS:
-            _word_counts.clear()
-        _word_counts[hash(text)] = count
-    return count
+    if ideographs := count_ideographs(text):
+        return ideographs + sum(map(has_words, _IDEOGRAPH_RUN.sub(" ", text).split()))
+    return len(text.split())
 
 
 _SPACED_LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"

@@ -12,7 +12,6 @@ from monitor.model.judgments import Judgments
 from monitor.model.measure import LATENCY, Floats
 from monitor.model.rule import Bound, Expectation, GroupResult, Rule, RuleStatus, Verdict
 from monitor.scoring.answers import ceilings
-from monitor.scoring.cache import per_judgments
 from monitor.scoring.index import Flags
 from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.feasibility import ceiling_problem, quoted_list, rule_ceiling
@@ -105,21 +104,6 @@ class _GroupValues:
 
 def judge_threshold(rule: Rule, bound: Bound, judgments: Judgments, scores: Floats) -> RuleStatus:
     """Judges per-query values, NaN where missing, by a rule that selects at least one query."""
-    if rule.expect.measure.kind == LATENCY:
-        return _judge(rule, bound, judgments, scores)
-    # Most changes to the answers leave a measure's scores as they were.
-    last, given = _last_judged(judgments), (rule, bound, scores.tobytes())
-    if (known := last.get(rule.key)) is None or known[0] != given:
-        known = last[rule.key] = given, _judge(rule, bound, judgments, scores)
-    return known[1]
-
-
-@per_judgments
-def _last_judged(_judgments: Judgments) -> dict[str, tuple[object, RuleStatus]]:
-    return {}
-
-
-def _judge(rule: Rule, bound: Bound, judgments: Judgments, scores: Floats) -> RuleStatus:
     groups = _GroupValues(rule, bound, judgments, scores)
     blamed = groups.breached if groups.breached.any() else groups.measured
     worst = groups.worst_queries(blamed)
