@@ -70,7 +70,7 @@ def breach(
         lines.append(f"Repeat the worst query: {_repeat_command(context, status.worst[0][0])}")
     lines[1:1] = _deploy_lines(context, fault.began.started_at)
     if rule.needs_history:
-        lines.append(f"If the change is intended: {_command(context, 'accept')}")
+        lines.append(_accept_line(context))
     return {**_words(summary, lines), **figures}
 
 
@@ -108,7 +108,7 @@ def judgments_degraded(context: AlertContext, began_at: datetime) -> dict[str, s
     lines = [
         f"Since {format_time(began_at)} the others are missing or have no relevant document, "
         "so no rule would notice if they broke.",
-        f"If the change is intended: {_command(context, 'accept')}",
+        _accept_line(context),
     ]
     summary = f"the judgments shrank from {context.shrunk_from:,} to {counted(now, 'query')}"
     return _words(f"{context.monitor}: {summary}", lines)
@@ -275,6 +275,11 @@ def _quoted(result: RunResult, query_id: str) -> str:
 def _command(context: AlertContext, command: str, *options: str) -> str:
     target = [context.config_path, "--monitor", context.monitor]
     return shlex.join(["retrieval-monitor", command, *target, *options])
+
+
+def _accept_line(context: AlertContext) -> str:
+    command = _command(context, "accept", "--run", str(context.result.run.run_id))
+    return f"If the change is intended: {command}"
 
 
 def _repeat_command(context: AlertContext, query_id: str) -> str:

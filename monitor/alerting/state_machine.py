@@ -96,6 +96,7 @@ class AlertStep:
         }
         self.fired: list[str] = []
         self.resolved: dict[str, Alert] = {}  # by firing
+        self._ended_silences: set[str] = set()  # by incident
         self._routing = routing
         self._now = now
         self._messages: list[Notification] = []
@@ -118,6 +119,12 @@ class AlertStep:
                     pages.closing_message(last.receiver, destination, last.page, ended, self._now)
                 )
         return messages
+
+    @property
+    def unsilenced_incidents(self) -> set[str]:
+        """Those whose own silences end with this step: they have resolved, or got worse."""
+        ended = {one.incident for one in self._before} - {s.incident for s in self.states.values()}
+        return (ended | self._ended_silences) - {""}
 
     def observe(self, conditions: Sequence[Condition]) -> None:
         """Count one run."""
@@ -190,18 +197,31 @@ class AlertStep:
             edited=condition.edited,
             confirm=condition.fire_after,
         )
-        if is_worse and state.alert:
-            if state.is_silenced(self._routing, self._now):
-                return state.extent  # so that it is news when the silence ends
-            self._worse.add(state.incident)
+        if is_worse and state.alert and not self._mark_worse(state):
+            return state.extent  # so that it is news when the window ends
         return extent
+
+    def _mark_worse(self, state: AlertState) -> bool:
+        """Make news of a worse incident. False if a window or a monitor's silence holds that back.
+
+        The incident's own silence ends, as whoever set it knew only of the earlier fault.
+        """
+        self._ended_silences.add(state.incident)
+        windows = tuple(w for w in self._routing.windows if w.incident != state.incident)
+        self._routing = self._routing._replace(windows=windows)
+        if state.is_silenced(self._routing, self._now):
+            return False
+        self._worse.add(state.incident)
+        return True
 
     def _follow_severity(self, state: AlertState, condition: Condition) -> AlertState:
         """Receivers route by severity and cannot change it, so the alert must fire anew."""
         severity = condition.labels["severity"]
         if state.alert is None or state.alert.labels["severity"] == severity:
             return state
-        refired = AlertState(alert=replace(state.alert, labels=condition.labels))
+        refired = replace(
+            state, alert=replace(state.alert, labels=condition.labels), edited_labels=None
+        )
         if refired.is_silenced(self._routing, self._now):
             return state  # the resolve would go out alone, and read as a recovery
         fresh = AlertState(
@@ -247,7 +267,8 @@ class AlertStep:
         if silenced or condition.verdict is not Verdict.BREACH:
             self.states[condition.key] = replace(state, silenced=silenced)
             return
-        has_news = not condition.breached_groups <= state.notified_groups.keys()
+        has_new_groups = not condition.breached_groups <= state.notified_groups.keys()
+        has_news = has_new_groups or state.incident in self._worse
         groups = {**state.notified_groups, **dict.fromkeys(condition.breached_groups, 0)}
         self.states[condition.key] = replace(
             state, page_key=state.page_key or state.firing, notified_groups=groups, silenced=False

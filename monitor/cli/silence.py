@@ -14,7 +14,7 @@ from monitor.cli.times import parse_time
 from monitor.config.models import Config
 from monitor.model.errors import InputError
 from monitor.model.schedule import Window, utc_now
-from monitor.text import format_duration, format_time, listed, parse_duration
+from monitor.text import format_duration, format_time, parse_duration
 
 
 @click.command()
@@ -54,7 +54,7 @@ def silence(
         silence_id = silences.add(config, window)
         _copy_to_alertmanager(config)
         said = (
-            f"Silence {silence_id} holds the pages of {_covers(window)} until "
+            f"Silence {silence_id} holds the pages of {window.scope} until "
             f"{format_time(now + window.duration)} ({format_duration(window.duration)})."
         )
         _print(_as_json(silence_id, window) if as_json else said)
@@ -89,11 +89,6 @@ def _length(duration: str | None, until: str | None, now: datetime) -> timedelta
     return ends_at - now
 
 
-def _covers(window: Window) -> str:
-    parts = [f"{label} {listed(values, 5)}" for label, values in window.match.items()]
-    return ", ".join(parts) or "every monitor"
-
-
 def _ends_at(window: Window) -> datetime:
     assert isinstance(window.opens, datetime)
     return window.opens + window.duration
@@ -101,7 +96,8 @@ def _ends_at(window: Window) -> datetime:
 
 def _as_json(silence_id: int, window: Window) -> dict[str, object]:
     times = {"starts_at": window.opens, "ends_at": _ends_at(window)}
-    return {"id": silence_id, **times, "match": window.match, "reason": window.reason}
+    match = {**window.match, "incident": [window.incident]} if window.incident else window.match
+    return {"id": silence_id, **times, "match": match, "reason": window.reason}
 
 
 def _print(result: str | dict[str, object]) -> None:
@@ -117,7 +113,7 @@ def _print_list(windows: dict[int, Window], now: datetime, *, as_json: bool) -> 
         rows = [
             (
                 number,
-                _covers(w),
+                w.scope,
                 format_time(_ends_at(w)),
                 format_duration(_ends_at(w) - now),
                 w.reason,

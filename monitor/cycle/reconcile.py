@@ -22,7 +22,12 @@ from monitor.model.run import UNSTORED
 from monitor.model.schedule import Window
 from monitor.slo.evaluate import accepted_state
 from monitor.store import monitors, outbox
-from monitor.store.events import add_firing, close_firings, unexpired_silences
+from monitor.store.events import (
+    add_firing,
+    close_firings,
+    end_incident_silences,
+    unexpired_silences,
+)
 from monitor.store.leases import LeaseOwner
 from monitor.store.monitors import MonitorState, StoredMonitor
 from monitor.store.series import rename_series
@@ -55,6 +60,7 @@ def end_step(
 ) -> MonitorState:
     """Queue the step's messages, and give the state that the caller must save."""
     close_firings(connection, step.resolved)
+    end_incident_silences(connection, step.unsilenced_incidents, now)
     outbox.add(connection, stored.name, step.notifications, now)
     return replace(stored.state, alerts=step.states)
 

@@ -24,6 +24,16 @@ class Deploy:
 
 
 @dataclass(frozen=True)
+class Acceptance:
+    """A use of `accept`: the run became the normal of `subjects`, its rules or its judgments."""
+
+    accepted_at: datetime
+    run_id: int
+    subjects: tuple[str, ...]
+    reason: str
+
+
+@dataclass(frozen=True)
 class Fault:
     """What the rules that one change breached have in common. They share one diagnosis.
 

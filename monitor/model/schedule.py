@@ -9,6 +9,7 @@ from typing import NamedTuple
 from cronsim import CronSim
 
 from monitor.model.alert import matches
+from monitor.text import listed
 
 Clock = Callable[[], datetime]
 
@@ -78,7 +79,8 @@ class Window:
     """A time in which paging waits, for the alerts whose labels match.
 
     It opens once at a moment, or at each slot of a cron expression. `all_monitors` says that
-    `match` lists every monitor that its config had, and stands for later ones too.
+    `match` lists every monitor that its config had, and stands for later ones too. With an
+    `incident`, it holds only that incident's alerts.
     """
 
     opens: datetime | Cron
@@ -86,6 +88,15 @@ class Window:
     match: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     reason: str = ""
     all_monitors: bool = False
+    incident: str = ""
+
+    @property
+    def scope(self) -> str:
+        """Which alerts it holds, such as `monitor help, rule recall@10`."""
+        if self.incident:
+            return f"incident {self.incident} of {self.match['monitor'][-1]}"
+        parts = [f"{label} {listed(values, 5)}" for label, values in self.match.items()]
+        return ", ".join(parts) or "every monitor"
 
     def applied_to(self, monitors: Sequence[str]) -> "Window":
         """As it holds for a config with these monitors. Another config's window stays as it is."""
@@ -96,11 +107,7 @@ class Window:
         return replace(self, match={**self.match, "monitor": covered})
 
     def covers(self, labels: Mapping[str, str], incident: str) -> bool:
-        """Whether it matches an alert. One that names an incident takes any rule that joins it."""
-        waived = (
-            ("incident", "rule") if incident in self.match.get("incident", ()) else ("incident",)
-        )
-        return matches({k: v for k, v in self.match.items() if k not in waived}, labels)
+        return self.incident in ("", incident) and matches(self.match, labels)
 
     def is_open(self, moment: datetime) -> bool:
         return self.open_until(moment) is not None

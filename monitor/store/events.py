@@ -1,7 +1,7 @@
-"""What happens beside the runs: incidents, silences and deploys."""
+"""What happens beside the runs: incidents, silences, accepted changes and deploys."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -120,27 +120,40 @@ _UNEXPIRED = select(silences).where(silences.c.ends_at > bindparam("now"))
 
 
 def add_silence(connection: Connection, window: Window) -> int:
+    """An incident has one silence, so a second one changes the first."""
     assert isinstance(window.opens, datetime)
-    new = insert(silences).values(
-        starts_at=window.opens,
-        ends_at=window.opens + window.duration,
-        matchers=orjson.dumps(window.match).decode(),
-        reason=window.reason,
-        all_monitors=window.all_monitors,
-    )
-    return inserted_id(connection.execute(new))
+    incident = {"incident": [window.incident]} if window.incident else {}
+    row = {
+        "starts_at": window.opens,
+        "ends_at": window.opens + window.duration,
+        "matchers": orjson.dumps({**window.match, **incident}).decode(),
+        "reason": window.reason,
+        "all_monitors": window.all_monitors,
+    }
+    for silence_id, other in unexpired_silences(connection, window.opens).items():
+        if window.incident and other.incident == window.incident:
+            connection.execute(update(silences).filter_by(id=silence_id), row)
+            return silence_id
+    return inserted_id(connection.execute(insert(silences).values(row)))
 
 
 def unexpired_silences(connection: Connection, now: datetime) -> dict[int, Window]:
+    return {row.id: _window(row) for row in connection.execute(_UNEXPIRED, {"now": now})}
+
+
+def _window(row: Row[Any]) -> Window:
+    match = _values_by_name(orjson.loads(row.matchers))
+    (incident,) = match.pop("incident", ("",))
+    duration = row.ends_at - row.starts_at
+    return Window(row.starts_at, duration, match, row.reason, row.all_monitors, incident)
+
+
+def silences_of(connection: Connection, names: Sequence[str], now: datetime) -> dict[int, Window]:
+    """Those in force for a config with these monitors, by id."""
     return {
-        row.id: Window(
-            row.starts_at,
-            row.ends_at - row.starts_at,
-            _values_by_name(orjson.loads(row.matchers)),
-            row.reason,
-            row.all_monitors,
-        )
-        for row in connection.execute(_UNEXPIRED, {"now": now})
+        silence_id: window.applied_to(names)
+        for silence_id, window in sorted(unexpired_silences(connection, now).items())
+        if set(names).intersection(window.match.get("monitor", names))
     }
 
 
@@ -148,6 +161,12 @@ def end_silence(connection: Connection, silence_id: int, now: datetime) -> bool:
     """End the silence now, and say whether there was one to end."""
     change = update(silences).where(silences.c.id == silence_id, silences.c.ends_at > now)
     return connection.execute(change.values(ends_at=now)).rowcount == 1
+
+
+def end_incident_silences(connection: Connection, ids: Collection[str], now: datetime) -> None:
+    for silence_id, window in unexpired_silences(connection, now).items() if ids else ():
+        if window.incident in ids:
+            end_silence(connection, silence_id, now)
 
 
 def add_deploy(connection: Connection, deploy: Deploy) -> None:

@@ -9,12 +9,12 @@ from aiohttp.typedefs import Handler
 from yarl import URL
 
 from monitor.store.errors import StoreError
-from monitor.web.actions import accept_incident, silence_incident, unsilence_incident
+from monitor.web.actions import accept_incident, silence_incident, unsilence
 from monitor.web.auth import PasswordGuard
 from monitor.web.context import BACKEND, CONTEXT, Backend, HttpError, RequestContext
 from monitor.web.handlers import Handlers, html_reply, json_reply
 from monitor.web.render import content_policy, path_prefix, render
-from monitor.web.views.incident import incident_view
+from monitor.web.views.incident import incident_page, incident_view
 from monitor.web.views.monitor import monitor_view
 from monitor.web.views.overview import monitor_list, overview
 from monitor.web.views.query import query_view
@@ -51,12 +51,13 @@ def create_app(backend: Backend) -> web.Application:
             web.get("/readyz", _readyz),
             web.get("/", handlers.page(overview, "overview.html")),
             web.get(monitor, handlers.page(monitor_view, "monitor.html")),
-            web.get(incident, handlers.page(incident_view, "incident.html")),
+            web.get(incident, handlers.page(incident_page, "incident.html")),
             web.get("/runs/{run}", handlers.page(run_view, "run.html")),
             web.get("/query", handlers.page(query_view, "query.html")),
             web.post(f"{monitor}/run", handlers.run_and_show),
             web.post(f"{incident}/silence", handlers.button(silence_incident)),
-            web.post(f"{incident}/unsilence", handlers.button(unsilence_incident)),
+            web.post(f"{incident}/unsilence", handlers.button(unsilence)),
+            web.post("/unsilence", handlers.button(unsilence)),
             web.post(f"{incident}/accept", handlers.button(accept_incident)),
             web.get("/api/monitors", handlers.data(monitor_list)),
             web.get(f"/api{monitor}", handlers.data(monitor_view)),

@@ -110,12 +110,13 @@ class Handlers:
         return _see_other(_links(context).monitor(context.monitor().name, **filters))
 
     def button(self, action: Action) -> Handler:
-        """For a form on the incident page, to which it leads back."""
+        """For a form on an incident's page or the overview, to which it leads back."""
 
         async def handle(request: web.Request) -> web.Response:
             context = request[CONTEXT]
             await self._backend.db.write(action, context, _form(await request.read()))
-            return _see_other(_links(context).incident(context.params["incident"]))
+            links, incident = _links(context), context.params.get("incident")
+            return _see_other(links.incident(incident) if incident else links.overview())
 
         return handle
 

@@ -8,15 +8,14 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from monitor.analysis.accept import judgments_wait, waiting_rules
-from monitor.config.models import Monitor
-from monitor.cycle.rule_identity import follow_rules
+from monitor.analysis.accept import figures_to_accept, judgments_wait, shown, waiting_rules
+from monitor.analysis.archive import Archive
 from monitor.diagnosis.advice import Advice, Command
 from monitor.model.alert import AlertName
 from monitor.model.incident import Incident
 from monitor.model.rule import Rule
-from monitor.store.events import unexpired_silences
-from monitor.store.monitors import MonitorState
+from monitor.model.schedule import Window
+from monitor.store.events import silences_of
 from monitor.web.context import RequestContext
 
 LONGEST_REASON = 200
@@ -63,12 +62,12 @@ class NextStep(NamedTuple):
 
 
 class Silence(NamedTuple):
-    """A silence in force. Only one that holds this monitor alone `can_end` from its page."""
+    """A silence in force or, with no `id`, an open maintenance window."""
 
-    id: int
+    id: int | None
     ends_at: datetime
     reason: str
-    can_end: bool
+    scope: str
 
 
 class Acceptable(NamedTuple):
@@ -83,13 +82,17 @@ class Acceptable(NamedTuple):
 
 @dataclass(frozen=True)
 class NextSteps:
-    """`accepts` names the rules that accepting would resolve; the others stay firing."""
+    """`accepts` names the rules that accepting would resolve; the others stay firing.
+
+    `new_normal` has the figures of the latest run that it would make normal.
+    """
 
     check: str
     steps: Sequence[NextStep]
     silences: Sequence[Silence]
     can_accept: bool = False
     accepts: Sequence[str] = ()
+    new_normal: Sequence[str] = ()
 
 
 def general_advice(name: AlertName, query_id: str | None) -> Advice:
@@ -101,46 +104,53 @@ def general_advice(name: AlertName, query_id: str | None) -> Advice:
 
 
 def next_steps(
-    connection: Connection,
-    context: RequestContext,
-    monitor: Monitor,
-    state: MonitorState,
-    incident: Incident,
-    advice: Advice,
+    archive: Archive, context: RequestContext, incident: Incident, advice: Advice
 ) -> NextSteps:
+    monitor = archive.monitor
+
     def step(command: Command) -> NextStep:
         chosen = () if command == _VALIDATE else ("--monitor", monitor.name)
         words = ("retrieval-monitor", command.name, str(context.config.path), *chosen)
         return NextStep(command.purpose, shlex.join([*words, *command.options]))
 
-    found = acceptable(monitor, state, incident)
+    found = acceptable(archive, incident)
+    figures = figures_to_accept(archive, found.rules, archive.latest_id, judgments=found.judgments)
     return NextSteps(
         advice.check,
         list(map(step, advice.commands)),
-        silences_over(connection, context, incident),
+        silences_in_force(archive.connection, context, incident),
         bool(found),
         [rule.name for rule in found.rules],
+        [f"{name} at {shown(value)}" for name, value in figures.items()],
     )
 
 
-def acceptable(monitor: Monitor, state: MonitorState, incident: Incident) -> Acceptable:
+def acceptable(archive: Archive, incident: Incident) -> Acceptable:
     firing = [each for each in incident.firings if each.alert.ends_at is None]
     keys = {each.rule_key for each in firing}
-    waiting = waiting_rules(monitor, follow_rules(state, monitor.rules))
+    waiting = waiting_rules(archive.monitor, archive.state)
     shrunk = any(each.alert.labels["alertname"] == AlertName.JUDGMENTS for each in firing)
-    return Acceptable([r for r in waiting if r.key in keys], shrunk and judgments_wait(state))
+    return Acceptable(
+        [r for r in waiting if r.key in keys], shrunk and judgments_wait(archive.state)
+    )
 
 
-def silences_over(
-    connection: Connection, context: RequestContext, incident: Incident
+def silences_in_force(
+    connection: Connection, context: RequestContext, incident: Incident | None = None
 ) -> list[Silence]:
-    """The silences that hold any of the incident's firing alerts."""
-    firing = [each.alert for each in incident.firings if each.alert.ends_at is None]
-    stored = sorted(unexpired_silences(connection, context.now).items())
-    windows = {number: window.applied_to(context.config.names) for number, window in stored}
+    """The config's silences and open windows: all, or those that hold an alert of the incident."""
+
+    def is_wanted(window: Window) -> bool:
+        return incident is None or any(
+            window.covers(each.alert.labels, incident.id)
+            for each in incident.firings
+            if each.alert.ends_at is None
+        )
+
+    windows: list[tuple[int | None, Window]] = [(None, w) for w in context.config.maintenance]
+    windows += silences_of(connection, context.config.names, context.now).items()
     return [
-        Silence(number, ends_at, window.reason, window.match.get("monitor") == (incident.monitor,))
-        for number, window in windows.items()
-        if (ends_at := window.open_until(context.now))
-        and any(window.covers(alert.labels, incident.id) for alert in firing)
+        Silence(number, ends_at, window.reason, window.scope)
+        for number, window in windows
+        if (ends_at := window.open_until(context.now)) and is_wanted(window)
     ]

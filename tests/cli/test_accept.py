@@ -3,7 +3,7 @@ import shlex
 from tests.support.commands import command
 from tests.support.daemon import DaemonProcess
 from tests.support.processes import free_port
-from tests.support.watched import bad, good, monitor_section
+from tests.support.watched import bad, good, monitor_section, only
 
 REGRESSION = "no_regression(ndcg@10)"
 LEARNT = [good] * 10
@@ -15,13 +15,26 @@ def test_the_command_in_an_alert_resolves_it_and_the_change_becomes_normal(desk,
     description = desk.pager.alerts[0]["annotations"]["description"]
     done = command(*shlex.split(description.partition("If the change is intended: ")[2])[1:])
     assert done.status == 0
-    assert (
-        done.out == f"help: run 12 is the new normal of {REGRESSION}, and its alert is resolved.\n"
+    assert done.out == (
+        f"help: run 12 is the new normal of {REGRESSION}, at 0.469, and its alert is resolved.\n"
     )
     assert desk.pages == [("firing", REGRESSION), ("resolved", REGRESSION)]
     assert desk.record(bad, bad)["status"] == "pass"
     assert desk("accept", "--json").json == {"accepted": []}
     assert desk.record(lambda query_id: [])["status"] == "breach"
+
+
+def test_the_command_in_an_alert_is_refused_once_more_has_broken(desk):
+    desk.configure(rules=[REGRESSION])
+    half = only({f"q{n}" for n in range(10)}, bad)
+    desk.record(*LEARNT, half, half, bad)
+    description = desk.pager.alerts[0]["annotations"]["description"]
+    done = command(*shlex.split(description.partition("If the change is intended: ")[2])[1:])
+    assert done.status == 2
+    assert "was 0.735 in run 12 and is 0.469 in the latest, run 13" in done.err
+    assert desk.pages == [("firing", REGRESSION)]
+    desk.record(bad)
+    assert desk("accept", "--run", 13).status == 0
 
 
 def test_the_resolve_gives_the_reason(desk):

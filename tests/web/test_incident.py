@@ -1,6 +1,7 @@
 """The incident page: what it says, where it leads, and what its buttons do."""
 
 import asyncio
+import re
 import shlex
 from datetime import timedelta
 
@@ -160,6 +161,76 @@ async def test_a_silence_holds_a_rule_that_joins_later_unless_it_is_more_severe(
         await eventually(lambda: "severe" in str(hook.requests), "the critical alert")
         assert "3 alerts" in (await site.ask(path)).text
         assert "joins" not in str(hook.requests)
+
+
+def nothing(_query_id):
+    return []
+
+
+async def silenced(site, hook, ranker=bad):
+    alerts = [{"type": "slack", "url": f"{hook.url}/chat"}, {"type": "webhook", "url": hook.url}]
+    path = await broken(site, ranker=ranker, alerts=alerts)
+    await eventually(lambda: len(hook.requests) == 2, "the first messages")
+    for _tap in range(2):
+        await site.press(f"{path}/silence", reason="rolling back", **{"for": "2h"})
+    assert (await site.ask("/")).text.count("Silenced until") == 1
+    return path
+
+
+async def test_a_silence_ends_with_its_incident_and_holds_no_later_fault(site):
+    with run_receiver() as hook:
+        await silenced(site, hook)
+        await site.run(good, good)
+        assert "Silenced" not in (await site.ask("/")).text
+        await site.run(nothing)
+        # Each receiver gets the first firing, its resolve, and the new firing.
+        await eventually(lambda: len(hook.requests) == 6, "the later fault")
+
+
+async def test_a_silence_ends_when_its_incident_gets_worse(site):
+    with run_receiver() as hook:
+        await silenced(site, hook)
+        await site.run(bad, bad, bad)
+        assert "Silenced" in (await site.ask("/")).text
+        await site.run(nothing)
+        await eventually(lambda: "It has got worse" in str(hook.requests), "the chat's update")
+        await eventually(lambda: len(hook.requests) == 4, "the webhook's update")
+        assert "Silenced" not in (await site.ask("/")).text
+
+
+async def test_the_overview_lists_each_silence_and_open_window_and_ends_a_silence(site):
+    windows = [
+        {"start": "2030-01-07 11:00", "duration": "3h", "reason": "moving house"},
+        {"start": "2030-01-08 11:00", "duration": "3h", "reason": "tomorrow"},
+    ]
+    path = await broken(site, maintenance=windows)
+    await site.press(f"{path}/silence", reason="rolling back", **{"for": "2h"})
+    page = await site.ask("/")
+    assert "Maintenance until 2030-01-07 14:00:00 UTC: moving house" in page.text
+    assert "Silenced until 2030-01-07 14:00:15 UTC: rolling back" in page.text
+    assert "tomorrow" not in page.text
+    (number,) = re.findall(r'name="id" value="(\d+)"', page.body)
+    assert (await site.press("/unsilence", id=number)).headers["Location"] == "/"
+    assert "Silenced" not in (await site.ask("/")).text
+
+
+async def test_the_page_leads_with_the_present_and_accepts_only_what_it_showed(site):
+    path = await broken(site, REGRESSION, ranker=only(ODD, bad), learning=10)
+    first = await site.ask(path)
+    assert f"with {REGRESSION} at 0.735" in first.text
+    await site.run(bad)
+    second = await site.ask(path)
+    assert "1.000 → 0.469" in second.text
+    assert f"with {REGRESSION} at 0.469" in second.text
+    assert "1.000 → 0.735" in (await site.ask(second.link("When it fired"))).text
+
+    old, new = (re.search(r'name="run" value="(\d+)"', page.body)[1] for page in (first, second))
+    for form in ({"run": old}, {}):
+        refused = await site.press(f"{path}/accept", reason="retired", **form)
+        assert refused.status == 409
+        assert "was 0.735" in refused.text
+    await site.run(bad)
+    assert (await site.press(f"{path}/accept", reason="retired", run=new)).status == 303
 
 
 async def test_accepting_resolves_the_regression_tells_why_and_leaves_a_threshold_firing(site):

@@ -13,7 +13,7 @@ from monitor.config.models import Monitor
 from monitor.diagnosis.advice import Advice, advise
 from monitor.model.alert import Alert, AlertName
 from monitor.model.errors import InputError
-from monitor.model.incident import Deploy, Firing, Incident, describe_coverage
+from monitor.model.incident import Acceptance, Deploy, Firing, Incident, describe_coverage
 from monitor.model.measure import FINAL, LATENCY
 from monitor.model.rule import Rule
 from monitor.model.run import RunResult
@@ -23,7 +23,7 @@ from monitor.text import counted
 from monitor.web.breakdown import QueryRow, query_table
 from monitor.web.context import HttpError, RequestContext
 from monitor.web.figures import figure, unit_of
-from monitor.web.next_steps import NextSteps, general_advice, next_steps, silences_over
+from monitor.web.next_steps import NextSteps, general_advice, next_steps, silences_in_force
 from monitor.web.periods import TimeRange, period_around
 from monitor.web.summary import MonitorSummary, broken_summary, stored_summary
 from monitor.web.trends import ABOUT_FAILURES, TrendReader, Trends
@@ -32,6 +32,7 @@ from monitor.web.views.run import stored_result
 
 _QUERIES_COMPARED = 8
 _QUERIES_LISTED = 10
+_FOLLOW_THE_RUNS = (AlertName.BREACH, *ABOUT_FAILURES)
 _UNKNOWN = (
     "No incident has this id. `retention` may have deleted it, its monitor may have left the "
     "config, or its alert was about the database failing, and so could not be stored."
@@ -45,7 +46,7 @@ class IncidentView:
     `alert` has the words that it fired with, and `rule` is that alert's. `standing` is the
     monitor's now. A breach of a ranking rule has `evidence`, over the queries that `covers` names,
     or all. Other alerts have `details`, and list the failed or slowest `queries`. `missing` says
-    why there is neither, when there should be.
+    why there is neither, when there should be. `shows` is the choice of run, where there is one.
     """
 
     id: str
@@ -68,6 +69,8 @@ class IncidentView:
     evidence: Evidence | None = None
     queries: Sequence[QueryRow] = ()
     missing: str = ""
+    shows: str | None = None
+    accepted: Sequence[Acceptance] = ()
 
 
 def requested_incident(
@@ -82,8 +85,15 @@ def requested_incident(
     return incident, monitor
 
 
-def incident_view(connection: Connection, context: RequestContext) -> IncidentView:
-    """With `run=latest`, all evidence is the latest run's instead of the one that fired."""
+def incident_page(connection: Connection, context: RequestContext) -> IncidentView:
+    """An open incident leads with the present, which may be far worse than when it fired."""
+    return incident_view(connection, context, while_open="latest")
+
+
+def incident_view(
+    connection: Connection, context: RequestContext, while_open: str = "fired"
+) -> IncidentView:
+    """The parameter `run` chooses whose evidence it has: the `latest`, or the one that `fired`."""
     incident, monitor = requested_incident(connection, context)
     stored = monitors.find(connection, incident.monitor)
     standing = (
@@ -93,14 +103,18 @@ def incident_view(connection: Connection, context: RequestContext) -> IncidentVi
     )
     view = _outline(context, incident, standing)
     if monitor is None or standing.run_id is None:
-        silences = silences_over(connection, context, incident)
+        silences = silences_in_force(connection, context, incident)
         return replace(view, next_steps=NextSteps("", (), silences))
-    archive, latest = Archive(connection, monitor), bool(context.choice("run", ["latest"]))
+    archive, alert = Archive(connection, monitor), incident.alert
+    if alert.labels["alertname"] in _FOLLOW_THE_RUNS:
+        default = "fired" if alert.ends_at else while_open
+        view = replace(view, shows=context.choice("run", ["latest", "fired"]) or default)
+    latest = view.shows == "latest"
     view = _with_charts(view, archive, context, incident)
     if latest:
         view = replace(view, run_id=archive.latest_id, details=())
     view, advice = _explained(view, archive, context, incident.lead, latest=latest)
-    steps = next_steps(connection, context, monitor, archive.state, incident, advice)
+    steps = next_steps(archive, context, incident, advice)
     return replace(view, next_steps=steps)
 
 

@@ -12,6 +12,7 @@ from monitor.store.events import resolved_since
 from monitor.store.monitors import StoredMonitor
 from monitor.text import counted, listed
 from monitor.web.context import Paged, RequestContext
+from monitor.web.next_steps import Silence, silences_in_force
 from monitor.web.periods import RANGES, recent_period
 from monitor.web.summary import DisplayState, MonitorSummary, broken_summary, stored_summary
 from monitor.web.trends import ChartEvent, TrendReader, Trends, incident_event
@@ -41,6 +42,7 @@ class Overview:
     cards: Paged[MonitorCard]
     resolved: Paged[tuple[str, ChartEvent]]
     faults: Sequence[str]
+    silences: Sequence[Silence]
 
 
 def monitor_list(
@@ -69,6 +71,7 @@ def overview(connection: Connection, context: RequestContext) -> Overview:
             [stored[name].id for name in context.config.names if name in stored],
         ),
         list(_faults(context)),
+        silences_in_force(connection, context),
     )
 
 
