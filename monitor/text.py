@@ -88,5 +88,14 @@ def format_duration(duration: timedelta) -> str:
     return " ".join(parts[:2]).strip()
 
 
+def format_size(size: float) -> str:
+    """Bytes in a unit that suits them: `640 kB`, `115 MB`, `1.2 GB`."""
+    for unit in ("kB", "MB", "GB"):
+        size /= 1000
+        if size < 999.5 or unit == "GB":
+            break
+    return f"{size:,.{1 if size < 10 else 0}f} {unit}"
+
+
 def stage_name(stage: str) -> str:
     return f"stage {stage}" if stage else "the last stage"

@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import shlex
+import socket
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -27,6 +28,7 @@ from monitor.config.env import Expansion
 from monitor.config.node import read_retriever
 from monitor.judgments.advice import weaknesses
 from monitor.judgments.settings import FileSource
+from monitor.model.alert import short_hash
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
 from monitor.model.secrets import Secrets
@@ -229,13 +231,20 @@ def _measure_and_write(prober: Prober, reading: StartingSet, found: Discovery, o
 
     plan = RulePlan(reading.judgments, reading.loaded.origins, found.has_text)
     source = reading.source or FileSource(path=made_path)
-    text = draft_config(name, _judgments_entry(source, output), found, first_run, plan)
+    text = draft_config(
+        _config_id(output), name, _judgments_entry(source, output), found, first_run, plan
+    )
     if reading.made:
         write_query_set(reading.made, made_path)
     write_file(output, text, mode="x")
     _print_scores(output, reading, found, first_run, plan)
     _print_cost(first_run)
     return text
+
+
+def _config_id(output: Path) -> str:
+    """Unique, yet the same when the file is written anew beside the database of the last one."""
+    return f"{_name(output)}-{short_hash(socket.gethostname(), str(output.resolve()))[:6]}"
 
 
 def _name(output: Path) -> str:

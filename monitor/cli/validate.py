@@ -1,7 +1,7 @@
 """`validate`: all that can be checked with no network."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import click
@@ -24,7 +24,11 @@ from monitor.model.errors import InputError
 from monitor.model.rule import Rule
 from monitor.model.schedule import Every, Schedule, utc_now
 from monitor.slo.feasibility import rule_ceiling
-from monitor.text import counted, format_duration, format_time, listed
+from monitor.text import counted, format_duration, format_size, format_time, listed
+
+# As SQLite stores them: an answer whose ranking has changed, and a hit's text of a few sentences.
+_ANSWER_BYTES = 60
+_TEXT_BYTES = 400
 
 
 @click.command()
@@ -34,8 +38,8 @@ from monitor.text import counted, format_duration, format_time, listed
 def validate(config_path: Path, monitor: str | None, as_json: bool) -> None:
     """Check a config and its judgments, with no network.
 
-    Shows what was read, the best scores that the judgments allow, what makes them weak, and the
-    next run times. Unset environment variables only warn.
+    Shows what was read, the best scores that the judgments allow, what makes them weak, the
+    next run times and how fast the database may grow. Unset environment variables only warn.
     """
     config = load_config(config_path, strict_secrets=False)
     warn(*config.warnings)
@@ -79,6 +83,7 @@ class _MonitorFacts:
     schedule: str
     next_runs: list[datetime]
     advice: list[str]
+    most_bytes_per_day: int
 
 
 @dataclass(frozen=True)
@@ -87,6 +92,7 @@ class _ConfigFacts:
     monitors: list[_MonitorFacts]
     receivers: list[str]
     warnings: list[str]
+    retention: str | None
 
 
 def _summarise(config: LoadedConfig, monitor_name: str | None, now: datetime) -> _ConfigFacts:
@@ -95,6 +101,7 @@ def _summarise(config: LoadedConfig, monitor_name: str | None, now: datetime) ->
         monitors=[_monitor(config, monitor, now) for monitor in config.select(monitor_name)],
         receivers=[receiver.route.receiver for receiver in config.receivers],
         warnings=list(map(str, config.warnings)),
+        retention=format_duration(config.retention) if config.retention else None,
     )
 
 
@@ -111,7 +118,22 @@ def _monitor(config: LoadedConfig, monitor: Monitor, now: datetime) -> _MonitorF
         schedule=_schedule(monitor.schedule),
         next_runs=next_runs,
         advice=[] if monitor.live else weaknesses(judgments),
+        most_bytes_per_day=_most_bytes_per_day(monitor, now),
     )
+
+
+def _most_bytes_per_day(monitor: Monitor, now: datetime) -> int:
+    """An estimate for a retriever whose rankings and texts differ in every run."""
+    per_query = sum(
+        _ANSWER_BYTES + (stage.depth * _TEXT_BYTES if stage.settings.text else 0)
+        for stage in monitor.stages
+    )
+    first = last = monitor.schedule.after(now)
+    runs = 0
+    while last - first < timedelta(weeks=1) and runs < 1000:
+        runs, last = runs + 1, monitor.schedule.after(last)
+    runs_per_day = runs * timedelta(days=1) / (last - first)
+    return round(per_query * len(monitor.judgments.queries) * runs_per_day)
 
 
 def _judgments(monitor: Monitor, file_format: str) -> _JudgmentFacts:
@@ -151,6 +173,10 @@ def _print_summary(summary: _ConfigFacts) -> None:
         print_line()
     receivers = ", ".join(summary.receivers) or "no receiver; add `alerts` to be told of a breach"
     print_line(f"Alerts go to {receivers}.")
+    if summary.retention:
+        print_line(f"Runs are kept for {summary.retention}.")
+    else:
+        print_line("Runs are kept for ever; set `retention: 90d` to limit the database's size.")
     print_line(Styled(f"{summary.config} is valid.", "green"))
 
 
@@ -161,6 +187,7 @@ def _print_monitor(monitor: _MonitorFacts) -> None:
         counts += [counted(read.judged, "judgment"), f"{read.relevant:,} relevant"]
     if read.passages:
         counts.append(counted(read.passages, "passage"))
+    growth = f"up to about {format_size(monitor.most_bytes_per_day)} a day, if every answer changes"
     facts = {
         "judgments": read.files and f"{', '.join(read.files)} ({read.format})",
         "read": read.files and ", ".join(counts),
@@ -170,6 +197,7 @@ def _print_monitor(monitor: _MonitorFacts) -> None:
         "depth": ", ".join(f"{stage} {depth}" for stage, depth in monitor.depths.items()),
         "schedule": monitor.schedule,
         "next runs": ", ".join(map(format_time, monitor.next_runs)),
+        "stores": read.files and growth,
     }
     print_line(Styled(monitor.name, "bold"))
     for name, fact in facts.items():

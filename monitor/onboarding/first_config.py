@@ -119,13 +119,15 @@ def _failures(run: Run) -> tuple[int, str]:
 
 
 def draft_config(
-    name: str, judgments: Any, found: Discovery, first_run: FirstRun, plan: RulePlan
+    config_id: str, name: str, judgments: Any, found: Discovery, first_run: FirstRun, plan: RulePlan
 ) -> str:
     """The config as YAML, with comments."""
     *earlier, _ = found.stages
     measures = [*dict.fromkeys(plan.measures), *map(plan.of_earlier_stage, earlier)]
     lines = [
         "# Written by `retrieval-monitor init`. Check edits with `retrieval-monitor validate`.",
+        _commented(f"id: {flow(config_id)}", "tells it from others on the same database"),
+        _commented("retention: 90d", "older runs are deleted"),
         "monitors:",
         f"  - name: {flow(name)}",
         _commented(

@@ -36,6 +36,19 @@ def test_it_tells_what_was_read_and_what_is_weak(tmp_path, golden):
     assert "advice: " in done.out
 
 
+def test_it_estimates_the_growth_and_says_when_nothing_limits_it(tmp_path):
+    queries = (f"- {{query: about {n}, relevant: [d{n}]}}\n" for n in range(100))
+    (tmp_path / "golden.yaml").write_text("".join(queries))
+    config = write_config(tmp_path, "golden.yaml")
+    assert "up to about 1.7 MB a day" in command("validate", config).out
+    config.write_text(config.read_text().replace("type: http", "type: http, text: snippet"))
+    shown = command("validate", config).out
+    assert "up to about 117 MB a day" in shown
+    assert "kept for ever" in shown
+    config.write_text(config.read_text() + "retention: 30d\n")
+    assert "kept for 30d" in command("validate", config).out
+
+
 def test_next_runs_follow_the_cron_and_its_zone(tmp_path, golden):
     path = write_config(tmp_path, golden, "    cron: 30 9 * * 1\n    timezone: Asia/Tokyo")
     runs = command("validate", path, "--json").json["monitors"][0]["next_runs"]

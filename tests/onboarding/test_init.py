@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from monitor.config.load import load_config
 from tests.support.commands import command, process
 from tests.support.engines import change_meilisearch, run_meilisearch
 from tests.support.processes import free_port
@@ -289,3 +290,14 @@ def test_qrels_keep_their_queries_file_and_relevance_level(tmp_path):
         command("init", "qrels", "--url", server.url, *flags)
         assert checked()["precision@3"] == pytest.approx(1 / 3)
     assert written()["judgments"] == {"path": "qrels", "queries": "topics.tsv", "relevant_from": 2}
+
+
+def test_each_config_gets_its_own_id_and_a_retention():
+    Path("other").mkdir()
+    with serve_api(plain_api) as api:
+        for output in ("monitor.yaml", "other/monitor.yaml"):
+            done = command("init", "judgments.csv", "--url", api.url, "-o", output)
+            assert done.status == 0, done.err
+    one, other = (load_config(Path(name, "monitor.yaml")) for name in (".", "other"))
+    assert len({one.id, other.id, "monitor.yaml"}) == 3
+    assert one.retention.days == 90
