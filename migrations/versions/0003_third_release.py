@@ -2,6 +2,9 @@
 
 import json
 from collections.abc import Callable
+from datetime import datetime, timedelta
+from os.path import relpath
+from pathlib import PurePath
 from typing import Any
 
 import sqlalchemy as sa
@@ -17,6 +20,7 @@ _ROWS_PER_PAGE = 500
 
 def upgrade() -> None:
     _wait_for_older_processes()
+    _rewrite_json("monitors", "state", _record_config_id)
 
 
 def _sql(statement: str, **values: Any) -> "sa.CursorResult[*tuple[Any, ...]]":
@@ -44,3 +48,18 @@ def _wait_for_older_processes() -> None:
     """Each transaction of release 0.2 begins by reading the version, and stops if it is newer."""
     if op.get_bind().dialect.name == "postgresql":
         op.execute("LOCK TABLE alembic_version IN ACCESS EXCLUSIVE MODE")
+
+
+def _record_config_id(state: Json, _row: sa.Row[Any]) -> None:
+    """No config has declared an id yet, so each goes by its file's name."""
+    if old := state.get("config"):
+        path = PurePath(old["path"])
+        state["config"] = {
+            "id": path.name,
+            "retriever": old.get("retriever", ""),
+            "file": relpath(old.get("included_file") or path, path.parent),
+        }
+    if latest := state.get("latest"):
+        # The schedule is not stored, so allow for a weekly one. The next run corrects it.
+        overdue_at = datetime.fromisoformat(latest["started_at"]) + timedelta(days=15)
+        state["overdue_at"] = overdue_at.isoformat().replace("+00:00", "Z")

@@ -6,7 +6,7 @@ from datetime import datetime
 from monitor.analysis.archive import NoRunsError, reading
 from monitor.analysis.lookup import no_such_rule, rules_named
 from monitor.config.models import Config
-from monitor.cycle.ownership import refuse_if_foreign
+from monitor.cycle.ownership import is_in_broken_file, refuse_if_foreign
 from monitor.model.errors import InputError
 from monitor.model.schedule import Window
 from monitor.store.database import Database
@@ -33,12 +33,9 @@ def matcher(config: Config, monitor: str | None, rule: str | None) -> dict[str, 
 def _monitor_names(config: Config) -> tuple[str, ...]:
     """With those that a daemon may still run, though the config no longer shows them."""
     names = [*config.names, *(name for one in config.broken for name in one.previous_names)]
-    if files := {str(one.file.absolute()) for one in config.broken if one.file}:
+    if config.broken:
         with suppress(NoRunsError), reading(config) as connection:
-            stored = find_all(connection).values()
-            names += (
-                m.name for m in stored if m.state.config and m.state.config.included_file in files
-            )
+            names += (m.name for m in find_all(connection).values() if is_in_broken_file(config, m))
     return tuple(dict.fromkeys(names))
 
 

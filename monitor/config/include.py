@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from monitor.config.models import BrokenMonitor, Monitor, Receiver
+from monitor.config.models import BrokenMonitor, Config, Monitor, Receiver
 from monitor.config.monitors import MonitorReader, with_labels
 from monitor.config.node import Findings, Node
 from monitor.config.sections import IncludedFile
@@ -74,15 +74,22 @@ def matching_files(patterns: Iterable[Path]) -> list[Path]:
     return [Path(path) for paths in found for path in paths if os.path.isfile(path)]  # noqa: PTH113
 
 
-def open_included(node: Node, typed: tuple[str, ...], policy: AlertPolicy) -> list[MonitorFile]:
-    """The files that `include` names, each once."""
+def open_included(
+    node: Node, typed: tuple[str, ...], policy: AlertPolicy, running: Config | None
+) -> list[MonitorFile]:
+    """The files that `include` names, each once.
+
+    A pattern with no match may be a mount that failed. It stands for the files that it matched in
+    the `running` config, or else for itself, so that they count as broken and not as removed.
+    """
     paths: dict[Path, Path] = {}
-    for position, text in enumerate(typed):
-        found = matching_files(include_patterns(node.folder, [text]))
-        if not found and glob.escape(text) != text:
-            node[position].warn(f"no file matches `{text}`")
-        elif not found:
-            found = [beside(node.folder, text)]
+    known = running.files if running else ()
+    for text, pattern in zip(typed, include_patterns(node.folder, typed), strict=True):
+        found = (
+            matching_files([pattern])
+            or [path for path in known if path.absolute().match(str(pattern.absolute()))]
+            or [beside(node.folder, text)]
+        )
         paths |= {path.resolve(): path for path in found}
     paths.pop(node.path.resolve(), None)
     if len(paths) > _MOST_FILES:
@@ -95,6 +102,11 @@ def _open(include: Node, path: Path, policy: AlertPolicy) -> MonitorFile:
     findings = include.findings.for_part()
     file = MonitorFile(os.path.relpath(path, include.folder), path, findings, policy)
     with replace(include, findings=findings).reporting():
+        if not path.exists():
+            findings.files.append(path)
+            raise ValueError(
+                f"no file matches `{file.name}`; bring it back, or take it out of `include`"
+            )
         file.read(Node.open(path, findings))
     if file.top is None:
         # Its labels and receivers are how its team hears of the fault.
@@ -103,9 +115,9 @@ def _open(include: Node, path: Path, policy: AlertPolicy) -> MonitorFile:
     return file
 
 
-def owners_first(files: list[MonitorFile], running: Iterable[Monitor]) -> list[MonitorFile]:
+def owners_first(files: list[MonitorFile], running: Config | None) -> list[MonitorFile]:
     """So that a copy of a team's file is the one in error, wherever its name sorts."""
-    owners = {monitor.name: monitor.file for monitor in running}
+    owners = {monitor.name: monitor.file for monitor in running.monitors} if running else {}
 
     def takes_a_name(file: MonitorFile) -> bool:
         names = (str(item["name"].value).strip() for item in file.items("monitors", MOST_MONITORS))

@@ -52,12 +52,12 @@ def load_config(
     *,
     strict_secrets: bool = True,
     isolate: bool = False,
-    running: Iterable[Monitor] = (),
+    running: Config | None = None,
 ) -> LoadedConfig:
     """Raises InputError with every problem. Without `strict_secrets`, unset variables only warn.
 
     With `isolate`, a problem of one monitor or one included file only puts that in `broken`.
-    The file of a `running` monitor keeps its name, if another file has it too.
+    `running` is the config in force, if this is a reload.
     """
     findings = Findings(strict_secrets)
     top = Node.open(path, findings)
@@ -83,10 +83,10 @@ def load_config(
     )
 
 
-def _read_config(top: Node, section: ConfigFile, running: Iterable[Monitor]) -> LoadedConfig:
+def _read_config(top: Node, section: ConfigFile, running: Config | None) -> LoadedConfig:
     reader, policy = MonitorReader(), with_labels(AlertPolicy(), section)
     main = MonitorFile(top.path.name, top.path, top.findings, policy, top)
-    included = open_included(top["include"], section.include, policy)
+    included = open_included(top["include"], section.include, policy, running)
     read_monitors([main, *owners_first(included, running)], reader)
     read = [monitor for file in (main, *included) for monitor in file.monitors]
     if not (read or top.findings.errors or any(file.findings.errors for file in included)):
@@ -103,6 +103,7 @@ def _read_config(top: Node, section: ConfigFile, running: Iterable[Monitor]) -> 
     return LoadedConfig(
         path=top.path,
         id=section.id or top.path.name,
+        previous_ids=section.previous_ids,
         monitors=tuple(m for file in usable for m in file.monitors if isinstance(m, Monitor)),
         broken=(
             *(monitor for monitor in read if isinstance(monitor, BrokenMonitor)),

@@ -137,6 +137,7 @@ class Config:
     monitors: tuple[Monitor, ...]
     database: str = field(repr=False)
     id: str = ""
+    previous_ids: tuple[str, ...] = ()
     listen: tuple[str, int] = ("127.0.0.1", 9873)
     external_url: str | None = None
     password: str | None = field(default=None, repr=False)

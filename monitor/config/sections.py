@@ -155,6 +155,8 @@ class ConfigFile(IncludedFile):
 
     id: Name | None = None
     """Tells this config from others that share its database. Default: the file's name."""
+    previous_ids: OneOrMore = ()
+    """Ids of the configs that its monitors belonged to before. It takes the monitors over."""
     include: OneOrMore = ()
     """Files with more `monitors` and `alerts`, such as `teams/*.yaml`."""
     database: Annotated[str, Field(min_length=1)] = "sqlite:///monitor.db"

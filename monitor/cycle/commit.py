@@ -29,7 +29,6 @@ from monitor.cycle.reconcile import begin_step, end_step, follow_rule_edits
 from monitor.cycle.rule_identity import moved_keys, record_rules
 from monitor.model.alert import AlertName
 from monitor.model.answer import Answers
-from monitor.model.errors import InputError
 from monitor.model.incident import Fault, Firing
 from monitor.model.rule import Rule, RuleStatus, Span
 from monitor.model.run import History, RunResult, RunSummary
@@ -171,13 +170,8 @@ class Recorder:
         if self._overruled_at is None:
             self._overruled_at, about = now, {"monitor": self.monitor.name}
             log.warning("monitor left to a replica with a different config", extra=about)
-        is_no_rollout = now - self._overruled_at > _LONGEST_ROLLOUT
-        if is_no_rollout and replicas.waits_for_retriever(connection, self._owner, self.monitor):
-            raise InputError(
-                f"another daemon on this database runs `{self.monitor.name}` with another "
-                "retriever, so this one is not watched. Stop that daemon, or give this monitor "
-                "another `name`, or this config its own `database`"
-            )
+        if now - self._overruled_at > _LONGEST_ROLLOUT:
+            replicas.refuse_other_retriever(connection, self._owner, self.monitor)
         return True
 
 
@@ -254,6 +248,7 @@ class RunTransaction:
         state = replace(
             state,
             latest=self._summary(result),
+            overdue_at=ownership.overdue_at(self.monitor, state.latest, self.now),
             last_slot=self.claim.slot or state.last_slot,
             rule_states={**state.rule_states, **result.rule_states},
             baselines={**state.baselines, **self._baselines(result)},

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 from functools import partial
@@ -10,6 +10,7 @@ from uuid import uuid4
 
 from sqlalchemy import Connection
 
+from monitor.alerting.conditions import BROKEN_KEY
 from monitor.config.models import Config, Monitor, Receiver
 from monitor.cycle.commit import Recorder
 from monitor.cycle.ownership import ours, register
@@ -71,16 +72,25 @@ async def check_and_record(
         outcomes = await asyncio.gather(*map(one, monitors), return_exceptions=True)
         await _follow_config(config, db, clock)
         await deliver_now(config, db, clock)
+        is_unheard = has_unheard_fault(config, await db.read(monitor_rows.find_all))
     if fault := next((o for o in outcomes if isinstance(o, BaseException)), None):
         raise fault
-    if config.heartbeat and len(monitors) == len(config.monitors):
+    if config.heartbeat and len(monitors) == len(config.monitors) and not is_unheard:
         await send_heartbeat(config.heartbeat, config.secrets)
     return dict(outcome for outcome in outcomes if not isinstance(outcome, BaseException))
 
 
+def has_unheard_fault(config: Config, stored: Mapping[str, StoredMonitor]) -> bool:
+    """Whether a broken monitor is not watched, and no receiver takes its alert."""
+    routing = routing_for(config, ())
+    unwatched = (stored.get(one.name) for one in config.broken if not one.running)
+    states = (one.state.alerts.get(BROKEN_KEY) if one else None for one in unwatched)
+    return not all(one and one.alert and routing.new_routes(one.alert, {}) for one in states)
+
+
 async def deliver_now(config: Config, db: AsyncDatabase, clock: Clock) -> None:
     """Try each receiver's messages once. What fails stays in the outbox."""
-    stored = ours(config, (await db.read(monitor_rows.find_all)).values())
+    stored = ours(config, (await db.read(monitor_rows.find_all)).values(), clock())
     until = await db.read(_next_check_overdue_at, config, stored, clock())
     routing = routing_for(config, (await db.read(unexpired_silences, clock())).values())
     names = {monitor.name for monitor in stored}
@@ -102,7 +112,7 @@ async def deliver_now(config: Config, db: AsyncDatabase, clock: Clock) -> None:
 async def sync_silences(config: Config, clock: Clock) -> None:
     """Copy the silences to Alertmanager now, as there may be no daemon to do it."""
     async with open_database(config) as db:
-        stored = ours(config, (await db.read(monitor_rows.find_all)).values())
+        stored = ours(config, (await db.read(monitor_rows.find_all)).values(), clock())
         routing = routing_for(config, (await db.read(unexpired_silences, clock())).values())
         workers = (
             OutboxWorker(one.route, one.settings, config.secrets, db, clock)

@@ -14,6 +14,7 @@ from sqlalchemy import Connection
 from monitor.alerting.conditions import BROKEN_KEY, possible_keys
 from monitor.config.models import Config, Monitor
 from monitor.cycle.fingerprint import fingerprint, retriever_fingerprint
+from monitor.model.errors import InputError
 from monitor.store import leases, monitors
 from monitor.store.leases import LeaseOwner
 
@@ -95,6 +96,14 @@ def waits_for_retriever(connection: Connection, owner: LeaseOwner, monitor: Moni
     theirs -= {retriever_fingerprint(monitor), None}
     stored = monitors.find(connection, monitor.name) if theirs else None
     return bool(stored and stored.state.config and stored.state.config.retriever in theirs)
+
+
+def refuse_other_retriever(connection: Connection, owner: LeaseOwner, monitor: Monitor) -> None:
+    if waits_for_retriever(connection, owner, monitor):
+        raise InputError(
+            f"a daemon on this database runs `{monitor.name}` with another retriever. Stop that "
+            "daemon, or give this monitor another `name`, or this config its own `database`"
+        )
 
 
 def is_command(owner: LeaseOwner) -> bool:

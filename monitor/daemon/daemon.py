@@ -237,9 +237,9 @@ class Daemon:
                 ending.append(self._runners.pop(name))
         await asyncio.gather(*(runner.stop() for runner in ending))
 
-        self.config = replace(config, monitors=tuple(wanted.values()))
+        before, self.config = self.config, replace(config, monitors=tuple(wanted.values()))
         self._notifier.configure()
-        self._housekeeping.config_changed()
+        self._housekeeping.config_changed(before)
         # Before any run, so that a replica with an older config leaves edited monitors to us.
         await self._do_chore("write", self._housekeeping.announce)
         for name in {runner.monitor.name for runner in ending} - wanted.keys():

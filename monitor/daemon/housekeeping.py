@@ -1,6 +1,7 @@
 """The daemon's chores in the database: announcing itself, reconciling alerts, and retention."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -16,11 +17,12 @@ from monitor.model.schedule import Clock
 from monitor.store import monitors, retention
 from monitor.store.async_database import AsyncDatabase
 from monitor.store.errors import StoreError
+from monitor.store.monitors import StoredMonitor
 
 log = logging.getLogger(__name__)
 
 _PRUNE_EVERY = timedelta(hours=1)
-_DOUBT_A_GAP_FOR = timedelta(days=1)
+_CLOCK_JUMP_GRACE = timedelta(days=1)
 
 
 class Housekeeping:
@@ -35,11 +37,15 @@ class Housekeeping:
         self._clock = clock
         self._announced = False
         self._to_check: set[str] = set()
+        self._removed: set[str] = set()  # by a reload, which the database does not know yet
         self._pruned_at: datetime | None = None
 
-    def config_changed(self) -> None:
+    def config_changed(self, before: Config) -> None:
+        config = self._config()
         self._announced, self._pruned_at = False, None
-        self.state_changed([*self._cache.monitors, *(one.name for one in self._config().broken)])
+        self._removed |= set(before.names)
+        self._removed -= {*config.names, *config.previous_names}
+        self.state_changed(self._cache.monitors)
 
     def state_changed(self, names: Iterable[str]) -> None:
         self._to_check.update(names)
@@ -61,10 +67,13 @@ class Housekeeping:
         """Announce this daemon, and resolve the alerts that no running config can raise."""
         config, db = self._config(), self._db
         await self.announce()
-        if not self._to_check:
-            return
-        known, wanted = self._cache.monitors, self._to_check.union(b.name for b in config.broken)
-        names = out_of_step(config, [known[name] for name in wanted if name in known])
+        if removed := set(self._removed):
+            await db.write(ownership.mark_removed, removed)
+            self._removed -= removed
+        # A monitor that the config lacks becomes overdue with no change of its state.
+        owned = self._cache.owned()
+        wanted = self._to_check.union(owned.keys() - config.names, (b.name for b in config.broken))
+        names = out_of_step(config, [owned[name] for name in wanted & owned.keys()])
         if config is self._config():
             # They stay until they are in step, which may have to wait for another replica to go.
             self._to_check = set(names)
@@ -72,25 +81,43 @@ class Housekeeping:
                 await db.write(follow_config, config, db.owner, names, self._clock())
 
     async def prune(self) -> None:
-        """Delete what is older than `retention`: after a start or a reload, then hourly."""
+        """Delete what is older than its `retention`: after a start or a reload, then hourly."""
         config, now = self._config(), self._clock()
-        if config.retention is None or not self._cache.loaded:
+        pause = min(_PRUNE_EVERY, config.retention or _PRUNE_EVERY)
+        if not self._cache.loaded or (self._pruned_at and abs(now - self._pruned_at) < pause):
             return
-        if self._pruned_at and abs(now - self._pruned_at) < min(_PRUNE_EVERY, config.retention):
-            return
-        names = await self._db.read(ownership.prunable, config, self._db.owner)
+        stored = await self._db.read(monitors.find_all, dict(self._cache.monitors))
+        for kept_for, names in _by_retention(config, stored.values(), now).items():
+            await self._prune(config, names, kept_for, now)
+        self._pruned_at = now if config is self._config() else None
+
+    async def _prune(
+        self, config: Config, names: list[str], kept_for: timedelta, now: datetime
+    ) -> None:
         # A gap in the runs may be a clock that was set forward, so it counts only after a while.
-        doubt, believed = min(_DOUBT_A_GAP_FOR, config.retention), now
-        if last := await self._db.read(retention.last_start_before, names, now - doubt):
-            believed = min(now, max(one.stale_at(last) for one in config.monitors) + doubt)
-        deleted, cutoff = 0, believed - config.retention
+        grace = min(_CLOCK_JUMP_GRACE, kept_for)
+        if last := await self._db.read(retention.last_start_before, names, now - grace):
+            now = min(now, max(one.stale_at(last) for one in config.monitors) + grace)
+        deleted, cutoff = 0, now - kept_for
         for name in names:
             while batch := await self._db.write(_prune_batch, name, cutoff):
                 deleted += batch
         await self._db.write(retention.prune_rest, names, cutoff)
-        self._pruned_at = now if config is self._config() else None
         if deleted:
             log.info("old runs deleted", extra={"runs": deleted})
+
+
+def _by_retention(
+    config: Config, stored: Iterable[StoredMonitor], now: datetime
+) -> dict[timedelta, list[str]]:
+    """The config's monitors by their own retention. A removed one keeps the last that it had."""
+    groups = defaultdict(list)
+    for one in ownership.ours(config, stored, now):
+        kept_for = one.state.config and one.state.config.retention
+        # While the config and the database disagree, as in a rollout, nothing is deleted.
+        if kept_for and (kept_for == config.retention or one.name not in config.names):
+            groups[kept_for].append(one.name)
+    return groups
 
 
 def _prune_batch(connection: Connection, name: str, cutoff: datetime) -> int:

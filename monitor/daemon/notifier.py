@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from datetime import datetime, timedelta
 from functools import partial
 
-from monitor.alerting.conditions import BROKEN_KEY
 from monitor.config.models import Config
+from monitor.cycle.record import has_unheard_fault
 from monitor.daemon.state_cache import StateCache
 from monitor.delivery.heartbeat import send_heartbeat
 from monitor.delivery.orphans import is_orphaned, log_orphans, settle_orphans
@@ -151,17 +151,11 @@ class Heartbeat:
         self.run_was_stored = False
         if self._sent_at and abs(now - self._sent_at) < _HEARTBEAT_GAP:
             return
-        if self._has_unheard_fault(config):
+        if has_unheard_fault(config, self._cache.monitors):
             return
         if all(status.latest and now <= status.stale_at for status in self._cache.statuses()):
             self._sent_at = now
             self.failures += not await send_heartbeat(config.heartbeat, config.secrets)
-
-    def _has_unheard_fault(self, config: Config) -> bool:
-        """Whether a broken monitor is not watched, and no receiver takes its alert."""
-        routing, unwatched = self._cache.routing(), (b for b in config.broken if not b.running)
-        states = (self._cache.state(one.name).alerts.get(BROKEN_KEY) for one in unwatched)
-        return not all(s and s.alert and routing.new_routes(s.alert, {}) for s in states)
 
 
 def _is_idle(task: asyncio.Task[None] | None) -> bool:

@@ -38,8 +38,7 @@ class Reloader:
         # Taken first, so that an edit during loading is loaded too.
         before = self._look()
         try:
-            running = current.monitors if current else ()
-            config = load_config(self._path, isolate=True, running=running)
+            config = load_config(self._path, isolate=True, running=current)
         except InputError as error:
             self._loaded = _marks(p.path for p in error.problems if p.path) | before
             raise

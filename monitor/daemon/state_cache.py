@@ -43,7 +43,6 @@ class StateCache:
         self._silences: dict[int, Window] = {}
         self._statuses: dict[str, tuple[Monitor, StoredMonitor | None, MonitorStatus]] = {}
         self._watched_since: dict[str, datetime] = {}
-        self._owned: tuple[tuple[Config, int] | None, dict[str, StoredMonitor]] = (None, {})
 
     async def refresh(self) -> dict[str, MonitorState]:
         """Read what is new, and give the earlier state of each monitor that it bears on."""
@@ -90,12 +89,9 @@ class StateCache:
         return self.monitors[name].state if name in self.monitors else _NO_STATE
 
     def owned(self) -> Mapping[str, StoredMonitor]:
-        """The config's stored monitors, present and past. Worked out again only after a change."""
-        config = self._config()
-        if self._owned[0] != (present := (config, self.changes)):
-            found = ours(config, list(self.monitors.values()))
-            self._owned = (present, {stored.name: stored for stored in found})
-        return self._owned[1]
+        """The config's stored monitors, present and past."""
+        found = ours(self._config(), list(self.monitors.values()), self._clock())
+        return {stored.name: stored for stored in found}
 
     def routing(self) -> Routing:
         return routing_for(self._config(), self._silences.values())

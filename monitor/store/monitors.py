@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
 
 from sqlalchemy import Connection, bindparam, select, update
@@ -35,20 +35,12 @@ class RuleRecord:
 
 @dataclass(frozen=True)
 class ConfigRecord:
-    """The config that a monitor belongs to, in enough detail to recognise it elsewhere.
+    """The config that a monitor belongs to, and what that config last said of it."""
 
-    `retriever`, `judgments` and `destinations` are hashes. `monitors` are some of the config's
-    monitors, and `replicas` the paths that replicas have had it at.
-    """
-
-    path: str
-    host: str = ""
-    retriever: str = ""
-    judgments: str = ""
-    destinations: tuple[str, ...] = ()
-    monitors: tuple[str, ...] = ()
-    replicas: tuple[str, ...] = ()
-    included_file: str = ""  # that has the monitor, if the config itself does not
+    id: str
+    retriever: str = ""  # a hash
+    file: str = ""  # the one that has the monitor, from the config's folder
+    retention: timedelta | None = None
 
 
 @dataclass(frozen=True)
@@ -72,6 +64,7 @@ class MonitorState:
     faults: Mapping[str, Fault] = field(default_factory=dict)
     rules: Mapping[str, RuleRecord] = field(default_factory=dict)
     config: ConfigRecord | None = None
+    overdue_at: datetime | None = None  # from then on, a config that lacks it has removed it
 
     @property
     def firing(self) -> tuple[Alert, ...]:

@@ -1,10 +1,10 @@
 """What on-call is told, from answers through to the outbox."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
+from monitor.cycle.ownership import mark_removed
 from monitor.cycle.reconcile import accept, follow_config, out_of_step
 from monitor.cycle.replicas import announce
 from monitor.model.schedule import Window
@@ -201,6 +201,7 @@ def test_what_was_removed_resolves_only_once_no_replica_has_it(timeline, edit):
     timeline.run(bad, bad)
     old_plan = timeline.config
     timeline.configure(**edit)
+    timeline.write(mark_removed, {"help"} - {timeline.monitor.name})
     timeline.write(announce, old_plan, LeaseOwner("old", timedelta(minutes=1)))
     follow_the_config(timeline)
     timeline.run(bad)
@@ -208,20 +209,6 @@ def test_what_was_removed_resolves_only_once_no_replica_has_it(timeline, edit):
     timeline.write(announce, old_plan, LeaseOwner("old", timedelta(seconds=-1)))
     follow_the_config(timeline)
     assert timeline.told() == FIRED_AND_RESOLVED
-
-
-def test_another_config_in_the_folder_keeps_its_alerts_until_its_file_is_gone(watch):
-    watch.run(bad, bad)
-    first = watch.config.path
-    text = first.read_text()
-    watch.configure(name="other")
-    first.write_text(text)
-    watch.config = replace(watch.config, path=first.with_name("other.yaml"))
-    follow_the_config(watch)
-    assert watch.told() == [("fired", BREACH)]
-    first.unlink()
-    follow_the_config(watch)
-    assert watch.told() == FIRED_AND_RESOLVED
 
 
 def test_a_group_that_recovered_is_news_when_it_breaches_again(watch):

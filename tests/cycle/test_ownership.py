@@ -1,13 +1,14 @@
 """Configs that share a database either keep to their own monitors or are refused."""
 
+import asyncio
 import json
-import shutil
 
 import pytest
 
+from monitor.daemon.service import running
 from tests.support.commands import command
 from tests.support.daemon import DaemonProcess
-from tests.support.processes import free_port
+from tests.support.processes import eventually, free_port
 from tests.support.receiver import Reply, run_receiver
 from tests.support.watched import bad, good, monitor_section, run_search, write_judgments
 
@@ -56,47 +57,58 @@ def b(tmp_path):
         yield Team(tmp_path, search, pager)
 
 
-@pytest.fixture
-def move_host(monkeypatch):
-    """Continues on another host, from which a folder of the last one is out of sight."""
-
-    def move(name, left_behind):
-        monkeypatch.setattr("socket.gethostname", lambda: name)
-        shutil.rmtree(left_behind)
-
-    return move
-
-
 FIRED = [("firing", "help")]
 RESOLVED = [*FIRED, ("resolved", "help")]
 
 
-@pytest.mark.parametrize("other", ["one/staging.yaml", "two/prod.yaml"])
-def test_another_config_with_the_same_monitor_name_is_refused(a, b, other):
+def listen():
+    return f"127.0.0.1:{free_port()}"
+
+
+async def more_runs(daemon, name, count):
+    target = daemon.status().runs_stored.get(name, 0) + count
+    await eventually(lambda: daemon.status().runs_stored.get(name, 0) >= target, "more runs")
+
+
+@pytest.mark.parametrize(
+    ("file", "keys"), [("one/staging.yaml", {}), ("two/prod.yaml", {"id": "staging.yaml"})]
+)
+def test_another_id_is_refused_the_same_monitor(a, b, file, keys):
     a.write("one/prod.yaml").record(bad, bad)
-    b.write(other)
-    for refused in (b.record(good), b("silence", "--for", "1h"), b("run")):
+    b.write(file, **keys)
+    for refused in (b.record(good), b("silence", "--for", "1h"), b("accept"), b("run")):
         assert refused.status == 2
-        assert f"belongs to {a.path}" in refused.err
-        assert "another `name`" in refused.err
+        for words in ("`prod.yaml`", "`staging.yaml`", "another `name`", "previous_ids"):
+            assert words in refused.err
     a.record(good, good)
     assert (a.pages, b.pages) == (RESOLVED, [])
 
 
-def test_another_config_is_refused_from_another_host_too(a, b, move_host):
-    a.write("one/prod.yaml").record(bad, bad)
-    move_host("staging-host", a.path.parent)
-    assert b.write("one/staging.yaml").record(good).status == 2
+@pytest.mark.parametrize("other", ["one/b.yaml", "two/a.yaml"], ids=["another id", "the same id"])
+async def test_a_second_config_neither_resolves_nor_prunes_the_first_one_s_monitor(a, b, other):
+    await asyncio.to_thread(a.write("one/a.yaml", "help search").record, good, bad, bad, bad)
+    b.write(other, "shop", every="100ms", retention="200ms", listen=listen())
+    await asyncio.to_thread(b.record, good, good)
+    async with running(b.path) as daemon:
+        await more_runs(daemon, "shop", 12)
+    assert (a.pages, b.pages) == ([("firing", "help search")], [])
+    assert len(a("history", "--json").json["runs"]) == 4
+    await asyncio.to_thread(a.record, good, good)
+    assert a.pages[1:] == [("resolved", "help search")]
 
 
-@pytest.mark.parametrize("other", ["one/b.yaml", "two/monitor.yaml", "another host"])
-def test_configs_with_their_own_monitors_leave_each_other_alone(a, b, other, move_host):
-    a.write("one/monitor.yaml").record(bad, bad)
-    if other == "another host":
-        move_host("b-host", a.path.parent)
-    b.write("one/monitor.yaml" if other == "another host" else other, "shop")
-    b.record(bad, bad, good, good)
-    assert (a.pages, b.pages) == (FIRED, [("firing", "shop"), ("resolved", "shop")])
+async def test_a_monitor_resolves_at_once_when_its_daemon_reloads_without_it(a):
+    a.search.ranker, keys = bad, {"every": "100ms", "listen": listen()}
+    async with running(a.write("monitor.yaml", **keys).path):
+        await eventually(lambda: a.pages == FIRED, "the breach")
+        a.write("monitor.yaml", "shop", **keys)
+        await eventually(lambda: ("resolved", "help") in a.pages, "the resolve")
+
+
+async def test_a_command_is_refused_a_monitor_that_a_daemon_runs_with_another_retriever(a, b):
+    async with running(a.write("one/monitor.yaml", listen=listen()).path):
+        refused = await asyncio.to_thread(b.write("two/monitor.yaml").record, good)
+    assert (refused.status, "with another retriever" in refused.err) == (2, True)
 
 
 def test_a_silence_holds_only_its_own_config_and_only_that_can_end_it(a, b):
@@ -116,19 +128,23 @@ def test_a_daemon_prunes_only_its_own_runs_and_refuses_a_reload_that_takes_a_mon
     with DaemonProcess(a.write("a.yaml", **keys).path, port) as daemon:
         daemon.wait_for(lambda: "old runs deleted" in daemon.output)
         a.write("a.yaml", "help", "shop", **keys)
-        daemon.wait_for(lambda: f"belongs to {b.path}" in daemon.output)
+        daemon.wait_for(lambda: "the id `b.yaml`" in daemon.output)
         assert "the old config stays" in daemon.output
     assert len(b("history", "--json").json["runs"]) == 3
 
 
-@pytest.mark.parametrize("change", ["url", "renamed", "moved", "new pod"])
-def test_a_config_that_moves_or_changes_its_retriever_keeps_its_incident(a, b, change, move_host):
+@pytest.mark.parametrize(
+    ("file", "keys"),
+    [
+        ("one/monitor.yaml", {}),
+        ("two/monitor.yaml", {}),
+        ("one/search.yaml", {"id": "monitor.yaml"}),
+        ("one/monitor.yaml", {"id": "search", "previous_ids": ["monitor.yaml"]}),
+    ],
+)
+def test_a_config_that_moves_or_changes_its_retriever_keeps_its_incident(a, b, file, keys):
     a.write("one/monitor.yaml").record(bad, bad)
-    if change == "new pod":
-        move_host("pod-2", a.path.parent)
-    a.path.unlink(missing_ok=True)
-    file = {"renamed": "one/search.yaml", "moved": "two/monitor.yaml"}.get(change)
-    a.write(file or "one/monitor.yaml", url=b.search.url).record(good, good)
+    a.write(file, url=b.search.url, **keys).record(good, good)
     assert a.pages == RESOLVED
 
 
@@ -143,17 +159,10 @@ def test_a_config_map_may_point_its_link_at_a_new_folder(a, b):
     assert a.pages == RESOLVED
 
 
-def test_a_monitor_that_is_renamed_as_its_pod_is_replaced_is_resolved(a, move_host):
-    a.write("etc/monitor.yaml").record(bad, bad)
-    move_host("pod-2", a.path.parent)
-    a.write("etc/monitor.yaml", "support").record(good)
-    assert a.pages == RESOLVED
-
-
 @pytest.mark.parametrize("copy", ["ci.yaml", "checkout/monitor.yaml"])
 def test_a_copy_without_alerts_records_and_leaves_the_resolve_to_the_original(a, copy):
     a.write("monitor.yaml", "help", "shop").record(bad, bad)
-    assert a.write(copy, alerts=[]).record(good, good).status == 0
+    assert a.write(copy, id="monitor.yaml", alerts=[]).record(good, good).status == 0
     a.search.ranker = bad
     a.write("monitor.yaml", "help", "shop")("check", "--record", "--monitor", "shop")
     assert sorted(a.pages) == [("firing", "help"), ("firing", "shop"), ("resolved", "help")]
@@ -180,7 +189,7 @@ def test_a_broken_monitor_cannot_take_another_config_s_name(a, b):
     a.write("one/prod.yaml").record(bad, bad)
     b.write("two/staging.yaml", "help", "shop")
     b.path.write_text(b.path.read_text().replace("judgments.json", "gone.json", 1))
-    assert f"belongs to {a.path}" in b.record(good).err
+    assert "the id `prod.yaml`" in b.record(good).err
     a.record(good, good)
     assert (a.pages, b.pages) == (RESOLVED, [])
 

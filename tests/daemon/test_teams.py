@@ -120,6 +120,50 @@ def test_an_unreadable_file_keeps_its_receiver_so_that_its_team_is_told(teams):
     assert heard(b) == [(status, BROKEN, "teams/b/team.yaml") for status in ("firing", "resolved")]
 
 
+async def test_a_folder_that_is_lost_is_broken_and_its_monitors_go_on(teams):
+    teams.setup.search.ranker, b = bad, teams.receivers["b"]
+    async with running(teams.setup.config) as daemon:
+        await eventually(lambda: b.alerts, "the breach")
+        away = teams.folder.rename(teams.folder.with_name("away"))
+        await eventually(lambda: b.alerts[1:], "the warning")
+        daemon.ask_to_reload()
+        before = daemon.config
+        await eventually(lambda: daemon.config is not before, "another reload")
+        await daemon.run_now("b")
+        away.rename(teams.folder)
+        await eventually(lambda: b.alerts[2:], "its resolve")
+    lost = [(status, BROKEN, "teams/b/team.yaml") for status in ("firing", "resolved")]
+    assert heard(b) == [("firing", BREACH, "b"), *lost]
+
+
+@pytest.mark.parametrize("is_left_empty", [False, True])
+@pytest.mark.parametrize("has_receiver", [False, True])
+def test_a_start_without_an_included_folder_fails_and_resolves_nothing(
+    teams, receiver, is_left_empty, has_receiver
+):
+    setup = teams.setup
+    with run_receiver(Reply()) as heartbeat:
+        alerts = setup.top["alerts"] if has_receiver else []
+        setup.top = {"include": "teams/*/team.yaml", "heartbeat": heartbeat.url, "alerts": alerts}
+        setup.write(setup.monitor(rules=[]))
+        setup.search.ranker = bad
+        for _ in range(2):
+            command("check", setup.config, "--record")
+        teams.folder.rename(setup.folder / "away")
+        if is_left_empty:
+            teams.folder.mkdir()
+        for name, *options in (["check"], ["check", "--record"], ["validate"]):
+            done = command(name, setup.config, *options)
+            assert (done.status, "no file matches `teams/*/team.yaml`" in done.err) == (2, True)
+        assert len(heartbeat.requests) == 2 + has_receiver
+    assert heard(receiver)[2:] == [("firing", BROKEN, "teams/*/team.yaml")] * has_receiver
+    assert command("silence", setup.config, "--monitor", "b", "--for", "1h").status == 0
+    (setup.folder / "away").replace(teams.folder)
+    command("check", setup.config, "--record")
+    assert heard(receiver)[3:] == [("resolved", BROKEN, "teams/*/team.yaml")] * has_receiver
+    assert heard(teams.receivers["a"]) == [("firing", BREACH, "a")]
+
+
 def test_a_name_that_another_file_has_is_an_error_in_the_later_file(teams):
     (teams.folder / "b" / "team.yaml").write_text((teams.folder / "a" / "team.yaml").read_text())
     assert "also named `a`" in command("validate", teams.setup.config).err

@@ -157,3 +157,9 @@ def test_incidents_carry_on_and_resolve_once(site):
 
 def told(site):
     return sorted((alert["status"], alert["labels"]["rule"]) for alert in site.webhook.alerts)
+
+
+def test_each_monitor_gets_the_name_of_its_config_s_file_as_its_id(connection):
+    for stored in monitors.find_all(connection).values():
+        assert (stored.state.config.id, stored.state.config.file) == ("monitor.yaml",) * 2
+        assert stored.state.overdue_at > stored.state.latest.started_at
