@@ -1,10 +1,11 @@
 """Judgments that come from a URL or from SQL: their settings, and fetching them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import orjson
 from pydantic import AfterValidator, ByteSize, Field
@@ -28,6 +29,10 @@ from monitor.settings import Duration, Settings
 MOST_ROWS = 1_000_000
 # Any lines of text read as a list of queries, those of an error message too.
 _FEWEST_QUERIES = 5
+# The frames of a traceback are indented, in nearly every language. Queries are not.
+_INDENTED_LINE = re.compile(rb"^(\t|  )[ \t]*[A-Za-z/]", re.MULTILINE)
+_MOST_INDENTED = 0.25
+_FORMAT_SUFFIX = re.compile(r"\.(csv|tsv|ya?ml|jsonl?|ndjson)(?=(\.gz)?$)", re.IGNORECASE)
 # An export or a warehouse may take far longer than a search does.
 _TIMEOUT = timedelta(seconds=30)
 
@@ -53,12 +58,14 @@ class UrlSource(RefreshSettings, HttpSettings):
 
     @property
     def name(self) -> str:
-        """The URL without the parts in which credentials travel."""
+        """The host, and a suffix that tells the format. Any other part may be a credential."""
         url = URL(self.url)
-        return f"{url.host_port_subcomponent}/{url.name}"
+        suffix = _FORMAT_SUFFIX.search(url.name)
+        return f"{url.host_port_subcomponent}/***{suffix[0] if suffix else ''}"
 
     async def fetch(self, secrets: Secrets) -> bytes:
         async with HttpClient(self, secrets) as client:
+            client.redactor.keep(re.split(r"[/.]", URL(self.url).path))
             return await client.request("GET", self.url)
 
     def supplied(self, content: bytes) -> JudgmentSource:
@@ -109,21 +116,27 @@ LiveSource = UrlSource | SqlSource
 AnySource = FileSource | LiveSource
 
 
-def size_of(source: LiveSource, content: bytes) -> int:
-    """How many queries and labels the content has. Raises `InputError` if it is no judged set."""
+class SetSize(NamedTuple):
+    queries: int
+    labels: int
+
+
+def size_of(source: LiveSource, content: bytes) -> SetSize:
+    """How much the content holds. Raises `InputError` if it is no set of queries."""
     if content.strip() in (b"", b"[]", b"{}"):
         raise InputError("it is empty")
-    judgments = load_judgments([source.supplied(content)]).judgments
-    labels = (*judgments.grades.values(), *judgments.passages.values())
-    if (
-        isinstance(source, UrlSource)
-        and not any(labels)
-        and len(judgments.queries) < _FEWEST_QUERIES
-    ):
-        raise InputError(
-            f"it is under {_FEWEST_QUERIES} queries with no judgments; is it an error message?"
-        )
-    return len(judgments.queries) + sum(map(len, labels))
+    loaded = load_judgments([source.supplied(content)])
+    labels = (*loaded.judgments.grades.values(), *loaded.judgments.passages.values())
+    size = SetSize(len(loaded.judgments.queries), sum(map(len, labels)))
+    if isinstance(source, UrlSource) and not size.labels:
+        if size.queries < _FEWEST_QUERIES:
+            raise InputError(
+                f"it is under {_FEWEST_QUERIES} queries with no judgments; is it an error message?"
+            )
+        indented = len(_INDENTED_LINE.findall(content))
+        if loaded.format == "queries" and indented > _MOST_INDENTED * size.queries:
+            raise InputError("it is plain text with indented lines; is it a traceback?")
+    return size
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ from monitor.text import format_time
 
 # Editing seldom halves a set at once, whereas a failed export or a table being rebuilt does.
 _SMALLEST_SHARE = 0.5
+_IF_INTENDED = "if that is intended, run `retrieval-monitor accept`"
 
 
 class LiveJudgmentsCache:
@@ -82,7 +83,9 @@ class LiveJudgmentsCache:
 
     def _is_due(self, key: str, source: LiveSource, now: datetime) -> bool:
         copy = self._copies.get(key)
-        return copy is None or not copy.fetched_at <= now < copy.fetched_at + source.refresh
+        if copy is None or self._any_size:
+            return True
+        return not copy.fetched_at <= now < copy.fetched_at + source.refresh
 
     async def _fetch(self, key: str, source: LiveSource, secrets: Secrets, now: datetime) -> str:
         """Says what went wrong, if anything did."""
@@ -101,15 +104,16 @@ class LiveJudgmentsCache:
         self, source: LiveSource, content: bytes, old: SourceCopy | None, now: datetime
     ) -> SourceCopy:
         version = hashlib.sha256(content).hexdigest()
-        if old and old.version == version:
+        if old is None or self._any_size:
+            return SourceCopy(content, version, sum(size_of(source, content)), now)
+        if old.version == version:
             return old._replace(fetched_at=now)
         size = size_of(source, content)
-        if old and size < _SMALLEST_SHARE * old.size and not self._any_size:
-            raise InputError(
-                f"it has shrunk to {size / old.size:.0%} of its size; "
-                "if that is intended, run `retrieval-monitor accept`"
-            )
-        return SourceCopy(content, version, size, now)
+        if not size.labels and _has_labels(source, old):
+            raise InputError(f"it has lost all of its judgments; {_IF_INTENDED}")
+        if (share := sum(size) / old.size) < _SMALLEST_SHARE:
+            raise InputError(f"it has shrunk to {share:.0%} of its size; {_IF_INTENDED}")
+        return SourceCopy(content, version, max(sum(size), old.size), now)
 
     def _merge(self, copies: Mapping[str, SourceCopy]) -> Judgments:
         found = [copies.get(key) for key, _ in self._sources]
@@ -122,3 +126,10 @@ class LiveJudgmentsCache:
                 raise InputError(*faults)
             self._merged = versions, judgments
         return self._merged[1]
+
+
+def _has_labels(source: LiveSource, copy: SourceCopy) -> bool:
+    try:
+        return size_of(source, copy.content).labels > 0
+    except InputError:  # the source's settings have been changed to suit a new format
+        return False

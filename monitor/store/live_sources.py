@@ -14,7 +14,10 @@ _KEY = ("monitor_id", "source")
 
 
 class SourceCopy(NamedTuple):
-    """What a source gave. `size` counts its queries and labels, and `version` is its hash."""
+    """What a source gave, and its hash.
+
+    `size` is the most queries and labels that the source has had since it was last accepted.
+    """
 
     content: bytes
     version: str
@@ -48,7 +51,7 @@ def save_copies(
     connection.execute(delete(live_sources).where(ours, live_sources.c.source.not_in(keep)))
     for source, copy in new.items():
         same = update(live_sources).where(ours).filter_by(source=source, version=copy.version)
-        if not connection.execute(same.values(fetched_at=copy.fetched_at)).rowcount:
+        if not connection.execute(same.values(fetched_at=copy.fetched_at, size=copy.size)).rowcount:
             values = {**copy._asdict(), "content": zlib.compress(copy.content, level=1)}
             row = upsert(connection.dialect, live_sources)
             row = row.values(monitor_id=monitor_id, source=source, **values)

@@ -3,10 +3,13 @@
 import json
 import sqlite3
 from contextlib import closing
+from functools import partial
 
 import pytest
+import yaml
 from sqlalchemy import create_engine
 
+from monitor.live_sources import UrlSource, size_of
 from tests.support.commands import command
 from tests.support.processes import fetch
 from tests.support.receiver import Reply, run_receiver
@@ -53,7 +56,7 @@ def watched(tmp_path, receiver, monkeypatch):
 def test_validate_needs_no_network_and_check_fetches(watched):
     done = command("validate", watched.config)
     assert (done.status, watched.source.requests) == (0, [])
-    assert "/ratings" in done.out
+    assert watched.source.url.removeprefix("http://") in done.out
     checked = command("check", watched.config, "--json")
     assert (checked.status, checked.json["monitors"][0]["queries"]["scored"]) == (0, 20)
     assert watched.source.requests[0].headers["Authorization"] == f"Bearer {KEY}"
@@ -103,6 +106,71 @@ def test_a_small_live_set_may_vary_by_a_few_queries(watched, before, after, warn
     watched.source.default = export(after)
     assert watched.record(2)["queries"]["scored"] == after
     assert watched.heard() == [("firing", "RetrievalJudgmentsDegraded")] * warns
+
+
+def test_a_source_that_shrinks_step_by_step_is_held_to_its_accepted_size(watched):
+    for count in (40, 33, 27, 22, 18, 15):
+        watched.source.default = export(count)
+        run = watched.record(2)
+    assert run["queries"]["scored"] == 22
+    assert watched.heard() == [("firing", "RetrievalJudgmentsDegraded")]
+    assert command("accept", watched.config).status == 0
+    watched.record()
+    watched.source.default = export(14)
+    run = watched.record(2)
+    assert (run["queries"]["scored"], run["alerts"]) == (14, [])
+
+
+FRAMES = range(20)
+TRACEBACKS = [
+    "Traceback (most recent call last):\n"
+    + "".join(f'  File "app{n}.py", line {n}, in export\n    step{n}()\n' for n in FRAMES)
+    + "KeyError: 'ratings'\n",
+    "java.lang.NullPointerException\n"
+    + "".join(f"\tat a.Export.step{n}(Export.java)\n" for n in FRAMES),
+    "TypeError: rows is not iterable\n"
+    + "".join(f"    at step{n} (/app/export.js)\n" for n in FRAMES),
+]
+QUERY_LIST = Reply(body="".join(f"about q{n}\n" for n in range(10)))
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [
+        *((QUERY_LIST, text) for text in TRACEBACKS),
+        (export(10), TRACEBACKS[0]),
+        (export(10), "".join(f"Warning: no row {n}\n" for n in range(40))),
+    ],
+    ids=["python", "java", "node", "judged", "judged-flat"],
+)
+def test_a_traceback_with_status_200_does_not_replace_the_last_good_copy(watched, first, then):
+    watched.write(rules=["results@3 >= 1"])
+    watched.source.default = first
+    watched.record()
+    watched.source.default = Reply(body=then)
+    assert watched.record(2)["queries"]["scored"] == 10
+    assert watched.heard() == [("firing", "RetrievalJudgmentsDegraded")]
+
+
+@pytest.mark.parametrize("write", [partial(json.dumps, indent=2), yaml.safe_dump])
+@pytest.mark.parametrize("entry", [str, lambda text: {"query": text, "lang": "en"}])
+def test_indented_json_or_yaml_is_no_traceback(write, entry):
+    content = write({"queries": [entry(f"about q{n}") for n in range(10)]})
+    assert size_of(UrlSource(url="http://127.0.0.1/all"), content.encode()) == (10, 0)
+
+
+@pytest.mark.parametrize(
+    ("path", "reply"),
+    [(f"{KEY}.csv", Reply(404, f"{KEY} is unknown")), (KEY, Reply(body="query,docid\n"))],
+)
+def test_a_token_in_the_path_of_a_source_is_shown_nowhere(watched, monkeypatch, path, reply):
+    monkeypatch.setenv("JUDGMENTS_URL", f"{watched.source.url}/{path}")
+    watched.write(judgments={"url": "${JUDGMENTS_URL}"})
+    watched.source.default = reply
+    shown = [watched.record(2), command("validate", watched.config), watched.receiver.alerts]
+    assert ("firing", "RetrievalJudgmentsDegraded") in watched.heard()
+    assert KEY not in str(shown)
+    assert not any(KEY.encode() in file.read_bytes() for file in watched.folder.glob("monitor.db*"))
 
 
 def test_a_small_live_set_warns_when_most_of_it_can_no_longer_be_scored(watched):
