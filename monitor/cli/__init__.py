@@ -2,8 +2,12 @@
 
 import gc
 import io
+import os
 import sys
 from typing import Any, TextIO
+
+from monitor.cli.app import app
+from monitor.cli.output import ExitStatus, complain
 
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
@@ -12,28 +16,39 @@ def main() -> None:
     # Imports and judgments make many objects that last. Sweeping them often frees nothing, and
     # takes a tenth of a short command's time. `run` sweeps more often.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    from monitor.cli.app import app
+    stdout = _Output(sys.stdout)
+    sys.stdout, sys.stderr = stdout.as_text(), _Output(sys.stderr).as_text()
+    try:
+        app(prog_name="retrieval-monitor")
+    finally:
+        sys.stdout.flush()
+        if stdout.error:
+            complain(f"stdout cannot be written: {stdout.error.strerror}")
+            raise SystemExit(ExitStatus.BAD_INPUT)
 
-    sys.stdout, sys.stderr = _tolerant(sys.stdout), _tolerant(sys.stderr)
-    app(prog_name="retrieval-monitor")
 
+class _Output(io.FileIO):
+    """A standard stream that keeps a failure to write in `error`, so that a command can finish.
 
-class _Pipe(io.FileIO):
-    """A file that discards what is written once its reader, such as `head`, has left."""
+    It is no failure that the reader, such as `head`, has left.
+    """
+
+    def __init__(self, stream: TextIO | None) -> None:
+        # Python gives None for a closed descriptor. Writing to a read-only one fails as that would.
+        descriptor = stream.fileno() if stream else os.open(os.devnull, os.O_RDONLY)
+        super().__init__(descriptor, "w", closefd=False)
+        self._encoding = stream.encoding if stream else None
+        self.error: OSError | None = None
+
+    def as_text(self) -> TextIO:
+        buffer = io.BufferedWriter(self)
+        return io.TextIOWrapper(buffer, self._encoding, "backslashreplace", line_buffering=True)
 
     def write(self, data: Any) -> int:
         try:
             return super().write(data)
         except BrokenPipeError:
-            return len(data)
-
-
-def _tolerant(stream: TextIO) -> TextIO:
-    """Neither a closed pipe nor a character that the encoding lacks may change the exit status."""
-    if not isinstance(stream, io.TextIOWrapper):
-        return stream
-    if not stream.isatty():
-        pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
-        stream = io.TextIOWrapper(pipe, stream.encoding, line_buffering=True)
-    stream.reconfigure(errors="backslashreplace")
-    return stream
+            pass
+        except OSError as error:
+            self.error = error
+        return len(data)

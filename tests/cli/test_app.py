@@ -89,6 +89,24 @@ def test_a_closed_pipe_is_quiet_and_keeps_the_exit_status(breaching, arguments, 
     assert (done.returncode, done.stdout or done.stderr or b"") == (status, b"")
 
 
+@pytest.mark.parametrize("arguments", ["check m.yaml --json", "validate m.yaml", "--help"])
+@pytest.mark.parametrize(
+    ("redirect", "reason"),
+    [(">/dev/full", "No space left on device"), (">&-", "Bad file descriptor")],
+)
+def test_output_that_is_lost_is_an_error_of_one_line(breaching, arguments, redirect, reason):
+    shell = ["sh", "-c", f'"$@" {redirect}', "sh", *COMMAND, *arguments.split()]
+    done = subprocess.run(shell, cwd=breaching.parent, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (2, f"error: stdout cannot be written: {reason}\n")
+
+
+@pytest.mark.parametrize("redirect", ["2>/dev/full", "2>&-"])
+def test_a_complaint_that_is_lost_keeps_the_exit_status(tmp_path, redirect):
+    shell = ["sh", "-c", f'"$@" {redirect}', "sh", *COMMAND, "validate", "gone.yaml"]
+    done = subprocess.run(shell, cwd=tmp_path, capture_output=True)
+    assert (done.returncode, done.stdout) == (2, b"")
+
+
 def test_json_keeps_odd_text_exactly_in_plain_ascii(breaching):
     done = command("check", breaching, "--json")
     assert done.out.isascii()
