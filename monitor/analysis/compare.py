@@ -1,6 +1,6 @@
 """Is the treatment better or worse than the control, and on which queries?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from heapq import nsmallest
@@ -115,31 +115,6 @@ class Comparison:
         return any(difference.finding is Finding.WORSE for difference in self.differences)
 
 
-@dataclass(frozen=True, eq=False)
-class _PairedScores:
-    """One measure's scores on the compared queries, which stand at `positions`."""
-
-    judgments: Judgments
-    positions: Sequence[int]
-    control: Floats
-    treatment: Floats
-
-    @property
-    def changes(self) -> Floats:
-        changes = self.treatment - self.control
-        return np.where(abs(changes) > TOLERANCE, changes, 0.0)
-
-    def biggest(self, direction: int) -> tuple[QueryDifference, ...]:
-        changes = self.changes
-        biggest = np.argsort(-direction * changes, kind="stable")[:_BIGGEST_SHOWN]
-        return tuple(self._query_difference(at) for at in biggest if direction * changes[at] > 0)
-
-    def _query_difference(self, at: int) -> QueryDifference:
-        query = self.judgments.queries[self.positions[at]]
-        before, after = float(self.control[at]), float(self.treatment[at])
-        return QueryDifference(query.id, query.text, before, after, after - before)
-
-
 def compare(
     judgments: Judgments,
     control: Mapping[str, Answer],
@@ -147,7 +122,6 @@ def compare(
     measures: Sequence[Measure],
     *,
     alpha: float = 0.05,
-    seed: int = 0,
     max_drop: MaxDrop | None = None,
 ) -> Comparison:
     """Compares one stage's answers query by query.
@@ -155,35 +129,38 @@ def compare(
     A query that either side failed, or has no answer for, is left out. For a run file, in which
     an absent query scores 0, give it an empty `Answer()`.
     """
-    if not measures:
-        raise InputError("name at least one measure to compare, such as ndcg@10")
     if not 0 < alpha < 1:
         raise InputError(f"the significance level lies between 0 and 1, such as 0.05, not {alpha}")
     before, after = (score_stage(judgments, side, measures) for side in (control, treatment))
-    pairs = {m: _paired(judgments, m, before[m], after[m]) for m in before}
-    wanted = {measure: scorable(judgments, measure) for measure in pairs}
+    for measure in before:
+        _require_pairs(judgments, measure, before[measure], after[measure])
+    changes = {measure: _changes(before[measure], after[measure]) for measure in before}
+    wanted = {measure: scorable(judgments, measure) for measure in changes}
     control_failed, treatment_failed = (
-        int(np.any([wanted[m] & np.isnan(scores[m]) for m in pairs], axis=0).sum())
+        int(np.any([wanted[m] & np.isnan(scores[m]) for m in changes], axis=0).sum())
         for scores in (before, after)
     )
-    p_values = [randomisation_p_value(pair.changes, seed) for pair in pairs.values()]
-    tests = zip(pairs.items(), p_values, holm(p_values), strict=True)
-    differences = {m: _difference(m, pair, p, adjusted, alpha) for (m, pair), p, adjusted in tests}
-    compared = len(set().union(*(pair.positions for pair in pairs.values())))
-    judged = any(measure.needs_judgments for measure in pairs)
+    p_values = [randomisation_p_value(each[~np.isnan(each)]) for each in changes.values()]
+    differences = {
+        m: _difference(judgments, m, before[m], after[m], p_value, adjusted, alpha)
+        for m, p_value, adjusted in zip(changes, p_values, holm(p_values), strict=True)
+    }
+    compared = int((~np.isnan(list(changes.values()))).any(axis=0).sum())
+    judged = any(measure.needs_judgments for measure in changes)
     breakage = find_breakage(judgments, control, treatment, measures)
     overlaps = breakage.overlaps
     words = _context_size(judgments, control, treatment, measures, breakage.k)
-    notes = _side_notes(judgments, control, treatment, measures)
-    deciding = [measure for measure in pairs if measure.needs_judgments == judged]
-    coverages = [measure for measure in pairs if measure.kind == COVERAGE]
+    notes = [f"Control: {note}" for note in stage_notes(judgments, control, measures)]
+    notes += [f"Treatment: {note}" for note in stage_notes(judgments, treatment, measures)]
+    deciding = [measure for measure in changes if measure.needs_judgments == judged]
+    coverages = [measure for measure in changes if measure.kind == COVERAGE]
     if coverages and coverages != deciding and _is_rechunked(words, overlaps):
         deciding = coverages
         notes.append("The chunks differ in size, so coverage decides: other measures count hits.")
     if not judged:
         notes.append("No measure uses judgments, so a difference may be for better or for worse.")
     # The smallest p there can be is that of every query moving the same way.
-    if len(pairs) * 2.0 ** (1 - compared) > alpha:
+    if len(changes) * 2.0 ** (1 - compared) > alpha:
         notes.append("With so few queries, no difference could be significant.")
     changed = nsmallest(
         _BIGGEST_SHOWN, (q for q in overlaps if overlaps[q] < 1), overlaps.__getitem__
@@ -211,24 +188,14 @@ def compare(
     )
 
 
-def _side_notes(
-    judgments: Judgments,
-    control: Mapping[str, Answer],
-    treatment: Mapping[str, Answer],
-    measures: Sequence[Measure],
-) -> list[str]:
-    sides = {"Control": control, "Treatment": treatment}
-    return [
-        f"{side}: {note}"
-        for side, answers in sides.items()
-        for note in stage_notes(judgments, answers, measures)
-    ]
+def _changes(before: Floats, after: Floats) -> Floats:
+    """NaN for a query that a side has no score for."""
+    return np.where(abs(after - before) <= TOLERANCE, 0.0, after - before)
 
 
-def _paired(judgments: Judgments, measure: Measure, before: Floats, after: Floats) -> _PairedScores:
-    both = np.flatnonzero(~np.isnan(before + after))
-    if len(both):
-        return _PairedScores(judgments, both.tolist(), before[both], after[both])
+def _require_pairs(judgments: Judgments, measure: Measure, before: Floats, after: Floats) -> None:
+    if not np.isnan(before + after).all():
+        return
     wanted = scorable(judgments, measure)
     if not wanted.any():
         raise InputError(
@@ -290,9 +257,23 @@ def _context_size(
 
 
 def _difference(
-    measure: Measure, pairs: _PairedScores, p_value: float, adjusted: float, alpha: float
+    judgments: Judgments,
+    measure: Measure,
+    before: Floats,
+    after: Floats,
+    p_value: float,
+    adjusted: float,
+    alpha: float,
 ) -> Difference:
-    changes = pairs.changes
+    paired = np.flatnonzero(~np.isnan(before + after))
+    changes = _changes(before, after)[paired]
+
+    def biggest(moves: Floats) -> Iterator[QueryDifference]:
+        order = np.argsort(-moves, kind="stable")[:_BIGGEST_SHOWN]
+        for at in paired[order[moves[order] > 0]]:
+            query, old, new = judgments.queries[at], float(before[at]), float(after[at])
+            yield QueryDifference(query.id, query.text, old, new, new - old)
+
     if not changes.any():
         finding = Finding.UNCHANGED
     elif adjusted > alpha:
@@ -304,8 +285,8 @@ def _difference(
     return Difference(
         measure=str(measure),
         finding=finding,
-        control=float(pairs.control.mean()),
-        treatment=float(pairs.treatment.mean()),
+        control=float(before[paired].mean()),
+        treatment=float(after[paired].mean()),
         difference=float(changes.mean()),
         interval=confidence_interval(changes, 1 - alpha),
         p_value=p_value,
@@ -313,8 +294,8 @@ def _difference(
         wins=int((changes > 0).sum()),
         ties=int((changes == 0).sum()),
         losses=int((changes < 0).sum()),
-        gained=pairs.biggest(+1),
-        lost=pairs.biggest(-1),
+        gained=tuple(biggest(changes)),
+        lost=tuple(biggest(-changes)),
     )
 
 

@@ -134,7 +134,7 @@ def _incident_row(incident: IncidentReport, monitor: str) -> list[object]:
         story += f", and {counted(len(incident.rules) - 1, 'more rule')}"
     return [
         Styled(_when(began_at), link=incident.link),
-        lasted((ended_at - began_at).total_seconds()) if ended_at else Styled("ongoing", "red"),
+        _lasted((ended_at - began_at).total_seconds()) if ended_at else Styled("ongoing", "red"),
         incident.severity,
         incident.deploy.label if incident.deploy else NOTHING,
         f"{story}. {incident.cause}".rstrip(),
@@ -166,9 +166,9 @@ def _rule_row(rule: RuleReport) -> list[str]:
         rule.title,
         rule.severity,
         *map(_percent, (rule.compliance, rule.previous_compliance, rule.coverage)),
-        lasted(rule.breached_seconds),
+        _lasted(rule.breached_seconds),
         f"{rule.incidents:,}",
-        lasted(rule.firing_seconds),
+        _lasted(rule.firing_seconds),
     ]
 
 
@@ -182,7 +182,7 @@ def _percent(share: float | None) -> str:
     return NOTHING if share is None else f"{math.floor(round(share * 10_000, 6)) / 100:.2f}%"
 
 
-def lasted(seconds: float) -> str:
+def _lasted(seconds: float) -> str:
     return format_duration(timedelta(seconds=seconds)) if seconds else "0s"
 
 

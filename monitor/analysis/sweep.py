@@ -11,7 +11,6 @@ from monitor.model.errors import InputError
 from monitor.model.judgments import Document, Judgments
 from monitor.model.measure import COVERAGE, RESULTS, WORDS, Floats, Measure
 from monitor.scoring.answers import ceilings, in_order, scorable, score_stage
-from monitor.scoring.measures import DEEPEST
 from monitor.scoring.notes import stage_notes
 from monitor.scoring.statistics import TOLERANCE, mean
 
@@ -81,7 +80,8 @@ def sweep(
     if not scored:
         raise InputError("no query that could be scored has an answer")
     lengths = np.array([len(_hits(judgments, at, ordered[at])) for at in scored])
-    depths = _depths(ks, int(lengths.max()))
+    longest = max(int(lengths.max()), 1)
+    depths = sorted(set(ks)) or [*(k for k in _USUAL_KS if k < longest), longest]
     has_text = any(ordered[at].texts for at in scored)
     kinds = (*_WITH_CEILINGS, "judged", COVERAGE, RESULTS, WORDS)
     scores = score_stage(judgments, answers, [Measure(kind, k) for k in depths for kind in kinds])
@@ -130,13 +130,6 @@ def _first_to_reach(share: float, scores: Mapping[int, float]) -> int | None:
     """The smallest k with this share of the highest score, unless that is 0."""
     top = max(scores.values())
     return min(k for k in scores if scores[k] >= share * top - TOLERANCE) if top else None
-
-
-def _depths(ks: Iterable[int], longest: int) -> list[int]:
-    depths = sorted(set(ks)) or [*(k for k in _USUAL_KS if k < longest), max(longest, 1)]
-    if depths[0] < 1 or depths[-1] > DEEPEST:
-        raise InputError(f"each k must be a whole number from 1 to {DEEPEST:,}")
-    return depths
 
 
 def _context(

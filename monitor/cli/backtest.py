@@ -84,7 +84,10 @@ def backtest(
         wanted = archive.range(period, _DEFAULT_RUNS)
         with progress_bars({chosen.name: archive.count(wanted)}) as progress:
             found = replay_history(archive, tried, wanted, progress)
-    _print_backtest(found, as_json=as_json)
+    if as_json:
+        print_json(_as_json(found))
+    else:
+        _print_backtest(found)
 
 
 def _where(typed: Sequence[str]) -> dict[str, tuple[str, ...]]:
@@ -97,10 +100,7 @@ def _where(typed: Sequence[str]) -> dict[str, tuple[str, ...]]:
     return where
 
 
-def _print_backtest(found: Backtest, *, as_json: bool) -> None:
-    if as_json:
-        print_json(_as_json(found))
-        return
+def _print_backtest(found: Backtest) -> None:
     period = f"from {format_time(found.first.started_at)} to {format_time(found.last.started_at)}"
     print_line(Styled(f"{found.monitor}: ", "bold"), f"{counted(found.runs, 'run')} {period}")
     print_line()

@@ -3,13 +3,13 @@
 import asyncio
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import partial
 from pathlib import Path
 
 import click
 
-from monitor.alerting.messages import breach_details, failure_lines
+from monitor.alerting.messages import failure_lines
 from monitor.analysis.lookup import rule_title
+from monitor.cli.junit import junit_report, learning_advice, rule_details
 from monitor.cli.options import config_argument, json_option, monitor_option
 from monitor.cli.output import (
     NOTHING,
@@ -26,12 +26,14 @@ from monitor.cli.output import (
 from monitor.cli.scores import print_measures, print_worst_queries, scores_as_json
 from monitor.config.load import LoadedConfig, load_config, unreachable
 from monitor.cycle.check import check as check_monitors
+from monitor.diagnosis.describe import describe
 from monitor.model.errors import InputError, Problem
 from monitor.model.measure import Measure
 from monitor.model.rule import Rule, RuleStatus, Verdict
 from monitor.model.run import RunResult
 from monitor.model.schedule import utc_now
 from monitor.text import counted
+from monitor.web.views.report import check_report
 
 
 @click.command()
@@ -72,14 +74,8 @@ def check(
     else:
         _print_reports(results, recorded=record)
     if junit:
-        from monitor.cli.junit import junit_report
-
-        explain = partial(_details_with_advice, recorded=record)
-        write_file(junit, junit_report(results, not_run, explain, recorded=record))
+        write_file(junit, junit_report(results, not_run, recorded=record))
     if html:
-        # Imported here, as the page templates would slow every other check.
-        from monitor.web.views.report import check_report
-
         write_file(html, check_report(config, results, problems, utc_now()))
     if problems:
         raise InputError(*problems)
@@ -145,18 +141,7 @@ def _print_reports(results: Mapping[str, RunResult], *, recorded: bool) -> None:
         print_line(Styled(f"{len(results)} monitors: ", "bold"), tally)
     if Verdict.LEARNING in statuses:
         print_line()
-        print_line(_learning_advice(recorded=recorded))
-
-
-def _learning_advice(*, recorded: bool) -> str:
-    if recorded:
-        return (
-            "This run is stored for no_regression to learn from. Learning does not fail --record."
-        )
-    return (
-        "no_regression has too few stored runs to compare with, so check exits 3 instead of 0. "
-        "Store runs with `run` or `check --record`, which exits 0 while it learns."
-    )
+        print_line(learning_advice(recorded=recorded))
 
 
 def _print_report(name: str, result: RunResult) -> None:
@@ -183,12 +168,10 @@ def _print_report(name: str, result: RunResult) -> None:
     for rule, status in result.rules:
         if all_failed and status.verdict is Verdict.UNKNOWN:
             continue  # the failures say why, and should be the last thing on the screen
-        lines = _rule_details(rule, status, result)
+        lines = rule_details(rule, status, result)
         if diagnosis := result.diagnoses.get(rule.key):
             first = first_rules.setdefault(result.faults[rule.key].id, rule)
             if first is not rule:
-                from monitor.diagnosis.describe import describe
-
                 said = describe(diagnosis)
                 own = [line for line in lines if line not in said]
                 lines = [f"The same fault as {first.name}.", *own]
@@ -215,17 +198,3 @@ def _rule_row(rule: Rule, status: RuleStatus) -> list[object]:
     expect = rule.expect
     figures = [NOTHING if v is None else expect.format(v) for v in (status.value, status.ceiling)]
     return [rule_title(rule), verdict(status.verdict), *figures, rule.severity]
-
-
-def _rule_details(rule: Rule, status: RuleStatus, result: RunResult) -> list[str]:
-    """Why a rule did not pass."""
-    if status.verdict is Verdict.BREACH:
-        return breach_details(rule, status, result)
-    return [status.reason] if status.reason and status.verdict is not Verdict.PASS else []
-
-
-def _details_with_advice(
-    rule: Rule, status: RuleStatus, result: RunResult, *, recorded: bool
-) -> list[str]:
-    advice = [_learning_advice(recorded=recorded)] if status.verdict is Verdict.LEARNING else []
-    return _rule_details(rule, status, result) + advice

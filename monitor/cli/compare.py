@@ -6,12 +6,15 @@ from pathlib import Path
 
 import click
 
+from monitor.analysis.archive import Archive, owner_of, reading
 from monitor.analysis.compare import Comparison, choose_measures, compare_runs
 from monitor.analysis.compare import compare as compare_answers
 from monitor.analysis.gate import MaxDrop
 from monitor.analysis.lookup import run_label
 from monitor.analysis.table import CODE, Line, Styled
 from monitor.cli.comparison import details, outcome
+from monitor.cli.live import ask, report_outage
+from monitor.cli.loading import load_leniently, require_database, require_retriever
 from monitor.cli.options import json_option, measures_parameters, relevant_from_option
 from monitor.cli.output import ExitStatus, complain, print_blocks, print_json
 from monitor.cli.run_files import parse_measures, read_answers, read_judgments, split_list
@@ -117,10 +120,6 @@ def _compare_monitors(
     stored: bool,
 ) -> tuple[list[str], Comparison, bool]:
     """The two sides' labels, their comparison, and whether either side was unavailable."""
-    # Imported here, as run files need no HTTP client.
-    from monitor.cli.live import ask, report_outage
-    from monitor.cli.loading import load_leniently, require_retriever
-
     try:
         config = load_leniently(config_path, *names)
     except InputError as error:
@@ -150,10 +149,6 @@ def _find(config: Config, name: str, *, stored: bool) -> tuple[Monitor, Run | No
     by_id = name.isdecimal() and all(monitor.name != name for monitor in config.monitors)
     if not by_id and not stored:
         return config.one(name), None
-    # Imported here, as only stored runs need SQLAlchemy.
-    from monitor.analysis.archive import Archive, owner_of, reading
-    from monitor.cli.loading import require_database
-
     require_database(config)
     with reading(config) as connection:
         run_id = int(name[:30]) if by_id else None

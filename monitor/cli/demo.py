@@ -49,15 +49,11 @@ def demo(
     if service_only and (listen or folder):
         raise InputError("--service-only runs no daemon, so leave out --listen and --dir")
     if service_only:
-        _serve_search(host or _HOST, _PORT if port is None else port)
+        asyncio.run(serve_search(host or _HOST, _PORT if port is None else port, _say))
     elif host or port is not None:
         raise InputError("--host and --port go with --service-only; for the pages, use --listen")
     else:
         _run_demo(listen or _LISTEN, folder)
-
-
-def _serve_search(host: str, port: int) -> None:
-    asyncio.run(serve_search(host, port, _say))
 
 
 def _run_demo(listen: str, folder: Path | None) -> None:

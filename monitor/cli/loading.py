@@ -7,16 +7,16 @@ import asyncio
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
 
 from monitor.config.env import Location
 from monitor.config.load import load_config
 from monitor.config.models import BrokenMonitor, Config, Monitor
+from monitor.cycle.live_judgments import LiveJudgmentsCache
 from monitor.model.errors import InputError, Problem
 from monitor.model.schedule import utc_now
-
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
+from monitor.store.database import read_if_stored
 
 
 def load_leniently(config_path: Path, *names: str | None) -> Config:
@@ -45,13 +45,9 @@ def _with_live_judgments(
     live = [monitor for monitor in config.monitors if monitor.live and monitor.name in used]
     if not live:
         return config
-    # Imported here, as most commands on most configs need no database for their judgments.
-    from monitor.cycle.live_judgments import LiveJudgmentsCache
-    from monitor.store.database import read_if_stored
-
     caches = {monitor.name: LiveJudgmentsCache(monitor) for monitor in live}
 
-    def read_copies(connection: "Connection") -> None:
+    def read_copies(connection: Connection) -> None:
         for cache in caches.values():
             cache.read(connection)
 

@@ -13,9 +13,8 @@ from monitor.cli.options import (
 )
 from monitor.cli.output import print_json, print_line
 from monitor.cli.run_files import parse_measures, print_notes, read_answers, read_judgments
-from monitor.cli.scores import Scores, print_measures, print_worst_queries, scores_as_json
+from monitor.cli.scores import print_measures, print_worst_queries, scores_as_json
 from monitor.model.answer import QueryCounts
-from monitor.model.judgments import Judgments
 from monitor.model.measure import DEFAULT_MEASURES, FINAL
 from monitor.scoring.answers import scorable, score_answers
 from monitor.scoring.notes import answer_notes
@@ -41,16 +40,11 @@ def score(
 
     A judged query that the run lacks scores 0. A measure without @k covers the whole run.
     """
-    typed = [*measures, *more_measures] or DEFAULT_MEASURES
-    wanted = parse_measures(typed)
+    wanted = parse_measures([*measures, *more_measures] or DEFAULT_MEASURES)
     judgments = read_judgments(judgments_path, relevant_from)
     answers, file_notes = read_answers(run_path, judgments)
     scores = score_answers(judgments, {FINAL: answers}, wanted)
     notes = [*answer_notes(judgments, {FINAL: answers}, wanted), *file_notes]
-    _print_scores(judgments, scores, notes, as_json=as_json)
-
-
-def _print_scores(judgments: Judgments, scores: Scores, notes: list[str], *, as_json: bool) -> None:
     scored = int(scorable(judgments).sum())
     counts = QueryCounts(scored, failed=0, skipped=len(judgments.queries) - scored)
     if as_json:

@@ -6,19 +6,15 @@ from pathlib import Path
 
 import click
 
+from monitor.analysis.archive import Archive, reading
 from monitor.analysis.lookup import check_depth, run_label, with_depth
 from monitor.analysis.sweep import NEARLY_ALL, CutOff, Sweep
 from monitor.analysis.sweep import sweep as sweep_answers
-from monitor.cli import run_files
+from monitor.cli.live import ask, report_outage
+from monitor.cli.loading import load_leniently, require_database
 from monitor.cli.options import json_option, monitor_option, relevant_from_option
-from monitor.cli.output import (
-    ExitStatus,
-    Styled,
-    print_json,
-    print_line,
-    print_table,
-)
-from monitor.cli.run_files import print_notes
+from monitor.cli.output import ExitStatus, Styled, print_json, print_line, print_table
+from monitor.cli.run_files import print_notes, read_answers, read_judgments, split_list
 from monitor.config.models import Config, Monitor
 from monitor.model.errors import InputError
 from monitor.model.measure import FINAL, Measure
@@ -78,21 +74,17 @@ def sweep(
 
     Exit status 3 means that the retriever failed more queries than its max_failed.
     """
-    cut_offs = _cut_offs(run_files.split_list(ks))
+    cut_offs = _cut_offs(split_list(ks))
     if run_file:
         if monitor or stage or stored:
             raise InputError("--monitor, --stage and --stored are for a config, not a run file")
-        judgments = run_files.read_judgments(source, relevant_from)
-        answers, notes = run_files.read_answers(run_file, judgments)
+        judgments = read_judgments(source, relevant_from)
+        answers, notes = read_answers(run_file, judgments)
         found = sweep_answers(judgments, answers, ks=cut_offs)
         _print_sweep(str(run_file), found, notes, as_json=as_json)
         return
     if relevant_from is not None:
         raise InputError("--relevant-from is for a run file; a config sets it under `judgments`")
-    # Imported here, as a run file needs no HTTP client.
-    from monitor.cli.live import ask, report_outage
-    from monitor.cli.loading import load_leniently
-
     config = load_leniently(source, monitor)
     chosen = config.one(monitor)
     deepest = Measure("precision", max(cut_offs, default=None), stage)
@@ -120,10 +112,6 @@ def _cut_offs(typed: list[str]) -> list[int]:
 
 def _latest_run(config: Config, monitor: Monitor, deepest: Measure) -> Run:
     """The latest stored run, with the documents of the measure's stage."""
-    # Imported here, as only a stored run needs SQLAlchemy.
-    from monitor.analysis.archive import Archive, reading
-    from monitor.cli.loading import require_database
-
     require_database(config)
     monitor.depth(deepest.stage)  # refuses a stage that it lacks
     with reading(config) as connection:

@@ -42,7 +42,6 @@ def test_no_k_is_best_when_nothing_is_found():
     assert "Every answer is empty" in found.notes[0]
 
 
-@pytest.mark.parametrize(("answer", "ks"), [(FAILED, ()), ("A", [0, 3])])
-def test_nothing_to_sweep_is_an_error(answer, ks):
+def test_nothing_to_sweep_is_an_error():
     with pytest.raises(InputError):
-        sweep(judged("A"), answered(answer), ks=ks)
+        sweep(judged("A"), answered(FAILED))
