@@ -6,12 +6,17 @@ from dataclasses import replace
 from functools import partial
 
 from monitor.config.models import Config, Monitor
+from monitor.cycle.faults import diagnose_breaches
+from monitor.cycle.history import has_worked, stored_history
+from monitor.cycle.live_judgments import LiveJudgmentsCache
+from monitor.cycle.record import check_and_record
 from monitor.model.rule import Verdict
 from monitor.model.run import History, Run, RunResult
 from monitor.model.schedule import Clock, utc_now
 from monitor.model.secrets import Secrets
 from monitor.replay import Replayer
 from monitor.slo.evaluate import evaluate
+from monitor.store.database import read_if_stored
 from monitor.store.errors import StoreError
 
 # Takes a monitor's name, and the number of queries just done.
@@ -30,8 +35,6 @@ async def check(
     """Results by monitor name. Without `record`, nothing is written or sent."""
     turns = asyncio.Semaphore(_MONITORS_AT_ONCE)
     if record:
-        from monitor.cycle.record import check_and_record
-
         return await check_and_record(config, monitors, turns, progress, clock)
 
     async def one(monitor: Monitor) -> tuple[str, RunResult]:
@@ -62,9 +65,6 @@ async def replay_once(
 async def _with_live_judgments(config: Config, monitor: Monitor, clock: Clock) -> Monitor:
     if monitor.live is None:
         return monitor
-    from monitor.cycle.live_judgments import LiveJudgmentsCache
-    from monitor.store.database import read_if_stored
-
     cache = LiveJudgmentsCache(monitor)
     await asyncio.to_thread(read_if_stored, config.database, cache.read)
     return await cache.refresh(config.secrets, clock())
@@ -77,8 +77,6 @@ def _judge(config: Config, monitor: Monitor, run: Run, history: History | None) 
     result = replace(result, notes=result.notes + monitor.source_faults)
     if result.verdict is not Verdict.BREACH:
         return result
-    from monitor.cycle.faults import diagnose_breaches
-
     if history is None:
         try:
             history = _stored_history(config, monitor)
@@ -89,14 +87,8 @@ def _judge(config: Config, monitor: Monitor, run: Run, history: History | None) 
 
 
 def _stored_history(config: Config, monitor: Monitor) -> History:
-    from monitor.cycle.history import stored_history
-    from monitor.store.database import read_if_stored
-
     return read_if_stored(config.database, partial(stored_history, monitor=monitor)) or History()
 
 
 def _has_worked(config: Config, monitor: Monitor) -> bool:
-    from monitor.cycle.history import has_worked
-    from monitor.store.database import read_if_stored
-
     return bool(read_if_stored(config.database, partial(has_worked, monitor=monitor)))

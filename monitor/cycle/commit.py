@@ -28,7 +28,6 @@ from monitor.cycle.live_judgments import LiveJudgmentsCache
 from monitor.cycle.reconcile import begin_step, end_step, follow_rule_edits
 from monitor.cycle.rule_identity import moved_keys, record_rules
 from monitor.model.alert import AlertName
-from monitor.model.answer import Answers
 from monitor.model.incident import Fault, Firing
 from monitor.model.rule import Rule, RuleStatus, Span
 from monitor.model.run import History, RunResult, RunSummary
@@ -59,6 +58,14 @@ class NoRun(Enum):
     BUSY = auto()  # another process holds the monitor's lease, or has a newer config for it
 
 
+@dataclass
+class _Cache:
+    """What a monitor keeps in memory between runs, beside the cache of its judgments."""
+
+    reader: HistoryReader
+    writer: RunWriter | None = None
+
+
 class Recorder:
     """Stores one monitor's runs. Its methods block, so call them off the event loop.
 
@@ -80,15 +87,9 @@ class Recorder:
         self.lease = f"monitor/{monitor.name}"
         self._database = database
         self._owner = owner
-        self._reader = HistoryReader(monitor)
-        self._writer = RunWriter()
+        self._cache = _Cache(HistoryReader(monitor))
         self._overruled_at: datetime | None = None
         self._live = LiveJudgmentsCache(monitor) if monitor.live else None
-
-    @property
-    def last_answers(self) -> Answers:
-        """Those of the latest run in memory, if there is one. This does not block."""
-        return self._reader.last_answers
 
     def claim(self, now: datetime, forced: Trigger | None = None) -> Claim | NoRun:
         """Take the monitor's lease for the run that is due, or for a forced one.
@@ -123,15 +124,15 @@ class Recorder:
                     raise LeaseLostError(f"another process took over {monitor.name}")
                 stored = monitors.lock(connection, monitor.name)
                 if moved_keys(stored.state, monitor.rules):
-                    self._writer = RunWriter()  # it knows each rule's series by key
+                    self._drop_cache()  # it knows each rule's series by key
                 stored = follow_rule_edits(connection, stored, monitor.rules)
                 if self._live:
                     self._live.save(connection, stored.id)
-                history = self._reader.history(connection, stored)
+                history = self._cache.reader.history(connection, stored)
                 yield RunTransaction(
                     connection,
                     self._owner,
-                    self._writer,
+                    self._writer(connection, stored, history),
                     self._config(),
                     monitor,
                     stored,
@@ -140,17 +141,26 @@ class Recorder:
                     now,
                 )
         except BaseException:
-            # They remember a run that does not exist.
-            self._reader, self._writer = HistoryReader(monitor), RunWriter()
+            self._drop_cache()  # it may hold a run that was rolled back
             raise
 
     def remember(self, result: RunResult) -> None:
         """Keep a stored run in memory, so that the next need not read it back."""
         if self._keeps_history:
-            self._reader.remember(result.run)
+            self._cache.reader.remember(result.run)
         else:
-            self._reader, self._writer = HistoryReader(self.monitor), RunWriter()
-            forget(result.run.judgments)
+            self._drop_cache()
+
+    def _drop_cache(self) -> None:
+        self._cache = _Cache(HistoryReader(self.monitor))
+        forget(self.monitor.judgments)
+
+    def _writer(self, connection: Connection, stored: StoredMonitor, history: History) -> RunWriter:
+        """The one in the cache, unless another process has stored a run since."""
+        last_run = history.runs[-1].run_id if history.runs else None
+        if self._cache.writer is None or self._cache.writer.last_run != last_run:
+            self._cache.writer = RunWriter(connection, stored.id, last_run)
+        return self._cache.writer
 
     def _due(self, connection: Connection, stored: StoredMonitor, now: datetime) -> Claim | None:
         slot = self.monitor.schedule.latest(now)
@@ -192,7 +202,7 @@ class RunTransaction:
     def write_run(self, result: RunResult) -> RunResult:
         """Store answers, scores and verdicts. The result gains the run's id and the budgets."""
         previous = self.history.runs[-1] if self.history.runs else None
-        run_id = self.writer.write(self.connection, self.stored.id, self.claim, result, previous)
+        run_id = self.writer.write(self.connection, self.claim, result, previous)
         rules = tuple((rule, self._write_span(rule, status)) for rule, status in result.rules)
         run, notes = replace(result.run, run_id=run_id), result.notes + self.monitor.source_faults
         return replace(result, run=run, rules=rules, notes=notes)

@@ -8,7 +8,6 @@ from sqlalchemy import Connection
 from monitor.config.models import Monitor
 from monitor.cycle.fingerprint import is_edited
 from monitor.cycle.rule_identity import follow_rules
-from monitor.model.answer import Answers
 from monitor.model.rule import Verdict
 from monitor.model.run import History, Run
 from monitor.slo.regression import RECENT_RUNS
@@ -65,11 +64,6 @@ class HistoryReader:
             faults,
         )
 
-    @property
-    def last_answers(self) -> Answers:
-        """Those of the latest run in memory, if there is one."""
-        return self._known[max(self._known)].answers if self._known else {}
-
     def remember(self, run: Run) -> None:
         self._known[run.run_id] = replace(run, latencies={}, documents={})
 
@@ -77,9 +71,8 @@ class HistoryReader:
         self, connection: Connection, stored: StoredMonitor, run_ids: Iterable[int]
     ) -> dict[int, Run]:
         """These runs, oldest first. All others are forgotten."""
-        wanted, known = sorted(run_ids), self._known
-        if not known.keys() >= set(wanted):
-            found = runs.by_id(connection, stored.id, wanted)
-            known = {run.run_id: run for run in runs.load(connection, stored.id, found, known)}
+        wanted, known = sorted(run_ids), dict(self._known)
+        if missing := runs.by_id(connection, stored.id, set(wanted) - known.keys()):
+            known |= {run.run_id: run for run in runs.load(connection, stored.id, missing)}
         self._known = {run_id: known[run_id] for run_id in wanted if run_id in known}
         return self._known

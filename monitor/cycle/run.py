@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import partial
 
 from monitor.cycle.commit import NoRun, Recorder
+from monitor.cycle.faults import diagnose_breaches
 from monitor.cycle.history import has_worked
 from monitor.model.rule import Verdict
 from monitor.model.run import History, Run, RunResult
@@ -55,8 +56,6 @@ def evaluate_and_commit(
         result = evaluate(run, history, monitor.rules, monitor.measures, monitor.policy.max_failed)
         result = transaction.write_run(result)
         if result.verdict is Verdict.BREACH:
-            from monitor.cycle.faults import diagnose_breaches
-
             result = diagnose_breaches(result, history)
         state = transaction.write_alerts(result)
         stored = transaction.save(state, result)

@@ -9,7 +9,6 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from sys import intern
-from typing import Any
 
 import orjson
 from sqlalchemy import Connection, bindparam, insert, select
@@ -32,9 +31,6 @@ _ADD_EDITS = insert(answer_edits)
 _OF_STAGE = answer_edits.c.series_id == bindparam("stage")
 _EDITS = select(answer_edits.c.ids, answer_edits.c.texts).where(
     _OF_STAGE, answer_edits.c.run_id == bindparam("run")
-)
-_EDITED_RUNS = select(answer_edits.c.run_id).where(
-    _OF_STAGE, answer_edits.c.run_id.between(bindparam("first"), bindparam("last"))
 )
 
 
@@ -77,7 +73,7 @@ class StageWriter:
             edits = {q: edit for q in changed if (edit := _short_edit(rows.get(q), new[q]))}
         replaced = [query for query in changed if query not in edits]
         ended = [*(query for query in replaced if query in rows), *(rows.keys() - new.keys())]
-        ANSWERS.close(connection, [(self._stage_id, keys[query]) for query in ended], run_id)
+        ANSWERS.close(connection, self._stage_id, [keys[query] for query in ended], run_id)
         added = [(self._stage_id, keys[q], run_id, *_row(new[q], texts)) for q in replaced]
         ANSWERS.add(connection, added)
         if edits:
@@ -127,34 +123,16 @@ class StageReader:
         self._read_to = 0
         self._judgments: Judgments | None = None
         self._query_ids: dict[str, str] = {}
-        self._ahead: dict[int, list[Sequence[Any]]] = {}
-        self._edited_ahead: set[int] = set()
 
     def has_edits(self, run_id: int) -> bool:
-        return bool(self._edited_runs(run_id, run_id))
-
-    def resume(self, run_id: int, known: Mapping[str, Answer]) -> None:
-        """Carry on from a run that is in memory."""
-        if run_id > self._read_to and not self.has_edits(run_id):
-            self._rows, self._read_to, self._judgments = dict(known), run_id, None
-
-    def read_ahead(self, run_ids: Sequence[int]) -> None:
-        """Fetch the changes in these consecutive runs at once. The first is read as usual."""
-        first, last = run_ids[0], run_ids[-1]
-        self._ahead = {run_id: [] for run_id in run_ids[1:]}
-        self._edited_ahead = self._edited_runs(first, last)
-        begun = ANSWERS.begun(self._connection, self._monitor_id, self._stage_id, first, last)
-        for since_run, *row in begun:
-            # Retention may have deleted the very run at which the row began.
-            self._ahead[run_ids[bisect_left(run_ids, since_run)]].append(row)
+        edited = {"stage": self._stage_id, "run": run_id}
+        return self._connection.execute(_EDITS, edited).first() is not None
 
     def rows(self, run_id: int, judgments: Judgments) -> Mapping[str, Answer]:
         """The rows in force at the run, valid until the next call."""
-        changes: Sequence[Sequence[Any]] | None = self._ahead.get(run_id)
-        if changes is None or self._judgments is None:
-            changes = ANSWERS.in_force(
-                self._connection, self._monitor_id, self._stage_id, run_id, self._read_to
-            )
+        changes = ANSWERS.in_force(
+            self._connection, self._monitor_id, self._stage_id, run_id, self._read_to
+        )
         found, with_text = self._rows, {}
         for query_id, outcome, ids, reason, of_texts in changes:
             ranking = tuple(map(intern, orjson.loads(ids)))
@@ -174,9 +152,8 @@ class StageReader:
         self, run_id: int, judgments: Judgments, previous: Mapping[str, Answer]
     ) -> dict[str, Answer]:
         found = dict(self.rows(run_id, judgments))
-        if run_id not in self._ahead or run_id in self._edited_ahead:
-            for query_id, answer in self._edited(run_id):
-                found[query_id] = same if (same := previous.get(query_id)) == answer else answer
+        for query_id, answer in self._edited(run_id):
+            found[query_id] = same if (same := previous.get(query_id)) == answer else answer
         return found
 
     def _edited(self, run_id: int) -> Iterator[tuple[str, Answer]]:
@@ -200,10 +177,6 @@ class StageReader:
                     text_ids=_edited(old.text_ids, text_ids),
                 )
             yield query_id, answer
-
-    def _edited_runs(self, first: int, last: int) -> set[int]:
-        bounds = {"stage": self._stage_id, "first": first, "last": last}
-        return set(self._connection.scalars(_EDITED_RUNS, bounds))
 
 
 def last_returned_in(

@@ -1,17 +1,16 @@
 """Finding a monitor's runs and reading back their answers. Their order is by id, never by clock."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Set
+from collections.abc import Collection, Iterable, Iterator, Set
 from dataclasses import replace
 from datetime import datetime
-from functools import lru_cache, partial
-from itertools import islice
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import orjson
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, select, update
 
-from monitor.model.answer import QueryCounts
+from monitor.model.answer import Answers, QueryCounts
 from monitor.model.measure import Floats
 from monitor.model.run import Run, RunSummary
 from monitor.model.schedule import Trigger
@@ -27,12 +26,6 @@ _FREE_SLOT = (
     update(runs).where(_OF_MONITOR, runs.c.slot_ms == bindparam("slot")).values(slot_ms=None)
 )
 _LATEST = select(runs).where(_OF_MONITOR).order_by(runs.c.id.desc()).limit(bindparam("count"))
-_IDS_FROM = (
-    select(runs.c.id)
-    .where(_OF_MONITOR, runs.c.id >= bindparam("first"))
-    .order_by(runs.c.id)
-    .limit(bindparam("count"))
-)
 
 
 def slot_ms(slot: datetime) -> int:
@@ -83,75 +76,35 @@ def _run(row: Row[Any]) -> RunSummary:
 
 # Three significant digits in two bytes.
 _PACKED_SECONDS = np.dtype("<f2")
-_MOST_RUNS_AHEAD = 256
-_MOST_ANSWERS_AHEAD = 500_000
 
 
 def load(
     connection: Connection,
     monitor_id: int,
     runs: Iterable[RunSummary],
-    known: Mapping[int, Run] | None = None,
 ) -> Iterator[Run]:
     """The runs, given oldest first. Each reads only what changed since the one before it."""
-    reader, remaining = _RunReader(connection, monitor_id), iter(runs)
-    for first in remaining:
-        ahead = min(_MOST_RUNS_AHEAD, _MOST_ANSWERS_AHEAD // (sum(first.counts) or 1))
-        page = [first, *islice(remaining, ahead)]
-        if not known:
-            reader.read_ahead(page)
-        for run in page:
-            yield (
-                reader.resume(known[run.run_id])
-                if known and run.run_id in known
-                else reader.read(run)
+    texts = TextReader(connection, monitor_id)
+    stages = {
+        name: StageReader(connection, monitor_id, stage_id, texts)
+        for name, stage_id in series_ids(connection, monitor_id, "stage").items()
+    }
+    answers: Answers = {}
+    for set_id, alike in groupby(runs, lambda run: run.judgment_set_id):
+        judgments = load_judgments(connection, set_id)
+        for run in alike:
+            answers = {
+                stage: stages[stage].answers(run.run_id, judgments, answers.get(stage, {}))
+                for stage in run.depths
+            }
+            yield Run(
+                judgments,
+                answers,
+                depths={stage: depth for stage, depth in run.depths.items() if depth},
+                run_id=run.run_id,
+                started_at=run.started_at,
+                duration=run.duration,
             )
-
-
-class _RunReader:
-    def __init__(self, connection: Connection, monitor_id: int) -> None:
-        self._connection, self._monitor_id = connection, monitor_id
-        texts = TextReader(connection, monitor_id)
-        self._stages = {
-            name: StageReader(connection, monitor_id, stage_id, texts)
-            for name, stage_id in series_ids(connection, monitor_id, "stage").items()
-        }
-        self._judgments = lru_cache(maxsize=1)(partial(load_judgments, connection))
-        self._previous: Run | None = None
-        self._was_read = True
-
-    def read_ahead(self, page: list[RunSummary]) -> None:
-        """Only for consecutive runs: between others, there may be far more changes than queries."""
-        ids = [run.run_id for run in page]
-        following = {"monitor": self._monitor_id, "first": ids[0], "count": len(ids)}
-        if len(ids) > 2 and self._connection.scalars(_IDS_FROM, following).all() == ids:
-            for stage in set(page[0].depths).intersection(*(run.depths for run in page)):
-                self._stages[stage].read_ahead(ids)
-
-    def resume(self, known: Run) -> Run:
-        self._previous, self._was_read = known, False
-        return known
-
-    def read(self, run: RunSummary) -> Run:
-        judgments = self._judgments(run.judgment_set_id)
-        before = self._previous.answers if self._previous else {}
-        if self._previous and not self._was_read:
-            for stage, known in before.items():
-                self._stages[stage].resume(self._previous.run_id, known)
-        answers = {
-            stage: self._stages[stage].answers(run.run_id, judgments, before.get(stage, {}))
-            for stage in run.depths
-        }
-        self._was_read = True
-        self._previous = Run(
-            judgments,
-            answers,
-            depths={stage: depth for stage, depth in run.depths.items() if depth},
-            run_id=run.run_id,
-            started_at=run.started_at,
-            duration=run.duration,
-        )
-        return self._previous
 
 
 def latency_row(run: Run, stage: str) -> dict[str, bytes]:

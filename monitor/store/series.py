@@ -1,20 +1,14 @@
 """A monitor's measures, stages and rules, and the rows that hold their values over time."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from functools import cache
-from operator import itemgetter
 from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import (
     BindParameter,
     Connection,
-    Select,
     Table,
     bindparam,
-    case,
     delete,
     insert,
     select,
@@ -22,7 +16,6 @@ from sqlalchemy import (
     update,
 )
 
-from monitor.model.measure import Floats
 from monitor.model.rule import Span, Verdict
 from monitor.store.schema import answers, queries, scores, series, spans
 
@@ -84,16 +77,6 @@ class VersionedTable:
         ours = queries.c.monitor_id == bindparam("monitor")
         wanted = wanted.where(ours, queries.c.left_run > run).correlate(None)
         values = (queries.c.query_id, *(table.c[name] for name in value_columns))
-        judged = select(queries.c.id).where(ours, queries.c.left_run > bindparam("first"))
-        self._begun = (
-            select(table.c.since_run, *values)
-            .join_from(table, queries, queries.c.id == table.c.query_key)
-            .where(
-                table.c.series_id == series,
-                table.c.query_key.in_(judged.correlate(None)),
-                table.c.since_run.between(bindparam("first"), run),
-            )
-        )
         self._in_force = (
             select(*values)
             .join_from(table, queries, queries.c.id == table.c.query_key)
@@ -120,16 +103,11 @@ class VersionedTable:
         bounds = {"monitor": monitor_id, "series": series_id, "first": after + 1, "run": run_id}
         return connection.execute(self._in_force, bounds).all()
 
-    def begun(
-        self, connection: Connection, monitor_id: int, series_id: int, after: int, run_id: int
-    ) -> Sequence[Sequence[Any]]:
-        """The run, query id and values of each row that began after one run and by another."""
-        bounds = {"monitor": monitor_id, "series": series_id, "first": after + 1, "run": run_id}
-        return sorted(connection.execute(self._begun, bounds), key=itemgetter(0))
-
-    def close(self, connection: Connection, ended: Iterable[tuple[int, int]], run_id: int) -> None:
-        """End the rows in force for these pairs of series id and query key."""
-        if rows := [{"series": series, "key": key, "run": run_id} for series, key in ended]:
+    def close(
+        self, connection: Connection, series_id: int, query_keys: Iterable[int], run_id: int
+    ) -> None:
+        """End the rows in force for these queries."""
+        if rows := [{"series": series_id, "key": key, "run": run_id} for key in query_keys]:
             connection.execute(self._close, rows)
 
     def add(self, connection: Connection, rows: list[tuple[Any, ...]]) -> None:
@@ -146,43 +124,6 @@ class VersionedTable:
 
 ANSWERS = VersionedTable(answers, "outcome", "ids", "reason", "texts")
 SCORES = VersionedTable(scores, "value")
-_MEASURES_AT_ONCE = 100  # a statement's columns are limited
-
-
-def scores_in_force(
-    connection: Connection, monitor_id: int, measure_ids: Sequence[int], run_id: int
-) -> Iterator[tuple[int, NDArray[np.int64], Floats]]:
-    """Each measure with the keys of the queries that it scored at a run, and their scores.
-
-    A row for each query, and not for each score, takes a third of the time of `SCORES.in_force`.
-    """
-    for start in range(0, len(measure_ids), _MEASURES_AT_ONCE):
-        some = measure_ids[start : start + _MEASURES_AT_ONCE]
-        bounds = {f"measure_{n}": measure_id for n, measure_id in enumerate(some)}
-        bounds |= {"monitor": monitor_id, "run": run_id}
-        rows = connection.execute(_scores_by_query(len(some)), bounds).all()
-        keys, *columns = np.array(list(map(tuple, rows)), float).reshape(-1, len(some) + 1).T
-        for measure_id, values in zip(some, columns, strict=True):
-            scored = ~np.isnan(values)
-            yield measure_id, keys[scored].astype(np.int64), values[scored]
-
-
-@cache
-def _scores_by_query(measures: int) -> Select[Any]:
-    run: BindParameter[int] = bindparam("run")
-    holds = scores.c.until_run.is_(None) | (scores.c.until_run > run)
-    newest = (
-        select(case((holds, scores.c.value)))
-        .where(scores.c.query_key == queries.c.id, scores.c.since_run <= run)
-        .order_by(scores.c.since_run.desc())
-        .limit(1)
-    )
-    columns = (
-        newest.where(scores.c.series_id == bindparam(f"measure_{n}")).scalar_subquery()
-        for n in range(measures)
-    )
-    ours = queries.c.monitor_id == bindparam("monitor")
-    return select(queries.c.id, *columns).where(ours, queries.c.left_run > run)
 
 
 # Spans say how long each verdict stood. Budgets and reports read these few rows, not every run.
