@@ -9,28 +9,22 @@ from benchmarks.speed.bench import Bench, UnavailableError
 from benchmarks.speed.running import Installed, installed
 from tests.support.processes import PROJECT
 
-RELEASE = "7a97244"
+RELEASES = {"0.1.0": "7a97244", "0.2.0": "916fd4a"}
 RAGAS = ("ragas==0.4.3", "langchain-community<0.4", "rapidfuzz")
 
 
-def release(bench: Bench) -> Installed:
-    """The programs of version 0.1.0. A quick run installs nothing, and gives our own."""
+def release(bench: Bench, version: str) -> Installed:
+    """The programs of an earlier release. A quick run installs nothing, and gives our own."""
     if bench.quick:
         return installed()
-    home = PROJECT / ".venv" / f"release-{RELEASE}"
+    commit = RELEASES[version]
+    home = PROJECT / ".venv" / f"release-{commit}"
     if not _is_ready(home):
         with tempfile.TemporaryDirectory() as source:
-            _run("git", "-C", PROJECT, "archive", RELEASE, "--output", f"{source}/release.tar")
+            _run("git", "-C", PROJECT, "archive", commit, "--output", f"{source}/release.tar")
             _run("tar", "-xf", f"{source}/release.tar", "-C", source)
             _install(home, f"{source}[postgres]", "--constraint", f"{source}/requirements.lock")
     return installed()._replace(folder=home / "bin")
-
-
-def release_file(bench: Bench, path: str) -> str:
-    """The text of a file in the repository, as `release` goes with it."""
-    if bench.quick:
-        return (PROJECT / path).read_text()
-    return _run("git", "-C", PROJECT, "show", f"{RELEASE}:{path}")
 
 
 def ragas() -> Installed:

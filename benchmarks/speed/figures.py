@@ -4,32 +4,22 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 HEADER = "| Work | Measured | Against | Ratio | Target | Result |\n|---|--:|--:|--:|---|---|"
-# Ten times the input may cost this much: sorting and the processor's caches take their share.
-LINEAR = 12
 
 Show = Callable[[float], str]
 
 
 class Figure(NamedTuple):
-    """`met` is None where there is no target."""
-
     work: str
     measured: str
-    against: str = ""
-    ratio: str = ""
-    target: str = ""
-    met: bool | None = None
-    is_headline: bool = False
+    against: str
+    ratio: str
+    target: str
+    met: bool
 
     def __str__(self) -> str:
-        result = {True: "met", False: "**missed**", None: ""}[self.met]
+        result = "met" if self.met else "**missed**"
         cells = (self.work, self.measured, self.against, self.ratio, self.target, result)
         return f"| {' | '.join(cells)} |"
-
-
-def headline(figure: Figure) -> Figure:
-    """The figure is repeated in the closing table, so its `work` has to stand alone."""
-    return figure._replace(is_headline=True)
 
 
 def seconds(value: float) -> str:
@@ -40,14 +30,11 @@ def megabytes(value: float) -> str:
     return f"{value / 1e6:.0f} MB"
 
 
-def lead(
-    work: str, ours: float, peer: float, at_least: float | None = None, show: Show = seconds
-) -> Figure:
-    """How many times less than the peer we take."""
-    figure = Figure(work, show(ours), show(peer), _times(peer / ours))
-    if at_least is None:
-        return figure
-    return figure._replace(target=f"at least {_times(at_least)}", met=peer / ours >= at_least)
+def lead(work: str, ours: float, peer: float, at_least: float) -> Figure:
+    """How many times as fast as the peer we are."""
+    ratio = peer / ours
+    target = f"at least {_times(at_least)}"
+    return Figure(work, seconds(ours), seconds(peer), _times(ratio), target, ratio >= at_least)
 
 
 def cost(work: str, value: float, base: float, at_most: float, show: Show = seconds) -> Figure:
@@ -58,7 +45,7 @@ def cost(work: str, value: float, base: float, at_most: float, show: Show = seco
 
 
 def limit(work: str, value: float, at_most: float, show: Show = seconds) -> Figure:
-    return Figure(work, show(value), target=f"at most {show(at_most)}", met=value <= at_most)
+    return Figure(work, show(value), "", "", f"at most {show(at_most)}", value <= at_most)
 
 
 def _times(ratio: float) -> str:

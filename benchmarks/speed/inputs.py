@@ -7,7 +7,6 @@ from typing import Any
 
 Rankings = dict[str, list[str]]
 
-USUAL_CHURN = 0.02
 # Each kind of rule that costs time or memory. The thresholds are low, so that no run breaches.
 RULES = [
     {"expect": "precision@3 >= 0.05", "objective": "99%"},

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.speed import apart
 from benchmarks.speed.bench import Bench, require
-from benchmarks.speed.figures import Figure, headline, lead
+from benchmarks.speed.figures import Figure, lead
 from benchmarks.speed.inputs import write
 from benchmarks.speed.prose import Prose
 from monitor import Evaluator
@@ -18,22 +18,16 @@ _HITS, _CHUNK, _ROUNDS = 5, 800, 3
 
 
 def against_ragas(bench: Bench) -> Iterator[Figure]:
-    for queries in bench.size((100, 1_000), (20,)):
-        prose = Prose(bench.seed)
-        # Shorter passages would be quicker, but RAGAS finds none that is under half of a chunk.
-        passages = {
-            f"q{n}": [prose.text(prose.chance.randint(500, 700)) for _ in range(1 + n % 2)]
-            for n in range(queries)
-        }
-        new = [_hits(prose, passages) for _ in range(1 + _ROUNDS)]
-        # Equal text, but other objects, as each reply brings.
-        unchanged = json.loads(json.dumps(new[:1] * len(new)))
-        kinds = {"new": 2, "unchanged": 10}
-        with _ragas(bench, passages, [*new, *unchanged]) as theirs:
-            for (kind, target), rounds in zip(kinds.items(), (new, unchanged), strict=True):
-                times = bench.race(_ours(passages, rounds), theirs, rounds=_ROUNDS, check=_same)
-                figure = lead(f"Passages, {queries:,} queries, {kind} text; RAGAS", *times, target)
-                yield headline(figure) if queries > 100 else figure
+    queries, prose = bench.size(1_000, 20), Prose(bench.seed)
+    # Shorter passages would be quicker, but RAGAS finds none that is under half of a chunk.
+    passages = {
+        f"q{n}": [prose.text(prose.chance.randint(500, 700)) for _ in range(1 + n % 2)]
+        for n in range(queries)
+    }
+    rounds = [_hits(prose, passages) for _ in range(1 + _ROUNDS)]
+    with _ragas(bench, passages, rounds) as theirs:
+        times = bench.race(_ours(passages, rounds), theirs, rounds=_ROUNDS, check=_same)
+    yield lead(f"Passages, {queries:,} queries, new text in each round; RAGAS", *times, 2)
 
 
 def _hits(prose: Prose, passages: Texts) -> Texts:

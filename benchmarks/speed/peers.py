@@ -10,17 +10,16 @@ import pytrec_eval
 class Names(NamedTuple):
     trec_eval: str
     ir_measures: str
-    ranx: str
 
 
 # The two without a k make every side read each ranking to its end.
 MEASURES = {
-    "precision@3": Names("P_3", "P@3", "precision@3"),
-    "recall@10": Names("recall_10", "R@10", "recall@10"),
-    "ndcg@10": Names("ndcg_cut_10", "nDCG@10", "ndcg@10"),
-    "hit_rate@10": Names("success_10", "Success@10", "hit_rate@10"),
-    "mrr": Names("recip_rank", "RR", "mrr"),
-    "map": Names("map", "AP", "map"),
+    "precision@3": Names("P_3", "P@3"),
+    "recall@10": Names("recall_10", "R@10"),
+    "ndcg@10": Names("ndcg_cut_10", "nDCG@10"),
+    "hit_rate@10": Names("success_10", "Success@10"),
+    "mrr": Names("recip_rank", "RR"),
+    "map": Names("map", "AP"),
 }
 
 

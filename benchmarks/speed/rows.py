@@ -2,50 +2,21 @@
 
 from collections.abc import Iterator
 
-from benchmarks.speed import (
-    backtest,
-    commands,
-    configs,
-    cycles,
-    daemon,
-    evaluator,
-    fleet,
-    growth,
-    history,
-    logs,
-    passages,
-    storage,
-)
+from benchmarks.speed import commands, evaluator, fleet, opensearch, pages, passages, storage
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.figures import Figure
 from tests.support.processes import scratch_folder
 
-# Those with headline rows come first.
 ROWS = {
-    "start-up": commands.start_up,
-    "nginx": commands.against_requests_script,
+    "small-check": commands.against_first_release,
+    "large-check": commands.against_requests_script,
+    "opensearch": opensearch.against_rank_eval,
     "score": commands.against_ir_measures,
-    "backtest": backtest.against_release,
-    "churn": storage.against_release,
-    "fleet": fleet.against_release,
-    "thousand": fleet.thousand,
+    "scoring": evaluator.against_pytrec_eval,
     "passages": passages.against_ragas,
-    "latency": fleet.beside_large_replies,
-    "evaluator": evaluator.against_libraries,
-    "opensearch": cycles.against_rank_eval,
-    "http": cycles.against_requests,
-    "slow-http": cycles.against_bare_aiohttp,
-    "storage": storage.against_plain_rows,
-    "scale": cycles.at_ten_times,
-    "memory": daemon.memory,
-    "history": history.on_sqlite,
-    "history-postgresql": history.on_postgresql,
-    "commands": growth.commands,
-    "pages": growth.pages,
-    "logs": logs.from_logs_and_documents,
-    "configs": configs.at_ten_times,
-    "readers": growth.readers,
-    "retrievers": growth.retrievers,
+    "fleet": fleet.thousand,
+    "storage": storage.against_second_release,
+    "pages": pages.slowest_page,
 }
 
 

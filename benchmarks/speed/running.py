@@ -9,10 +9,7 @@ from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from click.testing import CliRunner
-
 from benchmarks.speed.bench import require
-from monitor.cli.app import app
 from monitor.config.load import load_config
 from monitor.cycle.commit import Recorder
 from monitor.cycle.record import open_database
@@ -24,11 +21,6 @@ from tests.support.daemon import DaemonProcess
 from tests.support.processes import PROJECT
 
 PRODUCT = "retrieval-monitor"
-# A child's peak memory starts at its parent's, so a small process stands between.
-_WEIGH = (
-    "import os, sys; child = os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]);"
-    " _, status, usage = os.wait4(child, 0); print(usage.ru_maxrss); sys.exit(status != 0)"
-)
 
 
 class Installed(NamedTuple):
@@ -43,10 +35,6 @@ class Installed(NamedTuple):
     def run(self, program: str, *arguments: object) -> str:
         return self._output(self.command(program, *arguments))
 
-    def peak_memory(self, program: str, *arguments: object) -> int:
-        output = self._output([sys.executable, "-Sc", _WEIGH, *self.command(program, *arguments)])
-        return int(output.split()[-1]) * (1 if sys.platform == "darwin" else 1024)
-
     def daemon(self, config: Path, port: int) -> DaemonProcess:
         return DaemonProcess(config, port, self.command(PRODUCT), env=self.environment, cwd=PROJECT)
 
@@ -58,13 +46,6 @@ class Installed(NamedTuple):
 
 def installed() -> Installed:
     return Installed({k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"})
-
-
-def in_process(*arguments: object) -> str:
-    """A command's output. Here no start-up hides how its work grows."""
-    done = CliRunner().invoke(app, [str(part) for part in arguments], catch_exceptions=False)
-    require(done.exit_code == 0, f"{arguments} failed: {done.output[-2000:]}")
-    return done.stdout
 
 
 @contextmanager

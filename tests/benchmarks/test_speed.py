@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.speed.bench import Bench, DisagreementError, UnavailableError, agree
-from benchmarks.speed.figures import cost, headline, lead, limit
+from benchmarks.speed.figures import cost, lead, limit
 from benchmarks.speed.inputs import Collection, Drift
 from benchmarks.speed.report import run_sections
 from benchmarks.speed.rows import ROWS, measure
@@ -34,7 +34,6 @@ def test_sides_take_turns_to_go_first(tmp_path):
     [
         (lead("work", 1, 3, 3), "met"),
         (lead("work", 1, 2.9, 3), "**missed**"),
-        (lead("work", 1, 0.1), ""),
         (cost("work", 12, 1, 12), "met"),
         (cost("work", 13, 1, 12), "**missed**"),
         (limit("work", 0.3, 0.3), "met"),
@@ -45,9 +44,9 @@ def test_a_missed_target_prints_as_missed(figure, result):
     assert str(figure).endswith(f"| {result} |")
 
 
-def test_the_summary_has_headlines_and_misses_also_after_a_section_fails(capsys):
+def test_the_table_goes_on_after_a_section_fails(capsys):
     def ending_in(error):
-        yield headline(lead(f"before {error}", 1, 3, 2))
+        yield lead(f"before {error}", 1, 3, 2)
         raise error
 
     sections = {
@@ -56,11 +55,12 @@ def test_the_summary_has_headlines_and_misses_also_after_a_section_fails(capsys)
         "last": [limit("quick", 1, 2), limit("slow", 3, 2)],
     }
     assert run_sections(sections) == ["broken"]
-    summary = capsys.readouterr().out.partition("### Headline")[2]
+    summary = capsys.readouterr().out
     rows = [line.split(" | ")[0] for line in summary.splitlines() if line.startswith("| ")]
-    assert rows[1:] == ["| before a difference", "| before no peer", "| `last`: slow"]
+    assert rows[1:] == ["| before a difference", "| before no peer", "| quick", "| slow"]
     assert "3 of 4 targets met" in summary
-    assert summary.endswith("Skipped: absent\nFailed: broken\n")
+    assert "Skipped absent: no peer" in summary
+    assert "Failed broken:" in summary
 
 
 def test_each_step_changes_the_stated_share_of_rankings():
