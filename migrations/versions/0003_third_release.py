@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from os.path import relpath
 from pathlib import PurePath
 from typing import Any
+from uuid import uuid4
 
 import sqlalchemy as sa
 from alembic import op
@@ -21,6 +22,8 @@ _ROWS_PER_PAGE = 500
 def upgrade() -> None:
     _wait_for_older_processes()
     _rewrite_json("monitors", "state", _record_config_id)
+    _add_acceptances()
+    _add_database_id()
 
 
 def _sql(statement: str, **values: Any) -> "sa.CursorResult[*tuple[Any, ...]]":
@@ -63,3 +66,21 @@ def _record_config_id(state: Json, _row: sa.Row[Any]) -> None:
         # The schedule is not stored, so allow for a weekly one. The next run corrects it.
         overdue_at = datetime.fromisoformat(latest["started_at"]) + timedelta(days=15)
         state["overdue_at"] = overdue_at.isoformat().replace("+00:00", "Z")
+
+
+def _add_acceptances() -> None:
+    big = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.create_table(
+        "acceptances",
+        sa.Column("id", big, primary_key=True),
+        sa.Column("monitor_id", big, sa.ForeignKey("monitors.id"), nullable=False),
+        sa.Column("accepted_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("run_id", big, nullable=False),
+        sa.Column("subjects", sa.Text, nullable=False),
+        sa.Column("reason", sa.Text, nullable=False),
+    )
+
+
+def _add_database_id() -> None:
+    op.create_table("database_id", sa.Column("id", sa.Text, primary_key=True))
+    _sql("INSERT INTO database_id VALUES (:id)", id=uuid4().hex[:12])

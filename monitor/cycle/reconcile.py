@@ -16,13 +16,14 @@ from monitor.cycle.replicas import alert_keys_of_others, is_command
 from monitor.cycle.rule_identity import follow_rules, moved_alert_keys, moved_keys
 from monitor.model.alert import AlertName
 from monitor.model.errors import InputError
-from monitor.model.incident import Firing
+from monitor.model.incident import Acceptance, Firing
 from monitor.model.rule import Rule
 from monitor.model.run import UNSTORED
 from monitor.model.schedule import Window
 from monitor.slo.evaluate import accepted_state
 from monitor.store import monitors, outbox
 from monitor.store.events import (
+    add_acceptance,
     add_firing,
     close_firings,
     end_incident_silences,
@@ -168,4 +169,7 @@ def accept(
     # The next run replaces the breached verdict in the metrics, so it should come soon.
     state = replace(state, rule_states=rule_states, faults=faults, recheck_at=now)
     monitors.save(connection, stored, state)
-    return history.runs[-1].run_id
+    run_id = history.runs[-1].run_id
+    subjects = [rule.name for rule in rules] + (["the judgments"] if judgments else [])
+    add_acceptance(connection, stored.id, Acceptance(now, run_id, tuple(subjects), reason))
+    return run_id

@@ -10,10 +10,12 @@ import orjson
 from sqlalchemy import Connection, Row, bindparam, insert, select, union_all, update
 
 from monitor.model.alert import Alert
-from monitor.model.incident import Deploy, Firing, Incident
+from monitor.model.incident import Acceptance, Deploy, Firing, Incident
 from monitor.model.schedule import Window
 from monitor.store.database import inserted_id
 from monitor.store.schema import (
+    acceptances,
+    database_id,
     deploys,
     from_json,
     incidents,
@@ -157,6 +159,11 @@ def silences_of(connection: Connection, names: Sequence[str], now: datetime) -> 
     }
 
 
+def silence_author(connection: Connection) -> str:
+    """Who the copies of this database's silences are from, in Alertmanager."""
+    return f"retrieval-monitor {connection.scalar(select(database_id.c.id))}"
+
+
 def end_silence(connection: Connection, silence_id: int, now: datetime) -> bool:
     """End the silence now, and say whether there was one to end."""
     change = update(silences).where(silences.c.id == silence_id, silences.c.ends_at > now)
@@ -167,6 +174,25 @@ def end_incident_silences(connection: Connection, ids: Collection[str], now: dat
     for silence_id, window in unexpired_silences(connection, now).items() if ids else ():
         if window.incident in ids:
             end_silence(connection, silence_id, now)
+
+
+def add_acceptance(connection: Connection, monitor_id: int, accepted: Acceptance) -> None:
+    subjects = orjson.dumps(accepted.subjects).decode()
+    row = vars(accepted) | {"monitor_id": monitor_id, "subjects": subjects}
+    connection.execute(insert(acceptances), row)
+
+
+def acceptances_during(
+    connection: Connection, monitor_id: int, start: datetime, end: datetime
+) -> list[Acceptance]:
+    """Oldest first."""
+    query = select(acceptances).where(
+        acceptances.c.monitor_id == monitor_id, acceptances.c.accepted_at.between(start, end)
+    )
+    return [
+        Acceptance(row.accepted_at, row.run_id, tuple(orjson.loads(row.subjects)), row.reason)
+        for row in connection.execute(query.order_by(acceptances.c.accepted_at))
+    ]
 
 
 def add_deploy(connection: Connection, deploy: Deploy) -> None:

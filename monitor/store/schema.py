@@ -312,6 +312,20 @@ silences = Table(
     Index("silences_by_end", "ends_at"),
 )
 
+acceptances = Table(
+    "acceptances",
+    metadata,
+    _id(),
+    _monitor_id(),
+    _required("accepted_at", Moment),
+    _required("run_id", Id),
+    _required("subjects", Text),
+    _required("reason", UserText),
+)
+
+# One row, with a random id that tells this database from others that share an Alertmanager.
+database_id = Table("database_id", metadata, Column("id", Text, primary_key=True))
+
 deploys = Table(
     "deploys",
     metadata,

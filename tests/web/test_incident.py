@@ -231,6 +231,7 @@ async def test_the_page_leads_with_the_present_and_accepts_only_what_it_showed(s
         assert "was 0.735" in refused.text
     await site.run(bad)
     assert (await site.press(f"{path}/accept", reason="retired", run=new)).status == 303
+    assert f"is the new normal of {REGRESSION}: retired" in (await site.ask(path)).text
 
 
 async def test_accepting_resolves_the_regression_tells_why_and_leaves_a_threshold_firing(site):

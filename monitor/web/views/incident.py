@@ -18,7 +18,7 @@ from monitor.model.measure import FINAL, LATENCY
 from monitor.model.rule import Rule
 from monitor.model.run import RunResult
 from monitor.store import monitors
-from monitor.store.events import find_incident
+from monitor.store.events import acceptances_during, find_incident
 from monitor.text import counted
 from monitor.web.breakdown import QueryRow, query_table
 from monitor.web.context import HttpError, RequestContext
@@ -114,8 +114,10 @@ def incident_view(
     if latest:
         view = replace(view, run_id=archive.latest_id, details=())
     view, advice = _explained(view, archive, context, incident.lead, latest=latest)
+    end = alert.ends_at or context.now
+    accepted = acceptances_during(connection, archive.id, alert.starts_at, end)
     steps = next_steps(archive, context, incident, advice)
-    return replace(view, next_steps=steps)
+    return replace(view, next_steps=steps, accepted=accepted)
 
 
 def _explained(
