@@ -147,3 +147,13 @@ async def test_links_with_a_monitors_previous_name_keep_working(site):
     await site.reload(site.monitor(name="support", previous_names=["help"]))
     assert (await site.ask("/monitors/help")).headline == "support"
     assert (await site.ask("/query?monitor=help&id=q1")).status == 200
+
+
+async def test_the_overview_shows_how_fast_the_database_grows(site, database_url):
+    await site.start(database=database_url)
+    assert re.search(r"holds \d+ kB\. Runs are kept for ever", (await site.ask("/")).text)
+    site.clock.now += timedelta(days=2)
+    await site.reload(retention="30d")
+    shown = r"holds (\d+) kB, or (\d+) kB for each day of runs\. Runs are kept for 30d"
+    size, per_day = map(int, re.search(shown, (await site.ask("/")).text).groups())
+    assert per_day == pytest.approx(size / 2, abs=1)

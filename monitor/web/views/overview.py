@@ -9,8 +9,9 @@ from sqlalchemy import Connection
 from monitor.config.models import Monitor
 from monitor.store import monitors
 from monitor.store.events import resolved_since
+from monitor.store.growth import measure_growth
 from monitor.store.monitors import StoredMonitor
-from monitor.text import counted, listed
+from monitor.text import counted, format_duration, format_size, listed
 from monitor.web.context import Paged, RequestContext
 from monitor.web.next_steps import Silence, silences_in_force
 from monitor.web.periods import RANGES, recent_period
@@ -43,6 +44,7 @@ class Overview:
     resolved: Paged[tuple[str, ChartEvent]]
     faults: Sequence[str]
     silences: Sequence[Silence]
+    storage: str
 
 
 def monitor_list(
@@ -72,7 +74,17 @@ def overview(connection: Connection, context: RequestContext) -> Overview:
         ),
         list(_faults(context)),
         silences_in_force(connection, context),
+        _storage(connection, context),
     )
+
+
+def _storage(connection: Connection, context: RequestContext) -> str:
+    size, per_day = measure_growth(connection, context.now)
+    rate = f", or {format_size(per_day)} for each day of runs" if per_day else ""
+    kept = "for ever, as the config has no retention"
+    if context.config.retention:
+        kept = f"for {format_duration(context.config.retention)}"
+    return f"The database holds {format_size(size)}{rate}. Runs are kept {kept}."
 
 
 def _faults(context: RequestContext) -> Iterator[str]:
