@@ -24,6 +24,8 @@ def upgrade() -> None:
     _rewrite_json("monitors", "state", _record_config_id)
     _add_acceptances()
     _add_database_id()
+    _rewrite_json("monitors", "state", _drop_rules_without_subject)
+    _rewrite_json("monitors", "state", _open_pages)
 
 
 def _sql(statement: str, **values: Any) -> "sa.CursorResult[*tuple[Any, ...]]":
@@ -84,3 +86,24 @@ def _add_acceptances() -> None:
 def _add_database_id() -> None:
     op.create_table("database_id", sa.Column("id", sa.Text, primary_key=True))
     _sql("INSERT INTO database_id VALUES (:id)", id=uuid4().hex[:12])
+
+
+def _drop_rules_without_subject(state: Json, _row: sa.Row[Any]) -> None:
+    """Release 0.1 stored only the key of some rules. The rule with that key carries on from it."""
+    rules = state.get("rules", {})
+    state["rules"] = {key: rule for key, rule in rules.items() if rule["subject"]}
+
+
+def _open_pages(state: Json, _row: sa.Row[Any]) -> None:
+    """Release 0.1 told every receiver of single alerts. Each of those becomes an incident's page.
+
+    A `name:NAME` may turn out to be a webhook or an Alertmanager, whose route then drops the page.
+    """
+    for one in state.get("alerts", {}).values():
+        for destination, last in one["notified"].items():
+            if not (last.get("page") or destination.startswith(("webhook:", "alertmanager:"))):
+                last["page"] = {
+                    "key": one["page_key"],
+                    "incident": one["incident"],
+                    "alert": {**one["alert"], "annotations": {}},
+                }

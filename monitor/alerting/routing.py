@@ -1,7 +1,7 @@
 """Which destinations are notified of an alert, and when paging waits."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
@@ -43,7 +43,7 @@ class Routing(NamedTuple):
         due = []
         for route in self._taking(alert):
             last = notified.get(route.destination)
-            if route.per_incident and (last is None or last.page):
+            if route.per_incident:
                 continue
             if last is None:
                 due.append((route, Reason.FIRED))
@@ -58,7 +58,8 @@ class Routing(NamedTuple):
         current = {}
         for destination, last in notified.items():
             if route := next((r for r in self.routes if r.reaches(destination)), None):
-                current[route.destination] = replace(last, receiver=route.receiver)
+                page = last.page if route.per_incident else None
+                current[route.destination] = LastNotified(route.receiver, last.at, page)
             else:
                 current[destination] = last
         return current

@@ -150,7 +150,8 @@ class AlertStep:
                         self._notify(key, route, Reason.FIRED)
         for route in self._routing.routes:
             for incident, alerts in incidents.items():
-                if part := {k: a for k, a in alerts.items() if self._is_on_page(k, a, route)}:
+                part = {k: a for k, a in alerts.items() if matches(route.match, a.labels)}
+                if part and route.per_incident:
                     self._notify_incident(route, incident, part)
 
     def dismiss(self, keys: Collection[str], why: str) -> None:
@@ -286,12 +287,6 @@ class AlertStep:
         state = self.states[key]
         self.states[key] = replace(state, notified={**state.notified, route.destination: last})
 
-    def _is_on_page(self, key: str, alert: Alert, route: Route) -> bool:
-        """An alert that a destination was told of alone, before an upgrade, stays alone."""
-        last = self.states[key].notified.get(route.destination)
-        is_alone = not route.per_incident or (last is not None and last.page is None)
-        return not is_alone and matches(route.match, alert.labels)
-
     def _notify_incident(self, route: Route, incident: str, part: Mapping[str, Alert]) -> None:
         """Put the route's part of an incident on one page, and tell it if there is news."""
         held = (one.notified.get(route.destination) for one in self.states.values())
@@ -349,25 +344,13 @@ class AlertStep:
         # Alertmanager refuses an end before the start, which a clock set back would give.
         ended = replace(alert, annotations=annotations, ends_at=max(self._now, alert.starts_at))
         self.resolved[state.firing] = ended
-        sharing = [other for other in self.states.values() if other.page_key == state.page_key]
         # Also those that this config lacks: the message waits for a process that can send it.
         for destination, last in state.notified.items():
             if last.page is None:
-                stays_open = any(_was_told_alone(other, destination) for other in sharing)
-                self._messages.append(
-                    Notification(
-                        last.receiver,
-                        Reason.RESOLVED,
-                        ended,
-                        state.page_key,
-                        stays_open,
-                        destination,
-                    )
+                message = Notification(
+                    last.receiver, Reason.RESOLVED, ended, state.page_key, destination=destination
                 )
-
-
-def _was_told_alone(state: AlertState, destination: str) -> bool:
-    return destination in state.notified and state.notified[destination].page is None
+                self._messages.append(message)
 
 
 def _pages(states: Iterable[AlertState]) -> dict[tuple[str, str], list[AlertState]]:

@@ -23,7 +23,7 @@ _KEEP_REMOVED_FOR = timedelta(days=30)
 
 
 class _Identity(NamedTuple):
-    subject: str | None
+    subject: str
     where: str
     name: str
     severity: str

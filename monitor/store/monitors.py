@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import lru_cache
 
 from sqlalchemy import Connection, bindparam, select, update
 
@@ -23,12 +22,9 @@ _REVISIONS = select(monitors.c.name, monitors.c.state_revision)
 
 @dataclass(frozen=True)
 class RuleRecord:
-    """What a rule measures: its expression without the threshold, and its `where`.
+    """What a rule measures: its expression without the threshold, and its `where`."""
 
-    `subject` is None for a named rule of which release 0.1 stored nothing more.
-    """
-
-    subject: str | None
+    subject: str
     where: str = ""
     removed_at: datetime | None = None
 
@@ -85,13 +81,7 @@ def find(connection: Connection, name: str, *, locking: bool = False) -> StoredM
     row = connection.execute(_LOCK if locking else _FIND, {"name": name}).first()
     if row is None:
         return None
-    return StoredMonitor(row.id, name, row.state_revision, _parse_state(row.state))
-
-
-@lru_cache(maxsize=8)
-def _parse_state(text: str) -> MonitorState:
-    """A run reads its monitor twice: to claim it, and to store the result."""
-    return from_json(MonitorState, text)
+    return StoredMonitor(row.id, name, row.state_revision, from_json(MonitorState, row.state))
 
 
 def find_first(connection: Connection, names: Iterable[str]) -> StoredMonitor | None:

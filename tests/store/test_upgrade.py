@@ -310,6 +310,26 @@ def test_rules_that_are_edited_along_with_the_upgrade_keep_their_incidents(upgra
     assert [rule["incidents"] for rule in monitor["rules"]] == [1, 1, 1]
 
 
+@pytest.mark.parametrize("taken_over", [False, True])
+def test_a_rule_of_which_only_the_name_was_stored_keeps_or_gives_up_its_key(
+    installation, taken_over
+):
+    installation.restore()
+    installation.sql(
+        "INSERT INTO series (id, monitor_id, kind, name) VALUES (90, 1, 'rule', 'critical:top')"
+    )
+    old, new = (
+        ("by: topic,", "name: top,")
+        if taken_over
+        else ("rules:\n", "rules:\n      - {expect: mrr@10 >= 0.5, name: top}\n")
+    )
+    installation.config.write_text(installation.config.read_text().replace(old, new))
+    installation.record(runs=1)
+    ((series,),) = installation.sql("SELECT id FROM series WHERE name = 'critical:top'")
+    assert (series != 90) == taken_over
+    assert installation.open_incidents() == LABELS.keys()
+
+
 def test_the_silenced_alert_pages_once_when_its_silence_is_ended(upgraded):
     upgraded.record(runs=1)
     assert upgraded.pagerduty_events() == []
