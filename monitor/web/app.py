@@ -115,14 +115,9 @@ def _ways_back(request: web.Request, error: HttpError) -> dict[str, str]:
 
 @web.middleware
 async def _authorize(request: web.Request, handler: Handler) -> web.StreamResponse:
-    if request.path in _PROBES:
-        return await handler(request)
-    guard, config = request.app[_GUARD], request.app[BACKEND].config
-    await guard.authorize(request, config)
-    reply = await handler(request)
-    if config.password:
-        guard.set_cookie(reply, config)
-    return reply
+    if request.path not in _PROBES:
+        request.app[_GUARD].authorize(request, request.app[BACKEND].config)
+    return await handler(request)
 
 
 @web.middleware
@@ -161,7 +156,7 @@ async def _add_security_headers(_request: web.Request, reply: web.StreamResponse
 
 async def _metrics(request: web.Request) -> web.Response:
     app, accept = request.app, request.headers.get(hdrs.ACCEPT, "")
-    trusted = await app[_GUARD].authorize_scrape(request, app[BACKEND].config)
+    trusted = app[_GUARD].authorize_scrape(request, app[BACKEND].config)
     body, content_type = await asyncio.to_thread(
         app[BACKEND].metrics.render, accept, public=not trusted
     )

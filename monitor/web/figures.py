@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
-from functools import lru_cache
 
 from monitor.model.measure import COUNTS, LATENCY, Measure
 from monitor.model.rule import Bound, Expectation, Statistic
@@ -81,12 +80,10 @@ def percent(share: float) -> str:
     return f"{share:.0%}"
 
 
-@lru_cache(maxsize=1024)  # a page's charts name the same moments
 def moment(at: datetime) -> str:
     return format_time(at)
 
 
-@lru_cache(maxsize=1024)
 def as_parameter(at: datetime) -> str:
     """As `from` and `to` take it, and as a browser's field for a time does."""
     return at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S")

@@ -1,13 +1,11 @@
 import asyncio
-import random
 import sqlite3
-import time
 from base64 import b64encode
-from contextlib import asynccontextmanager, closing
+from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
 
-from monitor.web.auth import GuessThrottle
+from monitor.web.auth import GuessLimiter
 from monitor.web.handlers import MOST_WAITING
 from tests.support.processes import eventually
 from tests.support.receiver import Reply
@@ -52,7 +50,6 @@ async def test_the_password_is_taken_as_basic_or_bearer_and_follows_a_reload(sit
     ):
         assert await statuses(site, PRIVATE[:4], **right) == {200}
     for wrong in ("Basic", "Basic a", "Basic é", "Bearer", "Bearer pa:ss", "Digest pa:ss wörd"):
-        site.clock.now += timedelta(seconds=20)  # so that these are not slowed down
         assert await statuses(site, ["/"], Authorization=wrong) == {401}
     assert await statuses(site, ["/"], **basic("pa:ss wörd")) == {401}
 
@@ -61,100 +58,45 @@ async def test_the_password_is_taken_as_basic_or_bearer_and_follows_a_reload(sit
     assert await statuses(site, ["/"], **basic("any:another")) == {200}
 
 
-async def test_after_wrong_passwords_every_password_waits_and_the_right_one_still_works(site):
-    await site.start(password="right")
-    for path in ("/", "/metrics", "/api/monitors", "/nothing", "/metrics"):
-        await site.ask(path, headers=basic(":wrong"))
-
-    async def timed(path, login):
-        began = time.monotonic()
-        reply = await site.ask(path, headers=basic(login))
-        return reply.status, time.monotonic() - began > 1.9
-
-    wrong = [timed("/", f":guess-{n}") for n in range(20)]
-    found = await asyncio.gather(*wrong, timed("/", ":right"), timed("/metrics", ":right"))
-    assert found == [(401, True)] * 20 + [(200, True)] * 2
-
-
-def test_the_wait_starts_at_the_fifth_wrong_password_and_ends_a_minute_later():
-    throttle, waits = GuessThrottle(), []
-    for _ in range(7):
-        waits.append(throttle.delay("192.0.2.1", START))
-        throttle.record_failure("192.0.2.1", START)
-    assert waits == [0] * 5 + [2.5, 2.6]
-    assert any(throttle.delay(f"192.0.2.{n}", START) == 0 for n in range(2, 20))
-    assert throttle.delay("192.0.2.1", START + timedelta(minutes=1)) == 0
-    assert throttle.delay("192.0.2.1", START - timedelta(hours=1)) == 0
-
-
-def test_parallel_connections_get_ten_guesses_a_second():
-    throttle, checked = GuessThrottle(), 0
-    for at in (START + timedelta(milliseconds=n) for n in range(60_000)):
-        if throttle.delay("192.0.2.1", at) is not None:
-            checked += 1
-            throttle.record_failure("192.0.2.1", at)
-    assert 600 <= checked <= 660
-    assert throttle.delay("192.0.2.1", START + timedelta(seconds=66)) == 2
-
-
-def test_posing_as_many_clients_gains_no_guesses():
-    throttle, checked = GuessThrottle(), 0
-    for n in range(60_000):
-        at = START + timedelta(milliseconds=n)
-        if throttle.delay("192.0.2.1", at, str(n)) is not None:
-            checked += 1
-            throttle.record_failure("192.0.2.1", at, str(n))
-    assert 600 <= checked <= 680
-
-
-@asynccontextmanager
-async def flood(site, headers=lambda _n: {}):
-    """Wrong passwords until one is refused unchecked. The clock stands still, so that lasts."""
-    asked = (site.ask("/", headers=basic(":wrong") | headers(n)) for n in range(80))
-    waiting = list(map(asyncio.create_task, asked))
-    for reply in asyncio.as_completed(waiting):
-        if (await reply).status == 429:
-            break
-    yield
-    for task in waiting:
-        task.cancel()
-
-
-async def test_in_a_flood_the_guesser_is_not_checked_and_others_behind_its_proxy_get_in(site):
+async def test_a_guesser_is_refused_unchecked_for_a_minute_and_others_behind_its_proxy_get_in(site):
     def guesser(n):
-        return {"X-Forwarded-For": f"198.51.100.{n}, 192.0.2.1:{4000 + n}", "User-Agent": str(n)}
+        return {"X-Forwarded-For": f"198.51.100.{n}, 192.0.2.1:{4000 + n}"}
 
     await site.start(password="right")
     right = basic(":right")
-    async with flood(site, guesser):
-        assert await statuses(site, ["/"], **right, **guesser(99)) == {429}
-        assert await statuses(site, ["/metrics"], **right, **guesser(99)) == {200}
-        # Two of each, as one may happen to share the guesser's record.
-        others = [{"X-Forwarded-For": f"192.0.2.{n}"} for n in (2, 3)]
-        others += [{"User-Agent": name} for name in ("phone", "laptop")]
-        found = await asyncio.gather(*(site.ask("/", headers=right | one) for one in others))
-    assert 200 in {reply.status for reply in found[:2]} & {reply.status for reply in found[2:]}
+    found = [await statuses(site, ["/"], **basic(":wrong"), **guesser(n)) for n in range(12)]
+    assert found == [{401}] * 10 + [{429}] * 2
+    assert await statuses(site, ["/"], **right, **guesser(99)) == {429}
+    assert await statuses(site, ["/metrics"], **right, **guesser(99)) == {200}
+    assert await statuses(site, ["/"], **right, **{"X-Forwarded-For": "192.0.2.2"}) == {200}
+    site.clock.now += timedelta(minutes=1)
+    assert await statuses(site, ["/"], **right, **guesser(99)) == {200}
 
 
-async def test_a_signed_in_browser_gets_past_any_flood_but_its_cookie_buys_one_guess_at_most(site):
-    await site.start(password="right")
-    right = basic(":right")
-    cookie = (await site.ask("/", headers=right)).headers["Set-Cookie"].partition(";")[0]
-    async with flood(site, lambda n: {"X-Forwarded-For": f"192.0.2.{n}"}):
-        assert await statuses(site, PRIVATE[:4], Cookie=cookie, **right) == {200}
-        assert await statuses(site, ["/"], Cookie=cookie) == {401}
-        assert await statuses(site, ["/"], Cookie=f"{cookie}0", **right) == {429}
-        assert await statuses(site, ["/"], Cookie=cookie, **basic(":wrong")) == {429}
-        assert await statuses(site, ["/"], Cookie=cookie, **right) == {429}
+def test_posing_as_many_clients_is_limited_and_one_who_is_signed_in_gets_through():
+    limiter, checked = GuessLimiter(), 0
+    limiter.record("on-call", was_right=True)
+    for client in map(str, range(2000)):
+        if limiter.allows(client, START):
+            checked += 1
+            limiter.record(client, was_right=False)
+    assert checked == 600
+    assert limiter.allows("on-call", START)
+    limiter.record("on-call", was_right=False)  # so posing as that client buys one guess
+    assert not limiter.allows("on-call", START)
 
 
-def test_a_new_address_for_every_guess_does_not_avoid_the_wait():
-    throttle, seeded, free = GuessThrottle(), random.Random(1), 0
-    for _ in range(10_000):
-        address = f"2001:db8::{seeded.getrandbits(16):x}:{seeded.getrandbits(16):x}"
-        free += throttle.delay(address, START) == 0
-        throttle.record_failure(address, START)
-    assert free <= 320
+async def test_beyond_loopback_a_scrape_shows_no_value_of_a_field_without_a_password(site):
+    rule = {"expect": "precision@3 >= 0.9", "by": "template"}
+    await site.start(
+        site.monitor(rules=[rule, {"expect": "mrr@10 > 0", "where": {"template": "odd"}}])
+    )
+    assert 'group="odd"' in (await site.ask("/metrics")).body
+    # The socket stays on loopback; only the setting says otherwise.
+    site.daemon.config = replace(site.daemon.config, listen=("0.0.0.0", site.port))
+    scraped = (await site.ask("/metrics")).body
+    assert "retrieval_rule_breached" in scraped
+    assert "odd" not in scraped
 
 
 async def test_on_loopback_a_foreign_host_is_refused_but_the_external_one_is_not(site):
