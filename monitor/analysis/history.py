@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from operator import attrgetter
 
 from monitor.analysis.archive import Archive
@@ -11,11 +11,11 @@ from monitor.analysis.lookup import find_measure, find_query
 from monitor.analysis.report import is_fault
 from monitor.model.errors import InputError
 from monitor.model.event import RunEvent
-from monitor.model.incident import FIRES_WITHIN, Deploy
+from monitor.model.incident import FIRES_WITHIN, Acceptance, Deploy
 from monitor.model.judgments import Query
 from monitor.model.schedule import Trigger
 from monitor.store import history
-from monitor.store.events import deploys_during, incidents_during
+from monitor.store.events import acceptances_during, deploys_during, incidents_during
 from monitor.store.history import RunRange
 from monitor.store.queries import query_keys
 from monitor.store.series import series_ids
@@ -37,7 +37,8 @@ class IncidentStart:
 class RunScores:
     """One run's scores, less any not measured. `judgments` numbers the version then in force.
 
-    `deploys` are the labels of those marked since the run before.
+    `deploys` are the labels of those marked since the run before. `accepted` are the uses of
+    `accept` that made it the normal.
     """
 
     run_id: int
@@ -50,6 +51,7 @@ class RunScores:
     event: RunEvent | None = None
     deploys: tuple[str, ...] = ()
     incidents: tuple[IncidentStart, ...] = ()
+    accepted: tuple[Acceptance, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,13 @@ def _with_marks(archive: Archive, found: Sequence[RunScores]) -> tuple[RunScores
             at = bisect_left(times, incident.began_at)
             start = IncidentStart(incident.id, alertname, incident.deploy)
             runs[at] = replace(runs[at], incidents=(*runs[at].incidents, start))
+    positions = {run.run_id: at for at, run in enumerate(runs)}
+    for accepted in acceptances_during(
+        connection, archive.id, times[0], datetime(9999, 1, 1, tzinfo=UTC)
+    ):
+        if accepted.run_id in positions:
+            at = positions[accepted.run_id]
+            runs[at] = replace(runs[at], accepted=(*runs[at].accepted, accepted))
     return tuple(runs)
 
 

@@ -12,14 +12,14 @@ from monitor.analysis.lookup import lead_measure, rule_title
 from monitor.config.models import Monitor
 from monitor.cycle.rule_identity import stored_keys
 from monitor.model.alert import Alert, AlertName
-from monitor.model.incident import Deploy, Firing, Incident
+from monitor.model.incident import Acceptance, Deploy, Firing, Incident
 from monitor.model.measure import Floats
 from monitor.model.rule import Objective, Rule, Span, Verdict
 from monitor.model.schedule import EPOCH
 from monitor.scoring.statistics import TOLERANCE
 from monitor.slo.budget import time_by_verdict
 from monitor.store import monitors
-from monitor.store.events import deploys_during, incidents_during
+from monitor.store.events import acceptances_during, deploys_during, incidents_during
 from monitor.store.history import RunLine, mean_values, run_line
 from monitor.store.series import series_ids, spans_during
 
@@ -115,6 +115,7 @@ class MonitorReport:
     incidents: tuple[IncidentReport, ...]
     previous_incidents: int | None
     deploys: tuple[Deploy, ...]
+    accepted: tuple[Acceptance, ...]
 
 
 def report(
@@ -150,6 +151,7 @@ def report(
         if within.all()
         else sum(is_fault(a.labels["alertname"]) for a in before),
         deploys=tuple(deploys_during(connection, monitor.name, start, end, _MOST_DEPLOYS)),
+        accepted=tuple(acceptances_during(connection, monitor_id, start, end)),
     )
 
 

@@ -99,7 +99,13 @@ def heights(trend: Sequence[float | None]) -> list[float | None]:
 
 def other_tables(report: MonitorReport) -> list[Table]:
     """Those after the scores, leaving out any that has no rows."""
-    tables = _objectives(report), _incidents(report), _deploys(report), _rules(report)
+    tables = (
+        _objectives(report),
+        _incidents(report),
+        _accepted(report),
+        _deploys(report),
+        _rules(report),
+    )
     return [table for table in tables if table.rows]
 
 
@@ -139,6 +145,16 @@ def _incident_row(incident: IncidentReport, monitor: str) -> list[object]:
         incident.deploy.label if incident.deploy else NOTHING,
         f"{story}. {incident.cause}".rstrip(),
     ]
+
+
+def _accepted(report: MonitorReport) -> Table:
+    rows = [
+        [_when(one.accepted_at), one.run_id, ", ".join(one.subjects), one.reason or NOTHING]
+        for one in report.accepted
+    ]
+    return Table(
+        ["accepted", "run", "new normal of", "reason"], rows, (0, 2, 3), "Accepted changes"
+    )
 
 
 def _deploys(report: MonitorReport) -> Table:

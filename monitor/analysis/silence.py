@@ -10,7 +10,7 @@ from monitor.cycle.ownership import is_in_broken_file, refuse_if_foreign
 from monitor.model.errors import InputError
 from monitor.model.schedule import Window
 from monitor.store.database import Database
-from monitor.store.events import add_silence, end_silence, unexpired_silences
+from monitor.store.events import add_silence, end_silence, silences_of
 from monitor.store.monitors import find_all
 
 
@@ -48,15 +48,9 @@ def add(config: Config, window: Window) -> int:
 def in_force(config: Config, now: datetime) -> dict[int, Window]:
     try:
         with reading(config) as connection:
-            windows = sorted(unexpired_silences(connection, now).items())
+            return silences_of(connection, _monitor_names(config), now)
     except NoRunsError:
         return {}
-    names = set(_monitor_names(config))
-    return {
-        key: one.applied_to(config.names)
-        for key, one in windows
-        if names.intersection(one.match.get("monitor", names))
-    }
 
 
 def end(config: Config, silence_id: int, now: datetime) -> None:

@@ -113,6 +113,9 @@ def _remarks(run: RunScores) -> Iterator[str]:
         what = "incident" if start.alertname == AlertName.BREACH else start.alertname
         after = f", after deploy {truncate(start.deploy.label)}" if start.deploy else ""
         yield f"{what} began{after}"
+    for one in run.accepted:
+        reason = f": {one.reason}" if one.reason else ""
+        yield f"accepted for {listed(one.subjects)}{reason}"
     if run.event:
         yield run.event.sentence
 

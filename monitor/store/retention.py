@@ -36,6 +36,10 @@ def prune_runs(connection: Connection, monitor: StoredMonitor, cutoff: datetime)
         other.ended_at.is_(None) | (other.ended_at >= cutoff),
     )
     connection.execute(delete(incidents).where(ours, incidents.c.ended_at < cutoff, ~goes_on))
+    accepted = schema.acceptances
+    connection.execute(
+        delete(accepted).filter_by(monitor_id=monitor.id).where(accepted.c.accepted_at < cutoff)
+    )
     needed = _needed_runs(connection, monitor)
     old = select(runs.c.id).where(
         runs.c.monitor_id == monitor.id, runs.c.started_at < cutoff, runs.c.id.not_in(needed)

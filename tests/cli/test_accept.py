@@ -37,12 +37,19 @@ def test_the_command_in_an_alert_is_refused_once_more_has_broken(desk):
     assert desk("accept", "--run", 13).status == 0
 
 
-def test_the_resolve_gives_the_reason(desk):
+def test_the_resolve_the_history_and_the_report_give_the_reason(desk):
     desk.configure(rules=[REGRESSION])
     desk.record(*LEARNT, bad, bad)
     desk("accept", "--reason", "the articles were retired")
     summary = desk.pager.alerts[-1]["annotations"]["summary"]
     assert summary.endswith("the change was accepted: the articles were retired")
+    desk.record(bad)
+    (line,) = (line for line in desk("history").out.splitlines() if "accepted" in line)
+    assert line.split()[0] == "12"
+    assert line.endswith(f"accepted for {REGRESSION}: the articles were retired")
+    assert "retired" in desk("report").out.partition("Accepted changes")[2]
+    (accepted,) = desk("report", "--json").json["monitors"][0]["accepted"]
+    assert (accepted["run_id"], accepted["reason"]) == (12, "the articles were retired")
 
 
 def test_a_threshold_cannot_be_accepted(desk):
