@@ -107,18 +107,22 @@ class AlertStep:
 
     @property
     def notifications(self) -> list[Notification]:
-        """The messages to send, in order. A page closes when no firing alert holds it any more."""
-        still_open, messages = _pages(self.states.values()), list(self._messages)
+        """The messages to send, in order. A page closes when no firing alert holds it any more.
+
+        Closings go first, or PagerDuty's alert grouping would put a new page into the old one,
+        which is already acknowledged.
+        """
+        still_open, closings = _pages(self.states.values()), []
         for (destination, key), holders in _pages(self._before).items():
             last = holders[0].notified[destination]
             if last.page and (destination, key) not in still_open:
                 ended = [
                     self.resolved[one.firing] for one in holders if one.firing in self.resolved
                 ]
-                messages.append(
+                closings.append(
                     pages.closing_message(last.receiver, destination, last.page, ended, self._now)
                 )
-        return messages
+        return [*closings, *self._messages]
 
     @property
     def unsilenced_incidents(self) -> set[str]:

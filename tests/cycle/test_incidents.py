@@ -125,8 +125,8 @@ def test_a_more_severe_rule_pages_and_takes_the_place_of_the_milder_page(watch):
     watch.run(good, *[bad] * 5, good, good)
     assert pager(watch) == [
         ("fired", 0, "warning"),
-        ("fired", 1, "critical"),
         ("resolved", 0, "warning"),
+        ("fired", 1, "critical"),
         ("resolved", 1, "critical"),
     ]
     assert reasons(watch, "slack") == ["fired", "updated", "resolved"]
@@ -162,7 +162,7 @@ def test_a_new_fault_pages_though_every_rule_fires_already(watch, watched, old, 
     assert reasons(watch, "slack") == ["fired"]
     watch.run(*[new] * 6)
     assert reasons(watch, "slack") == ["fired", "updated"]
-    assert [event[:2] for event in pager(watch)] == [("fired", 0), ("fired", 1), ("resolved", 0)]
+    assert [event[:2] for event in pager(watch)] == [("fired", 0), ("resolved", 0), ("fired", 1)]
     assert "got worse" in watch.messages("slack")[1].alert.annotations["description"]
 
 
@@ -221,7 +221,7 @@ def test_a_severity_edit_pages_anew_within_one_incident(watch, severities):
         configure(watch, rule(PRECISION, severity))
         watch.run(bad, bad, bad)
     assert reasons(watch, "slack") == ["fired", "updated"]
-    assert pager(watch)[1:] == [("fired", 1, severities[1]), ("resolved", 0, severities[0])]
+    assert pager(watch)[1:] == [("resolved", 0, severities[0]), ("fired", 1, severities[1])]
     (incident,) = incidents(watch)
     assert (len(incident.firings), len(incident.rules), incident.resolution) == (2, 1, "")
     watch.run(good, good)
