@@ -145,6 +145,26 @@ async def test_a_recovery_closes_its_own_incident_and_no_other(posted, url, clos
     assert seen == [([keys[0]], False), ([keys[1]], False), ([keys[0]], True)]
 
 
+async def test_a_service_with_no_key_gets_no_recovery_which_would_open_an_incident(posted):
+    fired = firing()
+    url = "betterstack://token?from=on-call@example.com"
+    await send(settings("apprise", url=url), fired, resolved(fired))
+    assert ["Firing" in str(body) for body in posted] == [True]
+
+
+@pytest.mark.parametrize(("keys", "messages"), [({}, 1), ({"follow_up": True}, 2)])
+async def test_a_service_that_is_new_gets_recoveries_only_when_asked(keys, messages):
+    titles, fired = [], firing()
+
+    @need_module("apprise.decorators").notify(on=f"newservice{messages}")
+    def take(body, title, *_args, **_keywords):
+        titles.append(title)
+
+    url = f"newservice{messages}://"
+    await send(settings("apprise", url=url, **keys), fired, resolved(fired))
+    assert len(titles) == messages
+
+
 def test_recorded_runs_open_and_close_a_victorops_incident_for_each_monitor(posted, tmp_path):
     with run_search() as search:
         sections = [monitor_section(search.url, name=name, fire_after=1) for name in "ab"]

@@ -12,8 +12,9 @@ from urllib.parse import unquote
 
 from pydantic import AfterValidator, Field
 
+from monitor.delivery.senders.apprise_services import MESSAGE_PLUGINS
 from monitor.delivery.senders.base import ChatSettings, Sender, description, links, opening, summary
-from monitor.model.alert import Alert, Notification
+from monitor.model.alert import Alert, Notification, Reason
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor
 from monitor.settings import Duration
@@ -64,13 +65,18 @@ def _service_url(text: str) -> str:
     return url
 
 
+def _key_attribute(service: "NotifyBase") -> str | None:
+    if "dedup" in service.template_args or type(service).__name__ == "NotifySplunk":
+        return next((name for name in _KEY_ATTRIBUTES if hasattr(service, name)), None)
+    return None
+
+
 def _tie_to(service: "NotifyBase", incident: str) -> None:
     """Give each of our incidents one of the service's, which its recovery closes.
 
     Left alone, these plugins take the title for the key, or use one key for everything.
     """
-    if "dedup" in service.template_args or type(service).__name__ == "NotifySplunk":
-        key = next(name for name in _KEY_ATTRIBUTES if hasattr(service, name))
+    if key := _key_attribute(service):
         for name, value in {key: incident, "action": "map"}.items():
             setattr(service, name, value)
 
@@ -81,6 +87,15 @@ class AppriseSettings(ChatSettings):
     """One service's Apprise URL, such as discord://id/token."""
     timeout: Duration = timedelta(seconds=30)
     """For one attempt."""
+    follow_up: bool | None = None
+    """Whether to send reminders and recoveries. Default: unless each may open an incident."""
+
+    @property
+    def follows_up(self) -> bool:
+        if self.follow_up is not None:
+            return self.follow_up
+        service = _load(self.url)[0]
+        return type(service).__name__ in MESSAGE_PLUGINS or _key_attribute(service) is not None
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Sender]:
@@ -103,7 +118,7 @@ class AppriseSender(Sender):
     """Calls Apprise, which blocks, on a thread."""
 
     def __init__(self, settings: AppriseSettings, thread: ThreadPoolExecutor) -> None:
-        self._url = settings.url
+        self._settings = settings
         self._timeout = settings.timeout.total_seconds()
         self._thread = thread
         parts = _PART.findall(settings.url.partition("://")[2])
@@ -113,9 +128,12 @@ class AppriseSender(Sender):
         await asyncio.get_running_loop().run_in_executor(self._thread, self._notify, notification)
 
     def _notify(self, notification: Notification) -> None:
+        is_follow_up = notification.reason in (Reason.REMINDER, Reason.RESOLVED)
+        if is_follow_up and not self._settings.follows_up:
+            return
         alert = notification.alert
         text = _unmentioned(description(alert) or summary(alert))
-        services = _load(self._url)
+        services = _load(self._settings.url)
         _tie_to(services[0], notification.incident or alert.fingerprint)
         with services.notify(
             title=_unmentioned(f"{opening(notification)}: {summary(alert)}"),
