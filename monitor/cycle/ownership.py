@@ -131,9 +131,7 @@ def mark_removed(connection: Connection, names: Iterable[str]) -> None:
             monitors.save(connection, stored, replace(stored.state, overdue_at=EPOCH))
 
 
-def ours(
-    config: Config, stored: Iterable[StoredMonitor], now: datetime = EPOCH
-) -> list[StoredMonitor]:
+def ours(config: Config, stored: Iterable[StoredMonitor], now: datetime) -> list[StoredMonitor]:
     """This config's monitors: those that it has, loadable or not, and those removed from it."""
     names = {*config.names, *(name for one in config.broken for name in one.previous_names)}
     broken_files = {one.name for one in config.broken if one.file}

@@ -1,6 +1,6 @@
 """Bringing stored alerts in line with the config, outside a run as well as within one."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -66,12 +66,13 @@ def end_step(
     return replace(stored.state, alerts=step.states)
 
 
-def out_of_step(config: Config, stored: Iterable[StoredMonitor]) -> list[str]:
+def out_of_step(config: Config, stored: Iterable[StoredMonitor], now: datetime) -> list[str]:
     """The monitors whose alerts do not fit the config, or that a receiver has missed.
 
     `stored` must hold the config's broken monitors, as far as the database has them.
     """
-    routing, found = routing_for(config, ()), {one.name: one for one in ours(config, stored)}
+    routing = routing_for(config, ())
+    found = {one.name: one for one in ours(config, stored, now)}
 
     def is_out_of_step(monitor: StoredMonitor) -> bool:
         alerts = monitor.state.alerts
@@ -93,8 +94,10 @@ def follow_config(
     for name in names:
         stored = own_broken(connection, config, name) if name in broken else None
         stored = stored or monitors.lock(connection, name)
-        step = begin_step(connection, config, stored, now)
         watched = alert_keys_of_others(connection, owner, name)
+        if watched and name not in config.names:
+            continue  # it is another daemon's, in a rollout or in a config with the same id
+        step = begin_step(connection, config, stored, now)
         orphans = _orphaned(config, stored) - watched
         step.dismiss(orphans & {BROKEN_KEY}, "it can be loaded again, or has left the config")
         step.dismiss(orphans, REMOVED)
@@ -110,6 +113,14 @@ def follow_config(
             add_firing(connection, stored.id, fired.incident, firing)
         if state != stored.state:
             monitors.save(connection, stored, state)
+
+
+def has_unheard_fault(config: Config, stored: Mapping[str, StoredMonitor]) -> bool:
+    """Whether a broken monitor is not watched, and no receiver takes its alert."""
+    routing = routing_for(config, ())
+    unwatched = (stored.get(one.name) for one in config.broken if not one.running)
+    states = (one.state.alerts.get(BROKEN_KEY) if one else None for one in unwatched)
+    return not all(one and one.alert and routing.new_routes(one.alert, {}) for one in states)
 
 
 def _broken_condition(broken: BrokenMonitor) -> Condition:

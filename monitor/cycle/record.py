@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 from functools import partial
@@ -10,11 +10,10 @@ from uuid import uuid4
 
 from sqlalchemy import Connection
 
-from monitor.alerting.conditions import BROKEN_KEY
 from monitor.config.models import Config, Monitor, Receiver
 from monitor.cycle.commit import Recorder
 from monitor.cycle.ownership import ours, register
-from monitor.cycle.reconcile import follow_config, out_of_step, routing_for
+from monitor.cycle.reconcile import follow_config, has_unheard_fault, out_of_step, routing_for
 from monitor.cycle.replicas import COMMAND_PREFIX
 from monitor.cycle.run import run_now
 from monitor.delivery.heartbeat import send_heartbeat
@@ -80,14 +79,6 @@ async def check_and_record(
     return dict(outcome for outcome in outcomes if not isinstance(outcome, BaseException))
 
 
-def has_unheard_fault(config: Config, stored: Mapping[str, StoredMonitor]) -> bool:
-    """Whether a broken monitor is not watched, and no receiver takes its alert."""
-    routing = routing_for(config, ())
-    unwatched = (stored.get(one.name) for one in config.broken if not one.running)
-    states = (one.state.alerts.get(BROKEN_KEY) if one else None for one in unwatched)
-    return not all(one and one.alert and routing.new_routes(one.alert, {}) for one in states)
-
-
 async def deliver_now(config: Config, db: AsyncDatabase, clock: Clock) -> None:
     """Try each receiver's messages once. What fails stays in the outbox."""
     stored = ours(config, (await db.read(monitor_rows.find_all)).values(), clock())
@@ -136,5 +127,5 @@ def _next_check_overdue_at(
 
 async def _follow_config(config: Config, db: AsyncDatabase, clock: Clock) -> None:
     stored = await db.read(monitor_rows.find_all)
-    if names := out_of_step(config, stored.values()):
+    if names := out_of_step(config, stored.values(), clock()):
         await db.write(follow_config, config, db.owner, names, clock())

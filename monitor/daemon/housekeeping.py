@@ -73,7 +73,7 @@ class Housekeeping:
         # A monitor that the config lacks becomes overdue with no change of its state.
         owned = self._cache.owned()
         wanted = self._to_check.union(owned.keys() - config.names, (b.name for b in config.broken))
-        names = out_of_step(config, [owned[name] for name in wanted & owned.keys()])
+        names = out_of_step(config, [owned[name] for name in wanted & owned.keys()], self._clock())
         if config is self._config():
             # They stay until they are in step, which may have to wait for another replica to go.
             self._to_check = set(names)

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from monitor.config.models import Config
-from monitor.cycle.record import has_unheard_fault
+from monitor.cycle.reconcile import has_unheard_fault
 from monitor.daemon.state_cache import StateCache
 from monitor.delivery.heartbeat import send_heartbeat
 from monitor.delivery.orphans import is_orphaned, log_orphans, settle_orphans

@@ -182,7 +182,7 @@ def test_a_spent_budget_warns(watch):
 
 
 def follow_the_config(timeline):
-    names = out_of_step(timeline.config, timeline.read(monitors.find_all).values())
+    names = out_of_step(timeline.config, timeline.read(monitors.find_all).values(), timeline.now)
     timeline.write(
         follow_config, timeline.config, LeaseOwner("new", timedelta(0)), names, timeline.now
     )

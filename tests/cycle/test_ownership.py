@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+from datetime import timedelta
 
 import pytest
 
 from monitor.daemon.service import running
+from monitor.model.schedule import utc_now
 from tests.support.commands import command
 from tests.support.daemon import DaemonProcess
 from tests.support.processes import eventually, free_port
@@ -95,6 +97,19 @@ async def test_a_second_config_neither_resolves_nor_prunes_the_first_one_s_monit
     assert len(a("history", "--json").json["runs"]) == 4
     await asyncio.to_thread(a.record, good, good)
     assert a.pages[1:] == [("resolved", "help search")]
+
+
+async def test_a_monitor_that_is_gone_after_a_restart_resolves_once_it_is_overdue(a):
+    await asyncio.to_thread(a.write("monitor.yaml").record, good, bad, bad, bad)
+    a.search.ranker, ahead = good, timedelta(minutes=20)
+    a.write("monitor.yaml", "shop", every="100ms", retention="1s", listen=listen())
+    async with running(a.path, lambda: utc_now() + ahead) as daemon:
+        await more_runs(daemon, "shop", 12)
+        assert a.pages == FIRED
+        ahead = timedelta(minutes=31)
+        await eventually(lambda: a.pages == RESOLVED, "the resolve")
+    # It had no retention, and does not get that of the config that it has left.
+    assert len(a.write("monitor.yaml")("history", "--json").json["runs"]) == 4
 
 
 async def test_a_monitor_resolves_at_once_when_its_daemon_reloads_without_it(a):
