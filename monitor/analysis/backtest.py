@@ -1,10 +1,9 @@
 """When would rules have fired? Stored runs go through the daemon's own verdicts and counting."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import tee
 
 from monitor.alerting.state_machine import ACCEPTED
 from monitor.alerting.streak import Streak, advance
@@ -112,7 +111,7 @@ class RuleBacktest:
     firings: list[BacktestAlert] = field(default_factory=list)
     _streak: Streak = field(default_factory=Streak)
 
-    def count(self, result: RuleStatus, run: RunSummary) -> None:
+    def count(self, result: RuleStatus, run: Run) -> None:
         self.verdicts[result.verdict] += 1
         if (value := result.value) is not None:
             self.lowest = value if self.lowest is None else min(self.lowest, value)
@@ -161,30 +160,31 @@ def backtest(
     """Each run is judged with the judgments that it had."""
     first, last = archive.run(wanted.first), archive.run(wanted.last)
     records = tuple(map(RuleBacktest, rules))
-    evaluator, accepts = (
-        _BacktestEvaluator(archive, rules, first),
-        _accepts(archive, rules, first, last),
-    )
-    count = 0
-    for summary, run in _in_order(archive, wanted):
-        while accepts and accepts[0][0] < summary.started_at:
+    accepts = _accepts(archive, rules, first, last)
+    # Numbered, as two thresholds on one measure would otherwise share a key.
+    numbered = [replace(rule, name=str(at)) for at, rule in enumerate(rules)]
+    is_timed = any(rule.expect.measure.kind == LATENCY for rule in rules)
+    kept = RECENT_RUNS if any(rule.needs_history for rule in rules) else 1
+    # The runs before the period, so that a regression rule does not begin by learning.
+    history = History(tuple(archive.load_all(archive.recent(kept, first.run_id - 1))))
+    for run in archive.load_all(archive.runs_in(wanted)):
+        while accepts and accepts[0][0] < run.started_at:
             moment, position = accepts.popleft()
-            evaluator.accept(position)
+            rule = numbered[position]
+            states = {**history.rule_states, rule.key: accepted_state(rule, history)}
+            history = replace(history, rule_states=states)
             records[position].accept(moment)
-        for record, result in zip(records, evaluator.statuses(run), strict=True):
-            record.count(result, summary)
-        count += 1
+        timed = with_latencies(archive.connection, archive.id, run) if is_timed else run
+        result = evaluate(timed, history, numbered)
+        history = history_after(result, history, kept)
+        for record, (_, status) in zip(records, result.rules, strict=True):
+            record.count(status, run)
         if progress:
             progress(archive.monitor.name, 1)
     if last.run_id == archive.latest_id:
         for moment, position in accepts:
             records[position].accept(moment)
-    return Backtest(archive.monitor.name, first, last, count, records)
-
-
-def _in_order(archive: Archive, wanted: RunRange) -> Iterator[tuple[RunSummary, Run]]:
-    runs, same_runs = tee(archive.runs_in(wanted))
-    return zip(runs, archive.load_all(same_runs), strict=True)
+    return Backtest(archive.monitor.name, first, last, archive.count(wanted), records)
 
 
 def _accepts(
@@ -207,47 +207,3 @@ def _accepts(
         if moment and (keys[rule.key] == key if rule.key in keys else rule.needs_history)
     ]
     return deque(sorted(set(found)))
-
-
-class _BacktestEvaluator:
-    """Evaluates stored runs in order. Like the daemon it holds only recent ones in memory."""
-
-    def __init__(self, archive: Archive, rules: Sequence[Rule], first: RunSummary) -> None:
-        self._archive = archive
-        # Numbered, as two thresholds on one measure would otherwise share a key.
-        self._rules = [replace(rule, name=str(at)) for at, rule in enumerate(rules)]
-        self._timed = any(rule.expect.measure.kind == LATENCY for rule in rules)
-        self._kept = RECENT_RUNS if any(rule.needs_history for rule in rules) else 1
-        # The runs before the period, so that a regression rule does not begin by learning.
-        self._history = History(
-            tuple(archive.load_all(archive.recent(self._kept, first.run_id - 1)))
-        )
-        self._reusable: dict[str, RuleStatus] = {}
-
-    def statuses(self, run: Run) -> list[RuleStatus]:
-        archive, statuses = self._archive, self._reusable if self._repeats_the_last(run) else {}
-        if self._timed:
-            run = with_latencies(archive.connection, archive.id, run)
-        rules = [rule for rule in self._rules if rule.key not in statuses]
-        if rules:
-            result = evaluate(run, self._history, rules)
-            self._history = history_after(result, self._history, self._kept)
-            statuses = {**statuses, **result.statuses}
-        self._reusable = {r.key: statuses[r.key] for r in self._rules if _follows_answers(r)}
-        return [statuses[rule.key] for rule in self._rules]
-
-    def accept(self, position: int) -> None:
-        rule = self._rules[position]
-        rule_states = {**self._history.rule_states, rule.key: accepted_state(rule, self._history)}
-        self._history = replace(self._history, rule_states=rule_states)
-
-    def _repeats_the_last(self, run: Run) -> bool:
-        last = self._history.runs[-1] if self._history.runs else None
-        if last is None or last.judgments is not run.judgments:
-            return False
-        return last.depths == run.depths and last.answers == run.answers
-
-
-def _follows_answers(rule: Rule) -> bool:
-    """Whether the same answers always give the rule the same verdict."""
-    return not rule.needs_history and rule.expect.measure.kind != LATENCY

@@ -73,7 +73,6 @@ class Evaluator:
     ) -> None:
         names = [measures] if isinstance(measures, str) else measures
         self._measures = [parse_measure(str(name)) for name in names]
-        self._names = [str(measure) for measure in self._measures]
         if not self._measures:
             raise ValueError("name at least one measure, such as precision@3")
         grades = {str(query): _checked(query, judged) for query, judged in judgments.items()}
@@ -93,6 +92,7 @@ class Evaluator:
             raise ValueError("no query has a relevant document; check the grades and relevant_from")
         self.query_ids = tuple(kept)
         self.skipped = tuple(query for query in grades if query not in kept)
+        # Ids alone go straight to the arrays, with no object made for each query.
         self._judgments = None
         if expected or any(measure.kind not in KINDS for measure in self._measures):
             queries = tuple(Query(query, "") for query in kept)
@@ -111,24 +111,21 @@ class Evaluator:
         `texts` gives the hits' text in the same way. It is enough where no id is judged.
         """
         if self._judgments:
-            return self._evaluate_answers(self._judgments, run, texts)
-        if run is None:
+            scores = self._score_answers(self._judgments, run, texts)
+        elif run is None:
             raise ValueError(_NO_RUN)
-        scores = score_rankings(self._index, self._rankings(run), self._measures)
-        per_query = _ByMeasure(
-            zip(self._names, map(scores.__getitem__, self._measures), strict=True)
-        )
-        means = np.add.reduce([*per_query.values()], axis=-1) / len(self.query_ids)
-        return Scores(
-            self.query_ids, _ByMeasure(zip(per_query, means.tolist(), strict=True)), per_query
-        )
+        else:
+            scores = score_rankings(self._index, self._rankings(run), self._measures)
+        per_query = _ByMeasure({str(measure): values for measure, values in scores.items()})
+        means = _ByMeasure({name: float(np.nanmean(values)) for name, values in per_query.items()})
+        return Scores(self.query_ids, means, per_query)
 
-    def _evaluate_answers(
+    def _score_answers(
         self,
         judgments: Judgments,
         run: Mapping[Any, Sequence[Any]] | None,
         texts: Mapping[Any, Sequence[str]] | None,
-    ) -> Scores:
+    ) -> dict[Measure, Floats]:
         kinds = {measure.kind for measure in self._measures}
         ranks = not kinds.isdisjoint(KINDS)
         if texts is None and (kinds & {COVERAGE, WORDS} or (ranks and judgments.by_text)):
@@ -141,10 +138,7 @@ class Evaluator:
             hits = _checked_texts(query, hits, LONGEST_HIT)
             # Blank where only ids are given, so that absent text scores 0 as an absent query does.
             answers[query] = Answer(tuple(ids) or hits, texts=hits or ("",) * len(ids))
-        scores = score_stage(judgments, answers, self._measures)
-        per_query = _ByMeasure({str(measure): values for measure, values in scores.items()})
-        means = _ByMeasure({name: float(np.nanmean(values)) for name, values in per_query.items()})
-        return Scores(self.query_ids, means, per_query)
+        return score_stage(judgments, answers, self._measures)
 
     def _rankings(self, run: Mapping[Any, Sequence[Any]]) -> list[Sequence[Any]]:
         if len(run) == len(self.query_ids) and all(map(eq, run, self.query_ids)):

@@ -4,7 +4,6 @@ Only the judged hits are kept, end to end with no padding, so the cost follows t
 however unequal the rankings' lengths.
 """
 
-from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, count, islice, repeat
@@ -58,7 +57,6 @@ class Index:
         sizes = _lengths(grades)
         self._place_finders = [dict(zip(judged, count(1))).get for judged in grades]
         self._before = _starts(sizes) - 1  # Plus a place, this gives an entry.
-        self._fits_a_byte = sizes.max(initial=0) <= 255
         self._sizes = sizes
         self._numbers = np.arange(len(grades))
         self.query = self._numbers.repeat(sizes)
@@ -98,7 +96,7 @@ class Index:
         np.minimum.at(first_rank, hits.entry, hits.rank)
         return hits.only(first_rank[hits.entry] == hits.rank)
 
-    def _look_up(self, rankings: Iterable[Iterable[object]]) -> NDArray[np.integer]:
+    def _look_up(self, rankings: Iterable[Iterable[object]]) -> Ints:
         """Each id's place among its query's judgments, counted from 1; 0 if it has none."""
         # The one step that touches every id. The f-string costs next to nothing for text, and
         # lets the number 42 match "42".
@@ -107,9 +105,7 @@ class Index:
             for place_of, ranking in zip(self._place_finders, rankings, strict=True)
             for doc in ranking
         ]
-        if self._fits_a_byte:
-            return np.frombuffer(bytearray(places), np.uint8)
-        return np.frombuffer(array("I", places), np.intc)
+        return np.fromiter(places, np.intp, len(places))
 
     @cached_property
     def ideal(self) -> Hits:

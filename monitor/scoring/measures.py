@@ -13,7 +13,7 @@ from monitor.text import closest
 _TINY = np.finfo(np.float64).tiny
 
 
-class _Cut:
+class _TopK:
     """The top `k` of every ranking, with the counts that several measures share.
 
     `slots` is k, however few hits came back; without k, it is the length of the ranking.
@@ -45,72 +45,72 @@ def _ratio(part: Floats, whole: Floats | Ints | int) -> Floats:
     return ratio
 
 
-def _precision(cut: _Cut) -> Floats:
-    return cut.found / cut.k if cut.k else _ratio(cut.found, cut.slots)
+def _precision(top: _TopK) -> Floats:
+    return _ratio(top.found, top.slots)
 
 
-def _recall(cut: _Cut) -> Floats:
-    return _ratio(cut.found, cut.wanted)
+def _recall(top: _TopK) -> Floats:
+    return _ratio(top.found, top.wanted)
 
 
-def _f1(cut: _Cut) -> Floats:
-    return _ratio(2 * cut.found, cut.slots + cut.wanted)
+def _f1(top: _TopK) -> Floats:
+    return _ratio(2 * top.found, top.slots + top.wanted)
 
 
-def _capped_precision(cut: _Cut) -> Floats:
-    return _ratio(cut.found, np.minimum(cut.slots, cut.wanted))
+def _capped_precision(top: _TopK) -> Floats:
+    return _ratio(top.found, np.minimum(top.slots, top.wanted))
 
 
-def _hit_rate(cut: _Cut) -> Floats:
-    return np.minimum(cut.found, 1)
+def _hit_rate(top: _TopK) -> Floats:
+    return np.minimum(top.found, 1)
 
 
-def _reciprocal_rank(cut: _Cut) -> Floats:
-    hits, best = cut.relevant, np.zeros(len(cut.wanted))
+def _reciprocal_rank(top: _TopK) -> Floats:
+    hits, best = top.relevant, np.zeros(len(top.wanted))
     np.maximum.at(best, hits.query, 1 / hits.rank)
     return best
 
 
-def _average_precision(cut: _Cut) -> Floats:
+def _average_precision(top: _TopK) -> Floats:
     """Over all relevant documents, also when k is smaller than their number."""
-    hits = cut.relevant
-    return _ratio(hits.total(hits.ordinals() / hits.rank), cut.wanted)
+    hits = top.relevant
+    return _ratio(hits.total(hits.ordinals() / hits.rank), top.wanted)
 
 
-def _ndcg(cut: _Cut, exponential: bool = False) -> Floats:
+def _ndcg(top: _TopK, exponential: bool = False) -> Floats:
     """The ideal ranking draws on all judgments. Gains do not depend on `relevant_from`."""
-    gain = cut.index.discounted_gain(cut.judged, exponential)
-    return _ratio(gain, cut.index.best_gain(cut.k, exponential))
+    gain = top.index.discounted_gain(top.judged, exponential)
+    return _ratio(gain, top.index.best_gain(top.k, exponential))
 
 
-def _judged(cut: _Cut) -> Floats:
+def _judged(top: _TopK) -> Floats:
     """Of the hits returned, so that a short answer does not look unjudged."""
-    hits = cut.judged
-    return _ratio(hits.total(), np.minimum(cut.slots, hits.returned))
+    hits = top.judged
+    return _ratio(hits.total(), np.minimum(top.slots, hits.returned))
 
 
-def _r_precision(cut: _Cut) -> Floats:
-    hits = cut.relevant
-    return _ratio(hits.only(hits.rank <= cut.wanted[hits.query]).total(), cut.wanted)
+def _r_precision(top: _TopK) -> Floats:
+    hits = top.relevant
+    return _ratio(hits.only(hits.rank <= top.wanted[hits.query]).total(), top.wanted)
 
 
-def _bpref(cut: _Cut) -> Floats:
+def _bpref(top: _TopK) -> Floats:
     """Each relevant hit loses credit for the documents above it that were judged not relevant."""
-    index, judged, hits = cut.index, cut.judged, cut.relevant
+    index, judged, hits = top.index, top.judged, top.relevant
     counted = judged.only(index.relevant[judged.entry] | index.rejected[judged.entry])
     above = counted.ordinals()[index.relevant[counted.entry]] - hits.ordinals()
-    most = np.minimum(cut.wanted, index.count(index.rejected))[hits.query]
-    return _ratio(hits.total(1 - _ratio(np.minimum(above, most), most)), cut.wanted)
+    most = np.minimum(top.wanted, index.count(index.rejected))[hits.query]
+    return _ratio(hits.total(1 - _ratio(np.minimum(above, most), most)), top.wanted)
 
 
-FORMULAS: Mapping[str, Callable[[_Cut], Floats]] = {
+FORMULAS: Mapping[str, Callable[[_TopK], Floats]] = {
     "precision": _precision,
     "recall": _recall,
     "f1": _f1,
     "mrr": _reciprocal_rank,
     "map": _average_precision,
     "ndcg": _ndcg,
-    "ndcg_exp": lambda cut: _ndcg(cut, exponential=True),
+    "ndcg_exp": lambda top: _ndcg(top, exponential=True),
     "hit_rate": _hit_rate,
     "judged": _judged,
     "capped_precision": _capped_precision,
@@ -125,10 +125,10 @@ def score_rankings(
 ) -> dict[Measure, Floats]:
     """Each measure for each query, given the queries' rankings in the index's order."""
     depths = {measure.k for measure in measures}
-    hits = index.join(rankings, _deepest(depths))
+    hits = index.join(rankings, None if None in depths else max(filter(None, depths), default=0))
     relevant = hits.only(index.relevant[hits.entry])
-    cuts = {k: _Cut(index, hits, relevant, k) for k in depths}
-    return {measure: FORMULAS[measure.kind](cuts[measure.k]) for measure in measures}
+    tops = {k: _TopK(index, hits, relevant, k) for k in depths}
+    return {measure: FORMULAS[measure.kind](tops[measure.k]) for measure in measures}
 
 
 def best_scores(index: Index, measure: Measure) -> Floats:
@@ -136,11 +136,7 @@ def best_scores(index: Index, measure: Measure) -> Floats:
     relevant = index.ideal.only(index.relevant[index.ideal.entry])
     relevant = relevant._replace(returned=index.relevant_count.astype(np.intp))
     judged = index.ideal if measure.kind in _GRADED else relevant
-    return FORMULAS[measure.kind](_Cut(index, judged, relevant, measure.k))
-
-
-def _deepest(depths: set[int | None]) -> int | None:
-    return None if None in depths else max(filter(None, depths), default=0)
+    return FORMULAS[measure.kind](_TopK(index, judged, relevant, measure.k))
 
 
 KINDS = tuple(FORMULAS)
