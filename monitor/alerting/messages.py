@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from monitor.diagnosis.advice import advise
+from monitor.diagnosis.describe import describe
 from monitor.model.incident import Coverage, Deploy, Fault, describe_coverage, describe_deploy
 from monitor.model.measure import LATENCY
 from monitor.model.regression import RegressionState
@@ -60,8 +62,6 @@ def breach(
     fault = context.faults[rule.key]
     lines.append(f"First breached {format_time(began_at)}.")
     if diagnosis:
-        from monitor.diagnosis.advice import advise
-
         advice = advise(diagnosis)
         # Near the top, as chat services cut a long message.
         lines[1:1] = [advice.check]
@@ -219,8 +219,6 @@ def failure_lines(result: RunResult) -> list[str]:
 
 def breach_details(rule: Rule, status: RuleStatus, result: RunResult) -> list[str]:
     """Why a rule is breached: the likely cause, its groups and its worst queries."""
-    from monitor.diagnosis.describe import describe
-
     expect = rule.expect
     diagnosis = result.diagnoses.get(rule.key)
     lines = describe(diagnosis) if diagnosis else []

@@ -20,11 +20,7 @@ from monitor.analysis.explain import explain as explain_run
 from monitor.analysis.lookup import find_query
 from monitor.analysis.rankings import GradedRanking, Hit, MarkedText, Missed, SideBySide
 from monitor.cli.live import ask
-from monitor.cli.loading import (
-    load_for_database,
-    load_leniently,
-    require_database,
-)
+from monitor.cli.loading import load_for_database, load_leniently, require_database
 from monitor.cli.options import config_argument, json_option, monitor_option
 from monitor.cli.output import (
     ExitStatus,
@@ -88,10 +84,10 @@ def explain(
         _live(config, config.one(monitor), question) if live else _stored(config, monitor, question)
     )
     target = [str(config_path), *(["--monitor", found.monitor] if len(config.monitors) > 1 else [])]
-    _print_explanation(found, target, whole=query is None, as_json=as_json)
-    if not as_json and (note := probes_note(found.after.judgments)):
-        print_line()
-        print_line(note)
+    if as_json:
+        print_json(_as_json(found))
+    else:
+        _print_explanation(found, target, whole=query is None)
     asked = [q.query_id for q in found.queries] if query else found.after.judgments.query_ids
     if all(query_id in found.result.failures for query_id in asked):
         raise SystemExit(ExitStatus.UNKNOWN)
@@ -125,13 +121,8 @@ def _live(config: Config, monitor: Monitor, question: Question) -> Explanation:
         return explain_live(None, monitor, question, after)
 
 
-def _print_explanation(
-    found: Explanation, target: list[str], *, whole: bool, as_json: bool
-) -> None:
+def _print_explanation(found: Explanation, target: list[str], *, whole: bool) -> None:
     """Prints the whole run's explanation, or without `whole` that of the one query asked for."""
-    if as_json:
-        print_json(_as_json(found))
-        return
     print_line(Styled(f"{found.monitor}: ", "bold"), f"{found.measure} in {_dated(found.after)}")
     if found.before:
         basis = f", {found.basis}" if found.basis else ""
@@ -149,16 +140,24 @@ def _print_explanation(
         print_line(describe_deploy(found.deploy, found.began_at))
     if whole:
         _print_advice(found, target)
-        _print_failures(found)
+        for line in failure_lines(found.result):
+            print_line(Styled("failed: ", "yellow"), line)
         _print_worst(found)
         _print_slowest(found)
     for query in found.queries:
         _print_query(found, query)
+    _print_legend(found)
+
+
+def _print_legend(found: Explanation) -> None:
     if found.queries:
         print_line()
         print_line(Styled("+ relevant, x not relevant, ? unjudged; grades follow the mark", "dim"))
     if any(query.after.passages for query in found.queries):
         print_line(Styled("[-text-] is missing from the top results", "dim"))
+    if note := probes_note(found.after.judgments):
+        print_line()
+        print_line(note)
 
 
 def _as_json(found: Explanation) -> dict[str, object]:
@@ -199,11 +198,6 @@ def _print_advice(found: Explanation, target: list[str]) -> None:
         print_line(advice.check)
         for purpose, name, options in advice.commands:
             print_line(f"{purpose}: ", shlex.join(["retrieval-monitor", name, *target, *options]))
-
-
-def _print_failures(found: Explanation) -> None:
-    for line in failure_lines(found.result):
-        print_line(Styled("failed: ", "yellow"), line)
 
 
 def _print_worst(found: Explanation) -> None:

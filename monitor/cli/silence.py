@@ -12,6 +12,7 @@ from monitor.cli.options import config_argument, json_option
 from monitor.cli.output import print_json, print_line, print_table
 from monitor.cli.times import parse_time
 from monitor.config.models import Config
+from monitor.cycle.record import sync_silences
 from monitor.model.errors import InputError
 from monitor.model.schedule import Window, utc_now
 from monitor.text import format_duration, format_time, parse_duration
@@ -70,8 +71,6 @@ def silence(
 def _copy_to_alertmanager(config: Config) -> None:
     """Left to the daemon where a variable is unset, as the receivers may then be unusable."""
     if any(one.settings.repeats_pages for one in config.receivers) and not config.unset_variables:
-        from monitor.cycle.record import sync_silences
-
         asyncio.run(sync_silences(config, utc_now))
 
 

@@ -1,7 +1,4 @@
-"""The `sql` retriever: a read-only statement, with placeholders as bound parameters.
-
-Every config load imports this module, so SQLAlchemy is imported only where it is used.
-"""
+"""The `sql` retriever: a read-only statement, with placeholders as bound parameters."""
 
 import asyncio
 import math
@@ -12,10 +9,12 @@ from concurrent.futures import Future
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import quote, unquote
 
+import sqlalchemy as sa
 from pydantic import AfterValidator, Field, ValidationInfo
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from monitor.model.judgments import Judgments
 from monitor.net import lag
@@ -31,9 +30,6 @@ from monitor.retrievers.placeholders import (
     value_of,
 )
 from monitor.retrievers.replies import Reply
-
-if TYPE_CHECKING:
-    from sqlalchemy import Connection, Engine
 
 _COMMENT = r"--[^\n]*|/\*.*?\*/"
 _QUOTED_OR_COMMENT = re.compile(rf"""'[^']*'|"[^"]*"|\$\$.*?\$\$|{_COMMENT}""", re.S)
@@ -110,8 +106,6 @@ class SqlRetriever(Retriever):
     """Runs the statement for each query, in a thread with its own connection."""
 
     def __init__(self, settings: SqlSettings, context: RetrieverContext) -> None:
-        from sqlalchemy import text
-
         self.redactor = Redactor(context.secrets, map(unquote, _PASSWORD.findall(settings.url)))
         self._settings = settings
         self._timeout = settings.timeout.total_seconds()
@@ -119,14 +113,12 @@ class SqlRetriever(Retriever):
         self._binds = binds
         # The space lets PostgreSQL's `::` follow a parameter.
         literal = _NAMED_PARAMETER.sub(r"\\:\1", settings.statement)
-        self._statement = text(PLACEHOLDER.sub(lambda m: f" :{binds[m[1]]} ", literal))
+        self._statement = sa.text(PLACEHOLDER.sub(lambda m: f" :{binds[m[1]]} ", literal))
         self._keeps_lists = settings.url.startswith("postgresql")
         self._threads = threading.BoundedSemaphore(2 * settings.concurrency)
-        self._engine: Engine | None = None
+        self._engine: sa.Engine | None = None
 
     async def start_run(self) -> None:
-        from sqlalchemy.exc import SQLAlchemyError
-
         try:
             self._engine = await asyncio.to_thread(_create_engine, self._settings)
         except ImportError as error:
@@ -177,7 +169,7 @@ class SqlRetriever(Retriever):
         return Reply([dict(zip(columns, row, strict=True)) for row in rows], seconds)
 
     @contextmanager
-    def _connection(self) -> Iterator["Connection"]:
+    def _connection(self) -> Iterator[sa.Connection]:
         """Leaving it rolls back: nothing is ever committed."""
         engine = self._engine
         if engine is None:
@@ -195,16 +187,14 @@ class SqlRetriever(Retriever):
             return list(value)
         return as_text(list(value)) if isinstance(value, list | tuple) else value
 
-    def _restrict(self, connection: "Connection") -> None:
+    def _restrict(self, connection: sa.Connection) -> None:
         """Makes the transaction read-only, and has the database itself keep the time limit."""
-        from sqlalchemy import func, select
-
         milliseconds = math.ceil(self._timeout * 1000)
         if connection.dialect.name == "postgresql":
             wanted = {"statement_timeout": str(milliseconds), **self._settings.session}
             wanted["transaction_read_only"] = "on"
-            calls = (func.set_config(name, value, True) for name, value in wanted.items())
-            connection.execute(select(*calls))
+            calls = (sa.func.set_config(name, value, True) for name, value in wanted.items())
+            connection.execute(sa.select(*calls))
         elif connection.dialect.name == "sqlite":
             connection.exec_driver_sql("PRAGMA query_only = ON")
             end = perf_counter() + self._timeout
@@ -214,8 +204,6 @@ class SqlRetriever(Retriever):
             connection.exec_driver_sql("START TRANSACTION READ ONLY")
 
     def _failure(self, error: Exception) -> RequestError:
-        from sqlalchemy.exc import DBAPIError
-
         # The driver's own error, since SQLAlchemy's adds the statement and its values.
         cause = getattr(error, "orig", None) or error
         state = getattr(cause, "sqlstate", None)
@@ -228,9 +216,7 @@ class SqlRetriever(Retriever):
         return RequestError(self.redactor.excerpt(f"database: {message}"), retryable=lost)
 
 
-def _create_engine(settings: SqlSettings) -> "Engine":
-    import sqlalchemy as sa
-
+def _create_engine(settings: SqlSettings) -> sa.Engine:
     url = sa.make_url(settings.url)
     options: dict[str, Any] = {}
     if url.get_backend_name() == "sqlite":

@@ -6,6 +6,7 @@ from itertools import islice
 from monitor.model.answer import Answer, Answers, Outcome
 from monitor.model.judgments import Judgments
 from monitor.model.measure import FINAL, Measure
+from monitor.scoring.passages import match_answer
 from monitor.text import has_words
 
 PROBES_MEAN = "Their scores show that documents can be found, and not relevance."
@@ -68,8 +69,6 @@ def _without_text(answers: Mapping[str, Answer]) -> str | None:
 def _no_passage_found(judgments: Judgments, answers: Mapping[str, Answer]) -> str | None:
     if not judgments.passages:
         return None
-    from monitor.scoring.passages import match_answer
-
     sample: list[str] = []
     for query_id in judgments.passages:
         if (answer := answers.get(query_id)) and answer.texts:
