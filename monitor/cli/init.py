@@ -5,8 +5,9 @@ import os
 import re
 import shlex
 import socket
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,6 @@ from monitor.cli.scores import print_measures
 from monitor.config.env import Expansion
 from monitor.config.node import read_retriever
 from monitor.judgments.advice import weaknesses
-from monitor.judgments.settings import FileSource
 from monitor.model.alert import short_hash
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
@@ -39,7 +39,7 @@ from monitor.onboarding.index_sample import sample_index
 from monitor.onboarding.prober import Prober
 from monitor.onboarding.probes import probes_from_file, without_shared_titles
 from monitor.onboarding.query_file import DEFAULT_SIZE, check_output
-from monitor.onboarding.readings import Readings, StartingSet, read_input, reading_of, settle
+from monitor.onboarding.readings import Reading, choose_reading, read_input, reading_of
 from monitor.onboarding.target import SecretVariables, Section, read_embed, read_target
 from monitor.scoring.answers import scorable
 from monitor.scoring.notes import probes_note
@@ -93,9 +93,7 @@ from monitor.text import counted, format_duration
     help="The number for each word used as a grade.",
 )
 @encoding_option
-@click.option(
-    "--format", "file_format", metavar="NAME", help="The file's format. Default: detected."
-)
+@click.option("--format", metavar="NAME", help="The file's format. Default: detected.")
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 @click.option("--split", metavar="NAME", help="The qrels of a BEIR folder.")
 @click.option("--separator", metavar="TEXT", help="What separates the ids in a cell.")
@@ -128,20 +126,10 @@ def init(
     embed_url: str | None,
     embed_model: str | None,
     embed_header: Sequence[str],
-    queries: Path | None,
-    relevant_from: float | None,
-    columns: Sequence[str],
-    grades: Sequence[str],
-    encoding: str | None,
-    file_format: str | None,
-    sheet: str | None,
-    split: str | None,
-    separator: str | None,
-    duplicates: str | None,
-    match: str | None,
     size: int | None,
     min_count: int | None,
     output: Path,
+    **source_options: Any,
 ) -> None:
     """Try a search service, and write a config that it passes today.
 
@@ -153,28 +141,19 @@ def init(
     given |= read_embed(embed_url, embed_model, embed_header, variables)
     if os.path.lexists(output):
         raise InputError(Problem("exists already; choose another name with --output", output))
-    settings: dict[str, Any] = {
-        "queries": queries,
-        "relevant_from": relevant_from,
-        "columns": read_pairs("--columns", columns) or None,
-        "grades": read_pairs("--grades", grades) or None,
-        "encoding": encoding,
-        "format": file_format,
-        "sheet": sheet,
-        "split": split,
-        "separator": separator,
-        "duplicates": duplicates,
-        "match": match,
-    }
-    settings = {key: value for key, value in settings.items() if value is not None}
+    for key in "columns", "grades":
+        source_options[key] = read_pairs(f"--{key}", source_options[key]) or None
+    settings = {key: value for key, value in source_options.items() if value is not None}
     readings = _read(file, documents, settings, size, min_count)
 
     prober = _prober(given, variables)
     section = asyncio.run(identify(prober, given, kind and kind.lower(), index))
     if readings is None:
         sampling = sample_index(prober, section, size or DEFAULT_SIZE, settings.get("columns", {}))
-        readings = Readings(reading_of(asyncio.run(sampling)))
-    reading, found = asyncio.run(settle(readings, lambda it: discover(prober.of(it), section)))
+        readings = [[reading_of(asyncio.run(sampling))]]
+    reading, found = asyncio.run(
+        choose_reading(readings, lambda it: discover(prober.of(it), section))
+    )
     text = _measure_and_write(prober.of(reading.judgments), reading, found, output)
     _print_next_steps(output, {n: p for n, p in variables.purposes.items() if f"{{{n}}}" in text})
 
@@ -185,13 +164,15 @@ def _read(
     settings: Mapping[str, Any],
     size: int | None,
     min_count: int | None,
-) -> Readings | None:
+) -> Iterable[list[Reading]] | None:
     """None if there is no file, so that the index must be sampled."""
     if file and documents:
         raise InputError("give FILE or --documents, and not both")
     if file:
         try:
-            return read_input(file, settings, size, min_count)
+            # The first readings are made now, so that a bad file is refused before any request.
+            groups = read_input(file, settings, size, min_count)
+            return chain([next(groups)], groups)
         except ValidationError as error:
             faults = ((".".join(map(str, f["loc"])), f["msg"]) for f in error.errors())
             raise InputError(*(f"--{name}: {why}" for name, why in faults)) from None
@@ -200,9 +181,7 @@ def _read(
     if documents is None:
         return None
     chosen, encoding = settings.get("columns", {}), settings.get("encoding")
-    return Readings(
-        reading_of(probes_from_file(documents, size or DEFAULT_SIZE, 0, chosen, encoding))
-    )
+    return [[reading_of(probes_from_file(documents, size or DEFAULT_SIZE, 0, chosen, encoding))]]
 
 
 def _prober(given: Section, variables: SecretVariables) -> Prober:
@@ -214,7 +193,7 @@ def _prober(given: Section, variables: SecretVariables) -> Prober:
     return Prober(Judgments((), {}), build, Secrets(expansion.values))
 
 
-def _measure_and_write(prober: Prober, reading: StartingSet, found: Discovery, output: Path) -> str:
+def _measure_and_write(prober: Prober, reading: Reading, found: Discovery, output: Path) -> str:
     """Runs every query, writes the config and any queries that were made, and says so."""
     are_probes = reading.made and reading.made.labelled_by == "generated"
     made_path = output.with_name(f"{output.stem}-{'probes' if are_probes else 'queries'}.csv")
@@ -230,10 +209,8 @@ def _measure_and_write(prober: Prober, reading: StartingSet, found: Discovery, o
         first_run = first_run.only(reading.judgments)
 
     plan = RulePlan(reading.judgments, reading.loaded.origins, found.has_text)
-    source = reading.source or FileSource(path=made_path)
-    text = draft_config(
-        _config_id(output), name, _judgments_entry(source, output), found, first_run, plan
-    )
+    entry = _judgments_entry(reading, made_path, output)
+    text = draft_config(_config_id(output), name, entry, found, first_run, plan)
     if reading.made:
         write_query_set(reading.made, made_path)
     write_file(output, text, mode="x")
@@ -253,9 +230,12 @@ def _name(output: Path) -> str:
     return "search" if own in ("", "monitor", "search") else f"search-{own}"
 
 
-def _judgments_entry(source: FileSource, output: Path) -> object:
-    entry: dict[str, Any] = {"path": source.path}
-    entry |= source.model_dump(exclude_unset=True, exclude_none=True)
+def _judgments_entry(reading: Reading, made_path: Path, output: Path) -> object:
+    """The source with the choices that were made for it, so that an edit cannot change them."""
+    entry: dict[str, Any] = {"path": made_path}
+    if reading.source:
+        entry |= reading.source.model_dump(exclude_unset=True, exclude_none=True)
+        entry |= reading.loaded.choices
     for key in entry.keys() & {"path", "queries"}:
         entry[key] = _as_seen_from(output.parent, entry[key])
     return entry if len(entry) > 1 else entry["path"]
@@ -269,7 +249,7 @@ def _as_seen_from(folder: Path, path: Path) -> str:
 
 
 def _print_scores(
-    output: Path, reading: StartingSet, found: Discovery, run: FirstRun, plan: RulePlan
+    output: Path, reading: Reading, found: Discovery, run: FirstRun, plan: RulePlan
 ) -> None:
     queries = counted(run.queries, "probe" if plan.is_probes else "query")
     print_line(Styled(f"Wrote {output}", "bold"), f" for {queries}. Today:")

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ SEPARATORS = ",\t;|"
 _MAX_STREAMED = 1024 * 1024 * MIB
 _BATCH = 4096
 _TITLE_ROWS = 50
+_TRAILING_COMMA = re.compile(r",\s*[\]}]?$")
 _OBJECT_OVER_LINES = re.compile(r"\s*\{ *\n")
 
 
@@ -74,9 +76,24 @@ def parquet_rows(content: bytes | Path, path: Path) -> Iterator[Row]:
                 if (size := size + batch.nbytes) > limit:
                     message = f"the file unpacks to more than the limit of {limit / MIB:.3g} MiB"
                     raise InputError(Problem(message, path))
-                yield from batch.to_pylist()
+                plain = pyarrow.schema((f.name, _plain_type(f.type)) for f in batch.schema)
+                yield from batch.cast(plain).to_pylist(maps_as_pydicts="lossy")
     except (pyarrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
         raise InputError(Problem(f"cannot read this as Parquet: {error}", path)) from None
+
+
+def _plain_type(kind: Any) -> Any:
+    """The same Arrow type with text for times in nanoseconds, which Python's cannot hold."""
+    import pyarrow
+
+    types = pyarrow.types
+    if types.is_struct(kind):
+        return pyarrow.struct((field.name, _plain_type(field.type)) for field in kind)
+    if types.is_map(kind):
+        return pyarrow.map_(kind.key_type, _plain_type(kind.item_type))
+    if types.is_list(kind) or types.is_large_list(kind):
+        return pyarrow.large_list(_plain_type(kind.value_type))
+    return pyarrow.string() if getattr(kind, "unit", None) == "ns" else kind
 
 
 def _lines(blocks: Iterable[str]) -> Iterator[str]:
@@ -87,8 +104,19 @@ def _json(text: str, path: Path, line: int) -> Any:
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError as error:
-        line += text.count("\n", 0, min(error.pos, len(text.rstrip())))
-        raise InputError(Problem(f"not valid JSON: {error.msg}", path, line)) from None
+        raise InputError(json_problem(error, path, line)) from None
+
+
+def json_problem(error: JSONDecodeError, path: Path, first_line: int = 1) -> Problem:
+    """A syntax error, with its cause in plain words where that is a comment or a comma."""
+    text, at = error.doc, min(error.pos, len(error.doc.rstrip()))
+    if text.startswith(("//", "/*"), at):
+        message = "this is a comment, which JSON does not allow; remove it"
+    elif _TRAILING_COMMA.search(text[max(at - 80, 0) : at + 1].rstrip()):
+        message = "there is a trailing comma, which JSON does not allow; remove it"
+    else:
+        message = f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
+    return Problem(message, path, first_line + text.count("\n", 0, at))
 
 
 def _mappings(values: list[Any], path: Path, line: int | None) -> Iterator[Row]:

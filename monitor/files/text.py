@@ -5,9 +5,11 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
+
+import chardet
 
 from monitor.model.errors import InputError, Problem
 
@@ -16,15 +18,10 @@ MAX_BYTES = 512 * MIB
 # Real judgments and runs shrink 3 to 30 times; a gzip bomb shrinks about 1,000 times.
 MAX_EXPANSION = 200
 _ALWAYS_UNPACKED = 16 * MIB
-_BLOCK = 1 << 16
+_BLOCK = 1 << 17
 _GZIP = b"\x1f\x8b"
-UTF_8, UTF_16 = "UTF-8", "UTF-16"
-_UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-# The detector uses the web's names, and the web means Windows' larger character sets by them.
-_CODECS = {"Shift_JIS": "cp932", "EUC-KR": "cp949"}
-# An accented letter or a curly quote in UTF-8, which Western text has no other way to spell.
-_WESTERN_UTF_8 = re.compile(rb"\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf]")
-_DETECTED_LINES = 2_000
+_WORD = re.compile(rb'[^\s,;"]+')
+_SAMPLE = 1 * MIB
 
 
 class Unquoted(str):
@@ -59,29 +56,17 @@ def starts_with(path: Path, signature: bytes) -> bool:
 def read_blocks(
     path: Path, *, limit: int = MAX_BYTES, encoding: str | None = None
 ) -> Iterator[str]:
-    """The text in blocks of whole lines, for files that are better not held at once."""
+    """The text in blocks of whole lines. An encoding that is not given is that of the first."""
     chunks = _chunks(path, limit)
     first = next(chunks, b"")
-    if first.startswith(_UTF_16_MARKS) or b"\0" in first:
-        yield decode(b"".join([first, *chunks]), path, encoding)
-        return
-    line = 1
-    for block in _whole_lines(chain([first], chunks)):
-        if encoding is None and not block.isascii():
-            encoding = encoding_of(block)
-        yield decode(block, path, encoding, first_line=line)
-        line += block.count(b"\n")
-
-
-def _whole_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    unfinished: list[bytes] = []
-    for chunk in chunks:
-        lines, end, rest = chunk.rpartition(b"\n")
+    unfinished: list[str] = []
+    for text in _decoded(chain([first], chunks), path, encoding or detect_encoding(first, path)):
+        lines, end, rest = text.rpartition("\n")
         if end:
-            yield b"".join([*unfinished, lines, end])
+            yield "".join([*unfinished, lines, end])
             unfinished = []
         unfinished.append(rest)
-    yield b"".join(unfinished)
+    yield "".join(unfinished)
 
 
 def unpacked_limit(packed_size: int, limit: int = MAX_BYTES) -> int:
@@ -89,46 +74,45 @@ def unpacked_limit(packed_size: int, limit: int = MAX_BYTES) -> int:
     return min(limit, max(_ALWAYS_UNPACKED, packed_size * MAX_EXPANSION))
 
 
-def encoding_of(content: bytes) -> str:
-    """The encoding's name. UTF-8 with a few stray bytes is still UTF-8, so that they are named."""
-    if content.startswith(_UTF_16_MARKS):
-        return UTF_16
-    if content.isascii() or content.startswith(codecs.BOM_UTF8):
-        return UTF_8
-    valid = content.decode(errors="ignore")
-    stray = len(content) - len(valid.encode())
-    if not stray or stray <= len(valid) - len(valid.encode("ascii", "ignore")):
-        return UTF_8
-    from chardetng_py import detect
-
-    lines = (line for line in content.splitlines(keepends=True) if not line.isascii())
-    sample = b"".join(islice(lines, _DETECTED_LINES))
-    # The hint settles close calls for Windows-1252, by far the commonest.
-    name: str = detect(sample, tld=b"uk")
-    return UTF_8 if name == "windows-1252" and _WESTERN_UTF_8.search(content) else name
+def detect_encoding(content: bytes, path: Path) -> str:
+    """The name of the encoding. UTF-8 with stray bytes of another one is refused at the first."""
+    if content.isascii():
+        return "UTF-8"
+    found = chardet.detect(
+        content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(content)
+    )
+    encoding = found["encoding"] or "UTF-8"
+    if not encoding.upper().startswith("UTF"):
+        # Text in any other encoding is valid UTF-8 only here and there, by chance.
+        words = [word for word in _WORD.findall(content[:_SAMPLE]) if not word.isascii()]
+        if 10 * sum("\ufffd" not in word.decode(errors="replace") for word in words) > len(words):
+            decode(content, path, "UTF-8")
+    return encoding
 
 
-def decode(content: bytes, path: Path, encoding: str | None = None, *, first_line: int = 1) -> str:
+def decode(content: bytes, path: Path, encoding: str | None = None) -> str:
     """The text, in the given encoding or else the detected one, with line feeds as line ends."""
-    encoding = encoding or encoding_of(content)
-    codec = _CODECS.get(encoding, encoding)
-    try:
-        text = content.decode(codec).removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        text = content[: error.start].decode(codec, "replace")
-        if b"\0" not in content or encoding == UTF_16:
-            lines = re.split(r"\r\n?|\n", text)
+    return "".join(_decoded([content], path, encoding or detect_encoding(content, path)))
+
+
+def _decoded(chunks: Iterable[bytes], path: Path, encoding: str) -> Iterator[str]:
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+    line = 1
+    for chunk in chain(chunks, [b""]):
+        try:
+            text = decoder.decode(chunk, final=not chunk).removeprefix("\ufeff")
+        except UnicodeDecodeError as error:
+            lines = re.split(r"\r\n?|\n", error.object[: error.start].decode(encoding, "replace"))
             message = (
-                f"the byte {content[error.start]:#04x} at column {len(lines[-1]) + 1} is not "
-                f"{encoding}; retype it and save the file as UTF-8, or set `encoding`"
+                f"the byte {error.object[error.start]:#04x} at column {len(lines[-1]) + 1} is not "
+                f"{encoding} text; retype it and save the file as UTF-8, or set `encoding`"
             )
-            raise InputError(Problem(message, path, first_line + len(lines) - 1)) from None
-        text = "\0"
-    if "\0" in text:
-        raise InputError(
-            Problem("the file is not text in a known encoding; save it as UTF-8", path)
-        )
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+            raise InputError(Problem(message, path, line + len(lines) - 1)) from None
+        if "\0" in text:
+            message = "there is a NUL character here, which is not text; remove it"
+            raise InputError(Problem(message, path, line + text.count("\n", 0, text.index("\0"))))
+        line += text.count("\n")
+        yield text
 
 
 def _chunks(path: Path, limit: int) -> Iterator[bytes]:

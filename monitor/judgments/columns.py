@@ -1,21 +1,19 @@
-"""A file's columns: their usual names, the words in other names, and what each one holds."""
+"""A file's columns, and what each one holds."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
+from monitor.judgments import names
 from monitor.judgments.cells import FILE_OR_URL, flattened, unbracket_if_valid
 from monitor.judgments.parsed import Place
-from monitor.judgments.values import is_null
+from monitor.judgments.values import could_be_grade, is_null
 
 Row = dict[str, Any]
-_NOT_NAME = re.compile(r"\([^()]*\)|[\W_]")
-_REMARK = re.compile(r"\([^()]*\)")
-_WORD = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 _PLAIN_WORD = re.compile(r"""["'(*]*[^\W\d_]+[,.:!?"')*]*""")
 _SENTENCE_END = re.compile(r"""[^\W\d_]{2}\. [A-Z]|[.!]["'\u201d)]*$|\n\n""")
@@ -26,54 +24,10 @@ _USER_ROLES = ("user", "human")
 _LOOKED_AT = 300
 _MOST_KEYS = 40
 _DEEPEST = 4
-
-
-def names(text: str) -> tuple[str, ...]:
-    return tuple(text.split())
-
-
-# The usual names of each role, most telling first, as `normalise` gives them.
-QUERY = names(
-    "query querytext question questiontext userinput searchquery userquery querystring "
-    "searchterm searchterms searchtext searchphrase keyword keywords queries questions q search "
-    "input prompt term inputs pregunta pergunta frage anfrage suchbegriff requête domanda vraag "
-    "вопрос запрос 问题 查询 質問 질문"
-)
-QUERY_ID = names("queryid qid questionid topicid queryno querynumber")
-# These name the query only in a file that has none of the above.
-QUERY_FALLBACK = names("text title")
-QUERY_ID_FALLBACK = names("topic userid")
-ANY_ID = ("id",)
-DOC_LISTS = (
-    "relevant",
-    *(
-        kind + noun
-        for kind in names("relevant expected gold golden correct groundtruth positive target")
-        for noun in names(
-            "docids documentids chunkids passageids productids ids docs documents chunks "
-            "passages products results urls sources files skus"
-        )
-    ),
-    *names("referencecontextids referencedocids docids documentids chunkids qrels"),
-)
-DOC = (
-    *names("docid documentid corpusid docno did"),
-    *DOC_LISTS,
-    *(
-        kind + noun
-        for kind in names("relevant expected gold correct")
-        for noun in names("docid documentid chunkid id doc document chunk url source result")
-    ),
-    *names("productid itemid passageid pid chunkid articleid resultid nodeid objectid sku asin"),
-    *names("doc document docs documents ratings judgments judgements link url uri urls"),
-)
-GRADE = names(
-    "finalrating finalgrade rating grade relevance relevancegrade relevancescore relevancelabel "
-    "relevancy judgment judgement rel gain isrelevant relevant label score target grades "
-    "labels scores escilabel isselected"
-)
-RANK = names("rank position docposition prediction")
-LABELLED_BY = names("labelledby labeledby")
+_LARGEST_COUNT = 5
+# A space between words, and not after a separator.
+_INNER_SPACE = re.compile(r"[^\s,;|] +[^\s|]")
+_RECORD_KEYS = {*names.DOC, *names.DOC_NOUNS, *names.TEXT_NOUNS, "id", "answer"}
 
 
 class Records(NamedTuple):
@@ -81,27 +35,6 @@ class Records(NamedTuple):
 
     columns: list[str]
     rows: Callable[[], Iterator[tuple[Place, Row]]]
-
-
-@lru_cache(maxsize=4096)
-def normalise(name: str) -> str:
-    """A name without case, spacing, punctuation or a remark in brackets."""
-    return _NOT_NAME.sub("", name.casefold())
-
-
-@lru_cache(maxsize=4096)
-def words_in(name: str) -> tuple[str, ...]:
-    """A name's words, in lower case and the singular: `expectedDocIDs` is expected, doc, id."""
-    words = map(str.lower, _WORD.findall(_REMARK.sub("", name)))
-    return tuple(word[:-1] if word[-1] == "s" and len(word) > 2 else word for word in words)
-
-
-def matching(usual: Iterable[str], present: Iterable[str]) -> list[str]:
-    """The present names that are among the usual ones, most telling first."""
-    spellings: dict[str, list[str]] = {}
-    for name in present:
-        spellings.setdefault(normalise(name), []).append(name)
-    return [name for wanted in usual for name in spellings.get(wanted, ())]
 
 
 class Kind(Enum):
@@ -170,14 +103,35 @@ class Column:
     def __init__(self, path: tuple[str, ...], rows: list[Row]) -> None:
         self.path = path
         self.name = ".".join(path)
-        self.key = normalise(path[-1])
-        self.own_words = words_in(path[-1])
-        self.words = frozenset(word for key in path for word in words_in(key))
+        self.key = names.normalise(path[-1])
+        self.own_words = names.words_in(path[-1])
+        self.words = frozenset(word for key in path for word in names.words_in(key))
         self.rows = rows
+        self.is_nested = len(path) > 1
+        self.last_word = "".join(self.own_words[-1:])
+        # What the name is about: `doc` for `doc_id`, and for `docs.id`.
+        nouns = [w for key in path for w in names.words_in(key) if w not in names.ID_WORDS]
+        self.noun = "".join(nouns[-1:])
+        self.is_expected = bool(self.words & names.EXPECTED)
 
     @property
-    def is_nested(self) -> bool:
-        return len(self.path) > 1
+    def is_excluded(self) -> bool:
+        """Whether the name says that this is a past run's result, a negative or a count."""
+        words = self.words - {"retrieved", "returned"} if "expected" in self.words else self.words
+        is_number_of = self.own_words[:1] in (("num",), ("number",))
+        return bool(words & names.NOT_EXPECTED) or is_number_of or self.key == "retrievalcontext"
+
+    @property
+    def is_answer(self) -> bool:
+        is_its_text = self.last_word in ("text", "gt") and self.words & {"answer", "generation"}
+        is_named = self.last_word in names.ANSWER_NOUNS and self.key != "references"
+        return is_named or bool(is_its_text)
+
+    def is_inside(self, other: "Column") -> bool:
+        return self is not other and self.path[: len(other.path)] == other.path
+
+    def cells(self, rows: list[Row]) -> list[str]:
+        return [str(value_at(row, self.path) or "") for row in rows]
 
     @cached_property
     def values(self) -> list[Any]:
@@ -197,7 +151,8 @@ class Column:
 
     @cached_property
     def is_chat(self) -> bool:
-        return any(map(last_question, self.values))
+        are_turns = self.key in names.TURNS and self.is_listed and self.kind is not Kind.MAPPING
+        return are_turns or any(map(last_question, self.values))
 
     @cached_property
     def kind(self) -> Kind:
@@ -209,6 +164,59 @@ class Column:
     @cached_property
     def distinct(self) -> int:
         return len(set(map(str, self.items)))
+
+    @property
+    def is_coded(self) -> bool:
+        return self.kind in (Kind.FILE, Kind.CODE) or (self.kind is Kind.NUMBER and self.is_listed)
+
+    @property
+    def holds_ids(self) -> bool:
+        return self.kind in (Kind.FILE, Kind.CODE, Kind.NUMBER)
+
+    @cached_property
+    def holds_text(self) -> bool:
+        """Sentences, or shorter phrases under a name such as `snippet`."""
+        has_words = self.kind is Kind.PHRASE or self.mostly(_INNER_SPACE.search)
+        is_named = self.last_word in names.TEXT_NOUNS and self.kind is not Kind.MAPPING
+        return self.kind is Kind.PROSE or (is_named and has_words)
+
+    @property
+    def is_count(self) -> bool:
+        """`expected_sources: 1`: a plural name, but always one small number, and often the same."""
+        is_plural = self.key.endswith("s") and not self.key.endswith(("ids", "skus"))
+        is_small = all(str(n).isdecimal() and float(n) <= _LARGEST_COUNT for n in self.values)
+        return is_plural and is_small and 0 < self.distinct < max(len(self.items), 3)
+
+    @property
+    def lists_several(self) -> bool:
+        """Whether a row gives all of its query's documents, and not just one."""
+        is_typed_list = any(isinstance(row.get(self.name), list | dict) for row in self.rows)
+        is_usual = self.key in names.DOC and not self.is_nested
+        return is_typed_list or self.key in names.DOC_LISTS or (self.is_listed and not is_usual)
+
+    @cached_property
+    def maps_ids_to_grades(self) -> bool:
+        """Whether the keys of this column's mappings are data, and not further columns."""
+        pairs = [pair for value in self.values if isinstance(value, dict) for pair in value.items()]
+        if not pairs or self.is_excluded or any(_is_named_value(*pair) for pair in pairs):
+            return False
+        is_named = names.LIKE_GRADE.search(self.key) or names.EXPECTED.intersection(self.own_words)
+        are_grades = all(isinstance(v, str) and could_be_grade(v) for _, v in pairs)
+        return self.key in names.DOC or bool(is_named and are_grades)
+
+    @property
+    def holds_judged_documents(self) -> bool:
+        """Whether the mappings go from ids to grades, or are listed with an id in each."""
+        if any(isinstance(value, dict) for value in self.values):
+            return self.maps_ids_to_grades
+        items = [item for item in self.items if isinstance(item, dict)]
+        keys = names.matching((*names.DOC, "id"), {key: None for item in items for key in item})
+        ids = (item[key] for key in keys[:1] for item in items if key in item)
+        are_pairs = all(len(item) == 1 and could_be_grade(*item.values()) for item in items)
+        return are_pairs or any(kind_of(doc) is not Kind.PROSE for doc in ids)
+
+    def mostly(self, test: Callable[[str], object]) -> bool:
+        return 2 * sum(bool(test(str(item).strip())) for item in self.items) > len(self.items)
 
     def with_nested(self) -> Iterator["Column"]:
         """This column, then the keys of the mappings in it, and so on down."""
@@ -222,3 +230,11 @@ class Column:
             rows = list(islice(holders, _LOOKED_AT)) if keys else []
             for key in keys:
                 yield from Column((*self.path, key), rows).with_nested()
+
+
+def _is_named_value(key: str, value: object) -> bool:
+    """Whether a key is a name such as `doc_ids` or `quote`, and not an id or a grade."""
+    if isinstance(value, list):
+        return not key.lstrip("-")[:1].isdigit() and bool(_RECORD_KEYS & {*names.words_in(key)})
+    is_usual = names.normalise(key) in _RECORD_KEYS and isinstance(value, str)
+    return kind_of(value) is Kind.PROSE or (is_usual and not could_be_grade(value))

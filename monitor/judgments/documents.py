@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from monitor.judgments import columns
+from monitor.judgments import names
 from monitor.judgments.cells import flattened
 from monitor.judgments.parsed import ParsedFile, ParsedQuery
 from monitor.judgments.values import (
@@ -16,7 +16,7 @@ from monitor.judgments.values import (
 
 Pairs = Iterator[tuple[object, object]]
 _LISTED = "1"
-_DOC_KEYS = (*columns.DOC[:1], *columns.ANY_ID, *(n for n in columns.DOC[1:] if n != "relevant"))
+_DOC_KEYS = (*names.DOC[:1], "id", *(n for n in names.DOC[1:] if n != "relevant"))
 
 
 def add_judged(
@@ -48,7 +48,7 @@ def _from_mapping(parsed: ParsedFile, mapping: dict[str, Any]) -> Pairs:
         if isinstance(value, list):
             yield from ((doc, key) for doc in value)
         elif isinstance(value, dict):
-            grade_key = _key(tuple(value), parsed.source.columns.grade, columns.GRADE)
+            grade_key = _key(tuple(value), parsed.source.columns.grade, names.GRADE)
             yield key, value[grade_key] if grade_key else _LISTED
         else:
             yield key, value
@@ -65,7 +65,7 @@ def _from_list(parsed: ParsedFile, items: list[Any], grade: object) -> Pairs:
         return
     keys = tuple({key: None for item in items if isinstance(item, dict) for key in item})
     doc_key = _key(keys, parsed.source.columns.doc, _DOC_KEYS) if keys else None
-    grade_key = _key(keys, parsed.source.columns.grade, columns.GRADE) if keys else None
+    grade_key = _key(keys, parsed.source.columns.grade, names.GRADE) if keys else None
     for item in items:
         if not isinstance(item, dict):
             if not is_null(item) and item != "":
@@ -86,4 +86,4 @@ def _key(keys: tuple[str, ...], chosen: str | None, usual: tuple[str, ...]) -> s
 
 @lru_cache(maxsize=64)
 def _usual_key(keys: tuple[str, ...], usual: tuple[str, ...]) -> str | None:
-    return next(iter(columns.matching(usual, keys)), None)
+    return next(iter(names.matching(usual, keys)), None)

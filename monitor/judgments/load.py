@@ -1,9 +1,9 @@
 """Loading a monitor's judgments: each source is read, then all are merged and checked."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from monitor.judgments.detect import read_file
 from monitor.judgments.formats.trec import SMART_TOPICS
@@ -21,7 +21,8 @@ class LoadedJudgments(NamedTuple):
     """Judgments, with the files and format that they came from, and warnings about them.
 
     `origins` says which grades are not a person's. `alternatives` are the settings for the other
-    ways to read a file whose columns were guessed.
+    ways to read a file whose columns were guessed, and `choices` those for the way in which the
+    first file was read.
     """
 
     judgments: Judgments
@@ -30,6 +31,7 @@ class LoadedJudgments(NamedTuple):
     notes: tuple[Problem, ...]
     origins: frozenset[Origin] = frozenset()
     alternatives: tuple[Candidate, ...] = ()
+    choices: Mapping[str, Any] = {}
 
 
 def load_judgments(sources: Sequence[JudgmentSource], *, need_text: bool = True) -> LoadedJudgments:
@@ -59,6 +61,7 @@ def load_judgments(sources: Sequence[JudgmentSource], *, need_text: bool = True)
         notes=tuple(note for parsed in sources_read for note in parsed.notes),
         origins=frozenset(origin for parsed in sources_read for origin in parsed.origins),
         alternatives=tuple(other for parsed in sources_read for other in parsed.alternatives),
+        choices=sources_read[0].choices,
     )
 
 

@@ -99,6 +99,8 @@ class ParsedFile:
         self.origins: set[Origin] = set()
         self.grade_words = {word.strip().lower(): grade for word, grade in source.grades.items()}
         self.alternatives: list[Candidate] = []
+        # The settings that would read the file as it is being read, with nothing guessed.
+        self.choices: Candidate = {}
         # Set for the files that `pool` and `judge` write, which only copy their queries' text.
         self.from_pool = False
         self.entries: dict[tuple[str, str], ParsedQuery] = {}

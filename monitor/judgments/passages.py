@@ -33,11 +33,11 @@ class PassageReader:
         self._separator = None if roles.doc else parsed.source.separator
         self._found: dict[int, tuple[ParsedQuery, dict[Passage, None]]] = {}
         # Text that merely stands beside ids must not make their file unreadable.
-        chosen = {"passages", "contains", *parsed.source.columns}
         self._optional = {
             column
             for column in (roles.passage, roles.contains)
-            if column and roles.doc and column.name not in chosen and parsed.source.match == "id"
+            if column and roles.doc and parsed.source.match == "id"
+            if column.name not in ("passages", "contains")
         }
 
     def add(self, entry: ParsedQuery, row: Row, grade: object) -> None:

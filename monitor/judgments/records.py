@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TypeGuard
 
-from monitor.judgments import columns
+from monitor.judgments import columns, names
 from monitor.judgments.cells import (
     Splitter,
     flattened,
@@ -14,18 +14,18 @@ from monitor.judgments.cells import (
     unbracket,
     unbracket_if_valid,
 )
-from monitor.judgments.clues import is_about_document
 from monitor.judgments.columns import Records, Row
 from monitor.judgments.documents import add_judged, merge_raters
 from monitor.judgments.parsed import ParsedFile, ParsedQuery, Place, origin_of
 from monitor.judgments.passages import PassageReader
-from monitor.judgments.roles import NOT_FIELD, Roles, find_roles
+from monitor.judgments.roles import Roles, find_roles
 from monitor.judgments.values import (
     UnreadableError,
     are_few,
     as_seen,
     fields_of,
     folded,
+    is_blank,
     is_null,
     is_total,
     known_scale,
@@ -42,8 +42,8 @@ _ABSENT = "\0"
 
 def read_records(parsed: ParsedFile, records: Records, *, with_fields: bool = True) -> None:
     """Adds each row's query, grades, passages and fields to the file."""
-    label = next(iter(columns.matching(columns.LABELLED_BY, records.columns)), None)
-    pooled = bool(columns.matching(["bestrank"], records.columns))
+    label = next(iter(names.matching(names.LABELLED_BY, records.columns)), None)
+    pooled = bool(names.matching(["bestrank"], records.columns))
     parsed.from_pool = pooled or label is not None
     roles = find_roles(parsed, records)
     fields = _FieldReader(records, roles) if with_fields and not pooled else None
@@ -76,6 +76,20 @@ def read_records(parsed: ParsedFile, records: Records, *, with_fields: bool = Tr
         texts.finish()
     if fields:
         fields.finish(parsed)
+    parsed.choices["columns"] = _chosen_columns(parsed, roles, grader)
+
+
+def _chosen_columns(parsed: ParsedFile, roles: Roles, grader: "_GradeReader") -> dict[str, str]:
+    """The `columns` setting that reads the file as it was read now, with "" for an unused role."""
+    single = {"doc": roles.doc, "passage": roles.passage, "contains": roles.contains}
+    if not parsed.source.queries:  # or the setting would apply to that file as well
+        single = {"query": roles.query, "id": roles.id} | single
+    # The setting cannot name several raters, or grades that stand in the documents' cells.
+    in_cells = grader.graded_cell or (roles.doc and roles.doc.kind is columns.Kind.MAPPING)
+    if len(roles.grades) < 2 and not in_cells:
+        single["grade"] = next(iter(roles.grades), None)
+    found = {role: column.name if column else "" for role, column in single.items()}
+    return found | parsed.source.columns.chosen()
 
 
 def _without_totals(
@@ -118,8 +132,8 @@ def _as_flat_rows(records: Records, roles: Roles) -> Records:
     def flat() -> Iterator[tuple[Place, Row]]:
         for place, given in records.rows():
             row = given | {column.name: columns.value_at(given, column.path) for column in nested}
-            if is_chat and (question := columns.last_question(row.get(query))) is not None:
-                row[query] = question
+            if is_chat and (turns := list(flattened(unbracket_if_valid(row.get(query))))):
+                row[query] = columns.last_question(row.get(query)) or turns[-1]
             texts = flattened(unbracket_if_valid(row.get(query))) if several else [row.get(query)]
             yield from ((place, row | {query: text}) for text in texts)
 
@@ -154,9 +168,9 @@ class _GradeReader:
         # `pool` and `judge` write one id a row, whatever it looks like.
         whole = parsed.from_pool and self._doc == "docid"
         self._separator = "" if whole else parsed.source.separator
-        self._splitter = _splitter(records, roles) if self._separator is None else None
+        self._splitter = _splitter(roles) if self._separator is None else None
         self._split: tuple[str, int] | None = None
-        self._graded_cell = self._find_graded_cell(records)
+        self.graded_cell = self._find_graded_cell(records)
 
     def _learn_scale(self) -> None:
         """Grades in the words of a well-known scale need no setting."""
@@ -164,7 +178,7 @@ class _GradeReader:
         doc = self._roles.doc
         for item in doc.items if doc and not words else ():
             if isinstance(item, dict):
-                words += [item[key] for key in columns.matching(columns.GRADE, item)[:1]] or (
+                words += [item[key] for key in names.matching(names.GRADE, item)[:1]] or (
                     [] if doc and doc.is_listed else item.values()
                 )
         if not self._parsed.grade_words and (scale := known_scale(words)):
@@ -181,7 +195,7 @@ class _GradeReader:
             return None
         cells = (row.get(column) for _, row in islice(records.rows(), _SAMPLE))
         lists = {cell: self._listed(cell) for cell in cells if _is_bare(cell)}
-        if "chunk" in columns.normalise(column) or not hold_grades(lists.values()):
+        if "chunk" in names.normalise(column) or not hold_grades(lists.values()):
             return None
         return next(cell for cell, parts in lists.items() if len(parts) > 1)
 
@@ -192,7 +206,14 @@ class _GradeReader:
         if column not in row:
             self._refuse_misspelling(column, row)
         docs, grade = row.get(column), self.grade(row)
-        if self._graded_cell and _is_bare(docs):
+        if not self._grades and self._separator != "" and _is_bare(docs) and is_blank(docs):
+            return
+        if self._grades and isinstance(by_id := unbracket(grade), dict):
+            add_judged(self._parsed, entry, by_id)
+            listed = flattened(self._parts(docs))
+            add_judged(self._parsed, entry, [doc for doc in listed if str(doc) not in by_id])
+            return
+        if self.graded_cell and _is_bare(docs):
             for doc, given in map(split_grade, self._listed(docs)):
                 self._parsed.grade(entry, doc, self._parsed.grade_of(given or grade))
             return
@@ -206,9 +227,9 @@ class _GradeReader:
         add_judged(self._parsed, entry, docs, grade)
 
     def finish(self) -> None:
-        if self._graded_cell:
+        if self.graded_cell:
             self._parsed.note(
-                f"cells such as {quote(self._graded_cell)} are read as ids with their grades; if "
+                f"cells such as {quote(self.graded_cell)} are read as ids with their grades; if "
                 'the numbers belong to the ids, set `columns: {grade: ""}`'
             )
         if self._split:
@@ -251,7 +272,7 @@ class _GradeReader:
 
     def _refuse_misspelling(self, column: str, row: Row) -> None:
         others = [key for key in row if key not in self._taken]
-        synonyms = columns.matching(columns.DOC_LISTS, others)
+        synonyms = names.matching(names.DOC_LISTS, others)
         if close := closest(column, others, 0.8) or next(iter(synonyms), None):
             raise UnreadableError(f"write {quote(column)}, as elsewhere, not {quote(close)}")
 
@@ -261,18 +282,14 @@ def _is_bare(cell: object) -> TypeGuard[str]:
     return isinstance(cell, str) and not is_null(cell) and not is_bracketed(cell)
 
 
-def _splitter(records: Records, roles: Roles) -> Splitter | None:
-    """A splitter, unless the file has a row for each document: then cells are whole ids."""
+def _splitter(roles: Roles) -> Splitter | None:
+    """A splitter, unless each row grades one document: then cells are whole ids."""
     if roles.doc is None:
         return None
-    rows = [row for _, row in islice(records.rows(), _SAMPLE)]
-    name, key = roles.doc.key, roles.id or roles.query
-    plural = name in columns.DOC_LISTS or name.endswith("s")
-    queries = {str(row.get(key.name if key else "")) for row in rows}
-    if not plural and (roles.grades or len(queries) < len(rows)):
+    plural = roles.doc.key in names.DOC_LISTS or roles.doc.key.endswith("s")
+    if roles.grades and not plural:
         return None
-    cells = (cell for row in rows if isinstance(cell := row.get(roles.doc.name), str))
-    return Splitter(cells, plural=plural)
+    return Splitter((cell for cell in roles.doc.values if isinstance(cell, str)), plural=plural)
 
 
 class _FieldReader:
@@ -287,7 +304,7 @@ class _FieldReader:
         self.columns = {
             name
             for name in records.columns
-            if name not in tops and not NOT_FIELD.fullmatch(columns.normalise(name))
+            if name not in tops and not names.NOT_FIELD.fullmatch(names.normalise(name))
         }
         self._holders = {column.path[0] for column in taken if column.is_nested}
         self._varying: dict[str, None] = {}
@@ -308,7 +325,9 @@ class _FieldReader:
     def finish(self, parsed: ParsedFile) -> None:
         for entry in parsed.entries.values() if self._varying else ():
             entry.fields = {k: v for k, v in entry.fields.items() if k not in self._varying}
-        unclear = [n for n in self._varying if not is_about_document(n)]
+        unclear = [
+            n for n in self._varying if not names.ABOUT_DOCUMENT.fullmatch(names.normalise(n))
+        ]
         if unclear:
             parsed.note(
                 f"not read as fields, since they differ within a query: {quoted_list(unclear)}. "

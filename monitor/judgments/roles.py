@@ -1,13 +1,16 @@
-"""Each column's role: from the `columns` setting, or else from the best clue."""
+"""Each column's role: from the `columns` setting, or else from its name and what it holds.
+
+A role goes to a usual name, then to a name whose words fit, then to content that fits. Where two
+columns fit equally well, the file is refused with the settings to choose from.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, pairwise
+from itertools import islice
 
-from monitor.judgments import clues, columns
-from monitor.judgments.clues import Clue, Rank
-from monitor.judgments.columns import Column, Kind, Records, Row, normalise
+from monitor.judgments import names
+from monitor.judgments.columns import Column, Kind, Records, Row, kind_of
 from monitor.judgments.parsed import ParsedFile
 from monitor.judgments.source import Candidate
 from monitor.judgments.values import (
@@ -20,19 +23,19 @@ from monitor.judgments.values import (
     setting,
 )
 
-# Never a query's field: these describe a document, a judgment or a past run.
-NOT_FIELD = re.compile(
-    r"doc(title|text|url|position)|document(title|text)|(best)?rank|position|prediction|q0"
-    r"|iter(ation)?|labell?edby|retrieved.*|referencecontexts|unnamed\d+|"
-)
 ONLY_QUERIES: Candidate = {"format": "queries"}
-_LAST = 1_000
 _SAMPLE = 20_000
-_GRADE_LIKE_NAME = re.compile(r"rating|grade|relevan(ce|cy)|judg|gain$|(labels|scores)$")
-_VERDICT_NAME = re.compile(rf"{_GRADE_LIKE_NAME.pattern}|(label|score|verdict|relevant)$")
-_NOUNS = {"query": "the query", "id": "the query's id", "doc": "the document", "grade": "the grade"}
-_NOUNS |= {"passage": "the passage", "contains": "the expected keywords"}
-_Ranker = Callable[[Column], Rank | None]
+_LONGEST_USUAL_QUERY = 400
+_NOUNS = (*names.TEXT_NOUNS[:5], *names.DOC_NOUNS, *names.TEXT_NOUNS)
+_DESCRIPTIONS = {
+    "query": "the query",
+    "id": "the query's id",
+    "doc": "the document",
+    "grade": "the grade",
+    "passage": "the passage",
+    "contains": "the expected keywords",
+}
+_Test = Callable[[Column], object]
 
 
 @dataclass
@@ -46,12 +49,11 @@ class Roles:
     contains: Column | None = None
     grades: list[Column] = field(default_factory=list)
     scope: list[Column] = field(default_factory=list)
-    unused: list[Column] = field(default_factory=list)
 
     @property
     def taken(self) -> list[Column]:
         single = (self.query, self.id, self.doc, self.passage, self.contains)
-        return [*filter(None, single), *self.grades, *self.unused]
+        return [*filter(None, single), *self.grades]
 
 
 def find_roles(parsed: ParsedFile, records: Records) -> Roles:
@@ -59,20 +61,8 @@ def find_roles(parsed: ParsedFile, records: Records) -> Roles:
     return _RoleFinder(parsed, records).find()
 
 
-def _by_name(usual: Sequence[str], beside: Column | None = None) -> _Ranker:
-    """Usual names, at the top of a row or next to a nested column."""
-
-    def rank(column: Column) -> Rank | None:
-        is_near = not column.is_nested or (beside and column.path[:-1] == beside.path[:-1])
-        if column.key not in usual or not is_near:
-            return None
-        return Clue.USUAL_NAME, -len(column.path), usual.index(column.key)
-
-    return rank
-
-
 class _RoleFinder:
-    """Gives out the roles in turn, each to the free column that ranks best for it."""
+    """Gives out the roles in turn, each to the free column that fits it best."""
 
     def __init__(self, parsed: ParsedFile, records: Records) -> None:
         self._parsed = parsed
@@ -90,359 +80,412 @@ class _RoleFinder:
         self._set: dict[str, Column | None] = {}
         for role, name in parsed.source.columns.chosen().items():
             self._resolve(role, name)
-        # The keys of a mapping from ids to grades are data, not columns.
-        by_id = {
-            column.path
-            for column in self._all
-            if any(isinstance(value, dict) for value in column.values) and clues.doc_rank(column)
-        }
+        by_id = [column for column in self._all if column.maps_ids_to_grades]
         self._free = [
             column
             for column in self._all
-            if column not in self._set.values()
-            and by_id.isdisjoint(column.path[:depth] for depth in range(len(column.path)))
+            if column not in self._set.values() and not any(map(column.is_inside, by_id))
         ]
         self._roles = Roles()
 
     def find(self) -> Roles:
         roles = self._roles
-        # A short `text` is a likelier query than a nested or unusual name.
-        has_text = any(c.name.lower() == "text" and c.kind is not Kind.PROSE for c in self._free)
-        ranker = _by_name(columns.QUERY) if has_text else clues.query_rank
-        roles.query = self._pick("query", ranker, Clue.NAME)
-        roles.id = self._pick("id", _by_name(columns.QUERY_ID, roles.query))
+        roles.id = self._pick("id", self._usual(names.QUERY_ID))
+        roles.query = self._find_query()
         if not self._parsed.queries_only:
             self._find_judgments()
-        self._assign_bare_id()
-        self._find_query_otherwise()
-        if judged := roles.doc or roles.passage:
-            roles.grades = self._grades(judged)
-        elif not roles.contains and not self._parsed.queries_only:
+        roles.id = roles.id or self._pick("id", self._row_ids())
+        if not roles.query and not (roles.id and roles.doc):
+            plain = [c for c in self._free if c.kind is not Kind.MAPPING and not c.is_listed]
+            if plain:
+                raise self._ambiguous("query", sorted(plain, key=lambda c: c.holds_ids))
+            there = quoted_list((column.name for column in self._all), 20)
+            raise UnreadableError(f"found no query in {there}; name it in `columns.query`")
+        if judged := roles.doc or roles.passage or roles.contains:
+            self._find_scope(judged)
+            roles.grades = self._find_grades(judged)
+        elif not self._parsed.queries_only and "doc" not in self._set:
             self._explain_only_queries()
         return roles
 
     def _resolve(self, role: str, name: str) -> None:
+        """Finds the column that a setting names, by its path, its position or its own key."""
+        wanted = names.normalise(name)
         found = [column for column in self._all if column.name == name]
-        found = found or [c for c in self._all if normalise(c.name) == normalise(name)]
-        if not found and name.isdecimal() and 0 < int(name) <= len(self._names):
-            found = [c for c in self._all if c.path == (self._names[int(name) - 1],)]
-        inner = [column for column in self._all if column.path[-1] == name]
-        if inner and not found and role in ("doc", "grade"):
-            # The readers of lists and mappings of documents look for these keys themselves.
-            found = [c for c in self._all if c.path == inner[0].path[:-1]] if role == "doc" else []
-            if not found:
-                return
-        if found or inner or not name:
-            self._set[role] = (found or inner)[0] if name else None
-        elif not (
-            self._parsed.queries_only
-            or (self._parsed.source.queries and role in ("query", "id"))
-            or (role == "grade" and any(column.kind is Kind.MAPPING for column in self._all))
-        ):
+        found += [column for column in self._all if names.normalise(column.name) == wanted]
+        if name.isdecimal() and 0 < int(name) <= len(self._names):
+            found += [c for c in self._all if c.path == (self._names[int(name) - 1],)]
+        found += [column for column in self._all if column.path[-1] == name]
+        in_queries_file = self._parsed.source.queries and role in ("query", "id")
+        in_mappings = role == "grade" and any(c.kind is Kind.MAPPING for c in self._all)
+        if found or not name:
+            self._set[role] = found[0] if name else None
+        elif not (self._parsed.queries_only or in_queries_file or in_mappings):
             there = quoted_list((column.name for column in self._all), 20)
             raise UnreadableError(f"`columns.{role}` is {quote(name)}, but there are {there}")
 
-    def _ranked(self, ranker: _Ranker, weakest: Clue) -> list[tuple[Rank, Column]]:
-        ranks = ((ranker(column), column) for column in self._free)
-        found = [(rank, column) for rank, column in ranks if rank and rank[0] <= weakest]
-        return sorted(found, key=lambda pair: pair[0])
+    def _usual(self, usual: Sequence[str], test: _Test = bool) -> list[Column]:
+        """The free columns with a usual name that pass the test, the least nested first."""
+        found = [column for column in self._free if column.key in usual and test(column)]
+        return sorted(found, key=lambda column: (len(column.path), usual.index(column.key)))
 
-    def _pick(self, role: str, ranker: _Ranker, weakest: Clue = Clue.CONTENT) -> Column | None:
+    def _pick(self, role: str, usual: list[Column], *tests: _Test) -> Column | None:
+        """The first usual column, or else the best of those that pass the earliest test."""
         if role in self._set:
             return self._set[role]
-        ranked = self._ranked(ranker, weakest)
-        if not ranked:
+        fitting = [sorted(filter(test, self._free), key=self._preference) for test in tests]
+        best = next(filter(None, [usual, *fitting]), None)
+        if best is None:
             return None
-        best, column = ranked[0]
-        others = [other for _, other in ranked[1:] if other.path[: len(column.path)] != column.path]
-        tied = [other for rank, other in ranked if rank == best]
-        if len(tied) > 1 and best[0] > Clue.USUAL_NAME:
+        column = best[0]
+        tied = [other for other in best if self._preference(other) == self._preference(column)]
+        if len(tied) > 1 and not usual:
             raise self._ambiguous(role, tied)
+        others = dict.fromkeys(other for group in [usual, *fitting] for other in group)
+        others = {c: None for c in others if c is not column and not c.is_inside(column)}
         self._parsed.alternatives += [self._choice(role, other.name) for other in others]
-        rivals = [c.name for rank, c in ranked if c in others and rank[0] == best[0]]
-        rivals = [] if role == "query" and rivals == ["keywords"] else rivals
-        is_surprise = role == "passage" and column.key in columns.DOC
-        if rivals or is_surprise or best[0] > Clue.EXPECTED_NAME:
+        rivals = [other.name for other in best if other in others and other.key != "keywords"]
+        if rivals or not (usual or column.is_expected or column.key == "text"):
             rather = f", rather than {quoted_list(rivals)}" if rivals else ""
             self._parsed.note(
-                f"{quote(column.name)} is read as {_NOUNS[role]}{rather}; `columns.{role}` decides"
+                f"{quote(column.name)} is read as {_DESCRIPTIONS[role]}{rather}; "
+                f"`columns.{role}` decides"
             )
         self._free.remove(column)
         return column
+
+    def _preference(self, column: Column) -> tuple[bool, int, int]:
+        rank = _NOUNS.index(column.noun) if column.noun in _NOUNS else len(_NOUNS)
+        return self._is_sparse(column), rank, len(column.path)
+
+    def _is_sparse(self, column: Column) -> bool:
+        return 2 * sum(map(bool, column.cells(column.rows))) < len(self._rows)
 
     def _choice(self, role: str, name: str) -> Candidate:
         return {"columns": self._parsed.source.columns.chosen() | {role: name}}
 
     def _ambiguous(self, role: str, among: Iterable[Column], *more: Candidate) -> UnreadableError:
-        names = [column.name for column in among][:8]
-        choices = [*(self._choice(role, name) for name in names), *more]
-        which = "whether" if len(names) == 1 else "which of"
-        return UnreadableError(
-            f"cannot tell {which} {quoted_list(names)} holds {_NOUNS[role]}", choices
+        found = [column.name for column in among][:8]
+        choices = [*(self._choice(role, name) for name in found), *more]
+        which = "whether" if len(found) == 1 else "which of"
+        message = f"cannot tell {which} {quoted_list(found)} holds {_DESCRIPTIONS[role]}"
+        return UnreadableError(message, choices)
+
+    def _find_query(self) -> Column | None:
+        def is_askable(column: Column) -> bool:
+            is_plain = column.kind is not Kind.MAPPING and not column.is_excluded
+            return is_plain or column.is_chat
+
+        # Beside a query's id and a grade, `text` is as likely the document's.
+        is_qrels = self._roles.id and self._graded() and not self._parsed.queries_only
+        is_judged = self._usual(names.DOC) and not self._parsed.queries_only
+        plain = () if is_qrels else ("text",) if is_judged else ("text", "title")
+        return self._pick(
+            "query",
+            self._usual(names.QUERY, is_askable),
+            lambda c: c.name.lower() in plain[:1] and c.kind is not Kind.PROSE,
+            lambda c: names.is_query_name(c.path[-1]) and is_askable(c) and not c.holds_ids,
+            lambda c: c.is_chat and "history" not in c.words,
+            lambda c: c.key in ("text", "content") and any(map(names.is_query_name, c.path)),
+            lambda c: not c.is_listed and c.mostly(lambda text: text.endswith(("?", "\uff1f"))),
+            lambda c: c.name.lower() in plain[:1],
+            lambda c: c.name.lower() in plain,
         )
 
     def _find_judgments(self) -> None:
-        """Beside passages only a plain column of ids is the document: a file's name is not."""
         roles = self._roles
-        if self._is_ragas_result():
+        keys = {column.key for column in self._all}
+        if "answer" in keys and keys & {"groundtruth", "groundtruths"}:
+            # With both a generated and a true answer, `contexts` are what a past run retrieved.
             self._free = [column for column in self._free if column.key != "contexts"]
-        has_passages = self._set.get("passage") or self._ranked(clues.passage_rank, Clue.NAME)
-        is_graded = bool(self._set.get("grade") or self._ranked(self._grade_rank, Clue.NAME))
+        holders = self._usual(names.DOC_LISTS, lambda c: c.kind is Kind.MAPPING)
+        roles.doc = self._find_doc(holders[0] if holders else None)
 
-        def rank(column: Column) -> Rank | None:
-            if self._is_verdict(column) or (has_passages and self._locates_a_passage(column)):
-                return None
-            if column.path == (column.name,) and column.key == "id":
-                return self._bare_id_rank(column, is_graded=is_graded)
-            is_grade = column.kind is not Kind.MAPPING and self._grade_rank(column)
-            return None if is_grade and column.key not in columns.DOC else clues.doc_rank(column)
+        own = self._usual(["passages"], _is_passage)
+        tests: list[_Test] = [lambda c: _is_passage(c) and c.is_expected]
+        if not (roles.doc and (self._graded() or self._parsed.from_pool)):
+            tests.append(_is_passage)
+        if not roles.doc:
+            tests.append(lambda c: c.key in ("text", "content") and c.holds_text)
+        roles.passage = self._pick("passage", own, *tests)
 
-        weakest = Clue.POSSIBLE if is_graded and roles.query else Clue.CONTENT
-        roles.doc = self._pick("doc", rank, Clue.BARE_ID if has_passages else weakest)
-        weakest = Clue.POSSIBLE if is_graded else Clue.CONTENT if roles.query else Clue.NAME
-        if roles.doc:
-            weakest = Clue.EXPECTED_NAME if is_graded or self._parsed.from_pool else Clue.NAME
-        roles.passage = self._pick("passage", clues.passage_rank, weakest)
-        weakest = Clue.EXPECTED_NAME if roles.doc or roles.passage else Clue.NAME
-        roles.contains = self._pick("contains", clues.keywords_rank, weakest)
-        if roles.doc and roles.doc.kind is not Kind.PHRASE and "doc" not in self._set:
-            self._warn_of_prose(roles.doc)
-        if roles.doc and roles.doc.key == "passages" and "doc" not in self._set:
-            self._parsed.alternatives.append(as_text := self._choice("passage", roles.doc.name))
-            self._parsed.note(
-                f"the passages look like ids; if they are text, add `{setting(as_text)}`"
+        is_alone = not (roles.doc or roles.passage)
+        roles.contains = self._pick(
+            "contains",
+            self._usual(["contains"], lambda c: not c.is_nested),
+            lambda c: _is_keywords(c) and (c.is_expected or is_alone),
+        )
+        if holders and is_alone and not roles.contains and "doc" not in self._set:
+            inner = [c for c in self._free if c.is_inside(holders[0]) and not self._is_grade(c)]
+            as_text = (self._choice("contains", column.name) for column in inner)
+            raise self._ambiguous("doc", inner or holders, *as_text)
+        if roles.doc and "doc" not in self._set:
+            self._warn_of_text(roles.doc)
+
+    def _find_doc(self, holder: Column | None) -> Column | None:
+        """`holder` is a list such as `relevant_docs`, outside which no loose name counts."""
+
+        def is_possible(column: Column) -> bool:
+            is_near = holder is None or column.is_inside(holder)
+            return is_near and _may_hold_ids(column) and not self._is_grade(column)
+
+        def is_named(column: Column) -> bool:
+            return is_possible(column) and column.noun in names.DOC_NOUNS
+
+        def is_expected(column: Column) -> bool:
+            is_id = column.last_word in names.ID_WORDS
+            is_bare = column.last_word in names.EXPECTED and column.is_coded
+            fits = is_named(column) or (is_possible(column) and (is_id or is_bare))
+            return column.is_expected and fits
+
+        def is_plainly_named(column: Column) -> bool:
+            is_telling = len(column.own_words) > 1 or column.is_listed or column.holds_ids
+            return is_named(column) and is_telling and column.noun not in names.PART_NOUNS
+
+        def fits_by_content(column: Column) -> bool:
+            is_coded = column.is_coded and (column.is_listed or column.kind is Kind.FILE)
+            is_free = is_possible(column) and _is_unexplained(column)
+            return is_coded and is_free and not self._is_sparse(column)
+
+        is_graded = self._roles.query and self._graded()
+        usual = self._usual(names.DOC, lambda c: _may_hold_ids(c) and not self._is_verdict(c))
+        usual = usual or [c for c in self._free if c.maps_ids_to_grades]
+        if self._set.get("passage") or any(map(_is_passage, self._free)):
+            # In Chroma's sets, `corpus_id` names the whole corpus.
+            usual = [c for c in usual if c.key != "corpusid" or c.kind is Kind.NUMBER]
+            return self._pick(
+                "doc",
+                usual,
+                lambda c: is_expected(c) and not _locates_a_passage(c),
             )
-        if roles.passage and not roles.doc and "doc" not in self._set:
-            others = self._ranked(clues.doc_rank, Clue.CONTENT)
-            self._parsed.alternatives += [self._choice("doc", other.name) for _, other in others]
+        return self._pick(
+            "doc",
+            usual,
+            is_expected,
+            is_plainly_named,
+            self._is_id_of_documents,
+            fits_by_content,
+            lambda c: (
+                is_graded and is_possible(c) and _is_unexplained(c) and c.kind is not Kind.PHRASE
+            ),
+        )
 
-    def _warn_of_prose(self, doc: Column) -> None:
-        if prose := [item for item in doc.items if columns.kind_of(item) is Kind.PROSE]:
+    def _warn_of_text(self, doc: Column) -> None:
+        prose = [item for item in doc.items if kind_of(item) is Kind.PROSE]
+        if prose and doc.kind is not Kind.PHRASE:
             self._parsed.note(
                 f"among the ids in {quote(doc.name)} is {quote(prose[0])}, which no id will match "
                 "if it is a passage; move it to a column called `passages`"
             )
+        if doc.key == "passages":
+            self._parsed.alternatives.append(as_text := self._choice("passage", doc.name))
+            self._parsed.note(
+                f"the passages look like ids; if they are text, add `{setting(as_text)}`"
+            )
 
-    def _is_ragas_result(self) -> bool:
-        """With both a generated and a true answer, `contexts` are what a past run retrieved."""
-        keys = {column.key for column in self._all}
-        return "answer" in keys and bool(keys & {"groundtruth", "groundtruths"})
+    def _is_id_of_documents(self, column: Column) -> bool:
+        """`id` is the document where it has a grade, or where queries share it."""
+        query = self._roles.query
+        if column.key != "id" or column.is_nested or query is None:
+            return False
+        ids, texts = set(column.cells(self._rows)), set(query.cells(self._rows))
+        return bool(self._graded()) or ("" not in ids and 2 * len(ids) <= len(texts))
 
-    def _locates_a_passage(self, column: Column) -> bool:
-        """A page, or the name of the whole corpus, as Chroma's `corpus_id` is."""
-        is_corpus = column.key == "corpusid" and column.kind is not Kind.NUMBER
-        return is_corpus or (clues.is_place(column) and (column.is_nested or not column.is_listed))
+    def _row_ids(self) -> list[Column]:
+        """The columns that may identify queries, unless they only number a table's rows."""
+        roles = self._roles
+        usual = ["id"] if roles.query or not roles.doc else ["id", "topic", "userid"]
+        found = self._usual(usual, lambda column: not column.is_nested)
+        judged = roles.doc or (roles.passage if self._graded() else None)
+        if found and judged and roles.query and not judged.lists_several and "id" not in self._set:
+            ids, texts = (list(filter(None, c.cells(self._rows))) for c in (found[0], roles.query))
+            if len(set(ids)) == len(ids) > len(set(texts)):
+                self._parsed.note(
+                    f"{quote(found[0].name)} differs on every row, so queries are known by their "
+                    "text; `columns.id` decides"
+                )
+                return []
+        return found
 
-    def _grade_rank(self, column: Column) -> Rank | None:
-        is_named = column.key in columns.GRADE or _GRADE_LIKE_NAME.search(column.key)
-        if column.is_nested or not is_named or not column.items:
-            return None
-        return (
-            (Clue.NAME,) if self._are_grades(column.items) or column.kind is Kind.NUMBER else None
-        )
+    def _explain_only_queries(self) -> None:
+        query = self._roles.query
+        if query and query.key in ("text", "title"):
+            has_body = self._usual(["title", "body", "content"], lambda column: column.items)
+            if has_body or query.mostly(lambda text: len(text) > _LONGEST_USUAL_QUERY):
+                raise UnreadableError(
+                    "this file seems to hold documents, not queries; `init` takes them after "
+                    "--documents. If they are queries, set `format: queries`"
+                )
+        possible = [
+            column
+            for column in self._free
+            if _may_hold_ids(column) and _is_unexplained(column) and not self._is_grade(column)
+            if column.kind is not Kind.PHRASE and not self._is_sparse(column)
+            if column.is_coded or column.is_listed or 2 * column.distinct > len(column.items)
+        ]
+        if possible:
+            raise self._ambiguous("doc", possible, ONLY_QUERIES)
+        if self._graded():
+            raise UnreadableError("there are grades but no documents", [ONLY_QUERIES])
+        for column in self._free:
+            if column.is_count and column.key in names.DOC:
+                role, cause = "doc", "seems to be a count"
+            elif column.is_answer and column.kind not in (Kind.MAPPING, Kind.EMPTY):
+                role, cause = "passage", "holds reference answers, which judge no retrieval"
+            elif column.holds_text and _is_unexplained(column) and not column.is_excluded:
+                role, cause = "passage", "is not known to hold passages"
+            else:
+                continue
+            self._parsed.note(
+                f"read as queries only: {quote(column.name)} {cause}. If it holds "
+                f"{_DESCRIPTIONS[role]}, add `{setting(self._choice(role, column.name))}`"
+            )
+            return
 
     def _are_grades(self, values: Sequence[object]) -> bool:
         unmapped = [v for v in values if str(v).strip().lower() not in self._parsed.grade_words]
         return all(map(could_be_grade, unmapped)) or bool(known_scale(values))
 
+    def _is_grade(self, column: Column) -> bool:
+        is_named = column.key in names.GRADE or names.LIKE_GRADE.search(column.key)
+        if not is_named or not column.items or column.noun in names.DOC_NOUNS:
+            return False
+        return column.kind is Kind.NUMBER or self._are_grades(column.items)
+
+    def _graded(self) -> list[Column]:
+        found = [c for c in self._free if not c.is_nested and self._is_grade(c)]
+        return list(filter(None, [self._set.get("grade")])) or found
+
     def _is_verdict(self, column: Column) -> bool:
         """Whether a column such as `relevant` grades a document, rather than naming one."""
-        if column.key not in ("relevant", "ratings", "judgments", "judgements"):
-            return False
-        if not self._are_grades(column.values):
+        if not self._is_grade(column) or column.is_listed or column.kind is Kind.MAPPING:
             return False
         words = {str(value).lower() for value in column.values}
-        binary = len(column.values) > 1 and words <= {"0", "1", *GRADE_WORDS} and words != {"1"}
-        others = (c for c in self._free if c is not column and c.key in columns.DOC)
-        return binary or bool(column.values and any(others))
+        is_binary = words <= {"0", "1", *GRADE_WORDS} and words != {"1"}
+        return is_binary or len(self._usual(names.DOC)) > 1
 
-    def _bare_id_rank(self, column: Column, *, is_graded: bool) -> Rank | None:
-        """`id` is the document where it has a grade, or where queries share it."""
-        query = self._roles.query
-        if query is None:
-            return None
-        ids = _cells(column, self._rows)
-        if is_graded:
-            numbers = [int(text) for text in ids if text.isdecimal() and len(text) < 10]
-            rises = len(numbers) == len(ids) and all(a < b for a, b in pairwise(numbers))
-            return (Clue.NAME, _LAST) if rises or self._roles.id else (Clue.BARE_ID,)
-        is_shared = 0 < len(set(ids)) * 2 <= len(set(_cells(query, self._rows))) and all(ids)
-        return (Clue.CONTENT, _LAST) if is_shared else None
-
-    def _assign_bare_id(self) -> None:
-        """Takes a column called `id` as the query's, unless it only numbers the rows."""
-        roles = self._roles
-        if roles.id or (column := self._pick("id", _by_name(columns.ANY_ID))) is None:
+    def _find_scope(self, judged: Column) -> None:
+        """In an ungraded file, one text under two values of a field is two queries."""
+        if self._roles.id or self._graded() or self._parsed.from_pool:
             return
-        single = roles.doc or (roles.passage if self._ranked(self._grade_rank, Clue.NAME) else None)
-        if single and roles.query and not self._lists_documents(single):
-            ids, texts = (list(filter(None, _cells(c, self._rows))) for c in (column, roles.query))
-            if len(set(ids)) == len(ids) > len(set(texts)):
-                self._parsed.note(
-                    f"{quote(column.name)} differs on every row, so queries are known by their "
-                    "text; `columns.id` decides"
-                )
-                roles.unused.append(column)
-                return
-        roles.id = column
+        self._roles.scope = [
+            column
+            for column in self._fields()
+            if column.words & names.SCOPE_WORDS or judged.key in names.DOC_LISTS
+            if not names.ABOUT_DOCUMENT.fullmatch(column.key) and self._varies(column)
+        ]
 
-    def _find_query_otherwise(self) -> None:
-        roles = self._roles
-        if roles.query:
-            return
-        if roles.doc is None:
-            roles.query = self._pick("query", _by_name(columns.QUERY_FALLBACK))
-        else:
-            roles.id = roles.id or self._pick("id", _by_name(columns.QUERY_ID_FALLBACK))
-            # Beside a query's id and a single document, `text` is as likely the document's.
-            is_named = roles.doc.key in columns.DOC or "doc" in self._set
-            if roles.id and is_named and not self._lists_documents(roles.doc):
-                return
-            roles.query = self._pick("query", _by_name(("text",)))
-        if not roles.query and not (roles.id and self._parsed.source.queries and roles.doc):
-            roles.query = self._pick("query", clues.query_rank)
-        if not roles.query and not (roles.id and roles.doc):
-            free = [c for c in self._free if c.kind is not Kind.MAPPING and not c.is_listed]
-            phrases = [column for column in free if column.kind is Kind.PHRASE]
-            if len(phrases) == 1 and (roles.doc or roles.passage):
-                roles.query = self._pick(
-                    "query", lambda c: (Clue.CONTENT,) if c in phrases else None
-                )
-            elif free:
-                raise self._ambiguous("query", dict.fromkeys(phrases + free))
-            else:
-                there = quoted_list((column.name for column in self._all), 20)
-                raise UnreadableError(f"found no query in {there}; name it in `columns.query`")
-
-    def _explain_only_queries(self) -> None:
-        query = self._roles.query
-        if query and query.key in columns.QUERY_FALLBACK and self._holds_documents(query):
-            raise UnreadableError("this file seems to hold documents, not queries", [ONLY_QUERIES])
-        ranked = self._ranked(clues.doc_rank, Clue.POSSIBLE)
-        possible = [column for _, column in ranked if not self._grade_rank(column)]
-        if possible and "doc" not in self._set:
-            raise self._ambiguous("doc", possible, ONLY_QUERIES)
-        if self._ranked(self._grade_rank, Clue.NAME) and "doc" not in self._set:
-            raise UnreadableError("there are grades but no documents", [ONLY_QUERIES])
-        for column in self._free:
-            if clues.is_count(column) and column.key in columns.DOC:
-                role, cause = "doc", "seems to be a count"
-            elif clues.is_answer(column) and column.kind not in (Kind.MAPPING, Kind.EMPTY):
-                role, cause = "passage", "holds reference answers, which judge no retrieval"
-            elif clues.passage_rank(column):
-                role, cause = "passage", "is not known to hold passages"
-            else:
-                continue
-            self._parsed.note(
-                f"read as queries only: {quote(column.name)} {cause}. If it "
-                f"{'names' if role == 'doc' else 'quotes'} the documents, add "
-                f"`{setting(self._choice(role, column.name))}`"
-            )
-            return
-
-    def _holds_documents(self, text: Column) -> bool:
-        is_long = sum(len(str(item)) > 400 for item in text.items) * 2 > len(text.items)
-        return is_long or any(c.key in ("title", "body", "content") and c.items for c in self._free)
-
-    def _grades(self, judged: Column) -> list[Column]:
+    def _find_grades(self, judged: Column) -> list[Column]:
+        if judged.kind is Kind.MAPPING:  # its grades are inside it
+            return []
         if "grade" in self._set:
             return list(filter(None, [self._set["grade"]]))
-        if judged.kind is Kind.MAPPING:
-            return []
-        among = [c for c in self._free if not c.is_nested or c.path[:-1] == judged.path[:-1]]
-        if self._lists_documents(judged) or judged is self._roles.passage:
-            among = [column for column in among if self._grades_a_list(column, judged)]
-        usual = _by_name(columns.GRADE, judged)
-        grade = self._pick("grade", lambda column: usual(column) if column in among else None)
-        ranks = columns.matching(columns.RANK, (c.name for c in self._free))
-        if ranks and "doc" not in self._set and (not grade or grade.key == "score"):
+        beside = [c for c in self._free if c.path[:-1] in ((), judged.path[:-1])]
+        if judged.lists_several or judged is not self._roles.doc:
+            beside = [column for column in beside if self._grades_each_item(column, judged)]
+        usual = self._usual(names.GRADE, lambda column: column in beside)
+        ranks = self._usual(names.RANK, lambda column: not column.is_nested)
+        if ranks and "doc" not in self._set and (not usual or usual[0].key == "score"):
             raise UnreadableError(
-                f"this is a run (ranked results, with {quote(ranks[0])}), not judgments. If it "
-                "does hold judgments, set `columns.doc` and `columns.grade`"
+                f"this is a run (ranked results, with {quote(ranks[0].name)}), not judgments. If "
+                "it does hold judgments, set `columns.doc` and `columns.grade`"
             )
-        self._find_scope(judged, is_graded=bool(grade))
-        among = [c for c in among if c not in self._roles.scope and not c.is_nested]
-        return [grade] if grade else self._unusual_grades(judged, among)
+        if grade := self._pick("grade", usual):
+            return [grade]
+        return self._find_raters([c for c in self._fields() if c in beside])
 
-    def _lists_documents(self, doc: Column) -> bool:
-        is_written_as_list = any(isinstance(row.get(doc.name), list | dict) for row in self._rows)
-        is_usual = doc.key in columns.DOC and not doc.is_nested
-        is_plural = doc.key in columns.DOC_LISTS or (doc.is_listed and not is_usual)
-        return is_plural or is_written_as_list
-
-    def _grades_a_list(self, column: Column, judged: Column) -> bool:
+    def _grades_each_item(self, column: Column, judged: Column) -> bool:
         """Beside a list of documents, a `label` or a `score` is a field of the query."""
-        is_paired = column.is_nested or (judged is self._roles.passage and not judged.is_listed)
-        if not column.values or not (is_paired or _GRADE_LIKE_NAME.search(column.key)):
+        if column.is_nested or (judged is self._roles.passage and not judged.is_listed):
+            return column.key in names.GRADE and self._is_grade(column)
+        is_named = re.search(r"rating|grade|relevan|judg|gain|labels|scores", column.key)
+        if not is_named or not column.items or judged is self._roles.contains:
             return False
-        if is_paired:
-            return column.key in columns.GRADE and self._are_grades(column.items)
         parts = [part for item in column.items for part in re.split(r"[\s,;|]+", str(item))]
-        return self._are_grades(parts)
+        return column.maps_ids_to_grades or self._are_grades(parts)
 
-    def _find_scope(self, judged: Column, *, is_graded: bool) -> None:
-        """One text under two values of a field, such as `team`, is two queries."""
-        roles = self._roles
-        if roles.id or is_graded or self._parsed.from_pool:
-            return
-        row_per_query = judged.key in columns.DOC_LISTS
-        for column in self._free:
-            name = column.name
-            if column.is_nested or NOT_FIELD.fullmatch(column.key) or clues.is_about_document(name):
-                continue
-            if not (share := self._share_varying(column)) or column.kind is Kind.MAPPING:
-                continue
-            is_text = column.kind in (Kind.WORD, Kind.PHRASE, Kind.CODE) and not (
-                _VERDICT_NAME.search(column.key) or self._are_grades(column.items)
-            )
-            is_scope = column.words & clues.SCOPE_WORDS or (share < 0.2 and self._is_scale(column))
-            if row_per_query or (is_text and is_scope):
-                roles.scope.append(column)
-
-    def _unusual_grades(self, judged: Column, among: list[Column]) -> list[Column]:
-        others = [column for column in among if not NOT_FIELD.fullmatch(column.key)]
-        numeric = [column for column in others if self._are_grades(column.values)]
-        varying = [column for column in others if self._share_varying(column)]
-        hinted = [column for column in others if _VERDICT_NAME.search(column.key)]
-        named = [column for column in numeric if column in hinted]
-        worded = [c for c in numeric if c.kind in (Kind.WORD, Kind.PHRASE) and c in varying]
-        is_book = self._names[:2] == ["query", "docid"] and numeric == others and varying
-        mapped = worded if self._parsed.grade_words or known_scale(_items(worded)) else []
-        if raters := named or (others if is_book else mapped):
+    def _find_raters(self, fields: list[Column]) -> list[Column]:
+        """Grades under unusual names. A column that might hold them is never passed over."""
+        graded = [c for c in fields if c.maps_ids_to_grades or self._are_grades(c.values)]
+        named = [column for column in fields if names.LIKE_GRADE.search(column.key)]
+        varying = list(filter(self._varies, fields))
+        is_quepid_book = self._names[:2] == ["query", "docid"] and graded == fields and varying
+        if raters := [c for c in graded if c in named] or (fields if is_quepid_book else []):
             merged = ", merged as Quepid merges raters" if len(raters) > 1 else ""
             self._parsed.note(
                 f"grades come from {quoted_list(c.name for c in raters)}{merged}; "
                 "`columns.grade` decides"
             )
             return raters
-        places = ("page", "chunk", "section", "line", "start", "end", "index")
-        scales = [c for c in varying if self._is_scale(c) and c.words.isdisjoint(places)]
-        if suspects := hinted or scales:
+        scales = [
+            column
+            for column in varying
+            if column in graded or column.distinct <= min(5, len(column.items) // 2)
+            if column.noun not in names.DOC_NOUNS and column.last_word not in names.ID_WORDS
+        ]
+        if suspects := named or scales:
             raise self._ambiguous("grade", suspects, self._choice("grade", ""))
-        if judged.key not in columns.DOC_LISTS and (varying or numeric):
+        if varying or graded:
             self._parsed.note("every listed document has grade 1; `columns.grade` names grades")
         return []
 
-    def _is_scale(self, column: Column) -> bool:
-        values = list(filter(None, _cells(column, column.rows)))
-        return len(set(values)) <= min(5, len(values) // 2) or all(map(could_be_grade, values))
+    def _fields(self) -> list[Column]:
+        tops = (c for c in self._free if not c.is_nested and c not in self._roles.scope)
+        plain = (c for c in tops if c.kind is not Kind.MAPPING or c.maps_ids_to_grades)
+        return [column for column in plain if not names.NOT_FIELD.fullmatch(column.key)]
 
-    def _share_varying(self, column: Column) -> float:
-        """The share of queries whose rows differ in this column."""
-        key = self._roles.id or self._roles.query
-        seen: dict[str, set[str]] = {}
-        queries, values = (_cells(one, column.rows) for one in (key or column, column))
-        for query, value in zip(queries, values, strict=True):
-            if value:
-                seen.setdefault(query, set()).add(value)
-        return sum(len(values) > 1 for values in seen.values()) / max(len(seen), 1)
+    def _varies(self, column: Column) -> bool:
+        """Whether the rows of some query differ in this column."""
+        key = self._roles.id or self._roles.query or column
+        pairs = zip(key.cells(column.rows), column.cells(column.rows), strict=True)
+        filled = {(query, value) for query, value in pairs if value}
+        return len(filled) > len(dict(filled))
 
 
-def _cells(column: Column, rows: list[Row]) -> list[str]:
-    if column.is_nested:
-        return [str(columns.value_at(row, column.path) or "") for row in rows]
-    return [str(row.get(column.name) or "") for row in rows]
+def _may_hold_ids(column: Column) -> bool:
+    """Sentences and counts are never ids, whatever their column is called."""
+    if column.is_excluded or column.is_count or (column.holds_text and column.noun != "title"):
+        return False
+    if column.kind is Kind.MAPPING:
+        return column.key in names.DOC and column.holds_judged_documents
+    if column.name.lower() in ("metadata.url", "metadata.link") or _is_passage(column):
+        return False
+    return column.key in names.DOC or column.kind not in (Kind.EMPTY, Kind.FLAG)
 
 
-def _items(among: Iterable[Column]) -> list[object]:
-    return [item for column in among for item in column.items]
+def _locates_a_passage(column: Column) -> bool:
+    is_place = column.noun in names.PART_NOUNS or column.last_word == "index"
+    return is_place and (column.is_nested or not column.is_listed)
+
+
+def _is_unexplained(column: Column) -> bool:
+    """Whether a column's name does not say that it holds something other than judgments."""
+    known = column.words & {*names.FIELD_WORDS, *names.KEYWORD_NOUNS, "query", "question"}
+    return bool(column.own_words) and not known and not column.is_answer
+
+
+def _is_passage(column: Column) -> bool:
+    if column.path == ("passages",) and column.kind not in (Kind.MAPPING, Kind.EMPTY):
+        return not column.holds_ids or column.mostly(lambda text: " " in text)
+    if not column.holds_text or column.is_excluded or column.is_answer:
+        return False
+    # HotpotQA lists titles with their sentences, and most are there to mislead.
+    is_grouped = any(isinstance(v, list) and list in map(type, v) for v in column.values)
+    if column.words & {"query", "question"} or (is_grouped and not column.is_expected):
+        return False
+    if column.key in ("text", "content"):
+        return column.is_nested
+    is_bare = column.last_word in names.EXPECTED and (column.is_listed or column.key == "positive")
+    nouns = (*names.TEXT_NOUNS, "chunk", "doc", "document", "source")
+    return is_bare or column.key in names.DOC or column.last_word in nouns
+
+
+def _is_keywords(column: Column) -> bool:
+    """`must_include` is text for the hits to hold; `path_contains` is about something else."""
+    if column.kind in (Kind.MAPPING, Kind.FLAG, Kind.EMPTY) or column.is_excluded:
+        return False
+    known = {*names.EXPECTED, *names.KEYWORD_NOUNS, *names.TEXT_NOUNS, "key", "any", "all"}
+    if column.last_word == "keyword" and not column.is_expected:
+        return True
+    is_named = column.last_word in (*names.KEYWORD_NOUNS, *names.TEXT_NOUNS)
+    return is_named and column.is_expected and known.issuperset(column.own_words)

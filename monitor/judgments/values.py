@@ -31,7 +31,7 @@ _SAME_WORD = {"irrelevant": "not relevant", "somewhat relevant": "partially rele
 _PLAIN = re.compile(r"(?!(?:null|Null|NULL)$)\w[\w.-]*")
 _UNSEEN = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f]")
-_NO_GRADE = {"", "-", "\N{EN DASH}", "?", "~", "null", "none", "nan", "na", "n/a", "#n/a"}
+_BLANKS = {"", "-", "\N{EN DASH}", "?", "~", "null", "none", "nan", "na", "n/a", "#n/a"}
 _NUMBER = re.compile(r"([-+]?(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?0?\d)?)(?: *[-:(] *[a-z].*)?")
 _THOUSANDS_OR_FRACTION = re.compile(r"[1-9]\d{0,2},(?!000)\d{3}")
 _FIELD_HOLDERS = {"fields", "metadata", "options"}
@@ -66,6 +66,11 @@ def setting(values: Mapping[str, Any]) -> str:
 
 def is_null(value: object) -> bool:
     return value is None or (type(value) is Unquoted and value in ("null", "Null", "NULL", "~"))
+
+
+def is_blank(cell: str) -> bool:
+    """Whether a cell is empty, or says that it is, as `N/A` does."""
+    return cell.strip().lower() in _BLANKS
 
 
 def is_total(label: str) -> bool:
@@ -105,7 +110,7 @@ def grade_of(value: object) -> float | None:
 @lru_cache(maxsize=1024)
 def parse_grade(typed: str) -> float | None:
     text = typed.strip().lower().replace("\N{MINUS SIGN}", "-").removeprefix("'")
-    if text in _NO_GRADE:
+    if text in _BLANKS:
         return None
     if text in GRADE_WORDS:
         return GRADE_WORDS[text]
@@ -123,7 +128,7 @@ def parse_grade(typed: str) -> float | None:
 
 def known_scale(values: Iterable[object]) -> dict[str, float]:
     """The grade of each word, if the values are words of one well-known scale."""
-    words = {str(value).strip().lower() for value in values} - _NO_GRADE
+    words = {str(value).strip().lower() for value in values} - _BLANKS
     if words <= GRADE_WORDS.keys():
         return {}
     spelled = {word: word.replace("_", " ") for word in words | {*_SAME_WORD}}

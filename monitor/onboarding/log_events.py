@@ -16,8 +16,9 @@ from typing import NamedTuple, TypeVar
 
 from monitor.files.tables import PARQUET, SEPARATORS, stream_rows
 from monitor.files.text import read_blocks, starts_with
-from monitor.judgments import columns
 from monitor.judgments.cells import unbracket
+from monitor.judgments.columns import last_question
+from monitor.judgments.names import QUERY, normalise
 from monitor.judgments.values import UnreadableError, folded, is_total, quote, quoted_list
 from monitor.model.errors import InputError, Problem
 from monitor.onboarding.named_columns import (
@@ -33,7 +34,7 @@ T = TypeVar("T")
 _USUAL = {
     role: tuple(names.split())
     for role, names in {
-        "query": f"userquery {' '.join(columns.QUERY)} topqueries usermessage messages message "
+        "query": f"userquery {' '.join(QUERY)} topqueries usermessage messages message "
         "text content",
         "speaker": "role sender speaker author",
         "count": "count searches searchcount querycount numsearches totalsearches "
@@ -107,6 +108,8 @@ class Log:
         self.path, self._chosen, self._encoding = path, chosen, encoding
         self.roles: set[str] = set()
         self.too_long = 0
+        # The queries with a row whose count is blank. They may be frequent for all we know.
+        self.uncounted: set[str] = set()
         self._columns: dict[str, None] = {}
         self._find_columns = lru_cache(maxsize=1024)(self._columns_of)
 
@@ -168,7 +171,7 @@ class Log:
 
     def _columns_of(self, present: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
         found = find_columns(present, _USUAL, self._chosen)
-        name = columns.normalise(found.get("query", "").rpartition(".")[2])
+        name = normalise(found.get("query", "").rpartition(".")[2])
         is_weak = name in _WEAK_QUERY
         # Beside a search's query, `role` is the user's job.
         if not is_weak and "speaker" not in self._chosen:
@@ -198,12 +201,14 @@ class Log:
         elif doc := cell_text(cells.get("doc")):
             yield from _result_events(query, doc, cells)
         else:
+            if query and "count" in cells and not cell_text(cells["count"]):
+                self.uncounted.add(folded(query))
             yield from _search_events(query, cells)
 
 
 def _query(cell: object) -> str:
     is_text = isinstance(cell, str) and not cell.startswith("[{")
-    return cell_text(cell if is_text else columns.last_question(cell) or cell)
+    return cell_text(cell if is_text else last_question(cell) or cell)
 
 
 @lru_cache(maxsize=256)

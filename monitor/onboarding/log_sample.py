@@ -98,7 +98,7 @@ def sample_log(
     try:
         with closing(sqlite3.connect("")) as connection:
             events = _StoredEvents(connection, log.events())
-            kept = _kept(events.traffic(), census, min_count, keep_personal)
+            kept = _kept(events.traffic(), census, min_count, keep_personal, log.uncounted)
             chosen, busiest = _sample(kept, size, seed)
             notes = _notes(log, census, size, min_count)
             if not chosen:
@@ -131,14 +131,18 @@ def sample_log(
 
 
 def _kept(
-    traffic: Iterable[tuple[str, float]], census: _Census, min_count: int, keep_personal: bool
+    traffic: Iterable[tuple[str, float]],
+    census: _Census,
+    min_count: int,
+    keep_personal: bool,
+    uncounted: set[str],
 ) -> Iterator[tuple[str, float]]:
     for key, times in traffic:
         census.distinct += 1
         census.searches += times
         if not keep_personal and looks_personal(key):
             census.personal += 1
-        elif times < min_count:
+        elif times < min_count and key not in uncounted:
             census.rare += 1
         else:
             census.kept[times] += 1
@@ -172,6 +176,8 @@ def _notes(log: Log, census: _Census, size: int, min_count: int) -> list[str]:
         "too long to be a search": log.too_long,
     }
     notes = [f"left out {counted(n, 'query')} {why}" for why, n in left_out.items() if n]
+    if log.uncounted:
+        notes.append(f"the count is blank for {counted(len(log.uncounted), 'query')}, taken as 1")
     kept = census.kept.total()
     if kept < min(size, _ENOUGH_QUERIES) and census.rare:
         notes.append(

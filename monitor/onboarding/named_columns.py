@@ -3,16 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from monitor.judgments.columns import normalise
+from monitor.judgments.names import normalise
 from monitor.model.errors import InputError
 from monitor.text import did_you_mean
 
 Row = Mapping[str, Any]
 _NOTHING = frozenset(("null", "NULL", "None", "nan", "NaN", "\\N", "n/a", "N/A", "#N/A"))
-
-
-def names(text: str) -> tuple[str, ...]:
-    return tuple(text.split())
 
 
 def flattened(row: Row, prefix: str = "") -> Row:
@@ -69,6 +65,8 @@ def header_with(
 
 def cell_text(value: object) -> str:
     """A cell as text, which is empty for a null, and for a structure other than a list of texts."""
+    if isinstance(value, bytes):  # as older Parquet writers store text
+        value = value.decode(errors="replace")
     if isinstance(value, str):
         return "" if value in _NOTHING else value.strip()
     if isinstance(value, list):

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from monitor.files.tables import stream_rows
+from monitor.judgments.names import names
 from monitor.judgments.values import folded, quoted_list
 from monitor.model.errors import InputError, Problem
 from monitor.model.measure import FINAL
@@ -22,7 +23,6 @@ from monitor.onboarding.named_columns import (
     find_columns,
     flattened,
     header_with,
-    names,
 )
 from monitor.onboarding.query_file import Entry, QuerySet, draw
 from monitor.scoring.notes import PROBES_MEAN

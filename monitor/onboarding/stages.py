@@ -1,8 +1,8 @@
 """Telling which lists in a reply are the stages of a pipeline, and in which order they run."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import combinations, takewhile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from monitor.config.stages import MOST_STAGES
@@ -20,7 +20,7 @@ from monitor.onboarding.reply_paths import (
 from monitor.retrievers.replies import Steps, dig
 from monitor.text import listed
 
-_RETRIEVAL, _FUSION, _RERANKING, _FINAL = range(4)
+_RETRIEVAL, _FUSION, _UNNAMED, _RERANKING, _FINAL = range(5)
 # The words by which a list's name gives its place in a pipeline.
 _PHASES = {
     word: phase
@@ -33,10 +33,10 @@ _PHASES = {
     }.items()
     for word in words.split()
 }
-_BEFORE = {"pre", "before", "input", "unranked"}
+# These outweigh other words, as in `pre_rerank`.
+_BEFORE = {"pre", "before", "input", "unranked", "debug", "trace", "explain", "diagnostics"}
 # Names for the service's answer, which say nothing of the step that made it.
 _GENERIC = re.compile(r"results?|hits|doc(ument)?s?|items|matches|ranked|ranking|output|data|ids")
-_DEBUG = {"debug", "trace", "explain", "diagnostics"}
 # Lists that hold documents without being a step of the search.
 _ASIDE = re.compile(
     r"related|similar|recommend.*|suggest.*|ads|sponsored|promoted|pinned|facets?|aggregations"
@@ -44,11 +44,6 @@ _ASIDE = re.compile(
 )
 # Lists that run beside the hits, an item for each.
 _PARALLEL = {"ids", "metadata", "metadatas", "highlights", "snippets", "scores", "explanations"}
-# Names that promise a later stage.
-_FIRST_OF_SEVERAL = {"candidate", "candidates", "initial", "first", *_BEFORE}
-# As in `rerank_model` and `search_after`.
-_NOT_A_LIST = {"model", "ms", "time", "took", "latency", "error", "score", "after", "id", "k"}
-_DEEPEST_NULL = 4
 _LONGEST_NAME = 40
 
 
@@ -63,46 +58,42 @@ class FoundStages(NamedTuple):
     doubts: tuple[str, ...] = ()
 
 
-class _Ranking(NamedTuple):
-    """`names` are the keys on its path that the other rankings do not share."""
-
-    ids: HitField
-    names: Steps
-
-    @property
-    def phase(self) -> int | None:
-        return _phase(self.names)
-
-    @property
-    def is_generic(self) -> bool:
-        return _is_generic(self.names)
-
-
 def find_stages(samples: Sequence[Sample], best: HitField, judgments: Judgments) -> FoundStages:
     """Every ranking in the replies. `best` is the column with the most judged ids."""
-    columns, doubts = _ranking_columns(samples, best, judgments)
-    levels = zip(*(column.hits for column in columns), strict=False)
+    found = _rankings(samples, best, judgments)
+    if len(found) > MOST_STAGES:
+        watched = f"only `{jmespath(best.hits)}` is watched"
+        doubt = f"The reply holds more than {MOST_STAGES} rankings, so {watched}."
+        return FoundStages({"retriever": best}, doubts=(doubt,))
+    levels = zip(*(ids.hits for ids in found), strict=False)
     shared = len(list(takewhile(lambda steps: len(set(steps)) == 1, levels)))
-    rankings = [_Ranking(ids, _labelled(samples, ids.hits)[shared:]) for ids in columns]
-    # The sort is stable, so the reply's own order stands where nothing else decides.
-    ordered = sorted(rankings, key=lambda one: sum(_follows(one, other) for other in rankings))
-    named = dict(zip(_stage_names(ordered), ordered, strict=True))
+    keys = {ids: _labelled(samples, ids.hits)[shared:] for ids in found}
+    places = {ids: _place(keys[ids]) for ids in found}
+
+    def order(ids: HitField) -> tuple[int, int, tuple[int, int]]:
+        """Retrieval and fusion come first. After them, a stage picks from a longer one."""
+        phase = min(places[ids][0], _UNNAMED)
+        return phase, -ids.count if phase == _UNNAMED else 0, places[ids]
+
+    found.sort(key=order)
+    named = dict(zip(_stage_names([keys[ids] for ids in found]), found, strict=True))
     *earlier, last = named
-    maybe_last = tuple(name for name in earlier if not _follows(named[last], named[name]))
+    maybe_last = tuple(
+        name
+        for name in earlier
+        if places[named[name]] >= places[named[last]] and not _picks_from(named[last], named[name])
+    )
+    doubts = list(_doubts(samples, found))
     if maybe_last:
         doubts.append(
             f"Cannot tell which of {listed([*maybe_last, last], 20)} your users get. The "
             f"thresholds watch {last}, which is written last; reorder `stages` if that is wrong."
         )
-    elif any(_order_is_unknown(named[a], named[b]) for a, b in combinations(earlier, 2)):
-        doubts.append(f"Cannot tell the order of {listed(earlier, 20)}; check it in `stages`.")
-    return FoundStages({name: one.ids for name, one in named.items()}, maybe_last, tuple(doubts))
+    return FoundStages(named, maybe_last, tuple(doubts))
 
 
-def _ranking_columns(
-    samples: Sequence[Sample], best: HitField, judgments: Judgments
-) -> tuple[list[HitField], list[str]]:
-    """The id column of each list that is a ranking, in the reply's order, and the doubts left."""
+def _rankings(samples: Sequence[Sample], best: HitField, judgments: Judgments) -> list[HitField]:
+    """The id column of each list that is a ranking, in the reply's order."""
 
     def evidence(column: HitField) -> tuple[int, float, bool, bool]:
         judged = judged_count(column, samples, judgments) if column.varies else 0
@@ -121,72 +112,44 @@ def _ranking_columns(
         by_list.setdefault(column.hits, column)
     kept: dict[Steps, HitField] = {}
     for hits, column in sorted(by_list.items(), key=lambda item: _is_parallel(item[1], by_list)):
-        repeated = _is_parallel(column, kept)
-        if not (is_aside(hits) or repeated or _is_nested(hits, kept)) and is_ranking(column):
+        is_part = _is_parallel(column, kept) or _is_nested(hits, kept)
+        if not (is_aside(hits) or is_part) and is_ranking(column):
             kept[hits] = column
-        if len(kept) > MOST_STAGES:
-            watched = f"only `{jmespath(best.hits)}` is watched"
-            return [best], [f"The reply holds more than {MOST_STAGES} rankings, so {watched}."]
-    kept = kept or {best.hits: best}
-
-    paths, doubts = list_paths(samples), []
-    for hits in paths:
-        if is_aside(hits) or _is_nested(hits, kept):
-            continue
-        other = by_list.get(hits)
-        if other and _is_parallel(other, kept):
-            continue
-        looks_alike = other and other.field and other.field == best.field
-        if looks_alike or _phase(_labelled(samples, hits)) in (_FUSION, _RERANKING, _FINAL):
-            doubts.append(
-                f"`{jmespath(hits)}` may be a ranking too, but held no known document id, so it "
-                "is not watched. If your users get it, add it under `stages`."
-            )
-    found = [kept[hits] for hits in paths if hits in kept]
-    return found, doubts or list(_absent_stages(samples, found))
+    return [kept[hits] for hits in list_paths(samples) if hits in kept] or [best]
 
 
 def is_named_as_ranking(samples: Sequence[Sample], column: HitField) -> bool:
-    name = _labelled(samples, column.hits)
-    return _phase(name) is not None or _Ranking(column, name).is_generic
+    keys = _labelled(samples, column.hits)
+    return _phase(keys) != _UNNAMED or all(map(_GENERIC.fullmatch, _words(keys)))
 
 
-def _absent_stages(samples: Sequence[Sample], found: Sequence[HitField]) -> Iterator[str]:
-    """Doubts about a later stage that the replies name, or imply, but do not hold."""
-    phases = [_phase(_labelled(samples, column.hits)) for column in found]
-    latest = max(phase or _RETRIEVAL for phase in phases)
-    fix = "If your users get it, switch it on with --param or --body, and run init again."
-    nulls = {path: None for sample in samples for path in _nulls(sample.reply, ())}
-    unseen = [
+def _doubts(samples: Sequence[Sample], found: Sequence[HitField]) -> Iterator[str]:
+    """Signs that the users' ranking is not among those found, or not in every reply."""
+    latest = max(_phase(_labelled(samples, column.hits)) for column in found)
+    watched = [column.hits for column in found]
+    later = [
         path
-        for path in nulls
-        if (_phase(path) or _RETRIEVAL) > latest or (phases[-1] == _RETRIEVAL and _is_generic(path))
-        if not _NOT_A_LIST.intersection(_words(path[-1:]))
-        if not any(column.hits[: len(path)] == path for column in found)
+        for path in list_paths(samples)
+        if _phase(path) > max(latest, _UNNAMED) and not is_aside(path)
+        if not _is_nested(path, watched)
     ]
-    for path in unseen:
-        yield f"`{jmespath(path)}` looks like a later stage, but is null and so unwatched. {fix}"
-    if not unseen and all(_FIRST_OF_SEVERAL.intersection(_words(c.hits)) for c in found):
-        names = listed([f"`{jmespath(column.hits)}`" for column in found])
-        yield f"The reply holds only {names}, so a later stage may be missing from it. {fix}"
-    for column in found if len(found) > 1 else ():
-        if lacking := sum(dig(sample.reply, *column.hits) is None for sample in samples):
+    for path in later:
+        yield (
+            f"`{jmespath(path)}` may be a ranking too, but held no known document id, so it "
+            "is not watched. If your users get it, add it under `stages`."
+        )
+    if latest == _RETRIEVAL and not later:
+        yield (
+            f"The reply holds only {listed([f'`{jmespath(hits)}`' for hits in watched])}, so a "
+            "later stage may be missing from it. If your users get one, switch it on with --param "
+            "or --body, and run init again."
+        )
+    for hits in watched if len(watched) > 1 else ():
+        if lacking := sum(dig(sample.reply, *hits) is None for sample in samples):
             yield (
-                f"`{jmespath(column.hits)}` was null or missing in {lacking} of {len(samples)} "
+                f"`{jmespath(hits)}` was null or missing in {lacking} of {len(samples)} "
                 "replies. Such a query counts as failed at that stage."
             )
-
-
-def _nulls(value: object, steps: Steps) -> Iterator[Steps]:
-    if value is None or value == {}:
-        yield steps
-    elif isinstance(value, dict) and len(steps) < _DEEPEST_NULL:
-        for key, item in value.items():
-            yield from _nulls(item, (*steps, key))
-
-
-def _is_generic(steps: Steps) -> bool:
-    return all(map(_GENERIC.fullmatch, _words(steps)))
 
 
 def _overlap(one: HitField, other: HitField) -> float:
@@ -195,11 +158,15 @@ def _overlap(one: HitField, other: HitField) -> float:
     return sum(len(a & b) for a, b in pairs) / (sum(min(len(a), len(b)) for a, b in pairs) or 1)
 
 
+def _picks_from(one: HitField, other: HitField) -> bool:
+    return one.count < other.count and _overlap(one, other) == 1
+
+
 def is_aside(hits: Steps) -> bool:
     return any(map(_ASIDE.fullmatch, _words(hits)))
 
 
-def _is_nested(hits: Steps, others: dict[Steps, HitField]) -> bool:
+def _is_nested(hits: Steps, others: Iterable[Steps]) -> bool:
     """Whether the list is one of the others, is inside one, or holds one."""
     return any(hits[: len(other)] == other[: len(hits)] for other in others)
 
@@ -228,7 +195,7 @@ def _words(steps: Steps) -> list[str]:
     return [word for step in steps if isinstance(step, str) for word in words_of(step)]
 
 
-def _phase(steps: Steps) -> int | None:
+def _phase(steps: Steps) -> int:
     """The innermost key that names a phase decides: `rerank.candidates` are candidates."""
     for step in reversed(steps):
         words = _words((step,))
@@ -236,55 +203,21 @@ def _phase(steps: Steps) -> int | None:
             return _RETRIEVAL
         if phases := [_PHASES[word] for word in words if word in _PHASES]:
             return max(phases)
-    return None
+    return _UNNAMED
 
 
-def _follows(one: _Ranking, other: _Ranking) -> bool:
-    """Whether `one` is known to come after `other`. The first sign that differs decides."""
-    for sign in (_later_phase, _higher_number, _is_answer, _is_selection, _is_reranked):
-        if (after := sign(one, other)) != sign(other, one):
-            return after
-    return False
+def _place(keys: Steps) -> tuple[int, int]:
+    """Where its name puts a ranking: by its phase, or else by its number, as in `stage2`."""
+    phase, number = _phase(keys), re.search(r"\d{1,3}", jmespath(keys))
+    return phase, int(number[0]) if number and phase == _UNNAMED else 0
 
 
-def _order_is_unknown(one: _Ranking, other: _Ranking) -> bool:
-    side_by_side = one.phase == other.phase == _RETRIEVAL
-    return not (side_by_side or _follows(one, other) or _follows(other, one))
-
-
-def _later_phase(one: _Ranking, other: _Ranking) -> bool:
-    return one.phase is not None and other.phase is not None and one.phase > other.phase
-
-
-def _higher_number(one: _Ranking, other: _Ranking) -> bool:
-    """As in `stage2` and `stage1`, or in a list of stages."""
-    numbered = [re.match(r"(\D*)(\d{1,3})(?!\d)", jmespath(r.names)) for r in (one, other)]
-    mine, theirs = numbered
-    return bool(mine and theirs and mine[1] == theirs[1] and int(mine[2]) > int(theirs[2]))
-
-
-def _is_answer(one: _Ranking, other: _Ranking) -> bool:
-    """As `results` is, beside `candidates` or anything under `debug`."""
-    is_debug = [bool(_DEBUG.intersection(_words(ranking.names))) for ranking in (one, other)]
-    return is_debug == [False, True] or (one.is_generic and other.phase in (_RETRIEVAL, _FUSION))
-
-
-def _is_selection(one: _Ranking, other: _Ranking) -> bool:
-    """A later stage picks from an earlier one's documents."""
-    pairs = zip(one.ids.values, other.ids.values, strict=True)
-    return one.phase != _RETRIEVAL and all(set(mine) <= set(theirs) for mine, theirs in pairs)
-
-
-def _is_reranked(one: _Ranking, other: _Ranking) -> bool:
-    return one.phase in (_RERANKING, _FINAL)
-
-
-def _stage_names(rankings: Sequence[_Ranking]) -> list[str]:
+def _stage_names(paths: Sequence[Steps]) -> list[str]:
     """Each ranking's most telling key, made into a stage's name."""
     names: list[str] = []
-    common = _DEBUG | set.intersection(*(set(ranking.names) for ranking in rankings))
-    for position, ranking in enumerate(rankings, 1):
-        keys = [key for key in ranking.names if isinstance(key, str)]
+    common = set.intersection(*map(set, paths))
+    for position, path in enumerate(paths, 1):
+        keys = [key for key in path if isinstance(key, str)]
         telling = [key for key in keys if not _GENERIC.fullmatch(key) and key not in common]
         key = (telling or keys or [""])[-1]
         name = re.sub(r"\W+", "_", key, flags=re.ASCII).strip("_")[:_LONGEST_NAME]

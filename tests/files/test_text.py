@@ -30,7 +30,7 @@ def test_valid_utf8_is_never_taken_for_another_encoding(text):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"\x89PNG\r\n\x1a\n\0\0\0", "not text"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0", "not UTF-8 text"),
         (gzip.compress(b"abc" * 99)[:-9], "cut short"),
         (gzip.compress(b"a" * 20 * MIB, 6), "unpacks to more than the limit of 16 MiB"),
     ],
@@ -39,6 +39,14 @@ def test_valid_utf8_is_never_taken_for_another_encoding(text):
 def test_unreadable_content_is_refused_with_its_cause(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
         read_text(write(tmp_path, "file", content))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_blocks_hold_whole_lines_and_whole_characters(tmp_path, encoding):
+    text = "é€ line\n" * 60_000
+    blocks = list(read_blocks(write(tmp_path, "file", text.replace("\n", "\r\n").encode(encoding))))
+    assert "".join(blocks) == text
+    assert [block[-1] for block in blocks[:-1]] == ["\n"] * (len(blocks) - 1) != []
 
 
 def test_the_size_limit_is_exact(tmp_path):

@@ -9,12 +9,23 @@ import yaml
 
 from monitor.judgments.source import AmbiguityError
 from monitor.model.judgments import LONGEST_PASSAGE, Passage, Query
-from tests.support.judgment_files import by_text, load, notes, refusal, write
+from tests.support import judgment_files
+from tests.support.judgment_files import by_text, notes, refusal, write, write_workbook
+from tests.support.needs import need_module
 
 ASK = "how do refunds work"
 REFUND = "Refunds go back to the original payment method, within five working days."
 GIFT = "Gift cards can't be refunded; they don't expire."
 ANSWER = "We refund your card in about a week."
+
+
+def load(path, **settings):
+    """Also checks that the choices which `init` would write down read the file the same way."""
+    loaded = judgment_files.load(path, **settings)
+    again = judgment_files.load(path, **settings | loaded.choices)
+    for part in "queries", "grades", "passages":
+        assert getattr(again.judgments, part) == getattr(loaded.judgments, part)
+    return loaded
 
 
 def as_csv(rows):
@@ -204,6 +215,12 @@ def test_a_set_with_nothing_to_judge_by_is_queries_and_says_why(saved, row, caus
     assert cause in notes(loaded)
 
 
+def test_columns_name_the_keys_inside_a_documents_mapping(saved):
+    for docs in {"a": {"stars": 2}}, [{"id": "a", "stars": 2}]:
+        path = saved({"query": ASK, "relevant": docs})
+        assert by_text(load(path, columns={"grade": "stars"})) == {ASK: {"a": 2}}
+
+
 def test_columns_take_nested_paths(saved):
     gold = [{"code": "C101", "level": 2, "about": "x1"}, {"code": "C7", "level": 0}]
     path = saved({"inputs": {"ask": ASK, "locale": "en"}, "gold": gold, "extra": {"why": GIFT}})
@@ -229,7 +246,7 @@ def test_an_id_that_questions_share_is_their_document(saved):
     assert load(saved(*rows)).judgments.grades == {r["question"]: {r["id"]: 1} for r in rows}
 
 
-@pytest.mark.parametrize(("field", "others"), [("team", 0), ("team", 9), ("desk", 9)])
+@pytest.mark.parametrize(("field", "others"), [("team", 0), ("locale", 9)])
 def test_one_question_under_two_values_of_a_field_is_two_queries(saved, field, others):
     rows = [
         (ASK, "sales", "a"),
@@ -346,3 +363,85 @@ def test_passages_that_look_like_ids_get_the_setting_that_reads_them_as_text(sav
     assert "add `columns: {passage: passages}`" in notes(load(path))
     loaded = load(path, **load(path).alternatives[-1])
     assert list(loaded.judgments.passages.values()) == [(Passage("BK-2210-A"),)]
+
+
+def test_a_bar_separates_ids_though_a_question_is_repeated(tmp_path):
+    text = "question,expected_work_id\nwhat grows,garden|roses\nwhat grows,trees\nwho,poets"
+    assert by_text(load(write(tmp_path, "j.csv", text))) == {
+        "what grows": {"garden": 1, "roses": 1, "trees": 1},
+        "who": {"poets": 1},
+    }
+
+
+@pytest.mark.parametrize("blank", ["N/A", "none", "-"])
+def test_a_cell_that_says_it_is_empty_names_no_document(saved, blank):
+    path = saved(
+        {"query": ASK, "source_document": "a.pdf"}, {"query": "who", "source_document": blank}
+    )
+    assert by_text(load(path)) == {ASK: {"a.pdf": 1}, "who": {}}
+
+
+def test_grades_by_id_may_stand_beside_the_list_of_ids(saved):
+    row = {"query": ASK, "relevant_doc_ids": ["a", "b", "c"], "relevance_grades": {"a": 3, "b": 2}}
+    assert by_text(load(saved(row))) == {ASK: {"a": 3, "b": 2, "c": 1}}
+
+
+def test_what_a_path_contains_is_not_text_for_the_hits(saved):
+    path = saved({"query": ASK, "expect": {"path_contains": "run-node"}})
+    assert load(path).judgments.passages == {}
+
+
+def test_a_list_of_judgments_with_unknown_keys_is_refused_with_the_choices(saved):
+    docs = [{"doc_text_prefix": "Crust House", "grade": 3}, {"doc_text_prefix": "Bun", "grade": 0}]
+    path = saved({"query": ASK, "source": "shops", "relevant_docs": docs})
+    with pytest.raises(AmbiguityError) as caught:
+        load(path)
+    as_id, as_text = (load(path, **choice).judgments for choice in caught.value.candidates)
+    assert as_id.grades == {ASK: {"Crust House": 3, "Bun": 0}}
+    assert as_text.passages == {ASK: (Passage("Crust House", whole=True),)}
+
+
+def test_a_full_column_holds_the_documents_before_a_sparse_one(saved):
+    rows = [
+        {"question": f"ask {n}", "expected_section": name, "expected_figure_id": "fig-1" * (n == 0)}
+        for n, name in enumerate(["Intro", "Methods", "Results", "Outlook"])
+    ]
+    assert by_text(load(saved(*rows))) == {r["question"]: {r["expected_section"]: 1} for r in rows}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_empty_score_sheet_is_passed_over(tmp_path, order):
+    need_module("python_calamine")
+    sheets = {
+        "Scores": {"A1": "Question", "B1": "Score", "A2": "Q01", "A3": "Q02"},
+        "Set": {"A1": "Question", "B1": "Source file", "A2": ASK, "B2": "a.pdf"},
+    }
+    path = write_workbook(tmp_path / "j.xlsx", dict([*sheets.items()][::order]), merged="C1:D1")
+    assert by_text(load(path)) == {ASK: {"a.pdf": 1}}
+
+
+def test_a_file_name_in_one_row_of_three_is_no_judgment(tmp_path):
+    rows = [
+        {"query": "a"},
+        {"query": "b", "expect": {"photo_search": "photos/shoe.jpg"}},
+        {"query": "c"},
+    ]
+    assert by_text(load(write(tmp_path, "j.json", rows))) == {"a": {}, "b": {}, "c": {}}
+
+
+def test_the_last_of_several_turns_is_the_query(saved):
+    path = saved({"turns": ["Where is the gym?", "Is it open on Sundays?"], "relevant": ["gym"]})
+    assert by_text(load(path)) == {"Is it open on Sundays?": {"gym": 1}}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("j.csv", "query,docid\nt\0v,a\nhat,b", "NUL"),
+        ("j.jsonl", '{"query": "a"}\n{"query": "b",}\n{"query": "c"}', "trailing comma"),
+        ("j.jsonl", '{"query": "a"}\n{"query": "b"},\n{"query": "c"}', "trailing comma"),
+    ],
+)
+def test_a_stray_character_is_named_with_its_line(tmp_path, name, text, cause):
+    problem = refusal(write(tmp_path, name, text))
+    assert (cause in problem.message, problem.line) == (True, 2)

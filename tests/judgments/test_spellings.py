@@ -90,13 +90,13 @@ def test_spellings_that_look_the_same_are_one_query(tmp_path, odd, order):
 @pytest.mark.parametrize(
     ("encoding", "query"),
     [
-        ("windows-1251", "холодильник"),
-        ("windows-1252", "café"),
-        ("windows-1252", "„Fuß“ größe"),
-        ("windows-1253", "ψυγείο με κατάψυξη"),
-        ("Shift_JIS", "冷蔵庫の使い方"),
-        ("gb18030", "如何申请退款"),
-        ("EUC-KR", "냉장고 사용 방법"),
+        ("Windows-1251", "холодильник"),
+        ("Windows-1252", "café"),
+        ("Windows-1252", "„Fuß“ größe"),
+        ("Windows-1253", "ψυγείο με κατάψυξη"),
+        ("CP932", "冷蔵庫の使い方"),
+        ("GB18030", "如何申请退款"),
+        ("CP949", "냉장고 사용 방법"),
     ],
 )
 def test_a_regional_encoding_is_read_and_named_with_a_sample(tmp_path, encoding, query):
@@ -108,7 +108,7 @@ def test_a_regional_encoding_is_read_and_named_with_a_sample(tmp_path, encoding,
 
 def test_the_encoding_setting_decides(tmp_path):
     path = write(tmp_path, "j.csv", f"{HEADER}łódź,a,1".encode("cp1250"))
-    loaded = load(path, encoding="windows-1250")
+    loaded = load(path, encoding="Windows-1250")
     assert (list(by_text(loaded)), loaded.notes) == (["łódź"], ())
     assert refusal(path, encoding="utf-8").line == 2
 

@@ -193,7 +193,7 @@ def test_passages_are_used_alone_where_the_ids_are_of_an_earlier_index():
     with serve_api(text_api) as server:
         _, monitor = init(server, write_passages(relevant=["gone"]))
         assert verdicts() == ["pass", "learning"]
-    assert monitor["judgments"] == {"path": "golden.json", "match": "text"}
+    assert monitor["judgments"]["match"] == "text"
 
 
 def test_results_that_hold_no_passage_are_refused():
@@ -212,10 +212,23 @@ def test_a_sources_settings_are_taken_and_written():
         assert verdicts() == ["pass", "learning"]
     assert monitor["judgments"] == {
         "path": "g.csv",
-        "columns": {"query": "Dotaz", "doc": "Článek", "grade": "Shoda"},
+        "columns": {"query": "Dotaz", "doc": "Článek", "grade": "Shoda"}
+        | dict.fromkeys(("id", "passage", "contains"), ""),
         "grades": {"Přesně": 2},
         "encoding": "cp1250",
     }
+
+
+def test_a_column_that_is_added_later_does_not_change_how_the_file_is_read():
+    def write(header, more):
+        rows = (f"{query},{search(query)[0]}{more}\n" for query in QUERIES)
+        Path("g.csv").write_text(header + "".join(rows))
+
+    write("question,expected_file\n", "")
+    with serve_api() as server:
+        init(server, "g.csv")
+        write("question,expected_file,query,url,score\n", ",other,https://example.com/a,0")
+        assert verdicts() == ["pass", "learning"]
 
 
 def write_two_ids(second):
@@ -244,8 +257,8 @@ def test_columns_that_the_retriever_cannot_tell_apart_are_left_to_the_user():
 @pytest.mark.parametrize(
     ("later", "note"),
     [
-        (lambda _: {"reranked": None, "rerank_model": None}, "`reranked` looks like a later stage"),
-        (lambda _: {"results": None}, "`results` looks like a later stage"),
+        (lambda _: {"reranked": None, "rerank_model": None}, "a later stage may be missing"),
+        (lambda _: {"results": None}, "a later stage may be missing"),
         (lambda _: {}, "holds only `candidates`, so a later stage may be missing"),
         (
             lambda docs: {} if "password-0x" in docs else {"reranked": docs[:3]},

@@ -12,6 +12,7 @@ import pytest
 from monitor.judgments.load import load_judgments
 from monitor.judgments.source import JudgmentSource
 from tests.support.commands import command
+from tests.support.needs import need_module
 
 
 @pytest.fixture(autouse=True)
@@ -211,7 +212,36 @@ def test_what_cannot_be_read_is_named(log, flags, message):
 
 def test_an_exports_titles_are_passed_over():
     out, _ = from_log("# Report, January\n# ----\n\nSearch term;Searches\nhat;12\ncap;n/a\n")
-    assert "1 of 2 queries, sampled by traffic from 13 searches" in out
+    assert "2 of 2 queries, sampled by traffic from 13 searches" in out
+
+
+@pytest.mark.parametrize("count", ["", "n/a"])
+def test_a_query_whose_count_is_blank_is_kept_with_a_note(count):
+    out, judgments = from_log(f"query,count\nhat,12\ncap,{count}\nscarf,1\n")
+    assert texts(judgments) == ["hat", "cap"]
+    assert "the count is blank for 1 query" in out
+    assert "left out 1 query seen only once" in out
+
+
+def test_a_parquet_log_may_hold_nanoseconds_bytes_and_maps():
+    arrow, parquet = need_module("pyarrow"), need_module("pyarrow.parquet")
+    _, expected = from_log(ubi(impressions=True))
+    rows = [row for row in map(json.loads, ubi(impressions=True).splitlines()) if "query_id" in row]
+    texts_by_key = arrow.map_(arrow.string(), arrow.string())
+    attributes = [
+        {key: {k: str(v) for k, v in inner.items()} for key, inner in about.items()}
+        for about in (row.get("event_attributes", {}) for row in rows)
+    ]
+    table = {
+        "timestamp": arrow.array([1_700_000_000_123_456_789] * len(rows), arrow.timestamp("ns")),
+        "user_query": arrow.array([row.get("user_query") for row in rows], arrow.binary()),
+        "query_id": [row["query_id"] for row in rows],
+        "action_name": [row.get("action_name") for row in rows],
+        "event_attributes": arrow.array(attributes, arrow.map_(arrow.string(), texts_by_key)),
+    }
+    parquet.write_table(arrow.table(table), "log.parquet")
+    assert command("judgments", "from-log", "log.parquet", "-o", "p.csv").status == 0
+    assert load_judgments([JudgmentSource(Path("p.csv"))]).judgments.grades == expected.grades
 
 
 def test_columns_can_be_named():

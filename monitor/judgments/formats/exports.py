@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from monitor.judgments import columns
+from monitor.judgments import names
 from monitor.judgments.documents import add_judged, merge_raters
 from monitor.judgments.parsed import Location, Origin, ParsedFile, ParsedQuery
 from monitor.judgments.values import (
@@ -171,7 +171,7 @@ def read_vertex(parsed: ParsedFile, data: Any) -> None:
 def _split_parameters(parsed: ParsedFile, parameters: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     """The query's text, and the other parameters."""
     chosen = parsed.source.columns.query
-    found = columns.matching([columns.normalise(chosen)] if chosen else columns.QUERY, parameters)
+    found = names.matching([names.normalise(chosen)] if chosen else names.QUERY, parameters)
     if not found and not chosen and len(parameters) == 1:
         found = list(parameters)
     if not found:

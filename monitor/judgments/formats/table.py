@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from monitor.files.csv_file import unguard
 from monitor.files.text import MAX_BYTES
-from monitor.judgments import columns as names
-from monitor.judgments.clues import is_query_name
+from monitor.judgments import names
 from monitor.judgments.columns import Kind, Records, Row, kind_of
 from monitor.judgments.parsed import ParsedFile, Place
 from monitor.judgments.records import read_records
@@ -25,8 +24,9 @@ _QUERY = {*names.QUERY, *names.QUERY_ID}
 _OTHER = {
     *names.DOC,
     *names.GRADE,
-    *names.ANY_ID,
-    *names.QUERY_FALLBACK,
+    "id",
+    "text",
+    "title",
     "topic",
     "userid",
 }
@@ -61,7 +61,7 @@ def find_header(parsed: ParsedFile, rows: Iterable[tuple[int, list[str]]]) -> tu
         known = set(words) & (_QUERY | _OTHER | chosen)
         if is_first and len(words) > 1 and not known & _QUERY:
             # Other names, such as `input_question`, count only in the first row of several cells.
-            known |= {cell for cell in cells if _NAME.fullmatch(cell) and is_query_name(cell)}
+            known |= {cell for cell in cells if _NAME.fullmatch(cell) and names.is_query_name(cell)}
         if is_first and len(words) > 1 and known & _QUERY and not _is_prose(cells):
             best = (0, 0)  # what came before was a title, such as "Search terms"
         is_first = is_first and len(words) < 2

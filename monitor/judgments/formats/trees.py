@@ -7,6 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from monitor.files.tables import json_problem
+from monitor.files.yaml_file import parse_yaml
 from monitor.judgments.values import quote
 from monitor.model.errors import InputError, Problem
 
@@ -51,22 +53,19 @@ def parse_json_or_yaml(text: str, path: Path) -> Tree:
     try:
         return parse_json(text, path)
     except json.JSONDecodeError as error:
-        if text.startswith(("//", "/*"), error.pos):
-            message = "this is a comment, which JSON does not allow; remove it"
-            raise InputError(Problem(message, path, error.lineno)) from None
-        try:
-            return _parse_yaml(text, path)
-        except InputError:
-            if not (_JSON_START.match(text) or _JSON_SUFFIXES.intersection(path.suffixes)):
-                raise
-        message = f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
-        raise InputError(Problem(message, path, error.lineno)) from None
+        is_json = _JSON_START.match(text) or _JSON_SUFFIXES.intersection(path.suffixes)
+        problem = json_problem(error, path)
+        if text.startswith(("//", "/*"), error.pos):  # YAML would take the comment for text
+            raise InputError(problem) from None
+    try:
+        return _parse_yaml(text, path)
+    except InputError:
+        if is_json:
+            raise InputError(problem) from None
+        raise
 
 
 def _parse_yaml(text: str, path: Path) -> Tree:
-    # Imported on use, since scoring TREC files has no need of it.
-    from monitor.files.yaml_file import parse_yaml
-
     file = parse_yaml(text, path)
     return Tree(file.data, "YAML", file.line)
 

@@ -33,17 +33,31 @@ def read_workbook(parsed: ParsedFile, content: bytes) -> None:
         }
     except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise UnreadableError(f"cannot read this as a workbook ({error}); save it as CSV") from None
-    headers = {name: find_header(parsed, enumerate(rows, 1)) for name, rows in sheets.items()}
-    ranked = sorted(headers, key=lambda name: headers[name][0] < 2)
-    usable = [name for name in ranked if headers[name][0]]
-    name = usable[0] if usable else next(filter(sheets.get, sheets), None)
-    if name is None:
+    headers = {name: find_header(parsed, enumerate(rows, 1))[1] for name, rows in sheets.items()}
+    usable = [name for name in sheets if headers[name]] or list(filter(sheets.get, sheets))[:1]
+
+    def read(into: ParsedFile, name: str) -> ParsedFile:
+        header_at = headers[name] or unnamed_header(into, enumerate(sheets[name], 1))
+        read_table(into, lambda: enumerate(sheets[name], 1), header_at)
+        return into
+
+    def has_judgments(name: str) -> bool:
+        entries = read(ParsedFile(parsed.source, parsed.path), name).entries.values()
+        return any(entry.grades or entry.derived_grades or entry.passages for entry in entries)
+
+    if not usable:
         return
-    header_at = headers[name][1] if usable else unnamed_header(parsed, enumerate(sheets[name], 1))
-    if len(usable) > 1:
-        parsed.note(f"read the sheet {quote(name)}, not {quoted_list(usable[1:])}; `sheet` decides")
-    parsed.format = "workbook"
-    read_table(parsed, lambda: enumerate(sheets[name], 1), header_at)
+    name = usable[0]
+    if len(usable) > 1 and not parsed.queries_only:
+        try:
+            name = next(filter(has_judgments, usable))
+        except (StopIteration, UnreadableError):
+            choices = [{"sheet": name} for name in usable]
+            raise UnreadableError("cannot tell which sheet to read", choices) from None
+    if others := [other for other in usable if other != name]:
+        parsed.note(f"read the sheet {quote(name)}, not {quoted_list(others)}; `sheet` decides")
+    parsed.format, parsed.choices["sheet"] = "workbook", name
+    read(parsed, name)
 
 
 def _wanted(parsed: ParsedFile, book: Any) -> list[str]:
