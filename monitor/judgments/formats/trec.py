@@ -9,7 +9,7 @@ from monitor.judgments.values import UnreadableError, quote
 QRELS_LINE = re.compile(r"\s*(?:\S+\s+[Qq]?0|\S*\d\s+[Qq]?[\d.]+)\s+\S+\s+[-+]?[\d.,]+\s*")
 SHORT_LINE = re.compile(r"\s*\S+\s+\S+\s+[-+]?[\d.]+\s*")
 RUN_LINE = re.compile(r"\s*\S+\s+(?:[Qq]?0|ITER)\s+\S+\s+\d+\s+[-+]?[\d.]\S*(\s.*)?")
-IS_A_RUN = "this is a run file (query Q0 document rank score tag), not judgments"
+_IS_A_RUN = "this is a run file, not judgments; judgments come first, and the run second"
 # Classic topics leave tags unclosed, so no XML parser reads them; one pattern serves both kinds.
 TOPIC = re.compile(r"<(top|topic|doc)(\s[^<>]*)?>", re.IGNORECASE)
 SMART_TOPICS = "SMART topics"
@@ -38,7 +38,7 @@ def read_qrels(parsed: ParsedFile, text: str) -> None:
         if len(words) != width:
             expected = "query 0 document grade" if width == 4 else "query document grade"
             fault = f"expected `{expected}`, but found {quote(line.strip())}"
-            raise UnreadableError(IS_A_RUN if RUN_LINE.fullmatch(line) else fault)
+            raise UnreadableError(_IS_A_RUN if RUN_LINE.fullmatch(line) else fault)
         if entry is None or words[0] != last_id:
             entry, last_id = parsed.query(words[0], ""), words[0]
         parsed.grade(entry, words[-2], parsed.grade_of(words[-1]))
