@@ -6,9 +6,10 @@ matches nothing, so a later daemon learns what they have open from the `StaleJou
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 
 from monitor.alerting.conditions import stale_condition
 from monitor.alerting.messages import stale
@@ -109,12 +110,12 @@ class StaleAlerts:
         if self._cache.loaded:
             return
         config = self._config()
-        names = {*config.names, *config.previous_names}
+        is_ours = partial(_has_our_labels, config)
         for receiver in config.receivers:
             if isinstance(receiver.settings, AlertmanagerSettings):
                 async with receiver.settings.client() as client:
                     sender = AlertmanagerSender(client, receiver.settings.urls)
-                    await sender.renew_active(names, self._clock())
+                    await sender.renew_active(config.database, is_ours, self._clock())
 
     def _observe(self, monitor: Monitor, error: str | None) -> list[Notification]:
         step = AlertStep(self._states.get(monitor.name, {}), self._cache.routing(), self._clock())
@@ -164,6 +165,21 @@ class StaleAlerts:
             else:
                 self._journal.record(resolve)  # this daemon has no address for it
         return messages
+
+
+def _has_our_labels(config: Config, labels: Mapping[str, str]) -> bool:
+    """Two installations may have one database URL, as in containers, and differ only in labels."""
+    name = labels.get("monitor", "")
+    name = config.previous_names.get(name, name)
+    custom = {
+        k: v for k, v in labels.items() if k not in ("alertname", "monitor", "rule", "severity")
+    }
+    possible = [one.policy.labels for one in config.broken if one.name == name]
+    for monitor in config.monitors:
+        if monitor.name == name:
+            possible += [monitor.policy.labels, *(rule.labels for rule in monitor.rules)]
+    # Alertmanager drops a label that has no value.
+    return any(custom == {k: v for k, v in one.items() if v} for one in possible)
 
 
 def _page_key(config: Config) -> str:

@@ -18,6 +18,7 @@ from monitor.delivery.renewals import (
     silences_for,
 )
 from monitor.delivery.retries import Backoff, Blocked, outdated_by_a_new_firing
+from monitor.delivery.senders.alertmanager import from_database
 from monitor.delivery.senders.base import AlertSilence, Sender, SenderSettings
 from monitor.model.alert import Alert, Notification, Reason, Route
 from monitor.model.schedule import Clock, Window
@@ -27,6 +28,7 @@ from monitor.store import leases, outbox
 from monitor.store import monitors as monitor_rows
 from monitor.store.async_database import AsyncDatabase
 from monitor.store.errors import StoreError
+from monitor.store.events import silence_author
 from monitor.store.monitors import StoredMonitor
 
 log = logging.getLogger(__name__)
@@ -53,6 +55,7 @@ class OutboxWorker:
         self._db = db
         self._clock = clock
         self._renewals = Renewals()
+        self._author = ""
         self._unstored: deque[tuple[Notification, Callable[[Notification], None]]] = deque()
         self._unmarked: set[int] = set()
         self._lease = lease_name(route.destination)
@@ -101,7 +104,7 @@ class OutboxWorker:
             self._db.held.discard(self._lease)
             self._lease = lease_name(self.route.destination)
         async with self._settings.open() as sender:
-            if not sender.renews:
+            if not self._settings.repeats_pages:
                 self._renewals.done(self._clock())
             await self._send_unstored(sender)
             try:
@@ -127,7 +130,7 @@ class OutboxWorker:
     async def renew_from_memory(self, monitors: Collection[StoredMonitor]) -> None:
         """For when `deliver` is stuck, as on a database that hangs without failing."""
         async with self._settings.open() as sender:
-            firing = firing_alerts(monitors, self.route) if sender.renews else []
+            firing = firing_alerts(monitors, self.route) if self._settings.repeats_pages else []
             await self._renew(sender, firing, None)
 
     def _wanted_silences(
@@ -150,8 +153,10 @@ class OutboxWorker:
         names = {monitor.name for monitor in monitors}
         names.update(dict(silence.labels)["monitor"] for silence in wanted)
         try:
-            await sender.set_silences(wanted, names)
-        except RequestError as error:
+            if self._settings.repeats_pages:
+                self._author = self._author or await self._db.read(silence_author)
+                await sender.set_silences(wanted, names, self._author)
+        except (RequestError, StoreError) as error:
             # With none wanted and none known of, it was only a look for a past process's.
             if expected := bool(wanted) or self._silences.may_have_some:
                 self.failures += 1
@@ -252,19 +257,24 @@ class OutboxWorker:
             # It may be the new destination under another URL, where the alert may fire anew.
             alerts = [alert for alert in alerts if alert.ends_at is None]
         if alerts:
-            await self._attempt(sender.renew(alerts, as_of or now), None)
+            await self._attempt(sender.renew(list(map(self._marked, alerts)), as_of or now), None)
         if not self._is_paused():
             self._renewals.done(now)
 
     async def _send(self, sender: Sender, message: Notification, message_id: int | None) -> bool:
-        if not await self._attempt(sender.send(replace(message, receiver=self.name)), message_id):
+        outgoing = replace(message, receiver=self.name, alert=self._marked(message.alert))
+        if not await self._attempt(sender.send(outgoing), message_id):
             return False
         self.sent += 1
-        if sender.renews:
+        if self._settings.repeats_pages:
             self._renewals.note_sent(message.alert, stored=message_id is not None)
         about = {"receiver": self.name, "reason": message.reason, "alert": message.alert.labels}
         log.info("delivered", extra=about)
         return True
+
+    def _marked(self, alert: Alert) -> Alert:
+        is_renewed = self._settings.repeats_pages
+        return from_database(alert, self._db.database.url) if is_renewed else alert
 
     async def _attempt(self, request: Awaitable[None], message_id: int | None) -> bool:
         try:

@@ -46,7 +46,7 @@ class Database:
             raise UnusableDatabaseError(
                 "`database` is not a valid URL: write postgresql://user:password@host:port/name"
             ) from None
-        self._url = url
+        self.url = url
         self._read_only = read_only
         self._replaces_daemons = replaces_daemons
         self._secrets = Secrets([parsed.password or ""])
@@ -98,7 +98,7 @@ class Database:
                 with self._backend.migration() as connection:
                     migrate.upgrade(connection)
         elif not current:
-            with Database(self._url) as writable:
+            with Database(self.url) as writable:
                 writable.prepare()
 
     @contextmanager

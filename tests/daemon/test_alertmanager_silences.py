@@ -10,8 +10,8 @@ import pytest
 from monitor.daemon.service import running
 from tests.support.alertmanager import run_alertmanager
 from tests.support.commands import command
-from tests.support.processes import eventually, fetch_json
-from tests.support.watched import bad, good
+from tests.support.processes import eventually, fetch_json, free_port
+from tests.support.watched import bad, good, write_config
 
 
 @pytest.fixture
@@ -61,6 +61,53 @@ def test_a_silence_holds_there_and_ends_there_with_no_false_resolve(setup, repea
     assert (states(repeating), silences(repeating)) == (["active"], ["by hand"])
     repeating.wait_for(lambda: len(receiver.alerts) > pages, "a repeat")
     assert {alert["status"] for alert in receiver.alerts} == {"firing"}
+
+
+def staging(setup, **keys):
+    """A config with the same id and monitor as `setup`, and a database of its own."""
+    (folder := setup.config.parent / "staging").mkdir()
+    top = {"alerts": setup.top["alerts"], "listen": f"127.0.0.1:{free_port()}"}
+    return write_config(folder, setup.monitor(every="1000d"), **top, **keys)
+
+
+def test_a_process_with_another_database_leaves_our_silences_alone(setup, repeating):
+    command("silence", setup.config, "--for", "2h", "--reason", "re-index")
+    setup.search.ranker = good
+    assert command("check", staging(setup), "--record").status == 0
+    assert (states(repeating), silences(repeating)) == (["suppressed"], ["re-index"])
+
+
+async def test_a_daemon_that_cannot_read_another_database_does_not_renew_our_alerts(
+    setup, repeating
+):
+    def ends():
+        return {alert["labels"]["alertname"]: alert["endsAt"] for alert in repeating.alerts()}
+
+    before = ends()["RetrievalSLOBreach"]
+    async with running(staging(setup, database=f"postgresql://127.0.0.1:{free_port()}/staging")):
+        await eventually(lambda: "RetrievalMonitorStale" in ends(), "its own alert")
+    assert ends()["RetrievalSLOBreach"] == before
+
+
+def test_a_cluster_gets_one_silence_which_ends_on_every_peer(setup):
+    def peer(port, other):
+        flags = [f"listen-address=127.0.0.1:{port}", f"peer=127.0.0.1:{other}", "settle-timeout=0s"]
+        return run_alertmanager(cluster=[f"--cluster.{flag}" for flag in flags])
+
+    def everywhere():
+        return [silences(one), silences(other)]
+
+    ports = free_port(), free_port()
+    with peer(*ports) as one, peer(*reversed(ports)) as other:
+        write(setup, alerts=[{"type": "alertmanager", "urls": [one.url, other.url]}])
+        setup.search.ranker = bad
+        command("check", setup.config, "--record")
+        command("silence", setup.config, "--for", "2h", "--reason", "re-index")
+        one.wait_for(lambda: all(everywhere()), "the gossip")
+        ids = {s["id"] for at in (one, other) for s in fetch_json(f"{at.url}/api/v2/silences")}
+        assert len(ids) == 1
+        command("silence", setup.config, "--end", 1)
+        one.wait_for(lambda: everywhere() == [[], []], "the end of the silence")
 
 
 def test_a_daemon_copies_a_window_and_a_recovery_in_it_is_passed_on(setup, repeating, receiver):

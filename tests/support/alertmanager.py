@@ -1,4 +1,4 @@
-"""A real Alertmanager on loopback, with clustering off."""
+"""A real Alertmanager on loopback, alone unless it is given a cluster's flags."""
 
 import json
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ from tests.support.processes import (
 
 
 class Alertmanager(Process):
-    def __init__(self, folder):
+    def __init__(self, folder, cluster):
         address = f"127.0.0.1:{free_port()}"
         self.url = f"http://{address}"
         command = [
@@ -23,7 +23,7 @@ class Alertmanager(Process):
             f"--storage.path={folder / 'data'}",
             f"--web.listen-address={address}",
             f"--web.external-url={self.url}",
-            "--cluster.listen-address=",
+            *cluster,
         ]
         super().__init__(command, ready=lambda: fetch(f"{self.url}/-/ready"))
 
@@ -33,7 +33,7 @@ class Alertmanager(Process):
 
 
 @contextmanager
-def run_alertmanager(webhook_url=None, **route):
+def run_alertmanager(webhook_url=None, cluster=("--cluster.listen-address=",), **route):
     """Passes each alert on to the webhook, alone and at once. Keywords override the route."""
     prompt = {"group_by": ["..."], "group_wait": "0s", "group_interval": "1s"}
     webhooks = [{"url": webhook_url}] if webhook_url else []
@@ -43,5 +43,5 @@ def run_alertmanager(webhook_url=None, **route):
     }
     with scratch_folder() as folder:
         (folder / "alertmanager.yml").write_text(json.dumps(config))
-        with Alertmanager(folder) as server:
+        with Alertmanager(folder, cluster) as server:
             yield server

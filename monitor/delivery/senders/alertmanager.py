@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Collection, Container, Sequence, Set
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence, Set
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Annotated, ClassVar, Literal
@@ -17,8 +18,9 @@ from monitor.delivery.senders.base import (
     end_of,
     timestamp,
     url_credentials,
+    without_password,
 )
-from monitor.model.alert import Alert, AlertName, Notification
+from monitor.model.alert import Alert, Notification, short_hash
 from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError
 from monitor.net.settings import Url
@@ -32,7 +34,8 @@ TEST_LEASE = timedelta(minutes=10)
 # Seconds that slower peers get after one has accepted. The next renewal brings them up to date.
 GRACE = 2.0
 _API = "/api/v2"
-_CREATED_BY = "retrieval-monitor"
+# An annotation, by which a daemon knows its own alerts while it cannot read its database.
+_DATABASE = "monitor_database"
 
 
 def _as_peers(value: object) -> object:
@@ -73,7 +76,6 @@ class _ActiveAlert(BaseModel, defer_build=True):
 
 
 _ACTIVE = TypeAdapter(list[_ActiveAlert], config={"defer_build": True})
-_RENEWED = set(AlertName) - {AlertName.TEST}
 
 
 class _Matcher(BaseModel, defer_build=True):
@@ -94,9 +96,9 @@ class _ListedSilence(BaseModel, defer_build=True):
     def labels(self) -> frozenset[tuple[str, str]]:
         return frozenset((matcher.name, matcher.value) for matcher in self.matchers)
 
-    def is_ours(self, monitors: Set[str]) -> bool:
-        is_live = self.created_by == _CREATED_BY and self.status.get("state") != "expired"
-        return is_live and dict(self.labels).get("monitor") in monitors
+    def is_live(self, author: str, monitors: Set[str]) -> bool:
+        is_ours = self.created_by == author and dict(self.labels).get("monitor") in monitors
+        return is_ours and self.status.get("state") != "expired"
 
 
 _SILENCE_LIST = TypeAdapter(list[_ListedSilence], config={"defer_build": True})
@@ -104,8 +106,6 @@ _SILENCE_LIST = TypeAdapter(list[_ListedSilence], config={"defer_build": True})
 
 class AlertmanagerSender(Sender):
     """Sends to every peer of one cluster. One that accepts is enough."""
-
-    renews = True
 
     def __init__(self, client: HttpClient, urls: Sequence[str]) -> None:
         self._client = client
@@ -120,11 +120,43 @@ class AlertmanagerSender(Sender):
         body = [_posted(alert, now, LEASE) for alert in alerts]
         await self._on_any_peer(partial(self._post, "alerts", body))
 
-    async def set_silences(self, wanted: Collection[AlertSilence], monitors: Set[str]) -> None:
-        await self._on_any_peer(partial(self._set_silences, wanted, monitors))
+    async def set_silences(
+        self, wanted: Collection[AlertSilence], monitors: Set[str], author: str
+    ) -> None:
+        """Peers pass silences on, so each is added or ended on one peer only."""
+        listed: dict[URL, list[_ListedSilence]] = {}
 
-    async def renew_active(self, monitors: Container[str], now: datetime) -> None:
-        """Renew these monitors' alerts as each peer has them, for a daemon without its state."""
+        async def read(peer: URL) -> None:
+            reply = await self._client.request("GET", _at(peer, "silences"))
+            try:
+                listed[peer] = _SILENCE_LIST.validate_json(reply)
+            except ValidationError:
+                raise RequestError("the reply is not a list of silences", retryable=False) from None
+
+        await self._on_any_peer(read)
+        peers = [peer for peer in self._peers if peer in listed]
+        ours = {
+            one.id: (one, peer)
+            for peer in reversed(peers)
+            for one in listed[peer]
+            if one.is_live(author, monitors)
+        }
+        # By labels and end, since Alertmanager moves a start in the past to now.
+        missing = {(one.labels, timestamp(one.ends_at)): one for one in wanted}
+        unwanted = []
+        for _, (one, peer) in sorted(ours.items()):
+            if missing.pop((one.labels, timestamp(one.ends_at)), None) is None:
+                unwanted.append(_at(peer, "silence", one.id))
+        # Add before removing, so that no repeat slips out in between.
+        for silence in missing.values():
+            await self._post("silences", _posted_silence(silence, author), peers[0])
+        for url in unwanted:
+            await self._client.request("DELETE", url)
+
+    async def renew_active(
+        self, database: str, has_our_labels: Callable[[Mapping[str, str]], bool], now: datetime
+    ) -> None:
+        """Renew this database's alerts as each peer has them, for a daemon that cannot read it."""
 
         async def renew(peer: URL) -> None:
             try:
@@ -134,8 +166,8 @@ class AlertmanagerSender(Sender):
                 body = [
                     {**alert.model_dump(exclude_none=True), "endsAt": timestamp(now + LEASE)}
                     for alert in active
-                    if alert.labels.get("monitor") in monitors
-                    and alert.labels.get("alertname") in _RENEWED
+                    if alert.annotations.get(_DATABASE) == _hashed(database)
+                    and has_our_labels(alert.labels)
                 ]
                 if body:
                     await self._client.request("POST", _at(peer, "alerts"), json=body)
@@ -152,23 +184,6 @@ class AlertmanagerSender(Sender):
             accepted = len(self._peers) - len(failures)
             error = _joined(failures)
             raise error.during(f"{accepted} of {len(self._peers)} accepted") if accepted else error
-
-    async def _set_silences(
-        self, wanted: Collection[AlertSilence], monitors: Set[str], peer: URL
-    ) -> None:
-        """Compares by labels and end, since Alertmanager moves a start in the past to now."""
-        reply = await self._client.request("GET", _at(peer, "silences"))
-        try:
-            ours = [one for one in _SILENCE_LIST.validate_json(reply) if one.is_ours(monitors)]
-        except ValidationError:
-            raise RequestError("the reply is not a list of silences", retryable=False) from None
-        by_key = {(one.labels, timestamp(one.ends_at)): one for one in wanted}
-        # Add before removing, so that no repeat slips out in between.
-        for key in by_key.keys() - {(one.labels, timestamp(one.ends_at)) for one in ours}:
-            await self._post("silences", _posted_silence(by_key[key]), peer)
-        for one in ours:
-            if (one.labels, timestamp(one.ends_at)) not in by_key:
-                await self._client.request("DELETE", _at(peer, "silence", one.id))
 
     async def _on_any_peer(self, request: Callable[[URL], Awaitable[None]]) -> None:
         failures = await self._on_all_peers(request, GRACE)
@@ -202,6 +217,15 @@ class AlertmanagerSender(Sender):
         await self._client.request("POST", _at(peer, resource), json=body)
 
 
+def from_database(alert: Alert, database: str) -> Alert:
+    """The alert, marked with a hash of its database's URL."""
+    return replace(alert, annotations={**alert.annotations, _DATABASE: _hashed(database)})
+
+
+def _hashed(database: str) -> str:
+    return short_hash(without_password(database))
+
+
 async def _failure_of(request: Callable[[URL], Awaitable[None]], peer: URL) -> RequestError | None:
     try:
         await request(peer)
@@ -220,7 +244,7 @@ def _at(api: URL, *path: str) -> str:
     return str(api.joinpath(*path).with_query(api.query))
 
 
-def _posted_silence(silence: AlertSilence) -> dict[str, object]:
+def _posted_silence(silence: AlertSilence, author: str) -> dict[str, object]:
     return {
         "matchers": [
             {"name": name, "value": value, "isRegex": False}
@@ -228,7 +252,7 @@ def _posted_silence(silence: AlertSilence) -> dict[str, object]:
         ],
         "startsAt": timestamp(silence.starts_at),
         "endsAt": timestamp(silence.ends_at),
-        "createdBy": _CREATED_BY,
+        "createdBy": author,
         "comment": silence.comment,
     }
 

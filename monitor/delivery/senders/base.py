@@ -3,9 +3,9 @@
 import asyncio
 import re
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Collection, Sequence, Set
+from collections.abc import AsyncIterator, Callable, Collection, Sequence, Set
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Annotated, ClassVar, NamedTuple
@@ -40,9 +40,6 @@ class AlertSilence(NamedTuple):
 class Sender(ABC):
     """An open connection to one receiver."""
 
-    # Whether the receiver forgets an alert that is not renewed.
-    renews: ClassVar[bool] = False
-
     @abstractmethod
     async def send(self, notification: Notification) -> None:
         """One attempt. Raises `RequestError`."""
@@ -51,9 +48,9 @@ class Sender(ABC):
         """Extends the leases of firing alerts, and repeats the end of resolved ones."""
 
     async def set_silences(  # noqa: B027
-        self, wanted: Collection[AlertSilence], monitors: Set[str]
+        self, wanted: Collection[AlertSilence], monitors: Set[str], author: str
     ) -> None:
-        """Makes these our only silences of these monitors' alerts. Raises `RequestError`."""
+        """Makes these the author's only silences for these monitors. Raises `RequestError`."""
 
     async def send_test(self, test: Notification) -> None:
         """Fires and resolves an alert that no outbox will follow up. Raises `RequestError`."""
@@ -76,6 +73,11 @@ def _resolved(test: Notification) -> Notification:
     return replace(test, reason=Reason.RESOLVED, alert=ended)
 
 
+def without_password(url: str) -> str:
+    """For hashing: a password could be guessed from its hash, and a new one moves nothing."""
+    return _PASSWORD.sub(r"\1\2", url)
+
+
 def _receiver_name(name: str) -> str:
     if not 0 < len(name.strip()) <= 200 or not name.isprintable():
         raise ValueError("write a name of at most 200 visible characters, on one line")
@@ -91,7 +93,7 @@ class SenderSettings(Settings):
     match: dict[str, OneOrMore] = {}  # noqa: RUF012
     """Only the alerts whose labels have these values."""
 
-    # Whether the receiver repeats a page by itself, so that silences must be copied to it.
+    # Whether the receiver repeats pages by itself: its alerts are renewed, and our silences copied.
     repeats_pages: ClassVar[bool] = False
 
     def route(self, name: str, destination: str) -> Route:
@@ -99,8 +101,7 @@ class SenderSettings(Settings):
 
     def destination(self, salt: str = "") -> str:
         """Where it sends, as `Route.destination`: only hashes, so that it can be stored."""
-        # Without passwords: one could be guessed from its hash, and a new one moves nothing.
-        addresses = {_PASSWORD.sub(r"\1\2", address) for address in self.addresses()}
+        addresses = set(map(without_password, self.addresses()))
         hashes = sorted(short_hash(address, self.tenant(), salt) for address in addresses)
         return " ".join(f"{self.type}:{one}" for one in hashes)
 
@@ -242,3 +243,16 @@ class HttpSenderSettings(Endpoint, SenderSettings):
     async def open(self) -> AsyncIterator[Sender]:
         async with self.client() as client:
             yield self.sender(client)
+
+
+@dataclass(frozen=True, repr=False)
+class JsonSender(Sender):
+    """Posts each message's `body` to one URL, unless it has none."""
+
+    client: HttpClient
+    url: str
+    body: Callable[[Notification], dict[str, object] | None]
+
+    async def send(self, notification: Notification) -> None:
+        if body := self.body(notification):
+            await self.client.request("POST", self.url, json=body)

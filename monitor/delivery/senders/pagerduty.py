@@ -1,12 +1,12 @@
 """PagerDuty's Events API v2."""
 
-from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
 from monitor.delivery.senders.base import (
     HttpSenderSettings,
+    JsonSender,
     Sender,
     clip,
     description,
@@ -62,7 +62,7 @@ class PagerDutySettings(HttpSenderSettings):
         return Route(name, self.match, None, destination, per_incident=True, pages_once=True)
 
     def sender(self, client: HttpClient) -> Sender:
-        return PagerDutySender(client, self.endpoint, self.routing_key)
+        return JsonSender(client, self.endpoint, self._event)
 
     def addresses(self) -> list[str]:
         return [f"{self.endpoint} {self.routing_key}"]
@@ -70,20 +70,12 @@ class PagerDutySettings(HttpSenderSettings):
     def url_secrets(self) -> set[str]:
         return {self.routing_key} | url_credentials(self.endpoint)
 
-
-@dataclass(frozen=True, repr=False)
-class PagerDutySender(Sender):
-    client: HttpClient
-    url: str
-    routing_key: str
-
-    async def send(self, notification: Notification) -> None:
+    def _event(self, notification: Notification) -> dict[str, object] | None:
         alert = notification.alert
         if alert.ends_at and notification.page_stays_open:
-            return
+            return None
         action = {"event_action": "resolve"} if alert.ends_at else _trigger(alert)
-        event = {"routing_key": self.routing_key, "dedup_key": notification.page_key, **action}
-        await self.client.request("POST", self.url, json=event)
+        return {"routing_key": self.routing_key, "dedup_key": notification.page_key, **action}
 
 
 def _trigger(alert: Alert) -> dict[str, object]:

@@ -2,7 +2,6 @@
 
 import html
 import re
-from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
@@ -12,6 +11,7 @@ from monitor.delivery.senders.base import (
     ELLIPSIS,
     ChatSettings,
     HttpSenderSettings,
+    JsonSender,
     Sender,
     clip,
     description,
@@ -39,22 +39,13 @@ class SlackSettings(ChatSettings, HttpSenderSettings):
     """The URL of a channel's incoming webhook."""
 
     def sender(self, client: HttpClient) -> Sender:
-        return SlackSender(client, self.url)
+        return JsonSender(client, self.url, message)
 
     def addresses(self) -> list[str]:
         return [self.url]
 
     def url_secrets(self) -> set[str]:
         return secret_url(self.url)
-
-
-@dataclass(frozen=True, repr=False)
-class SlackSender(Sender):
-    client: HttpClient
-    url: str
-
-    async def send(self, notification: Notification) -> None:
-        await self.client.request("POST", self.url, json=message(notification))
 
 
 def message(notification: Notification) -> dict[str, object]:

@@ -1,12 +1,18 @@
 """Any HTTP endpoint. The body has the shape of Alertmanager's own webhook."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
 from yarl import URL
 
-from monitor.delivery.senders.base import HttpSenderSettings, Sender, end_of, secret_url, timestamp
+from monitor.delivery.senders.base import (
+    HttpSenderSettings,
+    JsonSender,
+    Sender,
+    end_of,
+    secret_url,
+    timestamp,
+)
 from monitor.model.alert import Notification
 from monitor.net.client import HttpClient
 from monitor.net.settings import Url
@@ -20,22 +26,13 @@ class WebhookSettings(HttpSenderSettings):
     """Where to post each alert, as JSON in the shape of Alertmanager's webhook."""
 
     def sender(self, client: HttpClient) -> Sender:
-        return WebhookSender(client, self.url)
+        return JsonSender(client, self.url, _body)
 
     def addresses(self) -> list[str]:
         return [self.url]
 
     def url_secrets(self) -> set[str]:
         return secret_url(self.url)
-
-
-@dataclass(frozen=True, repr=False)
-class WebhookSender(Sender):
-    client: HttpClient
-    url: str
-
-    async def send(self, notification: Notification) -> None:
-        await self.client.request("POST", self.url, json=_body(notification))
 
 
 def _body(notification: Notification) -> dict[str, object]:
