@@ -39,7 +39,7 @@ _ONE_RULE = {
     "real": (play_real, real_targets, (None, 100, 60)),
     "simulated": (play_simulated, simulated_targets, (None, 100)),
 }
-_LIFE_SIZES = (100, 60, None)
+_LIFE_SIZES = (100, 60, 200)
 _ALL_COLLECTIONS = "all"
 
 # Waits for a part's jobs, prints its tables, and gives its targets, each with its collection.

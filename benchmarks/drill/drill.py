@@ -47,7 +47,7 @@ FULL = Effort(
     lasting=1,
     real=12,
     starts=6,
-    lives=30,
+    lives=20,
 )
 SHORT = Effort(
     histories=1,

@@ -1,11 +1,26 @@
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from benchmarks.drill.collection import load_collection
 from benchmarks.drill.drill import SHORT, play_real, play_simulated
 from benchmarks.drill.engine import Engine, Weather
+from benchmarks.drill.life_changes import FRESHNESS_FAULTS, LIFE_FAULTS, lose_category
+from benchmarks.drill.life_report import life_tables, life_targets
+from benchmarks.drill.life_scenarios import (
+    EARLY,
+    JUDGED,
+    LATE,
+    UNDER_FAULT,
+    UNJUDGED,
+    LifeResults,
+    Quiet,
+    WatchedLife,
+)
+from benchmarks.drill.lives import DAYS, Life, lexical
+from benchmarks.drill.on_call import Message
 from benchmarks.drill.scenarios import Trial, lasting
 from benchmarks.drill.tables import results_table, targets_report
 from benchmarks.drill.targets import Target, real_targets, simulated_targets
@@ -82,3 +97,62 @@ def test_the_report_ends_with_the_missed_targets_and_a_count():
     met, missed, count = targets_report({"scifact": targets}).split("\n\n")
     assert ("Sharp" in met, "Quiet" in met, "Quiet" in missed) == (True, False, True)
     assert count == "Targets: 1 met, 0 with too few runs to tell, 1 missed."
+
+
+@pytest.fixture
+def life(nfcorpus):
+    return Life(nfcorpus, lexical, 100, (7,), promotions=True)
+
+
+def test_a_batch_turns_over_some_stock_and_replaces_a_few_documents(life):
+    exists, in_stock, _ = map(np.array, zip(*life.indexes, strict=True))
+    left, arrived = exists[:-1] & ~exists[1:], exists[1:] & ~exists[:-1]
+    assert len(left) == DAYS
+    assert set(left.mean(axis=1)) == set(arrived.mean(axis=1))
+    assert 0.001 <= left.mean() <= 0.003
+    assert not (left.any(axis=0) & exists[-1]).any()
+    assert 0.005 <= (in_stock[:-1] & ~in_stock[1:]).mean(axis=1).max() <= 0.03
+
+
+def test_answers_change_only_with_a_batch_and_come_to_hold_unjudged_documents(life):
+    first = life.answers()
+    assert life.answers() == first
+    life.day = DAYS
+    returned = {(query, doc) for query, answer in life.answers().items() for doc in answer.ids}
+    assert life.departed & {doc for answer in first.values() for doc in answer.ids}
+    assert life.departed.isdisjoint(doc for _, doc in returned)
+    known, full = life.judgments.grades, life.full_judgments.grades
+    assert any(doc in full[query] and doc not in known[query] for query, doc in returned)
+
+
+@pytest.mark.parametrize("name", [*LIFE_FAULTS, *FRESHNESS_FAULTS])
+def test_a_fault_changes_the_answers_of_its_branch_alone(nfcorpus, name):
+    fault = (LIFE_FAULTS | FRESHNESS_FAULTS)[name]
+    life = Life(nfcorpus, fault.retrievers[0], 100, (7,))
+    life.day = 40
+    broken, untouched = life.fork(), life.fork()
+    fault.strike(broken)
+    life.day = broken.day = untouched.day = 45
+    assert broken.answers() != life.answers() == untouched.answers()
+
+
+@pytest.mark.parametrize("mode", [JUDGED, UNJUDGED])
+def test_on_call_is_told_once_of_a_vanished_category_and_a_branch_leaves_no_trace(life, mode):
+    watched = WatchedLife(life, mode)
+    watched.play_until(1, 2)
+    broken = watched.fork("category")
+    lose_category(broken.service)
+    assert broken.catch(["documents_gone"]) == Counter(trials=1, told=1, cause=1)
+    assert broken.on_call.firing
+    assert broken.play(3) == watched.play(3) == []
+    assert not watched.on_call.firing
+
+
+@pytest.mark.parametrize(("noisy", "late", "anew", "met"), [(1, 94, 95, True), (2, 92, 94, False)])
+def test_the_targets_of_lives_are_missed_just_past_their_limits(noisy, late, anew, met):
+    alert = 9, Message("RetrievalSLOBreach", "no_regression", "documents_gone", "lost")
+    lives = [LifeResults("a life", JUDGED, Quiet([alert] * (n < noisy), 20)) for n in range(10)]
+    told = {EARLY: 95, LATE: late, UNDER_FAULT: anew}
+    lives[0].faults = {when: {"any": Counter(trials=100, told=n)} for when, n in told.items()}
+    assert [target.met for target in life_targets(lives)] == [met] * 3
+    assert "day 9, documents_gone" in next(life_tables(lives))
