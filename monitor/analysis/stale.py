@@ -16,12 +16,12 @@ from monitor.store.runs import last_returned
 
 @dataclass(frozen=True)
 class StaleDocument:
-    """A relevant document that no query returns. It may never have been in a stored run."""
+    """A relevant document that used to be returned, and that no query returns now."""
 
     doc_id: str
     title: str
     relevant_to: int
-    last_returned_at: datetime | None
+    last_returned_at: datetime
 
 
 @dataclass(frozen=True)
@@ -54,16 +54,16 @@ def staleness(archive: Archive, since: datetime) -> Staleness:
 
 
 def _stale_documents(archive: Archive, latest: Run, since: datetime) -> list[StaleDocument]:
-    """Those that were once returned come first: the others may only be hard to find."""
+    """One that was never returned is left out, as it may only be hard to find."""
     judgments = archive.monitor.judgments
     relevant = Counter(doc for query in judgments.query_ids for doc in judgments.relevant(query))
     returned = {doc for stage in latest.answers.values() for a in stage.values() for doc in a.ids}
     absent = [doc for doc in relevant if doc not in returned]
     seen = last_returned(archive.connection, archive.id, set(absent)) if absent else {}
-    stale = [doc for doc in absent if doc not in seen or (seen[doc] or since) < since]
-    titles = {doc: known.title for doc, known in archive.documents(stale).items()}
-    stale.sort(key=lambda doc: (doc not in seen, -relevant[doc]))
-    return [StaleDocument(doc, titles.get(doc, ""), relevant[doc], seen.get(doc)) for doc in stale]
+    stale = {doc: at for doc in absent if (at := seen.get(doc)) and at < since}
+    titles = {doc: known.title for doc, known in archive.documents(list(stale)).items()}
+    found = (StaleDocument(doc, titles.get(doc, ""), relevant[doc], stale[doc]) for doc in stale)
+    return sorted(found, key=lambda one: -one.relevant_to)
 
 
 def _unjudged_queries(judgments: Judgments, run: Run) -> list[UnjudgedQuery]:

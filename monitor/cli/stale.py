@@ -27,16 +27,16 @@ def show_stale(config_path: Path, monitor: str | None, since: str, *, as_json: b
 
 
 def _print_documents(found: Staleness) -> None:
-    since = format_time(max(found.since, found.watched_since))
+    since = format_time(found.since)
     documents = counted(len(found.documents), "relevant document")
-    print_line(f"{found.monitor}: {documents} in no answer since {since}")
+    print_line(f"{found.monitor}: {documents} returned before {since}, but not since")
     if not found.documents:
         return
     rows = [
         (
             truncate(one.doc_id, 40),
             truncate(one.title, 40),
-            format_time(one.last_returned_at) if one.last_returned_at else "never",
+            format_time(one.last_returned_at),
             one.relevant_to,
         )
         for one in found.documents[:_SHOWN]

@@ -231,6 +231,7 @@ def test_a_live_set_that_drops_its_broken_queries_has_not_recovered(watched):
 
 def test_a_discontinued_document_takes_one_line(watched):
     queries = [{"id": f"q{n}", "query": f"about q{n}", "relevant": [f"q{n}-a"]} for n in range(8)]
+    queries[0]["relevant"].append("never-returned")
     (watched.folder / "one.json").write_text(json.dumps(queries))
     keys = {"judgments": "one.json", "rules": ["hit_rate@3 >= 0.9"]}
     watched.write(**keys)
