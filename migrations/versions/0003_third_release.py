@@ -1,6 +1,8 @@
 """Every change of format between releases 0.2 and 0.3, stored JSON included."""
 
 import json
+import sqlite3
+import zlib
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from os.path import relpath
@@ -8,6 +10,7 @@ from pathlib import PurePath
 from typing import Any
 from uuid import uuid4
 
+import numpy as np
 import sqlalchemy as sa
 from alembic import op
 
@@ -26,6 +29,8 @@ def upgrade() -> None:
     _add_database_id()
     _rewrite_json("monitors", "state", _drop_rules_without_subject)
     _rewrite_json("monitors", "state", _open_pages)
+    _rewrite_json("monitors", "state", _record_accepted_size)
+    _drop_own_delays()
 
 
 def _sql(statement: str, **values: Any) -> "sa.CursorResult[*tuple[Any, ...]]":
@@ -107,3 +112,24 @@ def _open_pages(state: Json, _row: sa.Row[Any]) -> None:
                     "incident": one["incident"],
                     "alert": {**one["alert"], "annotations": {}},
                 }
+
+
+def _record_accepted_size(state: Json, _row: sa.Row[Any]) -> None:
+    state["accepted_size"] = state.get("shrunk_from", 0)
+
+
+def _drop_own_delays() -> None:
+    """A latency that release 0.2 hid, as distorted by its own delay, becomes unknown."""
+    delayed = "FROM latencies WHERE own_delays IS NOT NULL"
+    update = "UPDATE latencies SET packed = :packed WHERE series_id = :series AND run_id = :run"
+    for series in _sql(f"SELECT DISTINCT series_id {delayed}").scalars().all():
+        rows = _sql(f"SELECT run_id, packed, own_delays {delayed} AND series_id = :id", id=series)
+        for run, packed, delays in rows.all():
+            seconds = np.frombuffer(packed, "<f2").copy()
+            least = np.maximum(seconds - np.frombuffer(zlib.decompress(delays), "<f2"), 0)
+            seconds[seconds > np.maximum(least * 1.2, least + 0.01)] = np.nan
+            if seconds.tobytes() != packed:
+                _sql(update, packed=seconds.tobytes(), series=series, run=run)
+    # An older SQLite cannot drop a column, and keeps it unused.
+    if op.get_bind().dialect.name != "sqlite" or sqlite3.sqlite_version_info >= (3, 35):
+        op.drop_column("latencies", "own_delays")

@@ -49,15 +49,18 @@ def count_failures(before: Mapping[str, int], result: RunResult) -> Mapping[str,
 
 
 def shrunk_from(before: int, result: RunResult, history: History) -> int:
-    """How many queries could be scored before the set lost a large part of them; else 0."""
-    usual = before or (_size(history.runs[-1].judgments) if history.runs else 0)
-    lost = usual - _size(result.run.judgments)
+    """The set's accepted size if it has lost a large part of it; else 0.
+
+    That size is `before` or, where none is known yet, the last run's.
+    """
+    usual = before or (set_size(history.runs[-1].judgments) if history.runs else 0)
+    lost = usual - set_size(result.run.judgments)
     if result.run.judgments.live and lost < _LIVE_VARIATION and 2 * lost <= usual:
         return 0
     return usual if lost >= 2 and lost / usual >= _LARGE_LOSS else 0
 
 
-def _size(judgments: Judgments) -> int:
+def set_size(judgments: Judgments) -> int:
     """A query whose documents were retired has not been lost."""
     return int(scorable(judgments).sum()) + len(judgments.retired)
 

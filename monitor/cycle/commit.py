@@ -15,6 +15,7 @@ from monitor.alerting.conditions import (
     breach_key,
     conditions,
     count_failures,
+    set_size,
     shrunk_from,
 )
 from monitor.alerting.messages import AlertContext
@@ -212,7 +213,7 @@ class RunTransaction:
         connection, monitor = self.connection, self.monitor
         before, path = self.stored.state, str(self.config.path.absolute())
         failure_runs = count_failures(before.failure_runs, result)
-        shrunk = shrunk_from(before.shrunk_from, result, self.history)
+        shrunk = shrunk_from(before.accepted_size, result, self.history)
         shrunk = 0 if before.shrink_accepted else shrunk
         faults = self._faults(result)
         deploy = cache(partial(deploy_before, connection, monitor.name))
@@ -246,6 +247,7 @@ class RunTransaction:
         return replace(
             state,
             failure_runs=failure_runs,
+            accepted_size=max(before.accepted_size, shrunk, set_size(result.run.judgments)),
             shrunk_from=shrunk,
             source_faults=monitor.source_faults,
             shrink_accepted=False,

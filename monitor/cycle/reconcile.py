@@ -170,7 +170,9 @@ def accept(
         step.dismiss([alert_key(AlertName.JUDGMENTS)], why)
     state = end_step(connection, config, stored, step, now)
     if judgments:
-        state = replace(state, shrunk_from=0, shrink_accepted=monitor.live is not None)
+        state = replace(
+            state, accepted_size=0, shrunk_from=0, shrink_accepted=monitor.live is not None
+        )
     rule_states = {
         **state.rule_states,
         **{rule.key: accepted_state(rule, history) for rule in rules},

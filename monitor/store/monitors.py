@@ -52,7 +52,8 @@ class MonitorState:
     recheck_at: datetime | None = None
     alerts: Mapping[str, AlertState] = field(default_factory=dict)
     failure_runs: Mapping[str, int] = field(default_factory=dict)
-    shrunk_from: int = 0  # the number of scored queries before a large part was lost
+    accepted_size: int = 0  # the most queries that could be scored since the last `accept`
+    shrunk_from: int = 0  # that size while a large part of it is lost
     source_faults: tuple[str, ...] = ()  # why live judgments could not be refreshed
     shrink_accepted: bool = False  # the next run takes live judgments however few they are
     rule_states: Mapping[str, RuleState] = field(default_factory=dict)

@@ -219,7 +219,6 @@ latencies = Table(
     metadata,
     *_key("series_id", "run_id"),
     _required("packed", LargeBinary),
-    Column("own_delays", LargeBinary),  # compressed, as most are 0
 )
 
 spans = Table(

@@ -2,8 +2,10 @@
 
 import json
 import sqlite3
+import zlib
 from contextlib import closing
 
+import numpy as np
 import pytest
 from sqlalchemy import func, select
 
@@ -163,3 +165,15 @@ def test_each_monitor_gets_the_name_of_its_config_s_file_as_its_id(connection):
     for stored in monitors.find_all(connection).values():
         assert (stored.state.config.id, stored.state.config.file) == ("monitor.yaml",) * 2
         assert stored.state.overdue_at > stored.state.latest.started_at
+
+
+def test_a_latency_that_our_own_delay_distorted_becomes_unknown(site, tmp_path):
+    if not site.database_url.startswith("sqlite"):
+        pytest.skip("the rows are edited with sqlite3")
+    packed, delays = np.array([0.5, 0.5], "<f2"), np.array([0.4, 0.01], "<f2")
+    with closing(sqlite3.connect(tmp_path / "monitor.db")) as old, old:
+        values = packed.tobytes(), zlib.compress(delays.tobytes())
+        old.execute("UPDATE latencies SET packed = ?, own_delays = ?", values)
+    with Database(site.database_url) as database, database.write() as connection:
+        stored = set(connection.scalars(select(schema.latencies.c.packed)))
+    assert stored == {np.array([np.nan, 0.5], "<f2").tobytes()}
