@@ -353,6 +353,16 @@ def test_recovery_resolves_each_breach_once_and_leaves_the_budget_spent(upgraded
     assert upgraded.pagerduty_events() == sorted([("resolve", THRESHOLD), ("resolve", REGRESSION)])
 
 
+def test_a_page_that_two_alerts_share_closes_with_the_last_of_them(installation):
+    installation.restore()
+    old, new = (f'"page":{{"key":"{key}"' for key in (REGRESSION, BUDGET))
+    installation.sql(f"UPDATE monitors SET state = replace(state, '{old}', '{new}')")
+    installation.is_broken = False
+    installation.record(runs=4)
+    assert installation.open_incidents() == {BUDGET}
+    assert installation.pagerduty_events() == [("resolve", THRESHOLD)]
+
+
 def test_the_budget_resolves_once_too_when_the_breach_has_left_its_window(installation):
     installation.restore(age=timedelta(days=8))
     installation.is_broken = False
