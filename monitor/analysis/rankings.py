@@ -12,7 +12,7 @@ from monitor.model.judgments import Document, Query, is_relevant
 from monitor.model.measure import Measure
 from monitor.model.run import Run
 from monitor.scoring.answers import score_run
-from monitor.scoring.passages import marked_passages, match_answer
+from monitor.scoring.passages import MarkedText, marked_passages, match_answer
 from monitor.text import truncate
 
 FindDocuments = Callable[[Iterable[str]], Mapping[str, Document]]
@@ -41,17 +41,11 @@ class Hit:
 
 
 @dataclass(frozen=True)
-class MarkedText:
-    text: str
-    found: bool
-
-
-@dataclass(frozen=True)
 class MarkedPassage:
     """An expected passage, in parts that the top k hold or lack. They hold `share` of it."""
 
     share: float
-    parts: tuple[MarkedText, ...]
+    parts: Sequence[MarkedText]
 
 
 @dataclass(frozen=True)
@@ -98,11 +92,10 @@ def side_by_side(
     query_ids: Sequence[str],
     find_documents: FindDocuments,
 ) -> tuple[SideBySide, ...]:
-    builders = [
-        _SideBySideBuilder(before, after, measure, after.judgments.query(q)) for q in query_ids
-    ]
-    documents = find_documents({doc for builder in builders for doc in builder.shown})
-    return tuple(builder.build(documents) for builder in builders)
+    return tuple(
+        _QueryRankings(before, after, measure, query_id, find_documents).side_by_side()
+        for query_id in query_ids
+    )
 
 
 def asked_alike(run: Run, query: Query) -> bool:
@@ -110,10 +103,13 @@ def asked_alike(run: Run, query: Query) -> bool:
     return query.id in run.judgments.positions and run.judgments.query(query.id).text == query.text
 
 
-class _SideBySideBuilder:
-    """Finds the documents to show for a query first, so that their titles are read at once."""
+class _QueryRankings:
+    """One query's answers in two runs, with the judgments and documents needed to show them."""
 
-    def __init__(self, before: Run | None, after: Run, measure: Measure, query: Query) -> None:
+    def __init__(
+        self, before: Run | None, after: Run, measure: Measure, query_id: str, find: FindDocuments
+    ) -> None:
+        query = after.judgments.query(query_id)
         usable = before and measure.stage in before.answers and asked_alike(before, query)
         self._before, self._after = before if usable else None, after
         self._measure, self._query = measure, query
@@ -125,9 +121,10 @@ class _SideBySideBuilder:
         answered = self._answer(after).outcome is Outcome.OK
         relevant = after.judgments.relevant(query.id) if answered and not self._by_text else ()
         self._missed = self._ranks.missed(relevant, measure.k)
-        self.shown = [*old[: self._depth], *new[: self._depth], *self._missed[:_MOST_MISSED]]
+        shown = {*old[: self._depth], *new[: self._depth], *self._missed[:_MOST_MISSED]}
+        self._titles = {doc: document.title for doc, document in find(shown).items()}
 
-    def build(self, documents: Mapping[str, Document]) -> SideBySide:
+    def side_by_side(self) -> SideBySide:
         others = {
             stage: ranks(answers[self._query.id].ids)
             for stage, answers in self._after.answers.items()
@@ -135,7 +132,7 @@ class _SideBySideBuilder:
         }
         missed = (
             Missed(
-                **vars(self._hit(doc, self._ranks.after.get(doc), self._ranks.before, documents)),
+                **vars(self._hit(doc, self._ranks.after.get(doc), self._ranks.before)),
                 stage_ranks={stage: at[doc] for stage, at in others.items() if doc in at},
             )
             for doc in self._missed[:_MOST_MISSED]
@@ -143,8 +140,8 @@ class _SideBySideBuilder:
         return SideBySide(
             self._query.id,
             self._query.text,
-            self._ranking(self._before, self._after, documents) if self._before else None,
-            self._ranking(self._after, self._before, documents),
+            self._ranking(self._before, self._after) if self._before else None,
+            self._ranking(self._after, self._before),
             tuple(missed),
             len(self._missed),
             bool(self._grades) or self._query.id in self._after.judgments.passages,
@@ -153,18 +150,16 @@ class _SideBySideBuilder:
     def _answer(self, run: Run | None) -> Answer:
         return run.answers[self._measure.stage][self._query.id] if run else Answer()
 
-    def _ranking(
-        self, run: Run, other: Run | None, documents: Mapping[str, Document]
-    ) -> GradedRanking:
+    def _ranking(self, run: Run, other: Run | None) -> GradedRanking:
         judgments, answer, score = self._after.judgments, self._answer(run), nan
         if self._measure.is_scored:
             scores = score_run(run, judgments, self._measure)
             score = float(scores[judgments.positions[self._query.id]])
         if self._by_text and answer.texts:
-            hits = self._chunks(answer, self._answer(other), documents)
+            hits = self._chunks(answer, self._answer(other))
         else:
             others = ranks(self._answer(other).ids)
-            hits = (self._hit(doc, at, others, documents) for at, doc in enumerate(answer.ids, 1))
+            hits = (self._hit(doc, at, others) for at, doc in enumerate(answer.ids, 1))
         return GradedRanking(
             score=None if isnan(score) else score,
             outcome=answer.outcome,
@@ -174,34 +169,24 @@ class _SideBySideBuilder:
             passages=self._passages(answer),
         )
 
-    def _hit(
-        self,
-        doc: str,
-        rank: int | None,
-        other: Mapping[str, int],
-        documents: Mapping[str, Document],
-    ) -> Hit:
+    def _hit(self, doc: str, rank: int | None, other: Mapping[str, int]) -> Hit:
         grade = self._grades.get(doc)
         relevant = grade is not None and is_relevant(grade, self._after.judgments.relevant_from)
-        title = documents.get(doc, Document()).title
+        title = self._titles.get(doc, "")
         return Hit(doc, title, grade, relevant, rank, other.get(doc), "")
 
-    def _chunks(
-        self, answer: Answer, other: Answer, documents: Mapping[str, Document]
-    ) -> Iterator[Hit]:
+    def _chunks(self, answer: Answer, other: Answer) -> Iterator[Hit]:
         flags = relevant_hits(self._after.judgments, self._query.id, answer, self._measure)
         others = ranks(other.keys)
         for rank, ((doc, text), relevant) in enumerate(zip(answer.chunks, flags, strict=False), 1):
-            title, excerpt = documents.get(doc, Document()).title, truncate(text, _LONGEST_EXCERPT)
+            title, excerpt = self._titles.get(doc, ""), truncate(text, _LONGEST_EXCERPT)
             yield Hit(doc, title, float(relevant), relevant, rank, others.get(text or doc), excerpt)
 
     def _passages(self, answer: Answer) -> tuple[MarkedPassage, ...]:
-        judgments, query, texts = self._after.judgments, self._query.id, answer.texts
+        judgments, query, k = self._after.judgments, self._query.id, self._measure.k
         if query not in judgments.passages or answer.outcome is not Outcome.OK:
             return ()
-        shares = match_answer(judgments, query, texts).shares(self._measure.k)
-        marked = marked_passages(judgments, query, texts[: self._measure.k])
+        shares = match_answer(judgments, query, answer.texts).shares(k)
         return tuple(
-            MarkedPassage(share, tuple(MarkedText(*part) for part in parts))
-            for share, parts in zip(shares, marked, strict=True)
+            map(MarkedPassage, shares, marked_passages(judgments, query, answer.texts[:k]))
         )

@@ -18,7 +18,7 @@ from monitor.analysis.explain import (
 )
 from monitor.analysis.explain import explain as explain_run
 from monitor.analysis.lookup import find_query
-from monitor.analysis.rankings import GradedRanking, Hit, MarkedText, Missed, SideBySide
+from monitor.analysis.rankings import GradedRanking, Hit, Missed, SideBySide
 from monitor.cli.live import ask
 from monitor.cli.loading import load_for_database, load_leniently, require_database
 from monitor.cli.options import config_argument, json_option, monitor_option
@@ -40,6 +40,7 @@ from monitor.model.errors import InputError
 from monitor.model.incident import describe_deploy
 from monitor.model.run import UNSTORED, Run
 from monitor.scoring.notes import probes_note
+from monitor.scoring.passages import MarkedText
 from monitor.store.errors import StoreError
 from monitor.text import format_time, truncate
 

@@ -1,6 +1,7 @@
 """Matching a query's hits with its passages, by their text alone. No text is matched twice."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 from operator import or_
 from typing import NamedTuple
@@ -37,7 +38,8 @@ class Match(NamedTuple):
         return sum(self.shares(k)) / len(self.covered) if self.covered else 0.0
 
 
-class Part(NamedTuple):
+@dataclass(frozen=True)
+class MarkedText:
     """A piece of a passage, which the hits hold or lack."""
 
     text: str
@@ -50,7 +52,9 @@ def match_answer(judgments: Judgments, query_id: str, texts: Sequence[str]) -> M
     return matcher.match(tuple(texts)) if matcher else Match((False,) * len(texts), (), ())
 
 
-def marked_passages(judgments: Judgments, query_id: str, texts: Sequence[str]) -> list[list[Part]]:
+def marked_passages(
+    judgments: Judgments, query_id: str, texts: Sequence[str]
+) -> list[list[MarkedText]]:
     """Each of the query's passages, cut into the parts that these hits hold and lack."""
     matcher = matchers(judgments).get(query_id)
     return matcher.mark(tuple(texts)) if matcher else []
@@ -78,13 +82,13 @@ class Matcher:
             match = self._answers[key] = self._match(texts)
         return match
 
-    def mark(self, texts: tuple[str, ...]) -> list[list[Part]]:
+    def mark(self, texts: tuple[str, ...]) -> list[list[MarkedText]]:
         marked = []
         for number, overlaps in enumerate(self._overlaps(texts)):
             pattern, text = self._patterns[number], self._passages[number].text
             found = self._found(number, overlaps, texts, self._counted(number, overlaps))[-1]
             if found in (0, pattern.all):
-                marked.append([Part(text, bool(found))])
+                marked.append([MarkedText(text, bool(found))])
             else:
                 marked.append(list(_parts(text, found)))
         return marked
@@ -142,12 +146,12 @@ class Matcher:
         return found
 
 
-def _parts(text: str, found: int) -> Iterator[Part]:
+def _parts(text: str, found: int) -> Iterator[MarkedText]:
     offsets = [0, *letter_offsets(text)[1:], len(text)]
     cuts = [0, *(offsets[edge] for edge in chain.from_iterable(stretches(found))), len(text)]
     for number, (start, end) in enumerate(pairwise(cuts)):
         if start < end:
-            yield Part(text[start:end], number % 2 == 1)
+            yield MarkedText(text[start:end], number % 2 == 1)
 
 
 # An edit of the judgments leaves the other queries their matchers.

@@ -11,7 +11,7 @@ import pytest
 
 from monitor.model.judgments import Passage
 from monitor.scoring import passages as matching
-from monitor.scoring.passages import marked_passages, match_answer
+from monitor.scoring.passages import MarkedText, marked_passages, match_answer
 from monitor.scoring.text import count_words
 from tests.support import chunking
 from tests.support.chunking import by_passages
@@ -170,7 +170,7 @@ def test_the_marked_parts_join_to_the_passage():
     parts, whole = marked_passages(judgments, "q", [f"Heading\n{REFUNDS.upper()}"])
     assert "".join(part.text for part in parts) == passage
     assert [part.text.strip() for part in parts if part.found] == [REFUNDS]
-    assert whole == [("99.9%", False)]
+    assert whole == [MarkedText("99.9%", found=False)]
 
 
 @pytest.mark.parametrize("length", [300, 12_000])
