@@ -4,7 +4,19 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 
 from benchmarks.chaos.edits import FLAPPING_QUERIES
-from benchmarks.chaos.world import BREACH, EDITED, FLAPPING, PERMANENT, STALE, still_open
+from benchmarks.chaos.world import (
+    ACCEPTED,
+    BREACH,
+    BROKEN_FILE,
+    EDITED,
+    FLAPPING,
+    NEIGHBOUR,
+    PERMANENT,
+    SILENCED,
+    STALE,
+    still_open,
+)
+from benchmarks.contradictions import contradictions
 from monitor.store import history, monitors, runs
 from tests.support.watched import good
 
@@ -18,7 +30,13 @@ _OUTAGE_SLACK = 20
 def audit(record):
     """Counts of what happened, and a sentence for each fault."""
     counts = Counter(kills=len(record.kills), incidents=len(record.incidents))
-    counts.update({"database outages": len(record.outages), **record.counts})
+    counts.update(
+        {
+            "database outages": len(record.outages),
+            "folders lost": len(record.lost_folders),
+            **record.counts,
+        }
+    )
     faults, expected = list(record.faults), {}
     with record.database.read() as connection:
         for name in FLAPPING:
@@ -29,14 +47,21 @@ def audit(record):
             counts["firings"] += sum(expected[name])
         for name in EDITED:
             verdicts = _verdicts(connection, monitors.find(connection, name))
-            faults += [f"{name}: {fault}" for fault in audit_verdicts(verdicts, record.incidents)]
+            found = audit_verdicts(verdicts, _as_due(name, record.incidents))
+            if not any(start < record.incidents[0].broke_at for start, _, _ in verdicts):
+                found.append("its first runs were deleted")
+            faults += [f"{name}: {fault}" for fault in found]
             counts["runs stored"] += len(verdicts)
+    faults += audit_neighbour(record.world.neighbour_receiver.alerts)
     crashes = [*record.kills, *(moment for outage in record.outages for moment in outage)]
     for name, receiver in record.world.receivers.items():
         messages = with_labels(receiver.default.messages)
         repeats, found = audit_order(messages, crashes)
         found += audit_flapping(messages, expected if name in PERMANENT else {})
         found += audit_incidents(messages, record.incidents)
+        found += audit_silences(messages, record.incidents)
+        found += audit_broken(messages, record.lost_folders)
+        found += audit_words(messages)
         found += audit_stale(messages, record.outages, must_close=name in PERMANENT)
         faults += [f"{name}: {fault}" for fault in found]
         counts["receiver failures"] += receiver.default.failures
@@ -101,6 +126,14 @@ def _verdicts(connection, monitor):
         (start := run.started_at.timestamp(), start + run.duration, status.verdict)
         for run in runs.latest(connection, monitor.id, 10**9)
         for status in history.verdicts_at(connection, monitor.id, run.run_id).values()
+    ]
+
+
+def _as_due(monitor, incidents):
+    """The incidents as a monitor should see them. Once it is accepted, an incident is over."""
+    return [
+        one._replace(repaired_at=one.handled_at) if monitor == ACCEPTED and one.handled_at else one
+        for one in incidents
     ]
 
 
@@ -187,7 +220,9 @@ def audit_incidents(messages, incidents):
     faults = []
     for message in ours:
         at = message.happened_at or message.at
-        incident = next((one for one in incidents if one.broke_at <= at <= one.resolved_at), None)
+        is_accepted = "accepted" in message.summary or not message.summary
+        due = _as_due(message.monitor, incidents) if is_accepted else incidents
+        incident = next((one for one in due if one.broke_at <= at <= one.resolved_at), None)
         if message.firing:
             if incident is None:
                 faults.append(f"a false page: {message}")
@@ -203,6 +238,54 @@ def _is_handed_on(resolve, messages):
     same = [m for m in messages if m.monitor == resolve.monitor and m.firing and m.at <= resolve.at]
     fired = next(message for message in same if message.identity == resolve.identity)
     return any(later.at > fired.at and later.severity != fired.severity for later in same)
+
+
+def audit_silences(messages, incidents):
+    """No receiver first hears of a silenced alert while the silence is in force."""
+    first = {m.identity: m for m in reversed(messages) if m.monitor == SILENCED and m.firing}
+    return [
+        f"a page in spite of a silence: {message}"
+        for message in first.values()
+        for one in incidents
+        if one.handled_at
+        and message.alertname == BREACH
+        and message.happened_at >= one.broke_at
+        and one.handled_at < message.at < one.repaired_at
+    ]
+
+
+def audit_broken(messages, lost_folders):
+    """A file is reported as broken only while its folder is away."""
+    return [
+        f"Broken with no lost folder: {message}"
+        for message in messages
+        if message.alertname == BROKEN_FILE
+        and message.firing
+        and not any(start <= message.happened_at <= end for start, end in lost_folders)
+    ]
+
+
+def audit_words(messages):
+    """No message contradicts itself, takes a monitor for removed, or is the neighbour's."""
+    faults = []
+    for message in messages:
+        found = contradictions(f"{message.summary}\n{message.description}")
+        faults += [f"a contradiction ({one}): {message}" for one in found]
+        if "removed from the config" in message.summary:
+            faults.append(f"taken for removed: {message}")
+        if message.monitor == NEIGHBOUR:
+            faults.append(f"another config's message: {message}")
+    return faults
+
+
+def audit_neighbour(alerts):
+    """The neighbour's receiver hears of its lasting breach, and of no other config's alerts."""
+    heard = {
+        (alert["labels"]["monitor"], alert["status"])
+        for alert in alerts
+        if (alert["labels"]["monitor"], alert["labels"]["alertname"]) != (NEIGHBOUR, STALE)
+    }
+    return [] if heard == {(NEIGHBOUR, "firing")} else [f"the neighbour heard {sorted(heard)}"]
 
 
 def audit_stale(messages, outages, *, must_close):

@@ -1,8 +1,9 @@
 """The daemons' config and judgments, and the random edits that people make during an incident."""
 
 import json
+from contextlib import contextmanager
 
-from benchmarks.chaos.world import EDITED, FLAPPING, PERMANENT, TEAMS
+from benchmarks.chaos.world import ACCEPTED, EDITED, FLAPPING, PERMANENT, TEAMS
 from tests.support.notifications import ROUTING_KEY
 from tests.support.processes import free_port
 from tests.support.watched import good, monitor_section, write_judgments
@@ -31,7 +32,7 @@ class Configs:
         self._has_extra_queries = False
         self._database_url, self._world = database_url, world
         for folder in folders:
-            folder.mkdir()
+            (folder / "teams").mkdir(parents=True)
             write_judgments(folder, FLAPPING_QUERIES)
         self.save()
 
@@ -57,7 +58,17 @@ class Configs:
         ]
         for path, port in self.paths.items():
             _replace(path.with_name("edited.json"), queries)
+            _replace(path.with_name("teams") / "team.yaml", self._included_file())
             _replace(path, self._config(port))
+
+    @contextmanager
+    def without_included_folder(self):
+        """As after a mount has failed."""
+        for path in self.paths:
+            path.with_name("teams").rename(path.with_name("unmounted"))
+        yield
+        for path in self.paths:
+            path.with_name("unmounted").rename(path.with_name("teams"))
 
     def _edit_rule(self, dice):
         changes = {
@@ -84,21 +95,22 @@ class Configs:
         searches = self._world.searches
         # So often that most kills land inside a run or a delivery.
         monitors = [monitor_section(searches[n].url, name=n, every="200ms") for n in FLAPPING]
-        for name in EDITED:
-            rule = {key: value for key, value in self.rules[name].items() if value}
-            keys = {
-                "name": name,
-                "every": "500ms",
-                "judgments": "edited.json",
-                "rules": [rule, MILD_RULE],
-            }
-            monitors.append(monitor_section(searches[name].url, **keys))
+        monitors += [self._edited(name, "edited.json") for name in EDITED if name != ACCEPTED]
         return {
             "database": self._database_url,
             "listen": f"127.0.0.1:{port}",
+            "include": "teams/*.yaml",
             "monitors": monitors,
             "alerts": [self._receiver(name) for name in self.receivers],
         }
+
+    def _included_file(self):
+        return {"monitors": [self._edited(ACCEPTED, "../edited.json")]}
+
+    def _edited(self, name, judgments):
+        rule = {key: value for key, value in self.rules[name].items() if value}
+        keys = {"name": name, "every": "500ms", "judgments": judgments, "rules": [rule, MILD_RULE]}
+        return monitor_section(self._world.searches[name].url, **keys)
 
     def _receiver(self, name):
         receiver = {"name": name, "url": self._world.receivers[name].url, "timeout": "2s"}

@@ -9,23 +9,30 @@ from collections import Counter
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 from benchmarks.chaos.edits import BROKEN, MILD_RULE, Configs
+from benchmarks.chaos.neighbour import Neighbour
 from benchmarks.chaos.world import (
+    ACCEPTED,
     BREACH,
+    BROKEN_FILE,
     EDITED,
     PERMANENT,
+    SILENCED,
     STALE,
     TEAMS,
     World,
     run_world,
     still_open,
 )
+from monitor.model.schedule import utc_now
 from monitor.store import monitors, outbox
 from monitor.store.database import Database
 from monitor.store.errors import StoreError
+from monitor.store.events import unexpired_silences
 from tests.support.postgres import run_postgres
-from tests.support.processes import Process, wait_for
+from tests.support.processes import Process, fetch, fetch_json, wait_for
 from tests.support.watched import bad, good, only
 
 _KILLS_PER_INCIDENT = 10
@@ -40,12 +47,16 @@ class Period(NamedTuple):
 
 
 class Incident(NamedTuple):
-    """When the edited monitors' retriever broke, paged, was repaired, and had been resolved."""
+    """When the edited monitors' retriever broke, paged, was repaired, and had been resolved.
+
+    On-call silences and accepts in some incidents, at `handled_at`.
+    """
 
     broke_at: float
     paged_at: float
     repaired_at: float
     resolved_at: float
+    handled_at: float | None = None
 
 
 @dataclass
@@ -56,6 +67,7 @@ class Record:
     world: World
     kills: list = field(default_factory=list)
     outages: list = field(default_factory=list)
+    lost_folders: list = field(default_factory=list)
     incidents: list = field(default_factory=list)
     counts: Counter = field(default_factory=Counter)
     faults: list = field(default_factory=list)
@@ -66,7 +78,8 @@ def storm(folder, kind, kills, seed, long_outage_every=3):
     """Gives the record once the storm is over and every alert has settled.
 
     Every ten kills make an incident, which has a short database outage. The first incident, and
-    every `long_outage_every` after it, has a long one too; 0 means none.
+    every `long_outage_every` after it, has a long one too; 0 means none. The first of every three
+    also loses an included folder, and comes after a short incident that on-call handles.
     """
     dice = random.Random(seed)
     with ExitStack() as stack:
@@ -76,12 +89,18 @@ def storm(folder, kind, kills, seed, long_outage_every=3):
         record = Record(stack.enter_context(Database(url, read_only=True)), world)
         replicas = [folder / name for name in (("one", "two") if postgres else ("one",))]
         configs = Configs(replicas, url, world)
+        neighbour = Neighbour(folder, url, world)
         with ExitStack() as running:
             daemons = [running.enter_context(_Daemon(path)) for path in configs.paths]
             director = _Director(record, configs, daemons, postgres, dice)
+            if postgres:  # SQLite takes one daemon only
+                running.enter_context(_Daemon(neighbour.path))
             for number, done in enumerate(range(0, kills, _KILLS_PER_INCIDENT)):
                 is_long = bool(long_outage_every) and number % long_outage_every == 0
-                director.incident(min(kills - done, _KILLS_PER_INCIDENT), long_outage=is_long)
+                if is_third := number % 3 == 0:
+                    director.handled_incident(neighbour)
+                count = min(kills - done, _KILLS_PER_INCIDENT)
+                director.incident(count, long_outage=is_long, lost_folder=is_third)
             director.settle()
             for daemon in daemons:
                 record.faults += daemon.logged_faults()
@@ -112,12 +131,11 @@ class _Director:
         self._record, self._world, self._configs = record, record.world, configs
         self._daemons, self._postgres, self._dice = daemons, postgres, dice
 
-    def incident(self, kills, *, long_outage):
-        search, configs = self._world.searches[EDITED[0]], self._configs
-        self._expect("the edited monitors to pass", lambda: self._have_passed(EDITED))
-        broke_at, search.ranker = time.time(), only(BROKEN, bad)
-        self._expect("each receiver to be paged", self._all_are_paged)
-        paged_at = time.time()
+    def incident(self, kills, *, long_outage, lost_folder):
+        configs = self._configs
+        broke_at, paged_at = self._break()
+        if lost_folder:
+            self._lose_folder()
         for number in range(kills):
             self._record.counts["config edits"] += configs.edit(self._dice)
             self._kill(self._dice.choice(self._daemons))
@@ -129,9 +147,86 @@ class _Director:
         configs.lacks_broken_queries = False
         configs.save()
         self._expect("each receiver to hold a page of the new severity", self._all_are_paged)
-        repaired_at, search.ranker = time.time(), good
+        self._record.incidents.append(Incident(broke_at, paged_at, *self._repair()))
+
+    def handled_incident(self, neighbour):
+        """On-call silences one monitor and accepts the other, while another config runs."""
+        configs = self._configs
+        configs.teams = {TEAMS[0]}
+        configs.save()
+        broke_at, paged_at = self._break()
+        self._record.faults += neighbour.check()
+        self._expect("the daemons to start", self._have_started)
+        for _ in range(2):  # a double tap
+            self._press(SILENCED, "silence", {"for": "2h", "reason": "being fixed"})
+        if (count := self._silences()) != 1:
+            self._record.faults.append(f"a double tap left {count} silences")
+        handled_at = time.time()
+        self._press(ACCEPTED, "accept", {"reason": "intended"})
+        # A new receiver is told of all that fires, so it shows what the silence holds.
+        configs.teams = {TEAMS[0], TEAMS[1]}
+        configs.save()
+        self._kill(self._dice.choice(self._daemons))
+        left = [(ACCEPTED, MILD_RULE["severity"])]
+        self._expect("the new receiver to be told", lambda: self._breaches(TEAMS[1]) == left)
+        self._expect("the accepted alert to resolve", self._is_accepted)
+        self._record.incidents.append(Incident(broke_at, paged_at, *self._repair(), handled_at))
+        if self._silences():
+            self._record.faults.append("a silence outlasted its incident")
+        self._record.counts["incidents handled"] += 1
+
+    def _break(self):
+        """Gives the times at which the edited monitors' retriever broke, and had paged."""
+        self._expect("the edited monitors to pass", lambda: self._have_passed(EDITED))
+        broke_at, self._world.searches[SILENCED].ranker = time.time(), only(BROKEN, bad)
+        self._expect("each receiver to be paged", self._all_are_paged)
+        return broke_at, time.time()
+
+    def _repair(self):
+        """Gives the times at which the retriever was repaired, and the alerts had resolved."""
+        repaired_at, self._world.searches[SILENCED].ranker = time.time(), good
         self._expect("each receiver to get its resolves", self._all_are_resolved)
-        self._record.incidents.append(Incident(broke_at, paged_at, repaired_at, time.time()))
+        return repaired_at, time.time()
+
+    def _press(self, monitor, button, form):
+        """Press a button on the page of the monitor's most severe incident."""
+        url = f"http://127.0.0.1:{self._dice.choice([*self._configs.paths.values()])}"
+        (shown,) = (
+            m for m in fetch_json(f"{url}/api/monitors")["monitors"] if m["name"] == monitor
+        )
+        severity = self._configs.rules[monitor]["severity"]
+        (alert,) = (a for a in shown["alerts"] if a["alert"]["labels"]["severity"] == severity)
+        address, body = f"{url}/incidents/{alert['incident']}/{button}", urlencode(form).encode()
+        try:
+            fetch(address, body, content_type="application/x-www-form-urlencoded")
+        except OSError as error:
+            self._record.faults.append(f"{button} failed: {error}")
+
+    def _silences(self):
+        with self._record.database.read() as connection:
+            return len(unexpired_silences(connection, utc_now()))
+
+    def _is_accepted(self):
+        """PagerDuty's page stays open, as it holds the monitor's other rule too."""
+        return (ACCEPTED, self._configs.rules[ACCEPTED]["severity"]) not in self._breaches(
+            "webhook"
+        )
+
+    def _lose_folder(self):
+        """The daemons reload without it, and then start without it."""
+
+        def severities():
+            return {m.severity for m in self._open("webhook") if m.alertname == BROKEN_FILE}
+
+        self._expect("the daemons to start", self._have_started)
+        began = time.time()
+        with self._configs.without_included_folder():
+            self._expect("a warning of the lost folder", lambda: "warning" in severities())
+            for daemon in self._daemons:
+                self._kill(daemon)
+            self._expect("a page for the lost folder", lambda: "critical" in severities())
+        self._expect("the lost folder's alerts to resolve", lambda: not severities())
+        self._record.lost_folders.append(Period(began, time.time()))
 
     def settle(self):
         """A team that left may still be owed a resolve, which only a config that has it sends."""

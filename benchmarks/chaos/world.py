@@ -14,11 +14,15 @@ from tests.support.watched import bad, good, run_search
 FLAPPING = ("alpha", "beta", "gamma")
 # These share one retriever, which the storm breaks and repairs, and are edited meanwhile.
 EDITED = ("threshold", "regression")
+# On-call silences the first and accepts the second, which is in an included file.
+SILENCED, ACCEPTED = EDITED
+# The monitor of another config on the same database.
+NEIGHBOUR = "neighbour"
 # These receivers are always in the config, whereas the teams come and go.
 PERMANENT = ("webhook", "pagerduty")
 TEAMS = ("team-a", "team-b", "team-c")
 
-BREACH, STALE = "RetrievalSLOBreach", "RetrievalMonitorStale"
+BREACH, STALE, BROKEN_FILE = "RetrievalSLOBreach", "RetrievalMonitorStale", "RetrievalMonitorBroken"
 _FAILURES = (Reply(500), Reply(503), Reply(429, retry_after=1), Reply(hang=True))
 
 
@@ -39,6 +43,7 @@ class Message(NamedTuple):
     summary: str = ""
     names_groups: bool = False
     abandoned: bool = False
+    description: str = ""
 
 
 class FlappingRanker:
@@ -91,6 +96,7 @@ def _parse(body):
             datetime.fromisoformat(alert["startsAt" if firing else "endsAt"]).timestamp(),
             alert["annotations"]["summary"],
             "Breached by " in alert["annotations"]["description"],
+            description=alert["annotations"]["description"],
         )
     if body["event_action"] == "resolve":
         return Message(time.time(), False, body["dedup_key"])
@@ -111,6 +117,8 @@ class World:
 
     searches: dict
     receivers: dict
+    neighbour_search: object
+    neighbour_receiver: object
 
     def messages(self, receiver):
         return self.receivers[receiver].default.messages
@@ -133,4 +141,6 @@ def run_world(dice):
             name: stack.enter_context(run_receiver(FlakyReceiver(dice.random())))
             for name in (*PERMANENT, *TEAMS)
         }
-        yield World(searches, receivers)
+        neighbour_search = stack.enter_context(run_search())
+        neighbour_search.ranker = bad
+        yield World(searches, receivers, neighbour_search, stack.enter_context(run_receiver()))

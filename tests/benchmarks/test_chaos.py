@@ -5,7 +5,8 @@ import pytest
 
 from benchmarks.chaos import audit
 from benchmarks.chaos.storm import Incident, Period, storm
-from benchmarks.chaos.world import BREACH, STALE, FlakyReceiver, Message
+from benchmarks.chaos.world import BREACH, BROKEN_FILE, STALE, FlakyReceiver, Message
+from benchmarks.contradictions import contradictions
 from tests.support.receiver import Handler, Receiver
 
 INCIDENTS = [Incident(broke_at=10, paged_at=12, repaired_at=50, resolved_at=60)]
@@ -18,6 +19,7 @@ def test_a_short_storm_loses_nothing(tmp_path, database, long_outage_every):
     assert faults == []
     assert counts["firings"] > 0
     assert counts["config edits"] >= 3
+    assert (counts["incidents handled"], counts["folders lost"]) == (1, 1)
     assert counts.get("outages across a restart", 0) == long_outage_every
 
 
@@ -111,3 +113,40 @@ def test_the_audit_sees_a_wrong_stale_page(messages, fault):
     labelled = audit.with_labels(messages)
     faults = audit.audit_stale(labelled, [Period(10, 40)], must_close=True)
     assert_fault(faults + audit.audit_order(labelled, [])[1], fault)
+
+
+@pytest.mark.parametrize(
+    ("messages", "fault"),
+    [
+        ([firing(11), firing(11)._replace(at=30), resolve(55)], None),
+        ([resolve(30, "was accepted", monitor="regression")], None),
+        ([firing(11)._replace(at=30)], "in spite of a silence"),
+        ([resolve(30, "was accepted")], "false resolve"),
+        ([resolve(30, monitor="regression")], "false resolve"),
+        ([firing(70, alertname=BROKEN_FILE)], None),
+        ([firing(5, alertname=BROKEN_FILE)], "no lost folder"),
+        ([resolve(55, "it was removed from the config")], "taken for removed"),
+        ([firing(11, monitor="neighbour")], "another config's"),
+        ([firing(11)._replace(description="mrr@10 fell from 0.5 to 0.5")], "contradiction"),
+    ],
+)
+def test_the_audit_sees_what_on_call_and_other_configs_must_not_cause(messages, fault):
+    handled = [INCIDENTS[0]._replace(handled_at=20)]
+    faults = audit.audit_silences(messages, handled) + audit.audit_incidents(messages, handled)
+    faults += audit.audit_broken(messages, [Period(65, 75)]) + audit.audit_words(messages)
+    assert_fault(faults, fault)
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("ndcg@10 has regressed\nndcg@10 has not fallen: 2 queries got worse", 1),
+        ("ndcg@10 has regressed\nretrieve.ndcg@10 has not fallen", 0),
+        ("the answers have changed, with an overlap of 1.", 1),
+        ("the answers have changed, with an overlap of 0.1", 0),
+        ("ndcg@10 fell from 0.9 to 0.7, and words@5 rose from 20 to 30", 0),
+        ("ndcg@10 fell from 0.7 to 0.9", 1),
+    ],
+)
+def test_contradictions_are_found(text, count):
+    assert len(contradictions(text)) == count
