@@ -7,8 +7,11 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from monitor.delivery.heartbeat import HeartbeatSettings
+from monitor.delivery.senders.base import SenderSettings
+from monitor.live_sources import LiveJudgments
 from monitor.model.alert import AlertPolicy, Route
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
@@ -16,12 +19,7 @@ from monitor.model.measure import COVERAGE, WORDS, Measure
 from monitor.model.rule import Rule
 from monitor.model.schedule import Schedule, Window, utc_now
 from monitor.model.secrets import Secrets
-
-if TYPE_CHECKING:
-    from monitor.delivery.heartbeat import HeartbeatSettings
-    from monitor.delivery.senders.base import SenderSettings
-    from monitor.live_sources import LiveJudgments
-    from monitor.replay import Stage
+from monitor.replay import Stage
 
 
 @dataclass(frozen=True, eq=False)

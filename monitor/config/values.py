@@ -15,7 +15,7 @@ from monitor.model.schedule import EPOCH
 from monitor.settings import beside
 from monitor.text import closest
 
-OWN_LABELS = ("alertname", "monitor", "rule", "severity")
+_OWN_LABELS = ("alertname", "monitor", "rule", "severity")
 _LOOPBACK = "127.0.0.1"
 _ADDRESS = re.compile(r"((\[(?P<v6>[\w:.%]+)\]|(?P<host>[\w.-]*)):)?(?P<port>\d{1,5})", re.ASCII)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -40,7 +40,7 @@ def _name(text: str) -> str:
 
 
 def _label_name(name: str) -> str:
-    if name in OWN_LABELS:
+    if name in _OWN_LABELS:
         raise ValueError("every alert has this label already; give yours another name")
     if not re.fullmatch(r"(?!__)[A-Za-z_]\w*", name, re.ASCII):
         raise ValueError(

@@ -124,10 +124,11 @@ def overdue_at(monitor: Monitor, previous: RunSummary | None, now: datetime) -> 
     return max(monitor.stale_at(now), now + 2 * gap) + _OVERDUE_GRACE
 
 
-def mark_removed(connection: Connection, names: Iterable[str]) -> None:
+def mark_removed(connection: Connection, config: Config, names: Iterable[str]) -> None:
     """The daemon that ran these monitors has reloaded without them, so they are overdue at once."""
     for name in sorted(names):
-        if stored := monitors.find(connection, name, locking=True):
+        stored = monitors.find(connection, name, locking=True)
+        if stored and stored.state.config and stored.state.config.id == config.id:
             monitors.save(connection, stored, replace(stored.state, overdue_at=EPOCH))
 
 

@@ -76,7 +76,6 @@ class Daemon:
         self._runs = RunStats()
         self._faults: dict[str, str] = {}
         self._reload_asked = False
-        self._prepared_for: tuple[Config, int] | None = None
         self._watching_since = clock()
 
     async def load_state(self) -> None:
@@ -100,7 +99,7 @@ class Daemon:
             ("settle orphaned messages", 2.0, self._notifier.settle_orphans),
             ("send the heartbeat", 1, self._send_heartbeat),
             ("keep alerts firing", 30, self._stale.keep_alerts_firing),
-            ("prepare the metrics", 1, self._prepare_metrics),
+            ("prepare the metrics", 2, self._prepare_metrics),
             ("reload", 0.5, self._reload_if_changed),
             ("prune", 5, self._housekeeping.prune),
         ):
@@ -202,9 +201,7 @@ class Daemon:
 
     async def _prepare_metrics(self) -> None:
         """Hundreds of monitors can run between two scrapes, which must not wait for their lines."""
-        if self._prepared_for != (present := (self.config, self._cache.changes)):
-            self._prepared_for = present
-            await asyncio.to_thread(self.metrics.prepare)
+        await asyncio.to_thread(self.metrics.prepare)
 
     async def _send_heartbeat(self) -> None:
         if not self._runs.unstored:

@@ -68,7 +68,7 @@ class Housekeeping:
         config, db = self._config(), self._db
         await self.announce()
         if removed := set(self._removed):
-            await db.write(ownership.mark_removed, removed)
+            await db.write(ownership.mark_removed, config, removed)
             self._removed -= removed
         # A monitor that the config lacks becomes overdue with no change of its state.
         owned = self._cache.owned()

@@ -30,11 +30,11 @@ T = TypeVar("T")
 
 # Also how soon a dead replica's run is taken over, once its lease has lapsed.
 _RETRY_CLAIM = timedelta(seconds=1)
-_REPLICA_SPREAD_SECONDS = 0.2
+_MOST_CLAIM_JITTER = 0.2  # seconds
 # After our own delay has left a latency rule undecided, this many runs are made alone.
 _RUNS_ALONE = 50
 # How much of a slot a run may spend waiting for others.
-_PATIENCE = 0.25
+_SLOT_SHARE_TO_WAIT = 0.25
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,9 @@ class Runner:
         self._recorder = Recorder(
             db.database, db.owner, context.config, monitor, keeps_history=keeps_history
         )
-        # Replicas race for each run. A fixed handicap per monitor shares the monitors out, and
-        # keeps each with the replica that has its history in memory.
-        self._handicap = 0 if db.database.file else random.uniform(0, _REPLICA_SPREAD_SECONDS)
+        # Replicas race for each run. A fixed delay for each monitor shares the monitors out,
+        # and keeps each with the replica that has its history in memory.
+        self._claim_jitter = 0 if db.database.file else random.uniform(0, _MOST_CLAIM_JITTER)
         self._resources = AsyncExitStack()
         self._replayer: Replayer | None = None
         self._one_at_a_time = asyncio.Lock()
@@ -150,9 +150,9 @@ class Runner:
             self.schedule_next()
 
     async def _run_scheduled(self, forced: Trigger | None) -> None:
-        await asyncio.sleep(self._handicap)
+        await asyncio.sleep(self._claim_jitter)
         schedule, now = self.monitor.schedule, self._clock()
-        patience = (schedule.after(now) - now).total_seconds() * _PATIENCE
+        patience = (schedule.after(now) - now).total_seconds() * _SLOT_SHARE_TO_WAIT
         turn = self._context.limiter.turn(patience, alone=self._runs_alone > 0)
         async with turn, self._one_at_a_time:
             retry_at = await self._attempt(forced)

@@ -28,13 +28,11 @@ class StateCache:
     """What any process has stored, as of the last refresh or our own last commit.
 
     `loaded` says that a refresh has worked at least once, and `error` why the last one failed.
-    `changes` rises whenever a monitor's status may have changed.
     """
 
     def __init__(self, config: Callable[[], Config], db: AsyncDatabase, clock: Clock) -> None:
         self.monitors: dict[str, StoredMonitor] = {}
         self.backlogs: Sequence[Backlog] = ()
-        self.changes = 0
         self.loaded = False
         self.error: str | None = None
         self._config = config
@@ -55,10 +53,8 @@ class StateCache:
         changed = {}
         if silenced != self._silences:
             changed = {name: one.state for name, one in self.monitors.items() if one.state.firing}
-            self.changes += 1
         for name in known.keys() - found.keys():  # renamed
             self.monitors.pop(name, None)
-            self.changes += 1
         for name, stored in found.items():
             before = self.state(name)
             if stored is not known.get(name) and self.update(stored):
@@ -77,13 +73,11 @@ class StateCache:
         ):
             return False
         self.monitors[stored.name] = stored
-        self.changes += 1
         return True
 
     def forget_times(self) -> None:
         """After a step of the clock, count towards staleness from now at the latest."""
         self._statuses, self._watched_since = {}, {}
-        self.changes += 1
 
     def state(self, name: str) -> MonitorState:
         return self.monitors[name].state if name in self.monitors else _NO_STATE

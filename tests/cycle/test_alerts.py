@@ -201,7 +201,7 @@ def test_what_was_removed_resolves_only_once_no_replica_has_it(timeline, edit):
     timeline.run(bad, bad)
     old_plan = timeline.config
     timeline.configure(**edit)
-    timeline.write(mark_removed, {"help"} - {timeline.monitor.name})
+    timeline.write(mark_removed, timeline.config, {"help"} - {timeline.monitor.name})
     timeline.write(announce, old_plan, LeaseOwner("old", timedelta(minutes=1)))
     follow_the_config(timeline)
     timeline.run(bad)
