@@ -46,7 +46,7 @@ lint: .venv/has-test .venv/has-lint
 # The large packages that a few tests need, and skip without.
 engines: .venv/has-engines
 
-bench: .venv/has-test .venv/has-bench
+bench: .venv/has-test
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 drill: .venv/has-test
@@ -57,7 +57,7 @@ chaos: .venv/has-test
 
 lock: .venv/has-uv
 	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --all-extras \
-		--group test --group lint --group engines --group dense --group bench --group uv \
+		--group test --group lint --group engines --group dense --group uv \
 		--no-header --no-annotate --output-file requirements.lock
 
 .venv/has-product: pyproject.toml requirements.lock

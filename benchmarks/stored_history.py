@@ -30,7 +30,7 @@ from monitor.store.runs import slot_ms
 
 MONITOR = "search"
 EVERY = timedelta(minutes=5)
-WEEK, MONTH, YEAR = (timedelta(days=days) // EVERY for days in (7, 30, 365))
+MONTH = timedelta(days=30) // EVERY
 
 _CYCLE = 24
 # Two before the copies, and one after them for the regression rule to look back on.

@@ -253,7 +253,7 @@ class RankingReader:
         return self._hit_id(hit, exact)
 
     def _hit_id(self, hit: Any, exact: bool) -> str:
-        value = self._id.find(hit) if isinstance(hit, dict | list) else hit
+        value = self._id.find(hit) if isinstance(hit, (dict, list)) else hit
         if type(value) is str and value.isprintable() and value:
             return value
         if type(value) is int:

@@ -1,5 +1,6 @@
 """An HTTP request with placeholders in it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, NamedTuple
 from urllib.parse import quote, urlsplit
@@ -22,6 +23,7 @@ from monitor.retrievers.placeholders import (
 )
 
 _URL_SIGNS = "%/:@?&=+,;$!*'()[]"
+_PLAIN_WORDS = re.compile(r"[\w .~-]*", re.ASCII)
 
 
 class RequestSpec(NamedTuple):
@@ -82,7 +84,7 @@ def _outside_placeholders(template: str, safe: str) -> str:
 def _escape(value: str) -> str:
     if value in (".", ".."):  # as a path segment it would name another folder
         return value.replace(".", "%2E")
-    return quote(value, safe="")
+    return value.replace(" ", "%20") if _PLAIN_WORDS.fullmatch(value) else quote(value, safe="")
 
 
 def _as_typed(value: Any) -> Any:
