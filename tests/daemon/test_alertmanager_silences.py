@@ -67,7 +67,7 @@ def staging(setup, **keys):
     """A config with the same id and monitor as `setup`, and a database of its own."""
     (folder := setup.config.parent / "staging").mkdir()
     top = {"alerts": setup.top["alerts"], "listen": f"127.0.0.1:{free_port()}"}
-    return write_config(folder, setup.monitor(every="1000d"), **top, **keys)
+    return write_config(folder, setup.monitor(fire_after=1, every="1000d"), **top, **keys)
 
 
 def test_a_process_with_another_database_leaves_our_silences_alone(setup, repeating):
@@ -80,13 +80,13 @@ def test_a_process_with_another_database_leaves_our_silences_alone(setup, repeat
 async def test_a_daemon_that_cannot_read_another_database_does_not_renew_our_alerts(
     setup, repeating
 ):
-    def ends():
-        return {alert["labels"]["alertname"]: alert["endsAt"] for alert in repeating.alerts()}
+    def updated():
+        return {alert["labels"]["alertname"]: alert["updatedAt"] for alert in repeating.alerts()}
 
-    before = ends()["RetrievalSLOBreach"]
+    before = updated()["RetrievalSLOBreach"]
     async with running(staging(setup, database=f"postgresql://127.0.0.1:{free_port()}/staging")):
-        await eventually(lambda: "RetrievalMonitorStale" in ends(), "its own alert")
-    assert ends()["RetrievalSLOBreach"] == before
+        await eventually(lambda: "RetrievalMonitorStale" in updated(), "its own alert")
+    assert updated()["RetrievalSLOBreach"] == before
 
 
 def test_a_cluster_gets_one_silence_which_ends_on_every_peer(setup):

@@ -64,6 +64,25 @@ async def test_a_restart_in_an_outage_keeps_the_breach_and_says_why_it_is_blind(
         await eventually(lambda: BREACH not in ends(), "the real resolve")
 
 
+async def test_a_blind_daemon_renews_no_alert_with_labels_that_are_not_its_own(
+    setup, outage, alertmanager, receiver
+):
+    def ends():
+        return {alert["labels"]["alertname"]: alert["endsAt"] for alert in alertmanager.alerts()}
+
+    setup.top["alerts"] = [{"type": "alertmanager", "urls": [alertmanager.url]}]
+    setup.write(setup.monitor(fire_after=1, labels={"env": "production"}))
+    setup.search.ranker = bad
+    async with running(setup.config):
+        await eventually(lambda: receiver.alerts, "the page")
+    lease_end = ends()[BREACH]
+    setup.write(setup.monitor(fire_after=1))
+    with outage():
+        async with running(setup.config):
+            await eventually(lambda: STALE in ends(), "its own alert")
+    assert ends()[BREACH] == lease_end
+
+
 async def test_a_blind_daemon_does_not_wait_for_a_slot_to_say_so(setup, outage, open_incidents):
     setup.write(setup.monitor(every="3650d", recheck="1h"))
     with outage():
