@@ -99,7 +99,6 @@ class Daemon:
             ("settle orphaned messages", 2.0, self._notifier.settle_orphans),
             ("send the heartbeat", 1, self._send_heartbeat),
             ("keep alerts firing", 30, self._stale.keep_alerts_firing),
-            ("prepare the metrics", 2, self._prepare_metrics),
             ("reload", 0.5, self._reload_if_changed),
             ("prune", 5, self._housekeeping.prune),
         ):
@@ -198,10 +197,6 @@ class Daemon:
         await self._housekeeping.reconcile()
         if self._cache.loaded:
             self._notifier.post_unstored(self._stale.resolve_earlier())
-
-    async def _prepare_metrics(self) -> None:
-        """Hundreds of monitors can run between two scrapes, which must not wait for their lines."""
-        await asyncio.to_thread(self.metrics.prepare)
 
     async def _send_heartbeat(self) -> None:
         if not self._runs.unstored:

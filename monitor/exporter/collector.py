@@ -32,7 +32,6 @@ class StatusCollector:
         self._status = status
         self._clock = clock
         self._encoded: dict[bool, dict[str, _Encoded]] = {}  # by `public`, then by monitor
-        self._headers: dict[bytes, bytes] = {}
 
     def render(self, accept_header: str, *, public: bool = False) -> tuple[bytes, str]:
         """The body and its content type. A `public` one has no `by` or `where` value."""
@@ -46,28 +45,22 @@ class StatusCollector:
         last = encode(daemon_samples(status, __version__))
         return b"".join([*(p for parts in families.values() for p in parts), last]), content_type
 
-    def prepare(self) -> None:
-        """Encode what has changed, in the forms that are scraped, so that no scrape waits."""
-        status = self._status()
-        for public in list(self._encoded) or [False]:
-            self._encode_all(status, public)
-
     def _encode_all(self, status: Status, public: bool) -> dict[str, _Encoded]:
         now, known, encoded = self._clock(), self._encoded.get(public, {}), {}
         for monitor in status.monitors:
             stale, one = monitor.edited or now > monitor.stale_at, known.get(monitor.name)
             if not (one and one.monitor is monitor and one.stale == stale):
                 text = generate_latest(monitor_samples(monitor, stale=stale, public=public))
-                one = _Encoded(monitor, stale, self._by_family(text))
+                one = _Encoded(monitor, stale, _by_family(text))
             encoded[monitor.name] = one
         self._encoded[public] = encoded
         return encoded
 
-    def _by_family(self, text: bytes) -> dict[bytes, bytes]:
-        """A family may be declared only once in a body, so its lines are kept apart from that."""
-        families = {}
-        for block in (b"\n" + text[:-1]).split(b"\n" + _HELP)[1:]:
-            help_line, type_line, lines = block.split(b"\n", 2)
-            header = b"%s%s\n%s\n" % (_HELP, help_line, type_line)
-            families[self._headers.setdefault(header, header)] = lines + b"\n"
-        return families
+
+def _by_family(text: bytes) -> dict[bytes, bytes]:
+    """A family may be declared only once in a body, so its lines are kept apart from that."""
+    families = {}
+    for block in (b"\n" + text[:-1]).split(b"\n" + _HELP)[1:]:
+        help_line, type_line, lines = block.split(b"\n", 2)
+        families[b"%s%s\n%s\n" % (_HELP, help_line, type_line)] = lines + b"\n"
+    return families

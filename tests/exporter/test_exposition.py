@@ -178,8 +178,6 @@ def test_a_scrape_does_not_depend_on_those_before_it(steps, data):
     collector = StatusCollector(lambda: seen[-1], lambda: NOW)
     for step in steps:
         seen.append(Status(tuple(monitors[name][shape] for name, shape in step.items())))
-        if data.draw(st.booleans()):
-            collector.prepare()
         public = data.draw(st.booleans())
         assert collector.render("", public=public)[0].decode() == body(seen[-1], public=public)
 
