@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
 from functools import cache, partial
@@ -24,14 +24,14 @@ from monitor.config.models import Config, Monitor
 from monitor.cycle import ownership, replicas
 from monitor.cycle.baselines import baselines_after
 from monitor.cycle.fingerprint import fingerprint, is_edited
-from monitor.cycle.history import HistoryReader
+from monitor.cycle.history import read_history
 from monitor.cycle.live_judgments import LiveJudgmentsCache
 from monitor.cycle.reconcile import begin_step, end_step, follow_rule_edits
 from monitor.cycle.rule_identity import moved_keys, record_rules
 from monitor.model.alert import AlertName
 from monitor.model.incident import Fault, Firing
 from monitor.model.rule import Rule, RuleStatus, Span
-from monitor.model.run import History, RunResult, RunSummary
+from monitor.model.run import History, Run, RunResult, RunSummary
 from monitor.model.schedule import Claim, Trigger, slot_is_served, wait_is_over
 from monitor.scoring.cache import forget
 from monitor.scoring.summary import summarise
@@ -63,7 +63,7 @@ class NoRun(Enum):
 class _Cache:
     """What a monitor keeps in memory between runs, beside the cache of its judgments."""
 
-    reader: HistoryReader
+    runs: dict[int, Run] = field(default_factory=dict)
     writer: RunWriter | None = None
 
 
@@ -88,7 +88,7 @@ class Recorder:
         self.lease = f"monitor/{monitor.name}"
         self._database = database
         self._owner = owner
-        self._cache = _Cache(HistoryReader(monitor))
+        self._cache = _Cache()
         self._overruled_at: datetime | None = None
         self._live = LiveJudgmentsCache(monitor) if monitor.live else None
 
@@ -129,7 +129,9 @@ class Recorder:
                 stored = follow_rule_edits(connection, stored, monitor.rules)
                 if self._live:
                     self._live.save(connection, stored.id)
-                history = self._cache.reader.history(connection, stored)
+                history = read_history(connection, monitor, stored, self._cache.runs)
+                needed = (*history.runs, *history.baselines.values())
+                self._cache.runs = {run.run_id: run for run in needed}
                 yield RunTransaction(
                     connection,
                     self._owner,
@@ -148,12 +150,12 @@ class Recorder:
     def remember(self, result: RunResult) -> None:
         """Keep a stored run in memory, so that the next need not read it back."""
         if self._keeps_history:
-            self._cache.reader.remember(result.run)
+            self._cache.runs[result.run.run_id] = replace(result.run, latencies={}, documents={})
         else:
             self._drop_cache()
 
     def _drop_cache(self) -> None:
-        self._cache = _Cache(HistoryReader(self.monitor))
+        self._cache = _Cache()
         forget(self.monitor.judgments)
 
     def _writer(self, connection: Connection, stored: StoredMonitor, history: History) -> RunWriter:

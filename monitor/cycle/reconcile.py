@@ -10,7 +10,7 @@ from monitor.alerting.conditions import BROKEN_KEY, breach_key, broken_condition
 from monitor.alerting.routing import Routing
 from monitor.alerting.state_machine import ACCEPTED, REMOVED, AlertStep, Condition, alert_key
 from monitor.config.models import BrokenMonitor, Config, Monitor
-from monitor.cycle.history import HistoryReader
+from monitor.cycle.history import read_history
 from monitor.cycle.ownership import ours, own_broken
 from monitor.cycle.replicas import alert_keys_of_others, is_command
 from monitor.cycle.rule_identity import follow_rules, moved_alert_keys, moved_keys
@@ -160,7 +160,7 @@ def accept(
 ) -> int:
     """Make the latest run the normal of these rules, and perhaps of the judgments. Gives its id."""
     stored = follow_rule_edits(connection, monitors.lock(connection, monitor.name), monitor.rules)
-    history = HistoryReader(monitor).history(connection, stored)
+    history = read_history(connection, monitor, stored, {})
     if not history.runs:
         raise InputError(f"{monitor.name} has no stored run to accept")
     step = begin_step(connection, config, stored, now)
