@@ -24,7 +24,8 @@ from monitor.cli.output import (
     write_file,
 )
 from monitor.cli.scores import print_measures, print_worst_queries, scores_as_json
-from monitor.config.load import LoadedConfig, load_config, unreachable
+from monitor.config.load import load_config, unreachable
+from monitor.config.models import Config
 from monitor.cycle.check import check as check_monitors
 from monitor.diagnosis.describe import describe
 from monitor.model.errors import InputError, Problem
@@ -82,7 +83,7 @@ def check(
     raise SystemExit(_exit_status(results.values(), recorded=record))
 
 
-def _not_run(config: LoadedConfig, chosen: str | None) -> dict[str, list[Problem]]:
+def _not_run(config: Config, chosen: str | None) -> dict[str, list[Problem]]:
     """The monitors that cannot be checked, and why. They must not keep the others from it."""
     names = (name for name in config.names if chosen in (None, name))
     found = {name: config.problems(name) + unreachable(config, name) for name in names}

@@ -17,8 +17,8 @@ from monitor.cli.output import (
     warn,
 )
 from monitor.cli.scores import mean_ceilings
-from monitor.config.load import LoadedConfig, load_config, unreachable
-from monitor.config.models import Monitor
+from monitor.config.load import load_config, unreachable
+from monitor.config.models import Config, Monitor
 from monitor.judgments.advice import weaknesses
 from monitor.model.errors import InputError
 from monitor.model.rule import Rule
@@ -95,23 +95,23 @@ class _ConfigFacts:
     retention: str | None
 
 
-def _summarise(config: LoadedConfig, monitor_name: str | None, now: datetime) -> _ConfigFacts:
+def _summarise(config: Config, monitor_name: str | None, now: datetime) -> _ConfigFacts:
     return _ConfigFacts(
         config=str(config.path),
-        monitors=[_monitor(config, monitor, now) for monitor in config.select(monitor_name)],
+        monitors=[_monitor(monitor, now) for monitor in config.select(monitor_name)],
         receivers=[receiver.route.receiver for receiver in config.receivers],
         warnings=list(map(str, config.warnings)),
         retention=format_duration(config.retention) if config.retention else None,
     )
 
 
-def _monitor(config: LoadedConfig, monitor: Monitor, now: datetime) -> _MonitorFacts:
+def _monitor(monitor: Monitor, now: datetime) -> _MonitorFacts:
     judgments = monitor.judgments
     next_runs = [now := monitor.schedule.after(now) for _ in range(3)]
     best = {} if monitor.live else mean_ceilings(judgments, monitor.measures)
     return _MonitorFacts(
         name=monitor.name,
-        judgments=_judgments(monitor, config.origins[monitor.name].format),
+        judgments=_judgments(monitor),
         depths={stage.name or "final": stage.depth for stage in monitor.stages},
         ceilings={str(measure): value for measure, value in best.items()},
         rules=[_rule(rule, monitor) for rule in monitor.rules],
@@ -136,13 +136,13 @@ def _most_bytes_per_day(monitor: Monitor, now: datetime) -> int:
     return round(per_query * len(monitor.judgments.queries) * runs_per_day)
 
 
-def _judgments(monitor: Monitor, file_format: str) -> _JudgmentFacts:
+def _judgments(monitor: Monitor) -> _JudgmentFacts:
     judgments = monitor.judgments
     live = monitor.live.live_sources if monitor.live else []
     relevant = {query_id: len(judgments.relevant(query_id)) for query_id in judgments.query_ids}
     return _JudgmentFacts(
         files=list(map(str, monitor.judgment_files)),
-        format=file_format,
+        format=monitor.judgments_format,
         queries=len(judgments.queries),
         judged=sum(map(len, judgments.grades.values())),
         relevant=sum(relevant.values()),

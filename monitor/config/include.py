@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from monitor.config.models import BrokenMonitor, Config, Monitor, Receiver
-from monitor.config.monitors import MonitorReader, with_labels
+from monitor.config.monitors import read_monitor, with_labels
 from monitor.config.node import Findings, Node
 from monitor.config.sections import IncludedFile
+from monitor.config.sources import SourceReader
 from monitor.model.alert import AlertPolicy
 from monitor.model.errors import InputError, Problem
 from monitor.settings import beside
@@ -126,9 +127,10 @@ def owners_first(files: list[MonitorFile], running: Config | None) -> list[Monit
     return sorted(files, key=takes_a_name) if owners else files
 
 
-def read_monitors(files: list[MonitorFile], reader: MonitorReader) -> None:
+def read_monitors(files: list[MonitorFile]) -> None:
     """Fill in each file's monitors. Of two with one name, the later is an error in its file."""
     taken: dict[str, Node] = {}
+    sources = SourceReader()
     for file in files:
         for item in file.items("monitors", MOST_MONITORS - sum(len(f.monitors) for f in files)):
             names, is_taken = [item["name"], *item["previous_names"].one_or_more()], False
@@ -142,7 +144,7 @@ def read_monitors(files: list[MonitorFile], reader: MonitorReader) -> None:
                         f"the monitor on line {first.line}{place} {has} named "
                         f"`{name.value.strip()}`; rename one"
                     )
-            monitor = reader.read(item, file.policy)
+            monitor = read_monitor(item, file.policy, sources)
             if monitor and not is_taken:
                 file.monitors.append(monitor)
             elif isinstance(monitor, BrokenMonitor):

@@ -1,7 +1,7 @@
 """From a config file to a `Config`, or to all that is wrong with it."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from monitor.config.include import (
@@ -13,13 +13,12 @@ from monitor.config.include import (
     settings_of,
 )
 from monitor.config.models import BrokenMonitor, Config, Monitor, Receiver
-from monitor.config.monitors import MonitorReader, with_labels
+from monitor.config.monitors import with_labels
 from monitor.config.node import Findings, Node
 from monitor.config.receivers import LabelValues, possible_labels, read_receivers, read_windows
 from monitor.config.sections import ConfigFile
 from monitor.config.values import database_url
 from monitor.delivery.heartbeat import HeartbeatSettings
-from monitor.judgments.load import LoadedJudgments
 from monitor.model.alert import AlertPolicy
 from monitor.model.errors import InputError, Problem
 from monitor.model.secrets import Secrets
@@ -28,18 +27,10 @@ from monitor.slo.feasibility import ceiling_problem
 _MOST_RECEIVERS = 100  # in one file
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class LoadedConfig(Config):
-    """A config with its origins: judgments by monitor, and places by monitor and rule key."""
-
-    origins: Mapping[str, LoadedJudgments]
-    rule_places: Mapping[tuple[str, str], tuple[Path, int]]
-
-
-def unreachable(config: LoadedConfig, monitor_name: str | None = None) -> list[Problem]:
+def unreachable(config: Config, monitor_name: str | None = None) -> list[Problem]:
     """The rules that no ranking could meet. Commands refuse them; the daemon runs on."""
     return [
-        Problem(f"{monitor.name}: {problem}", *config.rule_places[monitor.name, rule.key])
+        Problem(f"{monitor.name}: {problem}", *monitor.rule_places[rule.key])
         for monitor in config.monitors
         if monitor_name in (None, monitor.name)
         for rule in monitor.rules
@@ -53,7 +44,7 @@ def load_config(
     strict_secrets: bool = True,
     isolate: bool = False,
     running: Config | None = None,
-) -> LoadedConfig:
+) -> Config:
     """Raises InputError with every problem. Without `strict_secrets`, unset variables only warn.
 
     With `isolate`, a problem of one monitor or one included file only puts that in `broken`.
@@ -83,11 +74,11 @@ def load_config(
     )
 
 
-def _read_config(top: Node, section: ConfigFile, running: Config | None) -> LoadedConfig:
-    reader, policy = MonitorReader(), with_labels(AlertPolicy(), section)
+def _read_config(top: Node, section: ConfigFile, running: Config | None) -> Config:
+    policy = with_labels(AlertPolicy(), section)
     main = MonitorFile(top.path.name, top.path, top.findings, policy, top)
     included = open_included(top["include"], section.include, policy, running)
-    read_monitors([main, *owners_first(included, running)], reader)
+    read_monitors([main, *owners_first(included, running)])
     read = [monitor for file in (main, *included) for monitor in file.monitors]
     if not (read or top.findings.errors or any(file.findings.errors for file in included)):
         lack = "empty" if top["monitors"].given else "missing"
@@ -100,7 +91,7 @@ def _read_config(top: Node, section: ConfigFile, running: Config | None) -> Load
     names = None if broken_files else [monitor.name for monitor in read]
     if section.password:
         top.findings.secrets.add(section.password)
-    return LoadedConfig(
+    return Config(
         path=top.path,
         id=section.id or top.path.name,
         previous_ids=section.previous_ids,
@@ -118,8 +109,6 @@ def _read_config(top: Node, section: ConfigFile, running: Config | None) -> Load
         maintenance=read_windows(top["maintenance"], names, possible),
         heartbeat=_read_heartbeat(top["heartbeat"]),
         retention=section.retention,
-        origins=reader.origins,
-        rule_places=reader.rule_places,
     )
 
 

@@ -46,6 +46,9 @@ class Monitor:
     previous_names: tuple[str, ...] = ()
     file: Path = Path()
     position: int = field(default=0, compare=False)  # in its file's `monitors`
+    judgments_format: str = field(default="", compare=False)
+    # The file and line of each rule, by its key.
+    rule_places: Mapping[str, tuple[Path, int]] = field(default_factory=dict, compare=False)
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -1,11 +1,10 @@
 """A monitor's section and its rules, with every default applied."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, timedelta
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 from cronsim import CronSim
 
@@ -15,7 +14,7 @@ from monitor.config.sections import Labelled, MonitorSection, RuleFile, RuleSect
 from monitor.config.sources import SourceReader
 from monitor.config.stages import Pipeline
 from monitor.files.shipped import shipped_folder
-from monitor.judgments.load import UNJUDGED, LoadedJudgments
+from monitor.judgments.load import UNJUDGED
 from monitor.live_sources import LiveJudgments
 from monitor.model.alert import AlertPolicy
 from monitor.model.judgments import Judgments
@@ -35,83 +34,74 @@ _DEFAULT_COUNT = "results@10"
 _DEFAULT_COVERAGE = "coverage@5"
 
 
-@dataclass
-class MonitorReader:
-    """Reads monitors, and keeps what `validate` tells about them."""
-
-    origins: dict[str, LoadedJudgments] = field(default_factory=dict)
-    rule_places: dict[tuple[str, str], tuple[Path, int]] = field(default_factory=dict)
-    _sources: SourceReader = field(default_factory=SourceReader)
-
-    def read(self, node: Node, shared: AlertPolicy) -> Monitor | BrokenMonitor | None:
-        """A monitor's errors are its own, unless it has no name to go by."""
-        own = replace(node, findings=node.findings.for_part())
-        section = own.read_with_defaults(MonitorSection, name="unnamed", judgments=None)
-        monitor = None
-        if section:
-            policy = replace(
-                with_labels(shared, section),
-                fire_after=section.fire_after,
-                clear_after=section.clear_after,
-                max_failed=section.max_failed,
-            )
-            monitor = self._read(own, section, policy)
-            if own.findings.errors and section.name == str(node["name"].value).strip():
-                problems, previous = tuple(own.findings.errors), section.previous_names
-                return BrokenMonitor(section.name, problems, policy, previous_names=previous)
-        node.findings.errors += own.findings.errors
-        return monitor
-
-    def _read(self, node: Node, section: MonitorSection, policy: AlertPolicy) -> Monitor | None:
-        schedule = _schedule(node, section)
-        pipeline = Pipeline(node, section.depth)
-        loaded, live = self._sources.read(node) or (None, None)
-        # What a live source holds is not known yet, so rules cannot be checked against it.
-        known = loaded.judgments if loaded and not live else None
-        placed = _read_rules(node, pipeline, policy, known, _judged_by(known, pipeline, live))
-        rules = tuple(entry.rule for entry in placed)
-        names = section.measures
-        if not node["measures"].given and "passages" in _judged_by(known, pipeline):
-            names = (_DEFAULT_COVERAGE, *names)
-        elif (
-            not node["measures"].given
-            and known
-            and not _has_labels(known)
-            and _watch_answers(rules)
-        ):
-            names = (_DEFAULT_COUNT,)
-        measures = _measures(node["measures"], names, pipeline, rules, known)
-        if loaded is None:
-            return None
-        if any(measure.needs_judgments for measure in measures):
-            node.findings.warnings += loaded.notes
-        else:
-            node.findings.warnings += [n for n in loaded.notes if UNJUDGED not in n.message]
-        deadline = section.deadline or _default_deadline(schedule)
-        pipeline.check(loaded.judgments, deadline)
-        pipeline.check_text(loaded.judgments, measures)
-        self.origins[section.name] = loaded
-        for entry in placed:
-            self.rule_places[section.name, entry.rule.key] = entry.node.path, entry.node.line
-        monitor = Monitor(
-            name=section.name,
-            schedule=schedule,
-            judgments=loaded.judgments,
-            stages=pipeline.stages(),
-            measures=measures,
-            rules=rules,
-            policy=policy,
-            recheck=section.recheck,
-            deadline=deadline,
-            live=live and replace(live, reads_text=pipeline.has_text()),
-            previous_names=tuple(name for name in section.previous_names if name != section.name),
-            file=node.path,
-            position=int(node.location[-1]),
-            judgment_files=tuple(loaded.files),
-            origins=loaded.origins,
+def read_monitor(
+    node: Node, shared: AlertPolicy, sources: SourceReader
+) -> Monitor | BrokenMonitor | None:
+    """A monitor's errors are its own, unless it has no name to go by."""
+    own = replace(node, findings=node.findings.for_part())
+    section = own.read_with_defaults(MonitorSection, name="unnamed", judgments=None)
+    monitor = None
+    if section:
+        policy = replace(
+            with_labels(shared, section),
+            fire_after=section.fire_after,
+            clear_after=section.clear_after,
+            max_failed=section.max_failed,
         )
-        # After an error a stage may be missing, and the monitor is refused anyway.
-        return monitor if node.findings.errors else monitor.deepened(measures)
+        monitor = _read_monitor(own, section, policy, sources)
+        if own.findings.errors and section.name == str(node["name"].value).strip():
+            problems, previous = tuple(own.findings.errors), section.previous_names
+            return BrokenMonitor(section.name, problems, policy, previous_names=previous)
+    node.findings.errors += own.findings.errors
+    return monitor
+
+
+def _read_monitor(
+    node: Node, section: MonitorSection, policy: AlertPolicy, sources: SourceReader
+) -> Monitor | None:
+    schedule = _schedule(node, section)
+    pipeline = Pipeline(node, section.depth)
+    loaded, live = sources.read(node) or (None, None)
+    # What a live source holds is not known yet, so rules cannot be checked against it.
+    known = loaded.judgments if loaded and not live else None
+    placed = _read_rules(node, pipeline, policy, known, _judged_by(known, pipeline, live))
+    rules = tuple(rule for rule, _ in placed)
+    names = section.measures
+    if not node["measures"].given and "passages" in _judged_by(known, pipeline):
+        names = (_DEFAULT_COVERAGE, *names)
+    elif not node["measures"].given and known and not _has_labels(known) and _watch_answers(rules):
+        names = (_DEFAULT_COUNT,)
+    measures = _measures(node["measures"], names, pipeline, rules, known)
+    if loaded is None:
+        return None
+    if any(measure.needs_judgments for measure in measures):
+        node.findings.warnings += loaded.notes
+    else:
+        node.findings.warnings += [n for n in loaded.notes if UNJUDGED not in n.message]
+    deadline = section.deadline or _default_deadline(schedule)
+    pipeline.check(loaded.judgments, deadline)
+    pipeline.check_text(loaded.judgments, measures)
+    monitor = Monitor(
+        name=section.name,
+        schedule=schedule,
+        judgments=loaded.judgments,
+        stages=pipeline.stages(),
+        measures=measures,
+        rules=rules,
+        policy=policy,
+        recheck=section.recheck,
+        deadline=deadline,
+        live=live and replace(live, reads_text=pipeline.has_text()),
+        previous_names=tuple(name for name in section.previous_names if name != section.name),
+        file=node.path,
+        position=int(node.location[-1]),
+        judgment_files=tuple(loaded.files),
+        origins=loaded.origins,
+        judgments_format=loaded.format,
+        rule_places={rule.key: (place.path, place.line) for rule, place in placed},
+    )
+    # After an error a stage may be missing, and the monitor is refused anyway.
+    return monitor if node.findings.errors else monitor.deepened(measures)
 
 
 def with_labels(policy: AlertPolicy, section: Labelled) -> AlertPolicy:
@@ -183,34 +173,29 @@ def _measures(
     return tuple(dict.fromkeys(named + recalls))
 
 
-class PlacedRule(NamedTuple):
-    """A rule, and where it was written."""
-
-    rule: Rule
-    node: Node
-
-
 def _read_rules(
     monitor: Node,
     pipeline: Pipeline,
     policy: AlertPolicy,
     judgments: Judgments | None,
     judged_by: set[str],
-) -> list[PlacedRule]:
-    by_key: dict[str, PlacedRule] = {}
+) -> list[tuple[Rule, Node]]:
+    """Each rule, and where it was written."""
+    by_key: dict[str, tuple[Rule, Node]] = {}
     for node in _rule_nodes(monitor):
         with node.reporting():
             rule = _read_rule(node, pipeline, policy, judged_by)
             if rule is None:
                 continue
-            if earlier := by_key.get(rule.key):
+            if rule.key in by_key:
+                _, earlier = by_key[rule.key]
                 raise ValueError(
-                    f"the {rule.severity} rule at {earlier.node.path}:{earlier.node.line} is also "
+                    f"the {rule.severity} rule at {earlier.path}:{earlier.line} is also "
                     f"named `{rule.name}`; give one of them another `name` or `severity`"
                 )
             if judgments and (problem := selection_problem(rule, judgments)):
                 raise ValueError(problem)
-            by_key[rule.key] = PlacedRule(rule, node)
+            by_key[rule.key] = rule, node
     return list(by_key.values())
 
 

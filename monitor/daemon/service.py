@@ -15,8 +15,6 @@ from uuid import uuid4
 from aiohttp import web
 from filelock import FileLock, Timeout
 
-# Commands import this at a breach. By then an upgrade may have replaced the daemon's files.
-import monitor.diagnosis.describe  # noqa: F401
 from monitor.config.models import Config
 from monitor.daemon.daemon import Daemon
 from monitor.daemon.reload import Reloader
@@ -36,17 +34,15 @@ _LONGEST_TERM = timedelta(seconds=15)
 
 async def serve(path: Path) -> None:
     """Run until SIGTERM or SIGINT. A bad config, database or port raises before anything starts."""
-    loop, stop, hangup = asyncio.get_running_loop(), asyncio.Event(), asyncio.Event()
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, stop.set)
-    loop.add_signal_handler(signal.SIGHUP, hangup.set)
+    loop.add_signal_handler(signal.SIGHUP, lambda: None)  # all is being loaded afresh anyway
     _allow_more_sockets()
     async with running(path) as daemon:
         loop.add_signal_handler(signal.SIGHUP, daemon.ask_to_reload)
         # Sweeping the modules again would stall requests, and so add to the latency measured.
         gc.freeze()
-        if hangup.is_set():
-            daemon.ask_to_reload()
         await stop.wait()
         log.info("stopping")
     log.info("stopped")
