@@ -131,6 +131,7 @@ def progress_bars(totals: Mapping[str, int]) -> Iterator[Callable[[str, int], No
     if not sys.stderr.isatty():
         yield None
         return
+    # Imported here, or `--help` and every piped command would wait for it.
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
