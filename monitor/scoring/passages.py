@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 from operator import or_
 from typing import NamedTuple
-from weakref import WeakValueDictionary
 
 from monitor.model.judgments import Judgments, Passage
 from monitor.scoring.cache import per_judgments
@@ -154,17 +153,11 @@ def _parts(text: str, found: int) -> Iterator[MarkedText]:
             yield MarkedText(text[start:end], number % 2 == 1)
 
 
-# An edit of the judgments leaves the other queries their matchers.
-_in_use: WeakValueDictionary[object, Matcher] = WeakValueDictionary()
-
-
 @per_judgments
 def matchers(judgments: Judgments) -> Mapping[str, Matcher]:
     """A matcher for each query that has passages."""
     common = boilerplate(chain.from_iterable(judgments.passages.values()))
-    found = {}
-    for query_id, passages in judgments.passages.items():
-        ignored = tuple([common.get(passage, 0) for passage in passages])
-        key = query_id, passages, ignored
-        found[query_id] = _in_use[key] = _in_use.get(key) or Matcher(passages, ignored)
-    return found
+    return {
+        query_id: Matcher(passages, [common.get(passage, 0) for passage in passages])
+        for query_id, passages in judgments.passages.items()
+    }

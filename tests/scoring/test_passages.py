@@ -191,10 +191,9 @@ def test_any_window_of_random_text_covers_its_share(length):
 def test_unchanged_text_is_not_matched_again(monkeypatch):
     read, letters = [], matching.letters
     monkeypatch.setattr(matching, "letters", lambda text: read.append(text) or letters(text))
-    judgments = by_passages({"kept": [REFUNDS], "edited": [OFFICE]})
+    judgments = by_passages({"kept": [REFUNDS]})
     match_answer(judgments, "kept", [REFUNDS, SHIPPING])
-    edited = by_passages({"kept": [REFUNDS], "edited": [SHIPPING]})
-    assert match_answer(edited, "kept", [SHIPPING, OFFICE, REFUNDS]).found_at == (3,)
+    assert match_answer(judgments, "kept", [SHIPPING, OFFICE, REFUNDS]).found_at == (3,)
     assert read == [REFUNDS, SHIPPING, OFFICE]
 
 
