@@ -28,12 +28,13 @@ from monitor.cli.scores import print_measures
 from monitor.config.env import Expansion
 from monitor.config.node import read_retriever
 from monitor.judgments.advice import weaknesses
+from monitor.judgments.values import setting
 from monitor.model.alert import short_hash
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
 from monitor.model.secrets import Secrets
 from monitor.onboarding.discovery import Discovery, discover, identify
-from monitor.onboarding.first_config import FirstRun, draft_config, flow, measure_today
+from monitor.onboarding.first_config import FirstRun, draft_config, measure_today
 from monitor.onboarding.first_rules import RulePlan
 from monitor.onboarding.index_sample import sample_index
 from monitor.onboarding.prober import Prober
@@ -263,7 +264,7 @@ def _print_scores(
         notes = [note for note in notes if note != probes_note(plan.judgments)]
     if reading.guess:
         notes.append(
-            f"Going by what the service returns, the file is read with {flow(dict(reading.guess))}."
+            f"Going by what the service returns, the file is read with `{setting(reading.guess)}`."
         )
     if not reading.is_judged:
         notes.append(

@@ -31,7 +31,7 @@ def read_judgments(path: Path, relevant_from: float | None) -> Judgments:
 
 def read_answers(path: Path, judgments: Judgments) -> tuple[dict[str, Answer], list[str]]:
     """An answer, perhaps empty, for each judged query, and notes on what did not match."""
-    run = read_run(path, judgments, only_judged=True)
+    run = read_run(path, judgments)
     absent = [query_id for query_id in judgments.query_ids if query_id not in run]
     if run and len(absent) == len(judgments.queries):
         message = (

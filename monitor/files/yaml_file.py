@@ -1,5 +1,6 @@
 """YAML with every scalar kept as typed, and the line of any place in it."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ MAX_ALIASED_VALUES = 2_000_000
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NO_BREAK_AT_KEY = re.compile(r"[ -]*(?:[\w.]+(?: *\xa0[ \xa0]*:|: *\xa0)|\xa0)", re.ASCII)
 _NO_BREAK = "there is a no-break space here, as text copied from a web page has; type a plain space"
+# Text that every YAML reader takes as text. All else is written as JSON, which is YAML too.
+_PLAIN = re.compile(r"(?!(?i:true|false|null|yes|no|on|off|y|n)$)[A-Za-z_][\w./-]*", re.ASCII)
 _MERGE = "<<"
 _STANDARD_TAG = "tag:yaml.org,2002:"
 
@@ -66,6 +69,17 @@ def parse_yaml(text: str, path: Path) -> YamlFile:
         line = text.count("\n", 0, max(text.find(character), 0)) + 1
         message = f"YAML does not allow the character {character!a}; remove it"
         raise InputError(Problem(message, path, line)) from None
+
+
+def flow(value: Any) -> str:
+    """The value as YAML on one line."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(flow, value)) + "]"
+    if isinstance(value, str) and _PLAIN.fullmatch(value):
+        return value
+    return json.dumps(value, ensure_ascii=not str(value).isprintable())
 
 
 def _no_break_spaces(text: str) -> dict[int, int]:

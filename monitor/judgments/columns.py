@@ -162,6 +162,10 @@ class Column:
         return max(counts, key=counts.__getitem__) if self.items else Kind.EMPTY
 
     @cached_property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells(self.rows)))
+
+    @cached_property
     def distinct(self) -> int:
         return len(set(map(str, self.items)))
 

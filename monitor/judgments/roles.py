@@ -159,7 +159,7 @@ class _RoleFinder:
         return self._is_sparse(column), rank, len(column.path)
 
     def _is_sparse(self, column: Column) -> bool:
-        return 2 * sum(map(bool, column.cells(column.rows))) < len(self._rows)
+        return 2 * column.filled < len(self._rows)
 
     def _choice(self, role: str, name: str) -> Candidate:
         return {"columns": self._parsed.source.columns.chosen() | {role: name}}

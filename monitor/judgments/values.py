@@ -1,6 +1,5 @@
 """Ids, grades and fields, from the values that a cell or a key holds."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,6 +9,7 @@ from math import isfinite
 from typing import Any
 
 from monitor.files.text import Unquoted
+from monitor.files.yaml_file import flow
 from monitor.model.judgments import FieldValue
 from monitor.text import listed, truncate
 
@@ -28,7 +28,6 @@ _SCALES = (
     ("perfectly relevant", "highly relevant", "related", "not relevant"),
 )
 _SAME_WORD = {"irrelevant": "not relevant", "somewhat relevant": "partially relevant"}
-_PLAIN = re.compile(r"(?!(?:null|Null|NULL)$)\w[\w.-]*")
 _UNSEEN = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f]")
 _BLANKS = {"", "-", "\N{EN DASH}", "?", "~", "null", "none", "nan", "na", "n/a", "#n/a"}
@@ -55,13 +54,7 @@ class UnreadableError(Exception):
 
 def setting(values: Mapping[str, Any]) -> str:
     """Settings as they are typed in a config, on one line."""
-
-    def typed(value: object) -> str:
-        if isinstance(value, Mapping):
-            return f"{{{setting(value)}}}"
-        return str(value) if _PLAIN.fullmatch(str(value)) else json.dumps(value, ensure_ascii=False)
-
-    return ", ".join(f"{typed(key)}: {typed(value)}" for key, value in values.items())
+    return flow(dict(values))[1:-1]
 
 
 def is_null(value: object) -> bool:
@@ -156,10 +149,10 @@ def fields_of(name: str, value: object) -> Iterator[tuple[str, FieldValue]]:
             yield from fields_of(prefix + key, inner)
     elif isinstance(value, list):
         items = (text_of(item, name) for item in value if isinstance(item, str | bool))
-        if texts := tuple(filter(None, items)):
+        if texts := tuple(map(as_seen, filter(None, items))):
             yield name, texts
     elif not is_null(value) and (text := text_of(value, name)):
-        yield name, text
+        yield name, as_seen(text)
 
 
 def mapping_of(value: object, what: str) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
 
@@ -146,63 +145,54 @@ async def _try_engine(prober: Prober, section: Section) -> WorkingRequest:
     )
 
 
-@dataclass
-class _RequestSearch:
+def _usual_requests(
+    given: Section, errors: dict[str, RequestError]
+) -> Iterator[tuple[str, Section]]:
+    """Each request to try, with its method. `errors` holds each method's first error so far."""
+    methods = ["POST"] if "body" in given else list(_PLACES)
+    if set(names_in(given)) - {"k"}:
+        yield methods[0], given
+        return
+    for method in methods:
+        for key in _query_keys(given.get(_PLACES[method], {})):
+            yield method, _with(given, method, {key: QUERY})
+    # Some services refuse a request that does not say how many results it wants.
+    for method in [method for method in methods if method in errors]:
+        for query_key, limit_key in product(_QUERY_KEYS[:4], _LIMIT_KEYS[:6]):
+            yield method, _with(given, method, {query_key: QUERY, limit_key: K})
+
+
+async def _first_working_request(prober: Prober, given: Section) -> WorkingRequest:
     """Tries the usual requests on a plain HTTP service, until one finds the hits."""
-
-    prober: Prober
-    given: Section
-    errors: dict[str, RequestError] = field(default_factory=dict)
-    unjudged: str | None = None
-
-    async def find(self) -> WorkingRequest:
-        for method, section in self._requests():
-            if found := await self._try(method, section):
-                return found
-        raise self._failure()
-
-    def _requests(self) -> Iterator[tuple[str, Section]]:
-        methods = ["POST"] if "body" in self.given else list(_PLACES)
-        if set(names_in(self.given)) - {"k"}:
-            self.prober.check(self.given)
-            yield methods[0], self.given
-            return
-        for method in methods:
-            for key in _query_keys(self.given.get(_PLACES[method], {})):
-                yield method, _with(self.given, method, {key: QUERY})
-        # Some services refuse a request that does not say how many results it wants.
-        for method in [method for method in methods if method in self.errors]:
-            for query_key, limit_key in product(_QUERY_KEYS[:4], _LIMIT_KEYS[:6]):
-                yield method, _with(self.given, method, {query_key: QUERY, limit_key: K})
-
-    async def _try(self, method: str, section: Section) -> WorkingRequest | None:
-        if method in self.errors and self.errors[method].status in _CLOSED:
-            return None
+    if set(names_in(given)) - {"k"}:
+        prober.check(given)
+    errors: dict[str, RequestError] = {}
+    unmatched = None
+    for method, section in _usual_requests(given, errors):
+        if method in errors and errors[method].status in _CLOSED:
+            continue
         try:
-            samples = await self.prober.sample(section)
+            samples = await prober.sample(section)
         except RequestError as error:
-            self.errors.setdefault(method, error)
-            return None
-        if ids := find_ids(samples, self.prober.judgments):
+            errors.setdefault(method, error)
+            continue
+        if ids := find_ids(samples, prober.judgments):
             return WorkingRequest(section, samples, ids)
-        self.unjudged = self.unjudged or mismatch(samples, self.prober.judgments)
-        return None
-
-    def _failure(self) -> InputError:
-        if self.unjudged:
-            return InputError(self.prober.secrets.redact(self.unjudged))
-        if refused := next(filter(None, map(credentials_error, self.errors.values())), None):
-            return refused
-        answers = "".join(f" {method} gave: {error}." for method, error in self.errors.items())
-        return InputError(
-            f"no request brought results that depend on the query.{answers} Check --url, or "
-            "show the request with --param 'q={{query}}' or --body '{\"q\": \"{{query}}\"}'"
-        )
+        unmatched = unmatched or mismatch(samples, prober.judgments)
+    if unmatched:
+        raise InputError(prober.secrets.redact(unmatched))
+    if refused := next(filter(None, map(credentials_error, errors.values())), None):
+        raise refused
+    answers = "".join(f" {method} gave: {error}." for method, error in errors.items())
+    raise InputError(
+        f"no request brought results that depend on the query.{answers} Check --url, or "
+        "show the request with --param 'q={{query}}' or --body '{\"q\": \"{{query}}\"}'"
+    )
 
 
 async def _find_request(prober: Prober, given: Section) -> WorkingRequest:
     """The request that a plain HTTP service understands, with its key for the page size."""
-    found = await _RequestSearch(prober, given).find()
+    found = await _first_working_request(prober, given)
     if "k" in names_in(found.section):
         return found
     method = "POST" if "body" in found.section else "GET"

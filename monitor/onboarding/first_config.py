@@ -1,8 +1,6 @@
 """A first config: today's scores, and the YAML with rules that they pass."""
 
-import json
 import math
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -12,6 +10,7 @@ from textwrap import wrap
 from time import perf_counter
 from typing import Any
 
+from monitor.files.yaml_file import flow
 from monitor.model.alert import AlertPolicy
 from monitor.model.answer import Outcome
 from monitor.model.errors import InputError
@@ -33,8 +32,6 @@ _INTERVALS = tuple(timedelta(minutes=minutes) for minutes in (5, 15, 60, 360, 14
 # A run should take at most this share of its interval, so that a slow day misses no deadline.
 _RUN_SHARE = 0.25
 _MONTH = timedelta(days=30)
-# Text that every YAML reader takes as text. All else is written as JSON, which is YAML too.
-_PLAIN = re.compile(r"(?!(?i:true|false|null|yes|no|on|off|y|n)$)[A-Za-z_][\w./-]*", re.ASCII)
 _KEY_ORDER = (
     "type",
     "url",
@@ -180,14 +177,3 @@ def _section_lines(section: Section, indent: str) -> Iterator[str]:
 
 def _commented(line: str, comment: str | None) -> str:
     return f"{line:<46}  # {comment}" if comment else line
-
-
-def flow(value: Any) -> str:
-    """The value as YAML on one line."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(flow, value)) + "]"
-    if isinstance(value, str) and _PLAIN.fullmatch(value):
-        return value
-    return json.dumps(value, ensure_ascii=not str(value).isprintable())

@@ -19,7 +19,7 @@ from monitor.files.text import read_blocks, starts_with
 from monitor.judgments.cells import unbracket
 from monitor.judgments.columns import last_question
 from monitor.judgments.names import QUERY, normalise
-from monitor.judgments.values import UnreadableError, folded, is_total, quote, quoted_list
+from monitor.judgments.values import UnreadableError, folded, is_blank, is_total, quote, quoted_list
 from monitor.model.errors import InputError, Problem
 from monitor.onboarding.named_columns import (
     Row,
@@ -201,7 +201,7 @@ class Log:
         elif doc := cell_text(cells.get("doc")):
             yield from _result_events(query, doc, cells)
         else:
-            if query and "count" in cells and not cell_text(cells["count"]):
+            if query and "count" in cells and is_blank(cell_text(cells["count"])):
                 self.uncounted.add(folded(query))
             yield from _search_events(query, cells)
 
@@ -277,12 +277,12 @@ def _search(cells: Row) -> str | None:
 
 def _position(cells: Row) -> int | None:
     text = cell_text(cells.get("position"))
-    return None if text in ("", "-", "-1") else round(_number(text, "position"))
+    return None if is_blank(text) or text == "-1" else round(_number(text, "position"))
 
 
 def _count(cells: Row, role: str, otherwise: T) -> float | T:
     text = cell_text(cells[role]) if role in cells else ""
-    return _number(text, role) if text else otherwise
+    return otherwise if is_blank(text) else _number(text, role)
 
 
 @lru_cache(maxsize=4096)

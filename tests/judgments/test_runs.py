@@ -1,5 +1,4 @@
 import gzip
-import random
 
 import pytest
 from hypothesis import given
@@ -53,20 +52,6 @@ def test_padded_query_ids_take_the_judgments_spelling(tmp_path):
     path = write(tmp_path, "run", "".join(f"{q} Q0 d{q} 1 1 t\n" for q in ("051", "07", "7")))
     run = read_run(path, judged({"51": {}, "7": {}}))
     assert run == {"51": ["d051"], "07": ["d07"], "7": ["d7"]}
-
-
-def test_stand_ins_leave_every_judged_document_at_its_rank(tmp_path):
-    rng = random.Random(1)
-    rows = (f"{rng.randrange(3)} Q0 d{n} 0 {rng.randrange(99)} t\n" for n in range(9000))
-    path = write(tmp_path, "run", "".join(rows))
-    grades = {f"d{n}": 1 for n in range(0, 9000, 7)}
-    judgments = judged({"0": grades, "1": grades})
-    lean = read_run(path, judgments, only_judged=True)
-    for query_id, docs in read_run(path, judgments).items():
-        pairs = enumerate(zip(docs, lean[query_id], strict=True))
-        kept = [rank for rank, (doc, other) in pairs if doc == other]
-        known = judgments.grades.get(query_id, {})
-        assert kept == [rank for rank, doc in enumerate(docs) if rank < 10 or doc in known]
 
 
 @pytest.mark.parametrize(

@@ -106,6 +106,11 @@ def test_a_regional_encoding_is_read_and_named_with_a_sample(tmp_path, encoding,
     assert (encoding in note.message, f"{query},b,1" in note.message, note.line) == (True, True, 3)
 
 
+def test_fields_that_look_the_same_are_one_group(tmp_path):
+    path = write(tmp_path, "j.csv", "query,doc,shop\ntv,a,caf\xe9\nhat,b,cafe\u0301")
+    assert [query.fields for query in load(path).judgments.queries] == [{"shop": "caf\xe9"}] * 2
+
+
 def test_the_encoding_setting_decides(tmp_path):
     path = write(tmp_path, "j.csv", f"{HEADER}łódź,a,1".encode("cp1250"))
     loaded = load(path, encoding="Windows-1250")

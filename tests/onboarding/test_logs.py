@@ -215,7 +215,7 @@ def test_an_exports_titles_are_passed_over():
     assert "2 of 2 queries, sampled by traffic from 13 searches" in out
 
 
-@pytest.mark.parametrize("count", ["", "n/a"])
+@pytest.mark.parametrize("count", ["", "n/a", "-"])
 def test_a_query_whose_count_is_blank_is_kept_with_a_note(count):
     out, judgments = from_log(f"query,count\nhat,12\ncap,{count}\nscarf,1\n")
     assert texts(judgments) == ["hat", "cap"]
