@@ -125,7 +125,7 @@ def test_a_set_that_shrinks_in_small_steps_warns_until_it_is_accepted(watched):
     for count in (40, 33, 27):
         assert watched.heard() == []
         watched.source.default = export(count)
-        watched.record()
+        watched.record(2)
     assert "from 40 to 27" in watched.receiver.alerts[0]["annotations"]["summary"]
     assert command("accept", watched.config).status == 0
     assert watched.record(2)["alerts"] == []
