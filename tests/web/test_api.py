@@ -103,7 +103,7 @@ async def test_alerts_that_are_not_about_ranking_have_pages_too(site):
     await site.start(site.monitor(rules=[slow, budgeted], fire_after=1, clear_after=9))
     await site.run(*[only({"q4"}, down)] * 3, down, bad, bad)
     events = (await site.ask("/api/monitors/help")).json["history"]["events"]
-    pages = [(await site.ask(f"/incidents/{event['incident']}")).text for event in events]
+    pages = [(await site.ask(f"/incidents/{event['incident']}?run=fired")).text for event in events]
 
     def page_of(*labels):
         return next(page for page in pages if all(label in page for label in labels))
