@@ -202,7 +202,7 @@ def _measure_and_write(prober: Prober, reading: Reading, found: Discovery, outpu
         check_output(made_path)
     else:
         warn(*(note for note in reading.loaded.notes if "`pool`" not in note.message))
-    name = found.retriever.get("index") or found.retriever.get("collection") or _name(output)
+    name = _name(found.retriever, output)
     with progress_bars({name: len(reading.judgments.queries)}) as progress:
         first_run = asyncio.run(measure_today(prober, found, progress and partial(progress, name)))
     if reading.made and are_probes:
@@ -225,10 +225,11 @@ def _config_id(output: Path) -> str:
     return f"{_name(output)}-{short_hash(socket.gethostname(), str(output.resolve()))[:6]}"
 
 
-def _name(output: Path) -> str:
+def _name(retriever: Section, output: Path) -> str:
     """Configs in one folder share a database, so their monitors need different names."""
     own = re.sub(r"[^A-Za-z0-9]+", "-", output.stem).strip("-")[:40]
-    return "search" if own in ("", "monitor", "search") else f"search-{own}"
+    base: str = retriever.get("index") or retriever.get("collection") or "search"
+    return base if own in ("", "monitor", base) else f"{base}-{own}"
 
 
 def _judgments_entry(reading: Reading, made_path: Path, output: Path) -> object:

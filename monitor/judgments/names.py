@@ -61,7 +61,7 @@ NOT_FIELD = re.compile(
 ABOUT_DOCUMENT = re.compile(
     r".*(title|name|description|text|url|notes?|comments?|date|rating|answer|reference|response)"
 )
-LIKE_GRADE = re.compile(r"rating|grade|relevan|judg|gain$|(label|score|verdict)s?$")
+LIKE_GRADE = re.compile(r"rating|grade|relevan(ce|cy|t$)|judg|gain$|(label|score|verdict)s?$")
 
 # Words, in the singular as `words_in` gives them. Nouns are in order of preference.
 EXPECTED = frozenset(
@@ -73,10 +73,11 @@ EXPECTED = frozenset(
 NOT_EXPECTED = frozenset(
     names(
         "retrieved returned actual predicted negative neg not non irrelevant forbidden distractor "
-        "exclude excluded unexpected count total min max n image img thumbnail"
+        "exclude excluded unexpected count total min max n"
     )
 )
 ID_WORDS = frozenset(names("id uid uuid key code name number num no ref idx index list"))
+PICTURE_WORDS = frozenset(names("image img thumbnail"))
 PART_NOUNS = names("section title page")
 DOC_NOUNS = (
     *names(

@@ -213,7 +213,7 @@ class _RoleFinder:
         roles.contains = self._pick(
             "contains",
             self._usual(["contains"], lambda c: not c.is_nested),
-            lambda c: _is_keywords(c) and (c.is_expected or is_alone),
+            lambda c: _is_keywords(c) and (is_alone or (c.is_expected and "answer" not in c.words)),
         )
         if holders and is_alone and not roles.contains and "doc" not in self._set:
             inner = [c for c in self._free if c.is_inside(holders[0]) and not self._is_grade(c)]
@@ -233,14 +233,15 @@ class _RoleFinder:
             return is_possible(column) and column.noun in names.DOC_NOUNS
 
         def is_expected(column: Column) -> bool:
-            is_id = column.last_word in names.ID_WORDS
-            is_bare = column.last_word in names.EXPECTED and column.is_coded
-            fits = is_named(column) or (is_possible(column) and (is_id or is_bare))
-            return column.is_expected and fits
+            is_id = is_possible(column) and column.last_word in ("id", "uid", "uuid")
+            return column.is_expected and (is_id or is_named(column))
 
         def is_plainly_named(column: Column) -> bool:
             is_telling = len(column.own_words) > 1 or column.is_listed or column.holds_ids
-            return is_named(column) and is_telling and column.noun not in names.PART_NOUNS
+            is_whole = (
+                column.noun not in names.PART_NOUNS and not column.words & names.PICTURE_WORDS
+            )
+            return is_named(column) and is_telling and is_whole
 
         def fits_by_content(column: Column) -> bool:
             is_coded = column.is_coded and (column.is_listed or column.kind is Kind.FILE)
@@ -263,11 +264,10 @@ class _RoleFinder:
             usual,
             is_expected,
             is_plainly_named,
+            lambda c: c.last_word in names.EXPECTED and c.is_coded and is_possible(c),
             self._is_id_of_documents,
             fits_by_content,
-            lambda c: (
-                is_graded and is_possible(c) and _is_unexplained(c) and c.kind is not Kind.PHRASE
-            ),
+            lambda c: is_graded and is_possible(c) and _is_left_over(c),
         )
 
     def _warn_of_text(self, doc: Column) -> None:
@@ -319,9 +319,8 @@ class _RoleFinder:
         possible = [
             column
             for column in self._free
-            if _may_hold_ids(column) and _is_unexplained(column) and not self._is_grade(column)
-            if column.kind is not Kind.PHRASE and not self._is_sparse(column)
-            if column.is_coded or column.is_listed or 2 * column.distinct > len(column.items)
+            if _may_hold_ids(column) and _is_left_over(column)
+            if not self._is_grade(column) and not self._is_sparse(column)
         ]
         if possible:
             raise self._ambiguous("doc", possible, ONLY_QUERIES)
@@ -464,6 +463,15 @@ def _is_unexplained(column: Column) -> bool:
     return bool(column.own_words) and not known and not column.is_answer
 
 
+def _is_left_over(column: Column) -> bool:
+    """Whether a column could name documents, though little says that it does."""
+    is_varied = column.kind is not Kind.PHRASE and 2 * column.distinct > len(column.items)
+    is_named = column.noun in names.DOC_NOUNS and column.kind is not Kind.WORD
+    return _is_unexplained(column) and (
+        is_varied or is_named or column.is_coded or column.is_listed
+    )
+
+
 def _is_passage(column: Column) -> bool:
     if column.path == ("passages",) and column.kind not in (Kind.MAPPING, Kind.EMPTY):
         return not column.holds_ids or column.mostly(lambda text: " " in text)
@@ -484,7 +492,15 @@ def _is_keywords(column: Column) -> bool:
     """`must_include` is text for the hits to hold; `path_contains` is about something else."""
     if column.kind in (Kind.MAPPING, Kind.FLAG, Kind.EMPTY) or column.is_excluded:
         return False
-    known = {*names.EXPECTED, *names.KEYWORD_NOUNS, *names.TEXT_NOUNS, "key", "any", "all"}
+    known = {
+        *names.EXPECTED,
+        *names.KEYWORD_NOUNS,
+        *names.TEXT_NOUNS,
+        "answer",
+        "key",
+        "any",
+        "all",
+    }
     if column.last_word == "keyword" and not column.is_expected:
         return True
     is_named = column.last_word in (*names.KEYWORD_NOUNS, *names.TEXT_NOUNS)

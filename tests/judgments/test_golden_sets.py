@@ -64,6 +64,8 @@ def saved(request, tmp_path):
         {"inputs": {"question": ASK}, "outputs": {"doc_ids": ["a#1", "b#2"]}},
         {"input_question": ASK, "output_doc_ids": ["a#1", "b#2"]},
         {"text": ASK, "relevant": ["a#1", "b#2"], "original_query": "refund"},
+        {"question": ASK, "source_files": ["a#1", "b#2"], "expected_category_name": "billing"},
+        {"question": ASK, "source_files": ["a#1", "b#2"], "ground_truth": "X-15"},
         {"pregunta": ASK, "fuentes": ["a#1", "b#2"]},
     ],
     ids=lambda row: ",".join(row),
