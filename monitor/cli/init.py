@@ -222,7 +222,7 @@ def _measure_and_write(prober: Prober, reading: Reading, found: Discovery, outpu
 
 def _config_id(output: Path) -> str:
     """Unique, yet the same when the file is written anew beside the database of the last one."""
-    return f"{_name(output)}-{short_hash(socket.gethostname(), str(output.resolve()))[:6]}"
+    return f"{_name({}, output)}-{short_hash(socket.gethostname(), str(output.resolve()))[:6]}"
 
 
 def _name(retriever: Section, output: Path) -> str:
