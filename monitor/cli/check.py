@@ -34,7 +34,6 @@ from monitor.model.rule import Rule, RuleStatus, Verdict
 from monitor.model.run import RunResult
 from monitor.model.schedule import utc_now
 from monitor.text import counted
-from monitor.web.views.report import check_report
 
 
 @click.command()
@@ -77,6 +76,9 @@ def check(
     if junit:
         write_file(junit, junit_report(results, not_run, recorded=record))
     if html:
+        # Imported here, as the pages would add a tenth to every other check's start.
+        from monitor.web.views.report import check_report
+
         write_file(html, check_report(config, results, problems, utc_now()))
     if problems:
         raise InputError(*problems)

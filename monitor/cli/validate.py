@@ -45,11 +45,18 @@ def validate(config_path: Path, monitor: str | None, as_json: bool) -> None:
     warn(*config.warnings)
     if problems := unreachable(config, monitor):
         raise InputError(*problems)
-    summary = _summarise(config, monitor, utc_now())
+    monitors = [_monitor(config, each, utc_now()) for each in config.select(monitor)]
+    summary = {
+        "config": str(config.path),
+        "monitors": monitors,
+        "receivers": [receiver.route.receiver for receiver in config.receivers],
+        "warnings": list(map(str, config.warnings)),
+        "retention": format_duration(config.retention) if config.retention else None,
+    }
     if as_json:
         print_json(summary)
     else:
-        _print_summary(summary)
+        _print_summary(config, monitors)
 
 
 @dataclass(frozen=True)
@@ -84,25 +91,6 @@ class _MonitorFacts:
     next_runs: list[datetime]
     advice: list[str]
     most_bytes_per_day: int
-
-
-@dataclass(frozen=True)
-class _ConfigFacts:
-    config: str
-    monitors: list[_MonitorFacts]
-    receivers: list[str]
-    warnings: list[str]
-    retention: str | None
-
-
-def _summarise(config: Config, monitor_name: str | None, now: datetime) -> _ConfigFacts:
-    return _ConfigFacts(
-        config=str(config.path),
-        monitors=[_monitor(monitor, now) for monitor in config.select(monitor_name)],
-        receivers=[receiver.route.receiver for receiver in config.receivers],
-        warnings=list(map(str, config.warnings)),
-        retention=format_duration(config.retention) if config.retention else None,
-    )
 
 
 def _monitor(monitor: Monitor, now: datetime) -> _MonitorFacts:
@@ -167,17 +155,18 @@ def _schedule(schedule: Schedule) -> str:
     return f"cron {schedule.expression} ({schedule.zone})"
 
 
-def _print_summary(summary: _ConfigFacts) -> None:
-    for monitor in summary.monitors:
+def _print_summary(config: Config, monitors: list[_MonitorFacts]) -> None:
+    for monitor in monitors:
         _print_monitor(monitor)
         print_line()
-    receivers = ", ".join(summary.receivers) or "no receiver; add `alerts` to be told of a breach"
+    names = ", ".join(receiver.route.receiver for receiver in config.receivers)
+    receivers = names or "no receiver; add `alerts` to be told of a breach"
     print_line(f"Alerts go to {receivers}.")
-    if summary.retention:
-        print_line(f"Runs are kept for {summary.retention}.")
+    if config.retention:
+        print_line(f"Runs are kept for {format_duration(config.retention)}.")
     else:
         print_line("Runs are kept for ever; set `retention: 90d` to limit the database's size.")
-    print_line(Styled(f"{summary.config} is valid.", "green"))
+    print_line(Styled(f"{config.path} is valid.", "green"))
 
 
 def _print_monitor(monitor: _MonitorFacts) -> None:
