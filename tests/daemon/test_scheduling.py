@@ -20,7 +20,7 @@ from tests.support.receiver import Reply
 from tests.support.watched import bad, good, monitor_section, run_search
 
 RARELY = "3650d"
-LOADED = SimpleNamespace(loaded=True)
+LOADED = SimpleNamespace(loaded=True, monitors={})
 
 
 @pytest.fixture
