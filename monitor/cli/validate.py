@@ -45,7 +45,7 @@ def validate(config_path: Path, monitor: str | None, as_json: bool) -> None:
     warn(*config.warnings)
     if problems := unreachable(config, monitor):
         raise InputError(*problems)
-    monitors = [_monitor(config, each, utc_now()) for each in config.select(monitor)]
+    monitors = [_monitor(each, utc_now()) for each in config.select(monitor)]
     summary = {
         "config": str(config.path),
         "monitors": monitors,
