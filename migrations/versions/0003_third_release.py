@@ -31,6 +31,7 @@ def upgrade() -> None:
     _rewrite_json("monitors", "state", _open_pages)
     _rewrite_json("monitors", "state", _record_accepted_size)
     _drop_own_delays()
+    _rewrite_json("monitors", "state", _convert_rule_states)
 
 
 def _sql(statement: str, **values: Any) -> "sa.CursorResult[*tuple[Any, ...]]":
@@ -133,3 +134,51 @@ def _drop_own_delays() -> None:
     # An older SQLite cannot drop a column, and keeps it unused.
     if op.get_bind().dialect.name != "sqlite" or sqlite3.sqlite_version_info >= (3, 35):
         op.drop_column("latencies", "own_delays")
+
+
+_SIGNALS = {"emptied": "emptied", "text_lost": "text_lost", "takeover": "takeover"}
+_SIGNALS |= {"vanished": "lost", "shrunk": "lost"}
+
+
+def _convert_rule_states(state: Json, row: sa.Row[Any]) -> None:
+    """Release 0.2 wrote -1 for the run that it was judging, and measured faults from its window."""
+    first_after = "SELECT min(id) FROM runs WHERE monitor_id = :id AND id > :run"
+    latest = (state.get("latest") or {}).get("run_id")
+    for key, old in state.get("rule_states", {}).items():
+        if "breached_run" in old:
+            old["breached_run"] = latest if old["breached_run"] == -1 else old["breached_run"]
+        else:
+            present = _sql(first_after, id=row.id, run=old.get("read_to") or 0).scalar()
+            state["rule_states"][key] = _regression_state(old, present or latest)
+    for one in state.get("alerts", {}).values():
+        # The faults that stand when it next runs are no news.
+        one["extent"] = {**one.get("extent", {}), "steady": 0}
+        one["extent"].pop("mean", None)
+
+
+def _regression_state(old: Json, present: Any) -> Json:
+    def numbered(*runs: int) -> list[int]:
+        return [present if run == -1 else run for run in runs]
+
+    window = numbered(*old.get("window", ()))
+    # The other signals all named a change of ranking, which this one measures with any rule.
+    regressions = [
+        {
+            "number": 1,
+            "signal": _SIGNALS.get(one["signal"], "replaced"),
+            "before": (one.get("against") or window)[-1:],
+            "after": numbered(one["onset"]),
+            "excused": excused,
+            **{k: one[k] for k in ("evidence", "by", "group", "where", "query_ids") if k in one},
+        }
+        for excused, name in ((True, "excused"), (False, "regressions"))
+        for one in old.get(name, ())
+    ]
+    # What came with an open fault is part of it, and must not be found again.
+    onsets = [run for one in regressions if not one["excused"] for run in one["after"]]
+    return {
+        "window": [max(onsets)] if onsets else window[-1:],
+        "absent": sorted({one["window"][-1] for one in old.get("absent", ())}),
+        "regressions": regressions,
+        "found": 1,
+    }

@@ -10,12 +10,9 @@ from monitor.alerting.messages import FAILING_RUNS, AlertContext
 from monitor.alerting.state_machine import Condition, alert_key
 from monitor.model.alert import AlertName, AlertPolicy
 from monitor.model.judgments import Judgments
-from monitor.model.measure import WORDS
 from monitor.model.rule import Rule, RuleStatus, Verdict
 from monitor.model.run import History, RunResult
 from monitor.scoring.answers import scorable
-from monitor.scoring.statistics import mean
-from monitor.slo.groups import selected
 
 Describe = Callable[[datetime], Mapping[str, str]]
 
@@ -136,7 +133,7 @@ def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> I
         breached_groups=frozenset(g.group for g in status.groups if g.verdict is Verdict.BREACH),
         passed_groups=frozenset(g.group for g in status.groups if g.verdict is Verdict.PASS),
         fault=context.faults[rule.key].id if rule.key in context.faults else "",
-        mean=_mean_to_watch(context.result, rule, status),
+        faults=status.faults,
     )
     undecided = _condition(
         AlertName.UNDECIDED,
@@ -155,16 +152,6 @@ def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> I
             _verdict(budget.at_risk, muted=budget.left is None),
             partial(messages.budget_at_risk, context.monitor, rule, budget),
         )
-
-
-def _mean_to_watch(result: RunResult, rule: Rule, status: RuleStatus) -> float | None:
-    """The mean score of a breached rule's queries, where a lower one is worse."""
-    measure = rule.expect.measure
-    if status.verdict is not Verdict.BREACH or result.unavailable or measure.kind == WORDS:
-        return None
-    if measure not in result.scores:
-        return status.value if rule.expect.is_bare else None
-    return mean(result.scores[measure][selected(rule, result.run.judgments)])
 
 
 def _verdict(breached: bool, *, muted: bool = False) -> Verdict:

@@ -23,8 +23,8 @@ def alert_key(name: AlertName, subject: str = "") -> str:
 class Condition:
     """What one run says about one alert. `describe` takes the time when it began to breach.
 
-    `seen_at` is the start of the run. Alerts with one `fault` are one incident. `mean` is the score
-    that a further fault would lower, and `edited` says that the config changed since the last run.
+    `seen_at` is the start of the run. Alerts with one `fault` are one incident. `faults` numbers
+    the rule's separate faults, and `edited` says that the config changed since the last run.
     """
 
     key: str
@@ -37,7 +37,7 @@ class Condition:
     passed_groups: frozenset[str] = frozenset()
     seen_at: datetime | None = None
     fault: str = ""
-    mean: float | None = None
+    faults: frozenset[int] = frozenset()
     edited: bool = False
 
 
@@ -194,10 +194,10 @@ class AlertStep:
 
     def _extent(self, state: AlertState, condition: Condition) -> Extent:
         if condition.verdict is not Verdict.BREACH:
-            return Extent() if condition.edited else replace(state.extent, beyond=0)
+            return replace(state.extent, beyond=0)
         extent, is_worse = extend(
             state.extent,
-            condition.mean,
+            condition.faults,
             condition.breached_groups,
             edited=condition.edited,
             confirm=condition.fire_after,

@@ -2,22 +2,19 @@
 
 from dataclasses import dataclass, replace
 
-# A fall of this share of the mean, and at least this much, is more than noise.
-_FURTHER_SHARE, _FURTHER_FALL = 0.1, 0.05
-# A fault is still spreading, as in a rollout, until it has stood still for this many runs.
+# A breach is still spreading, as in a rollout, until it has stood still for this many runs.
 _STEADY_RUNS = 2
-_STILL = 0.01
 
 
 @dataclass(frozen=True)
 class Extent:
-    """How far a breach has gone: its lowest mean, and its breached groups.
+    """How far a breach has gone: the numbers of its faults, and its breached groups.
 
     `runs` counts its breached runs, `steady` those since it last spread, and `beyond` the latest
-    in a row that went clearly further.
+    in a row that went further.
     """
 
-    mean: float | None = None
+    faults: frozenset[int] = frozenset()
     groups: frozenset[str] = frozenset()
     runs: int = 0
     steady: int = 0
@@ -25,19 +22,17 @@ class Extent:
 
 
 def extend(
-    known: Extent, mean: float | None, groups: frozenset[str], *, edited: bool, confirm: int
+    known: Extent, faults: frozenset[int], groups: frozenset[str], *, edited: bool, confirm: int
 ) -> tuple[Extent, bool]:
-    """Count a breached run. True if a steady breach has now been worse for `confirm` runs."""
+    """Count a breached run. True if a steady breach has now gone further for `confirm` runs."""
     runs = known.runs + 1
-    if edited or not known.runs:  # an edit moves the figures without any fault
-        return Extent(mean, groups, runs, known.steady), False
-    fall = known.mean - mean if known.mean is not None and mean is not None else 0.0
-    has_new_groups = not groups <= known.groups
-    widest = Extent(known.mean if fall < 0 or mean is None else mean, known.groups | groups, runs)
+    widest = Extent(known.faults | faults, known.groups | groups, runs)
+    if edited:  # an edit changes the groups without any fault
+        known = replace(known, groups=groups)
+    goes_further = not (faults <= known.faults and groups <= known.groups)
     if known.steady < _STEADY_RUNS:
-        spreads = has_new_groups or fall > _STILL
-        return replace(widest, steady=0 if spreads else known.steady + 1), False
-    if not has_new_groups and fall < max(_FURTHER_FALL, _FURTHER_SHARE * (known.mean or 0.0)):
+        return replace(widest, steady=0 if goes_further or runs == 1 else known.steady + 1), False
+    if not goes_further:
         return replace(known, runs=runs, beyond=0), False
     if known.beyond + 1 < confirm:
         return replace(known, runs=runs, beyond=known.beyond + 1), False

@@ -164,7 +164,7 @@ def waiting_rules(
         learned = state.rule_states.get(rule.key)
         if not rule.needs_history:
             return isinstance(learned, ThresholdState) and learned.queries_missing
-        is_open = isinstance(learned, RegressionState) and bool(learned.regressions)
+        is_open = isinstance(learned, RegressionState) and learned.is_open
         return rule_name is not None or is_open or is_firing(state, rule)
 
     rules = monitor.rules if rule_name is None else rules_named(monitor.rules, rule_name)

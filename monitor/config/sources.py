@@ -38,7 +38,11 @@ class SourceReader:
             held = b"".join(path.read_bytes() for path in loaded.files)
             live = LiveJudgments(sources, retired, hashlib.sha256(held).hexdigest())
             return loaded._replace(judgments=judgments), live
-        if retired and judgments is loaded.judgments:
+        if (
+            retired
+            and any(judgments.grades.values())
+            and judgments.grades == loaded.judgments.grades
+        ):
             monitor["retired"].warn("none of the `retired` ids is in the judgments")
         return loaded._replace(judgments=judgments), None
 

@@ -31,7 +31,7 @@ from monitor.cycle.rule_identity import moved_keys, record_rules
 from monitor.model.alert import AlertName
 from monitor.model.incident import Fault, Firing
 from monitor.model.rule import Rule, RuleStatus, Span
-from monitor.model.run import History, Run, RunResult, RunSummary
+from monitor.model.run import UNSTORED, History, Run, RunResult, RunSummary
 from monitor.model.schedule import Claim, Trigger, slot_is_served, wait_is_over
 from monitor.scoring.cache import forget
 from monitor.scoring.summary import summarise
@@ -208,7 +208,11 @@ class RunTransaction:
         run_id = self.writer.write(self.connection, self.claim, result, previous)
         rules = tuple((rule, self._write_span(rule, status)) for rule, status in result.rules)
         run, notes = replace(result.run, run_id=run_id), result.notes + self.monitor.source_faults
-        return replace(result, run=run, rules=rules, notes=notes)
+        states = {
+            key: state.renumbered(lambda known: run_id if known == UNSTORED else known)
+            for key, state in result.rule_states.items()
+        }
+        return replace(result, run=run, rules=rules, notes=notes, rule_states=states)
 
     def write_alerts(self, result: RunResult) -> MonitorState:
         """Advance the alerts, queue their messages and record their incidents."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
+from monitor.comparison.ranking import FULL_ANSWER
 from monitor.diagnosis.changes import AnswerFaults
 from monitor.diagnosis.details import UnjudgedResults
 from monitor.diagnosis.documents import DocumentChanges, Loss
@@ -15,7 +16,6 @@ from monitor.diagnosis.run_pair import MOST, NamedCause, RunPair
 from monitor.diagnosis.texts import changed_text, missing_text
 from monitor.model.cause import Cause
 from monitor.model.measure import OVERLAP
-from monitor.slo.regression.comparison import FULL_ANSWER
 from monitor.text import counted, listed, truncate
 
 _THIN = (Cause.EMPTY_ANSWERS, Cause.SHORT_ANSWERS)

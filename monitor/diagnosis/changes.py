@@ -4,10 +4,10 @@ import re
 from collections import Counter, defaultdict
 from functools import cached_property
 
+from monitor.comparison.ranking import FULL_ANSWER
 from monitor.diagnosis.ranks import overlap
 from monitor.diagnosis.run_pair import Ids, RunPair
 from monitor.model.cause import Cause
-from monitor.slo.regression.comparison import FULL_ANSWER
 
 # Answers are matched with each other by this many top results.
 _COMPARED = 10

@@ -16,12 +16,12 @@ def read_retired(path: Path) -> list[str]:
 
 def without_retired(judgments: Judgments, retired: Set[str]) -> Judgments:
     """The judgments without these documents, marking the queries that had no other to find."""
-    changed = [query for query, grades in judgments.grades.items() if grades.keys() & retired]
-    if not changed:
+    if not retired:
         return judgments
+    changed = [query for query, grades in judgments.grades.items() if grades.keys() & retired]
     grades = dict(judgments.grades)
     for query in changed:
         grades[query] = {doc: grade for doc, grade in grades[query].items() if doc not in retired}
-    rest = replace(judgments, grades=grades)
+    rest = replace(judgments, grades=grades, retired_ids=frozenset(retired))
     emptied = (query for query in changed if judgments.relevant(query) and not rest.relevant(query))
     return replace(rest, retired=frozenset(emptied).difference(judgments.passages))

@@ -55,6 +55,8 @@ class Judgments:
     live: bool = False
     # The queries that were generated from documents, to show that those can be found.
     probes: frozenset[str] = frozenset()
+    # The documents that no longer exist. They have no grades.
+    retired_ids: frozenset[str] = frozenset()
 
     @cached_property
     def query_ids(self) -> tuple[str, ...]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-# The id of the run being judged, which the store has not numbered yet.
-PRESENT = -1
 # The name of all of a rule's queries together, beside its groups.
 WHOLE = ""
+# Gives a run's new id, or None if the run is no longer stored.
+Renumber = Callable[[int], int | None]
 
 
 class Signal(StrEnum):
@@ -16,165 +16,99 @@ class Signal(StrEnum):
 
     EMPTIED = "emptied"  # answers went empty
     TEXT_LOST = "text_lost"  # the hits' text is missing or cut off
-    BROKEN = "broken"  # queries lost their best results
+    LOST = "lost"  # more results left than came
+    SHORTER = "shorter"  # answers have fewer results
     TAKEOVER = "takeover"  # new results took one of the first places
-    ARRIVED = "arrived"  # new results came in above steady ones
-    VANISHED = "vanished"  # steady results left from above others that stayed
-    DISPLACED = "displaced"  # steady results left or fell
-    SHUFFLED = "shuffled"  # the order as a whole changed
-    SCORE = "score"  # the score fell further than noise and churn explain
-    LARGE_FALL = "large_fall"  # the score lost a large share of itself
-    SHRUNK = "shrunk"  # over many runs, more results left than arrived
-    SANK = "sank"  # over many runs, the score fell
+    WIPED = "wiped"  # a few queries got quite other answers
+    DEAD = "dead"  # a few queries lost all that was relevant
+    WORSE = "worse"  # more queries lost score than gained it
+    COLLAPSED = "collapsed"  # the score lost a large share of itself
+    REPLACED = "replaced"  # many results are others
+    REORDERED = "reordered"  # the same results come in another order
 
 
-class SignalCount(NamedTuple):
-    """How often a signal showed, out of how many chances. `peak` is the most in one run."""
-
-    events: float = 0
-    chances: float = 0
-    peak: float = 0
-
-    @property
-    def recurring(self) -> float:
-        """The events, of which no one run may make up more than half: once is not a rate."""
-        return max(min(self.events, 2 * (self.events - self.peak)), 0)
-
-
-SignalCounts = Mapping[Signal, SignalCount]
-
-
-@dataclass(frozen=True)
-class Anchor:
-    """Two good runs in a row, kept to measure drift from.
-
-    `at` counts the good runs up to them. `age` counts all runs from them to the last good one.
-    """
-
-    first: int
-    second: int
-    at: int
-    age: int = 0
-
-
-@dataclass(frozen=True)
-class OutlierRun:
-    """A run that dipped by `depth` and came back, kept to recognise a rarely seen replica."""
+class Anchor(NamedTuple):
+    """An older run to measure drift from, and how many changes came before it."""
 
     run: int
-    depth: float
-    age: int = 0
+    changes: int
 
 
 @dataclass(frozen=True)
 class Regression:
-    """One group's breach: the run and signal that found it, and how far the mean had fallen.
+    """A fault on record: what showed it, the runs `before` it, and its first runs, `after`.
 
-    `by`, `group` and `where` say which queries of the `onset` run it is about. `against` holds the
-    runs that it was measured from, when they are not the window. One found in queries that came
-    back is about their `query_ids` alone. `harmless_runs` counts the latest runs in a row that
-    scored no lower than the normal.
+    `number` counts the rule's faults, and records of one fault that spread share it. `by`, `group`
+    and `where` say which queries it is about, unless it has `query_ids`. `passes` counts the
+    latest runs in a row that did not show it. One that an edit to the judgments `excused` is kept,
+    in case the edit is undone.
     """
 
-    onset: int
+    number: int
     signal: Signal
     evidence: str
-    fall: float
-    against: tuple[int, ...] = ()
+    before: tuple[int, ...]
+    after: tuple[int, ...]
     by: str | None = None
     group: str = WHOLE
     where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     query_ids: tuple[str, ...] = ()
-    harmless_runs: int = 0
+    passes: int = 0
+    excused: bool = False
 
     @property
-    def runs(self) -> tuple[int, ...]:
-        return (self.onset, *self.against)
-
-
-@dataclass(frozen=True)
-class AbsentQueries:
-    """Queries that the rule stopped measuring, with the window that holds their normal answers.
-
-    `age` counts the runs from that window to the last good one.
-    """
-
-    query_ids: tuple[str, ...]
-    window: tuple[int, ...]
-    age: int = 0
+    def is_open(self) -> bool:
+        return not (self.passes or self.excused)
 
 
 @dataclass(frozen=True)
 class RegressionState:
-    """What a `no_regression` rule has learned, and its open regressions.
+    """The runs that a `no_regression` rule compares with, and the faults that it has on record.
 
-    `measure`, `by` and `where` are the rule's as it last ran. The state covers the stored runs up
-    to `read_to`, and one more if it `awaits_id`. `window` holds the latest good runs, `learned`
-    counts good runs for the anchors, and `missed` counts the runs since the last good one.
-    `changed_at` is the run of the window with which a harmless change came, and `may_be_undone`
-    says that the answers from before it are as good. `base_rates` are by group. `excused` are the
-    last regressions that an edit to the grades closed, and `closed_by_edit` says that none has
-    closed in another way since.
+    `window` holds the latest runs that differ only by noise, and `earlier` the last run before
+    each recent change. `changes` counts the changes since drift is measured, for the `anchors`.
+    `absent` holds the last runs to answer queries that have since failed or left. `improved_at`
+    is a recent run that raised the score. `found` counts the faults so far.
     """
 
-    measure: str
-    by: str | None = None
-    where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    read_to: int | None = None
-    awaits_id: bool = False
     window: tuple[int, ...] = ()
-    changed_at: int | None = None
-    may_be_undone: bool = False
-    learned: int = 0
-    missed: int = 0
+    earlier: tuple[int, ...] = ()
     anchors: tuple[Anchor, ...] = ()
-    outlier: OutlierRun | None = None
-    base_rates: Mapping[str, SignalCounts] = field(default_factory=dict)
+    changes: int = 0
+    absent: tuple[int, ...] = ()
+    improved_at: int | None = None
     regressions: tuple[Regression, ...] = ()
-    excused: tuple[Regression, ...] = ()
-    closed_by_edit: bool = False
-    absent: tuple[AbsentQueries, ...] = ()
+    found: int = 0
 
     @property
-    def baseline_runs(self) -> tuple[int, ...]:
-        if self.outlier is None or self.outlier.run in self.window:
-            return self.window
-        return (self.outlier.run, *self.window)
+    def is_open(self) -> bool:
+        return any(fault.is_open for fault in self.regressions)
+
+    @property
+    def closed_by_edit(self) -> bool:
+        return bool(self.regressions) and self.regressions[-1].excused
 
     @property
     def runs(self) -> set[int]:
         """The stored runs that the next evaluation needs. Retention keeps them."""
-        runs = set(self.baseline_runs)
-        runs.update(*((anchor.first, anchor.second) for anchor in self.anchors))
-        runs.update(*(regression.runs for regression in self.regressions + self.excused))
-        runs.update(*(absent.window for absent in self.absent))
-        return runs - {PRESENT}
+        runs = {*self.window, *self.earlier, *self.absent, *(a.run for a in self.anchors)}
+        return runs.union(*(one.before + one.after for one in self.regressions))
 
-    def numbered(self, run_id: int) -> "RegressionState":
-        """With the id that the store gave to the run last judged."""
+    def renumbered(self, to: Renumber) -> "RegressionState":
+        """With other ids for its runs, and without whatever rests on a run that has none."""
 
-        def to(run: int) -> int:
-            return run_id if run == PRESENT else run
+        def ids(runs: tuple[int, ...]) -> tuple[int, ...]:
+            return tuple(run for run in map(to, runs) if run is not None)
 
+        faults = (replace(r, before=ids(r.before), after=ids(r.after)) for r in self.regressions)
         return replace(
             self,
-            window=tuple(map(to, self.window)),
-            changed_at=self.changed_at and to(self.changed_at),
-            anchors=tuple(replace(a, second=to(a.second)) for a in self.anchors),
-            regressions=tuple(replace(r, onset=to(r.onset)) for r in self.regressions),
-        )
-
-    def keeping(self, exists: Callable[[int], bool]) -> "RegressionState":
-        """Without whatever rests on a run that is no longer stored."""
-        window = tuple(filter(exists, self.window))
-        return replace(
-            self,
-            window=window,
-            anchors=tuple(a for a in self.anchors if exists(a.first) and exists(a.second)),
-            outlier=self.outlier if self.outlier and exists(self.outlier.run) else None,
-            regressions=tuple(r for r in self.regressions if window and all(map(exists, r.runs))),
-            excused=tuple(r for r in self.excused if window and all(map(exists, r.runs))),
-            absent=tuple(a for a in self.absent if window and all(map(exists, a.window))),
+            window=ids(self.window),
+            earlier=ids(self.earlier),
+            anchors=tuple(Anchor(run, a.changes) for a in self.anchors for run in ids((a.run,))),
+            absent=ids(self.absent),
+            improved_at=None if self.improved_at is None else to(self.improved_at),
+            regressions=tuple(fault for fault in faults if fault.before and fault.after),
         )
 
 
@@ -182,17 +116,25 @@ class RegressionState:
 class ThresholdState:
     """A threshold rule's last breached run, kept until it passes, and its `by` and `where` then.
 
-    `queries_missing` says that the rule would pass, but only because queries have left it.
+    `queries_missing` says that the rule would pass, but only because queries have left it. While
+    it is breached, its runs are compared as a regression rule's are, to notice a `further` fault.
     """
 
     breached_run: int | None
     by: str | None = None
     where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     queries_missing: bool = False
+    further: RegressionState | None = None
 
     @property
     def runs(self) -> set[int]:
-        return set() if self.breached_run is None else {self.breached_run} - {PRESENT}
+        runs = self.further.runs if self.further else set()
+        return runs if self.breached_run is None else {self.breached_run, *runs}
+
+    def renumbered(self, to: Renumber) -> "ThresholdState":
+        breached_run = None if self.breached_run is None else to(self.breached_run)
+        further = self.further and self.further.renumbered(to)
+        return replace(self, breached_run=breached_run, further=further)
 
 
 RuleState = RegressionState | ThresholdState

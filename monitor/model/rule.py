@@ -178,8 +178,8 @@ class RuleStatus:
     `by`. `reason` is a sentence that explains what value and threshold do not. `worst` holds a few
     query ids and their values, worst first. `unreachable` says that no ranking could meet the rule.
     `baseline_run` is the run that a regression rule compared with, and `event` a harmless change
-    that it found. `delayed` says that our own delay left a latency rule undecided. Only a stored
-    run has a `budget`.
+    that it found. `delayed` says that our own delay left a latency rule undecided. `faults`
+    numbers the separate faults that stand. Only a stored run has a `budget`.
     """
 
     verdict: Verdict
@@ -193,6 +193,7 @@ class RuleStatus:
     budget: Budget | None = None
     event: RunEvent | None = None
     delayed: bool = False
+    faults: frozenset[int] = frozenset()
 
     @property
     def breached_groups(self) -> list[GroupResult]:

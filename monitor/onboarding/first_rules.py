@@ -20,9 +20,10 @@ _PRECISION, _NDCG = Measure("precision", 3), Measure("ndcg", DEPTH)
 _RECALL, _MRR, _HIT_RATE = (Measure(kind, DEPTH) for kind in ("recall", "mrr", "hit_rate"))
 _COVERAGE = Measure(COVERAGE, _CONTEXT)
 _RESULTS, _WORDS = Measure(RESULTS, DEPTH), Measure(WORDS, DEPTH)
-_MARGIN = 0.05
-# The length of text moves with every change of content.
-_WORDS_MARGIN = 0.3
+# A threshold is a floor for disasters. Judgments age, and months of ordinary change can take a
+# third of a score with no fault. `no_regression` catches what is smaller.
+_MARGIN = 0.5
+_MORE_EMPTY = 0.15
 
 
 class ProposedRule(NamedTuple):
@@ -104,21 +105,25 @@ class RulePlan:
             leads = (m for m in (_HIT_RATE, _COVERAGE, _PRECISION, _RECALL) if m in today)
             if lead := next((measure for measure in leads if today[measure].any()), None):
                 name = "probes-found" if self.is_probes else None
-                yield _floor(lead, today[lead].mean(), _MARGIN)._replace(name=name)
+                yield _floor(lead, today[lead].mean())._replace(name=name)
             return
         empty = today[_RESULTS] < 1
         # Always room for one more query, however few there are.
-        allowed = math.ceil(100 * (empty.mean() + max(_MARGIN, 1 / len(empty))) - 1e-9)
+        allowed = math.ceil(100 * (empty.mean() + max(_MORE_EMPTY, 1 / len(empty))) - 1e-9)
         comment = f"no results: {empty.mean():.0%} today"
         yield ProposedRule(f"share({_RESULTS} < 1) <= {min(allowed, 99)}%", comment, "critical")
         if _WORDS in today and today[_WORDS].any():
-            yield _floor(_WORDS, today[_WORDS].mean(), _WORDS_MARGIN)
+            yield _floor(_WORDS, today[_WORDS].mean())
 
 
-def _floor(measure: Measure, today: float, margin: float) -> ProposedRule:
+def _floor(measure: Measure, today: float) -> ProposedRule:
     """A threshold under today's value, rounded down to two significant digits."""
-    eased = today * (1 - margin)
+    eased = today * (1 - _MARGIN)
     digits = 1 - math.floor(math.log10(eased))
     floor = math.floor(eased * 10**digits + 1e-9) / 10**digits
     shown = f"{today:,.0f}" if today > 10 else f"{today:.3f}"
-    return ProposedRule(f"{measure} >= {floor:.{max(digits, 0)}f}", f"{shown} today", "warning")
+    return ProposedRule(
+        f"{measure} >= {floor:.{max(digits, 0)}f}",
+        f"a floor for disasters; {shown} today",
+        "warning",
+    )

@@ -9,14 +9,15 @@ from monitor.model.alert import AlertPolicy
 from monitor.model.answer import Answers, Outcome, QueryCounts
 from monitor.model.judgments import Judgments
 from monitor.model.measure import FINAL, LATENCY, Floats, Measure
-from monitor.model.regression import PRESENT, RegressionState, RuleState, ThresholdState
+from monitor.model.regression import RegressionState, RuleState, ThresholdState
 from monitor.model.rule import Rule, RuleStatus, Verdict
 from monitor.model.run import History, Run, RunResult
 from monitor.scoring.answers import depth_problem, in_order, scorable, score_measures
 from monitor.scoring.notes import answer_notes
 from monitor.scoring.statistics import mean
 from monitor.slo.feasibility import selection_problem
-from monitor.slo.regression import accepted, check_regression, numbered
+from monitor.slo.groups import is_outage, wants_high_scores
+from monitor.slo.regression import accepted, check_regression
 from monitor.slo.threshold import NO_BREACH, check_threshold
 from monitor.slo.verdict import as_sentence
 
@@ -37,14 +38,14 @@ def evaluate(
     scores = score_measures(run, ranking)
     failures = _failures(judgments, run.answers)
     counts = _counts(judgments, failures, named)
-    judged = [(rule, *_judge_rule(rule, run, scores, history)) for rule in rules]
+    judged = [(rule, *_judge_rule(rule, run, scores, history, max_failed)) for rule in rules]
     return RunResult(
         run=run,
         scores=scores,
         means={m: value for m in ranking if (value := mean(scores[m])) is not None},
         counts=counts,
         failures=failures,
-        unavailable=_is_unavailable(counts, max_failed),
+        unavailable=is_outage(counts.failed, sum(counts), max_failed),
         rules=tuple((rule, status) for rule, status, _ in judged),
         notes=answer_notes(judgments, run.answers, list(filter(run.reaches, ranking))),
         rule_states={rule.key: learned for rule, _, learned in judged if learned},
@@ -53,32 +54,43 @@ def evaluate(
 
 def accepted_state(rule: Rule, history: History) -> RuleState:
     """The rule's state once the latest run has been accepted as normal."""
-    return accepted(rule, history) if rule.needs_history else NO_BREACH
+    state = history.rule_states.get(rule.key)
+    return accepted(rule, history.runs, _as_regression(state)) if rule.needs_history else NO_BREACH
 
 
 def _judge_rule(
-    rule: Rule, run: Run, scores: Mapping[Measure, Floats], history: History
+    rule: Rule, run: Run, scores: Mapping[Measure, Floats], history: History, max_failed: float
 ) -> tuple[RuleStatus, RuleState | None]:
-    if problem := selection_problem(rule, run.judgments) or depth_problem(run, rule.expect.measure):
-        status = RuleStatus(Verdict.UNKNOWN, None, reason=as_sentence(problem))
-        return status, _stored_state(rule, history)
-    measure, threshold = rule.expect.measure, rule.expect.threshold
-    if threshold is None:
-        history = replace(history, runs=tuple(old for old in history.runs if old.reaches(measure)))
-        return check_regression(rule, run, scores.get(measure), history)
-    state = _stored_state(rule, history)
+    state, measure = history.rule_states.get(rule.key), rule.expect.measure
+    if problem := selection_problem(rule, run.judgments) or depth_problem(run, measure):
+        return RuleStatus(Verdict.UNKNOWN, None, reason=as_sentence(problem)), state
+
+    def compare() -> tuple[RuleStatus, RegressionState]:
+        known = _as_regression(state)
+        return check_regression(rule, run, history.runs, known, max_failed)
+
+    if (threshold := rule.expect.threshold) is None:
+        return compare()
     last_breach = state if isinstance(state, ThresholdState) else None
 
-    def check(values: Floats) -> tuple[RuleStatus, RuleState | None]:
-        return check_threshold(rule, threshold, run.judgments, values, last_breach, history)
+    def check(values: Floats) -> tuple[RuleStatus, ThresholdState | None]:
+        return check_threshold(rule, threshold, run, values, last_breach, history)
 
-    if measure.kind != LATENCY:
-        return check(scores[measure])
-    seconds = _latencies(run, measure.stage)
-    measured, learned = check(seconds)
-    least, _ = check(np.maximum(seconds - run.lag, 0.0))
-    status = _allow_for_lag(measured, least, is_timed=run.is_timed(measure.stage))
-    return status, last_breach if status.delayed else learned
+    if measure.kind == LATENCY:
+        seconds = _latencies(run, measure.stage)
+        measured, learned = check(seconds)
+        least, _ = check(np.maximum(seconds - run.lag, 0.0))
+        status = _allow_for_lag(measured, least, is_timed=run.is_timed(measure.stage))
+        return status, last_breach if status.delayed else learned
+    status, learned = check(scores[measure])
+    if learned and status.verdict is Verdict.BREACH and wants_high_scores(rule.expect):
+        compared, further = compare()
+        return replace(status, faults=compared.faults), replace(learned, further=further)
+    return status, learned
+
+
+def _as_regression(state: RuleState | None) -> RegressionState | None:
+    return state.further if isinstance(state, ThresholdState) else state
 
 
 def _allow_for_lag(measured: RuleStatus, least: RuleStatus, *, is_timed: bool) -> RuleStatus:
@@ -98,26 +110,10 @@ def _allow_for_lag(measured: RuleStatus, least: RuleStatus, *, is_timed: bool) -
     return replace(measured, value=None, groups=groups, reason=measured.reason or _TOO_BUSY)
 
 
-def _stored_state(rule: Rule, history: History) -> RuleState | None:
-    """The rule's state, with the id that the store gave to the run last judged."""
-    state = history.rule_states.get(rule.key)
-    if isinstance(state, RegressionState):
-        return numbered(state, history)
-    if state and state.breached_run == PRESENT and history.runs:
-        return replace(state, breached_run=history.runs[-1].run_id)
-    return state
-
-
 def _latencies(run: Run, stage: str) -> Floats:
     """A partial answer's time says nothing of how long a whole one would have taken."""
     whole = [a.outcome == Outcome.OK for a in in_order(run.judgments, run.answers.get(stage, {}))]
     return np.where(whole, run.latencies.get(stage, np.nan), np.nan)
-
-
-def _is_unavailable(counts: QueryCounts, max_failed: float) -> bool:
-    if counts.failed == sum(counts):
-        return counts.failed > 0
-    return counts.failed >= 2 and round(counts.failed / sum(counts) - max_failed, 12) > 0
 
 
 def _failures(judgments: Judgments, answers: Answers) -> dict[str, str]:

@@ -174,3 +174,10 @@ def _quantiles(values: Floats, counts: Ints, selection: Selection, quantile: flo
     gap = np.subtract(high, low, out=np.zeros(len(low)), where=high > low)
     result: Floats = low + gap * (place % 1)
     return result
+
+
+def is_outage(failed: int, queries: int, max_failed: float) -> bool:
+    """One failed query is no outage, unless it is the only one."""
+    if failed == queries:
+        return failed > 0
+    return failed >= 2 and round(failed / queries - max_failed, 12) > 0

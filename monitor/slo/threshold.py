@@ -8,7 +8,7 @@ import numpy as np
 
 from monitor.model.judgments import Judgments
 from monitor.model.measure import LATENCY, Floats
-from monitor.model.regression import PRESENT, ThresholdState
+from monitor.model.regression import ThresholdState
 from monitor.model.rule import Bound, Rule, RuleStatus, Verdict
 from monitor.model.run import History, Run
 from monitor.scoring.answers import score_run
@@ -39,18 +39,19 @@ class _Missing(NamedTuple):
 def check_threshold(
     rule: Rule,
     bound: Bound,
-    judgments: Judgments,
+    run: Run,
     values: Floats,
     state: ThresholdState | None,
     history: History,
 ) -> tuple[RuleStatus, ThresholdState | None]:
     """The rule's status, and the state to keep. A rule that has never breached needs none."""
+    judgments = run.judgments
     status = judge_threshold(rule, bound, judgments, values)
     if status.verdict is Verdict.BREACH:
-        return status, ThresholdState(PRESENT, rule.by, rule.where)
+        return status, ThresholdState(run.run_id, rule.by, rule.where)
     if state is None or status.verdict is not Verdict.PASS:
         return status, state
-    breached = next((run for run in history.runs if run.run_id == state.breached_run), None)
+    breached = next((old for old in history.runs if old.run_id == state.breached_run), None)
     missing = breached and _missing(rule, bound, judgments, values, state, breached)
     if not missing:
         return status, NO_BREACH

@@ -53,6 +53,8 @@ def _encode(judgments: Judgments) -> bytes:
         content |= {"retired": sorted(judgments.retired), "live": judgments.live}
     if judgments.probes:
         content["probes"] = sorted(judgments.probes)
+    if judgments.retired_ids:
+        content["retired_ids"] = sorted(judgments.retired_ids)
     return orjson.dumps(content, default=dict, option=orjson.OPT_NON_STR_KEYS)
 
 
@@ -67,4 +69,6 @@ def _decode(encoded: bytes) -> Judgments:
     passages = {query_id: tuple(Passage(*one) for one in stored[query_id]) for query_id in stored}
     retired, live = frozenset(content.get("retired", ())), content.get("live", False)
     probes = frozenset(content.get("probes", ()))
-    return Judgments(queries, grades, content["relevant_from"], passages, retired, live, probes)
+    gone = frozenset(content.get("retired_ids", ()))
+    least = content["relevant_from"]
+    return Judgments(queries, grades, least, passages, retired, live, probes, gone)

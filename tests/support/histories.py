@@ -11,9 +11,9 @@ from monitor.model.measure import FINAL
 from monitor.model.regression import RuleState
 from monitor.model.rule import Rule
 from monitor.model.run import History, Run
-from monitor.slo.evaluate import evaluate
+from monitor.slo.evaluate import accepted_state, evaluate
 from monitor.slo.language import parse_expectation
-from monitor.slo.regression import RECENT_RUNS, accepted
+from monitor.slo.regression import RECENT_RUNS
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 FAILED = None
@@ -97,7 +97,7 @@ class Recorded:
 
     def __init__(self, judgments, measure="ndcg@10", **settings):
         self.judgments, self.rule = judgments, regression_rule(measure, **settings)
-        self.runs, self.state, self.depths = [], None, {}
+        self.runs, self.state, self.depths, self.max_failed = [], None, {}, 0.05
 
     @property
     def history(self):
@@ -111,7 +111,7 @@ class Recorded:
 
     def _evaluate(self, rankings, **earlier):
         run = Run(self.judgments, answers_of(rankings, **earlier), depths=self.depths)
-        return evaluate(run, self.history, [self.rule])
+        return evaluate(run, self.history, [self.rule], max_failed=self.max_failed)
 
     def store(self, rankings, **earlier):
         """A run that the rule does not see."""
@@ -121,7 +121,9 @@ class Recorded:
     def run(self, rankings, **earlier):
         result = self._evaluate(rankings, **earlier)
         self.store(rankings, **earlier)
-        self._keep(result.rule_states[self.rule.key])
+        run_id = self.runs[-1].run_id
+        if state := result.rule_states.get(self.rule.key):
+            self._keep(state.renumbered(lambda run: run or run_id))
         return result.statuses[self.rule.key]
 
     def verdicts(self, rankings, runs=1, **earlier):
@@ -132,7 +134,7 @@ class Recorded:
         return self
 
     def accept(self):
-        self._keep(accepted(self.rule, self.history))
+        self._keep(accepted_state(self.rule, self.history))
 
     def _keep(self, state):
         self.state = STATE_JSON.validate_json(STATE_JSON.dump_json(state))

@@ -1,248 +1,115 @@
-"""Whether most of what a regression lost is back."""
+"""Whether a fault on record is still there."""
 
-import math
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from monitor.model.measure import Floats
-from monitor.model.regression import Regression, Signal
+from monitor.comparison.comparison import Comparison, z_score
+from monitor.comparison.gauges import LEFT_OVER, Loss
+from monitor.comparison.signals import LASTING, Limits, find_harms, loss_of
+from monitor.model.regression import Regression, RegressionState, Signal
 from monitor.model.rule import Verdict
 from monitor.scoring.index import Flags, Ints
-from monitor.scoring.statistics import TOLERANCE
-from monitor.slo.groups import left_the_rule
-from monitor.slo.regression.baseline import Change
-from monitor.slo.regression.comparison import FULL_ANSWER, SAME_RANKER, GroupComparison
-from monitor.slo.regression.drift import Drift
-from monitor.slo.regression.limits import CONFIRMED, CONFIRMING, compounded
-from monitor.slo.regression.ranked import NOTHING, RANKS, distinct, ranks_in
-from monitor.text import counted
+from monitor.slo.groups import find_again, left_on_purpose, left_the_rule, select_groups
+from monitor.slo.regression.runs import RuleRuns
 
-# The share of a loss that must be back: over half, with room for what churn has taken for good.
-_MOST = 0.6
-# The share of a clear fall that may remain when it is made up by other results.
-_LEFT_OVER = 0.2
-# Untouched results show how much churn has taken since the onset. Past this, they show a new fault.
-_LEAST_SURVIVAL = 1 / 3
-# The usual churn counts for this many untouched results, so that it decides when there are none.
-_PRIOR_WEIGHT = 3
-# The runs in a row that must score no lower than the normal to show that a change did no harm.
-_HARMLESS_RUNS = 5
-# Something is missing, whatever the score says.
-_LOSSES = (Signal.EMPTIED, Signal.TEXT_LOST, Signal.VANISHED, Signal.SHRUNK)
+# These name documents, which a better ranker may well leave out.
+_OF_DOCUMENTS = (Signal.LOST, Signal.TAKEOVER)
 
 
-class Recovery(NamedTuple):
-    """The outcome of a check. `unrepaired` holds the queries that still lack something."""
+class Standing(NamedTuple):
+    """How a fault stands in the present run, with its record for the next.
 
-    verdict: Verdict
-    evidence: str
-    unrepaired: Ints
-    by_edit: bool = False
-    harmless_runs: int = 0
-
-    def counted(self, regression: Regression) -> Regression:
-        """The regression as the next run takes it up."""
-        return replace(regression, harmless_runs=self.harmless_runs)
-
-
-class _Damage(NamedTuple):
-    """For each query, how much was lost and how much is back.
-
-    `attainable` is the share that a repair brings back, and `unaided` what churn does without one.
-    """
-
-    lost: Floats
-    back: Floats
-    what: str
-    attainable: float = 1.0
-    unaided: float = 0.0
-
-
-@dataclass(frozen=True)
-class RecoveryCheck:
-    """Tests whether an open regression is over.
-
-    `onset` and `now` are its first run and the present one, against one baseline. `missing` is the
-    same check for the queries that have since left the rule, as they stood in that first run.
+    `queries` are the positions of those that it still harms.
     """
 
     regression: Regression
-    onset: Change
-    now: Change
-    comparison: GroupComparison
-    missing: "RecoveryCheck | None" = None
-
-    @cached_property
-    def at(self) -> Ints:
-        return self.onset.among(self.comparison.at)
-
-    def recovery(self) -> Recovery:
-        loss, at = self._loss, self.at
-        lost, answered = loss.lost[at], self.now.compared[at]
-        back = np.where(answered, loss.back[at], 0)
-        unrepaired = at[back < lost - TOLERANCE]
-        # Queries that left still count as lost, and nothing of theirs is back.
-        missing = self.missing._loss.lost[self.missing.at] if self.missing else np.zeros(0)
-        total, unseen = lost.sum() + missing.sum(), lost[~answered].sum() + missing.sum()
-        needed = sum(part._needed for part in self._parts) - TOLERANCE
-        if back.sum() >= needed > 0 and not self._is_still_shrunk():
-            return Recovery(Verdict.PASS, "", unrepaired)
-        if self._is_undone_by_edit():
-            return Recovery(Verdict.PASS, "", unrepaired, by_edit=True)
-        if needed <= 0 or (lost.sum() >= _MOST * total and self._is_made_up()):
-            return Recovery(Verdict.PASS, "", unrepaired)
-        is_harmless = lost.sum() >= _MOST * total and self._is_harmless()
-        harmless_runs = self.regression.harmless_runs + 1 if is_harmless else 0
-        if harmless_runs >= _HARMLESS_RUNS:
-            return Recovery(Verdict.PASS, "", unrepaired, harmless_runs=harmless_runs)
-        if back.sum() < needed <= back.sum() + unseen:
-            evidence = "the queries that had regressed are failing"
-            if gone := int((missing > TOLERANCE).sum()):
-                evidence = left_the_rule(gone, "that had regressed")
-            return Recovery(Verdict.UNKNOWN, evidence, unrepaired)
-        share = max(back.sum() / total, 0)
-        evidence = f"when it began, {self.regression.evidence}; {share:.0%} of {loss.what} back"
-        return Recovery(Verdict.BREACH, evidence, unrepaired, harmless_runs=harmless_runs)
-
-    @property
-    def _parts(self) -> "list[RecoveryCheck]":
-        return [self, self.missing] if self.missing else [self]
-
-    @property
-    def _needed(self) -> float:
-        lost, _, _, attainable, unaided = self._loss
-        unaided = min(unaided, attainable / 2)
-        return float((unaided + _MOST * (attainable - unaided)) * lost[self.at].sum())
-
-    @cached_property
-    def _loss(self) -> _Damage:
-        onset, now = self.onset, self.now
-        match self.regression.signal:
-            case Signal.EMPTIED:
-                lost = onset.emptied.astype(np.float64)
-                return _Damage(lost, lost * ~now.emptied, "them are")
-            case Signal.TEXT_LOST:
-                back = np.maximum(onset.text_lost - now.text_lost, 0) * ~now.emptied
-                return _Damage(onset.text_lost, back, "that text is")
-            case Signal.BROKEN:
-                lost = (onset.broken != NOTHING).astype(np.float64)
-                return _Damage(lost, lost * (now.broken == NOTHING), "them are")
-            case Signal.TAKEOVER:
-                taken = onset.new & np.less(RANKS, onset.leading)
-                ceded = taken & (ranks_in(onset.run.docs, now.run.docs) >= onset.leading)
-                lost, back = taken.sum(axis=0, dtype=float), ceded.sum(axis=0, dtype=float)
-                return _Damage(lost, back, "those places are")
-            case Signal.VANISHED:
-                return self._document_loss(onset.vanished)
-            case Signal.DISPLACED:
-                return self._document_loss(onset.displaced)
-            case Signal.SHUFFLED:
-                extra = onset.extra_disorder
-                return _Damage(extra, extra - now.extra_disorder, "the usual order is")
-            case Signal.SHRUNK:
-                # As many of the slow losses as there were arrivals were churn, and stay gone.
-                left, came = self._drift.balance(self.at)
-                loss = self._document_loss(self._drift.left & self._drift.compared)
-                return loss._replace(attainable=loss.attainable * (left - came) / max(left, 1))
-        return self._score_loss()
-
-    def _score_loss(self) -> _Damage:
-        onset, now = self.onset, self.now
-        worse = onset.falls > TOLERANCE
-        others = now.among(self.at[~worse[self.at]])
-        survival = self._survival(now.run.scores[others].sum(), onset.baseline.level[others].sum())
-        lost = np.where(worse, onset.falls, 0)
-        back = np.where(worse, now.run.scores - onset.run.scores, 0)
-        eroded = (1 - survival) * onset.baseline.level[self.at[worse[self.at]]].sum()
-        attainable = max(1 - eroded / max(lost[self.at].sum(), TOLERANCE), _LEAST_SURVIVAL)
-        return _Damage(lost, back, "the lost score is", attainable)
-
-    def _document_loss(self, named: Flags) -> _Damage:
-        onset, now, at = self.onset, self.now, self.at
-        # A lower `depth` cuts off places for good.
-        depth = int((now.run.docs != NOTHING).any(axis=1).sum())
-        visible = np.less(RANKS, depth if depth >= now.queries.view.cut else len(RANKS))
-        named = named & visible
-        others = onset.baseline.steady & onset.in_place & visible & now.compared
-        survival = self._survival((others & now.in_place)[:, at].sum(), others[:, at].sum())
-        lost, back = named.sum(axis=0, dtype=float), (named & now.in_place).sum(axis=0, dtype=float)
-        # An edit to a lost document indexes it again.
-        return _Damage(lost, back, "those results are", survival, unaided=1 - survival)
-
-    def _survival(self, now: float, then: float) -> float:
-        usual = 1 - compounded(self.comparison.usual_churn, self.comparison.runs_since)
-        survival = (now + _PRIOR_WEIGHT * usual) / (then + _PRIOR_WEIGHT)
-        return min(max(survival, _LEAST_SURVIVAL), 1.0)
-
-    @cached_property
-    def _drift(self) -> Drift:
-        """The comparison that found the drift."""
-        then, last_good = self.onset.baseline.runs, self.comparison.change.baseline.runs[-1]
-        now = [self.onset.run] if len(then) == 1 else [last_good, self.onset.run]
-        return Drift(then, now, age=0)
-
-    def _is_still_shrunk(self) -> bool:
-        """Documents that churn took may return by themselves, and must not pass for the repair."""
-        if self.regression.signal != Signal.SHRUNK:
-            return False
-        left, came = Drift(self._drift.then[-1:], [self.now.run], age=0).balance(self.at)
-        left_then, came_then = self._drift.balance(self.at)
-        remainder = (1 - _MOST) * (left_then - came_then)
-        return left - came > max(remainder, CONFIRMING * math.sqrt(left + came))
-
-    def _is_undone_by_edit(self) -> bool:
-        """Whether edits to the judgments have since undone most of the fall."""
-        falls = np.concatenate([part.onset.falls[part.at] for part in self._parts])
-        recorded = self.regression.fall
-        return recorded > TOLERANCE and bool(falls.sum() < (1 - _MOST) * recorded * len(falls))
-
-    def _is_harmless(self) -> bool:
-        """Whether the score is no lower than its normal, after a change that lost no documents."""
-        signal, at = self.regression.signal, self.at
-        if self.comparison.is_bare or signal in _LOSSES or not self.now.compared[at].all():
-            return False
-        if self.now.falls[at].sum() > TOLERANCE:
-            return False
-        onset = replace(self.comparison, change=self.onset, at=at, runs_since=1, turnover=0)
-        # Another ranker trades some queries for others. Under the same one, they lost something.
-        if signal == Signal.BROKEN and onset.replaced <= SAME_RANKER:
-            return False
-        return onset.count(Signal.VANISHED) <= 2 * onset.count(Signal.ARRIVED)
-
-    def _is_made_up(self) -> bool:
-        """Whether the score recovered by other means, such as a new ranker with other results."""
-        if self.comparison.is_bare or not self.now.compared[self.at].all():
-            return False
-        falls = self.now.falls[self.at]
-        if self.regression.signal in (Signal.DISPLACED, Signal.SHUFFLED):
-            # Another ranker, or other chunks, will not score exactly as the old ones did.
-            lost = self.onset.falls[self.at]
-            is_clear = lost.sum() > CONFIRMING * np.linalg.norm(lost)
-            left_over = _LEFT_OVER * lost.sum() if is_clear else 0
-            return bool(falls.sum() <= left_over + TOLERANCE - 2 * self.comparison.noise)
-        return bool(
-            -falls.sum() > self.comparison.limits.sigmas * np.linalg.norm(falls) + TOLERANCE
-        )
+    verdict: Verdict
+    evidence: str = ""
+    queries: Ints = np.zeros(0, np.intp)
 
 
-def moved_on(group: GroupComparison, previous: Change) -> str:
-    """The evidence, if any, that a loss only went to other queries, as that of one bad pod does."""
-    change, (vanished, steady, _) = group.change, group.observed[Signal.VANISHED]
-    struck = int((_lost_whole(change) & ~_lost_whole(previous))[group.at].sum())
-    if CONFIRMED.is_unusual(struck, group.expected(Signal.EMPTIED) + group.expected(Signal.BROKEN)):
-        return (
-            f"most of what it lost is back, but {counted(struck, 'other query')} lost all results"
-        )
-    fresh = distinct(change.baseline.docs, change.vanished & previous.in_place, group.at)
-    is_unusual = CONFIRMED.is_unusual(fresh, group.usual_churn * steady)
-    if not is_unusual or vanished <= group.count(Signal.ARRIVED):
-        return ""
-    return f"most of what it lost is back, but {fresh} other steady top results vanished"
+def opened(runs: RuleRuns, regression: Regression) -> Standing:
+    """The standing of a fault that the present run has shown for the first time."""
+    loss = _loss(runs, regression, runs.flags(_scope(runs, regression)))
+    return Standing(regression, Verdict.BREACH, regression.evidence, loss.change.at[loss.struck])
 
 
-def _lost_whole(change: Change) -> Flags:
-    """The queries that have none of their results left, and had too many for churn to take."""
-    return (change.replaced | change.emptied) & (change.baseline.length >= FULL_ANSWER)
+def check_recovery(runs: RuleRuns, state: RegressionState, fault: Regression) -> Standing:
+    """Queries that fail, or have left the rule, have not recovered."""
+    then = runs.as_judged_in(fault.after[0])
+    scope = _scope(then, fault)
+    kept, at = find_again(then.judgments, scope, runs.judgments, runs.selected)
+    loss, gone = _loss(runs, fault, runs.flags(at)), np.zeros(0)
+    if then is not runs or not kept.all():
+        waited_for = then.flags(scope[~kept]) & ~left_on_purpose(then.judgments, runs.judgments)
+        first = _loss(then, fault, then.flags(scope))
+        if _is_undone_by_edit(first, loss, waited_for[first.change.at]):
+            return Standing(replace(fault, excused=True, passes=0), Verdict.PASS)
+        gone = first.taken[first.struck & waited_for[first.change.at]]
+
+    fault, missing = replace(fault, excused=False), float(gone.sum())
+    references = [runs.ranked(before) for before in _references(state, fault)]
+    if any(loss.is_back(runs.now, one, missing) for one in references) or _is_made_up(runs, loss):
+        if moved := _moved_on(runs, state, fault, at):
+            return moved
+        return Standing(replace(fault, passes=fault.passes + 1), Verdict.PASS)
+
+    fault, harmed = replace(fault, passes=0), loss.harmed(runs.now)
+    is_partial = missing or not runs.now.answered[loss.change.at].all()
+    if is_partial and loss.is_back(runs.now, references[0], missing, hopeful=True):
+        failing = "the queries that had regressed are failing"
+        evidence = left_the_rule(len(gone), "that had regressed") if len(gone) else failing
+        return Standing(fault, Verdict.UNKNOWN, evidence, harmed)
+    back = loss.share_back(runs.now, missing)
+    since = f"; {back:.0%} of that is back" if back >= 0.005 else ""
+    return Standing(fault, Verdict.BREACH, f"when it began, {fault.evidence}{since}", harmed)
+
+
+def _scope(runs: RuleRuns, fault: Regression) -> Ints:
+    """The queries that a fault was found in, whatever the rule's `by` and `where` are now."""
+    groups = select_groups(replace(runs.rule, by=fault.by, where=fault.where), runs.judgments)
+    at = groups.get(fault.group, np.zeros(0, np.intp))
+    only = [runs.judgments.positions[query] for query in fault.query_ids]
+    return np.intersect1d(at, only).astype(np.intp) if only else at
+
+
+def _loss(runs: RuleRuns, fault: Regression, among: Flags) -> Loss:
+    return loss_of(fault.signal, runs.compare(fault.before, fault.after, among))
+
+
+def _references(state: RegressionState, fault: Regression) -> list[Sequence[int]]:
+    """The runs before a fault may hold the start of it, or an older fault, so others count too."""
+    older = [one.before for one in state.regressions if one.before[0] < fault.before[0]]
+    last_change = [(run,) for run in state.earlier if run < fault.before[0]][-1:]
+    return [fault.before, *older, *last_change]
+
+
+def _is_undone_by_edit(first: Loss, today: Loss, missing: Flags) -> bool:
+    """Whether today's judgments see little of what the fault took, or of the fall in score."""
+    pairs = ((first.taken, today.taken), (first.change.falls, today.change.falls))
+    for then, now in ((np.maximum(then, 0), np.maximum(now, 0)) for then, now in pairs):
+        if now.sum() + then[missing].sum() < LEFT_OVER * then.sum():
+            return True
+    return False
+
+
+def _is_made_up(runs: RuleRuns, loss: Loss) -> bool:
+    change = Comparison.of(loss.change.before, [runs.now], runs.flags(loss.change.at))
+    return loss.signal in _OF_DOCUMENTS and z_score(change.falls) < -Limits().z
+
+
+def _moved_on(
+    runs: RuleRuns, state: RegressionState, fault: Regression, at: Ints
+) -> Standing | None:
+    """One bad pod or a canary strikes other queries in each run."""
+    step = runs.compare(state.window[-1:], among=runs.flags(at))
+    before = runs.ranked(fault.before)
+    change = Comparison.of(before[-1:], [runs.now], runs.flags(step.at[step.changed]), before)
+    for harm in find_harms(change, Limits(LASTING, over_time=True, known=True)):
+        harmed = change.at[loss_of(harm.signal, change).struck]
+        evidence = f"when it began, {fault.evidence}; now it strikes other queries"
+        return Standing(replace(fault, passes=0), Verdict.BREACH, evidence, harmed)
+    return None

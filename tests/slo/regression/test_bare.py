@@ -2,6 +2,7 @@
 
 import pytest
 
+from monitor.judgments.retired import without_retired
 from monitor.model.measure import FINAL
 from monitor.slo.language import parse_expectation
 from tests.support.histories import (
@@ -96,10 +97,44 @@ def test_documents_lost_right_after_the_first_run_are_not_learned_as_normal(good
     monitor = Recorded(QUERIES, "")
     monitor.verdicts(GOOD, good_runs)
     assert monitor.verdicts(without(GOOD, spread(GOOD, 10)), 12) == {"breach"}
-    assert monitor.verdicts(GOOD, 2) == {"learning"}
+    assert monitor.verdicts(GOOD, 2) == {"pass"}
 
 
 def test_results_that_come_and_go_from_the_first_run_on_are_noise():
     monitor, docs = Recorded(QUERIES, ""), sorted(spread(GOOD, 5))
     for missed in (docs[::2], docs[1::2]) * 6:
         assert monitor.run(without(GOOD, set(missed))).verdict != "breach"
+
+
+def test_a_few_queries_that_lose_their_first_result_are_ordinary_editing():
+    assert Recorded(QUERIES, "").learn(GOOD).verdicts(without(GOOD, {"d0x0", "d1x0"})) == {"pass"}
+
+
+@pytest.mark.parametrize("good_runs", [1, 6])
+def test_the_same_wrong_hits_for_every_query_breach_and_their_repair_does_not(good_runs):
+    monitor = Recorded(QUERIES, "")
+    monitor.verdicts(GOOD, good_runs)
+    assert monitor.verdicts(dict.fromkeys(GOOD, tuple("abcdefghij")), 15) == {"breach"}
+    assert monitor.verdicts(GOOD, 15) == {"pass"}
+
+
+def test_repairing_a_filter_that_broke_unnoticed_passes_though_the_stock_has_moved_since():
+    filtered, sold = spread(GOOD, 8), sorted(spread(GOOD, 100, start=3))
+    monitor = Recorded(QUERIES, "").learn(without(GOOD, filtered))
+    for day in range(4):
+        assert monitor.verdicts(without(GOOD, set(sold[:day])), 12) == {"pass"}
+    assert monitor.verdicts(without(GOOD, filtered | set(sold[:4])), 12) == {"pass"}
+
+
+def test_a_change_that_was_accepted_may_be_rolled_back():
+    monitor = Recorded(QUERIES, "").learn(GOOD)
+    monitor.verdicts(FAULTS["another ranker"], 2)
+    monitor.accept()
+    assert monitor.verdicts(FAULTS["another ranker"], 20) == monitor.verdicts(GOOD, 3) == {"pass"}
+
+
+def test_retiring_the_lost_documents_ends_the_breach():
+    monitor, lost = Recorded(QUERIES, "").learn(GOOD), spread(GOOD, 10)
+    assert monitor.verdicts(without(GOOD, lost), 3) == {"breach"}
+    monitor.judgments = without_retired(QUERIES, lost)
+    assert monitor.verdicts(without(GOOD, lost), 12) == {"pass"}

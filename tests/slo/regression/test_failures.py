@@ -45,13 +45,6 @@ def test_a_fault_that_a_long_outage_leaves_behind_is_caught(fault):
     assert monitor.verdicts(fault, 2) == {"breach"}
 
 
-def test_the_churn_of_a_long_outage_is_no_regression():
-    monitor, renewed = Recorded(JUDGMENTS).learn(GOOD), spread(GOOD, 3)
-    monitor.verdicts(failing(GOOD, 100), 100)
-    churned = changed(GOOD, GOOD, lambda r: [f"n{doc}" if doc in renewed else doc for doc in r])
-    assert monitor.verdicts(churned, 20) == {"pass"}
-
-
 def test_an_outage_does_not_count_as_learning():
     monitor = Recorded(JUDGMENTS)
     result = monitor.run(failing(GOOD, 100))
@@ -60,26 +53,13 @@ def test_an_outage_does_not_count_as_learning():
         "Not compared with earlier runs: 100 of 100 queries failed.",
     )
     monitor.verdicts(failing(GOOD, 100), 12)
-    assert monitor.verdicts(GOOD, 9) == {"learning"}
+    assert monitor.verdicts(GOOD) == {"learning"}
 
 
 def test_a_few_failed_queries_are_left_out_of_the_comparison():
     monitor = Recorded(JUDGMENTS).learn(GOOD)
     assert monitor.verdicts(failing(GOOD, 4), 12) == {"pass"}
     assert monitor.verdicts(failing(BAD, 4)) == {"breach"}
-
-
-def test_queries_that_have_always_failed_are_no_outage():
-    monitor = Recorded(JUDGMENTS).learn(failing(GOOD, 15))
-    assert monitor.verdicts(failing(GOOD, 15)) == {"pass"}
-    assert monitor.verdicts(failing(BAD, 15)) == {"breach"}
-
-
-def test_queries_that_now_fail_for_good_can_be_accepted():
-    monitor = Recorded(JUDGMENTS).learn(GOOD)
-    assert monitor.verdicts(failing(GOOD, 15), 2) == {"unknown"}
-    monitor.accept()
-    assert monitor.verdicts(failing(GOOD, 15), 12) == {"pass"}
 
 
 def test_an_incident_does_not_end_because_its_queries_start_to_fail():
@@ -95,3 +75,11 @@ def test_accepting_during_an_outage_takes_the_last_answered_run():
     monitor.verdicts(failing(GOOD, 100), 2)
     monitor.accept()
     assert monitor.verdicts(BAD, 3) == {"pass"}
+
+
+@pytest.mark.parametrize(("max_failed", "verdict"), [(0.02, "unknown"), (0.2, "breach")])
+@pytest.mark.parametrize("failed", [4, 15])
+def test_max_failed_says_what_an_outage_is(failed, max_failed, verdict):
+    monitor = Recorded(JUDGMENTS).learn(GOOD)
+    monitor.max_failed = max_failed
+    assert monitor.verdicts(failing(BAD, failed), 3) == {verdict}

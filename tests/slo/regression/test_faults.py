@@ -1,7 +1,9 @@
 import random
+from dataclasses import replace
 
 import pytest
 
+from monitor.slo.language import parse_expectation
 from tests.support.histories import (
     Recorded,
     backwards,
@@ -27,24 +29,25 @@ FAULTS = {
 }
 
 
-def test_it_learns_for_nine_runs():
+@pytest.mark.parametrize("fault", [name for name in FAULTS if "crossed" not in name])
+def test_there_is_a_verdict_from_the_second_run(fault):
     monitor = Recorded(JUDGMENTS)
-    assert monitor.verdicts(GOOD, 8) == {"learning"}
-    assert monitor.run(GOOD).reason == "Learning what is usual: 8 of 9 runs seen."
-    assert monitor.verdicts(GOOD) == {"pass"}
+    assert monitor.run(GOOD).reason == "There is no earlier run to compare with yet."
+    assert monitor.check(GOOD).verdict == "pass"
+    assert monitor.verdicts(FAULTS[fault], 3) == {"breach"}
 
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_breaches_until_it_is_repaired_and_again_if_it_returns(fault):
     monitor = Recorded(JUDGMENTS).learn(GOOD)
-    assert monitor.verdicts(FAULTS[fault], 120) == {"breach"}
+    assert monitor.verdicts(FAULTS[fault], 20) == {"breach"}
     assert monitor.verdicts(GOOD, 2) == {"pass"}
     assert monitor.verdicts(FAULTS[fault], 2) == {"breach"}
 
 
 @pytest.mark.parametrize("glitch", ["all empty", "half lost"])
 @pytest.mark.parametrize("fault", ["three answers empty", "a twentieth of the documents lost"])
-def test_a_bad_run_while_learning_does_not_blunt_the_rule(glitch, fault):
+def test_a_bad_run_early_on_does_not_blunt_the_rule(glitch, fault):
     monitor = Recorded(JUDGMENTS)
     monitor.verdicts(GOOD, 6)
     monitor.run(
@@ -66,15 +69,14 @@ def test_a_breach_says_what_was_seen_against_what_is_usual():
     result = monitor.run(without(GOOD, {f"d{n}x0" for n in range(40)}))
     assert result.value == pytest.approx(0.65)
     assert result.reason == (
-        "precision@4 is 0.65 against a usual 0.75: "
-        "40 of 1000 steady top results vanished, where usually none would."
+        "precision@4 is 0.65 against a usual 0.75: 40 top results vanished, and 0 arrived."
     )
     assert result.baseline_run == last_good
     assert result.worst[0] == ("q0", 0.5)
     later = monitor.run(without(GOOD, {f"d{n}x0" for n in range(30)}))
     assert later.reason == (
-        "precision@4 is 0.675 against a usual 0.75: when it began, 40 of 1000 steady top results "
-        "vanished, where usually none would; 25% of those results are back."
+        "precision@4 is 0.675 against a usual 0.75: when it began, 40 top results vanished, and 0 "
+        "arrived; 25% of that is back."
     )
 
 
@@ -165,3 +167,25 @@ def test_a_loss_that_spares_the_score_breaches_only_if_it_took_relevant_document
     monitor = Recorded(JUDGMENTS, "mrr@10").learn(GOOD)
     lost = {GOOD[query][rank] for query in first(60)}
     assert monitor.verdicts(without(GOOD, lost)) == {verdict}
+
+
+def test_answers_that_go_empty_breach_in_a_deploy_that_improves_the_rest():
+    monitor = Recorded(JUDGMENTS).learn(changed(GOOD, GOOD, backwards))
+    assert monitor.verdicts(changed(GOOD, first(12), lambda _: []), 15) == {"breach"}
+
+
+@pytest.mark.parametrize("rule", ["no_regression(ndcg@10)", "no_regression", "ndcg@10 >= 0.95"])
+def test_each_fault_is_numbered_while_it_stands_whatever_else_does(rule):
+    monitor, shard = Recorded(JUDGMENTS), spread(GOOD, 10)
+    monitor.rule = replace(monitor.rule, expect=parse_expectation(rule))
+    empty = dict.fromkeys(first(3), ())
+    monitor.learn(GOOD).verdicts(GOOD | empty, 20)
+    assert monitor.run(GOOD | empty).faults == {1}
+    assert monitor.run(without(GOOD, shard) | empty).faults == {1, 2}
+    assert monitor.run(without(GOOD, shard)).faults == {2}
+
+
+def test_a_fault_that_spreads_over_a_few_runs_is_one():
+    monitor = Recorded(JUDGMENTS).learn(GOOD)
+    statuses = [monitor.run(changed(GOOD, first(n), lambda _: [])) for n in (10, 40, 70, 70, 70)]
+    assert {status.faults for status in statuses} == {frozenset({1})}

@@ -60,13 +60,15 @@ def test_a_new_replica_is_soon_usual():
     assert not any(found[6:])
 
 
-def test_an_improvement_is_an_event_and_losing_it_in_the_next_run_breaches():
+@pytest.mark.parametrize(("runs", "verdict"), [(0, "pass"), (7, "pass"), (9, "breach")])
+def test_an_improvement_is_an_event_that_may_be_rolled_back_until_it_has_stood(runs, verdict):
     worse = changed(GOOD, first(20), backwards)
     monitor = Recorded(JUDGMENTS).learn(worse)
     event = monitor.run(GOOD).event
     assert (event.kind, event.queries) == ("improved", 20)
     assert event.sentence.endswith("in 20 of 60 queries; ndcg@10 rose from 0.789 to 0.967.")
-    assert monitor.verdicts(worse, 3) == {"breach"}
+    monitor.verdicts(GOOD, runs)
+    assert monitor.verdicts(worse, 12) == {verdict}
 
 
 def test_unjudged_documents_spread_over_the_ranks_are_an_event_that_points_to_pool():
@@ -113,14 +115,9 @@ TWO_DEAD = without(GOOD, {"d0x0", "d1x0"})
 def test_two_queries_that_lose_all_that_is_relevant_breach_until_it_is_back():
     monitor = Recorded(ONE_EACH).learn(GOOD)
     assert monitor.check(without(GOOD, {"d0x0"})).verdict == "pass"
-    assert "2 of 60 queries lost their best results" in monitor.run(TWO_DEAD).reason
+    assert "2 of 60 queries lost all that was relevant" in monitor.run(TWO_DEAD).reason
     assert monitor.verdicts(TWO_DEAD, 20) == {"breach"}
     assert monitor.verdicts(GOOD, 2) == {"pass"}
-
-
-def test_they_breach_beside_a_change_that_spares_the_other_queries_first_results():
-    shuffled = changed(TWO_DEAD, first(60)[2:], lambda r: [*r[:5], f"{r[5]}b", *r[6:]])
-    assert Recorded(ONE_EACH).learn(GOOD).verdicts(shuffled, 2) == {"breach"}
 
 
 def test_they_pass_if_as_many_queries_start_to_work():
@@ -146,21 +143,11 @@ def test_a_regression_ends_when_its_queries_are_retired():
 
 
 @pytest.mark.parametrize("measure", ["ndcg@10", ""])
-def test_documents_lost_while_the_rule_is_learning_are_not_learned(measure):
+def test_documents_lost_early_on_are_not_learned(measure):
     monitor = Recorded(JUDGMENTS, measure)
     monitor.verdicts(GOOD, 3)
     assert monitor.verdicts(without(GOOD, spread(GOOD, 10)), 15) == {"breach"}
-    assert monitor.verdicts(GOOD, 6) == {"learning"}
     assert monitor.verdicts(GOOD) == {"pass"}
-
-
-def test_a_repeated_run_has_the_status_of_a_fresh_evaluation_and_still_leaves_anchors():
-    monitor = Recorded(JUDGMENTS, by="team").learn(GOOD)
-    monitor.verdicts(GOOD, 30)
-    repeated = monitor.check(GOOD)
-    monitor.judgments = replace(JUDGMENTS)
-    assert monitor.check(GOOD) == repeated
-    assert monitor.state.anchors[-1].at == 40
 
 
 @pytest.mark.parametrize("rank", [2, 4])
@@ -191,15 +178,6 @@ def test_another_ranker_that_scores_a_little_lower_passes_if_it_finds_more(found
     before = changed(before, first(30)[20:], lambda r: [r[2], *r[:2], *r[3:]])
     after = changed(GOOD, first(20)[5:], lambda r: [r[2], *r[:2], *r[3:]])
     assert Recorded(JUDGMENTS).learn(before).verdicts(after, 3) == {verdict}
-
-
-def test_a_breach_whose_score_is_no_lower_run_after_run_ends_as_an_event():
-    before = changed(GOOD, first(60)[46:], lambda r: [r[1], r[0], *r[2:]])
-    promoted = inserted(GOOD, dict.fromkeys(first(12), 0))
-    monitor = Recorded(ONE_EACH).learn(before)
-    statuses = [monitor.run(promoted) for _ in range(20)]
-    assert [status.verdict for status in statuses] == ["breach"] * 5 + ["pass"] * 15
-    assert [bool(status.event) for status in statuses] == [run == 5 for run in range(20)]
 
 
 def test_lost_documents_stay_a_breach_though_other_queries_make_up_the_score():
@@ -251,19 +229,13 @@ def test_another_ranker_that_scores_higher_within_chance_may_be_rolled_back():
     assert events(monitor, before, 12) == ["changed", *[None] * 11]
 
 
-def test_eight_queries_a_little_worse_may_be_chance_where_all_answers_changed():
-    resharded = changed(GOOD, GOOD, lambda r: [*r[:3], *r[4:8], r[3], *r[8:]])
-    resharded = changed(resharded, first(8), lambda r: [r[1], r[0], *r[2:]])
-    assert events(Recorded(ONE_EACH).learn(GOOD), resharded, 2) == ["changed", None]
-
-
 def test_a_loss_is_not_over_because_churn_has_indexed_half_of_it_again():
     monitor = Recorded(JUDGMENTS).learn(GOOD)
     assert monitor.verdicts(without(GOOD, {f"d{n}x1" for n in range(60)}), 60) == {"breach"}
     churned = {f"d{n}x{rank}" for n in range(60) for rank in (5, 7)}
     reason = monitor.run(without(GOOD, churned | {f"d{n}x1" for n in range(30)})).reason
-    assert "when it began, 60 of 600 steady top results vanished" in reason
-    assert reason.endswith("50% of those results are back.")
+    assert "when it began, 60 top results vanished" in reason
+    assert reason.endswith("50% of that is back.")
 
 
 @pytest.mark.parametrize("measure", ["ndcg@10", ""])

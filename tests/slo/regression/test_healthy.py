@@ -49,21 +49,6 @@ def test_replicas_that_alternate_are_no_regression():
     assert {monitor.run(REPLICAS[run % 2]).verdict for run in range(60)} == {"learning", "pass"}
 
 
-def test_a_replica_is_recognised_after_it_has_left_the_window():
-    worse = changed(GOOD, GOOD, backwards)
-    monitor = Recorded(JUDGMENTS)
-    for rankings in (GOOD, GOOD, worse, GOOD):
-        monitor.run(rankings)
-    monitor.verdicts(GOOD, 20)
-    assert monitor.verdicts(worse, 3) == {"pass"}
-
-
-def test_a_query_that_starts_to_flip_breaches_once_at_most():
-    monitor = Recorded(ONE).learn(REPLICAS[0])
-    verdicts = [monitor.run(REPLICAS[run % 2]).verdict for run in range(40)]
-    assert verdicts.count("breach") == 1
-
-
 def test_a_fault_that_comes_and_goes_is_not_learned():
     monitor, bad = Recorded(JUDGMENTS).learn(GOOD), without(GOOD, spread(GOOD, 10))
     for _ in range(10):

@@ -36,7 +36,7 @@ def sampled(chance, lost=()):
 @pytest.mark.parametrize("seed", range(4))
 def test_noise_does_not_breach_before_its_rate_is_known(seed, measure):
     monitor, chance = Recorded(JUDGMENTS, measure), random.Random(seed)
-    assert {monitor.run(sampled(chance)).verdict for _ in range(9)} == {"learning"}
+    assert {monitor.run(sampled(chance)).verdict for _ in range(9)} == {"learning", "pass"}
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -75,4 +75,4 @@ def test_results_that_come_and_go_are_not_taken_for_lost_in_a_set_of_any_size(si
     monitor.run(without(good, flaky))
     monitor.verdicts(good, 8)
     assert monitor.check(without(good, flaky)).verdict == "pass"
-    assert f"{size // 4} of " in monitor.check(without(good, steady)).reason
+    assert f"{size // 4:,} top results vanished" in monitor.check(without(good, steady)).reason

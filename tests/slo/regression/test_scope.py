@@ -38,7 +38,7 @@ def test_each_group_breaches_and_recovers_by_itself():
     result = monitor.run(one)
     assert (breached(result), result.value) == (["t1"], 0)
     assert result.reason.startswith("precision@4 for team t1 is 0 against a usual 0.75")
-    monitor.verdicts(one, 100)
+    monitor.verdicts(one, 15)
     other = {query: BAD[query] for query in team(2)}
     assert breached(monitor.run(one | other)) == ["t1", "t2"]
     assert breached(monitor.run(GOOD | other)) == ["t2"]
@@ -78,7 +78,7 @@ def test_a_rule_watches_its_own_stage_and_learns_one_that_is_new():
     monitor = Recorded(JUDGMENTS, "candidates.recall@10")
     for _ in range(12):
         monitor.store(GOOD)
-    assert monitor.verdicts(GOOD, 9, candidates=GOOD) == {"learning"}
+    assert monitor.verdicts(GOOD, candidates=GOOD) == {"learning"}
     assert monitor.verdicts(BAD, candidates=GOOD) == {"pass"}
     assert monitor.verdicts(GOOD, candidates=BAD) == {"breach"}
 
@@ -160,9 +160,8 @@ def test_a_reworded_query_starts_afresh():
     assert monitor.verdicts(changed(reworded, first(30), lambda _: [])) == {"breach"}
 
 
-def test_a_mostly_new_query_set_is_learned_while_the_old_queries_are_watched():
+def test_a_mostly_new_query_set_is_judged_on_the_old_queries():
     monitor = Recorded(collection(30)[0]).learn({query: GOOD[query] for query in first(30)})
     monitor.judgments = JUDGMENTS
     assert monitor.check(BAD).verdict == "breach"
-    assert monitor.verdicts(GOOD, 7) == {"learning"}
     assert monitor.verdicts(GOOD) == {"pass"}

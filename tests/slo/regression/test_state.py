@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.model.run import History
-from monitor.slo.regression import RECENT_RUNS, accepted
+from monitor.slo.evaluate import accepted_state
+from monitor.slo.regression import RECENT_RUNS
 from tests.support.histories import (
     FAILED,
     STATE_JSON,
@@ -34,7 +35,7 @@ def stored(*runs):
 def test_a_rule_with_no_state_learns_from_the_stored_runs():
     monitor = stored(*[GOOD] * 9)
     assert (monitor.check(GOOD).verdict, monitor.check(BAD).verdict) == ("pass", "breach")
-    assert stored(*[GOOD] * 8).check(GOOD).verdict == "learning"
+    assert stored().check(GOOD).verdict == "learning"
 
 
 def test_a_rule_added_just_after_a_fault_sees_it():
@@ -57,7 +58,7 @@ def test_a_state_whose_runs_are_gone_starts_again():
 
 
 def test_accepting_with_no_history_changes_nothing():
-    assert accepted(regression_rule(), History()).runs == set()
+    assert accepted_state(regression_rule(), History()).runs == set()
 
 
 def test_the_state_stays_small_however_long_the_history():
