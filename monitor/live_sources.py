@@ -1,27 +1,31 @@
-"""Judgments that come from a URL or from SQL: their settings, and fetching them."""
+"""Judgments and retired ids that come from a URL or from SQL: their settings, and fetching them."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
+from types import NoneType
 from typing import Annotated, Any, NamedTuple
 
 import orjson
 from pydantic import AfterValidator, ByteSize, Field
 from yarl import URL
 
+from monitor.files.text import decode
 from monitor.judgments.load import LoadedJudgments, load_judgments
-from monitor.judgments.retired import without_retired
+from monitor.judgments.retired import parse_retired, without_retired
 from monitor.judgments.settings import FileSource, ReadSettings
 from monitor.judgments.source import JudgmentSource
 from monitor.model.errors import InputError
+from monitor.model.ids import canonical_id
 from monitor.model.judgments import Judgments, Query
 from monitor.model.secrets import Secrets
 from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError
 from monitor.net.settings import HttpSettings, Url
 from monitor.retrievers.placeholders import PLACEHOLDER
+from monitor.retrievers.replies import Expression, JsonPath
 from monitor.retrievers.source import probe
 from monitor.retrievers.sql import DatabaseUrl, SqlSettings, Statement
 from monitor.settings import Duration, Settings
@@ -33,19 +37,22 @@ _FEWEST_QUERIES = 5
 _INDENTED_LINE = re.compile(rb"^(\t|  )[ \t]*[A-Za-z/]", re.MULTILINE)
 _MOST_INDENTED = 0.25
 _FORMAT_SUFFIX = re.compile(r"\.(csv|tsv|ya?ml|jsonl?|ndjson)(?=(\.gz)?$)", re.IGNORECASE)
+# These show an error message, a web page or a table. Ids that hold them can come as JSON.
+_NOT_IN_ID = re.compile(r"[\s,;<]")
+_MOST_RETIRED = 0.5
 # An export or a warehouse may take far longer than a search does.
 _TIMEOUT = timedelta(seconds=30)
 
 
-class RefreshSettings(ReadSettings):
+class RefreshSettings(Settings):
     """What every live source has."""
 
     refresh: Duration = timedelta(hours=1)
-    """A run fetches the judgments anew once they are this old. Default: 1h."""
+    """A run fetches it anew once its copy is this old. Default: 1h."""
 
 
-class UrlSource(RefreshSettings, HttpSettings):
-    """Judgments at a URL, in any format that a file may have."""
+class FromUrl(RefreshSettings, HttpSettings):
+    """Content at a URL."""
 
     url: Url = Field(repr=False)
     """Fetched with GET."""
@@ -68,13 +75,17 @@ class UrlSource(RefreshSettings, HttpSettings):
             client.redactor.keep(re.split(r"[/.]", URL(self.url).path))
             return await client.request("GET", self.url)
 
+
+class UrlSource(FromUrl, ReadSettings):
+    """Judgments at a URL, in any format that a file may have."""
+
     def supplied(self, content: bytes) -> JudgmentSource:
         return self.applied_to(Path(self.name), content)
 
 
 def _without_placeholders(statement: str) -> str:
     if found := PLACEHOLDER.search(statement):
-        raise ValueError(f"this statement gives the queries, so it cannot use {found[0]}")
+        raise ValueError(f"this statement runs before any query, so it cannot use {found[0]}")
     return statement
 
 
@@ -89,8 +100,8 @@ class SqlQuery(Settings):
     """For the statement. Default: 30s."""
 
 
-class SqlSource(RefreshSettings):
-    """Judgments from a database."""
+class FromSql(RefreshSettings):
+    """Rows from a database."""
 
     sql: SqlQuery
     """The database and the statement."""
@@ -107,13 +118,56 @@ class SqlSource(RefreshSettings):
             raise RequestError(f"it gives more than {MOST_ROWS:,} rows; add a LIMIT")
         return orjson.dumps([r if isinstance(r, dict) else {"query": r} for r in rows], default=str)
 
+
+class SqlSource(FromSql, ReadSettings):
+    """Judgments from a database."""
+
     def supplied(self, content: bytes) -> JudgmentSource:
         rows: list[dict[str, Any]] = orjson.loads(content)
         return self.applied_to(Path(self.name), rows)
 
 
+class RetiredUrl(FromUrl):
+    """Retired ids at a URL: one on each line, or in JSON."""
+
+    ids: Expression | None = None
+    """Where the ids are in a JSON reply that is not just their list."""
+
+    def read_ids(self, content: bytes) -> frozenset[str]:
+        text = decode(content, Path(self.name))
+        if self.ids is None and not text.lstrip().startswith(("[", "{")):
+            lines = parse_retired(text)
+            if any(map(_NOT_IN_ID.search, lines)):
+                raise InputError("it is neither JSON nor one id on each line")
+            return _as_ids(lines)
+        try:
+            found = JsonPath(self.ids or "@").find(orjson.loads(text))
+        except orjson.JSONDecodeError as error:
+            raise InputError(f"it is not valid JSON: {error.msg}") from None
+        except RequestError as error:
+            raise InputError(str(error)) from None
+        return _as_ids(found, "point `ids` at them, as in `items[?!in_stock].sku`")
+
+
+class RetiredSql(FromSql):
+    """Retired ids from a statement that selects one column."""
+
+    def read_ids(self, content: bytes) -> frozenset[str]:
+        rows = orjson.loads(content)
+        if any(len(row) != 1 for row in rows):
+            raise InputError("it gives several columns; select the id alone")
+        return _as_ids([value for row in rows for value in row.values()])
+
+
+def _as_ids(values: object, fix: str = "give each as text or a number") -> frozenset[str]:
+    if not isinstance(values, list) or not {*map(type, values)} <= {str, int, float, NoneType}:
+        raise InputError(f"it gives no list of ids; {fix}")
+    return frozenset(canonical_id(str(value).strip()) for value in values if value is not None)
+
+
 LiveSource = UrlSource | SqlSource
 AnySource = FileSource | LiveSource
+RetiredFeed = RetiredUrl | RetiredSql
 
 
 class SetSize(NamedTuple):
@@ -144,23 +198,28 @@ class LiveJudgments:
     """The sources of a monitor that has live ones, files included, in the config's order.
 
     `files_digest` stands for what the files held when the config was loaded, and `reads_text` says
-    that the monitor can match passages.
+    that the monitor can match passages. The only live source may be the `feed` of retired ids.
     """
 
     sources: tuple[AnySource, ...]
     retired: frozenset[str] = field(repr=False)
     files_digest: str
+    feed: RetiredFeed | None = None
     reads_text: bool = True
 
     @property
-    def live_sources(self) -> list[LiveSource]:
+    def judgment_sources(self) -> list[LiveSource]:
         return [source for source in self.sources if not isinstance(source, FileSource)]
+
+    @property
+    def live_sources(self) -> list[LiveSource | RetiredFeed]:
+        return [*self.judgment_sources, *([self.feed] if self.feed else [])]
 
     def load(self, contents: Sequence[bytes | None]) -> Judgments:
         """The judgments, given what each live source holds. One that has nothing is left out."""
         supplied = iter(
             None if content is None else source.supplied(content)
-            for source, content in zip(self.live_sources, contents, strict=True)
+            for source, content in zip(self.judgment_sources, contents, strict=False)
         )
         sources = [
             one.source() if isinstance(one, FileSource) else next(supplied) for one in self.sources
@@ -168,7 +227,22 @@ class LiveJudgments:
         loaded = load_present([source for source in sources if source])
         if loaded.judgments.by_text and not self.reads_text:
             raise InputError("they give passages, so the retriever must set `text`")
-        return replace(without_retired(loaded.judgments, self.retired), live=True)
+        retired = self.retired
+        if self.feed and contents[-1] is not None:
+            retired = self.feed.read_ids(contents[-1])
+            _refuse_most_retired(loaded.judgments, retired)
+        judgments = without_retired(loaded.judgments, retired)
+        return replace(judgments, live=bool(self.judgment_sources))
+
+
+def _refuse_most_retired(judgments: Judgments, retired: frozenset[str]) -> None:
+    """A feed that lists nearly everything would leave the rules nothing to miss."""
+    relevant = {doc for query in judgments.query_ids for doc in judgments.relevant(query)}
+    if (gone := len(relevant & retired)) > _MOST_RETIRED * len(relevant):
+        raise InputError(
+            f"`retired` lists {gone:,} of the {len(relevant):,} relevant documents; "
+            "if they are really gone, take them out of the judgments"
+        )
 
 
 def load_present(sources: Sequence[JudgmentSource]) -> LoadedJudgments:

@@ -56,7 +56,8 @@ def _with_live_judgments(
     monitors, broken = [], list(config.broken)
     for monitor in config.monitors:
         if cache := caches.get(monitor.name):
-            problems = _unset(config, monitor.file, ("monitors", monitor.position, "judgments"))
+            section = "monitors", monitor.position
+            problems = _unset(config, monitor.file, (*section, "judgments"), (*section, "retired"))
             if monitor.name in fetch and not (cache.is_complete or problems):
                 monitor = asyncio.run(cache.refresh(config.secrets, utc_now()))
             else:

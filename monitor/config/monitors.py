@@ -63,7 +63,7 @@ def _read_monitor(
     pipeline = Pipeline(node, section.depth)
     loaded, live = sources.read(node) or (None, None)
     # What a live source holds is not known yet, so rules cannot be checked against it.
-    known = loaded.judgments if loaded and not live else None
+    known = loaded.judgments if loaded and not (live and live.judgment_sources) else None
     placed = _read_rules(node, pipeline, policy, known, _judged_by(known, pipeline, live))
     rules = tuple(rule for rule, _ in placed)
     names = section.measures

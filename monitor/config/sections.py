@@ -21,7 +21,7 @@ from monitor.config.values import (
 )
 from monitor.delivery.heartbeat import HeartbeatSettings
 from monitor.delivery.senders.kinds import AnySender
-from monitor.live_sources import AnySource
+from monitor.live_sources import AnySource, RetiredFeed
 from monitor.model.measure import DEFAULT_MEASURES
 from monitor.retrievers.kinds import AnyRetriever
 from monitor.retrievers.reading import DerivedSettings
@@ -90,8 +90,8 @@ class MonitorSection(Labelled):
     """Names that it had before. It takes over their history, budgets and alerts."""
     judgments: Annotated[Any, ValidatedSeparately(str | AnySource | list[str | AnySource])]
     """A file of judged queries, a `url` or an `sql` statement that gives them, or a list."""
-    retired: Annotated[Any, ValidatedSeparately(str | list[str])] = None
-    """Ids of documents that no longer exist: a list, or a file with one on each line."""
+    retired: Annotated[Any, ValidatedSeparately(str | list[str] | RetiredFeed)] = None
+    """Ids of documents that no longer exist: a list, a file of them, a `url` or `sql`."""
     retriever: Annotated[Any, ValidatedSeparately(AnyRetriever)] = None
     """Where to send the queries."""
     stages: Annotated[Any, ValidatedSeparately(dict[str, AnyRetriever | DerivedSettings])] = None

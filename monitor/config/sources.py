@@ -8,7 +8,16 @@ from monitor.config.node import Node
 from monitor.judgments.load import LoadedJudgments
 from monitor.judgments.retired import read_retired, without_retired
 from monitor.judgments.settings import FileSource
-from monitor.live_sources import AnySource, LiveJudgments, SqlSource, UrlSource, load_present
+from monitor.live_sources import (
+    AnySource,
+    LiveJudgments,
+    RetiredFeed,
+    RetiredSql,
+    RetiredUrl,
+    SqlSource,
+    UrlSource,
+    load_present,
+)
 from monitor.model.ids import canonical_id
 from monitor.settings import beside
 
@@ -23,7 +32,7 @@ class SourceReader:
 
     def read(self, monitor: Node) -> tuple[LoadedJudgments, LiveJudgments | None] | None:
         """What the monitor's files hold, and its live sources if it has any."""
-        node, retired = monitor["judgments"], _retired(monitor["retired"])
+        node, (retired, feed) = monitor["judgments"], _read_retired(monitor["retired"])
         read = [_read_source(entry) for entry in node.one_or_more()]
         if node.value == []:
             node.error("`judgments` is an empty list; name at least one file")
@@ -34,9 +43,9 @@ class SourceReader:
         if (loaded := self._load(node, files)) is None:
             return None
         judgments = without_retired(loaded.judgments, retired)
-        if len(files) < len(sources):
+        if feed or len(files) < len(sources):
             held = b"".join(path.read_bytes() for path in loaded.files)
-            live = LiveJudgments(sources, retired, hashlib.sha256(held).hexdigest())
+            live = LiveJudgments(sources, retired, hashlib.sha256(held).hexdigest(), feed)
             return loaded._replace(judgments=judgments), live
         if (
             retired
@@ -57,9 +66,13 @@ class SourceReader:
         return self._loaded.get(key)
 
 
+def _bare_url_as_mapping(node: Node) -> Node:
+    is_url = isinstance(node.value, str) and node.value.startswith(("http://", "https://"))
+    return replace(node, value={"url": node.value}) if is_url else node
+
+
 def _read_source(node: Node) -> AnySource | None:
-    if isinstance(node.value, str) and node.value.startswith(("http://", "https://")):
-        node = replace(node, value={"url": node.value})
+    node = _bare_url_as_mapping(node)
     if node["url"].given:
         return node.read(UrlSource)
     if node["sql"].given:
@@ -72,7 +85,17 @@ def _read_source(node: Node) -> AnySource | None:
     return source
 
 
-def _retired(node: Node) -> frozenset[str]:
+def _read_retired(node: Node) -> tuple[frozenset[str], RetiredFeed | None]:
+    """The ids that the config or a file lists, or else their feed."""
+    node = _bare_url_as_mapping(node)
+    if node["url"].given:
+        return frozenset(), node.read(RetiredUrl)
+    if node["sql"].given:
+        return frozenset(), node.read(RetiredSql)
+    return _listed_ids(node), None
+
+
+def _listed_ids(node: Node) -> frozenset[str]:
     ids: list[str] = []
     if isinstance(node.value, str):
         path = beside(node.folder, node.value)
@@ -89,5 +112,5 @@ def _retired(node: Node) -> frozenset[str]:
             else:
                 item.error("write a document's id here")
     elif node.given:
-        node.error("`retired` takes a list of ids, or the path of a file with one on each line")
+        node.error("`retired` takes a list of ids, the path of a file of them, a `url` or `sql`")
     return frozenset(map(canonical_id, ids))

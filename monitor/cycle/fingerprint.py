@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 from pydantic import BaseModel
 
 from monitor.config.models import Monitor
-from monitor.live_sources import LiveSource, SqlSource
+from monitor.live_sources import FromSql, FromUrl
 from monitor.model.alert import short_hash
 from monitor.model.run import RunSummary
 from monitor.retrievers.pool import RateSettings
@@ -45,13 +45,14 @@ def fingerprint(monitor: Monitor) -> str:
 def _judgments_version(monitor: Monitor) -> object:
     """A live source is known by its settings: what it gives changes with no edit."""
     if live := monitor.live:
-        return _portable(live.sources, monitor.folder), sorted(live.retired), live.files_digest
+        sources = [*live.sources, live.feed] if live.feed else live.sources
+        return _portable(sources, monitor.folder), sorted(live.retired), live.files_digest
     return digest(monitor.judgments)
 
 
-def source_fingerprint(source: LiveSource, monitor: Monitor) -> str:
+def source_fingerprint(source: FromUrl | FromSql, monitor: Monitor) -> str:
     """A hash of what a live source asks for, however often and however it is read."""
-    asked = source.sql if isinstance(source, SqlSource) else (source.url, source.headers)
+    asked = source.sql if isinstance(source, FromSql) else (source.url, source.headers)
     return short_hash(_portable(asked, monitor.folder))
 
 

@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 
 from monitor.config.models import Monitor
 from monitor.cycle.fingerprint import source_fingerprint
-from monitor.live_sources import LiveSource, size_of
+from monitor.live_sources import LiveSource, RetiredFeed, size_of
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments
 from monitor.model.secrets import Secrets
@@ -27,7 +27,11 @@ from monitor.text import format_time
 
 # Editing seldom halves a set at once, whereas a failed export or a table being rebuilt does.
 _SMALLEST_SHARE = 0.5
+# A list of retired ids may well halve, but one of this length does not become empty.
+_LONG_LIST = 10
 _IF_INTENDED = "if that is intended, run `retrieval-monitor accept`"
+
+_Source = LiveSource | RetiredFeed
 
 
 class LiveJudgmentsCache:
@@ -71,7 +75,8 @@ class LiveJudgmentsCache:
     def current(self) -> Monitor:
         """The monitor with the copies at hand or, where they fail, its last run's judgments."""
         copies = self._copies | self._fetched
-        if self._last_run and not all(key in copies for key, _ in self._sources):
+        needed = (key for key, source in self._sources if isinstance(source, LiveSource))
+        if self._last_run and not all(key in copies for key in needed):
             return replace(self._monitor, judgments=self._last_run)
         try:
             return replace(self._monitor, judgments=self._merge(copies))
@@ -81,13 +86,13 @@ class LiveJudgmentsCache:
             fault = f"The judgments cannot be used, so the last good ones stay in force: {error}"
             return replace(self._monitor, judgments=judgments, source_faults=(fault,))
 
-    def _is_due(self, key: str, source: LiveSource, now: datetime) -> bool:
+    def _is_due(self, key: str, source: _Source, now: datetime) -> bool:
         copy = self._copies.get(key)
         if copy is None or self._any_size:
             return True
         return not copy.fetched_at <= now < copy.fetched_at + source.refresh
 
-    async def _fetch(self, key: str, source: LiveSource, secrets: Secrets, now: datetime) -> str:
+    async def _fetch(self, key: str, source: _Source, secrets: Secrets, now: datetime) -> str:
         """Says what went wrong, if anything did."""
         old = self._copies.get(key)
         try:
@@ -97,13 +102,19 @@ class LiveJudgmentsCache:
             reason = str(error).removeprefix(f"{source.name}: ")
             reason += "" if reason.endswith(("?", ".")) else "."
             kept = f"Its copy of {format_time(old.fetched_at)} stays in force." if old else ""
-            return f"No judgments from {source.name}: {reason} {kept}".strip()
+            what = "judgments" if isinstance(source, LiveSource) else "retired ids"
+            return f"No {what} from {source.name}: {reason} {kept}".strip()
         return ""
 
     def _checked(
-        self, source: LiveSource, content: bytes, old: SourceCopy | None, now: datetime
+        self, source: _Source, content: bytes, old: SourceCopy | None, now: datetime
     ) -> SourceCopy:
         version = hashlib.sha256(content).hexdigest()
+        if isinstance(source, RetiredFeed):
+            count = len(source.read_ids(content))
+            if not count and old and old.size >= _LONG_LIST and not self._any_size:
+                raise InputError(f"it has become empty; {_IF_INTENDED}")
+            return SourceCopy(content, version, count, now)
         if old is None or self._any_size:
             return SourceCopy(content, version, sum(size_of(source, content)), now)
         if old.version == version:

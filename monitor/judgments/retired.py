@@ -9,8 +9,12 @@ from monitor.model.judgments import Judgments
 
 
 def read_retired(path: Path) -> list[str]:
+    return parse_retired(read_text(path))
+
+
+def parse_retired(text: str) -> list[str]:
     """One id on each line. A line that starts with # is a comment."""
-    lines = (line.strip() for line in read_text(path).splitlines())
+    lines = (line.strip() for line in text.splitlines())
     return [line.strip('"') for line in lines if line and not line.startswith("#")]
 
 
