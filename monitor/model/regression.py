@@ -118,6 +118,7 @@ class ThresholdState:
 
     `queries_missing` says that the rule would pass, but only because queries have left it. While
     it is breached, its runs are compared as a regression rule's are, to notice a `further` fault.
+    `earlier` has the last breached run of each group that has been undecided since before then.
     """
 
     breached_run: int | None
@@ -125,11 +126,15 @@ class ThresholdState:
     where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     queries_missing: bool = False
     further: RegressionState | None = None
+    earlier: Mapping[str, int] = field(default_factory=dict)
+
+    def run_of(self, group: str) -> int | None:
+        return self.earlier.get(group, self.breached_run)
 
     @property
     def runs(self) -> set[int]:
-        runs = self.further.runs if self.further else set()
-        return runs if self.breached_run is None else {self.breached_run, *runs}
+        breached = () if self.breached_run is None else (self.breached_run,)
+        return {*breached, *self.earlier.values(), *(self.further.runs if self.further else ())}
 
     def renumbered(self, to: Renumber) -> "ThresholdState":
         breached_run = None if self.breached_run is None else to(self.breached_run)

@@ -47,7 +47,7 @@ def test_a_harmless_change_is_listed_at_its_run_with_how_much_moved(timeline):
         run["run_id"]: run["event"] for run in ask(timeline, "history", "--json").json["runs"]
     }
     assert [run for run, event in events.items() if event] == [11]
-    sentence = "15% of the top results moved, in 9 of 20 queries; precision@1 held at 1."
+    sentence = "The top results changed in 9 of 20 queries; precision@1 held at 1."
     assert events[11]["sentence"] == sentence
     assert sentence in ask(timeline, "history").out
 

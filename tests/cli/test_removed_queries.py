@@ -82,3 +82,29 @@ def test_a_regression_closed_by_new_grades_is_not_called_recovered(desk):
     assert "no lower than before under the edited judgments" in sent(desk)[-1][1]
     desk.rewrite_judgments(queries)
     assert desk.record(bad)["status"] == "breach"
+
+
+def test_a_group_does_not_pass_by_losing_its_bad_queries_while_another_breaches(desk):
+    def judge(*left_out):
+        desk.rewrite_judgments(
+            [
+                {"id": f"q{n}", "query": f"about q{n}", "relevant": good(f"q{n}")[:3]}
+                | {"team": "abc"[n // 7]}
+                for n in range(20)
+                if n not in left_out
+            ]
+        )
+
+    def verdicts(*broken):
+        (rule,) = desk.record(only({f"q{n}" for n in broken}, bad))["rules"]
+        return rule["verdict"], *(group["verdict"] for group in rule["groups"])
+
+    judge()
+    desk.configure(rules=[{"expect": "precision@3 >= 0.9", "by": "team"}])
+    assert verdicts(0, 1, 7, 8) == ("breach", "breach", "breach", "pass")
+    judge(0, 1)
+    for _ in range(3):
+        assert verdicts(0, 1, 7, 8) == ("breach", "unknown", "breach", "pass")
+    assert verdicts(0, 1) == ("unknown", "unknown", "pass", "pass")
+    judge()
+    assert verdicts() == ("pass", "pass", "pass", "pass")

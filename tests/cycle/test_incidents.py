@@ -212,7 +212,7 @@ def test_a_silenced_rule_is_left_out_until_its_silence_ends(watch):
     watch.run(good, bad, bad, bad)
     assert pager(watch) == [("fired", 0, "warning")]
     watch.run(bad)
-    assert pager(watch)[1] == ("fired", 1, "critical")
+    assert pager(watch)[1:] == [("resolved", 0, "warning"), ("fired", 1, "critical")]
 
 
 @pytest.mark.parametrize("severities", [("warning", "critical"), ("critical", "warning")])

@@ -74,14 +74,14 @@ def test_ordinary_answers_get_no_note(rankings):
 def test_a_regression_rules_result_is_passed_on_whole(answer):
     watch, judgments, answers = rule("no_regression(P@1)"), judged("A"), {FINAL: answered(answer)}
     found = evaluate(Run(judgments, answers), History(), [watch], [])
-    expected = check_regression(watch, found.run, found.scores[P1], History())
+    expected = check_regression(watch, found.run, (), None, 0.05)
     assert (found.statuses[watch.key], found.rule_states[watch.key]) == expected
 
 
 def test_a_rule_that_selects_nothing_is_unknown_and_keeps_its_state():
     watch, state = (
         rule("no_regression(P@1)", where={"t": ("gone",)}),
-        RegressionState("precision@1", window=(7,)),
+        RegressionState(window=(7,)),
     )
     history, judgments = History(rule_states={watch.key: state}), judged("A", fields=[{"t": "a"}])
     found = evaluate(Run(judgments, {FINAL: answered("A")}), history, [watch])
