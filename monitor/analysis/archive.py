@@ -16,7 +16,6 @@ from monitor.model.rule import Rule
 from monitor.model.run import Run, RunSummary
 from monitor.model.schedule import EPOCH
 from monitor.store import history, monitors, runs
-from monitor.store.content import digest
 from monitor.store.database import Database
 from monitor.store.errors import NoDatabaseError
 from monitor.store.history import RunRange
@@ -66,7 +65,6 @@ class Archive:
         stored = monitors.find_first(connection, monitor.names)
         if stored is None or stored.state.latest is None:
             raise NoRunsError(f"{monitor.name} has no stored run; {_HINT}")
-        digest(monitor.judgments)  # stored runs then share this object
         self.connection, self.monitor = connection, monitor
         self.id, self.state = stored.id, follow_rules(stored.state, monitor.rules)
         self.stored_keys = stored_keys(stored.state, monitor.rules)
@@ -106,7 +104,7 @@ class Archive:
 
     def load_all(self, found: Iterable[RunSummary]) -> Iterator[Run]:
         """The answers of these runs, which are given oldest first."""
-        return runs.load(self.connection, self.id, found)
+        return runs.load(self.connection, self.id, found, self.monitor.judgments)
 
     def load(self, run_id: int | None = None) -> Run:
         return next(self.load_all([self.run(run_id)]))

@@ -33,7 +33,6 @@ from monitor.model.incident import Fault, Firing
 from monitor.model.rule import Rule, RuleStatus, Span
 from monitor.model.run import UNSTORED, History, Run, RunResult, RunSummary
 from monitor.model.schedule import Claim, Trigger, slot_is_served, wait_is_over
-from monitor.scoring.cache import forget
 from monitor.scoring.summary import summarise
 from monitor.slo.budget import budget
 from monitor.store import leases, monitors, runs
@@ -156,7 +155,7 @@ class Recorder:
 
     def _drop_cache(self) -> None:
         self._cache = _Cache()
-        forget(self.monitor.judgments)
+        self.monitor.judgments.cache.clear()
 
     def _writer(self, connection: Connection, stored: StoredMonitor, history: History) -> RunWriter:
         """The one in the cache, unless another process has stored a run since."""

@@ -12,7 +12,6 @@ from monitor.model.rule import Verdict
 from monitor.model.run import History, Run
 from monitor.slo.regression import RECENT_RUNS
 from monitor.store import monitors, runs
-from monitor.store.content import digest
 from monitor.store.monitors import StoredMonitor
 
 
@@ -37,7 +36,6 @@ def read_history(
     connection: Connection, monitor: Monitor, stored: StoredMonitor, known: Mapping[int, Run]
 ) -> History:
     """The latest run, and as many more as the rules need. Those that are `known` are not read."""
-    digest(monitor.judgments)  # stored runs then share this object
     state, keys = stored.state, {rule.key for rule in monitor.rules}
     rule_states = {key: learned for key, learned in state.rule_states.items() if key in keys}
     baselines = {key: run_id for key, run_id in state.baselines.items() if key in keys}
@@ -50,7 +48,7 @@ def read_history(
     wanted = {run.run_id for run in latest}.union(*(one.runs for one in rule_states.values()))
     found = dict(known)
     if missing := runs.by_id(connection, stored.id, {*wanted, *baselines.values()} - found.keys()):
-        loaded = runs.load(connection, stored.id, missing)
+        loaded = runs.load(connection, stored.id, missing, monitor.judgments)
         found |= {run.run_id: run for run in loaded}
     return History(
         tuple(found[run_id] for run_id in sorted(wanted) if run_id in found),

@@ -56,7 +56,9 @@ class LiveJudgmentsCache:
         if stored := monitors.find_first(connection, self._monitor.names):
             assert stored.state.latest is not None
             self._copies = read_copies(connection, stored.id, self._copies)
-            self._last_run = load_judgments(connection, stored.state.latest.judgment_set_id)
+            set_id = stored.state.latest.judgment_set_id
+            merged = self._merged[1] if self._merged else None
+            self._last_run = load_judgments(connection, set_id, merged, self._last_run)
             self._any_size = stored.state.shrink_accepted
 
     def save(self, connection: Connection, monitor_id: int) -> None:

@@ -1,9 +1,9 @@
 """A judged query set."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 FieldValue = str | tuple[str, ...]
 NO_GROUP = "(none)"
@@ -57,6 +57,8 @@ class Judgments:
     probes: frozenset[str] = frozenset()
     # The documents that no longer exist. They have no grades.
     retired_ids: frozenset[str] = frozenset()
+    # What `scoring/cache.py` keeps for the monitor that has these judgments.
+    cache: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @cached_property
     def query_ids(self) -> tuple[str, ...]:

@@ -2,25 +2,19 @@
 
 import hashlib
 import zlib
-from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import orjson
 from sqlalchemy import Connection, select
 
 from monitor.model.judgments import Judgments, Passage, Query
+from monitor.scoring.cache import per_judgments
 from monitor.store.database import upsert
 from monitor.store.schema import judgment_sets
 
-_digests: WeakKeyDictionary[Judgments, str] = WeakKeyDictionary()
-# Loading gives back the object that is in use, so its runs share what was prepared from it.
-_in_use: WeakValueDictionary[str, Judgments] = WeakValueDictionary()
 
-
+@per_judgments
 def digest(judgments: Judgments) -> str:
-    if judgments not in _digests:
-        _digests[judgments] = hashlib.sha256(_encode(judgments)).hexdigest()[:32]
-    _in_use[_digests[judgments]] = judgments
-    return _digests[judgments]
+    return hashlib.sha256(_encode(judgments)).hexdigest()[:32]
 
 
 def register_judgments(connection: Connection, judgments: Judgments) -> int:
@@ -34,20 +28,21 @@ def register_judgments(connection: Connection, judgments: Judgments) -> int:
     return int(set_id)
 
 
-def load_judgments(connection: Connection, set_id: int) -> Judgments:
+def load_judgments(connection: Connection, set_id: int, *in_use: Judgments | None) -> Judgments:
+    """A stored set. If one that is `in_use` is the same, it is given, and with it its cache."""
     this = judgment_sets.c.id == set_id
     name = connection.execute(select(judgment_sets.c.digest).where(this)).scalar_one()
-    if (judgments := _in_use.get(name)) is None:
-        content = connection.execute(select(judgment_sets.c.content).where(this)).scalar_one()
-        judgments = _in_use[name] = _decode(zlib.decompress(content))
-        _digests[judgments] = name
-    return judgments
+    if same := next((one for one in in_use if one and digest(one) == name), None):
+        return same
+    content = connection.execute(select(judgment_sets.c.content).where(this)).scalar_one()
+    return _decode(zlib.decompress(content))
 
 
 def _encode(judgments: Judgments) -> bytes:
     queries = [(*query, judgments.grades[query.id]) for query in judgments.queries]
     content: dict[str, object] = {"queries": queries, "relevant_from": judgments.relevant_from}
-    if judgments.passages:  # a set without any has the digest that it always had
+    # Parts that a set does not use are left out, so that a new feature changes no digest.
+    if judgments.passages:
         content["passages"] = {q: list(map(tuple, of)) for q, of in judgments.passages.items()}
     if judgments.retired or judgments.live:
         content |= {"retired": sorted(judgments.retired), "live": judgments.live}

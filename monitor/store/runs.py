@@ -11,6 +11,7 @@ import orjson
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, select, update
 
 from monitor.model.answer import Answers, QueryCounts
+from monitor.model.judgments import Judgments
 from monitor.model.measure import Floats
 from monitor.model.run import Run, RunSummary
 from monitor.model.schedule import Trigger
@@ -82,6 +83,7 @@ def load(
     connection: Connection,
     monitor_id: int,
     runs: Iterable[RunSummary],
+    in_use: Judgments | None = None,
 ) -> Iterator[Run]:
     """The runs, given oldest first. Each reads only what changed since the one before it."""
     texts = TextReader(connection, monitor_id)
@@ -91,7 +93,7 @@ def load(
     }
     answers: Answers = {}
     for set_id, alike in groupby(runs, lambda run: run.judgment_set_id):
-        judgments = load_judgments(connection, set_id)
+        judgments = load_judgments(connection, set_id, in_use)
         for run in alike:
             answers = {
                 stage: stages[stage].answers(run.run_id, judgments, answers.get(stage, {}))

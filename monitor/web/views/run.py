@@ -85,7 +85,8 @@ def stored_result(
     connection: Connection, monitor: Monitor, monitor_id: int, run_id: int
 ) -> RunResult | None:
     """A stored run with its latencies, scored but judged by no rule. None once it is deleted."""
-    found = runs.load(connection, monitor_id, runs.by_id(connection, monitor_id, [run_id]))
+    stored = runs.by_id(connection, monitor_id, [run_id])
+    found = runs.load(connection, monitor_id, stored, monitor.judgments)
     if (run := next(found, None)) is None:
         return None
     run = with_latencies(connection, monitor_id, run)
