@@ -78,6 +78,28 @@ _CHECKS = {
     Cause.UNSTABLE_QUERIES: "Check for replicas that differ, and for ties with no tie-breaker.",
     Cause.CANDIDATES_LOST: "Check that stage's last change, its index and its depth.",
     Cause.RERANKER_BURIED: "Check the reranker's last change, its timeouts and its fallback.",
+    Cause.DUPLICATES: (
+        "Check whether the last ingest ran twice or gave new ids, and whether it deletes the old "
+        "version of a document."
+    ),
+    Cause.SCORES_SHIFTED: (
+        "Check that queries and documents are embedded by the same model, with the same prefix, "
+        "normalisation and distance."
+    ),
+    Cause.FLAGGED_HITS: (
+        "Check the filter or permission that should keep these hits out, and the field that it "
+        "reads."
+    ),
+    Cause.JUDGMENTS_AGED: (
+        "Rate the new documents, and list those that have left for good under `retired`. "
+        "The retriever may be fine."
+    ),
+    Cause.FROZEN_INDEX: (
+        "Check that the ingest job and its queue are running, and that the index accepts writes."
+    ),
+    Cause.STALE_INDEX: (
+        "Check whether the alias points at an older index, or a snapshot or replica was restored."
+    ),
     Cause.UNKNOWN: "Compare when it began with your deploys, ingests and re-indexes.",
     Cause.NO_LOSS: "",
 }
@@ -99,7 +121,7 @@ def _commands(diagnosis: Diagnosis) -> list[Command]:
         often = " several times" if cause in (Cause.SOME_REQUESTS, Cause.UNSTABLE_QUERIES) else ""
         which = "worst" if diagnosis.scored else "most changed"
         commands.append(Command(f"Repeat the {which} query{often}", "explain", options))
-    if cause is Cause.UNJUDGED_ON_TOP:
+    if cause in (Cause.UNJUDGED_ON_TOP, Cause.JUDGMENTS_AGED):
         commands.append(Command("List the documents to judge", "pool"))
     if cause in (Cause.CHUNKS_CHANGED, Cause.RELEVANT_MISSING):
         commands.append(Command("See what more hits would find", "sweep"))

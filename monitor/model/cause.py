@@ -29,6 +29,12 @@ class Cause(StrEnum):
     UNSTABLE_QUERIES = "unstable_queries"
     CANDIDATES_LOST = "candidates_lost"
     RERANKER_BURIED = "reranker_buried"
+    DUPLICATES = "duplicates"
+    SCORES_SHIFTED = "scores_shifted"
+    FLAGGED_HITS = "flagged_hits"
+    JUDGMENTS_AGED = "judgments_aged"
+    FROZEN_INDEX = "frozen_index"
+    STALE_INDEX = "stale_index"
     NO_LOSS = "no_loss"
     UNKNOWN = "unknown"
 
