@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from datetime import timedelta
@@ -11,6 +12,7 @@ import numpy as np
 
 from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Document, Judgments, Query
+from monitor.model.measure import RETRIES, Floats, Measure
 from monitor.model.run import Run
 from monitor.model.schedule import Clock, utc_now
 from monitor.model.secrets import Secrets
@@ -120,16 +122,22 @@ class Replayer:
             started_at=started_at,
             duration=loop.time() - began,
             lag=max(one.lag for one in passes),
+            reported={
+                Measure(kind, stage=name): values
+                for name, result in results.items()
+                for kind, values in result.reported.items()
+            },
         )
 
 
 def _documents(readers: Iterable[RankingReader]) -> dict[str, Document]:
-    """Each document's title and text, from the last stage that shows them."""
+    """Each document's title, text and fields, from the last stage that shows them."""
     documents: dict[str, Document] = {}
     for reader in readers:
         for id_, shown in reader.documents.items():
             if earlier := documents.get(id_):
-                shown = Document(shown.title or earlier.title, shown.text or earlier.text)
+                title, text = shown.title or earlier.title, shown.text or earlier.text
+                shown = Document(title, text, {**earlier.fields, **shown.fields})
             documents[id_] = shown
     return documents
 
@@ -171,6 +179,7 @@ class _StageAnswers(NamedTuple):
     reader: RankingReader
     answers: list[Answer]
     latencies: list[float]
+    reported: dict[str, Floats]
 
     def fail_without_text(self) -> None:
         """Only a whole run can tell a wrong `text` path from a few hits that lack their text."""
@@ -206,6 +215,7 @@ class _SourceReplay:
                 ),
                 [_LATE] * len(queries),
                 [math.nan] * len(queries),
+                defaultdict(lambda: np.full(len(queries), np.nan)),
             )
             for name, view in views.items()
         }
@@ -227,10 +237,12 @@ class _SourceReplay:
             return ask._replace(k=k)
         else:
             self.lag = max(self.lag, reply.lag)
-            for reader, answers, latencies in self._results:
+            for reader, answers, latencies, reported in self._results:
                 answers[position] = answer = reader.read(reply)
                 if answer.outcome is Outcome.OK:
                     latencies[position] = reply.seconds
+                    for kind, value in ((RETRIES, reply.retries), *reader.numbers(reply)):
+                        reported[kind][position] = value
         self._done.advance(position)
         return None
 

@@ -31,6 +31,7 @@ def upgrade() -> None:
     _rewrite_json("monitors", "state", _open_pages)
     _rewrite_json("monitors", "state", _record_accepted_size)
     _drop_own_delays()
+    _add_what_replies_report()
     _rewrite_json("monitors", "state", _convert_rule_states)
 
 
@@ -87,6 +88,11 @@ def _add_acceptances() -> None:
         sa.Column("subjects", sa.Text, nullable=False),
         sa.Column("reason", sa.Text, nullable=False),
     )
+
+
+def _add_what_replies_report() -> None:
+    op.add_column("latencies", sa.Column("reported", sa.LargeBinary))
+    op.add_column("documents", sa.Column("fields", sa.Text))
 
 
 def _add_database_id() -> None:

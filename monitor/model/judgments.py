@@ -57,6 +57,11 @@ class Judgments:
     probes: frozenset[str] = frozenset()
     # The documents that no longer exist. They have no grades.
     retired_ids: frozenset[str] = frozenset()
+    # By query, the ids and the phrases that no hit may have.
+    forbidden: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    forbidden_text: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # The queries that should return nothing.
+    expect_nothing: frozenset[str] = frozenset()
     # What `scoring/cache.py` keeps for the monitor that has these judgments.
     cache: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
@@ -102,3 +107,5 @@ class Document:
 
     title: str = ""
     text: str = ""
+    # What `show` names, such as an image or a category. A field without a value is left out.
+    fields: Mapping[str, str] = field(default_factory=dict)

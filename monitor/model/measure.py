@@ -18,6 +18,9 @@ COVERAGE = "coverage"
 # The number of hits, and of words in their text. They need no judgments, and may pass 1.
 RESULTS, WORDS = "results", "words"
 COUNTS = (RESULTS, WORDS)
+# What a reply says beside its ranking, and how often it had to be asked for again.
+TOP_SCORE, TOTAL, RETRIES = "top_score", "total", "retries"
+REPORTED = (TOP_SCORE, TOTAL, RETRIES)
 # What bare `no_regression` watches: the share of a query's normal results that it still returns.
 OVERLAP = "overlap"
 DEFAULT_MEASURES = ("precision@3", "recall@10", "mrr@10")
@@ -33,7 +36,7 @@ class Measure(NamedTuple):
     @property
     def needs_judgments(self) -> bool:
         """Whether it skips the queries that have nothing relevant."""
-        return self.kind not in (LATENCY, OVERLAP, *COUNTS)
+        return self.kind not in (LATENCY, OVERLAP, *COUNTS, *REPORTED)
 
     @property
     def is_scored(self) -> bool:

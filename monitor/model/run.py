@@ -37,6 +37,9 @@ class Run:
     Ids rise with time, with gaps. `depths` says how many hits each stage was asked for. Latencies
     are seconds per stage and query, NaN on failure. `lag` is the most that this process's own
     delay added to any of them. A run read from the database has neither these nor documents.
+
+    `reported` has each stage's top scores, totals and retries, NaN where a query has none. They
+    vary while a ranking stays the same, so they are kept, and stored, apart from the answers.
     """
 
     judgments: Judgments
@@ -48,6 +51,7 @@ class Run:
     started_at: datetime = EPOCH
     duration: float = 0.0
     lag: float = 0.0
+    reported: Mapping[Measure, Floats] = field(default_factory=dict)
 
     def is_timed(self, stage: str) -> bool:
         """Whether the lag was small enough for the stage's latencies to be shown and stored."""

@@ -28,6 +28,7 @@ class RetrieverContext(NamedTuple):
     def reads(self, key: str) -> bool:
         """Whether this part of a hit has to be fetched."""
         paths = [path for reading in self.readings for path in (reading.hits, *reading.hit_paths)]
+        paths += [reading.total for reading in self.readings if reading.total]
         return not paths or any(key in path for path in paths)
 
 

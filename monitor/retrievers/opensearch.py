@@ -60,6 +60,8 @@ class OpenSearchSettings(ServiceSettings):
         params = self._url_params
         if (fields := self._source_fields(context)) is not None:
             kept = [*_HEALTH, f"{_HITS}._id", *([f"{_HITS}._source"] if fields else [])]
+            kept += [f"{_HITS}._score"] if context.reads("_score") else []
+            kept += [reading.total for reading in context.readings if reading.total]
             params = {"filter_path": ",".join(f"responses.{part}" for part in kept)} | params
             # A pipeline's processors, such as a reranker, read the documents themselves.
             if not search.keys() & {_PIPELINE, "ext"}:
@@ -72,13 +74,15 @@ class OpenSearchSettings(ServiceSettings):
         )
 
     def _source_fields(self, context: RetrieverContext) -> list[str] | None:
-        """The fields of `_source` that are read, or None if more than those and `_id` may be."""
+        """The fields of `_source` that are read, or None if others of a hit's parts may be."""
         if not context.readings or self.fail_if or "stored_fields" in self.body:
             return None
         if any(reading.hits != _HITS for reading in context.readings):
             return None
+        if not all(JsonPath(one.total).keys for one in context.readings if one.total):
+            return None
         paths = {JsonPath(p).keys or () for reading in context.readings for p in reading.hit_paths}
-        paths.discard(("_id",))
+        paths -= {("_id",), ("_score",)}
         if any(len(keys) < 2 or keys[0] != "_source" for keys in paths):
             return None
         return sorted(".".join(keys[1:]) for keys in paths)
@@ -97,7 +101,7 @@ class OpenSearchSettings(ServiceSettings):
 
     def normalise(self, data: Any) -> Any:
         if dig(data, "_shards") and not self._matches_no_index(data):
-            data.setdefault("hits", {"hits": []})  # `filter_path` drops an empty list
+            data.setdefault("hits", {}).setdefault("hits", [])  # `filter_path` drops an empty list
         return data
 
     def retriever(self, client: HttpClient, context: RetrieverContext) -> Retriever:

@@ -1,7 +1,8 @@
 """From a reply to ranked ids: the settings that say where they are, and their reader."""
 
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from itertools import repeat
 from sys import intern
@@ -14,6 +15,7 @@ from monitor.model.alert import short_hash
 from monitor.model.answer import Answer, Outcome
 from monitor.model.ids import are_canonical, canonical_id
 from monitor.model.judgments import LONGEST_HIT, Document
+from monitor.model.measure import TOP_SCORE, TOTAL
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor
 from monitor.retrievers.replies import Expression, JsonPath, Reply, dig, parse
@@ -24,6 +26,8 @@ _FIRST_CHUNKS_PER_DOCUMENT = 4
 _MOST_CHUNKS_PER_DOCUMENT = 20
 _USUAL_ENGINE_LIMIT = 1000
 _LONGEST_TITLE = 300
+_LONGEST_FIELD = 2000
+_SCORE_DIGITS = 4  # every run's top scores are stored
 _HASHED = "text:"  # starts an id that is made from a hit's text
 # Databases refuse NUL, and a lone surrogate has no UTF-8 form.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -80,6 +84,12 @@ class ReplyPaths(Settings):
     """JMESPath inside a hit to a title, kept for display."""
     text: Expression | None = None
     """JMESPath inside a hit to its text, which is matched with passages, watched and shown."""
+    score: Expression | None = None
+    """JMESPath inside a hit to its own score, which gives the measure `top_score`."""
+    total: Expression | None = None
+    """JMESPath in the reply to the number of matches, which gives the measure `total`."""
+    show: dict[str, Expression] = Field({})
+    """Fields to keep with each document, such as `image` and `link`, each with its JMESPath."""
 
     @property
     def id_path(self) -> str:
@@ -93,7 +103,8 @@ class ReplyPaths(Settings):
     @property
     def hit_paths(self) -> list[str]:
         """All that is read from a hit."""
-        return [path for path in (self.id_path, self.title, self.text) if path]
+        paths = (self.id_path, self.title, self.text, self.score, *self.show.values())
+        return [path for path in paths if path]
 
 
 class DerivedSettings(ReplyPaths):
@@ -149,6 +160,9 @@ class RankingReader:
         self._pattern = re.compile(pattern) if pattern else None
         self._title = JsonPath(reading.title) if reading.title else None
         self._text = JsonPath(reading.text) if reading.text else None
+        self._score = JsonPath(reading.score) if reading.score else None
+        self._total = JsonPath(reading.total) if reading.total else None
+        self._show = {name: JsonPath(path) for name, path in reading.show.items()}
         own_ids = "id" in reading.model_fields_set or reading.document
         self._text_for_id = bool(use.replaces_ids and reading.text and not own_ids)
 
@@ -171,6 +185,15 @@ class RankingReader:
         if reply.fault:
             return answer._replace(outcome=Outcome.PARTIAL, reason=reply.fault)
         return answer
+
+    def numbers(self, reply: Reply) -> Iterator[tuple[str, float]]:
+        """The top score and the total of a reply that was read whole, where they have a path."""
+        if self._score:
+            hits = self._hits.find(reply.data)
+            score = _as_number(_find(self._score, hits[0])) if hits else math.nan
+            yield TOP_SCORE, float(f"{score:.{_SCORE_DIGITS}g}")
+        if self._total:
+            yield TOTAL, _as_number(_find(self._total, reply.data))
 
     def first_k(self) -> int:
         """How many hits to ask for at first."""
@@ -213,7 +236,7 @@ class RankingReader:
             hit_ids = tuple(map(canonical_id, hit_ids))
         # Most ids are in memory already, from other queries and earlier runs.
         hit_ids = tuple(map(intern, hit_ids))
-        if self._title or self._text:
+        if self._title or self._text or self._show:
             self._add_documents(hit_ids, hits, texts)
         if not self._mapping:
             return Answer(hit_ids, texts=texts)
@@ -283,8 +306,13 @@ class RankingReader:
             if document not in self.documents:
                 title = _display_text(self._title, hits[at], _LONGEST_TITLE)
                 text = texts[at] if at < len(texts) else _display_text(self._text, hits[at])
-                if title or text:
-                    self.documents[document] = Document(title, text)
+                fields = {
+                    name: value
+                    for name, path in self._show.items()
+                    if (value := _display_text(path, hits[at], _LONGEST_FIELD))
+                }
+                if title or text or fields:
+                    self.documents[document] = Document(title, text, fields)
 
     def _no_list(self, data: Any) -> str:
         path = self._hits.expression
@@ -325,6 +353,15 @@ def _as_id(value: Any) -> str:
         return ""
     whole = _WHOLE_NUMBER.fullmatch(str(value))
     return whole[1] if whole else str(value)
+
+
+def _as_number(value: Any) -> float:
+    """NaN unless it is a finite number, or one written as text."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+    return number if math.isfinite(number) else math.nan
 
 
 def _display_text(path: JsonPath | None, hit: Any, longest: int = LONGEST_HIT) -> str:

@@ -39,6 +39,7 @@ class Reply(NamedTuple):
     fault: str = ""
     exact: Callable[[], Any] | None = None
     lag: float = 0.0
+    retries: int = 0
 
 
 def parse(body: bytes) -> Any:

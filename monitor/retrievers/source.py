@@ -1,6 +1,7 @@
 """One retriever, asked on behalf of every stage that reads its replies."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -50,12 +51,20 @@ class Source:
         self, asks: Sequence[QueryRequest], on_result: OnResult, deadline: float
     ) -> None:
         again: list[QueryRequest] = []
+        attempts: Counter[int] = Counter()
+
+        async def fetch(batch: Sequence[QueryRequest]) -> Sequence[Reply | RequestError]:
+            attempts.update(ask.position for ask in batch)
+            return await self.retriever.fetch(batch)
 
         def on_reply(ask: QueryRequest, reply: Reply | RequestError) -> None:
+            attempts[ask.position] -= 1  # which leaves those that failed
+            if isinstance(reply, Reply) and attempts[ask.position]:
+                reply = reply._replace(retries=attempts[ask.position])
             if deeper := on_result(ask, reply):
                 again.append(deeper)
 
-        pool = WorkerPool(self.retriever.fetch, on_reply, self.settings, deadline)
+        pool = WorkerPool(fetch, on_reply, self.settings, deadline)
         async for ready in self._with_vectors(asks, on_result, deadline):
             await pool.run(ready)
             while again:

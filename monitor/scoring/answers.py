@@ -8,7 +8,7 @@ import numpy as np
 
 from monitor.model.answer import Answer, Answers, Outcome
 from monitor.model.judgments import Judgments
-from monitor.model.measure import COVERAGE, RESULTS, WORDS, Floats, Measure
+from monitor.model.measure import COVERAGE, REPORTED, RESULTS, WORDS, Floats, Measure
 from monitor.model.run import Run
 from monitor.scoring.cache import per_judgments, per_run
 from monitor.scoring.index import Flags, Index
@@ -38,7 +38,8 @@ def score_answers(
 
 def score_measures(run: Run, measures: Sequence[Measure]) -> dict[Measure, Floats]:
     """A run's scores under its own judgments. A measure deeper than the run has only NaN."""
-    scores = score_answers(run.judgments, run.answers, filter(run.reaches, measures))
+    ranked = [m for m in measures if run.reaches(m) and m.kind not in REPORTED]
+    scores = {**run.reported, **score_answers(run.judgments, run.answers, ranked)}
     size = len(run.judgments.queries)
     return {m: scores[m] if m in scores else np.full(size, np.nan) for m in measures}
 
@@ -112,7 +113,13 @@ def score_run(run: Run, judgments: Judgments, measure: Measure) -> Floats:
     measure looks deeper than the run did, since the hits that were never asked for are unknown.
     """
     answers = still_asked(run, judgments, measure.stage) if run.reaches(measure) else {}
-    scores = score_stage(judgments, answers, [measure])[measure]
+    if measure.kind in REPORTED:
+        own = dict(zip(run.judgments.query_ids, run.reported.get(measure, ()), strict=False))
+        scores = np.array(
+            [own.get(q, np.nan) if q in answers else np.nan for q in judgments.query_ids]
+        )
+    else:
+        scores = score_stage(judgments, answers, [measure])[measure]
     scores.flags.writeable = False
     return scores
 

@@ -50,6 +50,10 @@ def _encode(judgments: Judgments) -> bytes:
         content["probes"] = sorted(judgments.probes)
     if judgments.retired_ids:
         content["retired_ids"] = sorted(judgments.retired_ids)
+    if judgments.forbidden or judgments.forbidden_text or judgments.expect_nothing:
+        content["forbidden"] = judgments.forbidden
+        content["forbidden_text"] = judgments.forbidden_text
+        content["expect_nothing"] = sorted(judgments.expect_nothing)
     return orjson.dumps(content, default=dict, option=orjson.OPT_NON_STR_KEYS)
 
 
@@ -62,8 +66,16 @@ def _decode(encoded: bytes) -> Judgments:
     grades = {query_id: graded for query_id, _, _, graded in content["queries"]}
     stored = content.get("passages", {})
     passages = {query_id: tuple(Passage(*one) for one in stored[query_id]) for query_id in stored}
-    retired, live = frozenset(content.get("retired", ())), content.get("live", False)
-    probes = frozenset(content.get("probes", ()))
-    gone = frozenset(content.get("retired_ids", ()))
-    least = content["relevant_from"]
-    return Judgments(queries, grades, least, passages, retired, live, probes, gone)
+    return Judgments(
+        queries,
+        grades,
+        content["relevant_from"],
+        passages,
+        retired=frozenset(content.get("retired", ())),
+        live=content.get("live", False),
+        probes=frozenset(content.get("probes", ())),
+        retired_ids=frozenset(content.get("retired_ids", ())),
+        forbidden={q: tuple(of) for q, of in content.get("forbidden", {}).items()},
+        forbidden_text={q: tuple(of) for q, of in content.get("forbidden_text", {}).items()},
+        expect_nothing=frozenset(content.get("expect_nothing", ())),
+    )

@@ -17,6 +17,7 @@ from monitor.model.run import Run, RunSummary
 from monitor.model.schedule import Trigger
 from monitor.store.answers import StageReader, last_returned_in
 from monitor.store.content import load_judgments
+from monitor.store.reported import pack_reported, with_reported
 from monitor.store.schema import latencies, runs, series
 from monitor.store.series import series_ids
 from monitor.store.texts import TextReader
@@ -99,7 +100,7 @@ def load(
                 stage: stages[stage].answers(run.run_id, judgments, answers.get(stage, {}))
                 for stage in run.depths
             }
-            yield Run(
+            loaded = Run(
                 judgments,
                 answers,
                 depths={stage: depth for stage, depth in run.depths.items() if depth},
@@ -107,10 +108,12 @@ def load(
                 started_at=run.started_at,
                 duration=run.duration,
             )
+            yield with_reported(connection, monitor_id, loaded)
 
 
-def latency_row(run: Run, stage: str) -> dict[str, bytes]:
-    return {"packed": run.known_latencies(stage).astype(_PACKED_SECONDS).tobytes()}
+def latency_row(run: Run, stage: str) -> dict[str, bytes | None]:
+    packed = run.known_latencies(stage).astype(_PACKED_SECONDS).tobytes()
+    return {"packed": packed, "reported": pack_reported(run, stage)}
 
 
 def with_latencies(connection: Connection, monitor_id: int, run: Run) -> Run:

@@ -219,6 +219,7 @@ latencies = Table(
     metadata,
     *_key("series_id", "run_id"),
     _required("packed", LargeBinary),
+    Column("reported", LargeBinary),  # compressed JSON: see `store/reported.py`
 )
 
 spans = Table(
@@ -240,6 +241,7 @@ documents = Table(
     _required("doc_id", UserText),
     _required("title", UserText),
     _required("text_digest", Text),
+    Column("fields", Text),  # JSON
     Column("since_run", Id, nullable=False, server_default="0"),
     Column("until_run", Id),
 )

@@ -8,6 +8,7 @@ import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
+import orjson
 from sqlalchemy import Column, Connection, Row, Select, and_, bindparam, select, update
 
 from monitor.model.alert import short_hash
@@ -62,11 +63,13 @@ class TextWriter:
         for doc_id, document in run.documents.items():
             # Keyed by a hash, as an id can be a URL that is too long for an index.
             key, version = self._documents.get(doc_id) or (short_hash(doc_id), None)
-            known[doc_id] = key, hash(document)
+            known[doc_id] = key, hash((document.title, document.text, *document.fields.items()))
             if version != known[doc_id][1]:
                 shown = {"title": document.title, "text_digest": self._digests[document.text]}
-                rows.append({"id_hash": key, "doc_id": doc_id, **shown})
-        self._open(connection, documents.c.id_hash, run_id, rows, ("title", "text_digest"))
+                fields = orjson.dumps(document.fields).decode() if document.fields else None
+                rows.append({"id_hash": key, "doc_id": doc_id, "fields": fields, **shown})
+        changing = ("title", "text_digest", "fields")
+        self._open(connection, documents.c.id_hash, run_id, rows, changing)
         current = {key for key, _ in known.values()}
         self._close(connection, documents.c.id_hash, run_id, self._open_documents - current)
         self._documents, self._open_documents = known, current
@@ -80,7 +83,7 @@ class TextWriter:
         connection: Connection,
         key: Column[str],
         run_id: int,
-        rows: Sequence[dict[str, str]],
+        rows: Sequence[dict[str, Any]],
         changing: Sequence[str] = (),
     ) -> None:
         if rows:
@@ -124,16 +127,19 @@ class TextReader:
 def find_documents(
     connection: Connection, monitor_id: int, doc_ids: Iterable[str]
 ) -> dict[str, Document]:
-    """The title and text that each of these documents had when it was last returned."""
+    """The title, text and fields that each of these documents had when it was last returned."""
     its_text = and_(texts.c.monitor_id == monitor_id, texts.c.digest == documents.c.text_digest)
     query = (
-        select(documents.c.doc_id, documents.c.title, texts.c.text)
+        select(documents.c.doc_id, documents.c.title, texts.c.text, documents.c.fields)
         .outerjoin_from(documents, texts, its_text)
         .where(documents.c.monitor_id == monitor_id)
     )
     hashes = [short_hash(str(doc_id)) for doc_id in set(doc_ids)]
     rows = _rows(connection, query, documents.c.id_hash, hashes)
-    return {doc_id: Document(title, text or "") for doc_id, title, text in rows}
+    return {
+        doc_id: Document(title, text or "", orjson.loads(fields or "{}"))
+        for doc_id, title, text, fields in rows
+    }
 
 
 def _rows(

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Table, insert
 
 from monitor.model.answer import Answer, Answers
 from monitor.model.judgments import Judgments
-from monitor.model.measure import Floats
+from monitor.model.measure import REPORTED, Floats
 from monitor.model.rule import Rule, RuleStatus
 from monitor.model.run import Run, RunResult
 from monitor.model.schedule import Claim
@@ -120,7 +120,9 @@ class RunWriter:
         return scores
 
     def _write_scores(self, connection: Connection, run_id: int, result: RunResult) -> None:
-        scores = {str(measure): values for measure, values in result.scores.items()}
+        # A row for each query and run would be many times the size of what the run keeps of them.
+        lasting = [one for one in result.scores.items() if one[0].kind not in REPORTED]
+        scores = {str(measure): values for measure, values in lasting}
         keys = np.array([self._query_keys[query] for query in result.run.judgments.query_ids])
         nothing = np.full(len(keys), np.nan)
         for name, measure_id in self.series(connection, "measure", scores).items():
