@@ -27,6 +27,7 @@ def upgrade() -> None:
     _rewrite_json("monitors", "state", _record_config_id)
     _add_acceptances()
     _add_database_id()
+    _add_ratings()
     _rewrite_json("monitors", "state", _drop_rules_without_subject)
     _rewrite_json("monitors", "state", _open_pages)
     _rewrite_json("monitors", "state", _record_accepted_size)
@@ -93,6 +94,19 @@ def _add_acceptances() -> None:
 def _add_what_replies_report() -> None:
     op.add_column("latencies", sa.Column("reported", sa.LargeBinary))
     op.add_column("documents", sa.Column("fields", sa.Text))
+
+
+def _add_ratings() -> None:
+    big = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.create_table(
+        "ratings",
+        sa.Column("id", big, primary_key=True),
+        sa.Column("monitor_id", big, sa.ForeignKey("monitors.id"), nullable=False),
+        sa.Column("key", sa.Text, nullable=False),
+        sa.Column("content", sa.Text, nullable=False),
+    )
+    op.create_index("ratings_in_order", "ratings", ["monitor_id", "id"])
+    op.create_index("ratings_by_key", "ratings", ["monitor_id", "key", "id"])
 
 
 def _add_database_id() -> None:

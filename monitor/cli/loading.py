@@ -14,9 +14,11 @@ from monitor.config.env import Location
 from monitor.config.load import load_config
 from monitor.config.models import BrokenMonitor, Config, Monitor
 from monitor.cycle.live_judgments import LiveJudgmentsCache
+from monitor.cycle.ratings import RatingsCache
 from monitor.model.errors import InputError, Problem
 from monitor.model.schedule import utc_now
 from monitor.store.database import read_if_stored
+from monitor.store.errors import StoreError
 
 
 def load_leniently(config_path: Path, *names: str | None) -> Config:
@@ -26,14 +28,32 @@ def load_leniently(config_path: Path, *names: str | None) -> Config:
     """
     config = load_config(config_path, strict_secrets=False, isolate=True)
     named = config.names if None in names and len(config.names) == 1 else names
-    return _with_live_judgments(config, names, fetch=named)
+    return _with_ratings(_with_live_judgments(config, names, fetch=named))
 
 
 def load_for_database(config_path: Path, name: str | None) -> Config:
     """The config, for a command that uses only its database, on this monitor or on any."""
     config = load_config(config_path, strict_secrets=False, isolate=True)
     require_database(config)
-    return _with_live_judgments(config, [name], fetch=())
+    return _with_ratings(_with_live_judgments(config, [name], fetch=()))
+
+
+def _with_ratings(config: Config) -> Config:
+    def rated(connection: Connection) -> Config:
+        monitors = []
+        for monitor in config.monitors:
+            ratings = RatingsCache()
+            ratings.read(connection, monitor)
+            monitors.append(ratings.apply(monitor))
+        return replace(config, monitors=tuple(monitors))
+
+    if _unset(config, config.path, ("database",)):
+        return config
+    try:
+        return read_if_stored(config.database, rated) or config
+    except StoreError as error:  # a command that needs the database fails when it comes to it
+        warning = Problem(f"any stored ratings are left out: {error}")
+        return replace(config, warnings=(*config.warnings, warning))
 
 
 def _with_live_judgments(

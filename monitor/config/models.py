@@ -42,6 +42,7 @@ class Monitor:
     judgment_files: tuple[Path, ...] = ()
     origins: frozenset[str] = frozenset()  # of the grades that no person gave
     live: LiveJudgments | None = None
+    unrated: Judgments | None = None  # `judgments` without the stored ratings, if it has any
     source_faults: tuple[str, ...] = ()  # why its live sources could not be refreshed
     previous_names: tuple[str, ...] = ()
     file: Path = Path()

@@ -9,6 +9,7 @@ from monitor.config.models import Config, Monitor
 from monitor.cycle.faults import diagnose_breaches
 from monitor.cycle.history import has_worked, stored_history
 from monitor.cycle.live_judgments import LiveJudgmentsCache
+from monitor.cycle.ratings import RatingsCache
 from monitor.cycle.record import check_and_record
 from monitor.model.rule import Verdict
 from monitor.model.run import History, Run, RunResult
@@ -40,10 +41,13 @@ async def check(
     async def one(monitor: Monitor) -> tuple[str, RunResult]:
         async with turns:
             monitor = await _with_live_judgments(config, monitor, clock)
+            ratings = RatingsCache()
+            monitor = await asyncio.to_thread(_with_ratings, config, monitor, ratings)
             learns = any(rule.needs_history for rule in monitor.rules)
             history = await asyncio.to_thread(_stored_history, config, monitor) if learns else None
             had_text = partial(asyncio.to_thread, _has_worked, config, monitor)
             run = await replay_once(monitor, config.secrets, progress, clock, had_text)
+            run = ratings.follow(monitor, run)
             return monitor.name, await asyncio.to_thread(_judge, config, monitor, run, history)
 
     return dict(await asyncio.gather(*map(one, monitors)))
@@ -70,8 +74,17 @@ async def _with_live_judgments(config: Config, monitor: Monitor, clock: Clock) -
     return await cache.refresh(config.secrets, clock())
 
 
+def _with_ratings(config: Config, monitor: Monitor, ratings: RatingsCache) -> Monitor:
+    try:
+        read_if_stored(config.database, partial(ratings.read, monitor=monitor))
+    except StoreError as error:  # rules that need no history can do without the database
+        fault = f"Any stored ratings were left out, as the database cannot be read: {error}"
+        return replace(monitor, source_faults=(*monitor.source_faults, fault))
+    return ratings.apply(monitor)
+
+
 def _judge(config: Config, monitor: Monitor, run: Run, history: History | None) -> RunResult:
-    """If no rule needs the database, it is opened only to diagnose a breach as its alert would."""
+    """If no rule needs the history, it is read only to diagnose a breach as its alert would."""
     max_failed = monitor.policy.max_failed
     result = evaluate(run, history or History(), monitor.rules, monitor.measures, max_failed)
     result = replace(result, notes=result.notes + monitor.source_faults)

@@ -26,6 +26,7 @@ from monitor.cycle.baselines import baselines_after
 from monitor.cycle.fingerprint import fingerprint, is_edited
 from monitor.cycle.history import read_history
 from monitor.cycle.live_judgments import LiveJudgmentsCache
+from monitor.cycle.ratings import RatingsCache
 from monitor.cycle.reconcile import begin_step, end_step, follow_rule_edits
 from monitor.cycle.rule_identity import moved_keys, record_rules
 from monitor.model.alert import AlertName
@@ -90,6 +91,7 @@ class Recorder:
         self._cache = _Cache()
         self._overruled_at: datetime | None = None
         self._live = LiveJudgmentsCache(monitor) if monitor.live else None
+        self.ratings = RatingsCache()
 
     def claim(self, now: datetime, forced: Trigger | None = None) -> Claim | NoRun:
         """Take the monitor's lease for the run that is due, or for a forced one.
@@ -112,6 +114,8 @@ class Recorder:
         if self._live:
             await db.read(self._live.read)
             self.monitor = await self._live.refresh(self._config().secrets, now)
+        await db.read(self.ratings.read, self.monitor)
+        self.monitor = await db.call(self.ratings.apply, self.monitor)
         return self.monitor
 
     @contextmanager
@@ -128,6 +132,7 @@ class Recorder:
                 stored = follow_rule_edits(connection, stored, monitor.rules)
                 if self._live:
                     self._live.save(connection, stored.id)
+                self.ratings.save(connection, monitor)
                 history = read_history(connection, monitor, stored, self._cache.runs)
                 needed = (*history.runs, *history.baselines.values())
                 self._cache.runs = {run.run_id: run for run in needed}
@@ -323,7 +328,7 @@ class RunTransaction:
             summarise(result, self.stored.state.latest),
             trigger=self.claim.trigger,
             judgment_set_id=self.writer.judgment_set_id,
-            judgments_digest=digest(self.monitor.judgments),
+            judgments_digest=digest(result.run.judgments),
             fingerprint=fingerprint(self.monitor),
         )
 

@@ -47,7 +47,7 @@ def _judgments_version(monitor: Monitor) -> object:
     if live := monitor.live:
         sources = [*live.sources, live.feed] if live.feed else live.sources
         return _portable(sources, monitor.folder), sorted(live.retired), live.files_digest
-    return digest(monitor.judgments)
+    return digest(monitor.unrated or monitor.judgments)
 
 
 def source_fingerprint(source: FromUrl | FromSql, monitor: Monitor) -> str:

@@ -50,6 +50,7 @@ def evaluate_and_commit(
 ) -> tuple[RunResult, StoredMonitor]:
     """Judge a run, and store it with its alert state and messages, all or nothing."""
     monitor = recorder.monitor
+    run = recorder.ratings.follow(monitor, run)
     with recorder.transaction(claim, now) as transaction:
         history = transaction.history
         run = _prepared(run, claim, history, now)

@@ -336,3 +336,14 @@ deploys = Table(
     _required("label", UserText),
     Index("deploys_by_time", "deployed_at"),
 )
+
+ratings = Table(
+    "ratings",
+    metadata,
+    _id(),
+    _monitor_id(),
+    _required("key", Text),  # a hash of `Rating.key`
+    _required("content", Text),
+    Index("ratings_in_order", "monitor_id", "id"),
+    Index("ratings_by_key", "monitor_id", "key", "id"),
+)

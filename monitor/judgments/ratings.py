@@ -1,0 +1,134 @@
+"""Merging ratings into a set. A person's grade wins over a file's, and a file's over a model's."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from monitor.judgments.retired import without_retired
+from monitor.model.judgments import LONGEST_PASSAGE, Judgments, Passage, Query, is_relevant
+from monitor.model.measure import FINAL
+from monitor.model.rating import Rating, RatingKind
+from monitor.model.run import Run
+
+
+def standing(ratings: Sequence[Rating]) -> list[Rating]:
+    """Each rater's last word on each result, oldest first, under the document's present id."""
+    last: dict[object, Rating] = {}
+    for given, doc in _with_present_ids(ratings):
+        rating = given if doc == given.doc else replace(given, doc=doc)
+        last.setdefault(rating.key, rating)
+    return [rating for rating in reversed(last.values()) if rating.grade is not None]
+
+
+def _with_present_ids(ratings: Sequence[Rating]) -> Iterator[tuple[Rating, str]]:
+    """Newest first, as only the moves that came after a rating apply to it."""
+    present: dict[tuple[str, str], str] = {}
+    for rating in reversed(ratings):
+        document = rating.doc, rating.text
+        if rating.kind is RatingKind.MOVED:
+            present[document] = present.get((rating.moved_to, rating.text), rating.moved_to)
+        else:
+            yield rating, present.get(document, rating.doc)
+
+
+def for_queries(judgments: Judgments, ratings: Iterable[Rating]) -> Iterator[Rating]:
+    """The ratings of the set's queries, with the ids that it gives them.
+
+    A query is known by its text, as a file's ids may be renumbered or used again.
+    """
+    texts = {query.id: query.text for query in judgments.queries}
+    ids = {query.text: query.id for query in reversed(judgments.queries)}
+    for rating in ratings:
+        if texts.get(rating.query_id) == rating.query:
+            yield rating
+        elif rating.query in ids:
+            yield replace(rating, query_id=ids[rating.query])
+
+
+def takes_passages(judgments: Judgments, query_id: str) -> bool:
+    """Whether a relevant hit of this query becomes a passage, in place of a relevant id."""
+    return bool(judgments.passages) and not judgments.relevant(query_id)
+
+
+def with_ratings(judgments: Judgments, ratings: Sequence[Rating]) -> Judgments:
+    """The set with every stored rating applied. Of two people, the later one wins."""
+    if not (current := standing(ratings)):
+        return judgments
+    by_kind: defaultdict[RatingKind, list[Rating]] = defaultdict(list)
+    for rating in current:
+        by_kind[rating.kind].append(rating)
+    merged = _with_queries(judgments, by_kind[RatingKind.QUERY])
+    merged = _with_new_ids(merged, ratings)
+    merged = _with_grades(merged, by_kind[RatingKind.GRADE])
+    merged = _with_forbidden(merged, by_kind[RatingKind.FORBIDDEN])
+    gone = judgments.retired_ids | {rating.doc for rating in by_kind[RatingKind.GONE]}
+    merged = without_retired(merged, gone)
+    still_empty = (query for query in judgments.retired if not merged.relevant(query))
+    return replace(merged, retired=merged.retired.union(still_empty))
+
+
+def _with_queries(judgments: Judgments, added: Sequence[Rating]) -> Judgments:
+    new = {one.query_id: Query(one.query_id, one.query, one.fields) for one in added}
+    for known in for_queries(judgments, added):
+        new.pop(known.query, None)  # a file has taken it up, and an added query's id is its text
+    queries = [query for query in new.values() if query.id not in judgments.positions]
+    grades = {**judgments.grades, **{query.id: {} for query in queries}}
+    return replace(judgments, queries=(*judgments.queries, *queries), grades=grades)
+
+
+def _with_new_ids(judgments: Judgments, ratings: Sequence[Rating]) -> Judgments:
+    """A file's grade for a rated result moves with it, or the old id would count as missing."""
+    new_ids: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for rating, doc in _with_present_ids(ratings):
+        if doc != rating.doc:
+            new_ids[rating.query][rating.doc] = doc
+    grades = dict(judgments.grades)
+    for query in judgments.queries:
+        if new := new_ids.get(query.text):
+            grades[query.id] = {new.get(doc, doc): one for doc, one in grades[query.id].items()}
+    return replace(judgments, grades=grades)
+
+
+def _with_forbidden(judgments: Judgments, marks: Sequence[Rating]) -> Judgments:
+    forbidden = dict(judgments.forbidden)
+    for mark in for_queries(judgments, marks):
+        docs = (*forbidden.get(mark.query_id, ()), mark.doc)
+        forbidden[mark.query_id] = tuple(dict.fromkeys(docs))
+    return replace(judgments, forbidden=forbidden)
+
+
+def _with_grades(judgments: Judgments, ratings: Sequence[Rating]) -> Judgments:
+    winners: dict[tuple[str, str], Rating] = {}
+    for rating in sorted(for_queries(judgments, ratings), key=lambda one: not one.by_model):
+        if not (rating.by_model and rating.doc in judgments.grades[rating.query_id]):
+            winners[rating.query_id, rating.doc] = rating
+    grades = {query_id: dict(graded) for query_id, graded in judgments.grades.items()}
+    passages = dict(judgments.passages)
+    for (query_id, doc), rating in winners.items():
+        assert rating.grade is not None
+        relevant = is_relevant(rating.grade, judgments.relevant_from)
+        if not (relevant and takes_passages(judgments, query_id)):
+            grades[query_id][doc] = rating.grade
+        elif any(map(str.isalnum, text := (rating.passage or rating.text)[:LONGEST_PASSAGE])):
+            passages[query_id] = tuple(dict.fromkeys([*passages.get(query_id, ()), Passage(text)]))
+    return replace(judgments, grades=grades, passages=passages)
+
+
+def find_moves(current: Iterable[Rating], run: Run, now: datetime) -> list[Rating]:
+    """The rated documents whose text this run returned under another id, and not under theirs."""
+    rated = {(one.doc, one.text) for one in current if one.text and one.kind is not RatingKind.GONE}
+    if not rated:
+        return []
+    hits = {(doc, document.text) for doc, document in run.documents.items()}
+    hits.update(hit for answer in run.answers.get(FINAL, {}).values() for hit in answer.chunks)
+    missing = sorted(rated - hits)
+    texts = {text for _, text in missing}
+    new_ids = defaultdict(list)
+    for doc, text in sorted(hit for hit in hits - rated if hit[1] in texts):
+        new_ids[text].append(doc)
+    return [
+        Rating("", "", doc, text, 1, "", now, kind=RatingKind.MOVED, moved_to=new_ids[text].pop(0))
+        for doc, text in missing
+        if new_ids[text]
+    ]

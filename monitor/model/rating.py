@@ -1,0 +1,43 @@
+"""What a person or a model said about a result. Ratings are only ever added, never changed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from monitor.model.judgments import FieldValue
+
+
+class RatingKind(StrEnum):
+    GRADE = "grade"
+    FORBIDDEN = "forbidden"  # the query must never return the document
+    GONE = "gone"  # the document no longer exists
+    QUERY = "query"  # adds the query to the set
+    MOVED = "moved"  # a run found the text of a rated document under the id `moved_to`
+
+
+@dataclass(frozen=True)
+class Rating:
+    """One rater's word on a query and a document, with the text that each had at the time.
+
+    It replaces the earlier ones with its `key`, and a `grade` of None takes those back. Kinds other
+    than a grade have the grade 1. `passage` is the part of `text` that the rater selected, and
+    `fields` are those of an added query. A model's name is its `rater`.
+    """
+
+    query_id: str
+    query: str
+    doc: str
+    text: str
+    grade: float | None
+    rater: str
+    rated_at: datetime
+    by_model: bool = False
+    kind: RatingKind = RatingKind.GRADE
+    passage: str = ""
+    fields: Mapping[str, FieldValue] = field(default_factory=dict)
+    moved_to: str = ""
+
+    @property
+    def key(self) -> tuple[str, str, str, str, str, bool]:
+        return self.kind.value, self.query_id, self.query, self.doc, self.rater, self.by_model
