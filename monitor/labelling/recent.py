@@ -1,0 +1,31 @@
+"""Reading the stored runs that the queue is built from."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from monitor.analysis.archive import Archive
+from monitor.config.models import Monitor
+from monitor.labelling.queue import Queue, build_queue
+from monitor.model.run import Run
+
+RECENT_RUNS = 20
+
+
+class RecentRuns(NamedTuple):
+    """The latest runs, oldest first, and the run that new results are told from.
+
+    They stay the same until the next run, however many ratings are given, so they may be kept.
+    """
+
+    runs: Sequence[Run]
+    reference: Run | None = None
+
+    def queue(self, monitor: Monitor, depth: int | None = None) -> Queue:
+        """The queue under `monitor.judgments`, which should hold the ratings given so far."""
+        watched = monitor.judgments, monitor.rules, monitor.measures
+        return build_queue(*watched, self.runs, self.reference, depth)
+
+
+def read_recent(archive: Archive, count: int = RECENT_RUNS) -> RecentRuns:
+    runs = list(archive.load_all(archive.recent(count)))
+    return RecentRuns(runs, archive.load_if_kept(min(archive.state.baselines.values(), default=0)))
