@@ -50,7 +50,7 @@ def print_measures(judgments: Judgments, scores: Scores) -> None:
 
 
 def score_text(measure: Measure, value: float) -> str:
-    return number(value, 1) if measure.kind in COUNTS else number(value)
+    return number(value, 1) if measure.kind in COUNTS and not 0 < value < 1 else number(value)
 
 
 def _figures(measure: Measure, values: Floats) -> list[str]:

@@ -15,9 +15,10 @@ FINAL = ""
 LATENCY = "latency"
 # The share of the expected passages that the hits hold. Only a query with passages has it.
 COVERAGE = "coverage"
-# The number of hits, and of words in their text. They need no judgments, and may pass 1.
-RESULTS, WORDS = "results", "words"
-COUNTS = (RESULTS, WORDS)
+# The number of hits, of words in their text, and of hits that repeat a higher one. They need no
+# judgments, and may pass 1.
+RESULTS, WORDS, DUPLICATES = "results", "words", "duplicates"
+COUNTS = (RESULTS, WORDS, DUPLICATES)
 # What a reply says beside its ranking, and how often it had to be asked for again.
 TOP_SCORE, TOTAL, RETRIES = "top_score", "total", "retries"
 REPORTED = (TOP_SCORE, TOTAL, RETRIES)

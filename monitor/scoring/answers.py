@@ -8,9 +8,10 @@ import numpy as np
 
 from monitor.model.answer import Answer, Answers, Outcome
 from monitor.model.judgments import Judgments
-from monitor.model.measure import COVERAGE, REPORTED, RESULTS, WORDS, Floats, Measure
+from monitor.model.measure import COVERAGE, DUPLICATES, REPORTED, RESULTS, WORDS, Floats, Measure
 from monitor.model.run import Run
 from monitor.scoring.cache import per_judgments, per_run
+from monitor.scoring.duplicates import duplicate_places
 from monitor.scoring.index import Flags, Index
 from monitor.scoring.measures import FORMULAS, best_scores, score_rankings
 from monitor.scoring.passage_measures import PASSAGE_FORMULAS
@@ -64,7 +65,7 @@ def score_stage(
         if measure.kind == COVERAGE:
             scores[measure] = np.full(len(ordered), np.nan)
         elif measure.kind not in FORMULAS:
-            scores[measure] = np.where(answered, _counts(ordered, measure), np.nan)
+            scores[measure] = np.where(answered, _counts(judgments, ordered, measure), np.nan)
     if judgments.passages:
         _add_passage_scores(judgments, ordered, scores)
     return {measure: scores[measure] for measure in wanted}
@@ -74,10 +75,12 @@ def _text_was_read(answer: Answer) -> bool:
     return bool(answer.texts) or not answer.ids
 
 
-def _counts(answers: Sequence[Answer], measure: Measure) -> list[float]:
+def _counts(judgments: Judgments, answers: Sequence[Answer], measure: Measure) -> list[float]:
     k = measure.k
     if measure.kind == RESULTS:
         return [len(answer.ids[:k]) for answer in answers]
+    if measure.kind == DUPLICATES:
+        return [len(duplicate_places(judgments, answer, k)) for answer in answers]
     return [sum(map(count_words, a.texts[:k])) if _text_was_read(a) else np.nan for a in answers]
 
 
@@ -179,7 +182,7 @@ def _index(judgments: Judgments) -> Index:
 def _ceiling(judgments: Judgments, kind: str, k: int | None) -> Floats:
     measure = Measure(kind, k)
     # Passages set no ceiling below 1, as it would depend on the chunking.
-    highest = {RESULTS: k or np.inf, WORDS: np.inf}.get(kind, 1.0)
+    highest = {RESULTS: k or np.inf, WORDS: np.inf, DUPLICATES: (k or np.inf) - 1}.get(kind, 1.0)
     best = np.where(scorable(judgments, measure), highest, np.nan)
     if kind in FORMULAS:
         index = _index(judgments)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import cast
 
-from monitor.model.measure import COUNTS, LATENCY, OVERLAP, Measure
+from monitor.model.measure import COUNTS, DUPLICATES, LATENCY, OVERLAP, Measure
 from monitor.model.rule import Bound, Expectation, Operator, Statistic
 from monitor.scoring.measures import parse_measure
 from monitor.text import closest, parse_duration
@@ -68,7 +68,8 @@ def _parse_call(function: str, inside: str, rest: str) -> Expectation:
     if measure.kind in COUNTS:
         raise ValueError(
             f"more {measure.kind} are not always better; write no_regression alone, which watches "
-            f"for short answers and missing text, or a threshold such as {measure} >= 5"
+            "for short answers, duplicates and missing text, or a threshold such as "
+            f"{measure} {_count_example(measure)}"
         )
     if rest:
         raise ValueError(f"no_regression takes no threshold; write no_regression({measure})")
@@ -107,8 +108,12 @@ def _parse_measure_bound(text: str, subject: str, measure: Measure) -> Bound:
     if measure.kind == LATENCY:
         return _parse_bound(text, subject, "<= 300ms", _parse_seconds)
     if measure.kind in COUNTS:
-        return _parse_bound(text, subject, ">= 5", _parse_count)
+        return _parse_bound(text, subject, _count_example(measure), _parse_count)
     return _parse_bound(text, subject, ">= 0.9")
+
+
+def _count_example(measure: Measure) -> str:
+    return "<= 0.1" if measure.kind == DUPLICATES else ">= 5"
 
 
 def _parse_bound(
@@ -147,7 +152,7 @@ def _parse_ratio(text: str) -> float:
 
 def _parse_count(text: str) -> float:
     if not re.fullmatch(r"[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+\.?[0-9]*|\.[0-9]+", text):
-        raise ValueError(f"results and words are counts; write a number such as 5, not {text!r}")
+        raise ValueError(f"measures of this kind are counts; write a number, not {text!r}")
     return float(text.replace(",", ""))
 
 
