@@ -18,8 +18,10 @@ from monitor.model.rule import Rule
 from monitor.model.run import History, Run, RunResult
 from monitor.onboarding.first_rules import RulePlan
 from monitor.scoring.answers import score_answers
+from monitor.scoring.summary import summarise
 from monitor.slo.evaluate import evaluate
 from monitor.slo.language import default_name, parse_expectation
+from monitor.slo.spot_check import SpotChecker
 
 # One receiver that takes everything, and is told of incidents, as a chat or a pager is.
 _ROUTING = Routing((Route("on-call", destination="drill", per_incident=True),))
@@ -62,6 +64,14 @@ class OnCall:
         keys = {key for key, state in self._alerts.items() if state.alert}
         return {rule.name for rule in self.rules if breach_key(rule) in keys}
 
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether the daemon would recheck."""
+        return any(state.streak.unsettled for state in self._alerts.values())
+
+    def spot_checker(self) -> SpotChecker:
+        return SpotChecker(self.rules, self._history, summarise(self._result))
+
     def see(self, answers: Answers, now: datetime) -> list[Message]:
         self._runs += 1
         history, run = (
@@ -76,7 +86,7 @@ class OnCall:
         )
         step = AlertStep(self._alerts, _ROUTING, now)
         step.observe(conditions(context, AlertPolicy()))
-        self._alerts = step.states
+        self._alerts, self._result = step.states, result
         standing = {rule.key for rule in self.rules if step.states[breach_key(rule)].began_at}
         faults = {key: fault for key, fault in faults.items() if key in standing}
         self._history = replace(history_after(result, history), faults=faults)

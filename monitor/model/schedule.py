@@ -124,6 +124,8 @@ class Trigger(StrEnum):
     SCHEDULE = "schedule"
     RECHECK = "recheck"
     MANUAL = "manual"
+    SPOT_CHECK = "spot_check"
+    DEPLOY = "deploy"
 
 
 class Claim(NamedTuple):
