@@ -26,6 +26,7 @@ from benchmarks.drill.life_report import (
     start_targets,
 )
 from benchmarks.drill.life_scenarios import FAULTS, JUDGED, QUIET, STORIES, UNJUDGED
+from benchmarks.drill.spot import play_spot, spot_tables, spot_targets
 from benchmarks.drill.tables import results_table, targets_report
 from benchmarks.drill.targets import Target, real_targets, simulated_targets
 from monitor.model.rule import Expectation, Rule, Statistic
@@ -33,7 +34,7 @@ from monitor.scoring.measures import parse_measure
 
 _DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 _LIFE_PARTS = (QUIET, FAULTS, STORIES)
-_PARTS = ("real", "simulated", "start", *_LIFE_PARTS)
+_PARTS = ("real", "simulated", "start", "spot", *_LIFE_PARTS)
 # Each part's player and targets, and the numbers of queries that it is played on. None is all.
 _ONE_RULE = {
     "real": (play_real, real_targets, (None, 100, 60)),
@@ -55,6 +56,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         reports = [_submit_one_rule(pool, options, p) for p in _ONE_RULE if p in options.only]
         if "start" in options.only:
             reports.append(_submit_start(pool, options))
+        if "spot" in options.only:
+            reports.append(_submit_spot(pool, options))
         if not set(_LIFE_PARTS).isdisjoint(options.only):
             reports.append(_submit_lives(pool, options))
         for report in reports:
@@ -140,6 +143,23 @@ def _submit_lives(pool: Executor, options: argparse.Namespace) -> Report:
         for table in life_tables(lives):
             _show(table)
         yield from ((_ALL_COLLECTIONS, target) for target in life_targets(lives))
+
+    return report
+
+
+def _submit_spot(pool: Executor, options: argparse.Namespace) -> Report:
+    folders, sizes = options.collections, _sizes(options, _LIFE_SIZES)
+    submit = partial(_submit, pool, play_spot, seed=options.seed)
+    jobs = [
+        submit(folders[number % len(folders)], sizes[number % len(sizes)], number)
+        for number in range(options.effort.lives)
+    ]
+
+    def report() -> Iterator[tuple[str, Target]]:
+        lives = [job.result() for job in jobs]
+        for table in spot_tables(lives):
+            _show(table)
+        yield from ((_ALL_COLLECTIONS, target) for target in spot_targets(lives))
 
     return report
 
