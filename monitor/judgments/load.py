@@ -15,6 +15,7 @@ from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments, Query, is_relevant
 
 UNJUDGED = "there are queries but no judgments, so relevance cannot be scored"
+EVERY_HIT = "*"
 
 
 class LoadedJudgments(NamedTuple):
@@ -53,6 +54,9 @@ def load_judgments(sources: Sequence[JudgmentSource], *, need_text: bool = True)
         relevant_from=relevant_from,
         passages={entry.name: entry.passages for entry in entries if entry.passages},
         probes=frozenset(e.name for e in entries if e.name in probes and not e.passages),
+        forbidden={e.name: _once(e.forbidden) for e in entries if set(e.forbidden) - {EVERY_HIT}},
+        forbidden_text={e.name: _once(e.forbidden_text) for e in entries if e.forbidden_text},
+        expect_nothing=frozenset(e.name for e in entries if EVERY_HIT in e.forbidden),
     )
     return LoadedJudgments(
         judgments,
@@ -63,6 +67,10 @@ def load_judgments(sources: Sequence[JudgmentSource], *, need_text: bool = True)
         alternatives=tuple(other for parsed in sources_read for other in parsed.alternatives),
         choices=sources_read[0].choices,
     )
+
+
+def _once(items: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(items))
 
 
 def _read_source(source: JudgmentSource, *, need_text: bool) -> ParsedFile:
@@ -113,6 +121,7 @@ def _join_queries(parsed: ParsedFile, queries: ParsedFile) -> None:
             entry = parsed.entries.get(("", as_seen(query.text)))
             entry = entry or parsed.entries.setdefault((query.id, query.text), query)
             entry.id, entry.fields = query.id, query.fields | entry.fields
+            entry.forbid_as(query)
         return
     by_id = {unpadded(query.name): query for query in queries.entries.values()}
     by_id |= {query.name: query for query in queries.entries.values()}
@@ -126,6 +135,7 @@ def _join_queries(parsed: ParsedFile, queries: ParsedFile) -> None:
         if found := by_id.get(entry.id) or by_id.get(unpadded(entry.id)):
             entry.text = found.text or entry.text
             entry.fields = found.fields | entry.fields
+            entry.forbid_as(found)
 
 
 def _format_name(parsed: ParsedFile) -> str:
@@ -204,6 +214,7 @@ def _check_relevance(
     else:
         message = f"no document is relevant: `relevant_from` is above the highest grade, {top:g}"
     is_a_start = not all(entry.grades for entry in entries) and (top is None or top <= 0)
-    if not (may_be_unjudged and is_a_start):
+    only_forbids = top is not None and top < 0
+    if not (may_be_unjudged and (is_a_start or only_forbids)):
         raise InputError(Problem(message, first.path))
     first.note(f"{message}; `pool` lists results to grade")

@@ -85,6 +85,7 @@ def _words(entry: ParsedQuery) -> set[str]:
 def _merge_into(earlier: ParsedQuery, later: ParsedQuery) -> None:
     earlier.text = earlier.text or later.text
     earlier.passages = tuple(dict.fromkeys(earlier.passages + later.passages))
+    earlier.forbid_as(later)
     earlier.fields = later.fields | earlier.fields
     earlier.grades = _earlier_first(earlier.grades, later.grades)
     earlier.derived_grades = _earlier_first(earlier.derived_grades, later.derived_grades)

@@ -49,13 +49,16 @@ GRADE = names(
     "relevancy judgment judgement rel gain isrelevant relevant label score target grades "
     "labels scores escilabel isselected"
 )
+FORBIDDEN = names("forbidden forbiddenids forbiddendocs forbiddendocids")
+FORBIDDEN_TEXT = names("forbiddentext forbiddentexts")
 RANK = names("rank position docposition prediction")
 LABELLED_BY = names("labelledby labeledby")
 TURNS = names("turns messages conversation")
 # These describe a document, a judgment or a past run, and are never a query's field.
 NOT_FIELD = re.compile(
     r"id|doc(title|text|url|position)|document(title|text)|(best)?rank|position|prediction|q0"
-    r"|iter(ation)?|labell?edby|retrieved.*|referencecontexts|unnamed\d+|"
+    r"|iter(ation)?|labell?edby|retrieved.*|referencecontexts|unnamed\d+||"
+    + "|".join(FORBIDDEN + FORBIDDEN_TEXT)
 )
 # These often differ between one query's rows, and nobody takes them for its fields.
 ABOUT_DOCUMENT = re.compile(

@@ -67,10 +67,16 @@ class ParsedQuery:
     grades: dict[str, float] = field(default_factory=dict)
     derived_grades: dict[str, float] = field(default_factory=dict)
     passages: tuple[Passage, ...] = ()
+    forbidden: tuple[str, ...] = ()
+    forbidden_text: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
         return self.id or self.text
+
+    def forbid_as(self, other: "ParsedQuery") -> None:
+        self.forbidden += other.forbidden
+        self.forbidden_text += other.forbidden_text
 
     def add_fields(self, values: Iterable[tuple[str, object]]) -> None:
         for name, value in values:

@@ -16,6 +16,7 @@ from monitor.judgments.cells import (
 )
 from monitor.judgments.columns import Records, Row
 from monitor.judgments.documents import add_judged, merge_raters
+from monitor.judgments.forbidden import ForbiddenReader
 from monitor.judgments.parsed import ParsedFile, ParsedQuery, Place, origin_of
 from monitor.judgments.passages import PassageReader
 from monitor.judgments.roles import Roles, find_roles
@@ -51,6 +52,7 @@ def read_records(parsed: ParsedFile, records: Records, *, with_fields: bool = Tr
     rows = _without_totals(parsed, records.rows(), roles)
     grader = _GradeReader(parsed, records, roles)
     texts = PassageReader(parsed, roles) if roles.passage or roles.contains else None
+    forbidden = ForbiddenReader(parsed, records)
     file_origin = parsed.origin
     id_column = roles.id.name if roles.id else _ABSENT
     query_column = roles.query.name if roles.query else _ABSENT + _ABSENT
@@ -66,6 +68,7 @@ def read_records(parsed: ParsedFile, records: Records, *, with_fields: bool = Tr
         if label:
             parsed.origin = origin_of(row[label]) if row.get(label) else file_origin
         grader.add(entry, row)
+        forbidden.add(entry, row)
         if texts:
             texts.add(entry, row, grader.grade(row))
         if fields and fields.columns:
