@@ -178,6 +178,11 @@ class Comparison:
         return self.share(self.left)
 
     @cached_property
+    def exchanged(self) -> float:
+        """The share that left, or that came if it is larger."""
+        return max(self.turnover, self.share(self.entered))
+
+    @cached_property
     def replaced(self) -> float:
         """The turnover beyond that which is usual."""
         noise = self.usual.turnover if self.usual else _UNKNOWN_NOISE
@@ -195,7 +200,7 @@ class Comparison:
     @property
     def moved(self) -> float:
         """Roughly the share of the results that left, came or changed places."""
-        return min(max(self.turnover, self.share(self.entered)) + self.disorder, 1.0)
+        return min(self.exchanged + self.disorder, 1.0)
 
     @property
     def is_unusual(self) -> bool:
@@ -210,7 +215,7 @@ class Comparison:
         among = np.zeros_like(self.after[-1].answered)
         among[self.at] = True
         steps = (Comparison.of([old], [new], among) for old, new in pairwise(self.recent))
-        ordered = sorted((step for step in steps if step.size), key=lambda step: step.turnover)
+        ordered = sorted((step for step in steps if step.size), key=lambda step: step.exchanged)
         return ordered[(len(ordered) - 1) // 2] if ordered else None
 
     @cached_property

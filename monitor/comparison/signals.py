@@ -23,6 +23,8 @@ _RECHUNKED = 0.75
 
 # Harm that can build up over several runs.
 GRADUAL = frozenset({Signal.LOST, Signal.SHORTER, Signal.TEXT_LOST, Signal.WORSE})
+# Harm that noise can hide in a single run.
+STEADY = GRADUAL | {Signal.TAKEOVER, Signal.WIPED}
 # Harm that the corpus does not mimic as it moves on.
 LASTING = frozenset(Signal) - {Signal.TAKEOVER, Signal.REPLACED, Signal.REORDERED}
 
@@ -77,8 +79,7 @@ def _emptied(change: Comparison, limits: Limits) -> str:
     count = np.count_nonzero((change.lengths[0] > 0) & (change.lengths[1] == 0))
     if count < _fewest(change, limits, 2):
         return ""
-    usual = sum(map(_weight_emptied, _usual_both_ways(change)))
-    expected = max(_weight_emptied(change.backwards()), usual)
+    expected = sum(map(_weight_emptied, _usual_both_ways(change) or [change.backwards()]))
     if not _stands_out(_weight_emptied(change), expected, limits):
         return ""
     return f"{_of_all(count, change)} stopped returning results"
@@ -147,7 +148,9 @@ def _wiped(change: Comparison, limits: Limits) -> str:
         return ""
     if 2 * count > (change.whole or change).size:
         return ""
-    usual = sum(gauges.wiped(step).sum() for step in _usual_both_ways(change))
+    # Noise does not take the same results from several runs in a row.
+    steps = _usual_both_ways(change) if len(change.after) == 1 else ()
+    usual = sum(gauges.wiped(step).sum() for step in steps)
     by_chance = change.size * _turnover_elsewhere(change, wiped) ** 2
     if not _stands_out(count, max(by_chance, usual), limits):
         return ""
@@ -172,7 +175,9 @@ def _dead(change: Comparison, limits: Limits) -> str:
 def _worse(change: Comparison, limits: Limits) -> str:
     """New documents cost score until they are judged, and old ones take theirs when they go."""
     falls, level = change.falls, change.scores[0].sum()
-    if z_score(falls) <= limits.z - 0.5 or not _is_share(falls.sum(), level, _NOTICEABLE):
+    if z_score(falls) <= limits.z - 0.5:
+        return ""
+    if not _is_share(falls.sum(), level, _NOTICEABLE + change.share(change.arrived) / 2):
         return ""
     # Noise is tested in every run, so it needs more. The same results in a worse order need less.
     least = limits.z + (1 if not change.is_unusual else -0.5 if change.turnover < 0.01 else 0)

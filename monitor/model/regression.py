@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple
 
 # The name of all of a rule's queries together, beside its groups.
@@ -68,7 +70,7 @@ class RegressionState:
     `window` holds the latest runs that differ only by noise, and `earlier` the last run before
     each recent change. `changes` counts the changes since drift is measured, for the `anchors`.
     `absent` holds the last runs to answer queries that have since failed or left. `improved_at`
-    is a recent run that raised the score. `found` counts the faults so far.
+    is when a recent change raised the score. `found` counts the faults so far.
     """
 
     window: tuple[int, ...] = ()
@@ -76,7 +78,7 @@ class RegressionState:
     anchors: tuple[Anchor, ...] = ()
     changes: int = 0
     absent: tuple[int, ...] = ()
-    improved_at: int | None = None
+    improved_at: datetime | None = None
     regressions: tuple[Regression, ...] = ()
     found: int = 0
 
@@ -96,10 +98,7 @@ class RegressionState:
 
     def renumbered(self, to: Renumber) -> "RegressionState":
         """With other ids for its runs, and without whatever rests on a run that has none."""
-
-        def ids(runs: tuple[int, ...]) -> tuple[int, ...]:
-            return tuple(run for run in map(to, runs) if run is not None)
-
+        ids = partial(_renumbered, to=to)
         faults = (replace(r, before=ids(r.before), after=ids(r.after)) for r in self.regressions)
         return replace(
             self,
@@ -107,7 +106,6 @@ class RegressionState:
             earlier=ids(self.earlier),
             anchors=tuple(Anchor(run, a.changes) for a in self.anchors for run in ids((a.run,))),
             absent=ids(self.absent),
-            improved_at=None if self.improved_at is None else to(self.improved_at),
             regressions=tuple(fault for fault in faults if fault.before and fault.after),
         )
 
@@ -142,4 +140,39 @@ class ThresholdState:
         return replace(self, breached_run=breached_run, further=further)
 
 
-RuleState = RegressionState | ThresholdState
+@dataclass(frozen=True)
+class FreshnessState:
+    """What a `stays_fresh` rule knows of how the answers have changed, up to the `last_run`.
+
+    `changes` holds the last run before each recent change. New documents have come `gains` times,
+    last at `gained_at`, which was `runs_since` runs ago, and at most `longest_gap` seconds apart.
+    `went_back` has the run that the answers returned to, and the last run before they did.
+    """
+
+    last_run: int | None
+    changes: tuple[int, ...] = ()
+    gains: int = 0
+    gained_at: datetime | None = None
+    runs_since: int = 0
+    longest_gap: float = 0.0
+    went_back: tuple[int, ...] = ()
+
+    @property
+    def runs(self) -> set[int]:
+        last = () if self.last_run is None else (self.last_run,)
+        return {*last, *self.changes, *self.went_back}
+
+    def renumbered(self, to: Renumber) -> "FreshnessState":
+        return replace(
+            self,
+            last_run=None if self.last_run is None else to(self.last_run),
+            changes=_renumbered(self.changes, to),
+            went_back=self.went_back if all(map(to, self.went_back)) else (),
+        )
+
+
+RuleState = RegressionState | ThresholdState | FreshnessState
+
+
+def _renumbered(runs: tuple[int, ...], to: Renumber) -> tuple[int, ...]:
+    return tuple(run for run in map(to, runs) if run is not None)

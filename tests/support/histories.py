@@ -97,6 +97,7 @@ class Recorded:
 
     def __init__(self, judgments, measure="ndcg@10", **settings):
         self.judgments, self.rule = judgments, regression_rule(measure, **settings)
+        self.now = START
         self.runs, self.state, self.depths, self.max_failed = [], None, {}, 0.05
 
     @property
@@ -110,13 +111,15 @@ class Recorded:
         return self._evaluate(rankings, **earlier).statuses[self.rule.key]
 
     def _evaluate(self, rankings, **earlier):
-        run = Run(self.judgments, answers_of(rankings, **earlier), depths=self.depths)
+        answers = answers_of(rankings, **earlier)
+        run = Run(self.judgments, answers, depths=self.depths, started_at=self.now)
         return evaluate(run, self.history, [self.rule], max_failed=self.max_failed)
 
     def store(self, rankings, **earlier):
         """A run that the rule does not see."""
         run = snapshot(3 * len(self.runs) + 2, self.judgments, rankings, **earlier)
-        self.runs.append(replace(run, depths=self.depths))
+        self.runs.append(replace(run, depths=self.depths, started_at=self.now))
+        self.now += timedelta(minutes=1)
 
     def run(self, rankings, **earlier):
         result = self._evaluate(rankings, **earlier)

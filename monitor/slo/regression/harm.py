@@ -7,7 +7,7 @@ import numpy as np
 
 from monitor.comparison.comparison import Comparison
 from monitor.comparison.gauges import Loss
-from monitor.comparison.signals import GRADUAL, LASTING, Harm, Limits, find_harms, loss_of
+from monitor.comparison.signals import GRADUAL, LASTING, STEADY, Harm, Limits, find_harms, loss_of
 from monitor.model.regression import WHOLE, Regression, RegressionState
 from monitor.scoring.index import Flags
 from monitor.slo.regression.runs import RuleRuns
@@ -58,7 +58,7 @@ def _trials(runs: RuleRuns, state: RegressionState) -> Iterator[_Trial]:
     yield _Trial(window[-1:], now, Limits())
     latest = window + now
     for count in range(2, min(TOGETHER, len(latest) // 2) + 1):
-        yield _Trial(latest[-2 * count : -count], latest[-count:], Limits(GRADUAL))
+        yield _Trial(latest[-2 * count : -count], latest[-count:], Limits(STEADY))
     for anchor in reversed(state.anchors):
         if anchor.run != window[-1]:
             yield _Trial((anchor.run,), now, _DRIFT)

@@ -12,7 +12,6 @@ from monitor.model.rule import GroupResult, Rule, RuleStatus, Verdict
 from monitor.model.run import Run
 from monitor.scoring.index import Ints
 from monitor.scoring.statistics import TOLERANCE, mean
-from monitor.slo.groups import is_outage
 from monitor.slo.regression.recovery import Standing
 from monitor.slo.regression.runs import RuleRuns
 from monitor.slo.regression.state import Step, advance
@@ -30,10 +29,10 @@ def check_regression(
 
     A run in which over `max_failed` of the rule's queries failed is not compared.
     """
-    runs = _runs(rule, run, stored)
+    runs = RuleRuns.of(rule, run, stored)
     state = _restored(runs, state)
-    if is_outage(int((runs.selected & ~runs.now.answered).sum()), runs.selected.sum(), max_failed):
-        return _outage(runs), state
+    if runs.is_outage(max_failed):
+        return outage_status(runs), state
     step = advance(runs, state)
     return _status(runs, state, step), step.state
 
@@ -42,7 +41,7 @@ def accepted(rule: Rule, stored: Sequence[Run], state: RegressionState | None) -
     """The state in which the last run that was compared is normal, and no fault is on record."""
     if not stored:
         return RegressionState()
-    runs = _runs(rule, stored[-1], stored)
+    runs = RuleRuns.of(rule, stored[-1], stored)
     state = _restored(runs, state)
     # Queries that left during a fault were never seen to recover, so they keep their old normal.
     faults = [fault for fault in state.regressions if fault.is_open]
@@ -52,12 +51,6 @@ def accepted(rule: Rule, stored: Sequence[Run], state: RegressionState | None) -
     return RegressionState(
         state.window[-1:], state.earlier, absent=tuple(sorted(absent)), found=state.found
     )
-
-
-def _runs(rule: Rule, run: Run, stored: Sequence[Run]) -> RuleRuns:
-    measure = rule.expect.measure
-    usable = [old for old in stored if measure.stage in old.answers and old.reaches(measure)]
-    return RuleRuns(rule, run, usable, run.judgments)
 
 
 def _restored(runs: RuleRuns, state: RegressionState | None) -> RegressionState:
@@ -79,14 +72,10 @@ def _mostly_failed(runs: RuleRuns, at: Ints) -> bool:
     return bool(2 * runs.now.answered[at].sum() < max(len(at), 1))
 
 
-def _failed(runs: RuleRuns, at: Ints) -> str:
-    return f"{len(at) - runs.now.answered[at].sum()} of {len(at)} queries failed"
-
-
-def _outage(runs: RuleRuns) -> RuleStatus:
+def outage_status(runs: RuleRuns) -> RuleStatus:
     values, at = _values(runs, None), np.flatnonzero(runs.selected)
     groups = (GroupResult(g, Verdict.UNKNOWN, mean(values[at])) for g, at in runs.groups.items())
-    reason = f"Not compared with earlier runs: {_failed(runs, at)}."
+    reason = f"Not compared with earlier runs: {runs.failed(at)}."
     return RuleStatus(Verdict.UNKNOWN, mean(values[at]), tuple(groups), reason)
 
 
@@ -109,7 +98,7 @@ def _status(runs: RuleRuns, state: RegressionState, step: Step) -> RuleStatus:
     at, where = members[worst.group], f" for {runs.rule.by} {worst.group}" if worst.group else ""
     status = RuleStatus(worst.verdict, worst.value, tuple(results[1:]), event=step.event)
     if worst.verdict is Verdict.UNKNOWN:
-        why = lead.evidence if lead else _failed(runs, at)
+        why = lead.evidence if lead else runs.failed(at)
         return replace(status, reason=f"Not compared with earlier runs{where}: {why}.")
     if change is None or worst.verdict is Verdict.LEARNING:
         return replace(status, reason=f"There is no earlier run to compare with yet{where}.")

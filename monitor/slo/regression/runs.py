@@ -12,7 +12,7 @@ from monitor.model.judgments import Judgments
 from monitor.model.rule import Rule
 from monitor.model.run import Run
 from monitor.scoring.index import Flags, Ints
-from monitor.slo.groups import select_groups, selected
+from monitor.slo.groups import is_outage, select_groups, selected
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,13 @@ class RuleRuns:
     present: Run
     stored: Sequence[Run]
     judgments: Judgments
+
+    @classmethod
+    def of(cls, rule: Rule, run: Run, stored: Sequence[Run]) -> "RuleRuns":
+        """Under the run's judgments, with the stored runs that the rule's measure can read."""
+        measure = rule.expect.measure
+        usable = [old for old in stored if measure.stage in old.answers and old.reaches(measure)]
+        return cls(rule, run, usable, run.judgments)
 
     @cached_property
     def by_id(self) -> Mapping[int, Run]:
@@ -50,6 +57,20 @@ class RuleRuns:
         recent = self.ranked(run.run_id for run in self.stored[-USUAL_STEPS - 1 :])
         among = self.selected if among is None else among
         return Comparison.of(self.ranked(before), self.ranked(after) or [self.now], among, recent)
+
+    def is_outage(self, max_failed: float) -> bool:
+        failed = self.selected & ~self.now.answered
+        return is_outage(int(failed.sum()), int(self.selected.sum()), max_failed)
+
+    def failed(self, at: Ints) -> str:
+        return f"{len(at) - self.now.answered[at].sum()} of {len(at)} queries failed"
+
+    def is_repeat_of(self, run_id: int) -> bool:
+        """Whether the present run asked the same queries as a stored one, with the same answers."""
+        old, new, stage = self.by_id[run_id], self.present, self.rule.expect.measure.stage
+        if old.judgments is not new.judgments and old.judgments.queries != new.judgments.queries:
+            return False
+        return old.answers.get(stage) == new.answers.get(stage)
 
     def flags(self, positions: Ints | Sequence[int]) -> Flags:
         flags = np.zeros(len(self.judgments.queries), np.bool_)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
 from typing import NamedTuple
 
 from monitor.model.answer import Outcome
@@ -22,8 +23,8 @@ _EARLIER = 8
 # The changes between anchors, and how many of that spacing are kept. The near ones catch a loss of
 # 1% a run, and the far ones reach back 256 changes.
 _ANCHORS = {8: 2, 128: 2}
-# An improvement may be rolled back for this many runs. After that, losing it is a fault.
-_TRIAL_RUNS = 9
+# An improvement may be rolled back for this long. After that, losing it is a fault.
+_TRIAL = timedelta(days=2)
 # A fault stays on record for this many passes, as one that comes and goes must not become normal.
 _REMEMBERED_PASSES = 6
 # Each of these keeps runs in memory.
@@ -46,7 +47,7 @@ def advance(runs: RuleRuns, state: RegressionState) -> Step:
     standings = [check_recovery(runs, state, fault) for fault in state.regressions]
     pairs = list(zip(state.regressions, standings, strict=True))
     ended = [fault for fault, new in pairs if fault.is_open and not new.regression.is_open]
-    if _is_repeat(runs, state):
+    if runs.is_repeat_of(state.window[-1]):
         # Answers that repeat have no noise to average out.
         return Step(_with_faults(replace(state, window=(now,)), standings, ended), standings)
 
@@ -65,25 +66,17 @@ def advance(runs: RuleRuns, state: RegressionState) -> Step:
     else:
         standings = [_with_run(runs, standing) for standing in standings]
     if event and event.kind is EventKind.IMPROVED:
-        after = replace(after, improved_at=now)
+        after = replace(after, improved_at=runs.present.started_at)
     return Step(_with_faults(after, standings, ended), standings, event)
 
 
 def _settled(runs: RuleRuns, state: RegressionState) -> RegressionState:
     """Forgets the runs before an improvement that has stood, so that losing it is no undoing."""
     since = state.improved_at
-    if since is None or runs.is_among_latest(since, _TRIAL_RUNS):
+    if since is None or runs.present.started_at - since < _TRIAL:
         return state
-    earlier = tuple(run for run in state.earlier if run >= since)
+    earlier = tuple(run for run in state.earlier if runs.by_id[run].started_at >= since)
     return replace(state, earlier=earlier, anchors=(), changes=0, improved_at=None)
-
-
-def _is_repeat(runs: RuleRuns, state: RegressionState) -> bool:
-    last, now, stage = runs.by_id[state.window[-1]], runs.present, runs.rule.expect.measure.stage
-    same_queries = (
-        last.judgments is now.judgments or last.judgments.queries == now.judgments.queries
-    )
-    return same_queries and last.answers.get(stage) == now.answers.get(stage)
 
 
 def _is_young(runs: RuleRuns, fault: Regression) -> bool:

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
@@ -60,14 +61,14 @@ def test_a_new_replica_is_soon_usual():
     assert not any(found[6:])
 
 
-@pytest.mark.parametrize(("runs", "verdict"), [(0, "pass"), (7, "pass"), (9, "breach")])
-def test_an_improvement_is_an_event_that_may_be_rolled_back_until_it_has_stood(runs, verdict):
+@pytest.mark.parametrize(("days", "verdict"), [(0, "pass"), (1, "pass"), (2, "breach")])
+def test_an_improvement_is_an_event_that_may_be_rolled_back_until_it_has_stood(days, verdict):
     worse = changed(GOOD, first(20), backwards)
     monitor = Recorded(JUDGMENTS).learn(worse)
     event = monitor.run(GOOD).event
     assert (event.kind, event.queries) == ("improved", 20)
     assert event.sentence.endswith("in 20 of 60 queries; ndcg@10 rose from 0.789 to 0.967.")
-    monitor.verdicts(GOOD, runs)
+    monitor.now += timedelta(days=days)
     assert monitor.verdicts(worse, 12) == {verdict}
 
 

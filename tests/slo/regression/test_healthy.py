@@ -1,4 +1,5 @@
 import random
+from datetime import timedelta
 
 import pytest
 
@@ -36,6 +37,7 @@ def test_a_better_ranker_passes_and_then_becomes_the_baseline():
     worse = changed(GOOD, GOOD, backwards)
     monitor = Recorded(JUDGMENTS).learn(worse)
     assert monitor.verdicts(GOOD, 10) == {"pass"}
+    monitor.now += timedelta(days=7)
     assert monitor.verdicts(worse, 2) == {"breach"}
 
 
