@@ -165,6 +165,8 @@ def _headline(context: AlertContext, rule: Rule, status: RuleStatus) -> str:
     expect = rule.expect
     breached = status.verdict is Verdict.BREACH
     value = "not measured" if status.value is None else _beside_threshold(expect, status.value)
+    if expect.statistic is Statistic.STAYS_FRESH:
+        return f"the index is {'out of date' if breached else 'fresh again'}{_scope(rule, status)}"
     if expect.is_bare:
         change = "have changed" if breached else "are back to normal"
         return f"the answers {change}{_scope(rule, status)}, with an overlap of {value}"

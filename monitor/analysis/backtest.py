@@ -14,7 +14,7 @@ from monitor.cycle.baselines import history_after
 from monitor.cycle.check import Progress
 from monitor.model.errors import InputError
 from monitor.model.measure import LATENCY
-from monitor.model.rule import Rule, RuleStatus, Statistic, Verdict
+from monitor.model.rule import Rule, RuleStatus, Verdict
 from monitor.model.run import History, Run, RunSummary
 from monitor.slo.evaluate import accepted_state, evaluate
 from monitor.slo.feasibility import ceiling_problem, selection_problem
@@ -68,7 +68,7 @@ def _named(monitor: Monitor, text: str) -> list[Rule]:
         Rule(
             default_name(expect, None, {}),
             expect,
-            "warning" if expect.statistic is Statistic.NO_REGRESSION else "critical",
+            expect.default_severity,
             fire_after=monitor.policy.fire_after,
             clear_after=monitor.policy.clear_after,
         )

@@ -177,12 +177,13 @@ def _worse(change: Comparison, limits: Limits) -> str:
     falls, level = change.falls, change.scores[0].sum()
     if z_score(falls) <= limits.z - 0.5:
         return ""
-    if not _is_share(falls.sum(), level, _NOTICEABLE + change.share(change.arrived) / 2):
+    unjudged = change.share(change.arrived) * change.unjudged_arrived
+    if not _is_share(falls.sum(), level, _NOTICEABLE + unjudged / 2):
         return ""
     # Noise is tested in every run, so it needs more. The same results in a worse order need less.
     least = limits.z + (1 if not change.is_unusual else -0.5 if change.turnover < 0.01 else 0)
     if limits.over_time:
-        excused = 2 * change.share(change.entered)
+        excused = change.share(change.vanished) + change.share(change.arrived)
     else:
         # Shifted scores reorder as many results as they bring in. New documents reorder none.
         excused = max(change.share(change.arrived) - change.disorder, 0) * change.unjudged_arrived

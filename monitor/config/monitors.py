@@ -249,11 +249,12 @@ def _read_rule(
         expect = replace(typed, measure=pipeline.place(typed.measure))
     if expect is None or len(node.findings.errors) > faults:
         return None
-    is_regression = expect.statistic is Statistic.NO_REGRESSION
+    if section.by and expect.statistic is Statistic.STAYS_FRESH:
+        node["by"].error("stays_fresh watches the whole index; remove `by`, or use `where`")
     return Rule(
         name=section.name or default_name(expect, section.by, section.where),
         expect=expect,
-        severity=section.severity or ("warning" if is_regression else "critical"),
+        severity=section.severity or expect.default_severity,
         by=section.by,
         where=section.where,
         fire_after=section.fire_after or policy.fire_after,

@@ -56,7 +56,7 @@ class RuleSection(Labelled):
     name: Name | None = None
     """The name in alerts and history. Default: the expression without its threshold."""
     severity: AnyCaseSeverity | None = None
-    """Default: critical, but warning for `no_regression`."""
+    """Default: critical, but warning for `no_regression` and `stays_fresh`."""
     by: Name | None = None
     """A field of the queries. Each of its groups must pass."""
     where: dict[str, OneOrMore] = Field(default_factory=dict)

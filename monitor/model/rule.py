@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Literal, NamedTuple, get_args
 
+from monitor.model.cause import Cause
 from monitor.model.event import RunEvent
 from monitor.model.measure import (
     LATENCY,
@@ -51,6 +52,7 @@ class Statistic(StrEnum):
     PERCENTILE = "percentile"
     SHARE = "share"
     NO_REGRESSION = "no_regression"
+    STAYS_FRESH = "stays_fresh"
 
 
 class Bound(NamedTuple):
@@ -62,7 +64,7 @@ class Bound(NamedTuple):
 
 @dataclass(frozen=True)
 class Expectation:
-    """A parsed expression. Only `no_regression` lacks a threshold; only `share` has a floor."""
+    """A parsed expression. One that reads past runs has no threshold; only `share` has a floor."""
 
     statistic: Statistic
     measure: Measure
@@ -72,8 +74,12 @@ class Expectation:
 
     @property
     def is_bare(self) -> bool:
-        """Whether it is `no_regression` with no measure, which needs no judgments."""
+        """Whether it names no measure, and so needs no judgments."""
         return self.measure.kind == OVERLAP
+
+    @property
+    def default_severity(self) -> Severity:
+        return "critical" if self.threshold else "warning"
 
     @property
     def subject(self) -> str:
@@ -136,7 +142,7 @@ class Rule:
 
     @property
     def needs_history(self) -> bool:
-        return self.expect.statistic is Statistic.NO_REGRESSION
+        return self.expect.threshold is None
 
 
 class Span(NamedTuple):
@@ -179,7 +185,8 @@ class RuleStatus:
     query ids and their values, worst first. `unreachable` says that no ranking could meet the rule.
     `baseline_run` is the run that a regression rule compared with, and `event` a harmless change
     that it found. `delayed` says that our own delay left a latency rule undecided. `faults`
-    numbers the separate faults that stand. Only a stored run has a `budget`.
+    numbers the separate faults that stand. A rule that knows the `cause` of its breach needs no
+    diagnosis. Only a stored run has a `budget`.
     """
 
     verdict: Verdict
@@ -194,6 +201,7 @@ class RuleStatus:
     event: RunEvent | None = None
     delayed: bool = False
     faults: frozenset[int] = frozenset()
+    cause: Cause | None = None
 
     @property
     def breached_groups(self) -> list[GroupResult]:

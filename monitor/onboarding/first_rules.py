@@ -92,6 +92,7 @@ class RulePlan:
                 yield rule._replace(name="probes-rank", severity="critical") if is_main else rule
         if self.is_probes or self._is_mostly_unjudged:
             yield ProposedRule("no_regression", "lost documents, and answers far from normal")
+        yield ProposedRule("stays_fresh", "an index that stops taking documents, or is an old one")
 
     def _watched(self) -> list[Measure]:
         if self.is_probes:

@@ -9,15 +9,15 @@ from monitor.model.alert import AlertPolicy
 from monitor.model.answer import Answers, Outcome, QueryCounts
 from monitor.model.judgments import Judgments
 from monitor.model.measure import FINAL, LATENCY, Floats, Measure
-from monitor.model.regression import RegressionState, RuleState, ThresholdState
-from monitor.model.rule import Rule, RuleStatus, Verdict
+from monitor.model.regression import FreshnessState, RegressionState, RuleState, ThresholdState
+from monitor.model.rule import Rule, RuleStatus, Statistic, Verdict
 from monitor.model.run import History, Run, RunResult
 from monitor.scoring.answers import depth_problem, in_order, scorable, score_measures
 from monitor.scoring.notes import answer_notes
 from monitor.scoring.statistics import mean
 from monitor.slo.feasibility import selection_problem
 from monitor.slo.groups import is_outage, wants_high_scores
-from monitor.slo.regression import accepted, check_regression
+from monitor.slo.regression import accepted, check_freshness, check_regression
 from monitor.slo.threshold import NO_BREACH, check_threshold
 from monitor.slo.verdict import as_sentence
 
@@ -54,6 +54,8 @@ def evaluate(
 
 def accepted_state(rule: Rule, history: History) -> RuleState:
     """The rule's state once the latest run has been accepted as normal."""
+    if rule.expect.statistic is Statistic.STAYS_FRESH:
+        return FreshnessState(None)
     state = history.rule_states.get(rule.key)
     return accepted(rule, history.runs, _as_regression(state)) if rule.needs_history else NO_BREACH
 
@@ -64,6 +66,9 @@ def _judge_rule(
     state, measure = history.rule_states.get(rule.key), rule.expect.measure
     if problem := selection_problem(rule, run.judgments) or depth_problem(run, measure):
         return RuleStatus(Verdict.UNKNOWN, None, reason=as_sentence(problem)), state
+    if rule.expect.statistic is Statistic.STAYS_FRESH:
+        seen = state if isinstance(state, FreshnessState) else None
+        return check_freshness(rule, run, history.runs, seen, max_failed)
 
     def compare() -> tuple[RuleStatus, RegressionState]:
         known = _as_regression(state)
@@ -90,7 +95,9 @@ def _judge_rule(
 
 
 def _as_regression(state: RuleState | None) -> RegressionState | None:
-    return state.further if isinstance(state, ThresholdState) else state
+    if isinstance(state, ThresholdState):
+        return state.further
+    return state if isinstance(state, RegressionState) else None
 
 
 def _allow_for_lag(measured: RuleStatus, least: RuleStatus, *, is_timed: bool) -> RuleStatus:

@@ -13,7 +13,7 @@ from monitor.text import closest, parse_duration
 _LONGEST = 300
 _SYMBOLS = str.maketrans({"≥": ">=", "≤": "<=", "⩾": ">=", "⩽": "<="})
 _CALL = re.compile(r"(?P<function>[\w. -]*?) ?\((?P<inside>[^()]*)\)(?P<rest>[^()]*)")
-_BARE = re.compile(r"no_regression(?: ?\( ?\))?(?P<rest> ?[<>=].*)?", re.IGNORECASE)
+_BARE = re.compile(r"(?P<word>no_regression|stays_fresh)(?: ?\( ?\))?(?P<rest> ?[<>=].*)?")
 _COMPARISON = re.compile(r"(?P<left>[^<>=!]*)(?P<operator>[<>=!][<>=! ]*)(?P<right>.*)")
 _PERCENTILE = re.compile(r"p([0-9]+(?:\.[0-9]+)?)")
 _NUMBER = re.compile(r"(?P<digits>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e-[0-9]{1,2})?) ?(?P<percent>%?)")
@@ -31,10 +31,10 @@ def parse_expectation(text: str) -> Expectation:
         raise ValueError("the rule is empty; write one such as precision@3 >= 0.9")
     if re.search(r"[<>=].* (and|or|&&|\|\|) ", text, re.IGNORECASE):
         raise ValueError("a rule makes one comparison; write a rule for each")
-    if bare := _BARE.fullmatch(text):
+    if bare := _BARE.fullmatch(text.lower()):
         if bare["rest"]:
-            raise ValueError("no_regression takes no threshold; write it alone, or with a measure")
-        return Expectation(Statistic.NO_REGRESSION, Measure(OVERLAP))
+            raise ValueError(f"{bare['word']} takes no threshold; write it alone")
+        return Expectation(Statistic(bare["word"]), Measure(OVERLAP))
     if call := _CALL.fullmatch(text):
         return _parse_call(call["function"].lower(), call["inside"], call["rest"].strip())
     if "(" in text or ")" in text:
@@ -51,6 +51,8 @@ def default_name(expect: Expectation, by: str | None, where: Mapping[str, Sequen
 
 def _parse_call(function: str, inside: str, rest: str) -> Expectation:
     statistic, percentile = _parse_function(function)
+    if statistic is Statistic.STAYS_FRESH:
+        raise ValueError("stays_fresh takes no measure; write it alone")
     if statistic is Statistic.SHARE:
         if not _COMPARISON.fullmatch(inside):
             raise ValueError("share needs a floor inside, as in share(precision@5 < 0.5) <= 10%")
