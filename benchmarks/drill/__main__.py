@@ -18,6 +18,7 @@ from benchmarks.drill.drill import (
     play_simulated,
     play_start,
 )
+from benchmarks.drill.hit_scenarios import hit_tables, hit_targets, play_hits
 from benchmarks.drill.life_report import (
     faults_table,
     life_tables,
@@ -34,13 +35,14 @@ from monitor.scoring.measures import parse_measure
 
 _DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 _LIFE_PARTS = (QUIET, FAULTS, STORIES)
-_PARTS = ("real", "simulated", "start", "spot", *_LIFE_PARTS)
+_PARTS = ("real", "simulated", "start", "spot", "hits", *_LIFE_PARTS)
 # Each part's player and targets, and the numbers of queries that it is played on. None is all.
 _ONE_RULE = {
     "real": (play_real, real_targets, (None, 100, 60)),
     "simulated": (play_simulated, simulated_targets, (None, 100)),
 }
 _LIFE_SIZES = (100, 60, 200)
+_HIT_SIZES = (80, 60, 100)
 _ALL_COLLECTIONS = "all"
 
 # Waits for a part's jobs, prints its tables, and gives its targets, each with its collection.
@@ -58,6 +60,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             reports.append(_submit_start(pool, options))
         if "spot" in options.only:
             reports.append(_submit_spot(pool, options))
+        if "hits" in options.only:
+            reports.append(_submit_hits(pool, options))
         if not set(_LIFE_PARTS).isdisjoint(options.only):
             reports.append(_submit_lives(pool, options))
         for report in reports:
@@ -160,6 +164,24 @@ def _submit_spot(pool: Executor, options: argparse.Namespace) -> Report:
         for table in spot_tables(lives):
             _show(table)
         yield from ((_ALL_COLLECTIONS, target) for target in spot_targets(lives))
+
+    return report
+
+
+def _submit_hits(pool: Executor, options: argparse.Namespace) -> Report:
+    """A third of the lives are also left alone to their end, which takes longest."""
+    folders, sizes, lives = options.collections, _sizes(options, _HIT_SIZES), options.effort.hits
+    submit = partial(_submit, pool, play_hits, seed=options.seed)
+    jobs = [
+        submit(folders[n % len(folders)], sizes[n % len(sizes)], n, left_alone=3 * n < lives)
+        for n in range(lives)
+    ]
+
+    def report() -> Iterator[tuple[str, Target]]:
+        played = [one for job in jobs for one in job.result()]
+        for table in hit_tables(played):
+            _show(table)
+        yield from ((_ALL_COLLECTIONS, target) for target in hit_targets(played))
 
     return report
 

@@ -52,12 +52,16 @@ class Collection:
         return self.folder.name
 
     @cached_property
-    def terms(self) -> Terms:
+    def texts(self) -> list[str]:
         corpus = _read_lines(self.folder, "corpus.jsonl")
+        return [f"{doc.get('title', '')}\n{doc['text']}" for doc in corpus]
+
+    @cached_property
+    def terms(self) -> Terms:
         numbers: dict[str, int] = {}
         docs = [
             [numbers.setdefault(_stem(word), len(numbers)) for word in _words(text)]
-            for text in (f"{doc.get('title', '')}\n{doc['text']}" for doc in corpus)
+            for text in self.texts
         ]
         words = [_words(query.text) for query in self.judgments.queries]
         queries = [[numbers[t] for t in map(_stem, query) if t in numbers] for query in words]

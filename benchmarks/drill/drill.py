@@ -31,6 +31,7 @@ class Effort(NamedTuple):
     real: int
     starts: int
     lives: int
+    hits: int
 
     def times(self, factor: float) -> "Effort":
         """More or fewer trials, each as long as before."""
@@ -48,6 +49,7 @@ FULL = Effort(
     real=12,
     starts=6,
     lives=20,
+    hits=10,
 )
 SHORT = Effort(
     histories=1,
@@ -59,6 +61,7 @@ SHORT = Effort(
     real=2,
     starts=1,
     lives=2,
+    hits=2,
 )
 
 

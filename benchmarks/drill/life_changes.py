@@ -19,7 +19,7 @@ Deploy = Callable[[Life], None]
 
 
 def lose(life: Life, share: float) -> None:
-    _hide(life, _some_documents(life, share))
+    _hide(life, some_documents(life, share))
 
 
 def lose_category(life: Life) -> None:
@@ -76,23 +76,23 @@ def change_ids(life: Life) -> None:
 
 
 def half_index_pod(life: Life) -> None:
-    (whole,), lost = life.deployment.backends, _some_documents(life, 0.5)
-    _serve(life, [whole, whole, _without(lost, whole)])
+    (whole,), lost = life.deployment.backends, some_documents(life, 0.5)
+    serve(life, [whole, whole, _without(lost, whole)])
 
 
 def route_to_wrong_model(life: Life) -> None:
     queries = life.collection.vectors[1]
     wrong = np.ascontiguousarray(queries[:, life.random.permutation(queries.shape[1])])
-    _serve(life, [*life.deployment.backends] * 9 + [lives.nearest(life.collection, wrong)])
+    serve(life, [*life.deployment.backends] * 9 + [lives.nearest(life.collection, wrong)])
 
 
 def route_to_empty_index(life: Life) -> None:
     (whole,) = life.deployment.backends
-    _serve(life, [whole] * 9 + [whole._replace(scores=0 * whole.scores)])
+    serve(life, [whole] * 9 + [whole._replace(scores=0 * whole.scores)])
 
 
 def swap_retriever(life: Life, retriever: Retriever) -> None:
-    _serve(life, retriever(life.collection))
+    serve(life, retriever(life.collection))
 
 
 def serve_last_week(life: Life) -> None:
@@ -121,7 +121,7 @@ def retune(life: Life) -> None:
 
 def add_filter(life: Life) -> None:
     """It keeps out what the asker must not see, none of which is relevant to the query."""
-    _hide(life, _some_documents(life, 0.2) & ~life.collection.relevant)
+    _hide(life, some_documents(life, 0.2) & ~life.collection.relevant)
 
 
 def drop_edits(life: Life) -> None:
@@ -143,7 +143,7 @@ def _binary(collection: Collection) -> list[Candidates]:
     return [best(queries @ docs.T)]
 
 
-def _serve(life: Life, backends: Sequence[Candidates]) -> None:
+def serve(life: Life, backends: Sequence[Candidates]) -> None:
     life.deployment = replace(life.deployment, backends=backends)
 
 
@@ -158,7 +158,7 @@ def _without(flags: np.ndarray, found: Candidates) -> Candidates:
     return found._replace(scores=found.scores * ~hidden)
 
 
-def _some_documents(life: Life, share: float) -> np.ndarray:
+def some_documents(life: Life, share: float) -> np.ndarray:
     size = len(life.deployment.ids)
     return life.random.permutation(size) < share * size
 

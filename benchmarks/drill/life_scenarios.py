@@ -54,10 +54,13 @@ class Watched:
 
     def _step(self) -> list[Message]:
         now = _START + self.runs * timedelta(days=1) / RUNS_A_DAY
-        messages = self.on_call.see({FINAL: self.service.answers()}, now)
+        messages = self._see(now)
         self.told += tuple(((now - _START).days, message) for message in messages)
         self.runs += 1
         return messages
+
+    def _see(self, now: datetime) -> list[Message]:
+        return self.on_call.see({FINAL: self.service.answers()}, now)
 
 
 class WatchedLife(Watched):

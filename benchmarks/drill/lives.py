@@ -156,12 +156,12 @@ class Life:
         """The next run's answers. They are ranked once for each day and deployment."""
         if self._ranked_for != (self.day, self.deployment):
             self._ranked_for = self.day, self.deployment
-            self._ranked = [self._rank(backend) for backend in self.deployment.backends]
+            self._ranked = [self._replies(self._top(one)) for one in self.deployment.backends]
         draws = self.random.integers(len(self._ranked), size=len(self.rows)).tolist()
         answers = (self._ranked[backend][place] for place, backend in enumerate(draws))
         return dict(zip(self.judgments.query_ids, answers, strict=True))
 
-    def _rank(self, found: Candidates) -> list[Answer]:
+    def _top(self, found: Candidates) -> Candidates:
         deployment = self.deployment
         index = self.index if deployment.pinned_day is None else self.indexes[deployment.pinned_day]
         for edit in deployment.edits:
@@ -169,8 +169,10 @@ class Life:
         docs = found.docs[self.rows]
         scores = found.scores[self.rows] * (index.exists * index.in_stock * index.boost)[docs]
         order = np.argsort(-scores, axis=1, kind="stable")[:, :DEPTH]
-        ids = deployment.ids[np.take_along_axis(docs, order, axis=1)].tolist()
-        lengths = (scores > 0).sum(axis=1).tolist()
+        return Candidates(*(np.take_along_axis(one, order, axis=1) for one in (docs, scores)))
+
+    def _replies(self, top: Candidates) -> list[Answer]:
+        ids, lengths = self.deployment.ids[top.docs].tolist(), (top.scores > 0).sum(axis=1).tolist()
         return [Answer(tuple(row[:length])) for row, length in zip(ids, lengths, strict=True)]
 
 

@@ -14,6 +14,7 @@ from monitor.cycle.faults import diagnose_breaches
 from monitor.model.alert import AlertPolicy, Notification, Reason, Route
 from monitor.model.answer import Answers
 from monitor.model.judgments import Judgments
+from monitor.model.measure import FINAL, Floats, Measure
 from monitor.model.rule import Rule
 from monitor.model.run import History, Run, RunResult
 from monitor.onboarding.first_rules import RulePlan
@@ -44,7 +45,8 @@ def make_rule(expect: str, name: str | None = None, severity: str | None = None)
 
 def first_rules(judgments: Judgments, answers: Answers) -> tuple[Rule, ...]:
     """What `init` would write, having seen these answers."""
-    plan = RulePlan(judgments, frozenset(), has_text=False)
+    has_text = any(answer.texts for answer in answers[FINAL].values())
+    plan = RulePlan(judgments, frozenset(), has_text)
     proposed = plan.rules(score_answers(judgments, answers, plan.measures))
     return tuple(make_rule(rule.expect, rule.name, rule.severity) for rule in proposed)
 
@@ -72,11 +74,13 @@ class OnCall:
     def spot_checker(self) -> SpotChecker:
         return SpotChecker(self.rules, self._history, summarise(self._result))
 
-    def see(self, answers: Answers, now: datetime) -> list[Message]:
+    def see(
+        self, answers: Answers, now: datetime, reported: Mapping[Measure, Floats] | None = None
+    ) -> list[Message]:
         self._runs += 1
-        history, run = (
-            self._history,
-            Run(self.judgments, answers, run_id=self._runs, started_at=now),
+        history = self._history
+        run = Run(
+            self.judgments, answers, run_id=self._runs, started_at=now, reported=reported or {}
         )
         result = diagnose_breaches(evaluate(run, history, self.rules), history)
         faults = {**history.faults, **result.faults}
