@@ -78,6 +78,13 @@ class Replayer:
         self._sources.clear()
         await self._stack.aclose()
 
+    def take_requests(self) -> int:
+        """How many requests have been sent since this was last asked, retries included."""
+        count = sum(source.requests for source, _ in self._sources)
+        for source, _ in self._sources:
+            source.requests = 0
+        return count
+
     async def replay(
         self,
         judgments: Judgments,
@@ -85,17 +92,21 @@ class Replayer:
         progress: Callable[[int], None] | None = None,
         clock: Clock = utc_now,
         had_text: Callable[[], Awaitable[bool]] | None = None,
+        *,
+        sample_of: Judgments | None = None,
     ) -> Run:
         """A retriever's faults become failed answers. `progress` gets the queries just done.
 
         A `text` path that matches nothing fails the run, unless it has matched before, here or as
-        `had_text` says: then the path is right, and the hits have lost their text.
+        `had_text` says: then the path is right, and the hits have lost their text. A sample is
+        read as the whole set that it is a `sample_of` would be.
         """
         queries, started_at, loop = judgments.queries, clock(), asyncio.get_running_loop()
         began = loop.time()
         end = began + deadline.total_seconds()
         done = _Progress(len(queries), len(self._sources), progress)
-        use = TextUse(bool(judgments.by_text), not any(judgments.grades.values()), self._texts)
+        whole = sample_of or judgments
+        use = TextUse(bool(whole.by_text), not any(whole.grades.values()), self._texts)
         passes = [_SourceReplay(*source, queries, use, done) for source in self._sources]
         with suppress(TimeoutError):
             async with asyncio.timeout_at(end), asyncio.TaskGroup() as group:

@@ -19,6 +19,7 @@ from monitor.model.measure import COVERAGE, WORDS, Measure
 from monitor.model.rule import Rule
 from monitor.model.schedule import Schedule, Window, utc_now
 from monitor.model.secrets import Secrets
+from monitor.model.spot_check import SpotPlan
 from monitor.replay import Stage
 
 
@@ -37,6 +38,7 @@ class Monitor:
     measures: tuple[Measure, ...]
     rules: tuple[Rule, ...] = ()
     policy: AlertPolicy = field(default_factory=AlertPolicy)
+    spot_check: SpotPlan | None = None
     recheck: timedelta = timedelta(minutes=2)
     deadline: timedelta = timedelta(minutes=5)
     judgment_files: tuple[Path, ...] = ()

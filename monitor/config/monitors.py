@@ -21,6 +21,7 @@ from monitor.model.judgments import Judgments
 from monitor.model.measure import COVERAGE, LATENCY, Measure
 from monitor.model.rule import Objective, Rule, Statistic
 from monitor.model.schedule import EPOCH, Cron, Every, Schedule
+from monitor.model.spot_check import SpotPlan
 from monitor.scoring.measures import parse_measure
 from monitor.settings import beside
 from monitor.slo.feasibility import selection_problem
@@ -89,6 +90,7 @@ def _read_monitor(
         measures=measures,
         rules=rules,
         policy=policy,
+        spot_check=_spot_check(node, section, schedule),
         recheck=section.recheck,
         deadline=deadline,
         live=live and replace(live, reads_text=pipeline.has_text()),
@@ -124,6 +126,19 @@ def _schedule(node: Node, section: MonitorSection) -> Schedule:
     if section.every < _SHORTEST_INTERVAL:
         node["every"].error("`every` must be at least 100ms")
     return Cron(section.cron, section.timezone or UTC) if section.cron else Every(section.every)
+
+
+def _spot_check(node: Node, section: MonitorSection, schedule: Schedule) -> SpotPlan | None:
+    if (spot := section.spot_check) is None:
+        return None
+    if spot.every < _SHORTEST_INTERVAL:
+        node["spot_check"]["every"].error("`every` must be at least 100ms")
+    elif isinstance(schedule, Every) and spot.every >= schedule.interval:
+        node["spot_check"].error(
+            "spot checks go between runs, so the monitor's `every` must be longer than theirs; "
+            "give it one such as `every: 1h`"
+        )
+    return SpotPlan(Every(spot.every), spot.queries)
 
 
 def _default_deadline(schedule: Schedule) -> timedelta:

@@ -1,10 +1,11 @@
 """The config's keys. The docstrings become the JSON Schema's descriptions."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, GetJsonSchemaHandler, TypeAdapter
+from pydantic import BeforeValidator, Field, GetJsonSchemaHandler, TypeAdapter
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
@@ -83,6 +84,26 @@ class StageSection(Settings):
     """How many results to ask this stage for. Default: the monitor's."""
 
 
+def _sample_size(value: object) -> object:
+    """A share is kept as a number under 1, so 100% would read as one query."""
+    if isinstance(value, str) and value.endswith("%"):
+        with suppress(ValueError):
+            if 0 < (percent := float(value[:-1])) < 100:
+                return percent / 100
+        raise ValueError("write a share between 0% and 100%, such as 10%, or a number of queries")
+    return value
+
+
+class SpotCheckSection(Settings):
+    every: Duration = timedelta(minutes=5)
+    """The time between spot checks. Default: 5m."""
+    queries: Annotated[
+        Annotated[float, Field(gt=0, allow_inf_nan=False)],
+        BeforeValidator(_sample_size, json_schema_input_type=float | str),
+    ] = 0.1
+    """How many queries each one asks: a share such as 10%, or a number. Default: 10%."""
+
+
 class MonitorSection(Labelled):
     name: Name
     """The monitor's name in alerts, metrics and history."""
@@ -102,6 +123,8 @@ class MonitorSection(Labelled):
     """Instead of `every`: five cron fields, or @hourly, @daily, @weekly, @monthly or @yearly."""
     timezone: Zone | None = None
     """The time zone of `cron`, such as Europe/Berlin. Default: UTC."""
+    spot_check: SpotCheckSection | None = None
+    """Between runs, ask a few queries, and start a run at once if their answers have changed."""
     depth: Depth = 10
     """How many results to ask for; raised to what the measures need."""
     measures: OneOrMore = DEFAULT_MEASURES

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
 from functools import cache, partial
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -29,13 +30,16 @@ from monitor.cycle.live_judgments import LiveJudgmentsCache
 from monitor.cycle.ratings import RatingsCache
 from monitor.cycle.reconcile import begin_step, end_step, follow_rule_edits
 from monitor.cycle.rule_identity import moved_keys, record_rules
+from monitor.cycle.timing import next_spot_check
 from monitor.model.alert import AlertName
 from monitor.model.incident import Fault, Firing
 from monitor.model.rule import Rule, RuleStatus, Span
 from monitor.model.run import UNSTORED, History, Run, RunResult, RunSummary
-from monitor.model.schedule import Claim, Trigger, slot_is_served, wait_is_over
+from monitor.model.schedule import Claim, RunRequest, Trigger, slot_is_served, wait_is_over
+from monitor.model.spot_check import SpotCheck
 from monitor.scoring.summary import summarise
 from monitor.slo.budget import budget
+from monitor.slo.spot_check import SpotChecker
 from monitor.store import leases, monitors, runs
 from monitor.store.async_database import AsyncDatabase
 from monitor.store.content import digest
@@ -59,12 +63,20 @@ class NoRun(Enum):
     BUSY = auto()  # another process holds the monitor's lease, or has a newer config for it
 
 
+class SpotClaim(NamedTuple):
+    """A process's turn to make a spot check."""
+
+    started_at: datetime
+    checker: SpotChecker
+
+
 @dataclass
 class _Cache:
     """What a monitor keeps in memory between runs, beside the cache of its judgments."""
 
     runs: dict[int, Run] = field(default_factory=dict)
     writer: RunWriter | None = None
+    checker: SpotChecker | None = None
 
 
 class Recorder:
@@ -93,8 +105,8 @@ class Recorder:
         self._live = LiveJudgmentsCache(monitor) if monitor.live else None
         self.ratings = RatingsCache()
 
-    def claim(self, now: datetime, forced: Trigger | None = None) -> Claim | NoRun:
-        """Take the monitor's lease for the run that is due, or for a forced one.
+    def claim(self, now: datetime, forced: Trigger | None = None) -> Claim | SpotClaim | NoRun:
+        """Take the monitor's lease for the run or the spot check that is due, or a forced run.
 
         Raises `InputError` if the monitor belongs to another config.
         """
@@ -105,7 +117,9 @@ class Recorder:
                 return NoRun.BUSY
             stored = ownership.own(connection, self._config(), self._owner, self.monitor)
             if claim := Claim(forced, now) if forced else self._due(connection, stored, now):
-                return claim
+                return claim._replace(request=stored.state.wanted)
+            if (due := next_spot_check(self.monitor, stored.state, now)) and due <= now:
+                return SpotClaim(now, self._checker(connection, stored))
             leases.release(connection, self.lease, self._owner)
             return NoRun.NOT_DUE
 
@@ -124,18 +138,14 @@ class Recorder:
         monitor = self.monitor
         try:
             with self._database.write() as connection:
-                if not leases.release(connection, self.lease, self._owner):
-                    raise LeaseLostError(f"another process took over {monitor.name}")
-                stored = monitors.lock(connection, monitor.name)
+                stored = self._release(connection)
                 if moved_keys(stored.state, monitor.rules):
                     self._drop_cache()  # it knows each rule's series by key
                 stored = follow_rule_edits(connection, stored, monitor.rules)
                 if self._live:
                     self._live.save(connection, stored.id)
                 self.ratings.save(connection, monitor)
-                history = read_history(connection, monitor, stored, self._cache.runs)
-                needed = (*history.runs, *history.baselines.values())
-                self._cache.runs = {run.run_id: run for run in needed}
+                history = self._history(connection, stored)
                 yield RunTransaction(
                     connection,
                     self._owner,
@@ -151,12 +161,42 @@ class Recorder:
             self._drop_cache()  # it may hold a run that was rolled back
             raise
 
+    def save_spot_check(self, check: SpotCheck, requests: int, now: datetime) -> StoredMonitor:
+        """Free the lease. If the check asks for a run, whoever claims next makes it."""
+        with self._database.write() as connection:
+            stored = self._release(connection)
+            wanted = RunRequest(Trigger.SPOT_CHECK, now) if check.reason else None
+            state = replace(stored.state, spot_check=check, wanted=stored.state.wanted or wanted)
+            stored = monitors.save(connection, stored, state.with_requests(requests, now))
+        if not self._keeps_history:
+            self._drop_cache()
+        return stored
+
     def remember(self, result: RunResult) -> None:
         """Keep a stored run in memory, so that the next need not read it back."""
         if self._keeps_history:
             self._cache.runs[result.run.run_id] = replace(result.run, latencies={}, documents={})
         else:
             self._drop_cache()
+
+    def _release(self, connection: Connection) -> StoredMonitor:
+        if not leases.release(connection, self.lease, self._owner):
+            raise LeaseLostError(f"another process took over {self.monitor.name}")
+        return monitors.lock(connection, self.monitor.name)
+
+    def _history(self, connection: Connection, stored: StoredMonitor) -> History:
+        history = read_history(connection, self.monitor, stored, self._cache.runs)
+        self._cache.runs = {run.run_id: run for run in (*history.runs, *history.baselines.values())}
+        return history
+
+    def _checker(self, connection: Connection, stored: StoredMonitor) -> SpotChecker:
+        """The one in the cache, unless any process has stored a run since."""
+        latest, checker = stored.state.latest, self._cache.checker
+        assert latest is not None
+        if checker is None or checker.last.run_id != latest.run_id:
+            history = self._history(connection, stored)
+            checker = self._cache.checker = SpotChecker(self.monitor.rules, history, latest)
+        return checker
 
     def _drop_cache(self) -> None:
         self._cache = _Cache()
@@ -174,6 +214,8 @@ class Recorder:
         if not slot_is_served(slot, stored.state.last_slot, now):
             runs.free_slot(connection, stored.id, slot)
             return Claim(Trigger.SCHEDULE, now, slot)
+        if wanted := stored.state.wanted:
+            return Claim(wanted.trigger, now)
         recheck_at = stored.state.recheck_at
         recheck_is_due = recheck_at and wait_is_over(recheck_at, self.monitor.recheck, now)
         if recheck_is_due or is_edited(self.monitor, stored.state.latest):
@@ -269,6 +311,8 @@ class RunTransaction:
         """Save the state, with what the next run needs from this one."""
         state = replace(
             state,
+            # A deploy that was marked during this run may have come too late for its answers.
+            wanted=None if state.wanted == self.claim.request else state.wanted,
             latest=self._summary(result),
             overdue_at=ownership.overdue_at(self.monitor, state.latest, self.now),
             last_slot=self.claim.slot or state.last_slot,

@@ -1,23 +1,25 @@
-"""The whole pass of a stored run: claim, replay, evaluate, commit."""
+"""The whole pass of a stored run (claim, replay, evaluate, commit), and that of a spot check."""
 
 import asyncio
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 
-from monitor.cycle.commit import NoRun, Recorder
+from monitor.cycle.commit import NoRun, Recorder, SpotClaim
 from monitor.cycle.faults import diagnose_breaches
 from monitor.cycle.history import has_worked
 from monitor.model.rule import Verdict
 from monitor.model.run import History, Run, RunResult
 from monitor.model.schedule import Claim, Clock, Trigger
+from monitor.model.spot_check import SpotCheck
 from monitor.replay import Replayer
 from monitor.slo.evaluate import evaluate
 from monitor.store.async_database import AsyncDatabase
 from monitor.store.monitors import StoredMonitor
 
 _LEASE_POLL_SECONDS = 0.2
+_SHORTEST_DEADLINE = timedelta(minutes=1)
 
 
 async def run_monitor(
@@ -27,26 +29,48 @@ async def run_monitor(
     clock: Clock,
     trigger: Trigger | None = None,
     progress: Callable[[int], None] | None = None,
-) -> tuple[RunResult, StoredMonitor] | NoRun:
-    """Make and store the run that is due or, with a `trigger`, one in any case.
+) -> tuple[RunResult, StoredMonitor] | StoredMonitor | NoRun:
+    """Make and store the run or the spot check that is due or, with a `trigger`, a run in any case.
 
     The daemon, the API and `check --record` all come through here. The alerts that the run fires
-    wait in the outbox when it returns.
+    wait in the outbox when it returns. A spot check has no result, and gives only the new state.
     """
     claim = await db.call(recorder.claim, clock(), trigger)
     if isinstance(claim, NoRun):
         return claim
     async with db.holding(recorder.lease):
+        if isinstance(claim, SpotClaim):
+            return await _spot_check(db, recorder, replayer, clock, claim)
         monitor = await recorder.refresh_judgments(db, clock())
         had_text = partial(db.read, has_worked, monitor)
         run = await replayer.replay(
             monitor.judgments, monitor.deadline, progress, had_text=had_text
         )
-        return await db.call(evaluate_and_commit, recorder, claim, run, clock())
+        requests = replayer.take_requests()
+        return await db.call(evaluate_and_commit, recorder, claim, run, clock(), requests)
+
+
+async def _spot_check(
+    db: AsyncDatabase, recorder: Recorder, replayer: Replayer, clock: Clock, claim: SpotClaim
+) -> StoredMonitor:
+    """It asks the last run's queries, and leaves live sources and ratings to the next run."""
+    monitor, judgments = recorder.monitor, claim.checker.judgments
+    assert monitor.spot_check is not None
+    sample = monitor.spot_check.sample(judgments, claim.started_at)
+    deadline = min(monitor.deadline, max(monitor.spot_check.schedule.interval, _SHORTEST_DEADLINE))
+    had_text = partial(db.read, has_worked, monitor)
+    run = await replayer.replay(sample, deadline, had_text=had_text, sample_of=judgments)
+    requests = replayer.take_requests()
+
+    def decide_and_save() -> StoredMonitor:
+        check = SpotCheck(claim.started_at, len(sample.queries), claim.checker.reason_to_run(run))
+        return recorder.save_spot_check(check, requests, clock())
+
+    return await db.call(decide_and_save)
 
 
 def evaluate_and_commit(
-    recorder: Recorder, claim: Claim, run: Run, now: datetime
+    recorder: Recorder, claim: Claim, run: Run, now: datetime, requests: int = 0
 ) -> tuple[RunResult, StoredMonitor]:
     """Judge a run, and store it with its alert state and messages, all or nothing."""
     monitor = recorder.monitor
@@ -59,7 +83,7 @@ def evaluate_and_commit(
         if result.verdict is Verdict.BREACH:
             result = diagnose_breaches(result, history)
         state = transaction.write_alerts(result)
-        stored = transaction.save(state, result)
+        stored = transaction.save(state.with_requests(requests, now), result)
     recorder.remember(result)
     return replace(result, firing=state.firing), stored
 
@@ -74,7 +98,7 @@ async def run_now(
     """A manual run. It waits for any run in progress elsewhere, as runs never overlap."""
     while True:
         done = await run_monitor(db, recorder, replayer, clock, Trigger.MANUAL, progress)
-        if not isinstance(done, NoRun):
+        if isinstance(done, tuple):
             return done
         await asyncio.sleep(_LEASE_POLL_SECONDS)
 

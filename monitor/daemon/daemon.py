@@ -69,6 +69,7 @@ class Daemon:
             StartLimiter(),
             clock,
             self._on_stored,
+            self._on_spot_check,
             self._on_failure,
         )
         self._runners: dict[str, Runner] = {}
@@ -146,12 +147,19 @@ class Daemon:
         self._runs.missed[name] += self._missed(monitor, before.last_slot, stored.state.last_slot)
         self._cache.update(stored)
         self._recovered(monitor)
-        self._heartbeat.run_was_stored = True
+        self._heartbeat.has_news = True
         _log_run(stored, result)
         if stored.state.firing or before.firing:
             self._housekeeping.state_changed([name])
             flush = partial(self._notifier.flush, everyone=True)
             self._scheduler.once("deliver now", self.clock(), flush)
+
+    def _on_spot_check(self, stored: StoredMonitor) -> None:
+        self._cache.update(stored)
+        self._heartbeat.has_news = True
+        if (check := stored.state.spot_check) and check.reason:
+            about = {"monitor": stored.name, "reason": check.reason}
+            log.info("spot check starts a run", extra=about)
 
     def _on_failure(self, monitor: Monitor, error: str, run_was_lost: bool) -> None:
         if run_was_lost:

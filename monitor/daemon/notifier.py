@@ -134,11 +134,11 @@ async def _do(worker: OutboxWorker, work: Callable[[], Awaitable[None]]) -> None
 
 
 class Heartbeat:
-    """Pings the dead man's switch after a stored run, if every monitor is on time."""
+    """Pings the dead man's switch after a run or a spot check, if every monitor is on time."""
 
     def __init__(self, config: Callable[[], Config], cache: StateCache, clock: Clock) -> None:
         self.failures = 0
-        self.run_was_stored = False
+        self.has_news = False
         self._config = config
         self._cache = cache
         self._clock = clock
@@ -146,9 +146,9 @@ class Heartbeat:
 
     async def send_if_due(self) -> None:
         config, now = self._config(), self._clock()
-        if config.heartbeat is None or not self.run_was_stored:
+        if config.heartbeat is None or not self.has_news:
             return
-        self.run_was_stored = False
+        self.has_news = False
         if self._sent_at and abs(now - self._sent_at) < _HEARTBEAT_GAP:
             return
         if has_unheard_fault(config, self._cache.monitors):

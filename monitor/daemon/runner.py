@@ -13,11 +13,12 @@ from monitor.config.models import Config, Monitor
 from monitor.cycle.commit import NoRun, Recorder
 from monitor.cycle.fingerprint import is_edited
 from monitor.cycle.run import run_monitor, run_now
+from monitor.cycle.timing import next_spot_check
 from monitor.daemon.scheduler import Scheduler
 from monitor.daemon.start_limiter import StartLimiter
 from monitor.daemon.state_cache import StateCache
 from monitor.model.errors import InputError
-from monitor.model.run import RunResult
+from monitor.model.run import RunResult, RunSummary
 from monitor.model.schedule import Clock, Trigger, slot_is_served, wait_is_over
 from monitor.replay import Replayer
 from monitor.store.async_database import AsyncDatabase
@@ -48,6 +49,7 @@ class RunnerContext:
     limiter: StartLimiter
     clock: Clock
     on_stored: Callable[[Monitor, RunResult, StoredMonitor], None]
+    on_spot_check: Callable[[StoredMonitor], None]
     on_failure: Callable[[Monitor, str, bool], None]
 
 
@@ -73,6 +75,7 @@ class Runner:
         self._tasks: set[asyncio.Task[Any]] = set()
         self._stopped = False
         self._runs_alone = 0
+        self._failed_after: RunSummary | None = None
         self._served_slot: datetime | None = None
         context.scheduler.at_slots(self._slot_job, monitor.schedule, self._run_if_due)
 
@@ -110,9 +113,13 @@ class Runner:
         slot = self.monitor.schedule.latest(now)
         if slot_is_served(slot, state.last_slot, now):
             self._served_slot = slot
-        if slot != self._served_slot or is_edited(self.monitor, state.latest):
+        if slot != self._served_slot or state.wanted or is_edited(self.monitor, state.latest):
             return now, None
         wanted: list[tuple[datetime, Trigger | None]] = []
+        if check_at := next_spot_check(self.monitor, state, now):
+            # Only a stored run ends the alert that a failure raises, and its slot may be far off.
+            has_failed = state.latest == self._failed_after
+            wanted.append((now, Trigger.RECHECK) if has_failed else (check_at, None))
         if state.recheck_at:
             due = wait_is_over(state.recheck_at, self.monitor.recheck, now)
             wanted.append((now if due else state.recheck_at, None))
@@ -151,7 +158,7 @@ class Runner:
 
     async def _run_scheduled(self, forced: Trigger | None) -> None:
         await asyncio.sleep(self._claim_jitter)
-        schedule, now = self.monitor.schedule, self._clock()
+        schedule, now = (self.monitor.spot_check or self.monitor).schedule, self._clock()
         patience = (schedule.after(now) - now).total_seconds() * _SLOT_SHARE_TO_WAIT
         turn = self._context.limiter.turn(patience, alone=self._runs_alone > 0)
         async with turn, self._one_at_a_time:
@@ -166,7 +173,7 @@ class Runner:
         context, slot = self._context, self.monitor.schedule.latest(self._clock())
         # While the database cannot even be read, a claim for each monitor would only queue up.
         if context.cache.error:
-            context.on_failure(self.monitor, context.cache.error, False)
+            self._report_failure(context.cache.error, lost=False)
             return self._clock() + _RETRY_CLAIM
         asked = asyncio.Event()
         try:
@@ -177,6 +184,9 @@ class Runner:
             self.is_refused = False
             if done is NoRun.NOT_DUE:
                 self._served_slot = slot
+            elif isinstance(done, StoredMonitor):
+                context.on_spot_check(done)
+                return None
             elif not isinstance(done, NoRun):
                 delayed = any(status.delayed for _, status in done[0].rules)
                 self._runs_alone = _RUNS_ALONE if delayed else self._runs_alone - 1
@@ -195,9 +205,13 @@ class Runner:
         if lost := replayed or not isinstance(error, StoreError):
             about = {"monitor": self.monitor.name, "error": reason}
             log.error("run not stored", extra=about, exc_info=None if expected else error)
-        self._context.on_failure(self.monitor, reason, lost)
+        self._report_failure(reason, lost=lost)
         # Another claim is cheap. Another replay costs the retriever, so it waits.
         return self.monitor.retry_at(self._clock()) if lost else self._clock() + _RETRY_CLAIM
+
+    def _report_failure(self, reason: str, *, lost: bool) -> None:
+        self._failed_after = self._context.cache.state(self.monitor.name).latest
+        self._context.on_failure(self.monitor, reason, lost)
 
     async def _open_replayer(self) -> Replayer:
         if self._replayer is None:

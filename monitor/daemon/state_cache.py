@@ -10,6 +10,7 @@ from monitor.config.models import Config, Monitor
 from monitor.cycle.fingerprint import is_edited
 from monitor.cycle.ownership import ours
 from monitor.cycle.reconcile import routing_for
+from monitor.cycle.timing import stale_at
 from monitor.model.schedule import Clock, Window
 from monitor.model.status import MonitorStatus
 from monitor.store import monitors, outbox
@@ -121,18 +122,18 @@ class StateCache:
         if known and known[0] is monitor and known[1] is stored and known[2].held == held:
             return known[2]
         since = self._watched_since.setdefault(monitor.name, now)
-        # A run from before the clock was set back must not count as fresh for that long.
-        last_run = min(state.latest.started_at, now) if state.latest else since
         status = MonitorStatus(
             monitor.name,
             monitor.rules,
             state.latest,
-            monitor.stale_at(last_run),
+            stale_at(monitor, state, now) if state.latest else monitor.stale_at(since),
             state.firing,
             held,
             monitor.policy.labels,
             origins=monitor.origins,
             edited=is_edited(monitor, state.latest),
+            spot_check=state.spot_check if monitor.spot_check else None,
+            requests=state.requests if stored else None,
         )
         self._statuses[monitor.name] = (monitor, stored, status)
         return status

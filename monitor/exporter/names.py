@@ -16,8 +16,12 @@ LAST_SUCCESS = Family(
     "retrieval_last_success_timestamp_seconds", "When a run last found the retriever available."
 )
 STALE_AT = Family(
-    "retrieval_stale_timestamp_seconds", "When the monitor goes stale unless a run is stored."
+    "retrieval_stale_timestamp_seconds", "When the monitor goes stale if it stops running."
 )
+LAST_SPOT_CHECK = Family(
+    "retrieval_last_spot_check_timestamp_seconds", "When the last spot check started."
+)
+REQUESTS = Family("retrieval_requests_total", "Requests sent to the retriever, by any process.")
 RUN_DURATION = Family("retrieval_run_duration_seconds", "How long the last run took.")
 QUERIES = Family("retrieval_queries", "Queries of the last run, by outcome.")
 PARTIAL_QUERIES = Family("retrieval_partial_queries", "Failed queries that were answered in part.")

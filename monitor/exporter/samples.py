@@ -84,6 +84,9 @@ def monitor_samples(monitor: MonitorStatus, *, stale: bool, public: bool) -> Sam
     samples, scope = Samples(), {"monitor": monitor.name}
     samples.add(names.MONITOR_INFO, {**monitor.labels, **scope}, 1)
     samples.add(names.STALE_AT, scope, monitor.stale_at.timestamp())
+    samples.add(names.REQUESTS, scope, monitor.requests)
+    if monitor.spot_check:
+        samples.add(names.LAST_SPOT_CHECK, scope, monitor.spot_check.started_at.timestamp())
     status = monitor.latest.verdict if monitor.latest and not stale else Verdict.UNKNOWN
     samples.add(names.MONITOR_STATUS, {**scope, "status": status.value}, 1)
     if monitor.latest:

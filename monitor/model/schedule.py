@@ -128,9 +128,21 @@ class Trigger(StrEnum):
     DEPLOY = "deploy"
 
 
+@dataclass(frozen=True)
+class RunRequest:
+    """A run that a spot check or a deploy mark has asked for."""
+
+    trigger: Trigger
+    made_at: datetime
+
+
 class Claim(NamedTuple):
-    """A process's turn to run a monitor. Only a scheduled run has a slot."""
+    """A process's turn to run a monitor. Only a scheduled run has a slot.
+
+    Any run serves the `request` that was waiting when it was claimed.
+    """
 
     trigger: Trigger
     started_at: datetime
     slot: datetime | None = None
+    request: RunRequest | None = None

@@ -7,6 +7,7 @@ from datetime import datetime
 from monitor.model.alert import Alert
 from monitor.model.rule import Rule
 from monitor.model.run import RunSummary
+from monitor.model.spot_check import SpotCheck
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class MonitorStatus:
     labels: Mapping[str, str] = field(default_factory=dict)
     edited: bool = False
     origins: frozenset[str] = frozenset()  # of the grades that no person gave
+    spot_check: SpotCheck | None = None
+    requests: int | None = None  # sent to the retriever by any process
 
 
 @dataclass(frozen=True)

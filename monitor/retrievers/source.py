@@ -24,13 +24,14 @@ _EMBEDDED_AT_ONCE = 512
 _LONGEST_RETRYING = 30.0
 
 
-@dataclass(frozen=True)
+@dataclass
 class Source:
     """An open retriever with its embedder, which sends a whole run's queries."""
 
     settings: RetrieverSettings
     retriever: Retriever
     embedder: Embedder | None
+    requests: int = 0  # sent to the retriever, and not yet counted in the database
 
     async def send(
         self, asks: Sequence[QueryRequest], on_result: OnResult, deadline: float
@@ -54,6 +55,7 @@ class Source:
         attempts: Counter[int] = Counter()
 
         async def fetch(batch: Sequence[QueryRequest]) -> Sequence[Reply | RequestError]:
+            self.requests += 1
             attempts.update(ask.position for ask in batch)
             return await self.retriever.fetch(batch)
 

@@ -1,7 +1,7 @@
 """What each monitor carries from one run to the next."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, bindparam, select, update
@@ -11,6 +11,8 @@ from monitor.model.alert import Alert
 from monitor.model.incident import Fault
 from monitor.model.regression import RuleState
 from monitor.model.run import RunSummary
+from monitor.model.schedule import RunRequest
+from monitor.model.spot_check import SpotCheck
 from monitor.store.database import upsert
 from monitor.store.schema import from_json, monitors, to_json
 
@@ -50,6 +52,10 @@ class MonitorState:
     latest: RunSummary | None = None
     last_slot: datetime | None = None
     recheck_at: datetime | None = None
+    wanted: RunRequest | None = None
+    spot_check: SpotCheck | None = None  # the latest
+    requests: int = 0  # sent to the retriever, by stored runs and by spot checks
+    counted_since: datetime | None = None
     alerts: Mapping[str, AlertState] = field(default_factory=dict)
     failure_runs: Mapping[str, int] = field(default_factory=dict)
     accepted_size: int = 0  # the most queries that could be scored since the last `accept`
@@ -66,6 +72,10 @@ class MonitorState:
     @property
     def firing(self) -> tuple[Alert, ...]:
         return tuple(state.alert for state in self.alerts.values() if state.alert)
+
+    def with_requests(self, count: int, now: datetime) -> "MonitorState":
+        since = self.counted_since or now
+        return replace(self, requests=self.requests + count, counted_since=since)
 
 
 @dataclass(frozen=True)

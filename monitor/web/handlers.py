@@ -15,6 +15,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationErro
 from sqlalchemy import Connection
 
 from monitor.config.models import Config
+from monitor.cycle.timing import ask_for_run
 from monitor.model.incident import Deploy
 from monitor.model.run import RunResult
 from monitor.model.schedule import EPOCH
@@ -179,7 +180,8 @@ def _plain(value: object) -> object:
 
 def _add_deploy(connection: Connection, deploy: Deploy, config: Config) -> None:
     """A row for each monitor, since other configs may share the database."""
-    for name in [deploy.monitor] if deploy.monitor else config.names:
+    for name in [deploy.monitor] if deploy.monitor else sorted(config.names):  # one lock order
+        ask_for_run(connection, name, deploy)
         add_deploy(connection, replace(deploy, monitor=name))
 
 

@@ -19,6 +19,7 @@ from monitor.model.rule import (
 )
 from monitor.model.run import RunSummary
 from monitor.model.schedule import Trigger
+from monitor.model.spot_check import SpotCheck
 from monitor.model.status import MonitorStatus, ReceiverStatus, Status
 
 NOW = datetime(2026, 3, 1, 12, tzinfo=UTC)
@@ -69,6 +70,8 @@ def monitor_status(name="help", **changes):
         stale_at=NOW + timedelta(minutes=10),
         firing=(alert("RetrievalSLOBreach", name, rule=RULE.name, team="ranking"),),
         labels={"team": "search"},
+        spot_check=SpotCheck(NOW, 8),
+        requests=168,
     )
     return replace(monitor, **changes)
 
