@@ -50,6 +50,7 @@ def test_an_editor_accepts_the_examples_in_the_docs(editor):
 def test_the_examples_on_the_config_page_load(folder, example):
     folder.write("judgments.csv", "query,docid,rating\nrefund,a,1\n")
     folder.write("golden.yaml", "- {query: refund, relevant: [a]}")
+    folder.write("teams/shop.yaml", "labels: {team: shop}")
     assert load_config(folder.write("example.yaml", example), strict_secrets=False).monitors
 
 
