@@ -4,6 +4,7 @@ import shlex
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
+from secrets import token_hex
 
 import click
 
@@ -39,6 +40,8 @@ from monitor.model.answer import Outcome
 from monitor.model.errors import InputError
 from monitor.model.incident import describe_deploy
 from monitor.model.run import UNSTORED, Run
+from monitor.net.settings import HttpSettings
+from monitor.replay import Stage
 from monitor.scoring.notes import probes_note
 from monitor.scoring.passages import MarkedText
 from monitor.store.errors import StoreError
@@ -81,14 +84,19 @@ def explain(
         raise InputError("--live takes the place of --run; name the stored run with --against")
     config = (load_leniently if live else load_for_database)(config_path, monitor)
     question = Question(run, against, query, measure)
-    found = (
-        _live(config, config.one(monitor), question) if live else _stored(config, monitor, question)
-    )
+    trace_id = None
+    if live:
+        traced, trace_id = _traced(config.one(monitor))
+        found = _live(config, traced, question)
+    else:
+        found = _stored(config, monitor, question)
     target = [str(config_path), *(["--monitor", found.monitor] if len(config.monitors) > 1 else [])]
     if as_json:
-        print_json(_as_json(found))
+        print_json(_as_json(found) | {"trace_id": trace_id})
     else:
         _print_explanation(found, target, whole=query is None)
+        if trace_id:
+            print_line(Styled("trace id: ", "dim"), trace_id)
     asked = [q.query_id for q in found.queries] if query else found.after.judgments.query_ids
     if all(query_id in found.result.failures for query_id in asked):
         raise SystemExit(ExitStatus.UNKNOWN)
@@ -103,10 +111,25 @@ def _stored(config: Config, name: str | None, question: Question) -> Explanation
         return explain_run(connection, monitor, question)
 
 
-def _live(config: Config, monitor: Monitor, question: Question) -> Explanation:
-    asked = monitor
+def _traced(monitor: Monitor) -> tuple[Monitor, str | None]:
+    """The monitor with a W3C `traceparent` in its requests, and the trace's id if it has any."""
+    trace_id = token_hex(16)
+    parent = {"traceparent": f"00-{trace_id}-{token_hex(8)}-01"}  # 01 asks that it be sampled
+
+    def traced(stage: Stage) -> Stage:
+        if not isinstance(stage.settings, HttpSettings):
+            return stage
+        own = {k: v for k, v in stage.settings.headers.items() if k.lower() not in parent}
+        return stage._replace(settings=stage.settings.model_copy(update={"headers": own | parent}))
+
+    stages = tuple(map(traced, monitor.stages))
+    return replace(monitor, stages=stages), None if stages == monitor.stages else trace_id
+
+
+def _live(config: Config, traced: Monitor, question: Question) -> Explanation:
+    monitor, asked = config.one(traced.name), traced
     if question.measure is not None:
-        asked = monitor.deepened([asked_measure(monitor, question.measure)])
+        asked = traced.deepened([asked_measure(monitor, question.measure)])
     if question.query is not None:
         query = find_query(monitor.judgments, question.query)
         asked = replace(asked, judgments=monitor.judgments.only([query]))

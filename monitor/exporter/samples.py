@@ -59,6 +59,7 @@ def daemon_samples(status: Status, version: str) -> Samples:
         "missed": status.runs_missed,
     }
     for monitor in status.monitors:
+        samples.add(names.REQUESTS, {"monitor": monitor.name}, monitor.requests)
         for result, counts in results.items():
             # Counters start at 0, or increase() would miss their first event.
             scope = {"monitor": monitor.name, "result": result}
@@ -84,7 +85,6 @@ def monitor_samples(monitor: MonitorStatus, *, stale: bool, public: bool) -> Sam
     samples, scope = Samples(), {"monitor": monitor.name}
     samples.add(names.MONITOR_INFO, {**monitor.labels, **scope}, 1)
     samples.add(names.STALE_AT, scope, monitor.stale_at.timestamp())
-    samples.add(names.REQUESTS, scope, monitor.requests)
     if monitor.spot_check:
         samples.add(names.LAST_SPOT_CHECK, scope, monitor.spot_check.started_at.timestamp())
     status = monitor.latest.verdict if monitor.latest and not stale else Verdict.UNKNOWN

@@ -71,7 +71,7 @@ class RetrieverSettings(ReplyPaths, RateSettings):
         """Faults that show without sending anything."""
         names = self.placeholders()
         faults = unknown_fields(names, judgments)
-        if not names - {"k"}:
+        if not names - {"k", "nonce"}:
             faults.append('every query would send the same request; put "{{query}}" into it')
         if "vector" in names and not self.embed:
             faults.append("{{vector}} needs `embed`, the endpoint that makes it")

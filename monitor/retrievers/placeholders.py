@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, NamedTuple, TypeVar
+from uuid import uuid4
 
 import orjson
 from pydantic import AfterValidator
@@ -14,7 +15,7 @@ from monitor.settings import JsonValue
 T = TypeVar("T")
 
 PLACEHOLDER = re.compile(r"\{\{\s*(fields\.[^{}]*[^{}\s]|[\w.-]+)\s*\}\}")
-BUILT_IN = ("query", "query_id", "k", "vector")
+BUILT_IN = ("query", "query_id", "k", "vector", "nonce")
 FIELDS = "fields."
 
 
@@ -38,6 +39,8 @@ def value_of(name: str, ask: QueryRequest) -> Any:
             return ask.k
         case "vector":
             return ask.vector
+        case "nonce":
+            return uuid4().hex
     return ask.query.fields.get(name.removeprefix(FIELDS)) or None
 
 
@@ -91,7 +94,7 @@ def known_placeholders(template: T) -> T:
         if name not in BUILT_IN and not name.startswith(FIELDS):
             raise ValueError(
                 f"{{{{{name}}}}} is no placeholder; there are {{{{query}}}}, {{{{query_id}}}},"
-                " {{k}}, {{vector}} and {{fields.NAME}}"
+                " {{k}}, {{vector}}, {{nonce}} and {{fields.NAME}}"
             )
     return template
 

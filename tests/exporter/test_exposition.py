@@ -135,6 +135,8 @@ def test_a_stale_monitor_keeps_only_its_definition_timestamps_and_alerts():
         "retrieval_alert_info",
         "retrieval_alert_held",
         "retrieval_runs_total",
+        "retrieval_requests_total",
+        "retrieval_last_spot_check_timestamp_seconds",
     }
 
 
