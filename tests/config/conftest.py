@@ -21,6 +21,7 @@ class Folder:
         self.write("judgments.yaml", JUDGMENTS)
 
     def write(self, name, text):
+        (self.path / name).parent.mkdir(exist_ok=True)
         (self.path / name).write_text(dedent(text))
         return self.path / name
 
