@@ -10,6 +10,7 @@ import durationpy
 _LONGEST_DURATION = timedelta(days=36500)
 # Comparing spellings takes quadratic time, and no name that can be misspelt is longer.
 _LONGEST_NAME = 200
+_CLOCK = re.compile(r"\d:\d\d(?P<seconds>:\d\d)?(?P<fraction>[.,]\d)?")
 _LETTER = re.compile(r"[^\W_]")
 
 
@@ -63,6 +64,14 @@ def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
 def format_time(moment: datetime, *, seconds: bool = True) -> str:
     """`2030-01-31 22:00:00 UTC`."""
     return moment.astimezone(UTC).strftime(f"%Y-%m-%d %H:%M{':%S' if seconds else ''} UTC")
+
+
+def time_left(typed: str) -> timedelta:
+    """The rest of the minute or second that a typed time names, which a period's end includes."""
+    clock = _CLOCK.search(typed)
+    if clock is None or clock["fraction"]:
+        return timedelta(0)
+    return timedelta(seconds=1 if clock["seconds"] else 60, microseconds=-1)
 
 
 def parse_duration(text: str) -> timedelta:

@@ -33,6 +33,7 @@ def upgrade() -> None:
     _rewrite_json("monitors", "state", _record_accepted_size)
     _drop_own_delays()
     _add_what_replies_report()
+    op.add_column("incidents", sa.Column("recovered_at", sa.DateTime(timezone=True)))
     _rewrite_json("monitors", "state", _convert_rule_states)
 
 

@@ -50,6 +50,7 @@ class AlertState:
     `notified_groups` are the breached groups that they know of, each with its passes since.
     `silenced` says that a window or a silence covered it at the last run. `edited_labels` are
     those that it would fire with now, if its rule has been edited since it fired.
+    `passing_since` is the first of the good runs that are counting towards its resolve.
     """
 
     streak: Streak = field(default_factory=Streak)
@@ -63,6 +64,7 @@ class AlertState:
     notified_groups: Mapping[str, int] = field(default_factory=dict)
     silenced: bool = False
     edited_labels: Mapping[str, str] | None = None
+    passing_since: datetime | None = None
 
     def is_covered_by(self, window: Window) -> bool:
         """Whether the window matches the labels that it fired with, or those that it has now."""
@@ -96,6 +98,7 @@ class AlertStep:
         }
         self.fired: list[str] = []
         self.resolved: dict[str, Alert] = {}  # by firing
+        self.recovered_at: dict[str, datetime | None] = {}  # by resolved firing
         self._ended_silences: set[str] = set()  # by incident
         self._routing = routing
         self._now = now
@@ -176,6 +179,9 @@ class AlertStep:
         )
         began_at = before.began_at or condition.seen_at or self._now
         extent = self._extent(before, condition)
+        if before.alert and condition.verdict in (Verdict.PASS, Verdict.BREACH):
+            since = before.passing_since or condition.seen_at or self._now
+            before = replace(before, passing_since=since if streak.passes else None)
         if streak.firing:
             groups = _unrecovered(before.notified_groups, condition)
             state = replace(
@@ -348,6 +354,7 @@ class AlertStep:
         # Alertmanager refuses an end before the start, which a clock set back would give.
         ended = replace(alert, annotations=annotations, ends_at=max(self._now, alert.starts_at))
         self.resolved[state.firing] = ended
+        self.recovered_at[state.firing] = state.passing_since
         # Also those that this config lacks: the message waits for a process that can send it.
         for destination, last in state.notified.items():
             if last.page is None:

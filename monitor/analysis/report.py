@@ -79,7 +79,7 @@ class ScoreReport:
 class IncidentReport:
     """One incident, by its most severe alert. `seconds` counts only the part within the period.
 
-    Its fault `began_at`, and its first alert `started_at`.
+    Its fault went from `began_at` to `recovered_at`, and its alert from `started_at` to `ended_at`.
     """
 
     id: str
@@ -90,6 +90,7 @@ class IncidentReport:
     began_at: datetime
     started_at: datetime
     ended_at: datetime | None
+    recovered_at: datetime | None
     seconds: float
     run_id: int
     summary: str
@@ -265,10 +266,11 @@ def _incident(incident: Incident, start: datetime, end: datetime) -> IncidentRep
         began_at=incident.began_at,
         started_at=alert.starts_at,
         ended_at=alert.ends_at,
+        recovered_at=incident.recovered_at,
         seconds=_seconds(alert, start, end),
         run_id=incident.lead.run_id,
         summary=alert.annotations["summary"],
-        cause=alert.annotations.get("cause", ""),
+        cause=alert.cause,
         resolution=incident.resolution,
         deploy=incident.deploy,
         link=alert.link,

@@ -134,7 +134,7 @@ def _incidents(report: MonitorReport) -> Table:
 
 
 def _incident_row(incident: IncidentReport, monitor: str) -> list[object]:
-    ended_at, began_at = incident.ended_at, incident.began_at
+    ended_at, began_at = incident.recovered_at, incident.began_at
     story = incident.summary.removeprefix(f"{monitor}: ")
     if incident.rules[1:]:
         story += f", and {counted(len(incident.rules) - 1, 'more rule')}"

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from monitor.cli.options import Decorator
 from monitor.config.values import Moment
 from monitor.model.errors import InputError
-from monitor.text import format_duration, format_time, parse_duration
+from monitor.text import format_duration, format_time, parse_duration, time_left
 
 until_option = click.option(
     "--until", metavar="TIME", help="The period's end, likewise. Default: now."
@@ -35,6 +35,8 @@ def parse_period(
     since: str | None, until: str | None, now: datetime
 ) -> tuple[datetime | None, datetime | None]:
     start, end = _past("--since", since, now), _past("--until", until, now)
+    if end and until:
+        end += time_left(until)
     if start and end and start >= end:
         raise InputError(
             f"--since ({format_time(start)}) must come before --until ({format_time(end)})"

@@ -60,7 +60,7 @@ def end_step(
     connection: Connection, config: Config, stored: StoredMonitor, step: AlertStep, now: datetime
 ) -> MonitorState:
     """Queue the step's messages, and give the state that the caller must save."""
-    close_firings(connection, step.resolved)
+    close_firings(connection, step.resolved, step.recovered_at)
     end_incident_silences(connection, step.unsilenced_incidents, now)
     outbox.add(connection, stored.name, step.notifications, now)
     return replace(stored.state, alerts=step.states)

@@ -56,6 +56,14 @@ class Alert:
         return SEVERITIES.index(self.labels["severity"])
 
     @property
+    def cause(self) -> str:
+        """The diagnosis if it has one. Other alerts begin their description with their reason."""
+        reason = self.annotations.get("description", "").partition("\n")[0]
+        is_breach = self.labels["alertname"] == AlertName.BREACH
+        says_more = not is_breach and reason != self.annotations.get("summary")
+        return self.annotations.get("cause", reason if says_more else "")
+
+    @property
     def status(self) -> str:
         return "firing" if self.ends_at is None else "resolved"
 

@@ -57,7 +57,7 @@ class Firing:
     `run_id` fired it, and `resolution` is the summary that it resolved with. `began_at` is when
     its fault began, and `deploy` the last one shortly before. A breach has a `rule_key`, which
     follows edits. Its fault's diagnosis compared `run_id` with `baseline_run` on `measure`, over
-    the queries in `covers`.
+    the queries in `covers`. `recovered_at` is the first of the good runs that resolved it.
     """
 
     id: str
@@ -70,6 +70,7 @@ class Firing:
     covers: Coverage = ()
     resolution: str = ""
     rule_key: str | None = None
+    recovered_at: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,12 @@ class Incident:
     @property
     def began_at(self) -> datetime:
         return self._earliest.began_at
+
+    @property
+    def recovered_at(self) -> datetime | None:
+        """When its fault ended. The alert waits for more good runs, and so resolves later."""
+        ends = (firing.recovered_at or firing.alert.ends_at for firing in self.firings)
+        return max(filter(None, ends)) if self.alert.ends_at else None
 
     @property
     def deploy(self) -> Deploy | None:

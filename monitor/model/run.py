@@ -179,6 +179,7 @@ class RunSummary:
     fingerprint: str = ""
     notes: tuple[str, ...] = ()
     all_empty: bool = False
+    failure: str = ""  # the commonest reason why queries failed
 
     @property
     def unavailable(self) -> bool:

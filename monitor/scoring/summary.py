@@ -36,4 +36,5 @@ def summarise(result: RunResult, previous: RunSummary | None = None) -> RunSumma
         last_success_at=last_success_at if result.unavailable else run.started_at,
         notes=result.notes,
         all_empty=run.all_empty,
+        failure=next(iter(result.failures_by_reason()), ""),
     )

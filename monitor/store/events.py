@@ -57,11 +57,15 @@ def add_firing(connection: Connection, monitor_id: int, incident_id: str, firing
     connection.execute(new)
 
 
-def close_firings(connection: Connection, resolved: Mapping[str, Alert]) -> None:
+def close_firings(
+    connection: Connection,
+    resolved: Mapping[str, Alert],
+    recovered_at: Mapping[str, datetime | None],
+) -> None:
     for firing_id, alert in resolved.items():
         change = update(incidents).where(incidents.c.id == firing_id)
-        summary = alert.annotations["summary"]
-        connection.execute(change.values(ended_at=alert.ends_at, resolution=summary))
+        change = change.values(ended_at=alert.ends_at, recovered_at=recovered_at[firing_id])
+        connection.execute(change.values(resolution=alert.annotations["summary"]))
 
 
 def find_incident(connection: Connection, any_id: str) -> Incident | None:
@@ -111,6 +115,7 @@ def _firing(row: Row[Any]) -> Firing:
         covers=tuple(map(_values_by_name, orjson.loads(row.covers))),
         resolution=row.resolution,
         rule_key=row.rule_key,
+        recovered_at=row.recovered_at,
     )
 
 

@@ -274,6 +274,7 @@ incidents = Table(
     Column("began_at", Moment),
     Column("deploy", Text),
     Column("covers", Text, nullable=False, server_default="[]"),
+    Column("recovered_at", Moment),
     Index("incidents_by_incident", "incident_id"),
     Index("incidents_by_end", "monitor_id", "ended_at"),
 )

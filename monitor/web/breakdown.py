@@ -103,19 +103,19 @@ def _ordered(result: RunResult, columns: Mapping[str, Floats], sort: str) -> lis
 
 
 def _matching(context: RequestContext, judgments: Judgments) -> list[bool]:
-    words = _searchable(context.params.get("q", "")).split()
+    words = searchable(context.params.get("q", "")).split()
     field, group = context.params.get("by", ""), context.params.get("group")
 
     def matches(query: Query) -> bool:
         if group and not any(group in (name, short_hash(name)) for name in query.groups(field)):
             return False
-        text = _searchable(f"{query.id} {query.text}") if words else ""
+        text = searchable(f"{query.id} {query.text}") if words else ""
         return all(word in text for word in words)
 
     return list(map(matches, judgments.queries))
 
 
-def _searchable(text: str) -> str:
+def searchable(text: str) -> str:
     """Without case or accents."""
     return _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_STROKED)
 

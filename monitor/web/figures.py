@@ -24,7 +24,13 @@ class Unit(StrEnum):
 
 
 def unit_of(expect: Expectation) -> Unit:
-    return Unit.SHARE if expect.statistic is Statistic.SHARE else measured_in(expect.measure)
+    return unit_of_subject(expect.subject)
+
+
+def unit_of_subject(subject: str) -> Unit:
+    """For an expression without its threshold, which is all that is kept of a removed rule."""
+    function, _, measure = subject.removesuffix(")").rpartition("(")
+    return Unit.SHARE if function == Statistic.SHARE else measured_in(measure)
 
 
 def measured_in(measure: Measure | str) -> Unit:

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from monitor.config.models import Monitor
 from monitor.store.history import first_run_at
+from monitor.text import time_left
 from monitor.web.context import HttpError, RequestContext
 
 RANGES = {
@@ -39,7 +40,7 @@ def requested_period(context: RequestContext, monitor: Monitor) -> TimeRange | N
     start, end, name = context.time("from"), context.time("to"), context.choice("range", RANGES)
     if not (start or end or name):
         return None
-    end = end or context.now
+    end = end + time_left(context.params["to"]) if end else context.now
     start = start or end - (RANGES[name] if name else _usual_length(monitor, context.now))
     if start > end:
         raise HttpError(400, "`from` must be before `to`, which by default is now.")

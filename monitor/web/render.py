@@ -20,14 +20,16 @@ from monitor.web import figures
 from monitor.web.charts import Chart, curve
 from monitor.web.context import RequestContext
 from monitor.web.figures import Unit
+from monitor.web.names import measure_name, rule_name
 from monitor.web.next_steps import LONGEST_REASON
 from monitor.web.periods import RANGES
-from monitor.web.summary import ORIGIN_NOTES
+from monitor.web.summary import NO_RELEVANCE, ORIGIN_NOTES
 
 # A longer id travels as its hash, since servers and proxies limit the length of an address.
 _LONGEST_ID = 200
-# The parameters that choose what a monitor's page shows.
-FILTERS = ("range", "from", "to", "measure", "by", "group", "q", "sort", "limit")
+# The parameters that choose what a run's page shows, and what a monitor's does.
+_RUN_FILTERS = ("measure", "by", "group", "q", "sort", "limit")
+FILTERS = ("range", "from", "to", *_RUN_FILTERS)
 _TEMPLATES = Path(__file__).with_name("templates")
 _STYLES = ("base.css", "parts.css", "charts.css")
 
@@ -155,9 +157,12 @@ def _environment() -> Environment:
         "partial": partial,
         "only": only,
         "filters": FILTERS,
+        "run_filters": _RUN_FILTERS,
+        "measure_name": measure_name,
+        "rule_name": rule_name,
         "split_address": _split_address,
         "longest_reason": LONGEST_REASON,
-        "origin_notes": tuple(ORIGIN_NOTES.values()),
+        "origin_notes": (*ORIGIN_NOTES.values(), NO_RELEVANCE),
         "script": Markup(_script()),
         "measured_in": figures.measured_in,
         "group_parameter": _group_parameter,

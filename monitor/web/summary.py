@@ -1,7 +1,7 @@
 """A monitor's present status, as every page and the API show it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -29,6 +29,7 @@ _EDITED = (
     "The monitor's rules, retriever or judgments changed after its last run, "
     "so its status is unknown until the next one."
 )
+NO_RELEVANCE = "Relevance is not measured, as this monitor has no judgments to score by."
 ORIGIN_NOTES = {
     Origin.GENERATED: (
         "Generated probes: a score says whether a document is found by its own words, "
@@ -50,6 +51,7 @@ class DisplayState(StrEnum):
     NEVER_RUN = "never-run"
     ALERTING = "alerting"
     LEARNING = "learning"
+    NO_RULES = "no-rules"
     PASS = "pass"
 
 
@@ -80,6 +82,7 @@ class MonitorSummary(NamedTuple):
     """A monitor's present status. What was not measured lately never passes.
 
     `problems` say why its files cannot be loaded. Unless it is `broken`, an older version runs.
+    `failure` is the commonest reason why queries of the last run failed.
     """
 
     name: str
@@ -93,6 +96,8 @@ class MonitorSummary(NamedTuple):
     alerts: Sequence[FiringAlert]
     notes: Sequence[str]
     problems: Sequence[str] = ()
+    labels: Mapping[str, str] = {}
+    failure: str = ""
 
     @property
     def incidents(self) -> list[list[FiringAlert]]:
@@ -124,7 +129,8 @@ def stored_summary(
 ) -> MonitorSummary:
     """A monitor as its latest stored run shows it."""
     summary = _latest_summary(context, monitor, stored)
-    return summary._replace(problems=list(map(str, context.config.problems(monitor.name))))
+    problems = list(map(str, context.config.problems(monitor.name)))
+    return summary._replace(problems=problems, labels=monitor.policy.labels)
 
 
 def broken_summary(
@@ -143,6 +149,7 @@ def broken_summary(
         alerts=_firing(context, stored),
         notes=(),
         problems=list(map(str, context.config.problems(name))),
+        labels=next(one.policy.labels for one in context.config.broken if one.name == name),
     )
 
 
@@ -176,6 +183,8 @@ def run_summary(monitor: Monitor, result: RunResult) -> MonitorSummary:
 
 def origin_notes(monitor: Monitor) -> list[str]:
     """What the scores mean, where no person made the judgments."""
+    if not any(measure.needs_judgments for measure in monitor.measures):
+        return [NO_RELEVANCE]
     return [note for origin, note in ORIGIN_NOTES.items() if origin in monitor.origins]
 
 
@@ -193,6 +202,8 @@ def _summary(
         state = DisplayState.UNAVAILABLE
     elif firing and status in (Verdict.PASS, Verdict.LEARNING):
         state = DisplayState.ALERTING
+    elif status is Verdict.PASS and not rules:
+        state = DisplayState.NO_RULES
     return MonitorSummary(
         name=monitor.name,
         status=status,
@@ -204,6 +215,8 @@ def _summary(
         rules=rules,
         alerts=firing,
         notes=(*([] if explained else [reason]), *run.notes, *origin_notes(monitor)),
+        labels=monitor.policy.labels,
+        failure=run.failure,
     )
 
 

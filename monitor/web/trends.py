@@ -22,6 +22,7 @@ from monitor.store.series import series_ids
 from monitor.text import counted
 from monitor.web.columns import ChartColumns, Point, RunValues, as_time, gaps
 from monitor.web.figures import Unit, measured_in, unit_of
+from monitor.web.names import measure_name, rule_name
 from monitor.web.periods import TimeRange
 
 _COLUMNS = 150
@@ -33,10 +34,12 @@ ABOUT_FAILURES = (AlertName.UNAVAILABLE, AlertName.QUERIES_FAILING)
 class Trend:
     """One chart's values. A rule's have its `Rule.key`, and the `threshold` that it has today.
 
-    `firing` is when an alert about these values fired. `_per_run` is not for the API.
+    `name` is the title in plain words. `firing` is when an alert about these values fired.
+    `_per_run` is not for the API.
     """
 
     title: str
+    name: str
     unit: Unit
     points: Sequence[Point]
     _per_run: RunValues = field(repr=False, compare=False)
@@ -68,6 +71,7 @@ class ChartEvent:
     rule: str | None = None
     severity: str | None = None
     began_at: datetime | None = None
+    recovered_at: datetime | None = None
     run_id: int | None = None
     moved: float | None = None
 
@@ -101,6 +105,7 @@ def incident_event(incident: Incident) -> ChartEvent:
         rule=incident.lead.rule_key,
         severity=alert.labels["severity"],
         began_at=incident.began_at,
+        recovered_at=incident.recovered_at,
     )
 
 
@@ -124,7 +129,7 @@ class TrendReader:
         found = history.rule_values(self._connection, self._rule_ids.get(rule.key), self.line)
         title = f"{rule.name}: {rule.expect.subject}"
         title = rule.name if rule.name.startswith(rule.expect.subject) else title
-        trend = self._trend(title, unit_of(rule.expect), RunValues(*found))
+        trend = self._trend(title, rule_name(rule), unit_of(rule.expect), RunValues(*found))
         return replace(trend, threshold=rule.expect.threshold, rule=rule.key)
 
     def of_measure(self, measure: Measure) -> Trend:
@@ -132,10 +137,13 @@ class TrendReader:
         return self.of_values(measure, history.mean_values(self._connection, series_id, self.line))
 
     def of_values(self, measure: Measure, values: Floats) -> Trend:
-        return self._trend(str(measure), measured_in(measure), RunValues(values))
+        return self._trend(
+            str(measure), measure_name(measure), measured_in(measure), RunValues(values)
+        )
 
     def of_failures(self) -> Trend:
-        return self._trend("Failed queries", Unit.QUERIES, RunValues(self.line.failed))
+        title = "Failed queries"
+        return self._trend(title, title, Unit.QUERIES, RunValues(self.line.failed))
 
     def of_everything(self) -> list[Trend]:
         """Each rule, each measure that no rule shows as it is, and failures if there were any."""
@@ -192,8 +200,8 @@ class TrendReader:
             changes.append(replace(mark, run_id=run_id, moved=event.moved))
         return changes
 
-    def _trend(self, title: str, unit: Unit, found: RunValues) -> Trend:
-        return Trend(title, unit, self._columns.points(found), found)
+    def _trend(self, title: str, name: str, unit: Unit, found: RunValues) -> Trend:
+        return Trend(title, name, unit, self._columns.points(found), found)
 
     @cached_property
     def _rule_ids(self) -> dict[str, int]:

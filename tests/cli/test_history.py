@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from datetime import timedelta
 
 import pytest
 
@@ -73,3 +74,9 @@ def test_a_measure_that_was_never_stored_is_an_error(sqlite_timeline):
     done = ask(sqlite_timeline, "history", "-m", "ndcg")
     assert done.status == 2
     assert "ndcg@10 was never stored" in done.err
+
+
+def test_a_period_includes_the_whole_minute_that_ends_it(sqlite_timeline):
+    sqlite_timeline.run(good, good, after=timedelta(seconds=90))
+    period = ["--since", "2030-01-07 12:01", "--until", "2030-01-07 12:01"]
+    assert list(scores(ask(sqlite_timeline, "history", *period, "--json"))) == [1]

@@ -143,3 +143,10 @@ def test_a_budgets_warning_is_not_another_incident(sqlite_timeline, report_at):
     sqlite_timeline.configure(rules=[RULE])
     sqlite_timeline.run(good, *[bad] * 13, good)
     assert "1 incident," in report_at(sqlite_timeline, 80).out
+
+
+def test_an_outage_has_its_cause_and_lasts_until_the_first_good_run(timeline, report_at):
+    timeline.run(good, down, down, down, good, good)
+    (incident,) = report_at(timeline, 35, "--json").json["monitors"][0]["incidents"]
+    assert incident["cause"].startswith("HTTP 500, for 20 queries")
+    assert re.search(r"\| 15m \|.*HTTP 500", report_at(timeline, 35, "--markdown").out)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 from datetime import timedelta
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.async_api import expect
@@ -115,6 +116,8 @@ async def check_the_monitor(page):
     await expect(page.get_by_role("link", name="Skip to the content")).to_be_in_viewport()
     await page.keyboard.press("Enter")
     await page.keyboard.press("Tab")
+    await expect(page.get_by_role("link", name="team: ")).to_be_focused()
+    await page.keyboard.press("Tab")
     await expect(page.get_by_role("button", name="Run now")).to_be_focused()
 
     await page.get_by_role("link", name="Next", exact=True).press("Enter")
@@ -150,6 +153,50 @@ async def test_a_past_run_is_read_and_opened_by_touch(site, page):
     await readout.get_by_role("link", name="Open this run").tap()
     await expect(page.get_by_role("heading", level=1)).to_have_text("Run 3")
     assert not await page.evaluate(_TOO_WIDE)
+
+
+async def test_a_clicked_run_stays_chosen_on_the_way_to_its_link_and_keeps_the_filters(site, page):
+    plot, readout = await open_a_chart(site, page)
+    filters = "measure=recall%403&by=template&group=odd&q=about&sort=query"
+    await page.goto(f"{page.url}?{filters}")
+    await plot.scroll_into_view_if_needed()
+    breach = await plot.locator("rect.breach").bounding_box()
+    link = await readout.get_by_role("link").bounding_box()
+    await page.mouse.move(breach["x"] + breach["width"] / 2, breach["y"] - 60, steps=5)
+    await expect(readout).to_contain_text(re.compile("Run 3.*Click to select"))
+    await page.mouse.down()
+    await page.mouse.up()
+    await page.mouse.move(link["x"], breach["y"] - 10, steps=20)
+    await expect(readout).to_contain_text(re.compile("Run [45]"))
+    await page.mouse.move(link["x"] + link["width"] / 2, link["y"] + link["height"] / 2, steps=10)
+    await page.mouse.down()
+    await page.mouse.up()
+    await expect(page.get_by_role("heading", level=1)).to_have_text("Run 3")
+    assert parse_qs(urlsplit(page.url).query) == parse_qs(filters)
+
+
+async def test_the_overview_keeps_the_focus_and_a_half_typed_search_when_it_reloads(site, page):
+    await site.start(site.monitor(), site.monitor(name="shop"))
+    await page.clock.install()
+    await page.goto(site.url)
+    await page.get_by_role("searchbox").fill("sh")
+    for control in (page.get_by_role("searchbox"), page.get_by_role("link", name="shop")):
+        await control.focus()
+        async with page.expect_navigation():
+            await page.clock.fast_forward("01:01")
+        await expect(control).to_be_focused()
+        await expect(page.get_by_role("searchbox")).to_have_value("sh")
+
+
+async def test_in_print_folded_lists_are_open_and_a_chart_stays_with_its_heading(site, page):
+    await site.start(site.monitor(fire_after=1))
+    await site.run(bad)
+    await page.goto(site.url + await site.breach())
+    last_document = page.locator(".points details li").last
+    assert not await last_document.evaluate("one => one.checkVisibility()")
+    await page.emulate_media(media="print")
+    assert await last_document.evaluate("one => one.checkVisibility()")
+    await expect(page.locator("figure:has(h3)").first).to_have_css("break-inside", "avoid")
 
 
 async def test_a_past_run_is_read_by_keyboard_after_zooming_in_on_it(site, page):

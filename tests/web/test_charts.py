@@ -29,7 +29,7 @@ def chart(values, columns=150, late=(), thresholds=None):
     line = RunLine(ids, times, ids * 0, failed=np.isnan(values) * 20.0)
     found = RunValues(values, verdicts, thresholds and np.array(thresholds, np.float64))
     points = ChartColumns(period, columns, line, after_gap).points(found)
-    return Chart.of(Trend("m", Unit.SCORE, points, found, rule="r"), period)
+    return Chart.of(Trend("m", "M", Unit.SCORE, points, found, rule="r"), period)
 
 
 @given(st.lists(st.none() | st.floats(0, 1), min_size=1, max_size=200), st.integers(1, 40))

@@ -271,3 +271,14 @@ async def test_the_buttons_need_the_password_our_own_page_a_reason_and_a_good_ru
     assert (soon.status, outage.status) == (400, 409)
     view = (await site.ask(f"/api{path}", headers=ours)).json
     assert (view["next_steps"]["silences"], view["resolution"]) == ([], "")
+
+
+@pytest.mark.parametrize("fault", [bad, down])
+async def test_an_incident_lasts_until_the_first_of_the_good_runs_that_end_it(site, fault):
+    await site.start(site.monitor(fire_after=1, clear_after=3))
+    await site.run(fault, good, fault)
+    (incident,) = (await site.incidents()).values()
+    await site.run(good, good, good)
+    assert "12:00:05 UTC, for 15s" in (await site.ask(f"/incidents/{incident}")).text
+    for path in ("/", "/monitors/help"):
+        assert "lasted 15s" in (await site.ask(path)).text

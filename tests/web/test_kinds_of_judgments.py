@@ -42,7 +42,7 @@ async def test_with_no_judgments_every_page_works_and_calls_no_change_worse(site
     for path in every_page(await site.breach()):
         page = await site.ask(path)
         assert page.status == 200
-        words = page.text.partition("as sent")[0]
+        words = page.text.partition("as sent")[0].replace("resolves or gets worse", "")
         assert not re.search(r"(?i)wors[et]\b(?! breach)|relevant|precision|skipped", words), path
     assert "Most changed queries" in page.text
     assert "q1-x" in (await site.ask(page.link("This query's history"))).text.replace("q0", "q1")
@@ -71,3 +71,13 @@ async def test_a_harmless_change_is_marked_on_the_charts_with_how_much_moved(sit
     page = await site.ask("/monitors/help")
     assert f">{event['moved']:.0%} moved</text>" in page.body
     assert event["label"][:30] in (await site.ask(page.link(f"Run {event['run_id']}"))).text
+
+
+async def test_with_no_judgments_the_pages_use_plain_names_and_claim_no_relevance(site):
+    write_queries(site)
+    await site.start(site.monitor(rules=["share(results@10 < 1) <= 5%"]))
+    for path in ("/", "/monitors/help", "/runs/1"):
+        words = (await site.ask(path)).text
+        assert "Searches with no results" in words
+        assert "Relevance is not measured" in words
+        assert "queries scored" not in words

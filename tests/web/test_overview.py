@@ -8,8 +8,11 @@ from datetime import timedelta
 
 import pytest
 
+from monitor.config.load import load_config
+from monitor.web.context import HttpError, RequestContext
+from monitor.web.views.run import run_view
 from tests.support.processes import PROJECT, eventually
-from tests.support.watched import NOWHERE, bad, down, good, monitor_section
+from tests.support.watched import NOWHERE, bad, down, good, monitor_section, only
 
 
 async def test_the_most_severe_fault_comes_first(site):
@@ -41,7 +44,7 @@ async def test_every_resolved_incident_is_listed_whichever_page_its_monitor_is_o
 async def test_a_recovering_monitor_has_no_red_banner(site):
     await site.start()
     await site.run(bad, bad)
-    assert "notice acting critical" in (await site.ask("/")).body
+    assert "notice acting critical" in (await site.ask("/monitors/help")).body
     await site.run(good)
     for path in ("/", "/monitors/help", await site.breach()):
         page = await site.ask(path)
@@ -100,7 +103,7 @@ async def test_any_past_run_opens_with_the_threshold_that_judged_it(site, databa
 
     older = await site.ask((await site.ask("/monitors/help")).link("Older"))
     run = await site.ask(older.link("2030-01-07 12:00:05 UTC"))
-    assert "Breach precision@3 critical 0.333 threshold 0.9" in run.text
+    assert "top 3 precision@3 · critical 0.333 threshold 0.9" in run.text
     assert "those of run 2" in (await site.ask(run.link("about q0"))).text
     assert "20 failed" in (await site.ask(run.link("Later run"))).text
 
@@ -157,3 +160,71 @@ async def test_the_overview_shows_how_fast_the_database_grows(site, database_url
     shown = r"holds (\d+) kB, or (\d+) kB for each day of runs\. Runs are kept for 30d"
     size, per_day = map(int, re.search(shown, (await site.ask("/")).text).groups())
     assert per_day == pytest.approx(size / 2, abs=1)
+
+
+async def test_the_overview_shows_labels_and_narrows_by_them_and_by_words(site):
+    teams = {"help": "support", "shop": "retail", "offers": "retail"}
+    await site.start(*(site.monitor(name=n, labels={"team": team}) for n, team in teams.items()))
+
+    async def names(path):
+        return re.findall(r'href="/monitors/(\w+)"><b>', (await site.ask(path)).body)
+
+    retail = (await site.ask("/")).link("retail")
+    assert await names(retail) == ["shop", "offers"]
+    assert await names(f"{retail}&q=SHO") == ["shop"]
+    assert await names("/?q=support") == ["help"]
+    assert (await site.ask("/?label.team=sales")).headline == "No monitor matches"
+    assert len((await site.ask(f"/api/monitors{retail[1:]}")).json["monitors"]) == 2
+    assert "team: retail" in (await site.ask("/monitors/shop")).text
+
+
+async def test_the_overview_gives_a_dead_monitors_error_and_a_failing_groups_name(site):
+    site.search.ranker = only({"q1", "q3"}, bad)
+    grouped = site.monitor(rules=[{"expect": "precision@3 >= 0.9", "by": "template"}])
+    await site.start(grouped, monitor_section(NOWHERE, name="dead"))
+    page = await site.ask("/")
+    assert re.search("20 of 20 queries failed: .*refused", page.text)
+    assert page.link("odd") == "/monitors/help?by=template&group=odd"
+    assert "even" not in page.text.split()
+
+
+async def test_a_past_run_keeps_the_verdict_of_a_rule_that_was_replaced(site):
+    await site.start(site.monitor(rules=["share(precision@3 < 0.5) <= 10%"]))
+    await site.run(bad)
+    await site.reload(site.monitor(rules=["mrr@10 >= 0.5"]))
+    await site.run(good)
+    kept = "Breach share(precision@3 < 0.5) no longer in the config 100.0% threshold 10%"
+    assert kept in (await site.ask("/runs/2")).text
+
+
+async def test_the_runs_of_a_monitor_that_cannot_be_loaded_say_so(site):
+    await site.start()
+    (site.folder / "bad.json").write_text("[{")
+    path = site.write(site.monitor(judgments="bad.json"), site.monitor(name="other"))
+    context = RequestContext(load_config(path, isolate=True), site.clock.now, {"run": "1"})
+    with pytest.raises(HttpError, match=r"help cannot be loaded: .*bad\.json"):
+        await site.daemon.db.read(run_view, context)
+
+
+@pytest.mark.parametrize("end", ["12:00", "12:00:35"])
+async def test_a_period_includes_the_whole_minute_or_second_that_ends_it(site, end):
+    await site.start()
+    site.clock.now += timedelta(seconds=30.4)
+    await site.run(good)
+    site.clock.now += timedelta(minutes=1)
+    await site.run(good)
+    path = f"/api/monitors/help?from=2030-01-07T{end}&to=2030-01-07T{end}"
+    found = [row["run_id"] for row in (await site.ask(path)).json["runs"]["rows"]]
+    assert found == ([2, 1] if end == "12:00" else [2])
+
+
+async def test_an_earlier_run_opens_without_a_grouping_that_it_did_not_have(site):
+    await site.start()
+    queries = json.loads((site.folder / "judgments.json").read_text())
+    (site.folder / "judgments.json").write_text(json.dumps([q | {"lang": "de"} for q in queries]))
+    await site.reload()
+    await site.run(good)
+    page = await site.ask("/runs/2?by=lang&group=de")
+    earlier = await site.ask(page.link("Earlier run"))
+    assert (earlier.status, "had no field lang" in earlier.text) == (200, True)
+    assert earlier.link("Later run") == "/runs/2?by=lang&group=de"

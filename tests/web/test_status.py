@@ -48,7 +48,8 @@ async def test_empty_answers_never_pass_whatever_the_rules(site, rules):
     await site.start(site.monitor(rules=rules))
     for site.search.ranker, status in ((good, "pass"), (empty, "unknown")):
         found = await statuses_everywhere(site)
-        assert found == dict.fromkeys(found, status)
+        badge = "no-rules" if status == "pass" and not rules else status
+        assert found == dict.fromkeys(found, status) | {"overview": badge, "report": badge}
     assert "Every answer is empty" in (await site.ask("/")).text
 
 
@@ -85,3 +86,10 @@ async def test_an_edited_monitor_is_unknown_until_it_has_run(site, edit):
 
     await site.run(good)
     assert (await site.ask("/api/monitors")).json["monitors"][0]["status"] == "pass"
+
+
+async def test_the_report_of_a_check_says_which_groups_its_figures_cover(site):
+    site.search.ranker = only({"q1", "q3"}, bad)
+    config = site.write(site.monitor(rules=[{"expect": "precision@3 >= 0.9", "by": "template"}]))
+    await asyncio.to_thread(command, "check", config, "--html", site.folder / "report.html")
+    assert "cover only <bdi>template=odd" in (site.folder / "report.html").read_text()

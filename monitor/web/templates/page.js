@@ -1,4 +1,5 @@
-// Shows a page's age, and reads charts by pointer, touch and keyboard. Pages work without it.
+// Shows a page's age, reloads the overview, and reads charts by pointer, touch and keyboard.
+// Pages work without it.
 "use strict";
 
 function showAge(notice) {
@@ -15,10 +16,35 @@ function showAge(notice) {
   setInterval(update, 5000);
 }
 
+// Rows change places between reloads, so a control is known by where it leads.
+function reloadKeepingFocus(meta) {
+  const key = (control) => control.href ?? `${control.tagName} ${control.form?.action}`;
+  const controls = [...document.querySelectorAll("a[href], button, summary, input[type=search]")];
+  const alike = (wanted) => controls.filter((control) => key(control) === wanted);
+  const search = document.querySelector("input[type=search]");
+  const folds = [...document.querySelectorAll("details")];
+  if (history.state) {
+    const { focused, place, typed, opened } = history.state;
+    history.replaceState(null, "");
+    if (search) search.value = typed ?? "";
+    folds.forEach((fold, at) => (fold.open = opened[at]));
+    const control = alike(focused)[place];
+    control?.focus({ preventScroll: true });
+    control?.setSelectionRange?.(typed.length, typed.length);
+  }
+  setTimeout(() => {
+    const focused = key(document.activeElement);
+    const place = alike(focused).indexOf(document.activeElement);
+    const opened = folds.map((fold) => fold.open);
+    history.replaceState({ focused, place, typed: search?.value, opened }, "");
+    location.reload();
+  }, 1000 * meta.content);
+}
+
 function makeReadable(figure) {
   const plot = figure.querySelector(".plot");
   const readout = figure.querySelector(".readout");
-  const [value, when, link] = readout.querySelectorAll("b, .when, a");
+  const [value, when, hint, link] = readout.querySelectorAll("b, .when, .hint, a");
   const readings = [...plot.querySelectorAll(".reading")];
   if (!readings.length) return;
   const labels = readings.map((reading) => reading.textContent.split("\n"));
@@ -26,19 +52,26 @@ function makeReadable(figure) {
   readings.forEach((reading) => reading.replaceChildren());
   let chosen = readings.length - 1;
 
+  // The link is always that of the chosen point. Pointing only previews another, as a mouse on
+  // its way to the link crosses other points.
+  const show = (at) => {
+    [value.textContent, when.textContent] = labels[at];
+    link.hidden = at !== chosen;
+    hint.hidden = at === chosen;
+  };
   const choose = (at) => {
     readings[chosen].classList.remove("chosen");
     chosen = Math.min(Math.max(at, 0), readings.length - 1);
     readings[chosen].classList.add("chosen");
     const { run, zoom } = readings[chosen].dataset;
-    [value.textContent, when.textContent] = labels[chosen];
     link.textContent = run ? "Open this run" : "Zoom in";
-    link.href = run ? figure.dataset.run + run : figure.dataset.zoom + zoom;
+    link.href = run ? figure.dataset.run.replace("{run}", run) : figure.dataset.zoom + zoom;
+    show(chosen);
   };
-  const point = (event) => {
+  const pointedAt = (event) => {
     const left = plot.getBoundingClientRect().right - plot.clientWidth;
     const x = (100 * (event.clientX - left)) / plot.clientWidth;
-    choose(starts.findLastIndex((start) => start <= x));
+    return Math.max(starts.findLastIndex((start) => start <= x), 0);
   };
   const press = (event) => {
     const targets = {
@@ -58,10 +91,12 @@ function makeReadable(figure) {
   choose(chosen);
   readout.hidden = false;
   plot.tabIndex = 0;
-  plot.addEventListener("pointerdown", point);
-  plot.addEventListener("pointermove", point);
+  plot.addEventListener("pointerdown", (event) => choose(pointedAt(event)));
+  plot.addEventListener("pointermove", (event) => (event.buttons ? choose : show)(pointedAt(event)));
+  plot.addEventListener("pointerleave", () => show(chosen));
   plot.addEventListener("keydown", press);
 }
 
 document.querySelectorAll(".age").forEach(showAge);
+document.querySelectorAll("meta[name=reload-seconds]").forEach(reloadKeepingFocus);
 document.querySelectorAll("figure[data-run]").forEach(makeReadable);

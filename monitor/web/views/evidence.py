@@ -11,7 +11,10 @@ from monitor.model.run import Run
 
 @dataclass(frozen=True)
 class Evidence:
-    """`titles` and `texts` are those of the documents and queries that the diagnosis names."""
+    """`titles` and `texts` are those of the documents and queries that the diagnosis names.
+
+    It is about the queries that `covers` names, or all.
+    """
 
     diagnosis: Diagnosis
     k: int | None
@@ -20,6 +23,7 @@ class Evidence:
     before_at: datetime | None
     after_at: datetime
     queries: Sequence[SideBySide]
+    covers: Sequence[str] = ()
 
 
 def gather_evidence(

@@ -54,6 +54,7 @@ class IncidentView:
     alert: Alert
     resolution: str
     began_at: datetime
+    recovered_at: datetime | None
     deploy: Deploy | None
     rules: Sequence[Firing]
     covers: Sequence[str]
@@ -152,6 +153,7 @@ def _outline(context: RequestContext, incident: Incident, standing: MonitorSumma
         alert=alert,
         resolution=incident.resolution,
         began_at=incident.began_at,
+        recovered_at=incident.recovered_at,
         deploy=incident.deploy,
         rules=incident.rules,
         covers=describe_coverage(incident.lead.covers),

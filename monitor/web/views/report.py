@@ -1,6 +1,7 @@
 """A run that has just been made, as `check --html` and the API's run call show it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from monitor.analysis.lookup import lead_measure
@@ -9,6 +10,7 @@ from monitor.config.models import Config, Monitor
 from monitor.model.cause import Cause
 from monitor.model.diagnosis import Diagnosis
 from monitor.model.errors import Problem
+from monitor.model.incident import describe_coverage
 from monitor.model.rule import Rule
 from monitor.model.run import RunResult
 from monitor.web.breakdown import (
@@ -69,7 +71,7 @@ def _evidence(result: RunResult) -> dict[str, Evidence]:
         measure = rule.expect.measure
         worst = [query.query_id for query in diagnosis.queries[:_QUERIES_SHOWN]]
         queries = side_by_side(None, run, measure, worst, lambda _: known)
-        found[rule.name] = gather_evidence(
-            diagnosis, measure.k, None, run, queries, lambda _: known
-        )
+        evidence = gather_evidence(diagnosis, measure.k, None, run, queries, lambda _: known)
+        covers = describe_coverage(result.faults[rule.key].covers)
+        found[rule.name] = replace(evidence, covers=covers)
     return found

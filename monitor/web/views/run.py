@@ -1,7 +1,7 @@
 """One stored run, however old: its verdicts then, its scores and its queries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -20,21 +20,26 @@ from monitor.store import history, runs
 from monitor.store.history import RunRange
 from monitor.store.runs import with_latencies
 from monitor.store.series import SCORES, series_ids
+from monitor.text import truncate
 from monitor.web.breakdown import QueryTable, ScoreBreakdown, query_table, score_breakdown
 from monitor.web.context import HttpError, RequestContext
-from monitor.web.figures import Unit, unit_of
+from monitor.web.figures import Unit, unit_of, unit_of_subject
 from monitor.web.summary import origin_notes
 
 _UNKNOWN = "No stored run has this id. `retention` may have deleted it."
 
 
 class PastVerdict(NamedTuple):
-    """How a rule stood on a run. Runs from before release 0.2 have no `threshold`."""
+    """How a rule stood on a run. Runs from before release 0.2 have no `threshold`.
 
-    rule: Rule
+    `rule` is None if the config no longer has it.
+    """
+
+    rule: Rule | None
     status: RuleStatus
     unit: Unit
     threshold: float | None
+    name: str
 
 
 @dataclass(frozen=True)
@@ -57,12 +62,19 @@ class RunView:
 
 def run_view(connection: Connection, context: RequestContext) -> RunView:
     run_id = context.number("run") or 0
+    name = history.monitor_of(connection, run_id) or ""
     # Other configs may share the database, under other passwords.
-    if not (monitor := context.find_monitor(history.monitor_of(connection, run_id) or "")):
+    if not (context.find_monitor(name) or context.is_broken(name)):
         raise HttpError(404, _UNKNOWN)
+    monitor = replace(context, params={"monitor": name}).monitor()
     archive, measure = Archive(connection, monitor), context.measure(monitor)
     result = stored_result(connection, monitor, archive.id, run_id)
     assert result is not None
+    notes, by = [*result.notes, *origin_notes(monitor)], context.params.get("by")
+    # Links keep the grouping from run to run, but fields come and go with the judgments.
+    if by and not any(by in query.fields for query in result.run.judgments.queries):
+        notes.append(f"The queries of this run had no field {truncate(by)}, so all are shown.")
+        context = replace(context, params={**context.params, "by": "", "group": ""})
     earlier = next((run.run_id for run in archive.recent(1, up_to=run_id - 1)), None)
     change = change_since(connection, archive.id, earlier, result, measure) if earlier else None
     return RunView(
@@ -72,7 +84,7 @@ def run_view(connection: Connection, context: RequestContext) -> RunView:
         earlier=earlier,
         later=history.run_after(connection, archive.id, run_id),
         queries=result.counts,
-        notes=[*result.notes, *origin_notes(monitor)],
+        notes=notes,
         event=history.events_in(connection, archive.id, RunRange(run_id, run_id)).get(run_id),
         rules=_verdicts(archive, run_id),
         measures={str(each): mean for each, mean in result.means.items()},
@@ -107,8 +119,14 @@ def change_since(
 def _verdicts(archive: Archive, run_id: int) -> list[PastVerdict]:
     verdicts = history.verdicts_at(archive.connection, archive.id, run_id)
     thresholds = history.thresholds_at(archive.connection, archive.id, run_id)
-    return [
-        PastVerdict(rule, verdicts[key], unit_of(rule.expect), thresholds[key])
+    found = [
+        PastVerdict(rule, verdicts.pop(key), unit_of(rule.expect), thresholds[key], rule.name)
         for rule in archive.monitor.rules
         if (key := archive.stored_keys[rule.key]) in verdicts
     ]
+    for key, status in verdicts.items():
+        # A key that another rule has taken since is stored with a tilde after it.
+        name, record = key.partition(":")[2].partition("~")[0], archive.state.rules.get(key)
+        unit = unit_of_subject(record.subject if record else name)
+        found.append(PastVerdict(None, status, unit, thresholds[key], name))
+    return found
