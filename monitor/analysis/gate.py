@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.diagnosis.hits import judged_by_text, relevant_hits
-from monitor.diagnosis.ranks import overlap
 from monitor.model.answer import Answer, Outcome
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments
@@ -104,6 +103,10 @@ def find_breakage(
     unlikely = _is_unlikely([chances[query] for query in broken], list(chances.values()))
     overlaps = {query: overlap(old.keys, new.keys) for query, (old, new) in tops.items()}
     return Breakage(k, tuple(broken), tuple(fixed), unlikely, overlaps)
+
+
+def overlap(old: Sequence[str], new: Sequence[str]) -> float:
+    return len(set(old) & set(new)) / max(len(set(old)), len(set(new)), 1) if old or new else 1.0
 
 
 def _first_page(measures: Sequence[Measure]) -> Measure:

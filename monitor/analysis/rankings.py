@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from math import isnan, nan
 
-from monitor.diagnosis.hits import judged_by_text, relevant_hits
-from monitor.diagnosis.ranks import RankChanges, ranks
+from monitor.diagnosis.hits import judged_by_text, missed, ranks, relevant_hits
 from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Document, Query, is_relevant
 from monitor.model.measure import Measure
@@ -117,10 +116,10 @@ class _QueryRankings:
         self._by_text = judged_by_text(after.judgments, query.id, measure)
         self._depth = min(max(measure.k or 0, _FEWEST_HITS), _MOST_HITS)
         old, new = self._answer(self._before).ids, self._answer(after).ids
-        self._ranks = RankChanges(old, new, self._grades.get)
+        self._was, self._now = ranks(old), ranks(new)
         answered = self._answer(after).outcome is Outcome.OK
-        relevant = after.judgments.relevant(query.id) if answered and not self._by_text else ()
-        self._missed = self._ranks.missed(relevant, measure.k)
+        outside = missed(after.judgments, query.id, self._was, self._now, measure.k)
+        self._missed = outside if answered and not self._by_text else []
         shown = {*old[: self._depth], *new[: self._depth], *self._missed[:_MOST_MISSED]}
         self._titles = {doc: document.title for doc, document in find(shown).items()}
 
@@ -130,9 +129,9 @@ class _QueryRankings:
             for stage, answers in self._after.answers.items()
             if stage != self._measure.stage
         }
-        missed = (
+        lacking = (
             Missed(
-                **vars(self._hit(doc, self._ranks.after.get(doc), self._ranks.before)),
+                **vars(self._hit(doc, self._now.get(doc), self._was)),
                 stage_ranks={stage: at[doc] for stage, at in others.items() if doc in at},
             )
             for doc in self._missed[:_MOST_MISSED]
@@ -142,7 +141,7 @@ class _QueryRankings:
             self._query.text,
             self._ranking(self._before, self._after) if self._before else None,
             self._ranking(self._after, self._before),
-            tuple(missed),
+            tuple(lacking),
             len(self._missed),
             bool(self._grades) or self._query.id in self._after.judgments.passages,
         )

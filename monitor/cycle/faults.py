@@ -3,8 +3,10 @@
 import logging
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from monitor.cycle.baselines import baselines_after, comparable
 from monitor.diagnosis.diagnose import diagnose
@@ -14,7 +16,7 @@ from monitor.model.cause import Cause, Onset
 from monitor.model.diagnosis import Diagnosis
 from monitor.model.incident import Coverage, Fault
 from monitor.model.judgments import Judgments
-from monitor.model.measure import FINAL, LATENCY, Measure
+from monitor.model.measure import FINAL, LATENCY, Floats, Measure
 from monitor.model.rule import SEVERITIES, Rule, RuleStatus, Verdict
 from monitor.model.run import History, Run, RunResult
 from monitor.slo.groups import matches
@@ -168,18 +170,19 @@ class _FaultFinder:
             dict.fromkeys(rule.expect.measure for rule in self._rules),
             key=lambda measure: measure.stage != FINAL,
         )
-        losses = {
-            measure: RunPair(good, self._run, measure, None, ()).losses
+        pairs = {
+            measure: RunPair(good, self._run, measure)
             for measure in measures
             if measure.needs_judgments and comparable(good, measure)
         }
-        telling = [m for m in losses if m in breached or _is_clear(losses[m])]
-        measure = max(telling, key=lambda one: _net_worse(losses[one]), default=breached[0])
+        telling = [m for m in pairs if m in breached or _is_clear(pairs[m].losses)]
+        measure = max(telling, key=lambda one: _net_worse(pairs[one].losses), default=breached[0])
         covers = coverage_of(shared)
-        inside = set(covered_queries(covers, self._run.judgments) or ())
-        outside = {q: loss for q, loss in losses.get(measure, {}).items() if q not in inside}
-        is_wider = _is_clear(outside) and _net_worse(outside) > 1
-        return measure, () if is_wider else covers
+        if not covers or measure not in pairs:
+            return measure, covers
+        inside = covered_queries(covers, self._run.judgments) or []
+        outside = pairs[measure].losses[~np.isin(pairs[measure].query_ids, inside)]
+        return measure, () if _is_clear(outside) and _net_worse(outside) > 1 else covers
 
     def _diagnosis(self, good: Run | None, measure: Measure, covers: Coverage) -> Diagnosis | None:
         key = repr((good and good.run_id, measure, covers))
@@ -198,11 +201,11 @@ def _place(run_id: int) -> float:
     return run_id or math.inf
 
 
-def _net_worse(losses: Mapping[str, float]) -> int:
-    return sum((loss > 0) - (loss < 0) for loss in losses.values())
+def _net_worse(losses: Floats) -> int:
+    return int(np.sign(losses).sum())
 
 
-def _is_clear(losses: Mapping[str, float]) -> bool:
+def _is_clear(losses: Floats) -> bool:
     """Whether the queries moved only down, or further down than chance would take them."""
-    net, moved = _net_worse(losses), sum(map(bool, losses.values()))
+    net, moved = _net_worse(losses), np.count_nonzero(losses)
     return net > 0 and (net == moved or net > 2 * math.sqrt(moved))

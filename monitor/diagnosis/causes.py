@@ -1,358 +1,462 @@
-"""The likeliest cause of a loss between two runs: the change that explains most of it."""
+"""The causes of a loss between two runs, as a table. The first row that gives a sentence wins."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable
 from statistics import fmean
 
-from monitor.comparison.ranking import FULL_ANSWER
-from monitor.diagnosis.changes import AnswerFaults
-from monitor.diagnosis.details import UnjudgedResults
-from monitor.diagnosis.documents import DocumentChanges, Loss
-from monitor.diagnosis.ranks import overlap
-from monitor.diagnosis.requests import some_requests
-from monitor.diagnosis.run_pair import MOST, NamedCause, RunPair
-from monitor.diagnosis.texts import changed_text, missing_text
-from monitor.model.cause import Cause
-from monitor.model.measure import OVERLAP
-from monitor.text import counted, listed, truncate
+import numpy as np
 
-_THIN = (Cause.EMPTY_ANSWERS, Cause.SHORT_ANSWERS)
-_BROKEN = (Cause.IDS_CHANGED, Cause.CROSSED_ANSWERS, *_THIN)
-# A change is wide when the average answer lost this share of its results.
-_WIDE_CHANGE = 0.2
+from monitor.comparison import gauges
+from monitor.comparison.ranking import ABSENT, FULL_ANSWER, NOTHING
+from monitor.diagnosis import details
+from monitor.diagnosis.run_pair import MOST, RunPair, excerpt
+from monitor.diagnosis.stages import buried_by_reranker, lost_by_earlier_stage
+from monitor.model.cause import Cause
+from monitor.model.rule import Statistic
+from monitor.scoring.index import Flags
+from monitor.scoring.text import count_words, letters
+from monitor.text import counted, has_words, listed, truncate
+
+# A cause, and a function that gives the sentence for it, or "" if it does not fit.
+Row = tuple[Cause, Callable[[RunPair], str]]
+
 # One document is blamed only if it hurt this many queries. For fewer, that is ordinary churn.
 _MANY_QUERIES = 3
-_NEARLY_ALL = 0.9
 # A fault is one of a few queries up to this share of them.
 _FEW = 0.25
+# The other answers are much as they were while they lose less than this share of their results.
+_MUCH_THE_SAME = 0.2
+# Results have kept their order unless this share more of their pairs than usual changed places.
+_IN_ORDER = 0.03
+# A stretch of so many letters, found in the old answer, shows that a chunk holds old text.
+_PROBE = 30
+_ID_PARTS = re.compile(r"[^\W\d_]+|\d+")
 
 
-@dataclass(frozen=True)
-class LossEvidence:
-    """All that is known of a loss between two runs, each part worked out when first asked for."""
-
-    pair: RunPair
-    unjudged: UnjudgedResults
-    unstable: Sequence[str]
-
-    @cached_property
-    def faults(self) -> AnswerFaults:
-        return AnswerFaults(self.pair)
-
-    @cached_property
-    def documents(self) -> DocumentChanges:
-        return DocumentChanges(self.pair, self.faults.queries[None])
-
-    @cached_property
-    def loss(self) -> Loss:
-        return Loss(self.pair.losses)
-
-    @cached_property
-    def drops(self) -> dict[str, float]:
-        """By query, how much more of its results than usual it lost."""
-        pair = self.pair
-        return dict(zip(pair.query_ids, pair.drops(pair.after).tolist(), strict=True))
-
-
-def explain_change(evidence: LossEvidence) -> NamedCause:
-    """Tries the causes from the most specific to the least."""
-    pair, total = evidence.pair, evidence.loss.total
-    if found := missing_text(pair) or _some_requests(evidence):
-        return found
-    broken = _broken_answers(evidence)
-    # Where ids are judged, new ids are what lost the score, whatever happened to the text.
-    if broken and pair.scored and not pair.judgments.by_text:
-        return broken
-    if found := changed_text(pair) or broken or _shrunken_index(evidence):
-        return found
-    if not pair.scored:
-        return _unscored_change(evidence)
-    changed = [query for query, loss in pair.losses.items() if loss]
-    if evidence.unstable and _is_only_instability(evidence, changed):
-        return NamedCause(
-            Cause.UNSTABLE_QUERIES,
-            f"Results flip to and fro between runs for {pair.of_all(len(evidence.unstable))}, "
-            "as when replicas order ties differently.",
-        )
-    if total <= 0:
-        worse = len(evidence.loss.worse)
-        return NamedCause(
-            Cause.NO_LOSS,
-            f"{pair.measure} has not fallen: {counted(worse, 'query')} got worse "
-            f"and {len(changed) - worse:,} better.",
-        )
-    return _one_document(evidence) or _broken_queries(evidence) or _largest_change(evidence)
-
-
-def _some_requests(evidence: LossEvidence) -> NamedCause | None:
-    """Noisy answers can look like a bad pod, but a pod does not lose the same documents twice."""
-    found, documents = some_requests(evidence.pair), evidence.documents
-    return None if found and documents.are_gone and documents.share_gone_earlier > MOST else found
-
-
-def _broken_answers(evidence: LossEvidence) -> NamedCause | None:
-    pair, queries = evidence.pair, evidence.faults.queries
-    cause = max(_BROKEN, key=lambda c: (pair.loss_of(queries[c]), len(queries[c])))
-    broken = queries[cause]
-    if not broken:
-        return None
-    # Answers that share nothing with their past are crossed too, if most such answers are.
-    different = queries[Cause.DIFFERENT_RESULTS]
-    rest = [*queries[None], *(different if len(different) > len(broken) else ())]
-    others = Loss({query: pair.losses[query] for query in rest})
-    # Any loss of documents empties some of the shortest answers.
-    full = any(len(pair.old_ranking(query)) >= FULL_ANSWER for query in broken)
-    if not full and evidence.documents.index_shrank:
-        return None
-    loss, is_pattern = pair.loss_of(broken), len(broken) > 1
-    doubt = 2 * others.error if is_pattern and not evidence.documents.index_shrank else 0
-    # Several broken answers are a fault even where they had scored nothing.
-    if loss < max(others.total - doubt, 0) or not (loss or is_pattern):
-        return None
-    if pair.scored and evidence.documents.are_gone and loss < evidence.documents.leaving.total:
-        return None
-    if pair.scored and not is_pattern and _broken_queries(evidence):
-        return None
-    # Where all answers changed, as when a hybrid search loses a leg, a few thin ones are no cause.
-    unbroken = [evidence.drops[query] for query in evidence.drops.keys() - broken]
-    if cause in _THIN and len(unbroken) > len(broken) and fmean(unbroken) > _WIDE_CHANGE:
-        return None
-    return NamedCause(cause, _broken_sentence(evidence, cause, broken))
-
-
-def _broken_sentence(evidence: LossEvidence, cause: Cause, broken: Sequence[str]) -> str:
-    pair, some = evidence.pair, evidence.pair.of_all(len(broken))
-    if cause is Cause.EMPTY_ANSWERS:
-        return f"Answers went empty for {some}."
-    if cause is Cause.CROSSED_ANSWERS:
-        return (
-            f"Answers are crossed: at least {some} now get the results of another query, "
-            "as from a wrong cache key."
-        )
-    if cause is Cause.SHORT_ANSWERS:
-        was = fmean(len(pair.old_ranking(query)) for query in broken)
-        now = fmean(len(pair.ranking(query)) for query in broken)
-        return f"Answers got short for {some}: from {was:.3g} results on average to {now:.3g}."
-    worst = max(broken, key=pair.losses.__getitem__)
-    old, new = pair.old_ranking(worst), pair.ranking(worst)
+def _judgments_changed(pair: RunPair) -> str:
+    """The edit moved the mean further than the answers did, and not the other way."""
+    edits, by_answers = details.judgment_change(pair), float(pair.losses.mean())
+    if edits is None or abs(edits.effect) <= abs(by_answers):
+        return ""
+    helped = (edits.effect > 0) != pair.wants_low
+    if helped and (by_answers > 0 or _has_regressed(pair)):
+        return ""
     return (
-        f"The ids no longer match for {some}, as after a re-index or a re-chunk: "
-        f"{listed([doc for doc in new if doc not in old][:2])} came back "
-        f"in place of {listed([doc for doc in old if doc not in new][:2])}."
+        f"The judgments changed ({details.describe_edits(edits)}), which alone moves "
+        f"{pair.measure} by {edits.effect:+.3g}."
     )
 
 
-def _is_only_instability(evidence: LossEvidence, changed: Sequence[str]) -> bool:
-    unstable, losses = set(evidence.unstable), evidence.pair.losses
-    others = Loss({query: losses[query] for query in changed if query not in unstable})
-    if evidence.loss.total <= 0:
-        return bool(changed) and not others.by_query
-    return others.total < (1 - MOST) * evidence.loss.total
-
-
-def _shrunken_index(evidence: LossEvidence) -> NamedCause | None:
-    pair, documents = evidence.pair, evidence.documents
-    if not documents.are_gone or (pair.scored and not any(documents.gone_queries.values())):
-        return None
-    is_narrow = sum(map(bool, documents.gone.values())) <= _FEW * len(pair.query_ids)
-    is_confirmed = documents.cross_check.confirmed >= _MANY_QUERIES
-    if pair.scored and is_narrow and not is_confirmed and _broken_queries(evidence):
-        return None
-    explained = documents.leaving.total if pair.scored else pair.loss_of(documents.gone)
-    return _documents_gone(evidence) if _different_loss(evidence) <= max(explained, 0) else None
-
-
-def _different_loss(evidence: LossEvidence) -> float:
-    return evidence.pair.loss_of(evidence.faults.queries[Cause.DIFFERENT_RESULTS])
-
-
-def _documents_gone(evidence: LossEvidence) -> NamedCause:
-    documents = evidence.documents
-    gone = documents.gone_queries
-    named = sorted((doc for doc in gone if gone[doc]), key=lambda doc: -len(gone[doc]))
-    are = "is" if len(gone) == 1 else "are"
-    text = f"{counted(len(gone), 'document')} {are} gone from every result"
-    if named and len(gone) > 1 and evidence.pair.scored:
-        text += f", {len(named):,} of them relevant"
-    text += (
-        f" ({listed(list(map(evidence.pair.label, named[:3])), total=len(named))})" if named else ""
-    )
-    text += ", as after a lost shard or a failed ingest." if documents.are_gone else "."
-    return NamedCause(Cause.DOCUMENTS_GONE, text)
-
-
-def _documents_left(evidence: LossEvidence) -> NamedCause:
-    """Documents left and the rest kept their order, which does not show that they are gone."""
-    documents = evidence.documents
-    # Judgments show that a few lost documents matter. Without them another answer must agree.
-    if documents.may_be_gone and (evidence.pair.scored or documents.cross_check.confirmed):
-        return _documents_gone(evidence)
-    queries = sum(map(bool, documents.left.values()))
-    left, found = len(set().union(*documents.left.values())), documents.cross_check.found
-    elsewhere = f" Other queries still find {found:,} of them." if found else ""
-    return NamedCause(
-        Cause.DOCUMENTS_MISSED,
-        f"{evidence.pair.of_all(queries)} no longer find {counted(left, 'document')} that they "
-        f"did, and keep the rest in order, as after a narrower search or a new filter."
-        f"{elsewhere}",
+def unwanted_documents(pair: RunPair) -> str:
+    """Under a `<=` rule, the judged documents are those that should not come back."""
+    if not (pair.wants_low and pair.scored and pair.losses.sum() > 0):
+        return ""
+    hits = (hit for query in pair.worse for hit in pair.top(pair.after, query).values())
+    docs = list(dict.fromkeys(hit.doc_id for hit in hits if hit.relevant))
+    return (
+        f"Judged documents, which the rule limits, come back for {pair.of_all(len(pair.worse))}"
+        f"{f' ({listed(docs)})' if docs else ''}."
     )
 
 
-def _broken_queries(evidence: LossEvidence) -> NamedCause | None:
+def blank_text(pair: RunPair) -> str:
+    """Many more hits have no text than in the earlier run."""
+    was, now = (
+        np.array([sum(not has_words(t) for t in pair.answer(run, q).texts) for q in pair.query_ids])
+        for run in (pair.before, pair.after)
+    )
+    if now.sum() <= 2 * was.sum():
+        return ""
+    hits = int(pair.lengths.sum())
+    if 10 * now.sum() < hits and not (pair.before and pair.explains(now > was)):
+        return ""
+    return (
+        f"The text is missing from {now.sum():,} of {counted(hits, 'result')}, "
+        f"in {pair.of_all((now > was).sum())}."
+    )
+
+
+def _cut_text(pair: RunPair) -> str:
+    cut = -gauges.texts(pair.change)(pair.change.after[-1])
+    if cut.sum() < 2 or not pair.explains(cut > 0):
+        return ""
+    was, now = _words(pair, pair.named(cut > 0))
+    return (
+        f"The text of {counted(int(cut.sum()), 'result')} is cut off, in "
+        f"{pair.of_all((cut > 0).sum())}: from {was:,.0f} words a result to {now:,.0f}."
+    )
+
+
+def _some_requests(pair: RunPair) -> str:
+    share, what = details.bad_requests(pair)
+    if not share:
+        return ""
+    return (
+        f"About {share:.0%} of requests {what}, for other queries in each run, "
+        "as from one bad pod or a canary."
+    )
+
+
+def _ids_changed(pair: RunPair) -> str:
+    """Ids that were never seen make up most answers, or are variants of the ids that left."""
+    if pair.view.by_text:
+        return ""
+    change = pair.change
+    unseen = change.entered & ~np.isin(change.new, change.before[-1].docs)
+    stages = pair.before.answers.values() if pair.before and unseen.any() else ()
+    seen = (answer.ids for answers in stages for answer in answers.values())
+    known = set().union(*pair.judgments.grades.values(), *seen)
+    renamed, all_new = np.zeros((2, change.size), np.bool_)
+    for at in np.flatnonzero(unseen.any(axis=0) & change.left.any(axis=0)).tolist():
+        new = [doc for doc in _ids(pair.new_hits[at], unseen[:, at]) if doc not in known]
+        old = _ids(pair.old_hits[at], change.left[:, at])
+        all_new[at], renamed[at] = len(new) == change.lengths[1][at], _any_resemble(old, new)
+    if 2 * (renamed | all_new).sum() > np.count_nonzero(change.lengths[1]):
+        renamed |= all_new
+    if not pair.explains(renamed) or not _others_held(pair, renamed):
+        return ""
+    worst = int(np.where(renamed, pair.losses, -np.inf).argmax())
+    return (
+        f"The ids no longer match for {pair.of_all(renamed.sum())}, as after a re-index or a "
+        f"re-chunk: {listed(_ids(pair.new_hits[worst], unseen[:, worst])[:2])} came back "
+        f"in place of {listed(_ids(pair.old_hits[worst], change.left[:, worst])[:2])}."
+    )
+
+
+def _chunks_changed(pair: RunPair) -> str:
+    """Most hits of some answers are new texts that hold a part of the old ones."""
+    if not pair.change.after[-1].has_text:
+        return ""
+    known = {text for query in pair.query_ids for text in pair.answer(pair.before, query).texts}
+
+    def is_split_anew(query: str) -> bool:
+        old, new = (pair.answer(run, query).texts for run in (pair.before, pair.after))
+        fresh = [letters(text) for text in new if text not in known]
+        had = list(map(letters, old)) if fresh else []
+        parts = sum(text not in had and any(_overlap(text, one) for one in had) for text in fresh)
+        return parts > len(new) - len(fresh)
+
+    split = np.array(list(map(is_split_anew, pair.query_ids)))
+    if not pair.explains(split):
+        return ""
+    was, now = _words(pair, pair.named(split))
+    return (
+        f"The chunks changed for {pair.of_all(split.sum())}: "
+        f"from {was:,.0f} words each on average to {now:,.0f}."
+    )
+
+
+def _crossed_answers(pair: RunPair) -> str:
+    """Answers that share next to nothing with their past are much like another query's."""
+    change = pair.change
+    suspects = (change.overlaps <= _MUCH_THE_SAME) & (change.lengths[1] >= FULL_ANSWER)
+    crossed, owners = np.zeros_like(suspects), defaultdict(list)
+    for owner, docs in enumerate(change.before[-1].docs.T.tolist() if suspects.any() else ()):
+        for doc in set(docs) - {NOTHING}:
+            owners[doc].append(owner)
+    for at in np.flatnonzero(suspects).tolist():
+        # A filler that pads many answers says nothing about whose answer this is.
+        found = (owners[doc] for doc in change.new[:, at].tolist() if len(owners[doc]) < 50)
+        votes = Counter(owner for some in found for owner in some)
+        crossed[at] = 3 * max(votes.values(), default=0) >= 2 * change.lengths[1][at]
+    if 2 * crossed.sum() < suspects.sum() or not _broke_alone(pair, pair.drops > MOST, crossed):
+        return ""
+    return (
+        f"Answers are crossed: at least {pair.of_all(crossed.sum())} now get the results of "
+        "another query, as from a wrong cache key."
+    )
+
+
+def _empty_answers(pair: RunPair) -> str:
+    old, new = pair.change.lengths
+    empty = (old > 0) & (new == 0)
+    if not _broke_alone(pair, empty, empty):
+        return ""
+    if empty.sum() == 1 and (_queries_broken(pair) or _lost_elsewhere(pair, *pair.named(empty))):
+        return ""
+    return f"Answers went empty for {pair.of_all(empty.sum())}."
+
+
+def _short_answers(pair: RunPair) -> str:
+    """Answers stop early. Where documents leave the index, the rest close up instead."""
+    was = np.array([len(pair.answer(pair.before, query).keys) for query in pair.query_ids])
+    lost_places = np.minimum(was, pair.measure.k or was) - pair.lengths
+    cut = (lost_places > 1) & (pair.lengths > 0) & (pair.change.sources[0] != ABSENT)
+    short = cut & (2 * pair.change.vanished.sum(axis=0) < lost_places)
+    if not _broke_alone(pair, short, short):
+        return ""
+    return (
+        f"Answers got short for {pair.of_all(short.sum())}: "
+        f"from {was[short].mean():.3g} results on average to {pair.lengths[short].mean():.3g}."
+    )
+
+
+def _unstable_queries(pair: RunPair) -> str:
+    unstable = details.unstable_queries(pair)
+    moved, total = pair.losses != 0, pair.losses.sum()
+    if not (moved & unstable).any() or _documents_left(pair):
+        return ""
+    if (moved & ~unstable).any() and not 0 < MOST * total <= pair.losses[unstable].sum():
+        return ""
+    return (
+        f"Results flip to and fro between runs for {pair.of_all(unstable.sum())}, "
+        "as when replicas order ties differently."
+    )
+
+
+def _no_loss(pair: RunPair) -> str:
+    """A regression rule sees more than the mean, so its breach always has another cause."""
+    if _has_regressed(pair):
+        return ""
+    if not pair.scored:
+        is_same = not (pair.change.changed.any() or pair.losses.any())
+        return "Every query has the same results as before." if is_same else ""
+    if pair.losses.sum() > 0 or (_documents_left(pair) and any(pair.gone.values())):
+        return ""
+    return (
+        f"{pair.measure} has not {'risen' if pair.wants_low else 'fallen'}: "
+        f"{counted(len(pair.worse), 'query')} got worse and {(pair.losses < 0).sum():,} better."
+    )
+
+
+def _one_document_on_top(pair: RunPair) -> str:
+    change = pair.change
+    firsts = Counter(change.new[0][change.entered[0]].tolist())
+    for doc, count in firsts.most_common(1):
+        topped = change.entered[0] & (change.new[0] == doc)
+        if count >= max(_MANY_QUERIES, MOST * firsts.total()) and pair.explains(topped):
+            name = _name(*pair.new_hits[int(topped.argmax())][0])
+            return f"The document {name} now comes first for {pair.of_all(count)}."
+    return ""
+
+
+def _one_document_left(pair: RunPair) -> str:
+    losses = dict(zip(pair.query_ids, pair.losses.clip(0).tolist(), strict=True))
+    for hit, queries in pair.left.items() if pair.scored else ():
+        hurt = [losses[query] for query in queries if losses[query]]
+        if len(hurt) >= _MANY_QUERIES and sum(hurt) >= MOST * sum(losses.values()):
+            return (
+                f"One document is behind most of the loss: {_name(*hit)} has left the top "
+                f"results of {pair.of_all(len(hurt))}."
+            )
+    return ""
+
+
+def _queries_broken(pair: RunPair) -> str:
     """A few queries lost all that was relevant, and the other answers are much as they were."""
-    pair = evidence.pair
-
-    def works(query: str, ranking: Sequence[str]) -> bool:
-        return any(pair.is_relevant(query, doc) for doc in ranking[: pair.measure.k])
-
-    broken = {
-        query
-        for query in evidence.loss.worse
-        if works(query, pair.old_ranking(query)) and not works(query, pair.ranking(query))
-    }
-    drops = evidence.drops
-    others = Loss({query: drop for query, drop in drops.items() if query not in broken})
-    if (
-        not 1 < len(broken) <= _FEW * len(drops)
-        or pair.loss_of(broken) < MOST * evidence.loss.total
-    ):
-        return None
-    if others.total > max(2 * others.error, sum(drops[query] for query in broken)):
-        return None
-    worst = sorted(broken, key=lambda query: (-pair.losses[query], query))
-    texts = [f'"{truncate(pair.judgments.query(query).text or query, 40)}"' for query in worst]
-    return NamedCause(
-        Cause.QUERIES_BROKEN,
+    dead = gauges.dead(pair.change)
+    if not 1 < dead.sum() <= _FEW * pair.change.size or not pair.explains(dead):
+        return ""
+    others = pair.drops[~dead]
+    if others.sum() > max(2 * np.linalg.norm(others), pair.drops[dead].sum()):
+        return ""
+    broken = set(pair.named(dead))
+    texts = [pair.judgments.query(query).text or query for query in pair.worse if query in broken]
+    quoted = [f'"{truncate(text, 40)}"' for text in texts]
+    return (
         f"{pair.of_all(len(broken))} that worked have nothing relevant left at the top "
-        f"({listed(texts)}); the others are much as they were.",
+        f"({listed(quoted)}); the others are much as they were."
     )
 
 
-def _unscored_change(evidence: LossEvidence) -> NamedCause:
-    """Says what changed, and not whether for the better."""
-    pair, documents = evidence.pair, evidence.documents
-    changed = [q for q in pair.query_ids if pair.old_ranking(q) != pair.ranking(q)]
-    if found := _one_document_on_top(pair, changed):
-        return found
+def _documents_gone(pair: RunPair) -> str:
+    """A document that is not in the index leaves every answer that held it."""
+    gone, found = pair.gone, len(pair.left) - len(pair.gone)
+    confirmed = sum(len(pair.left[hit]) - 1 for hit in gone)
+    if not gone or 2 * found > confirmed + _usually_found(pair) or not _documents_left(pair):
+        return ""
+    # An index loses from all answers alike. A search that goes astray takes many from a few.
+    counts = pair.steady.left.sum(axis=0)
+    if confirmed <= found and counts.var() > 2 * counts.mean():
+        return ""
+    named = [_name(*hit) for hit in sorted(gone, key=lambda hit: -len(gone[hit])) if gone[hit]]
+    text = f"{counted(len(gone), 'document')} {'is' if len(gone) == 1 else 'are'} gone"
+    text += " from every result"
+    if named and len(gone) > 1 and pair.scored:
+        text += f", {len(named):,} of them relevant"
+    text += f" ({listed(named)})" if named else ""
+    return f"{text}, as after a lost shard or a failed ingest." if len(gone) > 5 else f"{text}."
+
+
+def _documents_missed(pair: RunPair) -> str:
+    if not _documents_left(pair):
+        return ""
+    queries = {query for some in pair.left.values() for query in some}
+    found = len(pair.left) - len(pair.gone)
+    return (
+        f"{pair.of_all(len(queries))} no longer find {counted(len(pair.left), 'document')} that "
+        "they did, and keep the rest in order, as after a narrower search or a new filter."
+        f"{f' Other queries still find {found:,} of them.' if found else ''}"
+    )
+
+
+def _unjudged_on_top(pair: RunPair) -> str:
+    """Unjudged documents came in above the rest, which kept their order."""
+    unjudged = details.unjudged_results(pair)
+    pushed = pair.change.arrived.any(axis=0) & ~pair.change.vanished.any(axis=0)
+    pushed &= np.array([query in unjudged for query in pair.query_ids])
+    if not _kept_order(pair) or pair.losses[pushed].sum() <= MOST * max(pair.losses.sum(), 0):
+        return ""
+    docs = Counter(doc for docs in unjudged.values() for doc in docs)
+    return (
+        f"New unjudged documents rank above relevant ones for {pair.of_all(pushed.sum())} "
+        f"({listed([doc for doc, _ in docs.most_common()])}); if they are relevant, "
+        f"{pair.measure} is {details.best_case(pair, unjudged):.3g}."
+    )
+
+
+def _worse_order(pair: RunPair) -> str:
+    if not (pair.scored and pair.worse):
+        return ""
+    kept = _share_kept(pair, pair.worse)
+    if kept < MOST:
+        return ""
+    return (
+        f"Mostly the same documents come in a worse order: {pair.of_all(len(pair.worse))} rank "
+        f"relevant ones lower, and keep {kept:.0%} of their results."
+    )
+
+
+def _reordered(pair: RunPair) -> str:
+    changed = pair.named(pair.change.changed)
+    if not changed or _share_kept(pair, changed) <= 0.9:
+        return ""
+    return f"Mostly the same documents come in another order for {pair.of_all(len(changed))}."
+
+
+def _different_results(pair: RunPair) -> str:
+    changed = pair.named(pair.change.changed)
     if not changed:
-        return _same_results(pair)
-    if documents.left_in_order:
-        return _documents_left(evidence)
-    kept = fmean(overlap(pair.old_ranking(query), pair.ranking(query)) for query in changed)
-    some = pair.of_all(len(changed))
-    if kept > _NEARLY_ALL:
-        return NamedCause(Cause.REORDERED, f"The same documents come in another order for {some}.")
-    return NamedCause(
-        Cause.DIFFERENT_RESULTS,
-        f"Results changed for {some}, which keep {kept:.0%} of what they had. "
-        "Without judgments, this may be for better or for worse.",
+        return ""
+    text = f"Results changed for {pair.of_all(len(changed))}, which keep "
+    text += f"{_share_kept(pair, changed):.0%} of what they had"
+    if pair.scored:
+        return f"{text}, as after a change of ranker, analyser, model or filter."
+    return f"{text}. Without judgments, this may be for better or for worse."
+
+
+def _unclear(pair: RunPair) -> str:
+    if not pair.worse:
+        return "The cause is not clear: other runs show the change, and this one does not."
+    return (
+        f"The cause is not clear: {pair.measure} moved for {pair.of_all(len(pair.worse))}, "
+        "though their first results are the same."
     )
 
 
-def _one_document_on_top(pair: RunPair, changed: Sequence[str]) -> NamedCause | None:
-    firsts = ((pair.ranking(query)[:1], pair.old_ranking(query)) for query in changed)
-    new = Counter(doc for first, old in firsts for doc in first if doc not in old)
-    for doc, count in new.most_common(1):
-        if count >= max(_MANY_QUERIES, MOST * new.total()):
-            text = f"One document, {pair.label(doc)}, now comes first for {pair.of_all(count)}."
-            return NamedCause(Cause.ONE_DOCUMENT, text)
-    return None
+# From the most specific to the least. The last row always fits.
+CAUSES: tuple[Row, ...] = (
+    (Cause.JUDGMENTS_CHANGED, _judgments_changed),
+    (Cause.FLAGGED_HITS, unwanted_documents),
+    (Cause.TEXT_MISSING, blank_text),
+    (Cause.SOME_REQUESTS, _some_requests),
+    (Cause.IDS_CHANGED, _ids_changed),
+    (Cause.TEXT_MISSING, _cut_text),
+    (Cause.CHUNKS_CHANGED, _chunks_changed),
+    (Cause.CROSSED_ANSWERS, _crossed_answers),
+    (Cause.EMPTY_ANSWERS, _empty_answers),
+    (Cause.SHORT_ANSWERS, _short_answers),
+    (Cause.UNSTABLE_QUERIES, _unstable_queries),
+    (Cause.NO_LOSS, _no_loss),
+    (Cause.ONE_DOCUMENT, _one_document_on_top),
+    (Cause.ONE_DOCUMENT, _one_document_left),
+    (Cause.QUERIES_BROKEN, _queries_broken),
+    (Cause.DOCUMENTS_GONE, _documents_gone),
+    (Cause.RERANKER_BURIED, buried_by_reranker),
+    (Cause.UNJUDGED_ON_TOP, _unjudged_on_top),
+    (Cause.CANDIDATES_LOST, lost_by_earlier_stage),
+    (Cause.DOCUMENTS_MISSED, _documents_missed),
+    (Cause.WORSE_ORDER, _worse_order),
+    (Cause.REORDERED, _reordered),
+    (Cause.DIFFERENT_RESULTS, _different_results),
+    (Cause.UNKNOWN, _unclear),
+)
 
 
-def _same_results(pair: RunPair) -> NamedCause:
-    if pair.measure.kind != OVERLAP and (moved := sum(map(bool, pair.losses.values()))):
-        text = f"The results are the same, but their text changed for {pair.of_all(moved)}."
-        return NamedCause(Cause.CHUNKS_CHANGED, text)
-    return NamedCause(Cause.NO_LOSS, "Every query has the same results as before.")
+def _has_regressed(pair: RunPair) -> bool:
+    return pair.expect is not None and pair.expect.statistic is Statistic.NO_REGRESSION
 
 
-def _one_document(evidence: LossEvidence) -> NamedCause | None:
-    pair, gone = evidence.pair, evidence.documents.gone
-    blame: dict[tuple[str, bool], float] = defaultdict(float)
-    queries: Counter[tuple[str, bool]] = Counter()
-    for query in filter(gone.__contains__, evidence.loss.worse):
-        old, new = pair.top(pair.old_ranking(query)), pair.top(pair.ranking(query))
-        left = [(doc, True) for doc in old if pair.is_relevant(query, doc) and doc not in new]
-        came = [(doc, False) for doc in new[:1] if doc not in old]
-        for suspect in (*left, *came):
-            blame[suspect] += pair.losses[query] / (len(left) if suspect[1] else 1)
-            queries[suspect] += 1
-    if not blame:
-        return None
-    (doc, has_left), loss = max(blame.items(), key=lambda item: item[1])
-    count = queries[doc, has_left]
-    if count < _MANY_QUERIES or loss < MOST * pair.loss_of(evidence.loss.worse):
-        return None
-    what = "has left the top results of" if has_left else "now comes first for"
-    return NamedCause(
-        Cause.ONE_DOCUMENT,
-        f"One document is behind most of the loss: {pair.label(doc)} "
-        f"{what} {evidence.pair.of_all(count)}.",
+def _others_held(pair: RunPair, queries: Flags) -> bool:
+    """Whether these are most of the queries, or the other answers are much as they were."""
+    return bool(2 * queries.sum() >= len(queries) or pair.drops[~queries].mean() < _MUCH_THE_SAME)
+
+
+def _broke_alone(pair: RunPair, struck: Flags, broken: Flags) -> bool:
+    """Any loss of documents, or change of ranker, also breaks a few of the shortest answers."""
+    was_full = (pair.change.lengths[0][broken] >= FULL_ANSWER).any()
+    if not broken.any() or (not was_full and pair.drops[~struck].sum() > struck.sum()):
+        return False
+    return pair.explains(struck) and _others_held(pair, struck)
+
+
+def _lost_elsewhere(pair: RunPair, query: str) -> bool:
+    """Whether a document that this query lost has gone from other answers too."""
+    return any(query in pair.left[hit] and len(pair.left[hit]) > 1 for hit in pair.gone)
+
+
+def _kept_order(pair: RunPair) -> bool:
+    usual = pair.change.usual
+    return pair.change.disorder <= _IN_ORDER + (1.5 * usual.disorder if usual else 0)
+
+
+def _documents_left(pair: RunPair) -> bool:
+    """Whether documents left and the rest closed up. A new ranker brings as many as it takes."""
+    change = pair.steady
+    left, arrived = change.share(change.vanished), change.share(change.arrived)
+    all_new = (change.overlaps == 0) & (change.lengths[1] > 0)
+    if not pair.left or (left <= 2 * arrived if left else all_new.any()):
+        return False
+    return _kept_order(pair) or len(pair.gone) > 20 * (len(pair.left) - len(pair.gone))
+
+
+def _usually_found(pair: RunPair) -> int:
+    """How many results leave one answer, and stay in another, from one normal run to the next."""
+    usual = pair.change.usual
+    return int(np.isin(usual.old[usual.left], usual.new).sum()) if usual else 0
+
+
+def _share_kept(pair: RunPair, query_ids: Iterable[str]) -> float:
+    """The mean share of their top results that some queries still return, at any rank."""
+    shares = []
+    for query in query_ids:
+        old, new = (pair.keys(pair.answer(run, query)) for run in (pair.before, pair.after))
+        top = set(old[: pair.measure.k])
+        shares.append(len(top.intersection(new)) / max(len(top), 1))
+    return fmean(shares)
+
+
+def _name(doc: str, text: str) -> str:
+    return excerpt(text) or truncate(doc)
+
+
+def _ids(hits: list[tuple[str, str]], places: Flags) -> list[str]:
+    return [doc for (doc, _), marked in zip(hits, places.tolist(), strict=False) if marked]
+
+
+def _any_resemble(old: list[str], new: list[str]) -> bool:
+    """Ids are read without case, padding and punctuation, so that `KB_007#2` holds `kb-7`."""
+
+    def parts(doc: str) -> str:
+        found = _ID_PARTS.findall(doc.casefold()) or [doc]
+        return f" {' '.join(part.lstrip('0') or '0' for part in found)} "
+
+    others = list(map(parts, new))
+    return any(one in other or other in one for one in map(parts, old) for other in others)
+
+
+def _overlap(one: str, other: str) -> bool:
+    """Whether the middle of the shorter text is in the longer."""
+    short, long = sorted((one, other), key=len)
+    start = max(len(short) - _PROBE, 0) // 2
+    return bool(short) and short[start : start + _PROBE] in long
+
+
+def _words(pair: RunPair, query_ids: list[str]) -> tuple[float, float]:
+    """The mean size of these queries' hits, before and after."""
+    was, now = (
+        fmean(count_words(text) for query in query_ids for text in pair.answer(run, query).texts)
+        for run in (pair.before, pair.after)
     )
-
-
-def _largest_change(evidence: LossEvidence) -> NamedCause:
-    pair, documents, worse = evidence.pair, evidence.documents, evidence.loss.worse
-    kept = {query: _kept(pair, query) for query in worse}
-    changed = [query for query in worse if kept[query] < 0.5]
-    in_order = documents.reordering.total <= (1 - MOST) / 2 * evidence.loss.total
-    # A lost document leaves a gap that closes from below. A new ranker fills it at the top.
-    entered = documents.entered.intersection(worse)
-    is_exchange = len(entered) > max(1, len(worse) / 4) and not documents.mostly_vanished
-    if in_order and not is_exchange and documents.leaving.total >= MOST * evidence.loss.total:
-        return _documents_left(evidence)
-    if in_order and documents.arriving.total >= MOST * evidence.loss.total:
-        return _newcomers(evidence)
-    if 2 * pair.loss_of(changed) > pair.loss_of(worse):
-        return NamedCause(
-            Cause.DIFFERENT_RESULTS,
-            f"Results are mostly different for {evidence.pair.of_all(len(changed))}, "
-            "as after a change of analyser, model or filter.",
-        )
-    if not in_order or (documents.moved and not documents.left_in_order and not is_exchange):
-        return NamedCause(
-            Cause.WORSE_ORDER,
-            f"The same documents come in a worse order: {evidence.pair.of_all(len(worse))} rank "
-            f"relevant ones lower, and keep {fmean(kept.values()):.0%} of their results.",
-        )
-    if is_exchange:
-        return NamedCause(
-            Cause.DIFFERENT_RESULTS,
-            f"Other results took the top places of {evidence.pair.of_all(len(entered))}, "
-            "as after a change of ranker or model.",
-        )
-    if documents.left_in_order:
-        return _documents_left(evidence)
-    return _unclear(evidence)
-
-
-def _kept(pair: RunPair, query: str) -> float:
-    old = set(pair.old_ranking(query)[: max(len(pair.ranking(query)), pair.measure.k or 0)])
-    return len(old.intersection(pair.ranking(query))) / max(len(old), 1)
-
-
-def _newcomers(evidence: LossEvidence) -> NamedCause:
-    pair, unjudged, arriving = evidence.pair, evidence.unjudged, evidence.documents.arriving
-    affected = [query for query in arriving.worse if query in unjudged.by_query]
-    if sum(arriving.by_query[query] for query in affected) < MOST * arriving.total:
-        return NamedCause(
-            Cause.WORSE_ORDER,
-            "Documents judged not relevant, or less so, now rank above the relevant ones for "
-            f"{evidence.pair.of_all(len(arriving.worse))}.",
-        )
-    docs = sorted(by_document := unjudged.by_document, key=lambda doc: -len(by_document[doc]))
-    return NamedCause(
-        Cause.UNJUDGED_ON_TOP,
-        f"New unjudged documents rank above relevant ones for {pair.of_all(len(affected))} "
-        f"({listed(docs)}); if they are relevant, {pair.measure} is {unjudged.best_case:.3g}.",
-    )
-
-
-def _unclear(evidence: LossEvidence) -> NamedCause:
-    return NamedCause(
-        Cause.UNKNOWN,
-        f"The cause is not clear: {evidence.pair.of_all(len(evidence.loss.worse))} got worse, "
-        "and no one kind of change explains most of it.",
-    )
+    return was, now

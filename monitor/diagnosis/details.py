@@ -2,21 +2,19 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import partial
-from heapq import nlargest
-from statistics import fmean
-from typing import NamedTuple
 
 import numpy as np
 
-from monitor.diagnosis.ranks import RankChanges
+from monitor.diagnosis.hits import missed
 from monitor.diagnosis.run_pair import MOST, RunPair
 from monitor.model.cause import Onset
 from monitor.model.diagnosis import GroupLoss, JudgmentChange, Move, QueryLoss
+from monitor.model.measure import Floats
 from monitor.model.run import Run
 from monitor.scoring.answers import score_answers, score_run
+from monitor.scoring.index import Flags
 from monitor.scoring.passages import marked_passages
 from monitor.scoring.statistics import TOLERANCE, mean
 from monitor.slo.regression import RECENT_RUNS
@@ -27,154 +25,165 @@ _QUERIES = 20
 _MOVES = 10
 # A group is named when chance would put the loss there less often than this.
 _BY_CHANCE = 0.01
+# An answer is bad when it has lost this much more of its results than usual.
+_BAD = 0.25
 
 
-class UnjudgedResults(NamedTuple):
-    """Unjudged top results, new since the earlier run if there is one, and the mean at best."""
-
-    by_query: Mapping[str, list[str]]
-    best_case: float | None
-
-    @property
-    def by_document(self) -> dict[str, list[str]]:
-        queries = defaultdict(list)
-        for query, docs in self.by_query.items():
-            for doc in docs:
-                queries[doc].append(query)
-        return queries
-
-
-def worst_queries(pair: RunPair, losses: Mapping[str, float]) -> tuple[QueryLoss, ...]:
-    worse = (query for query, loss in losses.items() if loss > 0)
-    return tuple(_query(pair, q) for q in nlargest(_QUERIES, worse, key=losses.__getitem__))
+def worst_queries(pair: RunPair) -> tuple[QueryLoss, ...]:
+    return tuple(_query(pair, query) for query in pair.worse[:_QUERIES])
 
 
 def _query(pair: RunPair, query: str) -> QueryLoss:
-    old, new = pair.old_ranking(query), pair.ranking(query)
-    changes = RankChanges(old, new, partial(pair.grade, query))
+    hits = pair.hits(pair.before, query), pair.hits(pair.after, query)
+    was, now = ({key: hit.rank for key, hit in side.items()} for side in hits)
+    old, new = pair.top(pair.before, query), pair.top(pair.after, query)
 
-    def moves(docs: list[str]) -> tuple[Move, ...]:
-        return tuple(map(changes.move, list(dict.fromkeys(docs))[:_MOVES]))
+    def move(key: str) -> Move:
+        hit = hits[1].get(key) or hits[0].get(key)
+        doc, grade = (hit.doc_id, hit.grade) if hit else (key, pair.judgments.grades[query][key])
+        return Move(doc, grade, was.get(key), now.get(key))
+
+    def moves(keys: Iterable[str]) -> tuple[Move, ...]:
+        return tuple(map(move, list(keys)[:_MOVES]))
+
+    def overtook(key: str) -> bool:
+        """Whether it passed another hit, rather than closed a gap."""
+        passed = (was[other] < was[key] and now[other] > now[key] for other in was if other in now)
+        return now[key] < was[key] and any(passed)
 
     if not pair.scored:
-        fell = [doc for doc in pair.top(old) if doc not in changes.after]
-        rose = [doc for doc in pair.top(new) if pair.before and doc not in changes.before]
+        fell = moves(key for key in old if key not in now)
+        rose = moves(key for key in new if pair.before and key not in was)
+    elif pair.wants_low:
+        fell, rose = (), moves(key for key in new if new[key].relevant)
     elif pair.before:
-        top = pair.top(old)
-        fell = [doc for doc in top if pair.is_relevant(query, doc) and changes.fell(doc)]
-        rose = [doc for doc in pair.top(new) if doc not in top or changes.overtook(doc)]
+        fell = moves(key for key in old if old[key].relevant and now.get(key, math.inf) > was[key])
+        rose = moves(key for key in new if key not in old or overtook(key))
     else:
-        fell = changes.missed(pair.relevant(query), pair.measure.k)
-        rose = [doc for doc in pair.top(new) if not pair.is_relevant(query, doc)]
-    text = pair.judgments.query(query).text
-    scores = pair.was.get(query), pair.now[query]
-    return QueryLoss(query, text, *scores, moves(fell), moves(rose), _missing_text(pair, query))
+        fell = moves(
+            () if pair.by_text(query) else missed(pair.judgments, query, was, now, pair.measure.k)
+        )
+        rose = moves(key for key in new if not new[key].relevant)
+    at, text = pair.query_ids.index(query), pair.judgments.query(query).text
+    before = float(pair.was[at]) if pair.before else None
+    return QueryLoss(query, text, before, float(pair.now[at]), fell, rose, _missing(pair, query))
 
 
-def _missing_text(pair: RunPair, query: str) -> str:
-    if not (pair.scored and pair.by_text(query)):
+def _missing(pair: RunPair, query: str) -> str:
+    if not pair.by_text(query) or pair.wants_low:
         return ""
-    texts = pair.top(pair.answer(pair.after, query).texts)
+    texts = pair.answer(pair.after, query).texts[: pair.measure.k]
     passages = marked_passages(pair.judgments, query, texts)
     missing = (part.text for parts in passages for part in parts if not part.found)
     return max(missing, key=len, default="").strip()
 
 
-def unjudged_results(pair: RunPair, losses: Mapping[str, float]) -> UnjudgedResults:
-    """Those of the queries that lost, worst first."""
-    judgments, found = pair.judgments, {}
-    worse = (q for q, loss in losses.items() if loss > 0 and pair.scored and not pair.by_text(q))
-    for query in sorted(worse, key=losses.__getitem__, reverse=True):
-        known = {*judgments.grades[query], *pair.top(pair.old_ranking(query))}
-        top = dict.fromkeys(pair.top(pair.ranking(query)))
-        if docs := [doc for doc in top if doc not in known]:
+def unjudged_results(pair: RunPair) -> dict[str, list[str]]:
+    """For the queries that lost, worst first, the unjudged documents that are new at the top."""
+    found = {}
+    for query in pair.worse if pair.scored and not pair.wants_low else ():
+        old, new = (
+            pair.answer(run, query).ids[: pair.measure.k] for run in (pair.before, pair.after)
+        )
+        known = {*pair.judgments.grades[query], *old}
+        if not pair.by_text(query) and (docs := [d for d in dict.fromkeys(new) if d not in known]):
             found[query] = docs
-    if not found:
-        return UnjudgedResults({}, None)
-    grades = {
-        query: {
-            **judgments.grades[query],
-            **dict.fromkeys(docs, max(judgments.grades[query].values())),
-        }
-        for query, docs in found.items()
-    }
-    optimistic = replace(judgments.only(map(judgments.query, found)), grades=grades)
+    return found
+
+
+def best_case(pair: RunPair, unjudged: Mapping[str, list[str]]) -> float:
+    """The mean if all of these results are relevant."""
+    judgments = pair.judgments
+    grades = {query: dict(judgments.grades[query]) for query in unjudged}
+    for query, docs in unjudged.items():
+        grades[query] |= dict.fromkeys(docs, max(grades[query].values()))
+    optimistic = replace(judgments.only(map(judgments.query, unjudged)), grades=grades)
     scores = score_answers(optimistic, pair.after.answers, [pair.measure])[pair.measure]
-    best = dict(zip(found, scores.tolist(), strict=True))
-    return UnjudgedResults(found, fmean(max(now, best.get(q, 0)) for q, now in pair.now.items()))
+    best = dict(zip(optimistic.query_ids, scores.tolist(), strict=True))
+    return float(np.maximum(pair.now, [best.get(query, 0) for query in pair.query_ids]).mean())
 
 
-def group_at_fault(pair: RunPair, losses: Mapping[str, float]) -> GroupLoss | None:
+def group_at_fault(pair: RunPair) -> GroupLoss | None:
     """The group that holds most of the loss, if chance would hardly have put it there."""
-    total = sum(losses.values())
-    if total <= 0:
-        return None
-    queries = [pair.judgments.query(query) for query in pair.query_ids]
-    members = defaultdict(list)
-    for field in sorted({field for query in queries for field in query.fields}):
-        for query in queries:
+    losses, total, members = pair.losses, float(pair.losses.sum()), defaultdict(list)
+    for at, query in enumerate(map(pair.judgments.query, pair.query_ids)):
+        for field in query.fields:
             for group in query.groups(field):
-                members[field, group].append(query.id)
-    chances = {
-        key: _log_chance([losses[query] for query in ids], total, len(ids) / len(queries))
-        for key, ids in members.items()
-    }
-    best = min(chances, key=chances.__getitem__, default=None)
-    if best is None:
+                members[field, group].append(at)
+    if total <= 0 or not members:
         return None
-    ids = members[best]
-    exactly = len(queries) > len(ids) > 1 and set(ids) == {q for q in losses if losses[q] > 0}
-    if chances[best] > math.log(_BY_CHANCE) and not exactly:
-        return None
-    return GroupLoss(
-        field=best[0],
-        group=best[1],
-        queries=len(ids),
-        share_of_loss=min(sum(losses[query] for query in ids) / total, 1.0),
-        before=fmean(pair.was[query] for query in ids) if pair.before else None,
-        after=fmean(pair.now[query] for query in ids),
+    chance, (field, group) = min(
+        (_log_chance(losses[at], total, len(at) / len(losses)), key) for key, at in members.items()
     )
+    inside = members[field, group]
+    exactly = len(losses) > len(inside) > 1 and inside == np.flatnonzero(losses > 0).tolist()
+    if chance > math.log(_BY_CHANCE) and not exactly:
+        return None
+    share = min(float(losses[inside].sum()) / total, 1.0)
+    before = float(pair.was[inside].mean()) if pair.before else None
+    return GroupLoss(field, group, len(inside), share, before, float(pair.now[inside].mean()))
 
 
-def _log_chance(losses: Sequence[float], total: float, size: float) -> float:
+def _log_chance(losses: Floats, total: float, size: float) -> float:
     """Of this many separate losses all landing in a group that is `size` of the queries."""
-    held = sum(losses)
+    held = float(losses.sum())
     share = min(held / total, 1.0)
     if share < MOST or share <= size:
         return 0.0
-    separate = held**2 / sum(loss * loss for loss in losses)
+    separate = held**2 / float(losses @ losses)
     if separate < 1.5:
         return 0.0
     elsewhere = (1 - share) * math.log((1 - share) / (1 - size)) if share < 1 else 0.0
     return -separate / share * (share * math.log(share / size) + elsewhere)
 
 
-def unstable_queries(pair: RunPair) -> list[str]:
+def unstable_queries(pair: RunPair) -> Flags:
     """Queries whose score turned round at least twice lately, and is no lower than it has been."""
-    runs = [*pair.earlier[-RECENT_RUNS:], pair.after]
-    scores = np.array([pair.scores_of(run)[pair.positions] for run in runs])
-    turns, heading, last = np.zeros(scores.shape[1]), np.zeros(scores.shape[1]), scores[0]
+    if not pair.scored or pair.wants_low:
+        return np.zeros(pair.change.size, np.bool_)
+    last, *rows = map(pair.values, [*pair.earlier[-RECENT_RUNS:], pair.after])
+    turns, heading = np.zeros((2, len(last)))
     # The lowest score that the query has come back from.
-    lowest = np.full(scores.shape[1], np.inf)
-    for row in scores[1:]:
-        step = np.nan_to_num(row - last)
-        step = np.sign(step) * (np.abs(step) > TOLERANCE)
+    lowest = np.full(len(last), np.inf)
+    for row in rows:
+        step = (row - last > TOLERANCE).astype(float) - (last - row > TOLERANCE)
         turns += step * heading < 0
         lowest = np.where(step > 0, np.minimum(lowest, last), lowest)
         heading, last = np.where(step != 0, step, heading), np.where(np.isnan(row), last, row)
-    unstable = (turns >= 2) & (scores[-1] >= lowest - TOLERANCE)
-    return [pair.query_ids[at] for at in np.flatnonzero(unstable)]
+    unstable: Flags = (turns >= 2) & (pair.now >= lowest - TOLERANCE)
+    return unstable
+
+
+def bad_requests(pair: RunPair) -> tuple[float, str]:
+    """The share of requests that go wrong, and how, if they are other queries' in each run."""
+    change = pair.change
+    since = [pair.ranked(run) for run in pair.earlier if run.run_id > change.before[-1].run_id]
+    normal = [(pair.usual_overlaps - pair.overlaps(run) > _BAD).sum() for run in change.recent]
+    usual, count = max(normal), (pair.drops > _BAD).sum()
+    runs = [*since[-RECENT_RUNS // 2 :], change.after[-1]]
+    drops = np.array([pair.usual_overlaps - pair.overlaps(run) for run in runs])
+    struck = (drops > _BAD).sum(axis=1) >= max(2 * usual + 1, count / 5)
+    if not struck[-1] or struck.sum() < 2:
+        return 0.0, ""
+    empty, drops = np.array([run.lengths[change.at] == 0 for run in runs])[struck], drops[struck]
+    bad = drops > _BAD
+    good = drops < drops[bad].mean() / 4
+    swapped = min((bad[:-1] & good[1:]).sum(), (good[:-1] & bad[1:]).sum())
+    if swapped < bad[:-1].sum() / 4 or bad.sum() <= len(drops):
+        return 0.0, ""
+    if drops[bad].sum() < MOST * np.nansum(drops):
+        return 0.0, ""
+    # An empty answer has nothing to lose, so it shows no fault.
+    share = float(bad.sum() / len(drops) - usual) / max(np.count_nonzero(change.lengths[0]), 1)
+    lose = f"lose {drops[bad].mean():.0%} of their results"
+    return share, "come back empty" if empty[bad].mean() > MOST else lose
 
 
 def onset(pair: RunPair) -> Onset | None:
     """The first of the unbroken runs, up to the later one, that show the loss."""
-    if pair.before is None:
+    if pair.before is None or not pair.worse:
         return None
-    losses = pair.losses_in(pair.after)
-    worse = losses > TOLERANCE
-    if not worse.any():
-        return None
-    first = pair.after
+    losses, worse, first = pair.losses, pair.losses > 0, pair.after
     for back, run in enumerate(reversed(pair.earlier), start=1):
         then = pair.losses_in(run)
         seen = ~np.isnan(then)
@@ -220,8 +229,8 @@ def _edit_effect(pair: RunPair, before: Run) -> float:
     """The move of the mean, less the part that changed answers explain."""
     measure, chosen = pair.measure, pair.chosen
     then = score_run(before, before.judgments, measure)
-    rescored = pair.scores_of(before)
-    now = np.where(np.isnan(rescored), pair.scores_of(pair.after), rescored)
+    rescored = score_run(before, pair.judgments, measure)
+    now = np.where(np.isnan(rescored), score_run(pair.after, pair.judgments, measure), rescored)
     if chosen is not None:
         then = then[[query in chosen for query in before.judgments.query_ids]]
         now = now[[query in chosen for query in pair.judgments.query_ids]]

@@ -1,119 +1,128 @@
-"""Why a score is low when there is no better run to compare it with."""
+"""The causes of a breach that one run shows by itself, as a table like that in `causes`."""
 
-from collections.abc import Mapping, Sequence
+import numpy as np
 
-from monitor.diagnosis.run_pair import NamedCause, RunPair
-from monitor.diagnosis.stages import explain_stage
-from monitor.diagnosis.texts import missing_text
+from monitor.diagnosis.causes import Row, blank_text, unwanted_documents
+from monitor.diagnosis.run_pair import MOST, RunPair
+from monitor.diagnosis.stages import buried_by_reranker, lost_by_earlier_stage
 from monitor.model.cause import Cause
-from monitor.model.diagnosis import StageFault
-from monitor.scoring.answers import ceilings
+from monitor.model.run import Run
+from monitor.scoring.answers import score_run
 from monitor.text import counted, listed
 
-_NO_EVIDENCE = NamedCause(
-    Cause.UNKNOWN,
-    "The cause is not clear: the answers are full, and there is no good run to compare with.",
-)
+_ALONE = "there is no better run to compare with"
 
 
-def shortfalls(pair: RunPair) -> dict[str, float]:
-    """How far each query is from the best that its judgments allow."""
-    if not pair.scored:
-        return _count_shortfalls(pair)
-    best = ceilings(pair.judgments, [pair.measure])[pair.measure][pair.positions]
-    pairs = zip(pair.now.items(), best.tolist(), strict=True)
-    return {query: round(ceiling - now, 12) for (query, now), ceiling in pairs}
+def newest_missing(pair: RunPair) -> tuple[list[str], Run] | None:
+    """The queries that arrived in live judgments and were never answered, if they are the loss.
+
+    With them comes the last run before any of them arrived, or else the oldest that is known.
+    """
+    judgments, earlier = pair.judgments, pair.earlier
+    if not (judgments.live and pair.scored and earlier) or pair.wants_low:
+        return None
+    failing = score_run(pair.after, judgments, pair.measure) == 0
+    ever_found = np.any([score_run(run, judgments, pair.measure) > 0 for run in earlier], axis=0)
+    never_found = [judgments.query_ids[at] for at in np.flatnonzero(failing & ~ever_found)]
+    missing = [query for query in never_found if query not in earlier[0].judgments.positions]
+    if len(missing) <= MOST * failing.sum():
+        return None
+    without = (run for run in earlier if run.judgments.positions.keys().isdisjoint(missing))
+    return missing, [*without][-1]
 
 
-def _count_shortfalls(pair: RunPair) -> dict[str, float]:
-    """With no judgments, the places that each answer leaves unfilled."""
-    lengths = {query: len(pair.top(pair.ranking(query))) for query in pair.query_ids}
-    full = pair.measure.k or 1
-    return {query: max(full - length, 0) for query, length in lengths.items()}
-
-
-def explain_low_score(
-    pair: RunPair, short_by: Mapping[str, float], stage: StageFault | None
-) -> NamedCause:
-    total = sum(short_by.values())
-    if not pair.scored:
-        return missing_text(pair) or _thin_answers(pair, short_by, total) or _NO_EVIDENCE
-    if total <= 0:
-        return NamedCause(Cause.NO_LOSS, "Every query scores as well as its judgments allow.")
-    by_text = any(map(pair.by_text, pair.query_ids))
-    if found := (missing_text(pair) if by_text else None) or unmatched_ids(pair):
-        return found
-    if found := _thin_answers(pair, short_by, total):
-        return found
-    if stage:
-        return explain_stage(pair, stage)
-    weak = [query for query, gap in short_by.items() if gap > 0]
-    return _relevant_missing(pair, weak) or NamedCause(
-        Cause.UNKNOWN,
-        f"The cause is not clear: {pair.of_all(len(weak))} rank other results above relevant "
-        "ones, and there is no better run to compare with.",
+def _too_high(pair: RunPair) -> str:
+    if not pair.wants_low:
+        return ""
+    return (
+        f"The cause is not clear: {pair.measure} is as high as {pair.now.max():.4g}, and {_ALONE}."
     )
 
 
-def _relevant_missing(pair: RunPair, weak: Sequence[str]) -> NamedCause | None:
+def _no_loss(pair: RunPair) -> str:
+    is_best = pair.scored and not pair.worse
+    return "Every query scores as well as its judgments allow." if is_best else ""
+
+
+def _blank_text(pair: RunPair) -> str:
+    return blank_text(pair) if pair.view.by_text else ""
+
+
+def unmatched_ids(pair: RunPair) -> str:
+    by_id = (query for query in pair.query_ids if pair.scored and not pair.by_text(query))
+    answers = {query: ids for query in by_id if (ids := pair.answer(pair.after, query).ids)}
+    judged = set().union(*pair.judgments.grades.values())
+    if not answers or pair.wants_low or not all(map(judged.isdisjoint, answers.values())):
+        return ""
+    query, ids = next(iter(answers.items()))
+    return (
+        f"The ids do not match: no returned id is judged. The retriever returns {listed(ids[:2])} "
+        f"where the judgments have {listed(list(pair.judgments.grades[query])[:2])}."
+    )
+
+
+def _empty_answers(pair: RunPair) -> str:
+    empty = pair.lengths == 0
+    if not empty.any() or 2 * pair.losses[empty].sum() < pair.losses.sum():
+        return ""
+    return f"Nothing comes back for {pair.of_all(empty.sum())}."
+
+
+def _short_answers(pair: RunPair) -> str:
+    k = pair.measure.k or 0
+    short = (pair.lengths > 0) & (2 * pair.lengths <= k) & (pair.losses > 0)
+    if pair.scored:
+        short &= np.isin(pair.query_ids, list(_missed(pair)))
+    if not short.any() or 2 * pair.losses[short].sum() < pair.losses.sum():
+        return ""
+    return (
+        f"Answers are short: {pair.of_all(short.sum())} get at most "
+        f"{counted(int(pair.lengths[short].max()), 'result')}, and {pair.measure} looks at {k}."
+    )
+
+
+def _missed(pair: RunPair) -> dict[str, set[str]]:
+    """The queries that lack something relevant, with its ids. Those judged by passage have none."""
+    missed = {
+        query: set(pair.judgments.relevant(query)).difference(pair.top(pair.after, query))
+        for query in (pair.worse if pair.scored else ())
+    }
+    by_id = {query: docs for query, docs in missed.items() if docs}
+    return by_id | {query: set() for query in missed if pair.by_text(query)}
+
+
+def _relevant_missing(pair: RunPair) -> str:
     """Whatever fills their places, the relevant documents are not there."""
-    missed = {q: set(pair.relevant(q)).difference(pair.top(pair.ranking(q))) for q in weak}
-    lacking = [query for query in weak if missed[query] or pair.by_text(query)]
-    if not lacking:
-        return None
-    none = sum(not pair.now[query] for query in lacking)
-    docs = set().union(*(missed[query] for query in lacking if not pair.by_text(query)))
+    if not (lacking := _missed(pair)):
+        return ""
+    none = len(lacking.keys() & pair.named(pair.now == 0))
+    docs = set().union(*lacking.values())
     text = f"{'Relevant documents are' if docs else 'Expected text is'} missing from the top "
     text += f"results of {pair.of_all(len(lacking))}"
     text += f", {none:,} of which score 0." if none else "."
-    if unseen := docs - pair.returned:
-        text += (
-            f" No query returns {len(unseen):,} of the {counted(len(docs), 'missing document')}."
-        )
-    return NamedCause(Cause.RELEVANT_MISSING, f"{text} There is no better run to compare with.")
+    answers = (answer for stage in pair.after.answers.values() for answer in stage.values())
+    if unseen := len(docs.difference(*(answer.ids for answer in answers))):
+        text += f" No query returns {unseen:,} of the {counted(len(docs), 'missing document')}."
+    return f"{text} {_ALONE.capitalize()}."
 
 
-def unmatched_ids(pair: RunPair) -> NamedCause | None:
-    answered = [
-        query for query in pair.query_ids if pair.ranking(query) and not pair.by_text(query)
-    ]
-    grades = pair.judgments.grades
-    if not answered or any(not grades[q].keys().isdisjoint(pair.ranking(q)) for q in answered):
-        return None
-    # Ids that other queries' judgments name do match. These queries have only missed.
-    judged = set().union(*grades.values())
-    if any(not judged.isdisjoint(pair.ranking(query)) for query in answered):
-        return None
-    return NamedCause(
-        Cause.IDS_CHANGED,
-        "The ids do not match: no returned id is judged. The retriever returns "
-        f"{listed(pair.ranking(answered[0])[:2])} where the judgments have "
-        f"{listed(list(grades[answered[0]])[:2])}.",
+def _unclear(pair: RunPair) -> str:
+    seen = f"{pair.of_all(len(pair.worse))} rank other results above relevant ones"
+    return (
+        f"The cause is not clear: {seen if pair.scored else 'the answers are full'}, and {_ALONE}."
     )
 
 
-def _thin_answers(pair: RunPair, short_by: Mapping[str, float], total: float) -> NamedCause | None:
-    k, of_all = pair.measure.k or 0, counted(len(short_by), "query")
-    empty = [query for query in short_by if not pair.ranking(query)]
-    if empty and 2 * sum(short_by[query] for query in empty) >= total:
-        return NamedCause(
-            Cause.EMPTY_ANSWERS, f"Nothing comes back for {len(empty):,} of {of_all}."
-        )
-    short = [q for q in short_by if 0 < len(pair.ranking(q)) < k and short_by[q] > 0]
-    # What would these queries gain if their free places held the relevant documents they miss?
-    gains = {query: short_by[query] for query in short}
-    if by_id := [query for query in short if pair.scored and not pair.by_text(query)]:
-        filled = pair.score({query: _filled(pair, query) for query in by_id})
-        gains |= {query: filled[query] - pair.now[query] for query in by_id}
-    if not short or 2 * sum(gains.values()) < total:
-        return None
-    longest = max(len(pair.ranking(query)) for query in short)
-    return NamedCause(
-        Cause.SHORT_ANSWERS,
-        f"Answers are short: {len(short):,} of {of_all} get at most "
-        f"{counted(longest, 'result')}, and {pair.measure} looks at {k}.",
-    )
-
-
-def _filled(pair: RunPair, query: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys([*pair.ranking(query), *pair.judgments.relevant(query)]))
+LOW_SCORE_CAUSES: tuple[Row, ...] = (
+    (Cause.FLAGGED_HITS, unwanted_documents),
+    (Cause.UNKNOWN, _too_high),
+    (Cause.NO_LOSS, _no_loss),
+    (Cause.TEXT_MISSING, _blank_text),
+    (Cause.IDS_CHANGED, unmatched_ids),
+    (Cause.EMPTY_ANSWERS, _empty_answers),
+    (Cause.SHORT_ANSWERS, _short_answers),
+    (Cause.RERANKER_BURIED, buried_by_reranker),
+    (Cause.CANDIDATES_LOST, lost_by_earlier_stage),
+    (Cause.RELEVANT_MISSING, _relevant_missing),
+    (Cause.UNKNOWN, _unclear),
+)
