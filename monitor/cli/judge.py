@@ -22,24 +22,27 @@ from monitor.cli.output import (
     print_table,
     progress_bars,
 )
-from monitor.cli.pool import RECENT_RUNS, live_option, recent_results
+from monitor.cli.pool import live_option, recent_results
+from monitor.config.judge import ModelSettings
+from monitor.cycle.ratings import RatingsCache
 from monitor.labelling import judge as judging
 from monitor.labelling.files import LabelsFile, read_pool
 from monitor.labelling.judge import (
     Agreement,
     GradingPlan,
     GradingResult,
-    choose_scale,
-    judged_sample,
+    PeoplesJudgments,
     still_to_grade,
 )
-from monitor.labelling.model import ModelEndpoint
-from monitor.labelling.pool import unjudged
+from monitor.labelling.pool import candidates
+from monitor.labelling.recent import RECENT_RUNS
 from monitor.model.errors import InputError
 from monitor.net.settings import Url
+from monitor.store.database import read_if_stored
 from monitor.text import counted
 
 _KEY_VARIABLE = "OPENAI_API_KEY"
+_RETRIES = 3
 
 
 @click.command()
@@ -126,15 +129,21 @@ def judge(
     endpoint = _endpoint(url, model, key_env, temperature)
     config = load_leniently(config_path, monitor)
     chosen = config.one(monitor)
-    grades = choose_scale(chosen, _grades(scale))
+    ratings = RatingsCache()
+    if chosen.unrated:
+        read_if_stored(config.database, partial(ratings.read, monitor=chosen))
+    people = PeoplesJudgments(chosen, ratings.stored)
+    grades = people.scale(_grades(scale))
     stem = re.sub(r"[^\w.-]+", "-", chosen.name)
-    file = LabelsFile(output or config_path.parent / f"{stem}.model-labelled.csv", endpoint.model)
+    path = output or config_path.parent / f"{stem}.model-labelled.csv"
+    file = LabelsFile(path, endpoint.model, chosen.judgments)
     pairs = read_pool(pool_file, chosen.judgments) if pool_file else None
     checks = {}
     if pairs is None or sample:
-        with recent_results(config, chosen, 0 if live else RECENT_RUNS) as recent:
-            pairs = [*unjudged(chosen, recent)] if pairs is None else pairs
-            checks = judged_sample(chosen, recent, min(sample, max_calls // 2))
+        with recent_results(config, chosen, 0 if live else RECENT_RUNS) as (recent, documents):
+            if pairs is None:
+                pairs = [*candidates(chosen.judgments, recent.queue(chosen).entries, documents)]
+            checks = people.sample(recent.runs, documents, min(sample, max_calls // 2))
     waiting = still_to_grade(pairs, chosen, file)
     items = [item for item in waiting if item.title or item.text]
     if waiting and not items:
@@ -152,7 +161,7 @@ def judge(
         raise SystemExit(ExitStatus.UNKNOWN)
 
 
-def _endpoint(url: str, model: str, key_env: str | None, temperature: str) -> ModelEndpoint:
+def _endpoint(url: str, model: str, key_env: str | None, temperature: str) -> ModelSettings:
     try:
         url = TypeAdapter(Url).validate_python(url)
     except ValidationError:
@@ -165,7 +174,13 @@ def _endpoint(url: str, model: str, key_env: str | None, temperature: str) -> Mo
         raise InputError("--key-env takes the name of an environment variable, and this is not set")
     if not key.isprintable():
         raise InputError(f"the key in {key_env or _KEY_VARIABLE} must be one line of text")
-    return ModelEndpoint(url, model.strip(), key, _temperature(temperature))
+    return ModelSettings(
+        url=url,
+        model=model.strip(),
+        headers={"Authorization": f"Bearer {key}"} if key else {},
+        temperature=_temperature(temperature),
+        retries=_RETRIES,
+    )
 
 
 def _temperature(typed: str) -> float | None:

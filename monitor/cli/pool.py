@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from monitor.analysis.archive import Archive, NoRunsError, reading
+from monitor.analysis.rankings import FindDocuments
 from monitor.cli.live import ask, report_outage
 from monitor.cli.loading import load_leniently, require_database
 from monitor.cli.options import config_argument, json_option, monitor_option
@@ -22,13 +23,13 @@ from monitor.cli.output import (
 )
 from monitor.config.models import Config, Monitor
 from monitor.labelling.files import pool_csv
-from monitor.labelling.occurrences import RecentRuns
-from monitor.labelling.pool import Candidate, suspects, unjudged
+from monitor.labelling.pool import Candidate, candidates
+from monitor.labelling.queue import Entry, by_query, suspects
+from monitor.labelling.recent import RECENT_RUNS, RecentRuns, read_recent
 from monitor.model.answer import Outcome
 from monitor.model.errors import InputError, Problem
 from monitor.text import counted, truncate
 
-RECENT_RUNS = 20
 _SHOWN = 20
 
 live_option = click.option(
@@ -49,7 +50,7 @@ live_option = click.option(
     metavar="K",
     help="The lowest rank to list. Default: as the measures need, or 3 with --suspect.",
 )
-@click.option("--limit", type=click.IntRange(1), metavar="ROWS", help="Only the first rows.")
+@click.option("--limit", type=click.IntRange(1), metavar="ROWS", help="Only the best rows.")
 @click.option(
     "--runs",
     type=click.IntRange(1, 1000),
@@ -73,31 +74,36 @@ def pool(
 ) -> None:
     """List the unjudged results of recent runs as CSV, to be graded.
 
-    Those of the latest run come first: the new ones, then those that could move a rule most.
+    Rows are grouped by query, and the queries whose ratings could change most come first.
     Fill in the ratings, and add the file to the monitor's judgments. A terminal gets a preview.
     """
     if output and output.exists():
         raise InputError(Problem("it exists, and may hold ratings; name a new file", output))
     config = load_leniently(config_path, monitor)
     chosen = config.one(monitor)
-    with recent_results(config, chosen, 0 if live else runs, depth) as recent:
-        found = (suspects if suspect else unjudged)(chosen, recent, depth)
-    rows = found[:limit]
+    with recent_results(config, chosen, 0 if live else runs, depth) as (recent, documents):
+        found = (
+            suspects(chosen.judgments, recent.runs, depth)
+            if suspect
+            else recent.queue(chosen, depth).entries
+        )
+        grouped = [entry for group in by_query(found[:limit]).values() for entry in group]
+        rows = candidates(chosen.judgments, grouped, documents)
     if rows and not any(row.title or row.text for row in rows):
         complain("no title or text is known; set the retriever's `title` and `text`", label="note")
     if output and rows:
-        write_file(output, pool_csv(rows), mode="x")
+        write_file(output, pool_csv(rows, chosen.judgments), mode="x")
     if as_json:
         written = str(output) if output and rows else None
         print_json({"monitor": chosen.name, "total": len(found), "file": written, "pairs": rows})
     elif output or sys.stdout.isatty():
-        _print_summary(found, len(rows), output, suspect=suspect)
+        _print_summary(found, rows, output, suspect=suspect)
     else:
-        write(pool_csv(rows))
+        write(pool_csv(rows, chosen.judgments))
 
 
 def _print_summary(
-    found: Sequence[Candidate], kept: int, output: Path | None, *, suspect: bool
+    found: Sequence[Entry], rows: Sequence[Candidate], output: Path | None, *, suspect: bool
 ) -> None:
     results = counted(len(found), "suspect judgment" if suspect else "unjudged result")
     print_line(f"{results} for {counted(len({row.query_id for row in found}), 'query')}")
@@ -112,7 +118,7 @@ def _print_summary(
             f"{r.seen:.0%}",
             f"{r.effect:.4f}",
         )
-        for r in found[: min(kept, _SHOWN)]
+        for r in rows[:_SHOWN]
     ]
     print_line()
     print_table(["query", "docid", "title", "best rank", "seen", "effect"], preview, left=(0, 1, 2))
@@ -121,38 +127,32 @@ def _print_summary(
         print_line("Write them to a file with -o pool.csv.")
         return
     place = "first in `judgments`, as the earlier file wins" if suspect else "in `judgments`"
-    print_line(f"Wrote {counted(kept, 'row')} to {output}. Fill in `rating`, and list it {place}.")
+    written = counted(len(rows), "row")
+    print_line(f"Wrote {written} to {output}. Fill in `rating`, and list it {place}.")
 
 
 @contextmanager
 def recent_results(
     config: Config, monitor: Monitor, runs: int, depth: int | None = None
-) -> Iterator[RecentRuns]:
+) -> Iterator[tuple[RecentRuns, FindDocuments]]:
     """The last stored runs or, with none wanted or none there, the retriever's answers now."""
-    if len(monitor.judgments.by_text) == len(monitor.judgments.queries):
-        raise InputError(
-            f"every query of {monitor.name} is judged by passages, so no hit is left to grade; "
-            "to accept another answer, edit the query's `passages`"
-        )
     with ExitStack() as stack:
-        recent = None
+        found: tuple[RecentRuns, FindDocuments] | None = None
         try:
             if runs:
                 require_database(config)
                 archive = Archive(stack.enter_context(reading(config)), monitor)
-                latest = list(archive.load_all(archive.recent(runs)))
-                good = archive.load_if_kept(min(archive.state.baselines.values(), default=0))
-                recent = RecentRuns(latest, archive.documents, good)
+                found = read_recent(archive, runs), archive.documents
         except NoRunsError:
             complain("no run is stored, so the retriever is asked now", label="note")
-        recent = recent or _live(config, monitor, depth)
-        _check(monitor, recent)
-        yield recent
+        found = found or _live(config, monitor, depth)
+        _check(monitor, found[0])
+        yield found
 
 
-def _live(config: Config, monitor: Monitor, depth: int | None) -> RecentRuns:
+def _live(config: Config, monitor: Monitor, depth: int | None) -> tuple[RecentRuns, FindDocuments]:
     run = ask(config, monitor.deepened(measure._replace(k=depth) for measure in monitor.measures))
-    return RecentRuns([run], lambda _: run.documents)
+    return RecentRuns([run]), lambda _: run.documents
 
 
 def _check(monitor: Monitor, recent: RecentRuns) -> None:

@@ -53,11 +53,13 @@ FORBIDDEN = names("forbidden forbiddenids forbiddendocs forbiddendocids")
 FORBIDDEN_TEXT = names("forbiddentext forbiddentexts")
 RANK = names("rank position docposition prediction")
 LABELLED_BY = names("labelledby labeledby")
+# From `pool` and `judge`: the text that a relevant row adds as a passage, in place of its id.
+AS_PASSAGE = "as_passage"
 TURNS = names("turns messages conversation")
 # These describe a document, a judgment or a past run, and are never a query's field.
 NOT_FIELD = re.compile(
     r"id|doc(title|text|url|position)|document(title|text)|(best)?rank|position|prediction|q0"
-    r"|iter(ation)?|labell?edby|retrieved.*|referencecontexts|unnamed\d+||"
+    r"|iter(ation)?|labell?edby|retrieved.*|referencecontexts|aspassage|unnamed\d+||"
     + "|".join(FORBIDDEN + FORBIDDEN_TEXT)
 )
 # These often differ between one query's rows, and nobody takes them for its fields.

@@ -34,6 +34,7 @@ from monitor.judgments.values import (
     quoted_list,
     text_of,
 )
+from monitor.model.judgments import is_relevant
 from monitor.text import closest, counted
 
 _SAMPLE = 2_000
@@ -67,7 +68,11 @@ def read_records(parsed: ParsedFile, records: Records, *, with_fields: bool = Tr
             entry, last = parsed.query(query_id, text), given
         if label:
             parsed.origin = origin_of(row[label]) if row.get(label) else file_origin
-        grader.add(entry, row)
+        if row.get(names.AS_PASSAGE) and grader.is_relevant(row):
+            entry.passages += (parsed.passage(str(row[names.AS_PASSAGE]), whole=False),)
+            parsed.origins.update(filter(None, [parsed.origin]))
+        else:
+            grader.add(entry, row)
         forbidden.add(entry, row)
         if texts:
             texts.add(entry, row, grader.grade(row))
@@ -257,6 +262,10 @@ class _GradeReader:
         ]
         merged = merge_raters(given, rounded=all(grade.is_integer() for grade in given))
         return None if merged is None else f"{merged:f}"
+
+    def is_relevant(self, row: Row) -> bool:
+        grade = self._parsed.grade_of(self.grade(row))
+        return grade is not None and is_relevant(grade, self._parsed.source.relevant_from)
 
     def _parts(self, cell: object) -> object:
         if not _is_bare(cell):

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from monitor.files.csv_file import csv_text, unguard
 from monitor.files.text import MAX_BYTES, read_text
+from monitor.judgments.names import AS_PASSAGE
 from monitor.judgments.values import unpadded
-from monitor.labelling.occurrences import Pair
-from monitor.labelling.pool import Candidate, PoolItem
+from monitor.labelling.pool import Candidate, Pair, PoolItem, as_passage
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments, Query
 
@@ -24,7 +24,8 @@ _SEPARATORS = ",;\t"
 log = logging.getLogger(__name__)
 _MARK = "model-labelled: "
 _LABEL_COLUMNS = [*PAIR_COLUMNS, "labelled_by"]
-_HEADER = ",".join(_LABEL_COLUMNS).encode()
+_PASSAGE_LABEL_COLUMNS = [*PAIR_COLUMNS, AS_PASSAGE, "labelled_by"]
+_LONGEST_HEADER = 100
 # Excel breaks the row at a cell of over 32,767 characters.
 _LONGEST_CELL = 20_000
 
@@ -39,12 +40,18 @@ def _plain(grade: float | None) -> float | None:
     return int(grade) if grade is not None and grade == int(grade) else grade
 
 
-def pool_csv(candidates: Iterable[Candidate]) -> str:
+def _passage_cell(judgments: Judgments, item: PoolItem) -> str:
+    return as_passage(judgments, item)[:_LONGEST_CELL]
+
+
+def pool_csv(candidates: Iterable[Candidate], judgments: Judgments) -> str:
     def row(one: Candidate) -> list[object]:
         figures = one.best_rank, round(one.seen, 2), round(one.effect, 6), _plain(one.judged_as)
-        return [*pair_cells(one, None), one.title, one.text[:_LONGEST_CELL], *figures]
+        passage = [_passage_cell(judgments, one)] if judgments.passages else []
+        return [*pair_cells(one, None), one.title, one.text[:_LONGEST_CELL], *figures, *passage]
 
-    return csv_text([_POOL_COLUMNS, *map(row, candidates)])
+    columns = [*_POOL_COLUMNS, AS_PASSAGE] if judgments.passages else _POOL_COLUMNS
+    return csv_text([columns, *map(row, candidates)])
 
 
 def read_rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
@@ -81,7 +88,11 @@ def read_pool(path: Path, judgments: Judgments) -> list[PoolItem]:
         if (query := finder.find(row)) is None:
             message = f"the monitor has no query {row['query']!r}; check --monitor, or pool again"
             raise InputError(Problem(message, path, line))
-        shown = row["docid"], row.get("doc_title", ""), row.get("doc_text", "")
+        shown = (
+            row["docid"],
+            row.get("doc_title", ""),
+            row.get(AS_PASSAGE) or row.get("doc_text", ""),
+        )
         items[query.id, row["docid"]] = PoolItem(query.id, query.text, *shown)
     return list(items.values())
 
@@ -99,10 +110,14 @@ class Label(NamedTuple):
 
 
 def is_labels_file(path: Path) -> bool:
+    return _header(path) in (_LABEL_COLUMNS, _PASSAGE_LABEL_COLUMNS)
+
+
+def _header(path: Path) -> list[str]:
     if not path.is_file():
-        return False
+        return []
     with path.open("rb") as file:
-        return file.readline(len(_HEADER) + 2).rstrip() == _HEADER
+        return file.readline(_LONGEST_HEADER).decode(errors="replace").rstrip().split(",")
 
 
 def read_labels(path: Path, judgments: Judgments) -> list[Label]:
@@ -120,25 +135,31 @@ class LabelsFile:
     Any other kind of file is refused. A new one is created with its first row.
     """
 
-    def __init__(self, path: Path, model: str) -> None:
-        self.path, self.model = path, model
+    def __init__(self, path: Path, model: str, judgments: Judgments) -> None:
+        self.path, self.model, self._judgments = path, model, judgments
+        self._columns = _PASSAGE_LABEL_COLUMNS if judgments.passages else _LABEL_COLUMNS
         with self._reporting():
             if self._is_new():
                 self._check_writable()
-            elif is_labels_file(path):
+            elif _header(path) in (self._columns, _PASSAGE_LABEL_COLUMNS):
+                self._columns = _header(path)
                 self._repair_last_row()
+            elif is_labels_file(path):
+                message = "this file has no column for passages; name another with -o"
+                raise InputError(Problem(message, path))
             else:
                 message = (
                     "`judge` did not write this file, and leaves it alone; name another with -o"
                 )
                 raise InputError(Problem(message, path))
 
-    def labels(self, judgments: Judgments) -> list[Label]:
-        return [] if self._is_new() else read_labels(self.path, judgments)
+    def labels(self) -> list[Label]:
+        return [] if self._is_new() else read_labels(self.path, self._judgments)
 
     def add(self, item: PoolItem, grade: float | None) -> None:
-        row = [*pair_cells(item, grade), _MARK + self.model]
-        self._append(csv_text([_LABEL_COLUMNS, row] if self._is_new() else [row]).encode())
+        passage = [_passage_cell(self._judgments, item)] if AS_PASSAGE in self._columns else []
+        row = [*pair_cells(item, grade), *passage, _MARK + self.model]
+        self._append(csv_text([self._columns, row] if self._is_new() else [row]).encode())
 
     def _is_new(self) -> bool:
         return not self.path.exists() or not self.path.stat().st_size
@@ -158,11 +179,11 @@ class LabelsFile:
         content = self.path.read_bytes()
         lines = content.splitlines(keepends=True)
         reader = csv.reader(line.decode(errors="replace") for line in lines)
-        ends = [(0, _LABEL_COLUMNS), *((reader.line_num, row) for row in reader)]
+        ends = [(0, self._columns), *((reader.line_num, row) for row in reader)]
         (start, _), (_, row) = ends[-2:]
         last = b"".join(lines[start:])
         unfinished = not last.endswith(b"\n") or last.count(b'"') % 2 == 1
-        if unfinished and row and (len(row) < len(_LABEL_COLUMNS) or _MARK.startswith(row[-1])):
+        if unfinished and row and (len(row) < len(self._columns) or _MARK.startswith(row[-1])):
             log.warning("%s ended in half a row, which is dropped: %r", self.path, last[:200])
             os.truncate(self.path, sum(map(len, lines[:start])))
         else:

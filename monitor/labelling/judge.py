@@ -5,17 +5,24 @@ import random
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from statistics import fmean
 
+from monitor.analysis.rankings import FindDocuments
+from monitor.config.judge import ModelSettings
 from monitor.config.models import Monitor
+from monitor.judgments.ratings import with_ratings
 from monitor.labelling.files import LabelsFile, is_labels_file, read_labels
-from monitor.labelling.model import CapReachedError, ChatModel, ModelEndpoint, Scale
-from monitor.labelling.occurrences import Pair, RecentRuns, occurrences
-from monitor.labelling.pool import PoolItem, depths, scale_of
+from monitor.labelling.model import CapReachedError, ChatModel, Scale
+from monitor.labelling.pool import PoolItem, candidates, scale_of
+from monitor.labelling.queue import returned
 from monitor.model.errors import InputError
 from monitor.model.judgments import is_relevant
+from monitor.model.rating import Rating
+from monitor.model.run import Run
+from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError
+from monitor.scoring.unrated import depth_of, rated_measures, results, unrated
 
 _FAILURES_TO_STOP = 5
 # No other pair would fare better.
@@ -38,18 +45,6 @@ class Agreement:
     kappa: float | None
     model_stricter: int
     model_laxer: int
-
-
-def choose_sample(
-    grades: Mapping[Pair, float], relevant_from: float | None, size: int
-) -> list[Pair]:
-    """Relevant and other pairs in turn, so that calling everything relevant does not look good."""
-    pairs = sorted(grades)
-    random.Random(0).shuffle(pairs)
-    kinds = (
-        [p for p in pairs if is_relevant(grades[p], relevant_from) == k] for k in (True, False)
-    )
-    return [pair for pair in chain.from_iterable(zip_longest(*kinds)) if pair][:size]
 
 
 def agreement(
@@ -83,43 +78,66 @@ class GradingPlan:
 
 def still_to_grade(items: Sequence[PoolItem], monitor: Monitor, file: LabelsFile) -> list[PoolItem]:
     """The items, less those that are judged or that this model has already declined to grade."""
-    grades, labels = monitor.judgments.grades, file.labels(monitor.judgments)
-    done = {label.pair for label in labels if label.graded or label.model == file.model}
-    by_id = (item for item in items if item.query_id not in monitor.judgments.by_text)
-    return [i for i in by_id if i.pair not in done and i.doc_id not in grades[i.query_id]]
+    grades = monitor.judgments.grades
+    done = {label.pair for label in file.labels() if label.graded or label.model == file.model}
+    return [i for i in items if i.pair not in done and i.doc_id not in grades[i.query_id]]
 
 
-def trusted_grades(monitor: Monitor) -> dict[Pair, float]:
-    """The monitor's judgments, less those that `judge` wrote: a model always agrees with itself."""
-    judgments = monitor.judgments
-    grades = {(q, doc): g for q, graded in judgments.grades.items() for doc, g in graded.items()}
-    for path in filter(is_labels_file, monitor.judgment_files):
-        for label in read_labels(path, judgments):
-            if label.graded and label.model is not None:
-                grades.pop(label.pair, None)
-    return grades
+class PeoplesJudgments:
+    """A monitor's judgments less those of models, as a model always agrees with itself."""
 
+    def __init__(self, monitor: Monitor, ratings: Sequence[Rating]) -> None:
+        by_people = [rating for rating in ratings if not rating.by_model]
+        self._monitor = monitor
+        self._judgments = with_ratings(monitor.unrated or monitor.judgments, by_people)
+        self._by_models = {
+            label.pair
+            for path in filter(is_labels_file, monitor.judgment_files)
+            for label in read_labels(path, self._judgments)
+            if label.graded and label.model is not None
+        }
 
-def choose_scale(monitor: Monitor, given: Sequence[float]) -> Scale:
-    relevant_from = monitor.judgments.relevant_from
-    grades = sorted(set(given)) or scale_of(trusted_grades(monitor).values(), relevant_from)
-    if len({is_relevant(grade, relevant_from) for grade in grades}) < 2:
-        raise InputError("the scale needs a grade that counts as relevant, and one that does not")
-    return Scale(grades, relevant_from)
+    def scale(self, given: Sequence[float] = ()) -> Scale:
+        """The `given` grades, or else the set's own."""
+        relevant_from = self._judgments.relevant_from
+        used = (
+            grade
+            for query_id, graded in self._judgments.grades.items()
+            for doc, grade in graded.items()
+            if (query_id, doc) not in self._by_models
+        )
+        grades = sorted(set(given)) or scale_of(used, relevant_from)
+        if len({is_relevant(grade, relevant_from) for grade in grades}) < 2:
+            message = "the scale needs a grade that counts as relevant, and one that does not"
+            raise InputError(message)
+        return Scale(grades, relevant_from)
 
+    def sample(
+        self, runs: Sequence[Run], documents: FindDocuments, size: int, seed: int = 0
+    ) -> dict[PoolItem, float]:
+        """Judged results that were returned, and so resemble those to be graded.
 
-def judged_sample(monitor: Monitor, recent: RecentRuns, size: int) -> dict[PoolItem, float]:
-    """Judged results that were returned, and so resemble those to be graded."""
-    judgments, trusted = monitor.judgments, trusted_grades(monitor)
-    seen = occurrences(monitor, recent.runs, depths(monitor)).pairs.keys() & trusted.keys()
-    documents = recent.documents(doc for _, doc in seen)
-    readable = {doc for doc, found in documents.items() if found.title or found.text}
-    grades = {pair: trusted[pair] for pair in seen if pair[1] in readable}
-    sample = {}
-    for query_id, doc in choose_sample(grades, judgments.relevant_from, size):
-        query, found = judgments.query(query_id), documents[doc]
-        sample[PoolItem(query_id, query.text, doc, found.title, found.text)] = grades[query_id, doc]
-    return sample
+        Relevant and other ones take turns, so that calling everything relevant does not look good.
+        """
+        judgments, top_grade = self._judgments, self.scale().grades[-1]
+        depths = {one.stage: depth_of(one) for one in rated_measures(self._monitor.measures)}
+        left = {(e.query_id, e.doc) for e in returned(judgments, runs, depths, unrated)}
+        left |= self._by_models
+        found = returned(judgments, runs, depths, results)
+        entries = [entry for entry in found if (entry.query_id, entry.doc) not in left]
+        random.Random(seed).shuffle(entries)
+        # A hit with no grade of its own holds a passage.
+        grades: dict[PoolItem, float] = {
+            item: top_grade if item.judged_as is None else item.judged_as
+            for item in candidates(judgments, entries, documents)
+            if item.title or item.text
+        }
+        relevant, others = (
+            [item for item in grades if is_relevant(grades[item], judgments.relevant_from) == kind]
+            for kind in (True, False)
+        )
+        in_turn = filter(None, chain.from_iterable(zip_longest(relevant, others)))
+        return {item: grades[item] for item in islice(in_turn, size)}
 
 
 @dataclass(frozen=True)
@@ -146,21 +164,29 @@ class GradingResult:
 
 async def judge(
     plan: GradingPlan,
-    endpoint: ModelEndpoint,
+    settings: ModelSettings,
     file: LabelsFile,
     limits: CallLimits,
     progress: Callable[[int], None] | None = None,
 ) -> GradingResult:
     """Has the model grade the plan. Each answer is in the file as soon as it arrives."""
-    async with endpoint.client() as client:
-        model = ChatModel(endpoint, client, plan.scale, limits.calls)
+    calls = 0
+
+    async def count_call() -> None:
+        nonlocal calls
+        if calls >= limits.calls:
+            raise CapReachedError
+        calls += 1
+
+    async with HttpClient(settings) as client:
+        model = ChatModel(settings, client, plan.scale, count_call)
         queue = _GradingQueue(plan, model, file, progress)
         # The first call goes alone, so that a wrong URL, key or model costs one call.
         if plan.items:
             await queue.grade_next()
         await asyncio.gather(*(queue.grade_all() for _ in range(limits.concurrency)))
     outcome = queue.outcome
-    outcome.calls = model.calls
+    outcome.calls = calls
     outcome.left = len(plan.items) - outcome.graded - outcome.no_grade
     outcome.agreement = agreement(queue.compared, plan.scale.relevant_from)
     return outcome

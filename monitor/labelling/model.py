@@ -1,24 +1,20 @@
 """A model behind an OpenAI-compatible endpoint: the prompt, the call and reading its grade."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import timedelta
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 
 import orjson
 from yarl import URL
 
+from monitor.config.judge import ModelSettings
 from monitor.labelling.pool import PoolItem
 from monitor.model.judgments import is_relevant
-from monitor.model.secrets import Secrets
 from monitor.net.client import HttpClient, Request
 from monitor.net.errors import RequestError, retry
-from monitor.net.settings import HttpSettings
 from monitor.retrievers.replies import dig, parse
 
 _PATH = "/chat/completions"
-_TIMEOUT = timedelta(minutes=2)
-_RETRIES = 3
 _LONGEST_RETRYING = 300.0
 _CUT_SHORT = ("length", "content_filter")
 _LONGEST_TEXT = 8000
@@ -35,20 +31,6 @@ class CapReachedError(Exception):
 
 
 @dataclass(frozen=True)
-class ModelEndpoint:
-    """Where a model is served. `url` is the whole path or its base, such as https://host/v1."""
-
-    url: str = field(repr=False)
-    model: str
-    key: str = field(default="", repr=False)
-    temperature: float | None = 0.0
-
-    def client(self) -> HttpClient:
-        headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
-        return HttpClient(HttpSettings(headers=headers, timeout=_TIMEOUT), Secrets([self.key]))
-
-
-@dataclass(frozen=True)
 class Scale:
     """The grades that a model may give, and the lowest that counts as relevant."""
 
@@ -57,12 +39,21 @@ class Scale:
 
 
 class ChatModel:
-    """Grades results, within a cap on `calls`. Retries count too, as each may be billed."""
+    """Grades results. It awaits `count_call` before each request, as a retry is billed too.
 
-    def __init__(self, endpoint: ModelEndpoint, client: HttpClient, scale: Scale, cap: int) -> None:
-        self.calls = 0
-        self._endpoint, self._client, self._scale, self._cap = endpoint, client, scale, cap
-        url = URL(endpoint.url)
+    That raises `CapReachedError` to stop the request.
+    """
+
+    def __init__(
+        self,
+        settings: ModelSettings,
+        client: HttpClient,
+        scale: Scale,
+        count_call: Callable[[], Awaitable[None]],
+    ) -> None:
+        self._settings, self._client, self._scale = settings, client, scale
+        self._count_call = count_call
+        url = URL(settings.url)
         self._url = url.with_path(url.path.rstrip("/").removesuffix(_PATH) + _PATH, keep_query=True)
         self._instructions = system_message(scale.grades, scale.relevant_from)
 
@@ -72,14 +63,15 @@ class ChatModel:
         failures: list[RequestError] = []
 
         async def attempt() -> bytes:
+            await self._count_call()
             try:
-                return await self._call(request)
+                return (await self._client.send(request)).body
             except RequestError as error:
                 failures.append(error)
                 raise
 
         try:
-            body = await retry(attempt, _RETRIES, _LONGEST_RETRYING)
+            body = await retry(attempt, self._settings.retries, _LONGEST_RETRYING)
         except CapReachedError as cap:
             # When the cap cuts the retries short, the failure is what the user needs to see.
             raise (failures[-1] if failures else cap) from None
@@ -93,9 +85,9 @@ class ChatModel:
         return read_grade(content, self._scale.grades)
 
     def _request(self, item: PoolItem) -> Request:
-        temperature = self._endpoint.temperature
+        temperature = self._settings.temperature
         body = {
-            "model": self._endpoint.model,
+            "model": self._settings.model,
             **({} if temperature is None else {"temperature": temperature}),
             "messages": [
                 {"role": "system", "content": self._instructions},
@@ -104,12 +96,6 @@ class ChatModel:
         }
         headers = self._client.headers({"Content-Type": "application/json"})
         return Request("POST", str(self._url), headers, orjson.dumps(body))
-
-    async def _call(self, request: Request) -> bytes:
-        if self.calls >= self._cap:
-            raise CapReachedError
-        self.calls += 1
-        return (await self._client.send(request)).body
 
 
 def system_message(scale: Sequence[float], relevant_from: float | None) -> str:

@@ -36,6 +36,7 @@ class Entry(NamedTuple):
     """A result of a query. It has the hit's `text` only where passages judge the query.
 
     `seen` is the share of the runs that returned it, and `current` says that the latest did.
+    `rank` is where it last stood, and `best_rank` the highest that it stood.
     `effect` is about what it would add, if relevant, to the mean of the rule it bears on most.
     """
 
@@ -47,6 +48,7 @@ class Entry(NamedTuple):
     rank: int
     seen: float
     current: bool
+    best_rank: int = 0
     effect: float = 0.0
 
 
@@ -155,13 +157,15 @@ def returned(
             usable = {a: n for a, n in answers.items() if a and a.outcome is Outcome.OK}
             places: dict[str, tuple[Result, bool]] = {}
             times: Counter[str] = Counter()
+            best: dict[str, int] = {}
             for age, (answer, count) in enumerate(usable.items()):
                 picked = reversed(pick(judgments, query.id, answer, depth))
                 for doc, result in {one.doc: one for one in picked}.items():
                     places.setdefault(doc, (result, age == 0))
                     times[doc] += count
+                    best[doc] = min(best.get(doc, depth), result.rank)
             for doc, (result, current) in places.items():
-                figures = result.rank, times[doc] / sum(usable.values()), current
+                figures = result.rank, times[doc] / sum(usable.values()), current, best[doc]
                 entry = Entry(query.id, query.text, doc, result.text, stage, *figures)
                 entries.setdefault((query.id, doc), entry)
     return list(entries.values())

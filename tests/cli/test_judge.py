@@ -98,6 +98,30 @@ def test_agreement_is_measured_on_both_kinds_of_judgment_and_never_on_the_models
     assert (agreement["kappa"], agreement["model_laxer"]) == (0, 5)
 
 
+def test_with_passages_a_relevant_hit_becomes_one_and_the_model_is_checked_on_them(bench):
+    passage = "The tide comes in twice a day."
+    bench.desk.rewrite_judgments([{"id": "q", "query": "tides", "passages": [passage]}])
+    bench.desk.search.ranker = serving({"a": "useless", "b": "useful", "c": passage})
+    bench.model.default = lambda request: completion(
+        str(3 * ("less" not in str(material(request))))
+    )
+    done = bench.judge().json
+    assert (done["graded"], done["agreement"]["pairs"], done["agreement"]["exact"]) == (2, 1, 1)
+
+    bench.configure(judgments=["judgments.json", bench.file.name])
+    assert bench.judge().json["calls"] == 0
+    renamed = serving({"x": "useless", "y": "useful", "z": passage})
+    assert bench.desk.record(renamed)["measures"]["precision@3"] == pytest.approx(2 / 3)
+
+
+def test_with_no_judgments_the_labels_start_a_set(bench):
+    bench.desk.rewrite_judgments([{"id": "q", "query": "text"}])
+    done = bench.judge().json
+    assert (done["graded"], done["agreement"]) == (4, None)
+    bench.configure(judgments=["judgments.json", bench.file.name])
+    assert bench.desk.record(serving(TEXTS))["measures"]["precision@3"] == pytest.approx(2 / 3)
+
+
 def test_the_cap_counts_the_sample_and_retries_and_the_next_time_goes_on(bench):
     bench.model.script(fair, Reply(429, retry_after=0))
     first = bench.judge("--max-calls", 8, "--concurrency", 1).json

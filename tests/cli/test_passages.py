@@ -1,5 +1,6 @@
 """Monitors that are judged by text, or measured without judgments, from the command line."""
 
+import csv
 import json
 from urllib.parse import parse_qs, urlsplit
 
@@ -203,19 +204,29 @@ def test_stored_text_is_back_tested_with_a_new_rule(rag):
 
 
 def test_commands_that_work_on_ids_say_so(rag):
-    config, run = rag.config(), rag.folder / "run.json"
+    rag.config()
+    run = rag.folder / "run.json"
     run.write_text(json.dumps({"refunds": {"a": 1}}))
     assert "a run file has no text" in command("score", rag.folder / "judgments.json", run).err
-    assert "no hit is left to grade" in command("pool", config).err
 
 
-def test_pool_leaves_out_the_queries_that_passages_judge(rag):
-    config = rag.config([GOLDEN[0], {"id": "uptime", "query": "uptime", "relevant": ["c4"]}])
-    rag.hits["uptime"][0] = chunk(3, "b", "long " * 8000)
-    assert command("pool", config, "-o", rag.folder / "pool.csv").status == 0
-    (_, row) = (rag.folder / "pool.csv").read_text().splitlines()
-    assert "c3" in row
-    assert len(row) < 32_767
+def test_a_relevant_row_of_a_pool_becomes_a_passage_and_outlives_its_id(rag):
+    rag.hits["uptime"].append(chunk(5, "d", "long " * 8000))
+    path = rag.folder / "pool.csv"
+    assert command("pool", rag.config(), "-o", path).status == 0
+    with path.open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert max(len(cell) for row in rows for cell in row.values()) < 32_767
+    with path.open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        for row in rows:
+            writer.writerow(row | {"rating": int((row["query"], row["docid"]) == ("uptime", "c3"))})
+    both = {"judgments": ["judgments.json", "pool.csv"]}
+    assert (len(rows), command("pool", rag.config(**both), "--json").json["total"]) == (3, 0)
+    rag.change(lambda hit: hit | {"id": f"new-{hit['id']}"})
+    measures = rag.check(**both)[1]["measures"]
+    assert (measures["mrr@10"], measures["precision@3"]) == (1, pytest.approx(2 / 3))
 
 
 @pytest.mark.parametrize("layout", ["{text} {footer}", "{footer}\n{text}"])

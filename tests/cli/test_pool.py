@@ -121,6 +121,12 @@ def test_suspects_are_judged_irrelevant_yet_keep_a_top_place(desk):
     assert desk.record(lambda _: ["steady"])["measures"]["mrr@10"] == 1
 
 
+def test_the_best_rows_are_kept_and_grouped_by_query(sqlite_timeline):
+    sqlite_timeline.run(only({"q1", "q2", "q3"}, bad))
+    done = ask(sqlite_timeline, "pool", "--limit", 4, "--json")
+    assert [query for query, _ in pairs(done)] == ["q1", "q1", "q2", "q3"]
+
+
 def test_a_file_is_never_overwritten(desk):
     desk.record(bad)
     before = (desk.folder / "judgments.json").read_bytes()
