@@ -33,6 +33,7 @@ from monitor.model.alert import short_hash
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
 from monitor.model.secrets import Secrets
+from monitor.model.spot_check import describe_load
 from monitor.onboarding.discovery import Discovery, discover, identify
 from monitor.onboarding.first_config import FirstRun, draft_config, measure_today
 from monitor.onboarding.first_rules import RulePlan
@@ -282,10 +283,9 @@ def _print_scores(
 
 
 def _print_cost(run: FirstRun) -> None:
-    cost = f"{run.requests_per_month:,} requests a month"
-    if run.batch_size > 1:
-        cost += f", which hold {run.searches_per_month:,} searches"
-    print_line(f"A run every {format_duration(run.every)} makes {cost}. `every` changes that.")
+    runs, checks = map(format_duration, (run.every, run.spot_check.schedule.interval))
+    load = describe_load(run.per_month(run.batch_size), run.per_month())
+    print_line(f"A run every {runs} and a spot check every {checks} make {load}.")
 
 
 def _print_next_steps(output: Path, variables: dict[str, str]) -> None:

@@ -1,7 +1,8 @@
 """`validate`: all that can be checked with no network."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import click
@@ -22,7 +23,9 @@ from monitor.config.models import Config, Monitor
 from monitor.judgments.advice import weaknesses
 from monitor.model.errors import InputError
 from monitor.model.rule import Rule
-from monitor.model.schedule import Every, Schedule, utc_now
+from monitor.model.schedule import Every, slots_per_day, utc_now
+from monitor.model.spot_check import describe_load, requests_per_month
+from monitor.retrievers.base import RetrieverSettings
 from monitor.slo.feasibility import rule_ceiling
 from monitor.text import counted, format_duration, format_size, format_time, listed
 
@@ -39,7 +42,8 @@ def validate(config_path: Path, monitor: str | None, as_json: bool) -> None:
     """Check a config and its judgments, with no network.
 
     Shows what was read, the best scores that the judgments allow, what makes them weak, the
-    next run times and how fast the database may grow. Unset environment variables only warn.
+    next run times, the requests a month and how fast the database may grow. Unset environment
+    variables only warn.
     """
     config = load_config(config_path, strict_secrets=False)
     warn(*config.warnings)
@@ -91,36 +95,40 @@ class _MonitorFacts:
     next_runs: list[datetime]
     advice: list[str]
     most_bytes_per_day: int
+    requests_per_month: int
+    searches_per_month: int
 
 
 def _monitor(monitor: Monitor, now: datetime) -> _MonitorFacts:
     judgments = monitor.judgments
     next_runs = [now := monitor.schedule.after(now) for _ in range(3)]
     best = {} if monitor.live else mean_ceilings(judgments, monitor.measures)
+    runs_per_day = slots_per_day(monitor.schedule, now)
+    per_month = partial(
+        requests_per_month, runs_per_day, monitor.spot_check, len(judgments.queries)
+    )
+    asked = [one.settings for one in monitor.stages if isinstance(one.settings, RetrieverSettings)]
     return _MonitorFacts(
         name=monitor.name,
         judgments=_judgments(monitor),
         depths={stage.name or "final": stage.depth for stage in monitor.stages},
         ceilings={str(measure): value for measure, value in best.items()},
         rules=[_rule(rule, monitor) for rule in monitor.rules],
-        schedule=_schedule(monitor.schedule),
+        schedule=_schedule(monitor),
         next_runs=next_runs,
         advice=[] if monitor.live else weaknesses(judgments),
-        most_bytes_per_day=_most_bytes_per_day(monitor, now),
+        most_bytes_per_day=_most_bytes_per_day(monitor, runs_per_day),
+        requests_per_month=sum(per_month(one.batch_size) for one in asked),
+        searches_per_month=per_month() * len(asked),
     )
 
 
-def _most_bytes_per_day(monitor: Monitor, now: datetime) -> int:
+def _most_bytes_per_day(monitor: Monitor, runs_per_day: float) -> int:
     """An estimate for a retriever whose rankings and texts differ in every run."""
     per_query = sum(
         _ANSWER_BYTES + (stage.depth * _TEXT_BYTES if stage.settings.text else 0)
         for stage in monitor.stages
     )
-    first = last = monitor.schedule.after(now)
-    runs = 0
-    while last - first < timedelta(weeks=1) and runs < 1000:
-        runs, last = runs + 1, monitor.schedule.after(last)
-    runs_per_day = runs * timedelta(days=1) / (last - first)
     return round(per_query * len(monitor.judgments.queries) * runs_per_day)
 
 
@@ -149,10 +157,12 @@ def _rule(rule: Rule, monitor: Monitor) -> _RuleFacts:
     return _RuleFacts(rule.name, str(rule.expect), rule.severity, shown)
 
 
-def _schedule(schedule: Schedule) -> str:
+def _schedule(monitor: Monitor) -> str:
+    schedule, spot = monitor.schedule, monitor.spot_check
+    checks = f", with a spot check every {format_duration(spot.schedule.interval)}" if spot else ""
     if isinstance(schedule, Every):
-        return f"every {format_duration(schedule.interval)}"
-    return f"cron {schedule.expression} ({schedule.zone})"
+        return f"every {format_duration(schedule.interval)}{checks}"
+    return f"cron {schedule.expression} ({schedule.zone}){checks}"
 
 
 def _print_summary(config: Config, monitors: list[_MonitorFacts]) -> None:
@@ -177,6 +187,7 @@ def _print_monitor(monitor: _MonitorFacts) -> None:
     if read.passages:
         counts.append(counted(read.passages, "passage"))
     growth = f"up to about {format_size(monitor.most_bytes_per_day)} a day, if every answer changes"
+    load = describe_load(monitor.requests_per_month, monitor.searches_per_month)
     facts = {
         "judgments": read.files and f"{', '.join(read.files)} ({read.format})",
         "read": read.files and ", ".join(counts),
@@ -186,6 +197,7 @@ def _print_monitor(monitor: _MonitorFacts) -> None:
         "depth": ", ".join(f"{stage} {depth}" for stage, depth in monitor.depths.items()),
         "schedule": monitor.schedule,
         "next runs": ", ".join(map(format_time, monitor.next_runs)),
+        "sends": read.files and load + (", and more for live queries" if read.live else ""),
         "stores": read.files and growth,
     }
     print_line(Styled(monitor.name, "bold"))

@@ -60,6 +60,16 @@ class Cron:
 
 Schedule = Every | Cron
 
+
+def slots_per_day(schedule: Schedule, now: datetime) -> float:
+    """The mean over the coming week, or over as many slots as it is quick to count."""
+    first = last = schedule.after(now)
+    slots = 0
+    while last - first < timedelta(weeks=1) and slots < 1000:
+        slots, last = slots + 1, schedule.after(last)
+    return slots * timedelta(days=1) / (last - first)
+
+
 # A stored time this far ahead may be from another replica's clock. Beyond, ours was set back.
 _CLOCK_SKEW = timedelta(seconds=5)
 

@@ -1,5 +1,6 @@
 """Spot checks: a few of the queries, asked between runs."""
 
+import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -26,6 +27,22 @@ class SpotPlan:
         size = self.size(len(queries))
         first = (now - EPOCH) // self.schedule.interval * size
         return judgments.only(queries[at % len(queries)] for at in range(first, first + size))
+
+
+def requests_per_month(
+    runs_per_day: float, plan: SpotPlan | None, queries: int, batch_size: int = 1
+) -> int:
+    """In 30 days without a fault. A run takes the place of the spot check in its slot."""
+    per_day = runs_per_day * math.ceil(queries / batch_size)
+    if plan:
+        checks = max(timedelta(days=1) / plan.schedule.interval - runs_per_day, 0)
+        per_day += checks * math.ceil(plan.size(queries) / batch_size)
+    return round(30 * per_day)
+
+
+def describe_load(requests: int, searches: int) -> str:
+    held = f", which hold {searches:,} searches" if searches > requests else ""
+    return f"{requests:,} requests a month{held}"
 
 
 @dataclass(frozen=True)

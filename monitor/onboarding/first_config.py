@@ -1,6 +1,5 @@
 """A first config: today's scores, and the YAML with rules that they pass."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -17,6 +16,8 @@ from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments
 from monitor.model.measure import FINAL, Floats, Measure
 from monitor.model.run import Run
+from monitor.model.schedule import Every
+from monitor.model.spot_check import SpotPlan, requests_per_month
 from monitor.onboarding.discovery import Discovery
 from monitor.onboarding.first_rules import ProposedRule, RulePlan
 from monitor.onboarding.prober import DEPTH, Prober
@@ -28,10 +29,10 @@ from monitor.scoring.answers import score_answers
 from monitor.scoring.notes import answer_notes
 from monitor.text import format_duration
 
-_INTERVALS = tuple(timedelta(minutes=minutes) for minutes in (5, 15, 60, 360, 1440))
+_INTERVALS = tuple(timedelta(hours=hours) for hours in (1, 6, 24))
 # A run should take at most this share of its interval, so that a slow day misses no deadline.
 _RUN_SHARE = 0.25
-_MONTH = timedelta(days=30)
+_SPOT_CHECKS_PER_RUN = 12
 _KEY_ORDER = (
     "type",
     "url",
@@ -65,12 +66,13 @@ class FirstRun:
         return len(self.run.judgments.queries)
 
     @property
-    def searches_per_month(self) -> int:
-        return self.queries * (_MONTH // self.every)
+    def spot_check(self) -> SpotPlan:
+        return SpotPlan(Every(self.every / _SPOT_CHECKS_PER_RUN))
 
-    @property
-    def requests_per_month(self) -> int:
-        return math.ceil(self.queries / self.batch_size) * (_MONTH // self.every)
+    def per_month(self, batch_size: int = 1) -> int:
+        """The searches or, with a `batch_size`, the requests that hold them."""
+        runs_per_day = timedelta(days=1) / self.every
+        return requests_per_month(runs_per_day, self.spot_check, self.queries, batch_size)
 
     def only(self, judgments: Judgments) -> "FirstRun":
         """The same pass, for fewer of its queries."""
@@ -121,6 +123,7 @@ def draft_config(
     """The config as YAML, with comments."""
     *earlier, _ = found.stages
     measures = [*dict.fromkeys(plan.measures), *map(plan.of_earlier_stage, earlier)]
+    spot_every = format_duration(first_run.spot_check.schedule.interval)
     lines = [
         "# Written by `retrieval-monitor init`. Check edits with `retrieval-monitor validate`.",
         _commented(f"id: {flow(config_id)}", "tells it from others on the same database"),
@@ -129,7 +132,11 @@ def draft_config(
         f"  - name: {flow(name)}",
         _commented(
             f"    every: {format_duration(first_run.every)}",
-            f"{first_run.searches_per_month:,} searches a month",
+            f"with the spot checks, {first_run.per_month():,} searches a month",
+        ),
+        _commented(
+            f"    spot_check: {{every: {spot_every}, queries: {first_run.spot_check.queries:.0%}}}",
+            "starts a run if their answers have changed",
         ),
         *([f"    # {CAUTION}"] if plan.is_probes else []),
         f"    judgments: {flow(judgments)}",

@@ -1,4 +1,4 @@
-"""What a request carries to get past a cache, and to be found in a trace."""
+"""How many requests are sent, and what they carry to get past a cache or to be traced."""
 
 import re
 from urllib.parse import parse_qs, urlsplit
@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from tests.support.commands import command
-from tests.support.watched import QUERIES, monitor_section, run_search, write_config
+from tests.support.watched import NOWHERE, QUERIES, monitor_section, run_search, write_config
 
 
 @pytest.fixture
@@ -44,3 +44,23 @@ def test_explain_prints_the_trace_that_it_sent(tmp_path, search):
     assert f"trace id: {first}" in printed
     assert as_json["trace_id"] == second != first
     assert search.server.requests[0].headers["X-Team"] == "search"
+
+
+@pytest.mark.parametrize(
+    ("keys", "per_day"),
+    [
+        ({"every": "5m"}, 288 * QUERIES),
+        ({"every": "1h", "spot_check": {}}, 24 * QUERIES + 264 * 2),
+        ({"cron": "@daily", "spot_check": {"every": "1h", "queries": 5}}, QUERIES + 23 * 5),
+    ],
+)
+def test_validate_gives_the_requests_a_month(tmp_path, keys, per_day):
+    done = command("validate", write_config(tmp_path, monitor_section(**keys)))
+    assert f" {30 * per_day:,} requests a month\n" in done.out
+
+
+def test_validate_counts_a_batch_of_searches_as_one_request(tmp_path):
+    body = {"query": {"match": {"text": "{{query}}"}}}
+    retriever = {"type": "opensearch", "url": NOWHERE, "index": "docs", "body": body, "batch": 8}
+    config = write_config(tmp_path, monitor_section(every="1d", retriever=retriever))
+    assert "90 requests a month, which hold 600 searches" in command("validate", config).out

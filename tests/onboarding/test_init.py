@@ -109,7 +109,7 @@ def test_it_writes_warnings_under_todays_values_and_tells_the_cost_and_the_next_
         {"expect": "precision@3 >= 0.95", "severity": "warning"},
         "no_regression(ndcg@10)",
     ]
-    assert f"{8 * 12 * 24 * 30:,} requests a month" in done.out
+    assert f"{(8 + 11) * 24 * 30:,} requests a month" in done.out
     assert "check conf/m.yaml --record" in done.out
     assert "Without --record, check exits 3" in done.out
 
