@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.drill import life_changes, lives, retrievers
 from benchmarks.drill.collection import best, bm25_scores, bm25_weights
-from benchmarks.drill.hit_service import Hit, HitLife
+from benchmarks.drill.hit_service import Hit, HitLife, cross_encoded
 from benchmarks.drill.life_changes import LifeFault, serve, some_documents
 from monitor.model.cause import Cause
 from monitor.model.measure import RETRIES, TOP_SCORE, Measure
@@ -99,25 +99,27 @@ def _edited(text: str) -> str:
 
 _TWICE, _STUB = (Cause.DUPLICATES,), (Cause.TEXT_MISSING,)
 _ORDER = (Cause.WORSE_ORDER, Cause.REORDERED)
-_DENSE, _RERANKED = (lives.dense,), (lives.reranked,)
+_DENSE, _RERANKED = (lives.dense,), (cross_encoded,)
+_ANY = (*lives.RETRIEVERS, cross_encoded)
+_anywhere = partial(LifeFault, retrievers=_ANY)
 HIT_FAULTS = {
-    "the index ingested twice": LifeFault(partial(ingest_twice, share=1), _TWICE),
-    "a third ingested twice": LifeFault(partial(ingest_twice, share=1 / 3), _TWICE),
-    "3% twice under one id": LifeFault(partial(ingest_twice, share=0.03, suffix=""), _TWICE),
-    "old versions return": LifeFault(keep_old_versions, _TWICE),
-    "every text is None": LifeFault(partial(stub_texts, stub="None"), _STUB),
-    "every text is [object Object]": LifeFault(partial(stub_texts, stub="[object Object]"), _STUB),
-    "every text is one JSON stub": LifeFault(
+    "the index ingested twice": _anywhere(partial(ingest_twice, share=1), _TWICE),
+    "a third ingested twice": _anywhere(partial(ingest_twice, share=1 / 3), _TWICE),
+    "3% twice under one id": _anywhere(partial(ingest_twice, share=0.03, suffix=""), _TWICE),
+    "old versions return": _anywhere(keep_old_versions, _TWICE),
+    "every text is None": _anywhere(partial(stub_texts, stub="None"), _STUB),
+    "every text is [object Object]": _anywhere(partial(stub_texts, stub="[object Object]"), _STUB),
+    "every text is one JSON stub": _anywhere(
         partial(stub_texts, stub='{"type": "text", "content": null, "metadata": {}}'), _STUB
     ),
-    "deleted documents use up places": LifeFault(leave_deleted, (Cause.SHORT_ANSWERS,)),
+    "deleted documents use up places": _anywhere(leave_deleted, (Cause.SHORT_ANSWERS,)),
     "a cut-off is raised": LifeFault(raise_cut_off, (Cause.EMPTY_ANSWERS,), _DENSE),
     "reranker off": LifeFault(stop_reranker, _ORDER, _RERANKED),
     "reranker skipped on half": LifeFault(
         skip_reranker_on_half, (*_ORDER, Cause.SOME_REQUESTS), _RERANKED
     ),
     "a relative of the model": LifeFault(embed_by_relative, (Cause.SCORES_SHIFTED,), _DENSE),
-    "a fifth of first attempts fail": LifeFault(
+    "a fifth of first attempts fail": _anywhere(
         partial(fail_first_attempts, share=0.2), (RETRIES,)
     ),
 }
@@ -125,10 +127,10 @@ BETTER_RANKER = "a better ranker, on another scale"
 # Each with the retrievers that it is played on.
 HIT_HARMLESS = {
     "a re-shard": (reshard, (lives.lexical,)),
-    "a retuning": (life_changes.retune, lives.RETRIEVERS),
-    "scores on another scale": (rescale_scores, lives.RETRIEVERS),
-    "3% of texts edited": (edit_texts, lives.RETRIEVERS),
-    "one page in 1,000 posted again": (partial(ingest_twice, share=0.001), lives.RETRIEVERS),
-    "1% of first attempts fail": (partial(fail_first_attempts, share=0.01), lives.RETRIEVERS),
+    "a retuning": (life_changes.retune, _ANY),
+    "scores on another scale": (rescale_scores, _ANY),
+    "3% of texts edited": (edit_texts, _ANY),
+    "one page in 1,000 posted again": (partial(ingest_twice, share=0.001), _ANY),
+    "1% of first attempts fail": (partial(fail_first_attempts, share=0.01), _ANY),
     BETTER_RANKER: (partial(life_changes.swap_retriever, retriever=lives.hybrid), (lives.lexical,)),
 }

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from benchmarks.drill import lives
 from benchmarks.drill.collection import Collection
 from benchmarks.drill.hit_changes import BETTER_RANKER, HIT_FAULTS, HIT_HARMLESS
-from benchmarks.drill.hit_service import HitLife
+from benchmarks.drill.hit_service import HitLife, cross_encoded
 from benchmarks.drill.life_report import faults_table, merged
 from benchmarks.drill.life_scenarios import UNJUDGED, WatchedLife
 from benchmarks.drill.on_call import Message, OnCall, first_rules
@@ -18,7 +18,7 @@ from monitor.model.measure import FINAL, RETRIES
 
 BY_ID, BY_PASSAGE = "by id", "by passage"
 MODES = (BY_ID, BY_PASSAGE, UNJUDGED)
-_RETRIEVERS = (lives.dense, lives.reranked, lives.lexical, lives.reranked, lives.hybrid)
+_RETRIEVERS = (lives.dense, cross_encoded, lives.lexical, lives.rewriter, lives.hybrid)
 _CATCH_RUNS, _QUIET_RUNS = 2, 3
 
 

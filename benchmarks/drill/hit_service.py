@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.drill.collection import Candidates
+from benchmarks.drill.collection import Candidates, Collection
 from benchmarks.drill.engine import DEPTH
 from benchmarks.drill.lives import Life
 from monitor.model.answer import Answer
@@ -27,6 +27,25 @@ class Hit(NamedTuple):
 
 
 Alter = Callable[[list[Hit]], list[Hit]]
+
+
+@cache
+def cross_encoded(collection: Collection) -> list[Candidates]:
+    """BM25's top ten in a reranker's order.
+
+    It is about as strong as ms-marco-MiniLM on passages, which swaps 29% of the pairs, and whose
+    loss takes a quarter of the MRR.
+    """
+    docs, scores = collection.bm25
+    top = docs[:, :DEPTH]
+    noise = np.random.default_rng(0).standard_normal(top.shape)
+    opinion = (
+        3 * np.take_along_axis(collection.relevant, top, axis=1) + noise - np.arange(DEPTH) / 4
+    )
+    order = np.argsort(np.where(scores[:, :DEPTH] > 0, -opinion, np.inf), axis=1)
+    return [
+        Candidates(np.hstack([np.take_along_axis(top, order, axis=1), docs[:, DEPTH:]]), scores)
+    ]
 
 
 class HitLife(Life):

@@ -138,17 +138,30 @@ def wiped_answers(change: Comparison) -> Gauge:
     return _only(wiped(change), scores_or_places(change))
 
 
+def copies(change: Comparison) -> Gauge:
+    """Less the number of hits that repeat a higher one."""
+    return lambda run: -np.array([len(run.copies[at]) for at in change.at.tolist()], float)
+
+
+def top_scores(change: Comparison) -> Gauge:
+    """How far the top scores stand from where the change put them. Distances rise as they fail."""
+    old, new = (side[-1].top_scores[change.at] for side in (change.before, change.after))
+    sign = np.sign(np.nansum(old - new))
+    return lambda run: np.nan_to_num(sign * (run.top_scores[change.at] - new))
+
+
 def texts(change: Comparison) -> Gauge:
     """Less the number of hits that have lost their text, or the end of it."""
     positions, before = change.at.tolist(), change.before[-1].answers
 
     def gauge(run: Ranking) -> Floats:
-        return -np.array([_texts_lost(before[at], run.answers[at]) for at in positions], float)
+        lost = [_texts_lost(before[at], run.answers[at], run.lacks_text) for at in positions]
+        return -np.array(lost, float)
 
     return gauge
 
 
-def _texts_lost(before: Answer, after: Answer) -> int:
+def _texts_lost(before: Answer, after: Answer, lacks_text: Callable[[str], bool]) -> int:
     if not (before.texts and after.texts) or before.texts == after.texts:
         return 0
     blank = cut = new = 0
@@ -156,7 +169,7 @@ def _texts_lost(before: Answer, after: Answer) -> int:
         if text in before.texts:
             continue
         had = [old for old_doc, old in before.chunks if old_doc == doc]
-        if not has_words(text):
+        if lacks_text(text):
             # Some documents have no text, so only their own past says that it is missing.
             blank += all(map(has_words, had or before.texts))
         elif any(

@@ -1,5 +1,6 @@
 """A run's top results and scores as arrays."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,12 +12,14 @@ from numpy.typing import NDArray
 
 from monitor.model.answer import Answer, Outcome
 from monitor.model.judgments import Judgments, is_relevant
-from monitor.model.measure import COVERAGE, Floats, Measure
+from monitor.model.measure import COVERAGE, TOP_SCORE, Floats, Measure
 from monitor.model.run import Run
 from monitor.scoring.answers import in_order, score_run, still_asked
 from monitor.scoring.cache import per_run
+from monitor.scoring.duplicates import duplicate_places
 from monitor.scoring.index import Flags, Ints
 from monitor.scoring.passages import match_answer
+from monitor.text import has_words
 
 # Both have a row for each rank and a column for each query. A document is 32 bits of a hash, so
 # two in one answer collide once in 40 million.
@@ -29,6 +32,8 @@ FULL_ANSWER = 3
 NOTHING = 0  # the document in an empty place
 ABSENT = TOP  # the rank of a document that is not in the top
 RANKS = np.arange(TOP, dtype=np.int8)[:, None]
+# A text that fills this share of all places, and repeats in so many answers, is a stub.
+_STUB_SHARE, _STUB_ANSWERS = 0.05, 3
 
 
 class View(NamedTuple):
@@ -52,7 +57,7 @@ class Ranking:
     """A run under some judgments, in the order of their queries.
 
     A query that failed, was skipped or was not asked has a NaN score. Without judgments, every
-    other query scores 0.
+    other query scores 0. `top_scores` are the retriever's own, or NaN.
     """
 
     run_id: int
@@ -60,6 +65,7 @@ class Ranking:
     view: View
     answers: Sequence[Answer]
     scores: Floats
+    top_scores: Floats
 
     @cached_property
     def answered(self) -> Flags:
@@ -81,6 +87,28 @@ class Ranking:
     def lengths(self) -> Ints:
         counts: Ints = np.count_nonzero(self.docs, axis=0)
         return counts
+
+    @cached_property
+    def copies(self) -> list[tuple[str, ...]]:
+        """For each query, the key of each top hit that repeats a higher one."""
+        return [
+            tuple(one.keys[at] for at in duplicate_places(self.judgments, one, self.view.depth))
+            for one in self.answers
+        ]
+
+    @cached_property
+    def stubs(self) -> frozenset[str]:
+        """Texts such as `None` or `[object Object]`, which stand in for those of many hits."""
+        tops = [answer.texts[:TOP] for answer in self.answers]
+        places = Counter(chain.from_iterable(tops))
+        least = _STUB_SHARE * places.total()
+        common = (text for text, count in places.items() if count >= least)
+        return frozenset(
+            t for t in common if sum(top.count(t) > 1 for top in tops) >= _STUB_ANSWERS
+        )
+
+    def lacks_text(self, text: str) -> bool:
+        return not has_words(text) or text in self.stubs
 
     def hits(self, position: int) -> list[tuple[str, str]]:
         """The id and text of each of a query's top results, as `docs` has them."""
@@ -114,9 +142,11 @@ def rank(run: Run, judgments: Judgments, view: View) -> Ranking:
     measure = view.measure
     answers = in_order(judgments, still_asked(run, judgments, measure.stage))
     if measure.needs_judgments:
-        return Ranking(run.run_id, judgments, view, answers, score_run(run, judgments, measure))
-    answered = [answer.outcome == Outcome.OK for answer in answers]
-    return Ranking(run.run_id, judgments, view, answers, np.where(answered, 0.0, np.nan))
+        scores = score_run(run, judgments, measure)
+    else:
+        scores = np.where([answer.outcome == Outcome.OK for answer in answers], 0.0, np.nan)
+    top_scores = score_run(run, judgments, Measure(TOP_SCORE, stage=measure.stage))
+    return Ranking(run.run_id, judgments, view, answers, scores, top_scores)
 
 
 def ranks_in(docs: Docs, other: Docs) -> Ranks:

@@ -1,6 +1,7 @@
 """The ways in which a change can be harm: a table of tests over a comparison."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -18,11 +19,17 @@ from monitor.text import counted
 _NOTICEABLE = 0.02
 # New shards, a rebuilt graph or a refreshed boost replace less than this share of the results.
 _OTHER_RANKER, _OTHER_RANKER_UNJUDGED = 0.2, 0.25
+# Another embedding model replaces more than this share of the results.
+_OTHER_MODEL = 0.1
 # No other ranker replaces this share of the hits. They were chunked anew.
 _RECHUNKED = 0.75
+# Similarities and cosine distances stay under this. BM25's scores do not, and move with any boost.
+_LARGEST_SIMILARITY = 2
 
 # Harm that can build up over several runs.
-GRADUAL = frozenset({Signal.LOST, Signal.SHORTER, Signal.TEXT_LOST, Signal.WORSE})
+GRADUAL = frozenset(
+    {Signal.LOST, Signal.SHORTER, Signal.TEXT_LOST, Signal.DUPLICATES, Signal.WORSE}
+)
 # Harm that noise can hide in a single run.
 STEADY = GRADUAL | {Signal.TAKEOVER, Signal.WIPED}
 # Harm that the corpus does not mimic as it moves on.
@@ -98,6 +105,21 @@ def _text_lost(change: Comparison, limits: Limits) -> str:
     if z_score(losses) <= limits.z and not _is_share(losses.sum(), change.lengths[0].sum(), 0.2):
         return ""
     return f"the text of {counted(round(losses.sum()), 'top result')} is missing or cut off"
+
+
+def _duplicated(change: Comparison, limits: Limits) -> str:
+    """One copied document is one piece of evidence, however many queries return it."""
+    old, new = (
+        Counter(key for at in change.at.tolist() for key in side[-1].copies[at])
+        for side in (change.before, change.after)
+    )
+    was, now = old.total(), new.total()
+    # Where copies are common, as with a product's variants, their number varies more.
+    if not _is_share(now - 1.25 * was, change.lengths[1].sum(), _NOTICEABLE / 2):
+        return ""
+    if z_score(np.array([new[key] - old[key] for key in old | new], float)) <= limits.z - 0.5:
+        return ""
+    return f"the top results hold {counted(now, 'duplicate')}, up from {was:,}"
 
 
 def _lost(change: Comparison, limits: Limits) -> str:
@@ -206,6 +228,26 @@ def _collapsed(change: Comparison, _limits: Limits) -> str:
     return f"the score fell by {fall / level:.0%}"
 
 
+def _scores_shifted(change: Comparison, limits: Limits) -> str:
+    """A relative of the index's model still finds much that is relevant, but all of it less alike.
+
+    Another scale for the same ranking is harmless, and so is a ranker that scores better.
+    """
+    both = np.array([side[-1].top_scores[change.at] for side in (change.before, change.after)])
+    old, new = both[:, ~np.isnan(both).any(axis=0)]
+    if abs(z_score(old - new)) <= limits.z + 1 or np.nanmax(abs(both)) > _LARGEST_SIMILARITY:
+        return ""
+    if not _is_share(abs(old.mean() - new.mean()), abs(old.mean()), 0.05):
+        return ""
+    # Lost documents lower the top scores too, but the others keep their order.
+    turnover, disorder = (change.usual.turnover, change.usual.disorder) if change.usual else (0, 0)
+    if change.turnover - turnover <= _OTHER_MODEL or change.disorder - disorder <= _OTHER_MODEL / 2:
+        return ""
+    if z_score(change.falls) < -2:
+        return ""
+    return f"the mean top score went from {old.mean():.3g} to {new.mean():.3g}"
+
+
 def _replaced(change: Comparison, _limits: Limits) -> str:
     """Another ranker seldom scores the same, so the more results change, the less has to fall."""
     least = _OTHER_RANKER if change.is_judged else _OTHER_RANKER_UNJUDGED
@@ -231,6 +273,7 @@ def _reordered(change: Comparison, _limits: Limits) -> str:
 _ROWS = {
     Signal.EMPTIED: _Row(_emptied, gauges.any_result),
     Signal.TEXT_LOST: _Row(_text_lost, gauges.texts),
+    Signal.DUPLICATES: _Row(_duplicated, gauges.copies),
     Signal.LOST: _Row(_lost, gauges.documents),
     Signal.SHORTER: _Row(_shorter, gauges.lengths),
     Signal.TAKEOVER: _Row(_taken_over, gauges.places),
@@ -238,6 +281,7 @@ _ROWS = {
     Signal.DEAD: _Row(_dead, gauges.dead_scores),
     Signal.WORSE: _Row(_worse, gauges.scores),
     Signal.COLLAPSED: _Row(_collapsed, gauges.scores),
+    Signal.SCORES_SHIFTED: _Row(_scores_shifted, gauges.top_scores),
     Signal.REPLACED: _Row(_replaced, gauges.scores_or_places),
     Signal.REORDERED: _Row(_reordered, gauges.places),
 }

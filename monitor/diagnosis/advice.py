@@ -52,7 +52,10 @@ _CHECKS = {
     ),
     Cause.REORDERED: "Check for a change of boosts, field weights or reranker.",
     Cause.EMPTY_ANSWERS: "Check filters, the score cut-off, the analyser and the index alias.",
-    Cause.SHORT_ANSWERS: "Check the page size, the score cut-off and filters applied afterwards.",
+    Cause.SHORT_ANSWERS: (
+        "Check the page size, the score cut-off, filters applied afterwards, and deleted documents "
+        "that are still in the index."
+    ),
     Cause.IDS_CHANGED: (
         "Check the last re-index and the retriever's `id` path. If the ids are those of chunks, "
         "map them with `document`, or judge by passage."
@@ -84,7 +87,7 @@ _CHECKS = {
     ),
     Cause.SCORES_SHIFTED: (
         "Check that queries and documents are embedded by the same model, with the same prefix, "
-        "normalisation and distance."
+        "normalisation and distance, and that any reranker still runs."
     ),
     Cause.FLAGGED_HITS: (
         "Check the filter or permission that should keep these hits out, and the field that it "

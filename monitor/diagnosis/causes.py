@@ -9,14 +9,18 @@ import numpy as np
 
 from monitor.comparison import gauges
 from monitor.comparison.ranking import ABSENT, FULL_ANSWER, NOTHING
+from monitor.comparison.signals import Limits, find_harms
 from monitor.diagnosis import details
 from monitor.diagnosis.run_pair import MOST, RunPair, excerpt
 from monitor.diagnosis.stages import buried_by_reranker, lost_by_earlier_stage
 from monitor.model.cause import Cause
+from monitor.model.measure import DUPLICATES
+from monitor.model.regression import Signal
 from monitor.model.rule import Statistic
+from monitor.scoring.duplicates import duplicate_places
 from monitor.scoring.index import Flags
 from monitor.scoring.text import count_words, letters
-from monitor.text import counted, has_words, listed, truncate
+from monitor.text import counted, listed, truncate
 
 # A cause, and a function that gives the sentence for it, or "" if it does not fit.
 Row = tuple[Cause, Callable[[RunPair], str]]
@@ -60,10 +64,28 @@ def unwanted_documents(pair: RunPair) -> str:
     )
 
 
+def duplicates(pair: RunPair) -> str:
+    is_limited = pair.measure.kind == DUPLICATES
+    if not (pair.losses.sum() > 0 if is_limited else _evidence(pair, Signal.DUPLICATES)):
+        return ""
+    k, copies = pair.measure.k if is_limited else pair.view.depth, defaultdict(list)
+    for query in pair.query_ids:
+        answer = pair.answer(pair.after, query)
+        for place in duplicate_places(pair.judgments, answer, k):
+            copies[query].append((answer.text_ids or answer.ids)[place])
+    docs = Counter(doc for some in copies.values() for doc in some)
+    return (
+        f"The answers to {pair.of_all(len(copies))} hold {counted(docs.total(), 'duplicate')} "
+        f"({listed([doc for doc, _ in docs.most_common()])}), with the id or nearly the text of "
+        "a higher result."
+    )
+
+
 def blank_text(pair: RunPair) -> str:
-    """Many more hits have no text than in the earlier run."""
+    """Many more hits have no text, or a stub for it, than in the earlier run."""
+    after = pair.change.after[-1]
     was, now = (
-        np.array([sum(not has_words(t) for t in pair.answer(run, q).texts) for q in pair.query_ids])
+        np.array([sum(map(after.lacks_text, pair.answer(run, q).texts)) for q in pair.query_ids])
         for run in (pair.before, pair.after)
     )
     if now.sum() <= 2 * was.sum():
@@ -71,9 +93,10 @@ def blank_text(pair: RunPair) -> str:
     hits = int(pair.lengths.sum())
     if 10 * now.sum() < hits and not (pair.before and pair.explains(now > was)):
         return ""
+    stubs = listed([excerpt(text) for text in sorted(after.stubs) if text.strip()])
     return (
         f"The text is missing from {now.sum():,} of {counted(hits, 'result')}, "
-        f"in {pair.of_all((now > was).sum())}."
+        f"in {pair.of_all((now > was).sum())}.{stubs and f' In its place stands {stubs}.'}"
     )
 
 
@@ -175,7 +198,12 @@ def _empty_answers(pair: RunPair) -> str:
         return ""
     if empty.sum() == 1 and (_queries_broken(pair) or _lost_elsewhere(pair, *pair.named(empty))):
         return ""
-    return f"Answers went empty for {pair.of_all(empty.sum())}."
+    text, change = f"Answers went empty for {pair.of_all(empty.sum())}.", pair.change
+    lowest = np.fmin.reduce(change.after[-1].top_scores[change.at])
+    under = change.before[-1].top_scores[change.at][empty] < lowest
+    if under.sum() >= max(_MANY_QUERIES, MOST * empty.sum()):
+        return f"{text} No top score is under {lowest:.3g} any more, as after a raised cut-off."
+    return text
 
 
 def _short_answers(pair: RunPair) -> str:
@@ -189,6 +217,21 @@ def _short_answers(pair: RunPair) -> str:
     return (
         f"Answers got short for {pair.of_all(short.sum())}: "
         f"from {was[short].mean():.3g} results on average to {pair.lengths[short].mean():.3g}."
+    )
+
+
+def _places_left_empty(pair: RunPair) -> str:
+    """Full answers lost results from any rank, and the next best did not move up."""
+    old, new = pair.change.lengths
+    full = (old == pair.view.depth) & (new > 0)
+    short = full & (new < old)
+    if 2 * (old - new)[full].sum() <= pair.change.left[:, full].sum():
+        return ""
+    if short.sum() < max(_MANY_QUERIES, _FEW * full.sum()):
+        return ""
+    return (
+        f"Answers got short for {pair.of_all(short.sum())}: results left and no others took their "
+        "places, as when deleted documents are dropped after the search."
     )
 
 
@@ -306,6 +349,14 @@ def _unjudged_on_top(pair: RunPair) -> str:
     )
 
 
+def _scores_shifted(pair: RunPair) -> str:
+    shift = _evidence(pair, Signal.SCORES_SHIFTED)
+    return shift and (
+        f"The hits' own scores shifted: {shift}, and {pair.change.turnover:.0%} of the top results "
+        "are others, as when queries are embedded by another model than the index."
+    )
+
+
 def _worse_order(pair: RunPair) -> str:
     if not (pair.scored and pair.worse):
         return ""
@@ -349,6 +400,7 @@ def _unclear(pair: RunPair) -> str:
 CAUSES: tuple[Row, ...] = (
     (Cause.JUDGMENTS_CHANGED, _judgments_changed),
     (Cause.FLAGGED_HITS, unwanted_documents),
+    (Cause.DUPLICATES, duplicates),
     (Cause.TEXT_MISSING, blank_text),
     (Cause.SOME_REQUESTS, _some_requests),
     (Cause.IDS_CHANGED, _ids_changed),
@@ -357,6 +409,7 @@ CAUSES: tuple[Row, ...] = (
     (Cause.CROSSED_ANSWERS, _crossed_answers),
     (Cause.EMPTY_ANSWERS, _empty_answers),
     (Cause.SHORT_ANSWERS, _short_answers),
+    (Cause.SHORT_ANSWERS, _places_left_empty),
     (Cause.UNSTABLE_QUERIES, _unstable_queries),
     (Cause.NO_LOSS, _no_loss),
     (Cause.ONE_DOCUMENT, _one_document_on_top),
@@ -366,12 +419,18 @@ CAUSES: tuple[Row, ...] = (
     (Cause.RERANKER_BURIED, buried_by_reranker),
     (Cause.UNJUDGED_ON_TOP, _unjudged_on_top),
     (Cause.CANDIDATES_LOST, lost_by_earlier_stage),
+    (Cause.SCORES_SHIFTED, _scores_shifted),
     (Cause.DOCUMENTS_MISSED, _documents_missed),
     (Cause.WORSE_ORDER, _worse_order),
     (Cause.REORDERED, _reordered),
     (Cause.DIFFERENT_RESULTS, _different_results),
     (Cause.UNKNOWN, _unclear),
 )
+
+
+def _evidence(pair: RunPair, signal: Signal) -> str:
+    """What the regression rule would say of one signal, or ""."""
+    return "".join(harm.evidence for harm in find_harms(pair.change, Limits(frozenset({signal}))))
 
 
 def _has_regressed(pair: RunPair) -> bool:

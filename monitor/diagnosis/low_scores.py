@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from monitor.diagnosis.causes import Row, blank_text, unwanted_documents
+from monitor.diagnosis.causes import Row, blank_text, duplicates, unwanted_documents
 from monitor.diagnosis.run_pair import MOST, RunPair
 from monitor.diagnosis.stages import buried_by_reranker, lost_by_earlier_stage
 from monitor.model.cause import Cause
@@ -115,6 +115,7 @@ def _unclear(pair: RunPair) -> str:
 
 LOW_SCORE_CAUSES: tuple[Row, ...] = (
     (Cause.FLAGGED_HITS, unwanted_documents),
+    (Cause.DUPLICATES, duplicates),
     (Cause.UNKNOWN, _too_high),
     (Cause.NO_LOSS, _no_loss),
     (Cause.TEXT_MISSING, _blank_text),

@@ -17,7 +17,8 @@ class Signal(StrEnum):
     """The sign by which a regression shows."""
 
     EMPTIED = "emptied"  # answers went empty
-    TEXT_LOST = "text_lost"  # the hits' text is missing or cut off
+    TEXT_LOST = "text_lost"  # the hits' text is missing, a stub or cut off
+    DUPLICATES = "duplicates"  # more hits repeat a higher one
     LOST = "lost"  # more results left than came
     SHORTER = "shorter"  # answers have fewer results
     TAKEOVER = "takeover"  # new results took one of the first places
@@ -25,6 +26,7 @@ class Signal(StrEnum):
     DEAD = "dead"  # a few queries lost all that was relevant
     WORSE = "worse"  # more queries lost score than gained it
     COLLAPSED = "collapsed"  # the score lost a large share of itself
+    SCORES_SHIFTED = "scores_shifted"  # other results come with other similarities
     REPLACED = "replaced"  # many results are others
     REORDERED = "reordered"  # the same results come in another order
 

@@ -68,7 +68,8 @@ class RulePlan:
         return (
             *([_COVERAGE] if self._has_passages else []),
             *([_PRECISION, _RECALL, _MRR, _NDCG] if self._has_ids else []),
-            *(by_text if self._has_passages and not self._has_ids else []),
+            # Coverage is blind to the order of the hits, which nDCG guards.
+            *([*by_text, _NDCG] if self._has_passages and not self._has_ids else []),
             *([_RESULTS] if self._is_mostly_unjudged else []),
             *([_WORDS] if self._is_mostly_unjudged and self.has_text else []),
         )

@@ -99,6 +99,7 @@ class Recorded:
         self.judgments, self.rule = judgments, regression_rule(measure, **settings)
         self.now = START
         self.runs, self.state, self.depths, self.max_failed = [], None, {}, 0.05
+        self.reported = {}
 
     @property
     def history(self):
@@ -112,13 +113,17 @@ class Recorded:
 
     def _evaluate(self, rankings, **earlier):
         answers = answers_of(rankings, **earlier)
-        run = Run(self.judgments, answers, depths=self.depths, started_at=self.now)
+        run = Run(
+            self.judgments, answers, depths=self.depths, started_at=self.now, reported=self.reported
+        )
         return evaluate(run, self.history, [self.rule], max_failed=self.max_failed)
 
     def store(self, rankings, **earlier):
         """A run that the rule does not see."""
         run = snapshot(3 * len(self.runs) + 2, self.judgments, rankings, **earlier)
-        self.runs.append(replace(run, depths=self.depths, started_at=self.now))
+        self.runs.append(
+            replace(run, depths=self.depths, started_at=self.now, reported=self.reported)
+        )
         self.now += timedelta(minutes=1)
 
     def run(self, rankings, **earlier):
