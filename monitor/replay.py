@@ -1,16 +1,17 @@
 """One pass of the queries through every stage."""
 
 import asyncio
+import json
 import math
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from datetime import timedelta
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from monitor.model.answer import Answer, Outcome
+from monitor.model.answer import Answer, Answers, FlagResult, Outcome
 from monitor.model.judgments import Document, Judgments, Query
 from monitor.model.measure import RETRIES, Floats, Measure
 from monitor.model.run import Run
@@ -18,6 +19,7 @@ from monitor.model.schedule import Clock, utc_now
 from monitor.model.secrets import Secrets
 from monitor.net.errors import RequestError
 from monitor.retrievers.base import RetrieverContext, RetrieverSettings
+from monitor.retrievers.flags import Flag
 from monitor.retrievers.placeholders import QueryRequest
 from monitor.retrievers.reading import DerivedSettings, RankingReader, ReplyPaths, TextUse
 from monitor.retrievers.replies import Reply
@@ -29,26 +31,58 @@ _LATE = Answer((), Outcome.FAILED, "not answered by the run's deadline")
 class Stage(NamedTuple):
     """One ranking of a pipeline: where it comes from, and how many hits to read.
 
-    `measures_text` says that its text is scored even where every query has judged ids.
+    `measures_text` says that its text is scored even where every query has judged ids. `flags` are
+    the expressions that its hits are tested with, by name.
     """
 
     name: str
     settings: RetrieverSettings | DerivedSettings
     depth: int
     measures_text: bool = False
+    flags: Mapping[str, str] = {}
 
     @property
     def source(self) -> str:
         """The name of the stage whose reply this one is read from; its own if it sends requests."""
         return self.settings.source if isinstance(self.settings, DerivedSettings) else self.name
 
+    def flag_key(self, name: str) -> str:
+        """What stands for a flag from run to run, until it is edited."""
+        return f"{self.name}:{self.flags[name]}"
+
+
+def working_flags(stages: Sequence[Stage], answers: Answers) -> set[str]:
+    """The keys of the flags that could judge an answer, which shows that their paths are right."""
+    return {
+        stage.flag_key(name)
+        for stage in stages
+        for name in stage.flags
+        if any(
+            f.name == name and not f.problem for a in answers[stage.name].values() for f in a.flags
+        )
+    }
+
 
 class _StageReading(NamedTuple):
     """How one stage reads its source's replies."""
 
     reading: ReplyPaths
-    depth: int
-    measures_text: bool
+    stage: Stage
+
+    @property
+    def flags(self) -> list[Flag]:
+        return [Flag(*named) for named in self.stage.flags.items()]
+
+    @property
+    def fetched(self) -> ReplyPaths | None:
+        """The reading with the paths of its flags too, or None if they need whole hits."""
+        keys = [keys for flag in self.flags for keys in flag.keys_under("hit")]
+        paths = {path: path for path in (".".join(map(json.dumps, one)) for one in keys)}
+        return (
+            self.reading.model_copy(update={"show": self.reading.show | paths})
+            if all(keys)
+            else None
+        )
 
 
 class Replayer:
@@ -63,11 +97,15 @@ class Replayer:
         self._sources: list[tuple[Source, Mapping[str, _StageReading]]] = []
         self._texts: dict[str, str] = {}
         self._with_text: set[str] = set()  # stages
+        self._working_flags: set[str] = set()
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
             for settings, views in _by_source(self._stages):
-                context = RetrieverContext(self._secrets, [view.reading for view in views.values()])
+                fetched = [reading for view in views.values() if (reading := view.fetched)]
+                context = RetrieverContext(
+                    self._secrets, fetched if len(fetched) == len(views) else ()
+                )
                 self._sources.append(
                     (await stack.enter_async_context(open_source(settings, context)), views)
                 )
@@ -92,14 +130,16 @@ class Replayer:
         progress: Callable[[int], None] | None = None,
         clock: Clock = utc_now,
         had_text: Callable[[], Awaitable[bool]] | None = None,
+        had_flags: Callable[[], Awaitable[Collection[str]]] | None = None,
         *,
         sample_of: Judgments | None = None,
     ) -> Run:
         """A retriever's faults become failed answers. `progress` gets the queries just done.
 
         A `text` path that matches nothing fails the run, unless it has matched before, here or as
-        `had_text` says: then the path is right, and the hits have lost their text. A sample is
-        read as the whole set that it is a `sample_of` would be.
+        `had_text` says: then the path is right, and the hits have lost their text. Likewise a
+        flag whose path matches nothing is unknown, unless `had_flags` gives it as one that has
+        worked. A sample is read as the whole set that it is a `sample_of` would be.
         """
         queries, started_at, loop = judgments.queries, clock(), asyncio.get_running_loop()
         began = loop.time()
@@ -122,6 +162,7 @@ class Replayer:
                 result.fail_without_text()
         if texts := {text: text for result in results.values() for text in result.reader.texts}:
             self._texts = texts
+        await self._discard_unmatched_flags(results, had_flags)
         ids = judgments.query_ids
         latencies = {name: np.array(one.latencies, np.float64) for name, one in results.items()}
         return Run(
@@ -139,6 +180,21 @@ class Replayer:
                 for kind, values in result.reported.items()
             },
         )
+
+    async def _discard_unmatched_flags(
+        self,
+        results: Mapping[str, "_StageAnswers"],
+        had_flags: Callable[[], Awaitable[Collection[str]]] | None,
+    ) -> None:
+        """With a wrong path, a flag marks no hit or every hit."""
+        for stage in self._stages:
+            for flag in results[stage.name].reader.flags:
+                key = stage.flag_key(flag.name)
+                has_worked = not flag.unmatched or key in self._working_flags
+                if has_worked or (had_flags and key in await had_flags()):
+                    self._working_flags.add(key)
+                else:
+                    results[stage.name].put(FlagResult(flag.name, problem=flag.unmatched))
 
 
 def _documents(readers: Iterable[RankingReader]) -> dict[str, Document]:
@@ -163,7 +219,7 @@ def _by_source(stages: Sequence[Stage]) -> list[tuple[RetrieverSettings, dict[st
         else:
             views, reading = {}, stage.settings
             sources.append((stage.settings, views))
-        views[stage.name] = _StageReading(reading, stage.depth, stage.measures_text)
+        views[stage.name] = _StageReading(reading, stage)
         siblings[stage.name] = views
     return sources
 
@@ -191,6 +247,12 @@ class _StageAnswers(NamedTuple):
     answers: list[Answer]
     latencies: list[float]
     reported: dict[str, Floats]
+
+    def put(self, result: FlagResult) -> None:
+        """Gives every answer this result, in place of its own for that flag."""
+        for position, answer in enumerate(self.answers):
+            flags = tuple(result if one.name == result.name else one for one in answer.flags)
+            self.answers[position] = answer._replace(flags=flags)
 
     def fail_without_text(self) -> None:
         """Only a whole run can tell a wrong `text` path from a few hits that lack their text."""
@@ -220,9 +282,10 @@ class _SourceReplay:
             name: _StageAnswers(
                 RankingReader(
                     view.reading,
-                    view.depth,
+                    view.stage.depth,
                     source.retriever.redactor,
-                    use._replace(scored=use.scored or view.measures_text),
+                    use._replace(scored=use.scored or view.stage.measures_text),
+                    view.flags,
                 ),
                 [_LATE] * len(queries),
                 [math.nan] * len(queries),
@@ -249,7 +312,7 @@ class _SourceReplay:
         else:
             self.lag = max(self.lag, reply.lag)
             for reader, answers, latencies, reported in self._results:
-                answers[position] = answer = reader.read(reply)
+                answers[position] = answer = reader.read(reply, ask.query)
                 if answer.outcome is Outcome.OK:
                     latencies[position] = reply.seconds
                     for kind, value in ((RETRIES, reply.retries), *reader.numbers(reply)):

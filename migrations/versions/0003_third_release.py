@@ -95,6 +95,7 @@ def _add_acceptances() -> None:
 def _add_what_replies_report() -> None:
     op.add_column("latencies", sa.Column("reported", sa.LargeBinary))
     op.add_column("documents", sa.Column("fields", sa.Text))
+    op.add_column("answers", sa.Column("flags", sa.Text))
 
 
 def _add_ratings() -> None:

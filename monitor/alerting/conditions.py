@@ -143,7 +143,9 @@ def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> I
         partial(messages.undecided, context, rule, status),
     )
     # Our own delay is worth a warning only if it also spoils the recheck, which runs alone.
-    yield replace(undecided, fire_after=max(rule.fire_after, 2)) if status.delayed else undecided
+    # Nor is one failed query worth it, though one flagged hit is.
+    waits = status.delayed or rule.expect.is_never
+    yield replace(undecided, fire_after=max(rule.fire_after, 2)) if waits else undecided
     if budget := status.budget:
         yield _condition(
             AlertName.BUDGET,

@@ -17,10 +17,12 @@ from monitor.model.answer import Answer
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments
 from monitor.model.measure import COVERAGE, FINAL, RESULTS, WORDS, Floats, Measure
-from monitor.model.run import Run
-from monitor.scoring.answers import scorable, score_stage
+from monitor.model.rule import Verdict
+from monitor.model.run import History, Run
+from monitor.scoring.answers import scorable, score_run, score_stage
 from monitor.scoring.notes import stage_notes
 from monitor.scoring.statistics import TOLERANCE, confidence_interval, holm, randomisation_p_value
+from monitor.slo.evaluate import evaluate
 from monitor.text import counted
 
 _BIGGEST_SHOWN = 5
@@ -123,22 +125,25 @@ def compare(
     *,
     alpha: float = 0.05,
     max_drop: MaxDrop | None = None,
+    scores: Sequence[Mapping[Measure, Floats]] = (),
 ) -> Comparison:
     """Compares one stage's answers query by query.
 
     A query that either side failed, or has no answer for, is left out. For a run file, in which
-    an absent query scores 0, give it an empty `Answer()`.
+    an absent query scores 0, give it an empty `Answer()`. Both sides' `scores` may be given.
     """
     if not 0 < alpha < 1:
         raise InputError(f"the significance level lies between 0 and 1, such as 0.05, not {alpha}")
-    before, after = (score_stage(judgments, side, measures) for side in (control, treatment))
+    before, after = scores or (
+        score_stage(judgments, side, measures) for side in (control, treatment)
+    )
     for measure in before:
         _require_pairs(judgments, measure, before[measure], after[measure])
     changes = {measure: _changes(before[measure], after[measure]) for measure in before}
     wanted = {measure: scorable(judgments, measure) for measure in changes}
     control_failed, treatment_failed = (
-        int(np.any([wanted[m] & np.isnan(scores[m]) for m in changes], axis=0).sum())
-        for scores in (before, after)
+        int(np.any([wanted[m] & np.isnan(side[m]) for m in changes], axis=0).sum())
+        for side in (before, after)
     )
     p_values = [randomisation_p_value(each[~np.isnan(each)]) for each in changes.values()]
     differences = {
@@ -152,7 +157,9 @@ def compare(
     words = _context_size(judgments, control, treatment, measures, breakage.k)
     notes = [f"Control: {note}" for note in stage_notes(judgments, control, measures)]
     notes += [f"Treatment: {note}" for note in stage_notes(judgments, treatment, measures)]
-    deciding = [measure for measure in changes if measure.needs_judgments == judged]
+    deciding = [
+        measure for measure in changes if measure.needs_judgments == judged and not measure.is_flag
+    ]
     coverages = [measure for measure in changes if measure.kind == COVERAGE]
     if coverages and coverages != deciding and _is_rechunked(words, overlaps):
         deciding = coverages
@@ -169,6 +176,8 @@ def compare(
         tuple(NamedQuery(query, judgments.query(query).text) for query in queries)
         for queries in (breakage.broken, breakage.fixed, changed)
     )
+    flagged = [m for m in changes if m.is_flag and differences[m].finding is Finding.WORSE]
+    reasons = _reasons([differences[m] for m in deciding], breakage, max_drop, judged=judged)
     return Comparison(
         differences=tuple(differences.values()),
         alpha=alpha,
@@ -177,7 +186,7 @@ def compare(
         control_failed=control_failed,
         treatment_failed=treatment_failed,
         notes=tuple(notes),
-        reasons=_reasons([differences[m] for m in deciding], breakage, max_drop, judged=judged),
+        reasons=(*reasons, *(f"{measure} is significantly higher." for measure in flagged)),
         judged=judged,
         k=breakage.k,
         broken=broken,
@@ -278,8 +287,8 @@ def _difference(
         finding = Finding.UNCHANGED
     elif adjusted > alpha:
         finding = Finding.UNCLEAR
-    elif measure.needs_judgments:
-        finding = Finding.BETTER if changes.mean() > 0 else Finding.WORSE
+    elif measure.needs_judgments or measure.is_flag:
+        finding = Finding.BETTER if (changes.mean() > 0) != measure.is_flag else Finding.WORSE
     else:
         finding = Finding.HIGHER if changes.mean() > 0 else Finding.LOWER
     return Difference(
@@ -308,6 +317,8 @@ def choose_measures(
         depth = min([control.depth(FINAL), *(r.depths[FINAL] for r in stored if FINAL in r.depths)])
         usual = Measure("ndcg" if scorable(control.judgments).any() else RESULTS)
         own = [m for m in control.measures if m.stage == FINAL]
+        # Two retrievers' own scores and totals are seldom on one scale.
+        own = sorted((m for m in own if m.takes_k), key=lambda measure: measure.is_flag)
         own = [m for m in own if scorable(control.judgments, m).any()] or [usual]
         measures = [m._replace(k=min(m.k or depth, depth)) for m in own]
     if len({measure.stage for measure in measures}) > 1:
@@ -341,5 +352,19 @@ def compare_runs(
     if not treatment.judgments.same_labels(control.judgments):
         notes.append(f"The judgments differ; both sides are scored with those of {control.name}.")
     before, after = (run.answers.get(measures[0].stage, {}) for run in runs)
-    comparison = compare(judgments, before, after, measures, alpha=alpha, max_drop=max_drop)
-    return replace(comparison, notes=(*notes, *comparison.notes))
+    scores = [{m: score_run(run, judgments, m) for m in measures} for run in runs]
+    for measure in [m for m in measures[1:] if m.is_flag]:
+        if np.isnan(scores[0][measure] + scores[1][measure]).all():
+            notes.append(f"{measure} is left out, as one side has no value for it.")
+            measures = [other for other in measures if other != measure]
+            scores = [{m: side[m] for m in measures} for side in scores]
+    found = compare(
+        judgments, before, after, measures, alpha=alpha, max_drop=max_drop, scores=scores
+    )
+    # One such hit is too many, however far from significant.
+    nevers = [rule for rule in control.rules if rule.expect.is_never]
+    judged = evaluate(replace(runs[1], judgments=judgments), History(), nevers).rules
+    leaks = [
+        f"{rule.name} is breached: {s.reason}" for rule, s in judged if s.verdict is Verdict.BREACH
+    ]
+    return replace(found, notes=(*notes, *found.notes), reasons=(*leaks, *found.reasons))

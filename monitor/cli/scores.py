@@ -7,7 +7,7 @@ import numpy as np
 
 from monitor.cli.output import NOTHING, number, print_line, print_table, printable
 from monitor.model.judgments import Judgments
-from monitor.model.measure import COUNTS, Floats, Measure
+from monitor.model.measure import TOP_SCORE, Floats, Measure
 from monitor.scoring.answers import ceilings
 from monitor.scoring.statistics import distribution
 from monitor.text import truncate
@@ -50,7 +50,8 @@ def print_measures(judgments: Judgments, scores: Scores) -> None:
 
 
 def score_text(measure: Measure, value: float) -> str:
-    return number(value, 1) if measure.kind in COUNTS and not 0 < value < 1 else number(value)
+    is_whole = measure.is_count and measure.kind != TOP_SCORE and not 0 < value < 1
+    return number(value, 1) if is_whole else number(value)
 
 
 def _figures(measure: Measure, values: Floats) -> list[str]:
@@ -58,7 +59,7 @@ def _figures(measure: Measure, values: Floats) -> list[str]:
     if summary is None:
         return [NOTHING] * 4
     figures = summary.mean, summary.quantiles[0.5], summary.quantiles[0]
-    under = NOTHING if measure.kind in COUNTS else f"{summary.under[_FLOOR]:.1%}"
+    under = NOTHING if measure.is_count else f"{summary.under[_FLOOR]:.1%}"
     return [*(score_text(measure, figure) for figure in figures), under]
 
 

@@ -1,13 +1,13 @@
 """One run of each monitor, outside the daemon."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
 from monitor.config.models import Config, Monitor
 from monitor.cycle.faults import diagnose_breaches
-from monitor.cycle.history import has_worked, stored_history
+from monitor.cycle.history import flags_that_worked, has_worked, stored_history
 from monitor.cycle.live_judgments import LiveJudgmentsCache
 from monitor.cycle.ratings import RatingsCache
 from monitor.cycle.record import check_and_record
@@ -46,7 +46,8 @@ async def check(
             learns = any(rule.needs_history for rule in monitor.rules)
             history = await asyncio.to_thread(_stored_history, config, monitor) if learns else None
             had_text = partial(asyncio.to_thread, _has_worked, config, monitor)
-            run = await replay_once(monitor, config.secrets, progress, clock, had_text)
+            had_flags = partial(asyncio.to_thread, _flags_that_worked, config, monitor)
+            run = await replay_once(monitor, config.secrets, progress, clock, had_text, had_flags)
             run = ratings.follow(monitor, run)
             return monitor.name, await asyncio.to_thread(_judge, config, monitor, run, history)
 
@@ -59,11 +60,14 @@ async def replay_once(
     progress: Progress | None = None,
     clock: Clock = utc_now,
     had_text: Callable[[], Awaitable[bool]] | None = None,
+    had_flags: Callable[[], Awaitable[Collection[str]]] | None = None,
 ) -> Run:
     """Ask the monitor's retriever now."""
     counted = progress and partial(progress, monitor.name)
     async with Replayer(monitor.stages, secrets) as replayer:
-        return await replayer.replay(monitor.judgments, monitor.deadline, counted, clock, had_text)
+        return await replayer.replay(
+            monitor.judgments, monitor.deadline, counted, clock, had_text, had_flags
+        )
 
 
 async def _with_live_judgments(config: Config, monitor: Monitor, clock: Clock) -> Monitor:
@@ -101,6 +105,10 @@ def _judge(config: Config, monitor: Monitor, run: Run, history: History | None) 
 
 def _stored_history(config: Config, monitor: Monitor) -> History:
     return read_if_stored(config.database, partial(stored_history, monitor=monitor)) or History()
+
+
+def _flags_that_worked(config: Config, monitor: Monitor) -> Collection[str]:
+    return read_if_stored(config.database, partial(flags_that_worked, monitor=monitor)) or ()
 
 
 def _has_worked(config: Config, monitor: Monitor) -> bool:

@@ -37,6 +37,7 @@ from monitor.model.rule import Rule, RuleStatus, Span
 from monitor.model.run import UNSTORED, History, Run, RunResult, RunSummary
 from monitor.model.schedule import Claim, RunRequest, Trigger, slot_is_served, wait_is_over
 from monitor.model.spot_check import SpotCheck
+from monitor.replay import working_flags
 from monitor.scoring.summary import summarise
 from monitor.slo.budget import budget
 from monitor.slo.spot_check import SpotChecker
@@ -318,6 +319,8 @@ class RunTransaction:
             last_slot=self.claim.slot or state.last_slot,
             rule_states={**state.rule_states, **result.rule_states},
             baselines={**state.baselines, **self._baselines(result)},
+            working_flags=state.working_flags
+            | working_flags(self.monitor.stages, result.run.answers),
         )
         state = record_rules(state, self.monitor.rules, self.now)
         return monitors.save(self.connection, self.stored, state)

@@ -31,7 +31,12 @@ def fingerprint(monitor: Monitor) -> str:
     if monitor not in _fingerprints:
         _fingerprints[monitor] = short_hash(
             [
-                (stage.name, stage.depth, _portable(stage.settings, monitor.folder))
+                (
+                    stage.name,
+                    stage.depth,
+                    _portable(stage.settings, monitor.folder),
+                    *sorted(stage.flags.items()),
+                )
                 for stage in monitor.stages
             ],
             sorted(repr(replace(rule, labels={}, runbook=None)) for rule in monitor.rules),

@@ -24,6 +24,11 @@ def has_worked(connection: Connection, monitor: Monitor) -> bool:
     )
 
 
+def flags_that_worked(connection: Connection, monitor: Monitor) -> frozenset[str]:
+    stored = monitors.find_first(connection, monitor.names)
+    return stored.state.working_flags if stored else frozenset()
+
+
 def stored_history(connection: Connection, monitor: Monitor) -> History:
     """What a run would look back on, for a command that stores none."""
     if stored := monitors.find_first(connection, monitor.names):

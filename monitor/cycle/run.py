@@ -8,7 +8,7 @@ from functools import partial
 
 from monitor.cycle.commit import NoRun, Recorder, SpotClaim
 from monitor.cycle.faults import diagnose_breaches
-from monitor.cycle.history import has_worked
+from monitor.cycle.history import flags_that_worked, has_worked
 from monitor.model.rule import Verdict
 from monitor.model.run import History, Run, RunResult
 from monitor.model.schedule import Claim, Clock, Trigger
@@ -43,8 +43,9 @@ async def run_monitor(
             return await _spot_check(db, recorder, replayer, clock, claim)
         monitor = await recorder.refresh_judgments(db, clock())
         had_text = partial(db.read, has_worked, monitor)
+        had_flags = partial(db.read, flags_that_worked, monitor)
         run = await replayer.replay(
-            monitor.judgments, monitor.deadline, progress, had_text=had_text
+            monitor.judgments, monitor.deadline, progress, had_text=had_text, had_flags=had_flags
         )
         requests = replayer.take_requests()
         return await db.call(evaluate_and_commit, recorder, claim, run, clock(), requests)
@@ -59,7 +60,10 @@ async def _spot_check(
     sample = monitor.spot_check.sample(judgments, claim.started_at)
     deadline = min(monitor.deadline, max(monitor.spot_check.schedule.interval, _SHORTEST_DEADLINE))
     had_text = partial(db.read, has_worked, monitor)
-    run = await replayer.replay(sample, deadline, had_text=had_text, sample_of=judgments)
+    had_flags = partial(db.read, flags_that_worked, monitor)
+    run = await replayer.replay(
+        sample, deadline, had_text=had_text, had_flags=had_flags, sample_of=judgments
+    )
     requests = replayer.take_requests()
 
     def decide_and_save() -> StoredMonitor:

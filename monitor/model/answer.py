@@ -13,12 +13,20 @@ class Outcome(StrEnum):
     FAILED = "failed"
 
 
+class FlagResult(NamedTuple):
+    """The rank and id of each hit that a flag marked. A `problem` says why there may be more."""
+
+    name: str
+    hits: tuple[tuple[int, str], ...] = ()
+    problem: str = ""
+
+
 class Answer(NamedTuple):
     """One query's ranked ids at one stage. Only an `ok` answer is scored; others give a reason.
 
     `texts` has the text of each hit in order, "" where it has none, if the stage sets `text`.
     Where `document` folds several hits into one id, `texts` still follows the hits as they came,
-    and `text_ids` gives the document of each.
+    and `text_ids` gives the document of each. `flags` cover the whole reply, even past `ids`.
     """
 
     ids: tuple[str, ...] = ()
@@ -26,6 +34,7 @@ class Answer(NamedTuple):
     reason: str = ""
     texts: tuple[str, ...] = ()
     text_ids: tuple[str, ...] = ()
+    flags: tuple[FlagResult, ...] = ()
 
     @property
     def chunks(self) -> list[tuple[str, str]]:

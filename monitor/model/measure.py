@@ -15,6 +15,11 @@ FINAL = ""
 LATENCY = "latency"
 # The share of the expected passages that the hits hold. Only a query with passages has it.
 COVERAGE = "coverage"
+# The measures that run from 0 to 1, and need judgments.
+SCORES = (
+    *("precision", "recall", "f1", "mrr", "map", "ndcg", "ndcg_exp", "hit_rate", "judged"),
+    *("capped_precision", "r_precision", "bpref", COVERAGE),
+)
 # The number of hits, of words in their text, and of hits that repeat a higher one. They need no
 # judgments, and may pass 1.
 RESULTS, WORDS, DUPLICATES = "results", "words", "duplicates"
@@ -24,6 +29,8 @@ TOP_SCORE, TOTAL, RETRIES = "top_score", "total", "retries"
 REPORTED = (TOP_SCORE, TOTAL, RETRIES)
 # What bare `no_regression` watches: the share of a query's normal results that it still returns.
 OVERLAP = "overlap"
+# Any other kind is a flag, which counts the hits that it marks. This one the judgments define.
+FORBIDDEN = "forbidden"
 DEFAULT_MEASURES = ("precision@3", "recall@10", "mrr@10")
 
 
@@ -37,7 +44,25 @@ class Measure(NamedTuple):
     @property
     def needs_judgments(self) -> bool:
         """Whether it skips the queries that have nothing relevant."""
-        return self.kind not in (LATENCY, OVERLAP, *COUNTS, *REPORTED)
+        return self.kind in SCORES
+
+    @property
+    def is_flag(self) -> bool:
+        return self.kind not in (*SCORES, LATENCY, OVERLAP, *COUNTS, *REPORTED)
+
+    @property
+    def is_count(self) -> bool:
+        """Whether its values are plain numbers, which may pass 1."""
+        return self.is_scored and not self.needs_judgments
+
+    @property
+    def is_about_requests(self) -> bool:
+        """Whether it says how the answers came, and nothing of what is in them."""
+        return self.kind in (LATENCY, RETRIES)
+
+    @property
+    def takes_k(self) -> bool:
+        return self.is_scored and self.kind not in REPORTED
 
     @property
     def is_scored(self) -> bool:

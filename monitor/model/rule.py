@@ -52,6 +52,7 @@ class Statistic(StrEnum):
     PERCENTILE = "percentile"
     SHARE = "share"
     NO_REGRESSION = "no_regression"
+    NEVER = "never"
     STAYS_FRESH = "stays_fresh"
 
 
@@ -82,6 +83,11 @@ class Expectation:
         return "critical" if self.threshold else "warning"
 
     @property
+    def is_never(self) -> bool:
+        """Whether one flagged hit, at any rank, breaches it. Its value is their number."""
+        return self.statistic is Statistic.NEVER
+
+    @property
     def subject(self) -> str:
         """The expression without its threshold."""
         if self.is_bare:
@@ -106,7 +112,7 @@ class Expectation:
         return f"{value * 1000:{digits}}ms" if value < 1 else f"{value:{digits}}s"
 
     def __str__(self) -> str:
-        if self.threshold is None:
+        if self.threshold is None or self.is_never:
             return self.subject
         limit = self.format(self.threshold.value, ".10g")
         return f"{self.subject} {self.threshold.operator} {limit}"

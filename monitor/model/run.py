@@ -73,8 +73,10 @@ class Run:
 
     @property
     def all_empty(self) -> bool:
-        """Whether the last stage returned no hit for any query."""
-        return not any(answer.ids for answer in self.answers.get(FINAL, {}).values())
+        """Whether the last stage returned no hit for any query, though some should have hits."""
+        answers = self.answers.get(FINAL, {})
+        is_intended = bool(answers) and self.judgments.expect_nothing >= answers.keys()
+        return not (is_intended or any(answer.ids for answer in answers.values()))
 
 
 @dataclass(frozen=True)

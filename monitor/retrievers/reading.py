@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
 from itertools import repeat
 from sys import intern
 from typing import Annotated, Any, NamedTuple, Self
@@ -14,10 +15,11 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 from monitor.model.alert import short_hash
 from monitor.model.answer import Answer, Outcome
 from monitor.model.ids import are_canonical, canonical_id
-from monitor.model.judgments import LONGEST_HIT, Document
+from monitor.model.judgments import LONGEST_HIT, Document, Query
 from monitor.model.measure import TOP_SCORE, TOTAL
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor
+from monitor.retrievers.flags import Flag
 from monitor.retrievers.replies import Expression, JsonPath, Reply, dig, parse
 from monitor.retrievers.reply_errors import reported_error
 from monitor.settings import Settings
@@ -143,7 +145,15 @@ class TextUse(NamedTuple):
 class RankingReader:
     """Reads one stage's answers, and collects the documents and the text that they show."""
 
-    def __init__(self, reading: ReplyPaths, depth: int, redactor: Redactor, use: TextUse) -> None:
+    def __init__(
+        self,
+        reading: ReplyPaths,
+        depth: int,
+        redactor: Redactor,
+        use: TextUse,
+        flags: Sequence[Flag] = (),
+    ) -> None:
+        self.flags = flags
         self.documents: dict[str, Document] = {}
         self.texts: dict[str, str] = {}
         self._use = use
@@ -171,15 +181,16 @@ class RankingReader:
         """Why the run has no text to score, if `text` has matched nothing in any hit."""
         return self._text_miss if self._use.scored and not self._has_text else ""
 
-    def read(self, reply: Reply) -> Answer:
-        """The ranking in a reply, or why it cannot be scored."""
+    def read(self, reply: Reply, query: Query | None = None) -> Answer:
+        """The ranking in a reply, or why it cannot be scored. Flags need its `query`."""
         try:
             if not reply.fault:
                 self._raise_reported_error(reply.data)
             try:
-                answer = self._answer(reply.data)
+                answer = self._answer(reply.data, query)
             except _RoundedIdError:
-                answer = self._answer(reply.exact() if reply.exact else reply.data, exact=True)
+                data = reply.exact() if reply.exact else reply.data
+                answer = self._answer(data, query, exact=True)
         except RequestError as error:
             return Answer((), Outcome.FAILED, reply.fault or self._redactor.excerpt(str(error)))
         if reply.fault:
@@ -216,7 +227,7 @@ class RankingReader:
             if error := reported_error(dig(data, *steps) if steps else data, self._left_to_fail_if):
                 raise RequestError(error)
 
-    def _answer(self, data: Any, *, exact: bool = False) -> Answer:
+    def _answer(self, data: Any, query: Query | None, *, exact: bool = False) -> Answer:
         hits = self._hits.find(data)
         if type(hits) is not list:
             raise RequestError(self._no_list(data))
@@ -238,10 +249,27 @@ class RankingReader:
         hit_ids = tuple(map(intern, hit_ids))
         if self._title or self._text or self._show:
             self._add_documents(hit_ids, hits, texts)
-        if not self._mapping:
-            return Answer(hit_ids, texts=texts)
-        ids, text_ids = tuple(dict.fromkeys(hit_ids)), hit_ids[: len(texts)]
-        return Answer(ids, texts=texts, text_ids=text_ids if texts and text_ids != ids else ())
+        answer = Answer(hit_ids, texts=texts)
+        if self._mapping:
+            ids, text_ids = tuple(dict.fromkeys(hit_ids)), hit_ids[: len(texts)]
+            answer = Answer(
+                ids, texts=texts, text_ids=text_ids if texts and text_ids != ids else ()
+            )
+        if not (self.flags and query):
+            return answer
+        place = partial(self._place, hits, answer.ids, exact)
+        return answer._replace(flags=tuple(flag.test(hits, query, place) for flag in self.flags))
+
+    def _place(
+        self, hits: list[Any], ids: tuple[str, ...], exact: bool, at: int
+    ) -> tuple[int, str]:
+        """The rank and id of a hit, which may lie past the depth. A chunk has its document's."""
+        if self._mapping:
+            doc = canonical_id(self._document_ids([hits[at]], exact)[0])
+            return (ids.index(doc) if doc in ids else at) + 1, doc
+        if self._text_for_id:
+            return at + 1, canonical_id(self._id_or_hash(hits[at], self._hit_text(hits[at]), exact))
+        return at + 1, canonical_id(self._hit_id(hits[at], exact))
 
     def _hit_text(self, hit: Any) -> str:
         assert self._text

@@ -8,10 +8,20 @@ import numpy as np
 
 from monitor.model.answer import Answer, Answers, Outcome
 from monitor.model.judgments import Judgments
-from monitor.model.measure import COVERAGE, DUPLICATES, REPORTED, RESULTS, WORDS, Floats, Measure
+from monitor.model.measure import (
+    COVERAGE,
+    DUPLICATES,
+    REPORTED,
+    RESULTS,
+    TOP_SCORE,
+    WORDS,
+    Floats,
+    Measure,
+)
 from monitor.model.run import Run
 from monitor.scoring.cache import per_judgments, per_run
 from monitor.scoring.duplicates import duplicate_places
+from monitor.scoring.flags import count_flagged
 from monitor.scoring.index import Flags, Index
 from monitor.scoring.measures import FORMULAS, best_scores, score_rankings
 from monitor.scoring.passage_measures import PASSAGE_FORMULAS
@@ -40,9 +50,20 @@ def score_answers(
 def score_measures(run: Run, measures: Sequence[Measure]) -> dict[Measure, Floats]:
     """A run's scores under its own judgments. A measure deeper than the run has only NaN."""
     ranked = [m for m in measures if run.reaches(m) and m.kind not in REPORTED]
-    scores = {**run.reported, **score_answers(run.judgments, run.answers, ranked)}
+    scores = score_answers(run.judgments, run.answers, ranked)
+    scores |= {m: _reported(run, m) for m in measures if m in run.reported}
     size = len(run.judgments.queries)
     return {m: scores[m] if m in scores else np.full(size, np.nan) for m in measures}
+
+
+def _reported(run: Run, measure: Measure) -> Floats:
+    """An empty answer has the worst top score, or it would pass for a failed query."""
+    values = run.reported[measure]
+    if measure.kind != TOP_SCORE or np.isnan(values).all():
+        return values
+    answers = in_order(run.judgments, run.answers[measure.stage])
+    empty = [answer.outcome == Outcome.OK and not answer.ids for answer in answers]
+    return np.where(empty, np.nanmin(values, initial=0), values)
 
 
 def changed_positions(before: Sequence[Answer], after: Sequence[Answer]) -> list[int]:
@@ -62,8 +83,13 @@ def score_stage(
         scored = index.scorable & answered
         scores = {measure: np.where(scored, values, np.nan) for measure, values in found.items()}
     for measure in wanted:
-        if measure.kind == COVERAGE:
+        if measure.kind in (COVERAGE, *REPORTED):
             scores[measure] = np.full(len(ordered), np.nan)
+        elif measure.is_flag:
+            pairs = zip(judgments.query_ids, ordered, strict=True)
+            scores[measure] = np.array(
+                [count_flagged(judgments, *p, measure) for p in pairs], float
+            )
         elif measure.kind not in FORMULAS:
             scores[measure] = np.where(answered, _counts(judgments, ordered, measure), np.nan)
     if judgments.passages:
@@ -116,8 +142,8 @@ def score_run(run: Run, judgments: Judgments, measure: Measure) -> Floats:
     measure looks deeper than the run did, since the hits that were never asked for are unknown.
     """
     answers = still_asked(run, judgments, measure.stage) if run.reaches(measure) else {}
-    if measure.kind in REPORTED:
-        own = dict(zip(run.judgments.query_ids, run.reported.get(measure, ()), strict=False))
+    if measure in run.reported:
+        own = dict(zip(run.judgments.query_ids, _reported(run, measure), strict=True))
         scores = np.array(
             [own.get(q, np.nan) if q in answers else np.nan for q in judgments.query_ids]
         )
@@ -182,7 +208,8 @@ def _index(judgments: Judgments) -> Index:
 def _ceiling(judgments: Judgments, kind: str, k: int | None) -> Floats:
     measure = Measure(kind, k)
     # Passages set no ceiling below 1, as it would depend on the chunking.
-    highest = {RESULTS: k or np.inf, WORDS: np.inf, DUPLICATES: (k or np.inf) - 1}.get(kind, 1.0)
+    most = (k or np.inf) if measure.is_count else 1.0
+    highest = {WORDS: np.inf, DUPLICATES: most - 1}.get(kind, most)
     best = np.where(scorable(judgments, measure), highest, np.nan)
     if kind in FORMULAS:
         index = _index(judgments)

@@ -1,12 +1,22 @@
 """The arithmetic of each measure, for all queries at once. Definitions are trec_eval's."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from monitor.model.measure import COUNTS, COVERAGE, FINAL, LATENCY, Floats, Measure
+from monitor.model.measure import (
+    COUNTS,
+    COVERAGE,
+    FINAL,
+    FORBIDDEN,
+    LATENCY,
+    REPORTED,
+    SCORES,
+    Floats,
+    Measure,
+)
 from monitor.scoring.index import Hits, Index, Ints
 from monitor.text import closest
 
@@ -140,7 +150,7 @@ def best_scores(index: Index, measure: Measure) -> Floats:
 
 
 KINDS = tuple(FORMULAS)
-_ALL_KINDS = (*KINDS, COVERAGE, *COUNTS)
+_ALL_KINDS = (*SCORES, *COUNTS, FORBIDDEN)
 DEEPEST = 1_000_000
 _ALIASES = {"p": "precision", "r": "recall", "rr": "mrr", "ap": "map"}
 # Other tools' names. They only prompt a suggestion, since definitions may differ.
@@ -163,8 +173,24 @@ _TRAILING_K = re.compile(r"(?P<kind>.+?)(?:[-_. ]*at)?[-_. ]*(?P<k>[0-9]+)")
 _LONGEST = 200
 
 
-def parse_measure(text: str, *, latency: bool = False) -> Measure:
-    """Reads `[stage.]kind[@k]`, or raises ValueError. With `latency`, that is a measure too."""
+def check_flag_name(name: str) -> None:
+    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,49}", name):
+        raise ValueError(
+            "a flag's name starts with a letter, and takes up to 50 lower-case letters, digits, "
+            "- and _"
+        )
+    if name in (*_ALIASES, FORBIDDEN) or not Measure(name).is_flag:
+        raise ValueError(f"`{name}` is a measure already; give the flag another name")
+
+
+def parse_measure(
+    text: str, flags: Collection[str] | None = None, *, latency: bool = False
+) -> Measure:
+    """Reads `[stage.]kind[@k]`, or raises ValueError. With `latency`, that is a measure too.
+
+    Give a monitor's `flags`, even if it has none, to allow the measures that need its replies.
+    """
+    kinds = _ALL_KINDS if flags is None else (*_ALL_KINDS, *REPORTED, *flags)
     parts = _NAME.fullmatch(text.strip()) if len(text) <= _LONGEST else None
     if parts is None:
         raise ValueError(f"a measure's name has at most {_LONGEST} characters, as in precision@3")
@@ -173,11 +199,11 @@ def parse_measure(text: str, *, latency: bool = False) -> Measure:
     if kind == LATENCY:
         if not latency:
             raise ValueError("latency is not a ranking measure; use a rule: p95(latency) <= 300ms")
-        if parts["k"] is not None:
-            raise ValueError("latency takes no @k")
-    elif kind not in _ALL_KINDS:
-        known = (*_ALL_KINDS, LATENCY) if latency else _ALL_KINDS
+    elif kind not in kinds:
+        known = (*kinds, LATENCY) if latency else kinds
         raise ValueError(f"unknown measure {text.strip()!r}; {_hint(typed, parts, known)}")
+    if parts["k"] is not None and not Measure(kind).takes_k:
+        raise ValueError(f"{kind} takes no @k")
     return Measure(kind, _cut_off(parts["k"], kind), stage)
 
 

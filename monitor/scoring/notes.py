@@ -6,6 +6,7 @@ from itertools import islice
 from monitor.model.answer import Answer, Answers, Outcome
 from monitor.model.judgments import Judgments
 from monitor.model.measure import FINAL, Measure
+from monitor.scoring.flags import flagged_texts
 from monitor.scoring.passages import match_answer
 from monitor.text import has_words
 
@@ -77,9 +78,11 @@ def _no_passage_found(judgments: Judgments, answers: Mapping[str, Answer]) -> st
             sample = sample or list(filter(None, answer.texts))
     if not sample:
         return None
+    withheld = flagged_texts(judgments, answers)
+    shown = [text for text in sample if text not in withheld][:1]
     return (
         "No hit holds any of its query's passages. Check that `text` points at the hits' whole "
-        f"text, which now looks like {_some(sample[:1])}."
+        f"text{f', which now looks like {_some(shown)}' if shown else ''}."
     )
 
 

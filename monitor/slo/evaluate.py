@@ -8,7 +8,7 @@ import numpy as np
 from monitor.model.alert import AlertPolicy
 from monitor.model.answer import Answers, Outcome, QueryCounts
 from monitor.model.judgments import Judgments
-from monitor.model.measure import FINAL, LATENCY, Floats, Measure
+from monitor.model.measure import FINAL, LATENCY, RETRIES, Floats, Measure
 from monitor.model.regression import FreshnessState, RegressionState, RuleState, ThresholdState
 from monitor.model.rule import Rule, RuleStatus, Statistic, Verdict
 from monitor.model.run import History, Run, RunResult
@@ -16,6 +16,7 @@ from monitor.scoring.answers import depth_problem, in_order, scorable, score_mea
 from monitor.scoring.notes import answer_notes
 from monitor.scoring.statistics import mean
 from monitor.slo.feasibility import selection_problem
+from monitor.slo.flags import explain_flags
 from monitor.slo.groups import is_outage, wants_high_scores
 from monitor.slo.regression import accepted, check_freshness, check_regression
 from monitor.slo.threshold import NO_BREACH, check_threshold
@@ -87,7 +88,13 @@ def _judge_rule(
         least, _ = check(np.maximum(seconds - run.lag, 0.0))
         status = _allow_for_lag(measured, least, is_timed=run.is_timed(measure.stage))
         return status, last_breach if status.delayed else learned
-    status, learned = check(scores[measure])
+    values = scores[measure]
+    # Failed queries have alerts of their own, so a few must not leave this rule undecided too.
+    if measure.kind == RETRIES and not is_outage(np.isnan(values).sum(), len(values), max_failed):
+        values = np.nan_to_num(values)
+    status, learned = check(values)
+    if measure.is_flag:
+        return explain_flags(rule, status, run), learned
     if learned and status.verdict is Verdict.BREACH and wants_high_scores(rule.expect):
         compared, further = compare()
         return replace(status, faults=compared.faults), replace(learned, further=further)
@@ -140,7 +147,7 @@ def _counts(
     judgments: Judgments, failures: Mapping[str, str], measures: Iterable[Measure]
 ) -> QueryCounts:
     """A query without judgments is skipped, unless its answer is measured without them."""
-    unjudged = (m for m in measures if not m.needs_judgments and m.kind != LATENCY)
+    unjudged = (m for m in measures if not (m.needs_judgments or m.is_about_requests))
     scored = scorable(judgments, next(unjudged, None)).copy()
     scored[[judgments.positions[query_id] for query_id in failures]] = False
     count = int(scored.sum())

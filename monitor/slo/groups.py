@@ -162,7 +162,8 @@ def aggregate(expect: Expectation, per_query: Floats, selection: Selection) -> F
         return _quantiles(values, counts, selection, _QUANTILES[expect.statistic])
     terms = (meets(values, expect.floor) if expect.floor else values)[present].tolist()
     edges = pairwise([0, *counts.cumsum().tolist()])
-    return np.array([math.fsum(terms[a:b]) / (b - a) if b > a else np.nan for a, b in edges])
+    sums = np.array([math.fsum(terms[a:b]) if b > a else np.nan for a, b in edges])
+    return sums if expect.is_never else sums / np.maximum(counts, 1)
 
 
 def _quantiles(values: Floats, counts: Ints, selection: Selection, quantile: float) -> Floats:

@@ -1,14 +1,22 @@
 """The rule language: `precision@3 >= 0.9`, `share(precision@5 < 0.5) <= 10%` and the like."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from decimal import Decimal
 from typing import cast
 
-from monitor.model.measure import COUNTS, DUPLICATES, LATENCY, OVERLAP, Measure
+from monitor.model.measure import (
+    DUPLICATES,
+    FORBIDDEN,
+    LATENCY,
+    OVERLAP,
+    RETRIES,
+    TOP_SCORE,
+    Measure,
+)
 from monitor.model.rule import Bound, Expectation, Operator, Statistic
 from monitor.scoring.measures import parse_measure
-from monitor.text import closest, parse_duration
+from monitor.text import closest, did_you_mean, parse_duration
 
 _LONGEST = 300
 _SYMBOLS = str.maketrans({"≥": ">=", "≤": "<=", "⩾": ">=", "⩽": "<="})
@@ -22,7 +30,7 @@ _OTHER_WORDS = {"avg": "mean", "average": "mean", "fraction": "share", "percenti
 _OPERATORS = (">=", ">", "<=", "<")
 
 
-def parse_expectation(text: str) -> Expectation:
+def parse_expectation(text: str, flags: Collection[str] = ()) -> Expectation:
     """Reads a rule's expression, or raises a ValueError that says how to fix it."""
     if len(text) > _LONGEST:
         raise ValueError(f"a rule has at most {_LONGEST} characters, as in precision@3 >= 0.9")
@@ -36,10 +44,10 @@ def parse_expectation(text: str) -> Expectation:
             raise ValueError(f"{bare['word']} takes no threshold; write it alone")
         return Expectation(Statistic(bare["word"]), Measure(OVERLAP))
     if call := _CALL.fullmatch(text):
-        return _parse_call(call["function"].lower(), call["inside"], call["rest"].strip())
+        return _parse_call(call["function"].lower(), call["inside"], call["rest"].strip(), flags)
     if "(" in text or ")" in text:
         raise ValueError("brackets go once around a measure, as in median(ndcg@10) >= 0.5")
-    return Expectation(Statistic.MEAN, *_parse_comparison(text))
+    return Expectation(Statistic.MEAN, *_parse_comparison(text, flags))
 
 
 def default_name(expect: Expectation, by: str | None, where: Mapping[str, Sequence[str]]) -> str:
@@ -49,25 +57,27 @@ def default_name(expect: Expectation, by: str | None, where: Mapping[str, Sequen
     return f"{name} where {', '.join(tests)}" if tests else name
 
 
-def _parse_call(function: str, inside: str, rest: str) -> Expectation:
+def _parse_call(function: str, inside: str, rest: str, flags: Collection[str]) -> Expectation:
     statistic, percentile = _parse_function(function)
     if statistic is Statistic.STAYS_FRESH:
         raise ValueError("stays_fresh takes no measure; write it alone")
+    if statistic is Statistic.NEVER:
+        return _parse_never(inside.strip(), rest, flags)
     if statistic is Statistic.SHARE:
         if not _COMPARISON.fullmatch(inside):
             raise ValueError("share needs a floor inside, as in share(precision@5 < 0.5) <= 10%")
-        measure, floor = _parse_comparison(inside)
+        measure, floor = _parse_comparison(inside, flags)
         threshold = _parse_bound(rest, f"share({inside})", "<= 10%")
         return Expectation(statistic, measure, threshold, floor=floor)
     if _COMPARISON.fullmatch(inside):
         raise ValueError(f"only a measure goes inside {function}(...), as in {function}(ndcg@10)")
-    measure = parse_measure(inside, latency=True)
+    measure = parse_measure(inside, flags, latency=True)
     if statistic is not Statistic.NO_REGRESSION:
         threshold = _parse_measure_bound(rest, f"{function}({measure})", measure)
         return Expectation(statistic, measure, threshold, percentile)
     if measure.kind == LATENCY:
         raise ValueError("no_regression is for ranking measures; write p95(latency) <= 300ms")
-    if measure.kind in COUNTS:
+    if measure.is_count:
         raise ValueError(
             f"more {measure.kind} are not always better; write no_regression alone, which watches "
             "for short answers, duplicates and missing text, or a threshold such as "
@@ -76,6 +86,20 @@ def _parse_call(function: str, inside: str, rest: str) -> Expectation:
     if rest:
         raise ValueError(f"no_regression takes no threshold; write no_regression({measure})")
     return Expectation(statistic, measure)
+
+
+def _parse_never(inside: str, rest: str, flags: Collection[str]) -> Expectation:
+    name = inside.partition("@")[0].rpartition(".")[2].lower()
+    if name not in (known := [*flags, FORBIDDEN]):
+        hint = did_you_mean(name, known)
+        raise ValueError(f"never takes `forbidden` or a name from the monitor's `flags`; {hint}")
+    measure = parse_measure(inside, flags)
+    if measure.k or rest:
+        raise ValueError(
+            f"never allows no hit at any rank; write never({name}) alone, or a threshold such as "
+            f"max({name}@{measure.k or 10}) <= 0"
+        )
+    return Expectation(Statistic.NEVER, measure, Bound("<=", 0))
 
 
 def _parse_function(name: str) -> tuple[Statistic, float | None]:
@@ -96,12 +120,12 @@ def _parse_function(name: str) -> tuple[Statistic, float | None]:
     raise ValueError(f"unknown function {name!r}; {hint}")
 
 
-def _parse_comparison(text: str) -> tuple[Measure, Bound]:
+def _parse_comparison(text: str, flags: Collection[str]) -> tuple[Measure, Bound]:
     parts = _COMPARISON.fullmatch(text)
     left = parts["left"] if parts else text.strip().partition(" ")[0]
     if not left.strip() or _NUMBER.fullmatch(left.strip()):
         raise ValueError("the measure comes first, as in precision@3 >= 0.9")
-    measure = parse_measure(left, latency=True)
+    measure = parse_measure(left, flags, latency=True)
     rest = text[len(left) :] if parts else ""
     return measure, _parse_measure_bound(rest, str(measure), measure)
 
@@ -109,13 +133,15 @@ def _parse_comparison(text: str) -> tuple[Measure, Bound]:
 def _parse_measure_bound(text: str, subject: str, measure: Measure) -> Bound:
     if measure.kind == LATENCY:
         return _parse_bound(text, subject, "<= 300ms", _parse_seconds)
-    if measure.kind in COUNTS:
+    if measure.kind == TOP_SCORE:
+        return _parse_bound(text, subject, ">= 0.5", _parse_signed)
+    if measure.is_count:
         return _parse_bound(text, subject, _count_example(measure), _parse_count)
     return _parse_bound(text, subject, ">= 0.9")
 
 
 def _count_example(measure: Measure) -> str:
-    return "<= 0.1" if measure.kind == DUPLICATES else ">= 5"
+    return "<= 0.1" if measure.is_flag or measure.kind in (DUPLICATES, RETRIES) else ">= 5"
 
 
 def _parse_bound(
@@ -156,6 +182,10 @@ def _parse_count(text: str) -> float:
     if not re.fullmatch(r"[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+\.?[0-9]*|\.[0-9]+", text):
         raise ValueError(f"measures of this kind are counts; write a number, not {text!r}")
     return float(text.replace(",", ""))
+
+
+def _parse_signed(text: str) -> float:
+    return -_parse_count(text[1:]) if text.startswith("-") else _parse_count(text)
 
 
 def _parse_seconds(text: str) -> float:

@@ -13,7 +13,7 @@ from sys import intern
 import orjson
 from sqlalchemy import Connection, bindparam, insert, select
 
-from monitor.model.answer import Answer, Outcome
+from monitor.model.answer import Answer, FlagResult, Outcome
 from monitor.model.judgments import Judgments
 from monitor.store.queries import query_ids
 from monitor.store.schema import answer_edits, answers
@@ -88,6 +88,8 @@ def _short_edit(old: Answer | None, new: Answer) -> Edit | None:
     """The edit of the ids, if both answers are whole and at least half of the hits are kept."""
     if old is None or new.reason or not old.outcome == new.outcome == Outcome.OK:
         return None
+    if old.flags != new.flags:
+        return None
     edit = _edit(old.ids, new.ids)
     return edit if 2 * list(map(type, edit)).count(int) >= len(edit) else None
 
@@ -100,10 +102,16 @@ def _text_edits(old: Answer, new: Answer, texts: TextWriter) -> tuple[Edit, Edit
     return by_digest, _edit(old.text_ids, new.text_ids)
 
 
-def _row(answer: Answer, texts: TextWriter) -> tuple[str, str, str, str | None]:
+def _row(answer: Answer, texts: TextWriter) -> tuple[str | None, ...]:
     digests = list(map(texts.digest, answer.texts))
     of_texts = _json((digests, answer.text_ids)) if digests else None
-    return answer.outcome.value, _json(answer.ids), answer.reason.replace("\0", ""), of_texts
+    flags = _json(list(map(tuple, answer.flags))) if answer.flags else None
+    return answer.outcome.value, _json(answer.ids), answer.reason.replace("\0", ""), of_texts, flags
+
+
+def _flags(stored: str | None) -> tuple[FlagResult, ...]:
+    results = orjson.loads(stored) if stored else ()
+    return tuple(FlagResult(name, tuple(map(tuple, hits)), why) for name, hits, why in results)
 
 
 class StageReader:
@@ -134,9 +142,9 @@ class StageReader:
             self._connection, self._monitor_id, self._stage_id, run_id, self._read_to
         )
         found, with_text = self._rows, {}
-        for query_id, outcome, ids, reason, of_texts in changes:
+        for query_id, outcome, ids, reason, of_texts, flags in changes:
             ranking = tuple(map(intern, orjson.loads(ids)))
-            found[query_id] = Answer(ranking, _OUTCOMES[outcome], reason)
+            found[query_id] = Answer(ranking, _OUTCOMES[outcome], reason, flags=_flags(flags))
             if of_texts:
                 with_text[query_id] = orjson.loads(of_texts), found[query_id]
         read = self._texts.read([digests for (digests, _), _ in with_text.values()])
@@ -169,7 +177,7 @@ class StageReader:
         for key, edit in edits.items():
             query_id = self._query_ids[key]
             old = self._rows[query_id]
-            answer = Answer(_edited(old.ids, edit))
+            answer = Answer(_edited(old.ids, edit), flags=old.flags)
             if key in of_texts:
                 texts, text_ids = of_texts[key]
                 answer = answer._replace(

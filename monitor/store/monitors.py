@@ -58,6 +58,7 @@ class MonitorState:
     counted_since: datetime | None = None
     alerts: Mapping[str, AlertState] = field(default_factory=dict)
     failure_runs: Mapping[str, int] = field(default_factory=dict)
+    working_flags: frozenset[str] = frozenset()  # those whose paths have matched a hit
     accepted_size: int = 0  # the most queries that could be scored since the last `accept`
     shrunk_from: int = 0  # that size while a large part of it is lost
     source_faults: tuple[str, ...] = ()  # why live judgments could not be refreshed

@@ -176,6 +176,7 @@ answers = Table(
     _required("ids", Text),
     _required("reason", UserText),
     Column("texts", Text),  # JSON: the digests of the hits' texts, and `Answer.text_ids`
+    Column("flags", Text),  # JSON
 )
 
 answer_edits = Table(

@@ -122,7 +122,7 @@ class VersionedTable:
             connection.exec_driver_sql(statement, rows)
 
 
-ANSWERS = VersionedTable(answers, "outcome", "ids", "reason", "texts")
+ANSWERS = VersionedTable(answers, "outcome", "ids", "reason", "texts", "flags")
 SCORES = VersionedTable(scores, "value")
 
 

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
-from monitor.model.measure import COUNTS, LATENCY, Measure
+from monitor.model.measure import LATENCY, TOP_SCORE, Measure
 from monitor.model.rule import Bound, Expectation, Statistic
 from monitor.text import format_duration, format_time
 
@@ -35,7 +35,10 @@ def unit_of_subject(subject: str) -> Unit:
 
 def measured_in(measure: Measure | str) -> Unit:
     kind = str(measure).rpartition(".")[2].partition("@")[0]
-    return Unit.SECONDS if kind == LATENCY else Unit.COUNT if kind in COUNTS else Unit.SCORE
+    if kind == LATENCY:
+        return Unit.SECONDS
+    is_score = kind in (TOP_SCORE, Statistic.NO_REGRESSION, Statistic.STAYS_FRESH)
+    return Unit.COUNT if Measure(kind).is_count and not is_score else Unit.SCORE
 
 
 def figure(value: float | None, unit: Unit = Unit.SCORE, beside: Bound | None = None) -> str:
