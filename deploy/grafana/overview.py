@@ -2,10 +2,10 @@
 
 import parts
 import promql
-from grafana_foundation_sdk.builders import dashboard, stat, table
+from grafana_foundation_sdk.builders import dashboard, stat, table, timeseries
 from grafana_foundation_sdk.models import common, units
 from grafana_foundation_sdk.models import dashboard as models
-from promql import RULE, current, merged, series
+from promql import RULE, current, in_range, merged, series
 
 from monitor.exporter import names
 
@@ -15,14 +15,18 @@ TO_MONITOR = parts.link(
     "/d/retrieval-monitor?var-monitor=${__data.fields.monitor:percentencode}"
     "&${datasource:queryparam}&${job:queryparam}&${__url_time_range}",
 )
+TO_RATING = parts.link(
+    "Rate its results", "${url:raw}/monitors/${__data.fields.monitor:percentencode}/rate"
+)
 
 
 def build() -> dashboard.Dashboard:
     board = promql.frame("retrieval-overview", "Retrieval: overview")
     for panel in _fault_counts():
         board.with_panel(panel)
+    board.with_panel(promql.incidents().span(24).height(6))
+    board.with_panel(_monitors().span(8).data_links([TO_MONITOR, TO_RATING]))
     for listing in (
-        _monitors().span(8),
         _rules().span(16),
         _alerts(),
         _ages(),
@@ -30,7 +34,7 @@ def build() -> dashboard.Dashboard:
         _runs(),
     ):
         board.with_panel(listing.data_links([TO_MONITOR]))
-    return board.with_panel(_deliveries())
+    return board.with_panel(_deliveries()).with_panel(_breaches())
 
 
 def _fault_counts() -> list[stat.Panel]:
@@ -93,7 +97,8 @@ def _rules() -> table.Panel:
         "Threshold": merged(names.RULE_THRESHOLD, RULE),
     }
     description = "Each rule's last verdict, worst first. Latencies are in seconds."
-    return _worst_first(promql.listing("Rules", description, units.NoUnit, columns))
+    # With Grafana's own rounding, a breach at 0.89962 would read as its threshold of 0.9.
+    return _worst_first(promql.listing("Rules", description, units.NoUnit, columns)).decimals(5)
 
 
 def _worst_first(listing: table.Panel) -> table.Panel:
@@ -118,6 +123,7 @@ def _ages() -> table.Panel:
     columns = {
         "Stale in": f"{merged(names.STALE_AT, 'monitor')} - time()",
         "Last run": f"time() - {merged(names.LAST_RUN, 'monitor')}",
+        "Last spot check": f"time() - {merged(names.LAST_SPOT_CHECK, 'monitor')}",
         "Last success": f"time() - {merged(names.LAST_SUCCESS, 'monitor')}",
     }
     description = "A success is a run that found the retriever available."
@@ -137,21 +143,27 @@ def _budgets() -> table.Panel:
 
 def _runs() -> table.Panel:
     columns = {
-        result.capitalize(): _in_range(series(names.RUNS, f'result="{result}"'), "monitor")
+        result.capitalize(): in_range(names.RUNS, "monitor", f'result="{result}"')
         for result in ("stored", "failed", "missed")
     }
-    return promql.listing("Runs", "Runs in the time range, on all replicas.", units.Short, columns)
+    # Each replica counts its own runs, but gives the requests of all.
+    columns["Requests"] = in_range(names.REQUESTS, "monitor", merge="max")
+    description = "Runs in the time range, and the requests that runs and spot checks sent."
+    return promql.listing("Runs", description, units.Short, columns)
 
 
 def _deliveries() -> table.Panel:
     columns = {
         "Waiting": merged(names.DELIVERIES_PENDING, "receiver"),
-        "Sent": _in_range(series(names.DELIVERIES_SENT), "receiver"),
-        "Failed": _in_range(series(names.DELIVERY_FAILURES), "receiver"),
+        "Sent": in_range(names.DELIVERIES_SENT, "receiver"),
+        "Failed": in_range(names.DELIVERY_FAILURES, "receiver"),
     }
     description = "Messages waiting now, and attempts in the time range."
     return promql.listing("Deliveries", description, units.Short, columns)
 
 
-def _in_range(counter: str, by: str) -> str:
-    return f"round(sum by ({by}) (increase({counter}[$__range])))"
+def _breaches() -> timeseries.Panel:
+    by_monitor = f"sum by (monitor) ({merged(names.RULE_BREACHED, RULE)})"
+    description = "How many rules each monitor breached, beside the deploys and incidents."
+    line = promql.trend(by_monitor, "{{monitor}}")
+    return parts.graph("Breaches over time", description, units.Short, line).span(24)

@@ -1,7 +1,4 @@
-"""What the dashboards share: the frame, and the kinds of panel.
-
-No panel has field overrides, which the SDK's own JSON Schema rejects. So a table has one unit.
-"""
+"""What the dashboards share: the frame, and the kinds of panel."""
 
 from typing import Any
 
@@ -11,6 +8,13 @@ from grafana_foundation_sdk.models import common as options
 from grafana_foundation_sdk.models import dashboard as models
 from grafana_foundation_sdk.models import units
 
+from monitor.model.measure import COVERAGE, RESULTS, TOP_SCORE, TOTAL, WORDS
+from monitor.scoring.measures import KINDS
+
+SCORES = (*KINDS, COVERAGE)
+SIZES = (RESULTS, WORDS, TOTAL)
+# The other measures count what should not happen. They include flags, which the user names.
+HIGHER_IS_BETTER = (*SCORES, *SIZES, TOP_SCORE)
 TAG = "retrieval-monitor"
 Target = Builder[Any]
 
@@ -23,6 +27,8 @@ def data_source(plugin: str) -> options.DataSourceRef:
 def frame(uid: str, title: str, plugin: str) -> dashboard.Dashboard:
     others = dashboard.DashboardLink("Retrieval").type(models.DashboardLinkType.DASHBOARDS)
     source = dashboard.DatasourceVariable("datasource").label("Data source").type(plugin)
+    # Without this, Grafana takes the first source of the type, and not the default one.
+    source.current(models.VariableOption(text="default", value="default"))
     return (
         dashboard.Dashboard(title)
         .uid(uid)
@@ -45,6 +51,11 @@ def variable(name: str, query: str, plugin: str) -> dashboard.QueryVariable:
         .definition(query)
         .refresh(models.VariableRefresh.ON_TIME_RANGE_CHANGED)
     )
+
+
+def annotation(name: str, colour: str, plugin: str) -> dashboard.AnnotationQuery:
+    marks = dashboard.AnnotationQuery().name(name).icon_color(colour).enable(True)
+    return marks.datasource(data_source(plugin))
 
 
 def graph(title: str, description: str, unit: str, *targets: Target) -> timeseries.Panel:
@@ -85,11 +96,13 @@ def fault_count(title: str, description: str, target: Target) -> stat.Panel:
 
 
 def listing(title: str, description: str, unit: str, *targets: Target) -> table.Panel:
+    """Grafana would apply the unit to text too, and show the query 00123 as 123."""
     return (
         table.Panel()
         .title(title)
         .description(description)
         .unit(unit)
+        .override_by_field_type("string", [models.DynamicConfigValue("unit", "string")])
         .targets(list(targets))
         .span(12)
         .height(9)

@@ -19,17 +19,21 @@ LAST_RUN = f"(SELECT max(id) FROM runs WHERE {IN_RANGE})"
 SCORES = f"query_scores WHERE monitor = {MONITOR} AND measure = {MEASURE}"
 WORDS = "coalesce(nullif(queries.text, ''), queries.query_id)"
 STAGE = "coalesce(nullif(series.name, ''), '(last)')"
+KIND = f"split_part(regexp_replace({MEASURE}, '.*[.]', ''), '@', 1)"
+# Sorting by a value times this puts the worst first.
+SIGN = f"CASE WHEN {KIND} IN {parts.HIGHER_IS_BETTER} THEN 1 ELSE -1 END"
 
 MONITORS = "SELECT name FROM monitors WHERE id IN (SELECT monitor_id FROM series) ORDER BY name"
 MEASURES = (
     f"SELECT name FROM series WHERE monitor_id = {MONITOR_ID} AND kind = 'measure' ORDER BY id"
 )
+# Every query is an option, as Grafana resets a choice that is not among them.
 QUERIES = f"""
     SELECT queries.id::text AS __value, {WORDS} AS __text
     FROM queries
     LEFT JOIN (SELECT * FROM {SCORES} AND run_id = {LAST_RUN}) AS latest USING (query_id)
     WHERE queries.monitor_id = {MONITOR_ID}
-    ORDER BY latest.value, queries.id LIMIT 1000
+    ORDER BY latest.value * {SIGN}, queries.id
 """
 MOVES = f"""
     SELECT queries.id::text AS key, {WORDS} AS query, latest.value AS score,
@@ -39,8 +43,9 @@ MOVES = f"""
     LEFT JOIN (SELECT * FROM {SCORES} AND run_id = {FIRST_RUN}) AS earliest USING (query_id)
     WHERE queries.monitor_id = {MONITOR_ID}
 """
-WORST = f"{MOVES}    ORDER BY score, queries.id LIMIT 100"
-DROPS = f"{MOVES}    AND latest.value < earliest.value ORDER BY change, queries.id LIMIT 100"
+WORST = f"{MOVES}    ORDER BY latest.value * {SIGN}, queries.id LIMIT 100"
+GAIN = f"(latest.value - earliest.value) * {SIGN}"
+DROPS = f"{MOVES}    AND {GAIN} < 0 ORDER BY {GAIN}, queries.id LIMIT 100"
 FAILED = f"""
     SELECT queries.id::text AS key, {WORDS} AS query, {STAGE} AS stage, outcome, reason
     FROM series
@@ -93,6 +98,21 @@ ANSWERS = f"""
     FROM changes LEFT JOIN runs ON runs.id = run_id
     WHERE is_new ORDER BY run_id DESC, series_id LIMIT 100
 """
+# Grafana reads an annotation's text as HTML.
+AS_TEXT = "replace(replace({}, '&', '&amp;'), '<', '&lt;') AS text"
+DEPLOYS = f"""
+    SELECT deployed_at AS time, {AS_TEXT.format("'Deploy: ' || label")} FROM deploys
+    WHERE coalesce(monitor, {MONITOR}) = {MONITOR} AND $__timeFilter(deployed_at)
+"""
+SAID = "concat_ws('. ', words ->> 'summary', words ->> 'cause')"
+INCIDENTS = f"""
+    SELECT DISTINCT ON (incident_id) started_at AS time, coalesce(ended_at, now()) AS timeend,
+           {AS_TEXT.format(SAID)}
+    FROM incidents, json_extract_path(alert::json, 'annotations') AS words
+    WHERE monitor_id = {MONITOR_ID}
+      AND started_at <= $__timeTo() AND coalesce(ended_at, now()) >= $__timeFrom()
+    ORDER BY incident_id, started_at
+"""
 
 CHOOSE = parts.link(
     "Show this query",
@@ -105,8 +125,10 @@ def build() -> dashboard.Dashboard:
     board = parts.frame("retrieval-queries", "Retrieval: queries", PLUGIN)
     for name, query in {"monitor": MONITORS, "measure": MEASURES, "query": QUERIES}.items():
         board.with_variable(parts.variable(name, cleandoc(query), PLUGIN))
+    board.annotation(parts.annotation("Deploys", "purple", PLUGIN).target(Query(DEPLOYS)))
+    board.annotation(parts.annotation("Incidents", "red", PLUGIN).target(Query(INCIDENTS)))
     panels = [
-        _queries("Worst queries", "The 100 lowest scores of the last run in the range.", WORST),
+        _queries("Worst queries", "The 100 worst values of the last run in the range.", WORST),
         _queries("Biggest drops", "From the first run in the range to the last.", DROPS),
         parts.graph(
             "Score of the chosen query",

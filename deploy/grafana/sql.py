@@ -19,7 +19,7 @@ class Query:
 
     sql: str
     shape: str = "table"
-    ref_id: str = ""
+    ref_id: str = "A"
     datasource = parts.data_source(PLUGIN)
 
     def build(self) -> "Query":

@@ -7,6 +7,7 @@ spec:
   # Alerts on the daemon itself, which it cannot be trusted to send. Always load this file.
   # The rules fit any config. They merge replicas by dropping `instance` and `pod`, and tell
   # installations apart by `job` and `namespace`.
+  # Each `runbook_url` is a placeholder: replace it with the address of your copy of the runbook.
   groups:
     - name: retrieval-monitor-health
       rules:
@@ -30,6 +31,7 @@ spec:
           labels:
             severity: critical
           annotations:
+            runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalmonitorstale
             summary: "{{ $labels.monitor }} is not being measured"
             description: "A stored run is {{ $value | humanizeDuration }} overdue."
 
@@ -44,6 +46,7 @@ spec:
           labels:
             severity: critical
           annotations:
+            runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalmonitorabsent
             summary: No retrieval-monitor daemon answers scrapes
             description: The daemon is down, or Prometheus cannot reach it.
 
@@ -53,6 +56,7 @@ spec:
           labels:
             severity: warning
           annotations:
+            runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalmonitordatabasedown
             summary: A retrieval-monitor daemon cannot use its database
             description: It stores no runs. Its log gives the database's error.
 
@@ -62,6 +66,7 @@ spec:
           labels:
             severity: warning
           annotations:
+            runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalmonitorreloadfailed
             summary: retrieval-monitor refused its edited config
             description: The old config still runs, but the daemon would not survive a restart.
 
@@ -75,6 +80,7 @@ spec:
           labels:
             severity: critical
           annotations:
+            runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievaldeliverystuck
             summary: "Alerts are not reaching {{ $labels.receiver }}"
             description: "The oldest message has waited {{ $value | humanizeDuration }}."
 
@@ -87,5 +93,6 @@ spec:
           labels:
             severity: warning
           annotations:
+            runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalresolveorphaned
             summary: "An alert may still be open at {{ $labels.receiver }}, which left the config"
             description: It has resolved, but no process has the old URL or key. Close it there by hand.

@@ -1,6 +1,7 @@
 # Alerts on the daemon itself, which it cannot be trusted to send. Always load this file.
 # The rules fit any config. They merge replicas by dropping `instance` and `pod`, and tell
 # installations apart by `job` and `namespace`.
+# Each `runbook_url` is a placeholder: replace it with the address of your copy of the runbook.
 groups:
   - name: retrieval-monitor-health
     rules:
@@ -24,6 +25,7 @@ groups:
         labels:
           severity: critical
         annotations:
+          runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalmonitorstale
           summary: "{{ $labels.monitor }} is not being measured"
           description: "A stored run is {{ $value | humanizeDuration }} overdue."
 
@@ -38,6 +40,7 @@ groups:
         labels:
           severity: critical
         annotations:
+          runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalmonitorabsent
           summary: No retrieval-monitor daemon answers scrapes
           description: The daemon is down, or Prometheus cannot reach it.
 
@@ -47,6 +50,7 @@ groups:
         labels:
           severity: warning
         annotations:
+          runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalmonitordatabasedown
           summary: A retrieval-monitor daemon cannot use its database
           description: It stores no runs. Its log gives the database's error.
 
@@ -56,6 +60,7 @@ groups:
         labels:
           severity: warning
         annotations:
+          runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalmonitorreloadfailed
           summary: retrieval-monitor refused its edited config
           description: The old config still runs, but the daemon would not survive a restart.
 
@@ -69,6 +74,7 @@ groups:
         labels:
           severity: critical
         annotations:
+          runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievaldeliverystuck
           summary: "Alerts are not reaching {{ $labels.receiver }}"
           description: "The oldest message has waited {{ $value | humanizeDuration }}."
 
@@ -81,5 +87,6 @@ groups:
         labels:
           severity: warning
         annotations:
+          runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalresolveorphaned
           summary: "An alert may still be open at {{ $labels.receiver }}, which left the config"
           description: It has resolved, but no process has the old URL or key. Close it there by hand.

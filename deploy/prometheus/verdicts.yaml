@@ -1,6 +1,7 @@
 # The daemon's own alerts, raised again by Prometheus with the same labels. Load this file only if
 # the daemon's config has no receiver that pages the same people.
 # There is no `for`: the daemon has already counted runs, and waiting would reread one measurement.
+# Each `runbook_url` is a placeholder: replace it with the address of your copy of the runbook.
 groups:
   - name: retrieval-monitor-verdicts
     rules:
@@ -34,6 +35,7 @@ groups:
       - alert: RetrievalSLOBreach
         expr: alertname:retrieval_alert_paging:max{alertname="RetrievalSLOBreach"}
         annotations:
+          runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalslobreach
           summary: "{{ $labels.monitor }} breaches {{ $labels.rule }}"
           description: >-
             {{ $rule := printf "{job=%q,monitor=%q,rule=%q,severity=%q}"
@@ -47,35 +49,41 @@ groups:
       - alert: RetrieverUnavailable
         expr: alertname:retrieval_alert_paging:max{alertname="RetrieverUnavailable"}
         annotations:
+          runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrieverunavailable
           summary: "The retriever of {{ $labels.monitor }} is failing"
           description: Too many queries failed or were answered in part.
 
       - alert: RetrievalQueriesFailing
         expr: alertname:retrieval_alert_paging:max{alertname="RetrievalQueriesFailing"}
         annotations:
+          runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalqueriesfailing
           summary: "Some queries of {{ $labels.monitor }} keep failing"
           description: "`retrieval-monitor check` names them."
 
       - alert: RetrievalJudgmentsDegraded
         expr: alertname:retrieval_alert_paging:max{alertname="RetrievalJudgmentsDegraded"}
         annotations:
+          runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievaljudgmentsdegraded
           summary: "{{ $labels.monitor }} lost many judged queries, or cannot refresh them"
           description: Restore them, or run `retrieval-monitor accept` if it is intended.
 
       - alert: RetrievalMonitorBroken
         expr: alertname:retrieval_alert_paging:max{alertname="RetrievalMonitorBroken"}
         annotations:
+          runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalmonitorbroken
           summary: "{{ $labels.monitor }} cannot be loaded"
           description: "`retrieval-monitor validate` says why."
 
       - alert: RetrievalRuleUndecided
         expr: alertname:retrieval_alert_paging:max{alertname="RetrievalRuleUndecided"}
         annotations:
+          runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalruleundecided
           summary: "{{ $labels.monitor }} cannot decide {{ $labels.rule }}"
           description: "`retrieval-monitor check` says why."
 
       - alert: RetrievalErrorBudgetAtRisk
         expr: alertname:retrieval_alert_paging:max{alertname="RetrievalErrorBudgetAtRisk"}
         annotations:
+          runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalerrorbudgetatrisk
           summary: "The error budget of {{ $labels.rule }} on {{ $labels.monitor }} will not last"
           description: "`retrieval-monitor report` lists the incidents that spent it."

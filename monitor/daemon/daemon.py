@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 
+from yarl import URL
+
 from monitor.config.models import Config, Monitor
 from monitor.daemon.housekeeping import Housekeeping
 from monitor.daemon.notifier import Heartbeat, Notifier
@@ -126,6 +128,7 @@ class Daemon:
         return "runs cannot be stored; see the log" if self._runs.unstored else None
 
     def status(self) -> Status:
+        host, port = self.config.listen
         return Status(
             monitors=(*self._cache.statuses(), *self._cache.unwatched()),
             receivers=self._notifier.statuses(),
@@ -138,6 +141,9 @@ class Daemon:
             runs_failed=dict(self._runs.failed),
             runs_missed=dict(self._runs.missed),
             heartbeat_failures=self._heartbeat.failures,
+            pages_url=self.config.external_url
+            or str(URL.build(scheme="http", host=host, port=port)),
+            deploys=self._cache.deploys,
         )
 
     def _on_stored(self, monitor: Monitor, result: RunResult, stored: StoredMonitor) -> None:

@@ -6,17 +6,20 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection
 
 from monitor.alerting.routing import Routing
+from monitor.alerting.state_machine import alert_key
 from monitor.config.models import Config, Monitor
 from monitor.cycle.fingerprint import is_edited
 from monitor.cycle.ownership import ours
 from monitor.cycle.reconcile import routing_for
 from monitor.cycle.timing import stale_at
+from monitor.model.alert import AlertName
+from monitor.model.incident import Deploy
 from monitor.model.schedule import Clock, Window
 from monitor.model.status import MonitorStatus
 from monitor.store import monitors, outbox
 from monitor.store.async_database import AsyncDatabase
 from monitor.store.errors import StoreError
-from monitor.store.events import unexpired_silences
+from monitor.store.events import recent_deploys, unexpired_silences
 from monitor.store.monitors import MonitorState, StoredMonitor
 from monitor.store.outbox import Backlog
 
@@ -34,6 +37,7 @@ class StateCache:
     def __init__(self, config: Callable[[], Config], db: AsyncDatabase, clock: Clock) -> None:
         self.monitors: dict[str, StoredMonitor] = {}
         self.backlogs: Sequence[Backlog] = ()
+        self.deploys: tuple[Deploy, ...] = ()
         self.loaded = False
         self.error: str | None = None
         self._config = config
@@ -47,10 +51,12 @@ class StateCache:
         """Read what is new, and give the earlier state of each monitor that it bears on."""
         known = dict(self.monitors)
         try:
-            found, silenced, self.backlogs = await self._db.read(self._read, known)
+            found, silenced, self.backlogs, deploys = await self._db.read(self._read, known)
         except StoreError as error:
             self.error = str(error)
             raise
+        names = set(self._config().names)
+        self.deploys = tuple(one for one in deploys if one.monitor in names)
         changed = {}
         if silenced != self._silences:
             changed = {name: one.state for name, one in self.monitors.items() if one.state.firing}
@@ -109,6 +115,7 @@ class StateCache:
                 self.state(one.name).firing,
                 _held(self.state(one.name), routing, now),
                 one.policy.labels,
+                incidents=_incidents(self.state(one.name)),
             )
             for one in self._config().broken
             if one.name not in running
@@ -134,18 +141,30 @@ class StateCache:
             edited=is_edited(monitor, state.latest),
             spot_check=state.spot_check if monitor.spot_check else None,
             requests=state.requests if stored else None,
+            incidents=_incidents(state),
         )
         self._statuses[monitor.name] = (monitor, stored, status)
         return status
 
     def _read(
         self, connection: Connection, known: Mapping[str, StoredMonitor]
-    ) -> tuple[dict[str, StoredMonitor], dict[int, Window], list[Backlog]]:
+    ) -> tuple[dict[str, StoredMonitor], dict[int, Window], list[Backlog], list[Deploy]]:
         return (
             monitors.find_all(connection, known),
             unexpired_silences(connection, self._clock()),
             outbox.backlogs(connection),
+            recent_deploys(connection, self._clock()),
         )
+
+
+def _incidents(state: MonitorState) -> dict[str, str]:
+    """Each open incident's diagnosed cause or, without one, the name of its alert."""
+    causes = {alert_key(AlertName.BREACH, key): fault.cause for key, fault in state.faults.items()}
+    return {
+        one.incident: causes.get(key) or one.alert.labels["alertname"]
+        for key, one in state.alerts.items()
+        if one.alert
+    }
 
 
 def _held(state: MonitorState, routing: Routing, now: datetime) -> frozenset[str]:

@@ -42,7 +42,7 @@ class StatusCollector:
                 families.setdefault(header, [header]).append(lines)
         encode, content_type = choose_encoder(accept_header)
         # The chosen encoder goes last, because OpenMetrics ends with a marker.
-        last = encode(daemon_samples(status, __version__))
+        last = encode(daemon_samples(status, __version__, public=public))
         return b"".join([*(p for parts in families.values() for p in parts), last]), content_type
 
     def _encode_all(self, status: Status, public: bool) -> dict[str, _Encoded]:

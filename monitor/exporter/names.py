@@ -52,8 +52,11 @@ BUDGET_AT_RISK = Family("retrieval_budget_at_risk", "1 when the error budget wil
 ALERT_FIRING = Family("retrieval_alert_firing", "1 while the rule's RetrievalSLOBreach fires.")
 ALERT_INFO = Family("retrieval_alert_info", "A firing alert of any kind, with all of its labels.")
 ALERT_HELD = Family("retrieval_alert_held", "1 while a window or silence covers a firing alert.")
+INCIDENT_INFO = Family("retrieval_incident_info", "An open incident, with its id and its cause.")
+DEPLOYED_AT = Family("retrieval_deploy_timestamp_seconds", "When a deploy of the last hour was.")
 
 BUILD_INFO = Family("retrieval_build_info", "The daemon's version.")
+PAGES_INFO = Family("retrieval_pages_info", "The address of the daemon's pages, for links to them.")
 DATABASE_UP = Family("retrieval_database_up", "1 while this process can use its database.")
 DATABASE_ERRORS = Family("retrieval_database_errors_total", "Database operations that failed.")
 RELOAD_OK = Family("retrieval_config_last_reload_successful", "0 while an edit is being refused.")

@@ -43,10 +43,15 @@ class Samples:
         return self.metrics.values()
 
 
-def daemon_samples(status: Status, version: str) -> Samples:
-    """The health of this process, and of its deliveries."""
+def daemon_samples(status: Status, version: str, *, public: bool) -> Samples:
+    """The health of this process, and of its deliveries. `public` leaves out the deploys."""
     samples = Samples()
     samples.add(names.BUILD_INFO, {"version": version}, 1)
+    samples.add(names.PAGES_INFO, {"url": status.pages_url}, 1)
+    # A series may be given only once, so a label that is used again has its latest time.
+    deploys = {(one.monitor or "", one.label): one.deployed_at for one in status.deploys}
+    for (name, label), at in () if public else deploys.items():
+        samples.add(names.DEPLOYED_AT, {"monitor": name, "label": label}, at.timestamp())
     samples.add(names.DATABASE_UP, {}, status.database_ok)
     samples.add(names.DATABASE_ERRORS, {}, status.database_errors)
     samples.add(names.RELOAD_OK, {}, status.reload_ok)
@@ -101,6 +106,8 @@ def monitor_samples(monitor: MonitorStatus, *, stale: bool, public: bool) -> Sam
             labels["rule"] = _public_name(labels["rule"])
         samples.add(names.ALERT_INFO, labels, 1)
         samples.add(names.ALERT_HELD, labels, alert.fingerprint in monitor.held)
+    for incident, cause in monitor.incidents.items():
+        samples.add(names.INCIDENT_INFO, {**scope, "incident": incident, "cause": cause}, 1)
     return samples
 
 

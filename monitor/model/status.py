@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from monitor.model.alert import Alert
+from monitor.model.incident import Deploy
 from monitor.model.rule import Rule
 from monitor.model.run import RunSummary
 from monitor.model.spot_check import SpotCheck
@@ -29,6 +30,7 @@ class MonitorStatus:
     origins: frozenset[str] = frozenset()  # of the grades that no person gave
     spot_check: SpotCheck | None = None
     requests: int | None = None  # sent to the retriever by any process
+    incidents: Mapping[str, str] = field(default_factory=dict)  # the open ones' causes, by id
 
 
 @dataclass(frozen=True)
@@ -57,3 +59,5 @@ class Status:
     runs_missed: Mapping[str, int] = field(default_factory=dict)
     heartbeat_failures: int = 0
     orphaned_resolves: Mapping[str, int] = field(default_factory=dict)  # by receiver
+    pages_url: str = ""
+    deploys: tuple[Deploy, ...] = ()  # the recent ones, oldest first

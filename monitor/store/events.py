@@ -221,6 +221,14 @@ def deploys_during(
     return [Deploy(*row) for row in reversed(rows)]
 
 
+def recent_deploys(connection: Connection, now: datetime) -> list[Deploy]:
+    """Those of the last hour, oldest first."""
+    query = select(deploys.c.deployed_at, deploys.c.label, deploys.c.monitor).where(
+        deploys.c.deployed_at.between(now - timedelta(hours=1), now)
+    )
+    return [Deploy(*row) for row in connection.execute(query.order_by(deploys.c.deployed_at))]
+
+
 def deploy_before(connection: Connection, monitor: str, began_at: datetime) -> Deploy | None:
     """The last deploy before a fault began, unless the retriever worked for long after it."""
     earlier = select(runs.c.started_at).join(monitors).where(monitors.c.name == monitor)

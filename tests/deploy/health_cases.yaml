@@ -17,7 +17,7 @@ tests:
         eval_time: 126m
         exp_alerts:
           - exp_labels: {job: rm, monitor: help, team: search, severity: critical}
-            exp_annotations: {summary: help is not being measured, description: A stored run is 6m 0s overdue.}
+            exp_annotations: {runbook_url: "https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalmonitorstale", summary: help is not being measured, description: A stored run is 6m 0s overdue.}
 
   - name: a monitor that runs more often than it is scraped is not stale
     interval: 2m
@@ -47,6 +47,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: rm, severity: warning}
             exp_annotations:
+              runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalmonitordatabasedown
               summary: A retrieval-monitor daemon cannot use its database
               description: It stores no runs. Its log gives the database's error.
 
@@ -65,13 +66,14 @@ tests:
         exp_alerts:
           - exp_labels: {job: rm, namespace: prod, severity: critical}
             exp_annotations: &absent
+              runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalmonitorabsent
               summary: No retrieval-monitor daemon answers scrapes
               description: The daemon is down, or Prometheus cannot reach it.
       - alertname: RetrievalMonitorStale
         eval_time: 30m
         exp_alerts:
           - exp_labels: {job: rm, namespace: prod, monitor: help, severity: critical}
-            exp_annotations: {summary: help is not being measured, description: A stored run is 10m 0s overdue.}
+            exp_annotations: {runbook_url: "https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalmonitorstale", summary: help is not being measured, description: A stored run is 10m 0s overdue.}
 
   - name: a daemon that was never scraped is absent
     interval: 1m
@@ -106,6 +108,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: rm, severity: warning}
             exp_annotations:
+              runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalmonitorreloadfailed
               summary: retrieval-monitor refused its edited config
               description: The old config still runs, but the daemon would not survive a restart.
       - {alertname: RetrievalMonitorReloadFailed, eval_time: 12m}
@@ -123,6 +126,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: rm, receiver: pager, severity: warning}
             exp_annotations:
+              runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalresolveorphaned
               summary: An alert may still be open at pager, which left the config
               description: It has resolved, but no process has the old URL or key. Close it there by hand.
 
@@ -139,5 +143,6 @@ tests:
         exp_alerts:
           - exp_labels: {job: rm, receiver: pager, severity: critical}
             exp_annotations:
+              runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievaldeliverystuck
               summary: Alerts are not reaching pager
               description: The oldest message has waited 12m 0s.

@@ -31,6 +31,9 @@ def test_the_committed_json_is_what_the_generator_writes(tmp_path):
 @each_dashboard
 def test_it_fits_grafanas_schema(board, data):
     schema = json.loads((data / "grafana" / "dashboard.jsonschema.json").read_text())
+    # Grafana allows any value in these two, which this export of its schema calls an object.
+    schema["definitions"]["DynamicConfigValue"]["properties"]["value"] = {}
+    schema["definitions"]["MatcherConfig"]["properties"]["options"] = {}
     validator = jsonschema.Draft7Validator(schema)
     validator.validate(board)
     assert not validator.is_valid({**board, "no_such_key": 1})
@@ -51,7 +54,8 @@ def test_everything_reads_the_chosen_data_source(board):
         "datasource",
         "Data source",
     )
-    for part in (*others, *board["panels"], *targets(board)):
+    assert source["current"] == {"text": "default", "value": "default"}
+    for part in (*others, *board["panels"], *targets(board), *board["annotations"]["list"]):
         assert part["datasource"] == {"type": source["query"], "uid": "${datasource}"}
     provisioned = read_yaml("grafana/provisioning/datasources/retrieval-monitor.yaml")
     assert source["query"] in {entry["type"] for entry in provisioned["datasources"]}
@@ -103,9 +107,9 @@ def test_every_selector_matches_on_job_and_instance(name):
 
 
 @each_on_prometheus
-def test_counters_are_read_only_as_an_increase_over_the_range(name):
+def test_counters_are_read_only_as_an_increase_over_a_long_time(name):
     for target in targets(DASHBOARDS[name]):
-        increases = re.findall(r"increase\(\w+_total\{.*?\}\[\$__range\]\)", target["expr"])
+        increases = re.findall(r"increase\(\w+_total\{.*?\}\[(?:\$__range|1h)\]\)", target["expr"])
         assert len(increases) == target["expr"].count("_total")
 
 
@@ -119,6 +123,7 @@ def test_panels_of_the_present_never_show_an_old_value(name):
 def test_variables_enter_sql_only_as_quoted_text():
     board = DASHBOARDS["queries"]
     statements = [t["rawSql"] for t in targets(board)]
+    statements += [one["target"]["rawSql"] for one in board["annotations"]["list"]]
     statements += [variable["query"] for variable in variables(board).values()]
     references = set(re.findall(r".?\$[\w{:}]+", "\n".join(statements)))
     assert {reference[1:] for reference in references} == {
@@ -126,6 +131,8 @@ def test_variables_enter_sql_only_as_quoted_text():
         "${measure:sqlstring}",
         "${query:sqlstring}",
         "$__timeFilter",
+        "$__timeFrom",
+        "$__timeTo",
     }
     assert not any(reference.startswith("'") for reference in references)
 
@@ -133,3 +140,13 @@ def test_variables_enter_sql_only_as_quoted_text():
 @pytest.mark.parametrize("name", DASHBOARDS)
 def test_a_dashboards_links_are_on_its_top_bar(name):
     assert {link.get("placement") for link in DASHBOARDS[name]["links"]} == {None}
+
+
+@each_dashboard
+def test_no_table_applies_its_unit_to_text(board):
+    as_text = {
+        "matcher": {"id": "byType", "options": "string"},
+        "properties": [{"id": "unit", "value": "string"}],
+    }
+    for panel in board["panels"]:
+        assert panel["type"] != "table" or panel["fieldConfig"]["overrides"] == [as_text]

@@ -4,15 +4,17 @@ import json
 import os
 import time
 from contextlib import ExitStack
+from datetime import datetime
 from types import SimpleNamespace
 
 import psycopg
 import pytest
 
+from monitor.model.cause import Cause
 from tests.support.deploy import COMMAND, DASHBOARDS, DEPLOY, create_roles
 from tests.support.grafana import PostgresView, PrometheusView
 from tests.support.postgres import run_postgres
-from tests.support.processes import Process, free_port, wait_for
+from tests.support.processes import Process, fetch_json, free_port, wait_for
 from tests.support.prometheus import run_prometheus
 from tests.support.receiver import Reply, run_receiver
 
@@ -22,7 +24,10 @@ FAILING = "broken"
 TEXTS = [HARMED, FAILING, "sofa", "lamp"]
 RULE = (MONITOR, "quality", "critical")
 UNJUDGED = "unjudged"
-PASS, UNKNOWN, BREACH = 0, 2, 4
+SAMPLED = "with-spot-checks"
+AGES = "Age and duration of the last run"
+PAGES = "https://ops.example.com/retrieval"
+PASS, NO_RULES, UNKNOWN, BREACH = 0, 1, 3, 5
 
 # One worker takes them all, so that the servers start once.
 pytestmark = pytest.mark.xdist_group("live-dashboards")
@@ -39,7 +44,7 @@ class Shop:
         if self.damaged and query == FAILING:
             return Reply(status=400)
         candidates = ["a", "b", "x", "y"]
-        final = candidates[::-1] if self.damaged and query == HARMED else candidates
+        final = ["y", "y", "b", "a"] if self.damaged and query == HARMED else candidates
         plain = [] if self.damaged else candidates
         return Reply(body=json.dumps({"candidates": candidates, "final": final, "plain": plain}))
 
@@ -54,7 +59,7 @@ def write_config(folder, database, shop_url, hook_url):
         "fire_after": 1,
         "judgments": "judged.json",
         "stages": {"candidates": first, "final": {"from": "candidates", "hits": "final"}},
-        "measures": ["precision@2", "candidates.recall@4", "results@2"],
+        "measures": ["precision@2", "candidates.recall@4", "results@2", "duplicates@4"],
         "rules": [
             {"name": "quality", "expect": "precision@2 >= 0.9", "by": "aisle", "objective": "99%"}
         ],
@@ -67,18 +72,20 @@ def write_config(folder, database, shop_url, hook_url):
         "measures": ["results@10"],
         "retriever": first | {"hits": "plain"},
     }
+    sampled = unjudged | {"name": SAMPLED, "every": "1h", "spot_check": {"every": "2s"}}
     config = {
+        "external_url": PAGES,
         "database": database,
         "listen": "127.0.0.1:${PORT}",
         "labels": {"team": "search"},
-        "monitors": [monitor, unjudged],
+        "monitors": [monitor, unjudged, sampled | {"retriever": first}],
         "alerts": [{"type": "webhook", "name": "hook", "url": hook_url}],
     }
     (folder / "monitor.yaml").write_text(json.dumps(config))
     return folder / "monitor.yaml"
 
 
-def look(prometheus, reader_url):
+def look(prometheus, reader_url, daemon_url):
     choice = {"measure": "precision@2"}
     return SimpleNamespace(
         overview=PrometheusView(DASHBOARDS["overview"], prometheus),
@@ -86,6 +93,9 @@ def look(prometheus, reader_url):
         queries=PostgresView(DASHBOARDS["queries"], reader_url, query=HARMED, **choice),
         unjudged=PrometheusView(DASHBOARDS["monitor"], prometheus, monitor=UNJUDGED),
         unjudged_queries=PostgresView(DASHBOARDS["queries"], reader_url, monitor=UNJUDGED),
+        sampled=PrometheusView(DASHBOARDS["monitor"], prometheus, monitor=SAMPLED),
+        repeats=PostgresView(DASHBOARDS["queries"], reader_url, measure="duplicates@4"),
+        listed=fetch_json(f"{daemon_url}/api/monitors")["monitors"],
         alerts=[a for a in prometheus.api("alerts")["alerts"] if a["state"] == "firing"],
         rules=[rule for group in prometheus.api("rules")["groups"] for rule in group["rules"]],
     )
@@ -115,24 +125,34 @@ def stack(tmp_path_factory):
         prometheus = start(run_prometheus(targets, rule_files=rule_files))
 
         wait_for_both(prometheus, "retrieval_budget_burn_rate == 0")
-        healthy = look(prometheus, reader)
+        healthy = look(prometheus, reader, targets[0])
+        deploy = fetch_json(f"{targets[0]}/api/deploys", {"label": "<b>v2"})
         shop.damaged = True
         wait_for_both(prometheus, 'retrieval_alert_info{alertname="RetrievalQueriesFailing"}')
-        yield SimpleNamespace(healthy=healthy, breached=look(prometheus, reader), reader=reader)
+        breached = look(prometheus, reader, targets[0])
+        yield SimpleNamespace(healthy=healthy, breached=breached, reader=reader, deploy=deploy)
 
 
 def empty_panels(state):
     on_prometheus = state.overview.panels | state.monitor.panels
+    on_prometheus[AGES] = state.sampled.panels[AGES]
     empty = {title for title, results in on_prometheus.items() if not all(results)}
     return empty | {title for title, rows in state.queries.panels.items() if not rows}
 
 
 def test_when_healthy_only_the_lists_of_trouble_are_empty(stack):
-    assert empty_panels(stack.healthy) == {"Alerts", "Biggest drops", "Failed queries"}
+    assert empty_panels(stack.healthy) == {
+        "Alerts",
+        "Open incidents",
+        "Biggest drops",
+        "Failed queries",
+        "Retries",
+        "Score of the first result",
+    }
 
 
 def test_when_breached_every_query_has_data(stack):
-    assert empty_panels(stack.breached) == set()
+    assert empty_panels(stack.breached) == {"Retries", "Score of the first result"}
 
 
 @pytest.mark.parametrize("state", ["healthy", "breached"])
@@ -140,9 +160,9 @@ def test_every_variable_has_its_options(stack, state):
     seen = getattr(stack, state)
     options = seen.monitor.options
     assert (options["job"], len(options["instance"])) == (["retrieval-monitor"], 2)
-    assert (options["monitor"], options["rule"]) == ([MONITOR, UNJUDGED], ["quality"])
+    assert (options["monitor"], options["rule"]) == ([MONITOR, UNJUDGED, SAMPLED], ["quality"])
     assert set(options["measure"]) == set(seen.queries.options["measure"]) >= {"precision@2"}
-    assert list(seen.queries.options["monitor"]) == [MONITOR, UNJUDGED]
+    assert list(seen.queries.options["monitor"]) == [MONITOR, UNJUDGED, SAMPLED]
     assert sorted(seen.queries.options["query"]) == sorted(TEXTS)
 
 
@@ -165,8 +185,10 @@ def test_a_monitor_with_no_judgments_shows_the_size_of_its_answers(stack):
 
 def test_a_monitor_with_no_rules_and_empty_answers_does_not_look_healthy(stack):
     healthy, breached = stack.healthy.overview.panels, stack.breached.overview.panels
-    assert healthy["Monitors"] == [{(MONITOR, "pass"): PASS, (UNJUDGED, "pass"): PASS}]
-    assert breached["Monitors"] == [{(MONITOR, "breach"): BREACH, (UNJUDGED, "unknown"): UNKNOWN}]
+    unruled = {(name, "no rules"): NO_RULES for name in (UNJUDGED, SAMPLED)}
+    assert healthy["Monitors"] == [{(MONITOR, "pass"): PASS, **unruled}]
+    assert breached["Monitors"][0][MONITOR, "breach"] == BREACH
+    assert breached["Monitors"][0][UNJUDGED, "unknown"] == UNKNOWN
     assert (healthy["Unknown monitors"], breached["Unknown monitors"]) == ([{(): 0}], [{(): 1}])
     assert stack.breached.unjudged.panels["Verdicts"][0] == {(UNJUDGED,): UNKNOWN}
 
@@ -190,6 +212,41 @@ def test_the_drill_down_names_the_queries_and_shows_what_changed(stack):
     assert (scores[0], scores[-1]) == (1, 0)
     answers = [row for row in panels["Answers to the chosen query"] if row["stage"] == "(last)"]
     assert [json.loads(row["ids"])[0] for row in answers] == ["y", "a"]
+
+
+def test_a_deploy_is_marked_once_at_its_own_time_and_its_label_stays_text(stack):
+    at = datetime.fromisoformat(stack.deploy["at"])
+    assert stack.healthy.monitor.marks == {"Deploys": {}, "Incidents": {}}
+    for view in (stack.breached.overview, stack.breached.monitor):
+        assert view.marks["Deploys"] == {("<b>v2",): pytest.approx(1000 * at.timestamp(), abs=1)}
+    assert stack.breached.queries.marks["Deploys"] == [{"time": at, "text": "Deploy: &lt;b>v2"}]
+
+
+def test_an_incident_is_listed_and_marked_with_its_cause_and_the_address_of_its_page(stack):
+    seen = stack.breached
+    breach = seen.listed[0]["alerts"][0]
+    [(cause, *_)] = [
+        row for row in seen.monitor.panels["Open incidents"][0] if breach["incident"] in row
+    ]
+    assert cause in set(Cause)
+    assert (cause, breach["incident"], MONITOR, PAGES) in seen.overview.marks["Incidents"]
+    assert seen.monitor.options["url"] == [PAGES]
+    assert any(
+        row["text"].startswith(f"{MONITOR}: quality") for row in seen.queries.marks["Incidents"]
+    )
+
+
+def test_requests_are_counted_once_for_two_replicas(stack):
+    stored, _failed, _missed, requests = stack.breached.overview.panels["Runs"]
+    assert requests[UNJUDGED,] == pytest.approx(2 * stored[UNJUDGED,], rel=0.4)
+
+
+def test_a_count_of_unwanted_results_has_its_own_chart_and_is_worst_when_highest(stack):
+    panels = stack.breached.monitor.panels
+    assert panels["Unwanted results"][0][("duplicates@4",)] == pytest.approx(1 / 3)
+    assert ("duplicates@4",) not in panels["Scores"][0]
+    for title in ("Worst queries", "Biggest drops"):
+        assert stack.breached.repeats.panels[title][0]["query"] == HARMED
 
 
 def test_prometheus_raises_the_daemons_breach_once_with_the_users_labels(stack):

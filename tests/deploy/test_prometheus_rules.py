@@ -41,3 +41,12 @@ def test_prometheus_can_raise_each_of_the_daemons_alerts():
 def test_the_runbook_has_a_section_for_every_alert():
     headings = re.findall(r"^### (\w+)$", (PROJECT / "docs" / "runbook.md").read_text(), re.M)
     assert {*AlertName, *prometheus_alerts()} - set(headings) == set()
+
+
+@each_file
+def test_each_alert_links_to_its_section_of_the_runbook_by_the_documented_placeholder(name):
+    (placeholder,) = re.findall(r"s#(https:.*?)#", (PROJECT / "docs" / "metrics.md").read_text())
+    (group,) = read_yaml(f"prometheus/{name}.yaml")["groups"]
+    for rule in (rule for rule in group["rules"] if "alert" in rule):
+        link = f"{placeholder}/docs/runbook.md#{rule['alert'].lower()}"
+        assert rule["annotations"]["runbook_url"] == link

@@ -17,6 +17,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: rm, monitor: help, rule: p "3", severity: error, team: search}
             exp_annotations:
+              runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalslobreach
               summary: help breaches p "3"
               description: The value is 0.7123. The rule is precision@3 >= 0.9. `retrieval-monitor explain` says what changed.
       - {alertname: RetrievalSLOBreach, eval_time: 6m}
@@ -40,6 +41,7 @@ tests:
         exp_alerts: &unavailable
           - exp_labels: {job: rm, monitor: help, severity: critical}
             exp_annotations:
+              runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrieverunavailable
               summary: The retriever of help is failing
               description: Too many queries failed or were answered in part.
       - {alertname: RetrieverUnavailable, eval_time: 20m, exp_alerts: *unavailable}
@@ -87,6 +89,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: rm, monitor: help, severity: warning}
             exp_annotations:
+              runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievaljudgmentsdegraded
               summary: help lost many judged queries, or cannot refresh them
               description: Restore them, or run `retrieval-monitor accept` if it is intended.
       - alertname: RetrievalMonitorBroken
@@ -94,6 +97,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: rm, monitor: help, severity: warning}
             exp_annotations:
+              runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalmonitorbroken
               summary: help cannot be loaded
               description: "`retrieval-monitor validate` says why."
       - alertname: RetrievalQueriesFailing
@@ -101,6 +105,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: rm, monitor: help, severity: warning}
             exp_annotations:
+              runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalqueriesfailing
               summary: Some queries of help keep failing
               description: "`retrieval-monitor check` names them."
       - alertname: RetrievalRuleUndecided
@@ -108,6 +113,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: rm, monitor: help, rule: r, severity: warning}
             exp_annotations:
+              runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalruleundecided
               summary: help cannot decide r
               description: "`retrieval-monitor check` says why."
       - alertname: RetrievalErrorBudgetAtRisk
@@ -115,5 +121,6 @@ tests:
         exp_alerts:
           - exp_labels: {job: rm, monitor: help, rule: r, severity: warning}
             exp_annotations:
+              runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalerrorbudgetatrisk
               summary: The error budget of r on help will not last
               description: "`retrieval-monitor report` lists the incidents that spent it."

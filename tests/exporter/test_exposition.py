@@ -134,6 +134,7 @@ def test_a_stale_monitor_keeps_only_its_definition_timestamps_and_alerts():
         "retrieval_alert_firing",
         "retrieval_alert_info",
         "retrieval_alert_held",
+        "retrieval_incident_info",
         "retrieval_runs_total",
         "retrieval_requests_total",
         "retrieval_last_spot_check_timestamp_seconds",
@@ -281,3 +282,10 @@ def test_promtool_finds_no_fault_in_any_family():
 def test_every_family_is_documented():
     page = (PROJECT / "docs" / "metrics.md").read_text()
     assert [family.name for family in FAMILIES if f"`{family.name}`" not in page] == []
+
+
+def test_a_deploys_label_is_given_once_with_its_latest_time_and_never_in_public():
+    name = "retrieval_deploy_timestamp_seconds"
+    latest = ({"monitor": "help", "label": "v2"}, NOW.timestamp())
+    assert Samples(body(full_status())).of(name) == [latest]
+    assert name not in body(full_status(), public=True)

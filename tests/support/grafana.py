@@ -14,7 +14,7 @@ class PrometheusView:
 
     def __init__(self, board, prometheus, **chosen):
         self._prometheus = prometheus
-        self._values = {"__range": f"{_RANGE_SECONDS}s"}
+        self._values = {"__range": f"{_RANGE_SECONDS}s", "__rate_interval": "4s"}
         self.options = {}
         for variable in board["templating"]["list"][1:]:
             name, query = variable["name"], self._fill(variable["query"])
@@ -23,6 +23,9 @@ class PrometheusView:
             value = variable.get("allValue") or chosen.get(name) or self.options[name][0]
             self._values[name] = value.replace("\\", "\\\\").replace('"', '\\"')
         self.panels = {p["title"]: [self._run(t) for t in p["targets"]] for p in board["panels"]}
+        self.marks = {
+            one["name"]: self._run(one | {"instant": False}) for one in board["annotations"]["list"]
+        }
 
     def _fill(self, text):
         return re.sub(r"\$(\w+)", lambda found: self._values[found[1]], text)
@@ -59,12 +62,17 @@ class PostgresView:
                 panel["title"]: self._run(panel["targets"][0]["rawSql"])
                 for panel in board["panels"]
             }
+            self.marks = {
+                one["name"]: self._run(one["target"]["rawSql"])
+                for one in board["annotations"]["list"]
+            }
 
     def _run(self, statement):
         # Variables are filled in by the browser, and macros afterwards by the server.
         statement = re.sub(r"\$\{(\w+):sqlstring\}", self._quoted, statement)
-        recent = rf"\1 BETWEEN now() - interval '{_RANGE_SECONDS}s' AND now()"
-        statement = re.sub(r"\$__timeFilter\((.*?)\)", recent, statement)
+        start = f"now() - interval '{_RANGE_SECONDS}s'"
+        statement = re.sub(r"\$__timeFilter\((.*?)\)", rf"\1 BETWEEN {start} AND now()", statement)
+        statement = statement.replace("$__timeFrom()", start).replace("$__timeTo()", "now()")
         return self._connection.execute(statement).fetchall()
 
     def _quoted(self, found):

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from monitor.model.alert import Alert
 from monitor.model.answer import QueryCounts
+from monitor.model.incident import Deploy
 from monitor.model.measure import Distribution, Measure
 from monitor.model.rule import (
     Bound,
@@ -72,6 +73,7 @@ def monitor_status(name="help", **changes):
         labels={"team": "search"},
         spot_check=SpotCheck(NOW, 8),
         requests=168,
+        incidents={"9f2c": "documents_gone"},
     )
     return replace(monitor, **changes)
 
@@ -87,4 +89,6 @@ def full_status():
         reloaded_at=NOW - timedelta(hours=1),
         runs_stored={"help": 4},
         runs_missed={"shop": 1},
+        pages_url="https://ops.example.com/retrieval",
+        deploys=(Deploy(NOW - timedelta(minutes=9), "v2", "help"), Deploy(NOW, "v2", "help")),
     )
