@@ -135,3 +135,21 @@ def stale(config_path: Path, monitor: str | None, since: str, as_json: bool) -> 
     from monitor.cli.stale import show_stale
 
     show_stale(config_path, monitor, since, as_json=as_json)
+
+
+@judgments.command()
+@config_argument
+@monitor_option
+@click.option(
+    "--output",
+    "-o",
+    type=Path,
+    metavar="FILE",
+    required=True,
+    help="A .yaml, .json or .jsonl file.",
+)
+def export(config_path: Path, monitor: str | None, output: Path) -> None:
+    """Write a monitor's judgments and stored ratings as one file."""
+    from monitor.cli.export import export_judgments
+
+    export_judgments(config_path, monitor, output)

@@ -89,8 +89,11 @@ def _read_config(top: Node, section: ConfigFile, running: Config | None) -> Conf
     broken_files = [file for file in included if file.findings.errors]
     # A window may name a monitor whose file cannot be read.
     names = None if broken_files else [monitor.name for monitor in read]
-    if section.password:
-        top.findings.secrets.add(section.password)
+    top.findings.secrets.update(filter(None, (section.password, section.rater_password)))
+    if section.rater_password and (
+        section.rater_password == section.password or not top["password"].given
+    ):
+        top["rater_password"].error("set a different `password` too, or raters can do everything")
     return Config(
         path=top.path,
         id=section.id or top.path.name,
@@ -105,6 +108,7 @@ def _read_config(top: Node, section: ConfigFile, running: Config | None) -> Conf
         listen=section.listen,
         external_url=section.external_url and section.external_url.rstrip("/"),
         password=section.password,
+        rater_password=section.rater_password,
         receivers=receivers,
         maintenance=read_windows(top["maintenance"], names, possible),
         heartbeat=_read_heartbeat(top["heartbeat"]),

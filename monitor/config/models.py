@@ -145,6 +145,7 @@ class Config:
     listen: tuple[str, int] = ("127.0.0.1", 9873)
     external_url: str | None = None
     password: str | None = field(default=None, repr=False)
+    rater_password: str | None = field(default=None, repr=False)
     receivers: tuple[Receiver, ...] = ()
     maintenance: tuple[Window, ...] = ()
     heartbeat: HeartbeatSettings | None = None

@@ -190,6 +190,8 @@ class ConfigFile(IncludedFile):
     """The address at which people reach the pages, for the links in alerts."""
     password: Annotated[str, Field(min_length=1)] | None = None
     """The password for the pages and the API, which need one beyond loopback."""
+    rater_password: Annotated[str, Field(min_length=1)] | None = None
+    """A second password, which opens the rating page and nothing else."""
     retention: Duration | None = None
     """How long to keep runs. Default: for ever."""
     heartbeat: Annotated[Any, ValidatedSeparately(str | HeartbeatSettings)] = None

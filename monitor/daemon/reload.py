@@ -118,7 +118,8 @@ def is_unchanged(old: Monitor, new: Monitor) -> bool:
         field.name for field in fields(Monitor) if field.compare and field.name != "judgments"
     )
     same_settings = all(getattr(old, name) == getattr(new, name) for name in settings)
-    return same_settings and digest(new.judgments) == digest(old.judgments)
+    said = [(digest(one), one.conflicts, one.grade_words) for one in (old.judgments, new.judgments)]
+    return same_settings and said[0] == said[1]
 
 
 def _marks(paths: Iterable[Path]) -> _Marks:

@@ -57,6 +57,13 @@ def load_judgments(sources: Sequence[JudgmentSource], *, need_text: bool = True)
         forbidden={e.name: _once(e.forbidden) for e in entries if set(e.forbidden) - {EVERY_HIT}},
         forbidden_text={e.name: _once(e.forbidden_text) for e in entries if e.forbidden_text},
         expect_nothing=frozenset(e.name for e in entries if EVERY_HIT in e.forbidden),
+        labelled_by={(e.name, doc): one.value for e in entries for doc, one in e.origins.items()},
+        conflicts={(e.name, doc): votes for e in entries for doc, votes in e.conflicts.items()},
+        grade_words={
+            grade: word
+            for parsed in reversed(sources_read)
+            for word, grade in reversed(parsed.grade_words.items())
+        },
     )
     return LoadedJudgments(
         judgments,

@@ -5,28 +5,54 @@ from collections.abc import Sequence
 from monitor.judgments.parsed import ParsedFile, ParsedQuery
 from monitor.judgments.values import as_seen, folded, quote, quoted_list, unpadded
 from monitor.model.errors import InputError, Problem
+from monitor.model.judgments import Vote
+from monitor.text import counted, listed
 
 
 def merge(files: Sequence[ParsedFile]) -> list[ParsedQuery]:
     """The queries in order of first appearance, each with all of its grades in `grades`."""
     merged: list[ParsedQuery] = []
     index = _QueryIndex()
+    # By merged query, each earlier file's name and grades.
+    given: dict[int, list[tuple[str, dict[str, float]]]] = {}
     for position, parsed in enumerate(files, 1):
         # A file's queries are matched with those of earlier files only, never with each other.
         entries = parsed.entries.values()
         matches = [(entry, index.find(entry, parsed) if merged else None) for entry in entries]
         _check_texts(parsed, matches)
+        conflicts = []
         for entry, earlier in matches:
+            graded = parsed.path.name, entry.grades
             if earlier is None:
                 merged.append(entry)
             else:
+                conflicts += _add_conflicts(earlier, [*given[id(earlier)], graded])
                 _merge_into(earlier, entry)
             if position < len(files):
                 index.add(entry, earlier or entry)
+                given.setdefault(id(earlier or entry), []).append(graded)
+        if conflicts:
+            parsed.note(
+                f"an earlier file, which wins, gives other grades to "
+                f"{counted(len(conflicts), 'pair')}: {listed(conflicts)}. "
+                "The rating page and `judgments export` show them all"
+            )
     for entry in merged:
         if entry.derived_grades:
+            entry.origins = {d: one for d, one in entry.origins.items() if d not in entry.grades}
             entry.grades = _earlier_first(entry.grades, entry.derived_grades)
     return merged
+
+
+def _add_conflicts(kept: ParsedQuery, files: Sequence[tuple[str, dict[str, float]]]) -> list[str]:
+    """Records the grades of the last file that lose to an earlier one's, and describes them."""
+    lost = {doc: one for doc, one in files[-1][1].items() if kept.grades.get(doc, one) != one}
+    for doc in lost:
+        kept.conflicts[doc] = tuple(Vote(by, grades[doc]) for by, grades in files if doc in grades)
+    return [
+        f"{quote(doc)} for {quote(kept.name)} ({grade:g} here, {kept.grades[doc]:g} there)"
+        for doc, grade in lost.items()
+    ]
 
 
 class _QueryIndex:
@@ -89,6 +115,7 @@ def _merge_into(earlier: ParsedQuery, later: ParsedQuery) -> None:
     earlier.fields = later.fields | earlier.fields
     earlier.grades = _earlier_first(earlier.grades, later.grades)
     earlier.derived_grades = _earlier_first(earlier.derived_grades, later.derived_grades)
+    earlier.origins = later.origins | earlier.origins
 
 
 def _earlier_first(earlier: dict[str, float], later: dict[str, float]) -> dict[str, float]:

@@ -24,7 +24,7 @@ from monitor.judgments.values import (
 )
 from monitor.model.errors import InputError, Problem
 from monitor.model.ids import are_canonical, canonical_id
-from monitor.model.judgments import LONGEST_PASSAGE, FieldValue, Passage
+from monitor.model.judgments import LONGEST_PASSAGE, FieldValue, Passage, Vote
 
 Location = tuple[str | int, ...]
 Place = int | Location | None
@@ -66,9 +66,11 @@ class ParsedQuery:
     fields: dict[str, FieldValue] = field(default_factory=dict)
     grades: dict[str, float] = field(default_factory=dict)
     derived_grades: dict[str, float] = field(default_factory=dict)
+    origins: dict[str, Origin] = field(default_factory=dict)  # of `derived_grades`
     passages: tuple[Passage, ...] = ()
     forbidden: tuple[str, ...] = ()
     forbidden_text: tuple[str, ...] = ()
+    conflicts: dict[str, tuple[Vote, ...]] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -165,6 +167,7 @@ class ParsedFile:
         if self.origin:
             grades = entry.derived_grades
             self.origins.add(self.origin)
+            entry.origins.setdefault(doc, self.origin)
         if doc in grades:
             repeat = self._duplicates.setdefault((id(grades), doc), (entry, grades, [grades[doc]]))
             repeat[2].append(grade)

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from monitor.judgments.parsed import Origin
 from monitor.judgments.retired import without_retired
-from monitor.model.judgments import LONGEST_PASSAGE, Judgments, Passage, Query, is_relevant
+from monitor.model.judgments import LONGEST_PASSAGE, Judgments, Passage, Query, Vote, is_relevant
 from monitor.model.measure import FINAL
 from monitor.model.rating import Rating, RatingKind
 from monitor.model.run import Run
@@ -48,7 +49,7 @@ def for_queries(judgments: Judgments, ratings: Iterable[Rating]) -> Iterator[Rat
 
 def takes_passages(judgments: Judgments, query_id: str) -> bool:
     """Whether a relevant hit of this query becomes a passage, in place of a relevant id."""
-    return bool(judgments.passages) and not judgments.relevant(query_id)
+    return bool(judgments.by_text) and not judgments.relevant(query_id)
 
 
 def with_ratings(judgments: Judgments, ratings: Sequence[Rating]) -> Judgments:
@@ -99,20 +100,46 @@ def _with_forbidden(judgments: Judgments, marks: Sequence[Rating]) -> Judgments:
 
 
 def _with_grades(judgments: Judgments, ratings: Sequence[Rating]) -> Judgments:
-    winners: dict[tuple[str, str], Rating] = {}
+    winners: dict[tuple[str, str, str], Rating] = {}
     for rating in sorted(for_queries(judgments, ratings), key=lambda one: not one.by_model):
         if not (rating.by_model and rating.doc in judgments.grades[rating.query_id]):
-            winners[rating.query_id, rating.doc] = rating
+            chunk = rating.text if takes_passages(judgments, rating.query_id) else ""
+            winners[rating.query_id, rating.doc, chunk] = rating
     grades = {query_id: dict(graded) for query_id, graded in judgments.grades.items()}
-    passages = dict(judgments.passages)
-    for (query_id, doc), rating in winners.items():
+    passages, labelled_by = dict(judgments.passages), dict(judgments.labelled_by)
+    for (query_id, doc, _), rating in winners.items():
         assert rating.grade is not None
         relevant = is_relevant(rating.grade, judgments.relevant_from)
         if not (relevant and takes_passages(judgments, query_id)):
-            grades[query_id][doc] = rating.grade
-        elif any(map(str.isalnum, text := (rating.passage or rating.text)[:LONGEST_PASSAGE])):
-            passages[query_id] = tuple(dict.fromkeys([*passages.get(query_id, ()), Passage(text)]))
-    return replace(judgments, grades=grades, passages=passages)
+            label, grades[query_id][doc] = doc, rating.grade
+        elif any(map(str.isalnum, label := (rating.passage or rating.text)[:LONGEST_PASSAGE])):
+            passages[query_id] = tuple(dict.fromkeys([*passages.get(query_id, ()), Passage(label)]))
+        if rating.by_model:
+            labelled_by[query_id, label] = f"{Origin.MODEL}: {rating.rater}"
+        else:
+            labelled_by.pop((query_id, label), None)
+    return replace(judgments, grades=grades, passages=passages, labelled_by=labelled_by)
+
+
+def disagreements(
+    unrated: Judgments, ratings: Sequence[Rating]
+) -> dict[tuple[str, str], list[Vote]]:
+    """By query and document, the grades on which people or files differ. The first one counts."""
+    current = standing(ratings)
+    judgments = _with_queries(unrated, [one for one in current if one.kind is RatingKind.QUERY])
+    people: defaultdict[tuple[str, str, str], list[Vote]] = defaultdict(list)
+    for one in for_queries(judgments, reversed(current)):
+        if one.kind is RatingKind.GRADE and one.grade is not None and not one.by_model:
+            chunk = one.passage and one.text
+            people[one.query_id, one.doc, chunk].append(Vote(one.rater, one.grade))
+    found = {pair: list(votes) for pair, votes in unrated.conflicts.items()}
+    for (query_id, doc, _), votes in people.items():
+        grade, pair = judgments.grades[query_id].get(doc), (query_id, doc)
+        if grade is not None and pair not in unrated.labelled_by:
+            votes += unrated.conflicts.get(pair) or [Vote("the judgments", grade)]
+        if len({vote.grade for vote in votes}) > 1:
+            found[pair] = votes
+    return found
 
 
 def find_moves(current: Iterable[Rating], run: Run, now: datetime) -> list[Rating]:

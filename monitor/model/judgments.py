@@ -32,6 +32,13 @@ class Passage(NamedTuple):
     whole: bool = False
 
 
+class Vote(NamedTuple):
+    """The grade that a file or a rater, named in `by`, gave to a result."""
+
+    by: str
+    grade: float
+
+
 def is_relevant(grade: float, relevant_from: float | None) -> bool:
     return grade > 0 if relevant_from is None else grade >= relevant_from
 
@@ -62,6 +69,13 @@ class Judgments:
     forbidden_text: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # The queries that should return nothing.
     expect_nothing: frozenset[str] = frozenset()
+    # The next three change no score, and are not stored with a run.
+    # By query and document or passage, where a label comes from if no person gave it.
+    labelled_by: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    # By query and document, the grades on which the files disagree. The first one counts.
+    conflicts: Mapping[tuple[str, str], tuple[Vote, ...]] = field(default_factory=dict)
+    # The words that the files use for their grades.
+    grade_words: Mapping[float, str] = field(default_factory=dict)
     # What `scoring/cache.py` keeps for the monitor that has these judgments.
     cache: dict[Hashable, Any] = field(default_factory=dict, init=False)
 

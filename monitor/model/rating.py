@@ -21,8 +21,8 @@ class Rating:
     """One rater's word on a query and a document, with the text that each had at the time.
 
     It replaces the earlier ones with its `key`, and a `grade` of None takes those back. Kinds other
-    than a grade have the grade 1. `passage` is the part of `text` that the rater selected, and
-    `fields` are those of an added query. A model's name is its `rater`.
+    than a grade have the grade 1. Where passages judge the query, `passage` is `text` or the part
+    that the rater selected. `fields` are those of an added query. A model's name is its `rater`.
     """
 
     query_id: str
@@ -39,5 +39,7 @@ class Rating:
     moved_to: str = ""
 
     @property
-    def key(self) -> tuple[str, str, str, str, str, bool]:
-        return self.kind.value, self.query_id, self.query, self.doc, self.rater, self.by_model
+    def key(self) -> tuple[object, ...]:
+        # Several chunks may have one document's id, and each may hold a passage.
+        result = self.query_id, self.query, self.doc, self.passage and self.text
+        return self.kind.value, *result, self.rater, self.by_model

@@ -57,6 +57,11 @@ def file_text(made: QuerySet, path: Path) -> str:
         | ({"labelled_by": labelled_by} if entry.grades else {})
         for entry in entries
     ]
+    return records_text(records, suffix)
+
+
+def records_text(records: Sequence[object], suffix: str) -> str:
+    """Entries of the native format, as JSON Lines, JSON or else YAML."""
     if suffix == ".jsonl":
         return "".join(f"{orjson.dumps(record).decode()}\n" for record in records)
     if suffix == ".json":

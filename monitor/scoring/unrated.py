@@ -28,9 +28,13 @@ def results(judgments: Judgments, query_id: str, answer: Answer, depth: int) -> 
 
 
 def unrated(judgments: Judgments, query_id: str, answer: Answer, depth: int) -> list[Result]:
-    """The results down to `depth` that have no grade and hold no passage."""
-    grades = judgments.grades[query_id]
-    found = [one for one in results(judgments, query_id, answer, depth) if one.doc not in grades]
+    """The results down to `depth` that have no grade or passage, and are not forbidden or gone."""
+    grades, forbidden = judgments.grades[query_id], judgments.forbidden.get(query_id, ())
+    found = [
+        one
+        for one in results(judgments, query_id, answer, depth)
+        if not (one.doc in grades or one.doc in forbidden or one.doc in judgments.retired_ids)
+    ]
     if found and query_id in judgments.by_text and answer.texts:
         relevant = match_answer(judgments, query_id, answer.texts).relevant
         return [one for one in found if not relevant[one.rank - 1]]

@@ -10,19 +10,24 @@ from yarl import URL
 
 from monitor.store.errors import StoreError
 from monitor.web.actions import accept_incident, silence_incident, unsilence
-from monitor.web.auth import PasswordGuard
+from monitor.web.auth import PasswordGuard, refusal_of_rater
 from monitor.web.context import BACKEND, CONTEXT, Backend, HttpError, RequestContext
 from monitor.web.handlers import Handlers, html_reply, json_reply
+from monitor.web.ratings import ASKING, add_query, add_rating
 from monitor.web.render import content_policy, path_prefix, render
 from monitor.web.views.incident import incident_page, incident_view
 from monitor.web.views.monitor import monitor_view
 from monitor.web.views.overview import monitor_list, overview
 from monitor.web.views.query import query_view
+from monitor.web.views.rating import judgments_view, queue_view, rating_page
 from monitor.web.views.run import run_view
 
 log = logging.getLogger(__name__)
 
 _GUARD = web.AppKey("guard", PasswordGuard)
+_FOR_RATERS = web.AppKey("for_raters", set[Handler])
+_RATER_ONLY = web.RequestKey("rater_only", bool)
+_MOST_LIVE_QUERIES = 3
 # These need no password, and are never under the path of `external_url`.
 _PROBES = ("/metrics", "/healthz", "/readyz")
 _LARGEST_BODY = 16 * 1024
@@ -39,13 +44,22 @@ def create_app(backend: Backend) -> web.Application:
     )
     app[BACKEND] = backend
     app[_GUARD] = PasswordGuard(backend.clock)
+    app[ASKING] = asyncio.Semaphore(_MOST_LIVE_QUERIES)
     app.on_response_prepare.append(_add_security_headers)
 
     handlers = Handlers(backend)
     # A monitor's name may hold slashes, which some proxies decode.
     monitor, incident = "/monitors/{monitor:.+}", r"/incidents/{incident:\w+}"
+    for_raters = [
+        web.get(f"{monitor}/rate", handlers.page(rating_page, "rate.html")),
+        web.get(f"/api{monitor}/queue", handlers.data(queue_view)),
+        web.post(f"/api{monitor}/queries", add_query),
+        web.post("/api/ratings", add_rating),
+    ]
+    app[_FOR_RATERS] = {route.handler for route in for_raters}
     app.add_routes(
         [
+            *for_raters,
             web.get("/metrics", _metrics),
             web.get("/healthz", _healthz),
             web.get("/readyz", _readyz),
@@ -60,6 +74,7 @@ def create_app(backend: Backend) -> web.Application:
             web.post("/unsilence", handlers.button(unsilence)),
             web.post(f"{incident}/accept", handlers.button(accept_incident)),
             web.get("/api/monitors", handlers.data(monitor_list)),
+            web.get(f"/api{monitor}/judgments", handlers.data(judgments_view)),
             web.get(f"/api{monitor}", handlers.data(monitor_view)),
             web.get(f"/api{incident}", handlers.data(incident_view)),
             web.get("/api/runs/{run}", handlers.data(run_view)),
@@ -83,7 +98,7 @@ async def _error_pages(request: web.Request, handler: Handler) -> web.StreamResp
         allowed = ", ".join(sorted(raised.allowed_methods))
         error = HttpError(405, f"This address takes {allowed}.", {hdrs.ALLOW: allowed})
     except web.HTTPRequestEntityTooLarge:
-        error = HttpError(413, f"A body may have at most {_LARGEST_BODY:,} bytes.")
+        error = HttpError(413, f"A body may have at most {_LARGEST_BODY:,} bytes, a rating 1 MiB.")
     except StoreError as raised:
         log.warning("request failed", extra={"error": str(raised)})
         error = HttpError(503, _DATABASE_FAILING)
@@ -116,7 +131,7 @@ def _ways_back(request: web.Request, error: HttpError) -> dict[str, str]:
 @web.middleware
 async def _authorize(request: web.Request, handler: Handler) -> web.StreamResponse:
     if request.path not in _PROBES:
-        request.app[_GUARD].authorize(request, request.app[BACKEND].config)
+        request[_RATER_ONLY] = request.app[_GUARD].authorize(request, request.app[BACKEND].config)
     return await handler(request)
 
 
@@ -132,9 +147,13 @@ async def _under_prefix(request: web.Request, handler: Handler) -> web.StreamRes
         found = await request.app.router.resolve(stripped)
         if found.http_exception is None or isinstance(match.http_exception, web.HTTPNotFound):
             match, handler = found, found.handler
-    backend = request.app[BACKEND]
-    params = {**request.query, **match}
-    request[CONTEXT] = RequestContext(backend.config, backend.clock(), params, backend.status())
+    # Here, as only now is it known which route a path stands for.
+    rater_only = request.get(_RATER_ONLY, False)
+    if rater_only and match.handler not in request.app[_FOR_RATERS]:
+        raise refusal_of_rater(request)
+    backend, params = request.app[BACKEND], {**request.query, **match}
+    now, status = backend.clock(), backend.status()
+    request[CONTEXT] = RequestContext(backend.config, now, params, status, rater_only)
     return await handler(request)
 
 
@@ -143,10 +162,12 @@ def _without_prefix(request: web.Request) -> str:
     return request.rel_url.raw_path.removeprefix(prefix) or "/"
 
 
-async def _add_security_headers(_request: web.Request, reply: web.StreamResponse) -> None:
+async def _add_security_headers(request: web.Request, reply: web.StreamResponse) -> None:
+    # The rating page's own policy refuses images in turn, unless its monitor shows some.
+    policy = content_policy(request.path.endswith("/rate"))
     reply.headers.update(
         {
-            "Content-Security-Policy": f"{content_policy()}; frame-ancestors 'none'",
+            "Content-Security-Policy": f"{policy}; frame-ancestors 'none'",
             "X-Content-Type-Options": "nosniff",
             "Referrer-Policy": "same-origin",
             hdrs.CACHE_CONTROL: "no-store",

@@ -63,12 +63,13 @@ class PasswordGuard:
         self._clock = clock
         self._limiter = GuessLimiter()
 
-    def authorize(self, request: web.Request, config: Config) -> None:
-        """Raises `HttpError` unless this request may use the pages and the API."""
+    def authorize(self, request: web.Request, config: Config) -> bool:
+        """Whether the request may only rate. Raises `HttpError` if it may do nothing."""
         if not _host_is_ours(request, config):
             raise HttpError(403, _FOREIGN_HOST)
+        matches = None
         if config.password:
-            if (matches := self._has_password(request, config.password)) is None:
+            if (matches := self._password_given(request, config)) is None:
                 raise HttpError(429, "Too many wrong passwords; try again.", {"Retry-After": "60"})
             if not matches:
                 raise HttpError(401, "Give the password, with any user name.", _CHALLENGE)
@@ -79,6 +80,7 @@ class PasswordGuard:
             )
         if request.method not in _READS and _is_cross_site(request, config):
             raise HttpError(403, "A page of another site may not change anything here.")
+        return matches is not None and matches == config.rater_password
 
     def authorize_scrape(self, request: web.Request, config: Config) -> bool:
         """Whether a scrape may see the values of the queries' fields. Raises `HttpError`.
@@ -91,19 +93,28 @@ class PasswordGuard:
         if not (_host_is_ours(request, config) or _address(host) or host.endswith(".internal")):
             raise HttpError(403, _FOREIGN_HOST)
         if config.password:
-            return bool(self._has_password(request, config.password))
+            return self._password_given(request, config) == config.password
         return _is_loopback(config.listen[0])
 
-    def _has_password(self, request: web.Request, password: str) -> bool | None:
-        """None if it was not checked."""
+    def _password_given(self, request: web.Request, config: Config) -> str | None:
+        """The config's password that the request has, "" for neither, or None if not checked."""
         if (header := request.headers.get(hdrs.AUTHORIZATION)) is None:
-            return False
+            return ""
         client = _client(request)
         if not self._limiter.allows(client, self._clock()):
             return None
-        matches = _matches(header, password)
+        # A rater does not count as signed in, which would earn guesses at the other password.
+        if config.rater_password and _matches(header, config.rater_password):
+            return config.rater_password
+        matches = _matches(header, config.password or "")
         self._limiter.record(client, was_right=matches)
-        return matches
+        return config.password if matches else ""
+
+
+def refusal_of_rater(request: web.Request) -> HttpError:
+    """For a page, the browser is told to ask for the other password."""
+    status = 401 if request.method in _READS else 403
+    return HttpError(status, "This password opens the rating page and nothing else.", _CHALLENGE)
 
 
 def _client(request: web.Request) -> str:

@@ -73,6 +73,7 @@ class RequestContext:
     now: datetime
     params: Mapping[str, str] = field(default_factory=dict)
     daemon: Status = field(default_factory=Status)
+    rater_only: bool = False  # it came with `rater_password`
 
     def is_held(self, alert: Alert) -> bool:
         return any(alert.fingerprint in monitor.held for monitor in self.daemon.monitors)

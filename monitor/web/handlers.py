@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, TypeVar
 from urllib.parse import parse_qsl
 
 import orjson
@@ -26,6 +26,7 @@ from monitor.web.render import FILTERS, Links, only, path_prefix, render
 from monitor.web.summary import MonitorSummary
 from monitor.web.views.report import run_outcome
 
+M = TypeVar("M", bound=BaseModel)
 View = Callable[[Connection, RequestContext], object]
 Action = Callable[[Connection, RequestContext, Mapping[str, str]], None]
 
@@ -123,7 +124,8 @@ class Handlers:
 
     async def mark_deploy(self, request: web.Request) -> web.Response:
         context = request[CONTEXT]
-        mark = await _read_deploy(request)
+        example = '{"label": "v1.2", "monitor": "optional", "at": "2030-01-07T12:00:00Z"}'
+        mark = await read_body(request, _DeployRequest, example)
         monitor = context.find_monitor(mark.monitor or "")
         name = monitor.name if monitor else mark.monitor
         if name is not None and name not in context.config.names:
@@ -185,16 +187,15 @@ def _add_deploy(connection: Connection, deploy: Deploy, config: Config) -> None:
         add_deploy(connection, replace(deploy, monitor=name))
 
 
-async def _read_deploy(request: web.Request) -> _DeployRequest:
+async def read_body(request: web.Request, kind: type[M], example: str, most: int = 0) -> M:
     """JSON or a form, whatever its stated type: `curl -d` calls both a form."""
-    body = (await request.read()).strip()
+    body = (await request.clone(client_max_size=most or request.client_max_size).read()).strip()
     try:
         if body.startswith(b"{"):
-            return _DeployRequest.model_validate_json(body)
-        return _DeployRequest.model_validate(_form(body))
+            return kind.model_validate_json(body)
+        return kind.model_validate(_form(body))
     except ValidationError as error:
         faults = (
             f"{'.'.join(map(str, e['loc'])) or 'body'}: {e['msg']}" for e in error.errors()[:3]
         )
-        example = '{"label": "v1.2", "monitor": "optional", "at": "2030-01-07T12:00:00Z"}'
         raise HttpError(400, f"{'; '.join(faults)}. Send such as {example}.") from None

@@ -3,7 +3,7 @@
 import hashlib
 from base64 import b64encode
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
@@ -31,7 +31,8 @@ _LONGEST_ID = 200
 _RUN_FILTERS = ("measure", "by", "group", "q", "sort", "limit")
 FILTERS = ("range", "from", "to", *_RUN_FILTERS)
 _TEMPLATES = Path(__file__).with_name("templates")
-_STYLES = ("base.css", "parts.css", "charts.css")
+_STYLES = ("base.css", "parts.css", "charts.css", "rate.css")
+_SCRIPTS = ("page.js", "rate.js")
 
 
 def path_prefix(external_url: str | None) -> str:
@@ -52,6 +53,12 @@ class Links:
 
     def run_now(self, name: str, **parameters: object) -> str:
         return self._to(f"/monitors/{quote(name, safe='')}/run", parameters)
+
+    def rate(self, name: str, **parameters: object) -> str:
+        return self._to(f"/monitors/{quote(name, safe='')}/rate", parameters)
+
+    def api(self, *parts: str) -> str:
+        return self._to("/".join(["/api", *(quote(part, safe="") for part in parts)]), {})
 
     def run(self, run_id: int | str, **parameters: object) -> str:
         return self._to(f"/runs/{run_id}", parameters)
@@ -79,11 +86,12 @@ def render_file(template: str, now: datetime, view: object) -> str:
 
 
 @cache
-def content_policy() -> str:
-    """No request of any kind; only our own style sheet and script."""
+def content_policy(images: bool = False) -> str:
+    """Only our own style sheet and script, and no request to another site but for `images`."""
     return (
         f"default-src 'none'; style-src {_hashed(_style())}; script-src {_hashed(_script())}; "
-        "img-src data:; form-action 'self'; base-uri 'none'"
+        f"img-src data:{' http: https:' if images else ''}; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'"
     )
 
 
@@ -116,7 +124,7 @@ def _group_parameter(name: str) -> str:
 
 @cache
 def _script() -> str:
-    return (_TEMPLATES / "page.js").read_text("utf-8")
+    return "".join((_TEMPLATES / name).read_text("utf-8") for name in _SCRIPTS)
 
 
 @cache
@@ -146,9 +154,11 @@ def _environment() -> Environment:
     environment.filters |= {each.__name__: each for each in shown}
     environment.filters |= {"lasting": figures.length, "counted": counted, "edits": describe_edits}
     environment.filters["code_spans"] = _code_spans
+    environment.policies["json.dumps_kwargs"] = {"default": asdict}
     environment.globals |= {
         "style": Markup(_style()),
         "policy": content_policy(),
+        "content_policy": content_policy,
         "chart_of": Chart.of,
         "curve": curve,
         "ranges": {length: name for name, length in RANGES.items()},

@@ -10,10 +10,18 @@ from monitor.judgments.columns import Kind, Records, Row, kind_of
 from monitor.judgments.documents import add_judged
 from monitor.judgments.parsed import Location, ParsedFile, Place, origin_of
 from monitor.judgments.records import read_records
-from monitor.judgments.values import UnreadableError, as_typed, list_of, mapping_of, quoted_list
+from monitor.judgments.values import (
+    UnreadableError,
+    as_typed,
+    grade_of,
+    list_of,
+    mapping_of,
+    quoted_list,
+)
 
 _NOT_QUERIES = {Kind.MAPPING, Kind.FLAG, Kind.FILE}
 _MOST_HEADINGS = 50
+_RELEVANT_FROM = "relevant_from"  # the setting, which an exported set carries in its entries
 _INPUTS = ("inputs", "input", "vars", "request")
 _RECORD_KEYS = {*_INPUTS, *names.QUERY_ID, *names.TURNS, "text"}
 _QUERY_COLUMNS = ("query", "queries", "question", "questions", "userinput")
@@ -111,10 +119,13 @@ def _read_items(parsed: ParsedFile, items: list[tuple[Location, Any]]) -> None:
             # `Query` in one entry and `query` in the next are the same key.
             record = {spellings.setdefault(k.strip().casefold(), k): v for k, v in record.items()}
             as_spelled.update(record)
+        if _RELEVANT_FROM in record and parsed.source.relevant_from is None:
+            parsed.source = parsed.source._replace(relevant_from=grade_of(record[_RELEVANT_FROM]))
         rows.append((parsed.place, record))
     if rows:
         parsed.place = rows[0][0]
-        read_records(parsed, Records(list(spellings.values()), lambda: iter(rows)))
+        keys = [key for key in spellings.values() if key != _RELEVANT_FROM]
+        read_records(parsed, Records(keys, lambda: iter(rows)))
 
 
 def read_ranx(parsed: ParsedFile, data: Any) -> None:

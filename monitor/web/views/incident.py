@@ -11,10 +11,12 @@ from monitor.analysis.explain import Question, explain
 from monitor.analysis.lookup import lead_measure
 from monitor.config.models import Monitor
 from monitor.diagnosis.advice import Advice, advise
+from monitor.judgments.ratings import standing as standing_ratings
 from monitor.model.alert import Alert, AlertName
 from monitor.model.errors import InputError
 from monitor.model.incident import Acceptance, Deploy, Firing, Incident, describe_coverage
 from monitor.model.measure import FINAL, LATENCY
+from monitor.model.rating import Rating
 from monitor.model.rule import Rule
 from monitor.model.run import RunResult
 from monitor.store import monitors
@@ -25,9 +27,11 @@ from monitor.web.context import HttpError, RequestContext
 from monitor.web.figures import figure, unit_of
 from monitor.web.next_steps import NextSteps, general_advice, next_steps, silences_in_force
 from monitor.web.periods import TimeRange, period_around
+from monitor.web.rated import read_rated
 from monitor.web.summary import MonitorSummary, broken_summary, stored_summary
 from monitor.web.trends import ABOUT_FAILURES, TrendReader, Trends
 from monitor.web.views.evidence import Evidence, gather_evidence
+from monitor.web.views.rating import InPlace, in_place
 from monitor.web.views.run import stored_result
 
 _QUERIES_COMPARED = 8
@@ -72,6 +76,8 @@ class IncidentView:
     missing: str = ""
     shows: str | None = None
     accepted: Sequence[Acceptance] = ()
+    rating: InPlace | None = None
+    ratings: Sequence[Rating] = ()  # given while it was open, the latest first
 
 
 def requested_incident(
@@ -118,7 +124,11 @@ def incident_view(
     end = alert.ends_at or context.now
     accepted = acceptances_during(connection, archive.id, alert.starts_at, end)
     steps = next_steps(archive, context, incident, advice)
-    return replace(view, next_steps=steps, accepted=accepted)
+    rated = read_rated(connection, monitor)
+    rating = in_place(rated, [q.query_id for q in view.evidence.queries] if view.evidence else [])
+    given = (one for one in standing_ratings(rated.ratings) if view.began_at <= one.rated_at <= end)
+    ratings = [replace(one, text="") for one in given][::-1]
+    return replace(view, next_steps=steps, accepted=accepted, rating=rating, ratings=ratings)
 
 
 def _explained(

@@ -21,8 +21,10 @@ from monitor.store import monitors, runs
 from monitor.store.history import Ints, Step, query_history
 from monitor.web.context import HttpError, RequestContext
 from monitor.web.periods import TimeRange, period_around, recent_period, requested_period
+from monitor.web.rated import read_rated
 from monitor.web.summary import MonitorSummary, stored_summary
 from monitor.web.trends import TrendReader, Trends
+from monitor.web.views.rating import InPlace, in_place
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class QueryView:
     history: Trends | None = None
     rankings: SideBySide | None = None
     before_at: datetime | None = None
+    rating: InPlace | None = None
 
 
 def query_view(connection: Connection, context: RequestContext) -> QueryView:
@@ -79,6 +82,7 @@ def query_view(connection: Connection, context: RequestContext) -> QueryView:
         scores={str(m): float(values[at]) for m, values in scores.items() if not isnan(values[at])},
         rankings=rankings,
         before_at=before.started_at if before and rankings.before else None,
+        rating=in_place(read_rated(connection, monitor), [query.id]),
     )
 
 
