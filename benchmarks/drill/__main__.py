@@ -27,6 +27,7 @@ from benchmarks.drill.life_report import (
     start_targets,
 )
 from benchmarks.drill.life_scenarios import FAULTS, JUDGED, QUIET, STORIES, UNJUDGED
+from benchmarks.drill.ratings import play_ratings, ratings_table, ratings_targets
 from benchmarks.drill.spot import play_spot, spot_tables, spot_targets
 from benchmarks.drill.tables import results_table, targets_report
 from benchmarks.drill.targets import Target, real_targets, simulated_targets
@@ -35,7 +36,7 @@ from monitor.scoring.measures import parse_measure
 
 _DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 _LIFE_PARTS = (QUIET, FAULTS, STORIES)
-_PARTS = ("real", "simulated", "start", "spot", "hits", *_LIFE_PARTS)
+_PARTS = ("real", "simulated", "start", "spot", "hits", "ratings", *_LIFE_PARTS)
 # Each part's player and targets, and the numbers of queries that it is played on. None is all.
 _ONE_RULE = {
     "real": (play_real, real_targets, (None, 100, 60)),
@@ -62,6 +63,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             reports.append(_submit_spot(pool, options))
         if "hits" in options.only:
             reports.append(_submit_hits(pool, options))
+        if "ratings" in options.only:
+            reports.append(_submit_ratings(pool, options))
         if not set(_LIFE_PARTS).isdisjoint(options.only):
             reports.append(_submit_lives(pool, options))
         for report in reports:
@@ -135,12 +138,7 @@ def _submit_start(pool: Executor, options: argparse.Namespace) -> Report:
 
 
 def _submit_lives(pool: Executor, options: argparse.Namespace) -> Report:
-    folders, sizes = options.collections, _sizes(options, _LIFE_SIZES)
-    submit = partial(_submit, pool, play_lives, parts=options.only, seed=options.seed)
-    jobs = [
-        submit(folders[number % len(folders)], sizes[number % len(sizes)], number)
-        for number in range(options.effort.lives)
-    ]
+    jobs = _each_life(pool, options, partial(play_lives, parts=options.only))
 
     def report() -> Iterator[tuple[str, Target]]:
         lives = [life for job in jobs for life in job.result()]
@@ -152,12 +150,7 @@ def _submit_lives(pool: Executor, options: argparse.Namespace) -> Report:
 
 
 def _submit_spot(pool: Executor, options: argparse.Namespace) -> Report:
-    folders, sizes = options.collections, _sizes(options, _LIFE_SIZES)
-    submit = partial(_submit, pool, play_spot, seed=options.seed)
-    jobs = [
-        submit(folders[number % len(folders)], sizes[number % len(sizes)], number)
-        for number in range(options.effort.lives)
-    ]
+    jobs = _each_life(pool, options, play_spot)
 
     def report() -> Iterator[tuple[str, Target]]:
         lives = [job.result() for job in jobs]
@@ -184,6 +177,26 @@ def _submit_hits(pool: Executor, options: argparse.Namespace) -> Report:
         yield from ((_ALL_COLLECTIONS, target) for target in hit_targets(played))
 
     return report
+
+
+def _submit_ratings(pool: Executor, options: argparse.Namespace) -> Report:
+    jobs = _each_life(pool, options, play_ratings)
+
+    def report() -> Iterator[tuple[str, Target]]:
+        lives = [job.result() for job in jobs]
+        _show(ratings_table(lives))
+        yield from ((_ALL_COLLECTIONS, target) for target in ratings_targets(lives))
+
+    return report
+
+
+def _each_life(pool: Executor, options: argparse.Namespace, play: Callable) -> list[Future]:
+    folders, sizes = options.collections, _sizes(options, _LIFE_SIZES)
+    submit = partial(_submit, pool, play, seed=options.seed)
+    return [
+        submit(folders[number % len(folders)], sizes[number % len(sizes)], number)
+        for number in range(options.effort.lives)
+    ]
 
 
 def _sizes(options: argparse.Namespace, usual: Sequence[int | None]) -> Sequence[int | None]:

@@ -150,10 +150,15 @@ def play_start(
     return tallies
 
 
+def numbered_life(collection: Collection, queries: int | None, number: int, seed: int) -> Life:
+    """Its number picks its kind."""
+    retriever, promotions = RETRIEVERS[number % len(RETRIEVERS)], number % 7 in (1, 4, 6)
+    return Life(collection, retriever, queries, (seed, number), promotions=promotions)
+
+
 def play_lives(
     collection: Collection, queries: int | None, number: int, parts: Sequence[str], seed: int
 ) -> list[LifeResults]:
-    """One life, watched with judgments and without. Its number picks its kind."""
-    retriever, promotions = RETRIEVERS[number % len(RETRIEVERS)], number % 7 in (1, 4, 6)
-    life = Life(collection, retriever, queries, (seed, number), promotions=promotions)
+    """One life, watched with judgments and without."""
+    life = numbered_life(collection, queries, number, seed)
     return [play_life(life, mode, parts) for mode in (JUDGED, UNJUDGED)]

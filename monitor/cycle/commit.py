@@ -187,7 +187,8 @@ class Recorder:
 
     def _history(self, connection: Connection, stored: StoredMonitor) -> History:
         history = read_history(connection, self.monitor, stored, self._cache.runs)
-        self._cache.runs = {run.run_id: run for run in (*history.runs, *history.baselines.values())}
+        needed = *history.runs, *history.baselines.values(), history.reference
+        self._cache.runs = {run.run_id: run for run in needed if run}
         return history
 
     def _checker(self, connection: Connection, stored: StoredMonitor) -> SpotChecker:
@@ -318,6 +319,7 @@ class RunTransaction:
             overdue_at=ownership.overdue_at(self.monitor, state.latest, self.now),
             last_slot=self.claim.slot or state.last_slot,
             rule_states={**state.rule_states, **result.rule_states},
+            ageing=result.ageing,
             baselines={**state.baselines, **self._baselines(result)},
             working_flags=state.working_flags
             | working_flags(self.monitor.stages, result.run.answers),

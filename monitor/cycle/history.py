@@ -52,7 +52,8 @@ def read_history(
     latest = runs.latest(connection, stored.id, RECENT_RUNS if learners or breached else 1)
     wanted = {run.run_id for run in latest}.union(*(one.runs for one in rule_states.values()))
     found = dict(known)
-    if missing := runs.by_id(connection, stored.id, {*wanted, *baselines.values()} - found.keys()):
+    needed = {*wanted, *baselines.values(), *([state.ageing.reference_run] if state.ageing else [])}
+    if missing := runs.by_id(connection, stored.id, needed - found.keys()):
         loaded = runs.load(connection, stored.id, missing, monitor.judgments)
         found |= {run.run_id: run for run in loaded}
     return History(
@@ -60,4 +61,6 @@ def read_history(
         rule_states,
         {key: found[run_id] for key, run_id in baselines.items() if run_id in found},
         faults,
+        state.ageing,
+        found.get(state.ageing.reference_run) if state.ageing else None,
     )

@@ -113,8 +113,17 @@ def build_queue(
     current = np.array([entry.current for entry in entries])
     novelty = np.array(list(_novelty(judgments, entries, reference or runs[0], wanted[0])))
     ranks = [entry.rank for entry in entries]
+    # Of equals, the result of a query with many relevant documents is likelier to be one too.
+    relevant = np.array([len(judgments.relevant(query)) for query in judgments.query_ids])
     # The last key counts most.
-    keys = ranks, -gains[wanted[0]] * seen, -effects * seen, -novelty * seen, ~current
+    keys = (
+        ranks,
+        -relevant[at],
+        -gains[wanted[0]] * seen,
+        -effects * seen,
+        -novelty * seen,
+        ~current,
+    )
     order = np.lexsort(keys)
     settle = {
         measure: _to_settle((gains[measure] * current)[order] / len(judgments.queries))
@@ -174,14 +183,15 @@ def returned(
 def _novelty(
     judgments: Judgments, entries: Iterable[Entry], reference: Run, measure: Measure
 ) -> Iterator[int]:
-    """2 for a top result that the reference run did not return, 1 if it had it lower, or else 0."""
+    """A point each if a top result was not so high, was not in the answer, and was not known."""
     answers, depth = still_asked(reference, judgments, measure.stage), depth_of(measure)
+    known = set().union(*judgments.grades.values(), *(answer.ids for answer in answers.values()))
     for entry in entries:
         then = answers.get(entry.query_id)
         if then is None or entry.stage != measure.stage or entry.rank > depth:
             yield 0
         else:
-            yield (entry.doc not in then.ids) + (entry.doc not in then.ids[:depth])
+            yield sum(entry.doc not in docs for docs in (then.ids[:depth], then.ids, known))
 
 
 def _gains(

@@ -28,4 +28,5 @@ class RecentRuns(NamedTuple):
 
 def read_recent(archive: Archive, count: int = RECENT_RUNS) -> RecentRuns:
     runs = list(archive.load_all(archive.recent(count)))
-    return RecentRuns(runs, archive.load_if_kept(min(archive.state.baselines.values(), default=0)))
+    ageing = archive.state.ageing
+    return RecentRuns(runs, archive.load_if_kept(ageing.reference_run) if ageing else None)

@@ -16,6 +16,7 @@ class AlertName(StrEnum):
     UNAVAILABLE = "RetrieverUnavailable"
     QUERIES_FAILING = "RetrievalQueriesFailing"
     JUDGMENTS = "RetrievalJudgmentsDegraded"
+    RATINGS = "RetrievalRatingsNeeded"
     UNDECIDED = "RetrievalRuleUndecided"
     BUDGET = "RetrievalErrorBudgetAtRisk"
     BROKEN = "RetrievalMonitorBroken"

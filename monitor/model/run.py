@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from monitor.model.ageing import Ageing
 from monitor.model.answer import Answers, QueryCounts
 from monitor.model.judgments import Document, Judgments
 from monitor.model.measure import FINAL, Distribution, Floats, Measure
@@ -85,12 +86,15 @@ class History:
 
     `runs` are the latest stored runs and those that rule states name, oldest first.
     `rule_states`, `faults` and `baselines`, each rule's last good run, are by `Rule.key`.
+    `reference` is the run that `ageing` is measured from.
     """
 
     runs: tuple[Run, ...] = ()
     rule_states: Mapping[str, "RuleState"] = field(default_factory=dict)
     baselines: Mapping[str, Run] = field(default_factory=dict)
     faults: Mapping[str, "Fault"] = field(default_factory=dict)
+    ageing: Ageing | None = None
+    reference: Run | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,6 +120,7 @@ class RunResult:
     diagnoses: Mapping[str, "Diagnosis"] = field(default_factory=dict)
     faults: Mapping[str, "Fault"] = field(default_factory=dict)
     firing: tuple["Alert", ...] = ()
+    ageing: Ageing | None = None
 
     @cached_property
     def statuses(self) -> Mapping[str, RuleStatus]:

@@ -15,6 +15,7 @@ from monitor.model.run import History, Run, RunResult
 from monitor.scoring.answers import depth_problem, in_order, scorable, score_measures
 from monitor.scoring.notes import answer_notes
 from monitor.scoring.statistics import mean
+from monitor.slo.ageing import check_ageing
 from monitor.slo.feasibility import selection_problem
 from monitor.slo.flags import explain_flags
 from monitor.slo.groups import is_outage, wants_high_scores
@@ -40,16 +41,19 @@ def evaluate(
     failures = _failures(judgments, run.answers)
     counts = _counts(judgments, failures, named)
     judged = [(rule, *_judge_rule(rule, run, scores, history, max_failed)) for rule in rules]
+    statuses = tuple((rule, status) for rule, status, _ in judged)
+    unavailable = is_outage(counts.failed, sum(counts), max_failed)
     return RunResult(
         run=run,
         scores=scores,
         means={m: value for m in ranking if (value := mean(scores[m])) is not None},
         counts=counts,
         failures=failures,
-        unavailable=is_outage(counts.failed, sum(counts), max_failed),
-        rules=tuple((rule, status) for rule, status, _ in judged),
+        unavailable=unavailable,
+        rules=statuses,
         notes=answer_notes(judgments, run.answers, list(filter(run.reaches, ranking))),
         rule_states={rule.key: learned for rule, _, learned in judged if learned},
+        ageing=history.ageing if unavailable else check_ageing(run, history, named, statuses),
     )
 
 

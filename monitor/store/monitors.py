@@ -7,8 +7,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, bindparam, select, update
 
 from monitor.alerting.state_machine import AlertState
+from monitor.model.ageing import Ageing
 from monitor.model.alert import Alert
 from monitor.model.incident import Fault
+from monitor.model.judge import JudgeState
 from monitor.model.regression import RuleState
 from monitor.model.run import RunSummary
 from monitor.model.schedule import RunRequest
@@ -67,6 +69,8 @@ class MonitorState:
     baselines: Mapping[str, int] = field(default_factory=dict)
     faults: Mapping[str, Fault] = field(default_factory=dict)
     rules: Mapping[str, RuleRecord] = field(default_factory=dict)
+    ageing: Ageing | None = None
+    judge: JudgeState | None = None
     config: ConfigRecord | None = None
     overdue_at: datetime | None = None  # from then on, a config that lacks it has removed it
 

@@ -106,6 +106,7 @@ def _needed_runs(connection: Connection, monitor: StoredMonitor) -> set[int]:
     return {
         *([state.latest.run_id] if state.latest else []),
         *state.baselines.values(),
+        *([state.ageing.reference_run] if state.ageing else []),
         *(run_id for learned in state.rule_states.values() for run_id in learned.runs),
         *(run_id for row in rows for run_id in row if run_id is not None),
     }
