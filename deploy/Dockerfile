@@ -6,7 +6,8 @@ COPY README.md pyproject.toml requirements.lock ./
 COPY migrations migrations
 COPY monitor monitor
 COPY rules rules
-RUN /opt/retrieval-monitor/bin/pip install --no-cache-dir -c requirements.lock '.[postgres]'
+RUN /opt/retrieval-monitor/bin/pip install --no-cache-dir -c requirements.lock \
+    '.[apprise,aws,google,parquet,postgres,xlsx]'
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --user-group --no-create-home retrieval-monitor \
