@@ -17,8 +17,8 @@ from monitor.text import format_duration
 T = TypeVar("T")
 
 _MESSAGE_KEYS = (
-    *("root_cause", "error_description", "errors", "message", "error"),
-    *("reason", "msg", "detail", "summary", "status"),
+    *("root_cause", "error_description", "errors", "message", "Message", "error"),
+    *("reason", "msg", "detail", "errorText", "summary", "status"),
 )
 _DEEPEST_MESSAGE = 6
 _SECONDS = re.compile(r"\d{1,9}(\.\d+)?", re.ASCII)

@@ -1,15 +1,15 @@
-"""Any service that answers a query in JSON over HTTP."""
+"""Any service that answers a query over HTTP, in JSON or in a stream of events."""
 
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 from yarl import URL
 
-from monitor.net.client import HttpClient, Request
+from monitor.net.client import HttpClient, Request, Until
 from monitor.net.errors import RequestError, message_in
 from monitor.net.lag import Stopwatch
 from monitor.net.redaction import named_secrets, url_secrets
@@ -19,6 +19,7 @@ from monitor.retrievers.placeholders import QueryRequest, Template, known_placeh
 from monitor.retrievers.replies import Expression, JsonPath, Reply, parse, parse_exactly
 from monitor.retrievers.reply_errors import PARTIAL_SEARCH_KEYS, partial_search, searched_nothing
 from monitor.retrievers.requests import Params, RequestSpec, RequestTemplate, UrlTemplate
+from monitor.retrievers.streams import END_OF_REPLY, Event, EventReader
 
 
 class ServiceSettings(RetrieverSettings, HttpSettings):
@@ -91,9 +92,15 @@ class HttpRetriever(Retriever):
     async def fetch(self, asks: Sequence[QueryRequest]) -> Sequence[Reply | RequestError]:
         request = self._request(asks[0])
         with Stopwatch() as watch:
-            status, body, _ = await self._client.send(request)
-        reply = self._reply(parse(body), watch.seconds, partial(parse_exactly, body), watch.lag)
+            status, body, _ = await self._client.send(request, self._stop())
+        reply = self._read(body, watch)
         return [reply._replace(fault="HTTP 206 Partial Content") if status == 206 else reply]
+
+    def _stop(self) -> Until | None:
+        return None
+
+    def _read(self, body: bytes, watch: Stopwatch) -> Reply:
+        return self._reply(parse(body), watch.seconds, partial(parse_exactly, body), watch.lag)
 
     def _reply(
         self, data: Any, seconds: float, exact: Callable[[], Any], lag: float = 0.0
@@ -117,13 +124,18 @@ def _structured(body: Any) -> Any:
 
 
 class HttpRetrieverSettings(ServiceSettings):
-    """Any service that answers in JSON."""
+    """Any service that answers in JSON, server-sent events or NDJSON."""
 
     type: Literal["http"] = "http"
     method: Annotated[Literal["GET", "POST", "PUT"] | None, BeforeValidator(_upper)] = None
     """By default POST with a `body`, and GET without."""
     body: Annotated[Template, AfterValidator(_structured)] = Field(None, repr=False)
     """Sent as JSON."""
+    until: Expression | None = None
+    """JMESPath that is true for the last event to read from a stream, or `end_of_reply`."""
+
+    def retriever(self, client: HttpClient, context: RetrieverContext) -> Retriever:
+        return _JsonOrStreamRetriever(self, client, context)
 
     def request_spec(self, context: RetrieverContext) -> RequestSpec:
         method = self.method or ("GET" if self.body is None else "POST")
@@ -136,3 +148,45 @@ class HttpRetrieverSettings(ServiceSettings):
         if searched_nothing(data) and not self.is_serverless:
             return "no index matches"
         return partial_search(data)
+
+
+class _JsonOrStreamRetriever(HttpRetriever):
+    """Reads a reply as a stream if `until` is set, or if the reply is not JSON."""
+
+    def __init__(
+        self, settings: HttpRetrieverSettings, client: HttpClient, context: RetrieverContext
+    ) -> None:
+        super().__init__(settings, client, context)
+        self._until = JsonPath(settings.until) if settings.until else None
+        # A caller that reads no hits wants to see the stream as it is.
+        self._needs_end = bool(context.readings) and settings.until != END_OF_REPLY
+
+    def _is_last(self, event: Event) -> bool:
+        with suppress(RequestError):  # most events are of another shape than `until` expects
+            return bool(self._until and self._until.find(event))
+        return False
+
+    def _stop(self) -> Until | None:
+        return EventReader(self._is_last).feed if self._until else None
+
+    def _read(self, body: bytes, watch: Stopwatch) -> Reply:
+        if not self._until:
+            try:
+                data = parse(body)
+            except RequestError:
+                pass
+            else:
+                return self._reply(data, watch.seconds, partial(parse_exactly, body), watch.lag)
+        stream = EventReader(self._is_last)
+        if not stream.read(body) and not stream.is_sse and (body.strip() or not self._until):
+            return super()._read(body, watch)  # it is no stream
+        try:
+            stream.check(self._settings.fail_if_keys, needs_end=self._needs_end)
+        except RequestError as error:
+            error.args = (self.redactor.excerpt(str(error)),)
+            raise
+
+        def exact() -> list[Event]:
+            return EventReader(self._is_last, parse_exactly).read(body)
+
+        return self._reply(stream.events, watch.seconds, exact, watch.lag)._replace(is_stream=True)

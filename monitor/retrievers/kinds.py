@@ -10,6 +10,7 @@ from monitor.settings import Kinds
 RETRIEVERS = Kinds[RetrieverSettings](
     "monitor.retrievers",
     http="http:HttpRetrieverSettings",
+    mcp="mcp:McpSettings",
     opensearch="opensearch:OpenSearchSettings",
     elasticsearch="opensearch:OpenSearchSettings",
     solr="presets:SolrSettings",

@@ -152,7 +152,7 @@ class QdrantSettings(Preset):
 
 
 class PineconeSettings(Preset):
-    """Pinecone. `url` is the index's host. Without `embed`, the index embeds the text itself."""
+    """Pinecone. `url` is the index's host. A document index needs `score_by` in `body`."""
 
     type: Literal["pinecone"] = "pinecone"
     namespace: Name | None = None
@@ -160,16 +160,17 @@ class PineconeSettings(Preset):
     id: Expression = "id || _id"
 
     def request_spec(self, context: RetrieverContext) -> RequestSpec:
-        if self.embed:
+        namespace = self.namespace or "__default__"
+        if "score_by" in self.body:
+            request_spec = self.post("namespaces", namespace, "documents", "search", top_k=K)
+        elif self.embed:
             where = {"namespace": self.namespace} if self.namespace else {}
             metadata = context.reads("metadata")
             request_spec = self.post(
                 "query", vector=VECTOR, topK=K, includeMetadata=metadata, **where
             )
         else:
-            request_spec = self.post(
-                "records", "namespaces", self.namespace or "__default__", "search"
-            )
+            request_spec = self.post("records", "namespaces", namespace, "search")
             own = self.body.get("query", {})
             query = {"inputs": {"text": QUERY}, "top_k": K} | own if isinstance(own, dict) else own
             request_spec = request_spec._replace(body=self.body | {"query": query})

@@ -31,7 +31,8 @@ class Reply(NamedTuple):
 
     `exact` gives `data` again with no number rounded, for the rare id that was read as a float.
 
-    `lag` is how much of `seconds` may be this process's own delay.
+    `lag` is how much of `seconds` may be this process's own delay. For a stream, `data` is the
+    list of its events.
     """
 
     data: Any
@@ -40,6 +41,7 @@ class Reply(NamedTuple):
     exact: Callable[[], Any] | None = None
     lag: float = 0.0
     retries: int = 0
+    is_stream: bool = False
 
 
 def parse(body: bytes) -> Any:
@@ -80,7 +82,20 @@ class _Functions(Functions):
 
     @signature({"types": ["string"]})
     def _func_from_json(self, text: str) -> Any:
-        return json.loads(text)
+        try:
+            return json.loads(text)
+        except ValueError:
+            raise RequestError(f"from_json met text that is not JSON: {text}") from None
+
+    @signature({"types": ["object"]})
+    def _func_from_columns(self, columns: dict[str, Any]) -> list[dict[str, Any]]:
+        """An object for each position in lists that run in parallel."""
+        for name, column in columns.items():
+            if not isinstance(column, list):
+                raise RequestError(f"from_columns found no list for `{name}`")
+        if len(set(map(len, columns.values()))) > 1:
+            raise RequestError("from_columns met lists of different lengths")
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 _OPTIONS = jmespath.Options(custom_functions=_Functions())
@@ -151,7 +166,7 @@ def _chains(node: Any) -> list[Steps]:
         return [()]
     if kind in ("subexpression", "index_expression"):
         return [sum(parts, ()) for parts in product(*map(_chains, children))]
-    if kind in ("or_expression", "function_expression", "multi_select_list"):
+    if kind in ("or_expression", "function_expression", "key_val_pair") or "multi_select" in kind:
         return [chain for child in children for chain in _chains(child)]
     return _chains(children[0]) if kind.endswith(("projection", "flatten", "pipe")) else []
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.commands import command
+from tests.support.retrieving import answer_to
 from tests.support.search_apis import serve_api
 from tests.support.watched import write_config
 
@@ -38,6 +39,28 @@ def test_hits_in_one_json_string_are_not_scored_as_one_hit(tmp_path, packed, pat
 def test_from_json_reads_them(tmp_path):
     done = check(tmp_path, json.dumps(HITS), hits="from_json(result.content[0].text)")
     assert done.json["monitors"][0]["rules"][0]["value"] == 0.5
+
+
+async def test_from_json_quotes_text_that_is_no_json():
+    got = await answer_to({"text": "Rate limit reached"}, hits="from_json(text)")
+    assert got.reason == "from_json met text that is not JSON: Rate limit reached"
+
+
+@pytest.mark.parametrize(
+    ("reply", "ids", "reason"),
+    [
+        ({"ids": [["a", "b"]], "texts": [["x", "y"]]}, ("a", "b"), ""),
+        ({"ids": [[]], "texts": [[]]}, (), ""),
+        ({"ids": [["a", "b"]], "texts": [["y"]]}, (), "different lengths"),
+        ({"ids": [["a"]], "texts": None}, (), "no list for `text`"),
+        ({"ids": [[]], "texts": [[]], "error": "no index"}, (), "no index"),
+    ],
+)
+async def test_from_columns_joins_lists_that_run_in_parallel(reply, ids, reason):
+    hits = "from_columns({id: ids[0], text: texts[0]})"
+    got = await answer_to(reply, hits=hits, text="text")
+    assert (got.ids, got.texts, bool(got.reason)) == (ids, ("x", "y")[: len(ids)], bool(reason))
+    assert reason in got.reason
 
 
 @pytest.mark.parametrize("text", [f"[1] {PASSAGE}", json.dumps({"body": PASSAGE, "tags": ["a"]})])

@@ -106,6 +106,14 @@ async def test_pinecone_searches_by_text():
     assert seen.json == {"query": {"inputs": {"text": "a: b"}, "top_k": 10, "filter": {"x": 1}}}
 
 
+async def test_pinecone_searches_a_document_index():
+    score_by = {"type": "text", "fields": ["body"], "query": "{{query}}"}
+    reply = {"matches": [{"_id": "a", "_score": 0.9}], "namespace": "n"}
+    got, seen = await exchange("pinecone", reply, namespace="n", body={"score_by": [score_by]})
+    assert (got, seen.path) == (Answer(("a",)), "/namespaces/n/documents/search")
+    assert seen.json == {"top_k": 10, "score_by": [score_by | {"query": "a: b"}]}
+
+
 NEEDS = {
     "solr": {"collection": "c"},
     "qdrant": {"collection": "c", "embed": True},
@@ -124,6 +132,7 @@ TIMED_OUT = [{"code": 12, "summary": "Timed out", "message": "Backend timeout"}]
         ("vespa", vespa(coverage={"coverage": 50, "full": False}), "partial", "(coverage)"),
         ("vespa", vespa("a", errors=TIMED_OUT), "partial", "Backend timeout"),
         ("vespa", vespa(errors=TIMED_OUT), "failed", "Backend timeout"),
+        ("vespa", status(403, '{"Message": "User is not authorized"}'), "failed", "not authorized"),
         ("vespa", {"status": "up"}, "failed", "has the keys status"),
         ("meilisearch", {"hits": [], "processingTimeMs": 1501}, "partial", "search cutoff"),
         ("meilisearch", {"hits": [{"id": 1}], "semanticHitCount": 0}, "partial", "to keyword"),

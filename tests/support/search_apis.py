@@ -26,6 +26,16 @@ def write_judgments(folder, name="judgments.csv"):
     return path
 
 
+def sse(*events):
+    """A body of server-sent events. Text is sent as it is."""
+    texts = (event if isinstance(event, str) else json.dumps(event) for event in events)
+    return "".join(f"data: {text}\n\n" for text in texts).encode()
+
+
+def ndjson(*events):
+    return "".join(f"{json.dumps(event)}\n" for event in events).encode()
+
+
 class Call(NamedTuple):
     method: str
     path: str
