@@ -59,17 +59,18 @@ from monitor.text import counted, format_duration
 @click.option(
     "--documents",
     type=Path,
-    metavar="FILE",
-    help="Documents to make probes from, in place of FILE.",
+    metavar="PATH",
+    help="A folder or a table of documents to make probes from, in place of FILE.",
 )
 @click.option(
     "--type",
     "kind",
     metavar="TYPE",
-    help="http, opensearch, elasticsearch, meilisearch, solr, vespa, qdrant, chroma or "
+    help="http, mcp, opensearch, elasticsearch, meilisearch, solr, vespa, qdrant, chroma or "
     "pinecone. Default: worked out from the URL.",
 )
 @click.option("--index", metavar="NAME", help="The engine's index or collection.")
+@click.option("--tool", metavar="NAME", help="The MCP server's tool that searches.")
 @click.option(
     "--header",
     metavar="'NAME: VALUE'",
@@ -122,6 +123,7 @@ def init(
     documents: Path | None,
     kind: str | None,
     index: str | None,
+    tool: str | None,
     header: Sequence[str],
     param: Sequence[str],
     body: str | None,
@@ -139,7 +141,7 @@ def init(
     overwrites a file.
     """
     variables = SecretVariables(os.environ)
-    given = read_target(url, header, param, body, variables)
+    given = read_target(url, header, param, body, variables) | ({"tool": tool} if tool else {})
     given |= read_embed(embed_url, embed_model, embed_header, variables)
     if os.path.lexists(output):
         raise InputError(Problem("exists already; choose another name with --output", output))

@@ -10,7 +10,16 @@ from monitor.model.judgments import Judgments
 from monitor.net.errors import RequestError
 from monitor.onboarding import engines
 from monitor.onboarding.hit_ids import find_ids, matched_share, mismatch, passage_column
-from monitor.onboarding.prober import DEPTH, REFUSED, Prober, credentials_error
+from monitor.onboarding.mcp_tools import with_tool
+from monitor.onboarding.prober import (
+    DEPTH,
+    LIMIT_KEYS,
+    LONG_TIMEOUT,
+    QUERY_KEYS,
+    REFUSED,
+    Prober,
+    credentials_error,
+)
 from monitor.onboarding.reply_paths import (
     HitField,
     Sample,
@@ -21,23 +30,18 @@ from monitor.onboarding.reply_paths import (
     jmespath,
     judged_count,
 )
+from monitor.onboarding.reply_shapes import find_until
 from monitor.onboarding.stages import find_stages
 from monitor.onboarding.target import Section
 from monitor.retrievers.placeholders import names_in
 from monitor.retrievers.presets import QUERY, K
 
-_QUERY_KEYS = (
-    *("q", "query", "text", "question", "search", "term", "keyword", "keywords"),
-    *("query_text", "queryText", "search_query", "input"),
-)
-_LIMIT_KEYS = (
-    *("limit", "k", "top_k", "size", "n", "topK", "num_results", "max_results", "per_page"),
-    *("page_size", "pageSize", "hitsPerPage", "n_results", "top_n", "top", "rows", "count", "num"),
-)
 # The key that holds a request's values, by method.
 _PLACES = {"GET": "params", "POST": "body"}
 # No other names would help with these. Some gateways refuse a method that they do not route.
 _CLOSED = (404, 405, 501, *REFUSED)
+# A reply this slow may well pass the default timeout on a bad day.
+_SLOW_SECONDS = 3
 
 
 class Discovery(NamedTuple):
@@ -79,6 +83,10 @@ async def identify(prober: Prober, given: Section, kind: str | None, index: str 
             f"--type takes {', '.join(engines.TYPES)}; other retrievers are written by hand"
         )
     section = {"type": kind or await engines.recognise(prober, given)} | given
+    if section["type"] == "mcp":
+        return await with_tool(prober, section)
+    if "tool" in section:
+        raise InputError("--tool is for an MCP server; leave out --type, or make it mcp")
     if section["type"] != "http":
         return await engines.complete(prober, section, index)
     if index:
@@ -96,6 +104,8 @@ async def discover(prober: Prober, section: Section) -> Discovery:
     is_engine, judgments = section["type"] != "http", prober.judgments
     found = await (_try_engine if is_engine else _find_request)(prober, section)
     samples = found.samples
+    if any(sample.raw.seconds > _SLOW_SECONDS for sample in samples):
+        found = found._replace(section=found.section | {"timeout": LONG_TIMEOUT})
     matched = matched_share(samples, found.ids, judgments)
     by_ids = judged_count(found.ids, samples, judgments) > 0
     if is_engine:
@@ -156,9 +166,10 @@ def _usual_requests(
     for method in methods:
         for key in _query_keys(given.get(_PLACES[method], {})):
             yield method, _with(given, method, {key: QUERY})
+    yield "POST", _with(given, "POST", {"messages": [{"role": "user", "content": QUERY}]})
     # Some services refuse a request that does not say how many results it wants.
     for method in [method for method in methods if method in errors]:
-        for query_key, limit_key in product(_QUERY_KEYS[:4], _LIMIT_KEYS[:6]):
+        for query_key, limit_key in product(QUERY_KEYS[:4], LIMIT_KEYS[:6]):
             yield method, _with(given, method, {query_key: QUERY, limit_key: K})
 
 
@@ -193,10 +204,13 @@ async def _first_working_request(prober: Prober, given: Section) -> WorkingReque
 async def _find_request(prober: Prober, given: Section) -> WorkingRequest:
     """The request that a plain HTTP service understands, with its key for the page size."""
     found = await _first_working_request(prober, given)
+    rankings = find_stages(found.samples, found.ids, prober.judgments).ids.values()
+    if until := find_until(found.samples, [jmespath(ids.hits[:1]) for ids in rankings]):
+        found = found._replace(section=found.section | {"until": until})
     if "k" in names_in(found.section):
         return found
     method = "POST" if "body" in found.section else "GET"
-    for key in sorted(_LIMIT_KEYS, key=lambda key: key not in given.get(_PLACES[method], {})):
+    for key in sorted(LIMIT_KEYS, key=lambda key: key not in given.get(_PLACES[method], {})):
         section = _with(found.section, method, {key: K})
         with suppress(RequestError):
             if await _obeys_limit(prober, section, found):
@@ -227,7 +241,7 @@ async def _obeys_limit(prober: Prober, section: Section, found: WorkingRequest) 
 def _query_keys(given: Section) -> list[str]:
     """A pasted URL or body may hold a sample query, under a usual key or any other."""
     own = [key for key, value in given.items() if isinstance(value, str) and "${" not in value]
-    usual = sorted(_QUERY_KEYS, key=lambda key: key not in own)
+    usual = sorted(QUERY_KEYS, key=lambda key: key not in own)
     return list(dict.fromkeys(usual + own))
 
 

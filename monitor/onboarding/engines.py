@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from monitor.model.errors import InputError
+from monitor.net.errors import RequestError
+from monitor.onboarding.mcp_tools import list_tools
 from monitor.onboarding.prober import Prober
 from monitor.onboarding.target import Section
 from monitor.retrievers.placeholders import names_in
@@ -21,7 +24,7 @@ _INDEX_KEYS = {
     **dict.fromkeys(("solr", *_VECTOR_ENGINES), "collection"),
     "pinecone": "namespace",
 }
-TYPES = ("http", *_INDEX_KEYS, "vespa")
+TYPES = ("http", *_INDEX_KEYS, "vespa", "mcp")
 # Each splits a pasted URL into the server's own, the index, and other settings of the engine.
 _SEARCH_URLS = {
     kind: re.compile(f"(?P<url>.+://.+?){path}/?")
@@ -48,6 +51,8 @@ _MOST_FIELDS = 20
 async def recognise(prober: Prober, section: Section) -> str:
     """The type of retriever for a URL that came with none."""
     url = section["url"]
+    if "tool" in section or url.rstrip("/").endswith("/mcp"):
+        return "mcp"
     if _SEARCH_URLS["opensearch"].fullmatch(url):
         return "opensearch"
     if _SEARCH_URLS["solr"].fullmatch(url) and url.rstrip("/").endswith("/select"):
@@ -79,7 +84,12 @@ async def _by_greeting(prober: Prober, section: Section) -> str:
     is_index = _SEARCH_URLS["meilisearch"].fullmatch(url) and any(
         dig(greeting, key) is not None for key in ("primaryKey", "processingTimeMs")
     )
-    return "meilisearch" if says_so or is_index else "http"
+    if says_so or is_index:
+        return "meilisearch"
+    with suppress(RequestError):
+        if greeting is None and await list_tools(prober, section):
+            return "mcp"
+    return "http"
 
 
 async def _answers_as(kind: str, prober: Prober, section: Section) -> bool:

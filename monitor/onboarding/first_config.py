@@ -34,19 +34,13 @@ _INTERVALS = tuple(timedelta(hours=hours) for hours in (1, 6, 24))
 _RUN_SHARE = 0.25
 _SPOT_CHECKS_PER_RUN = 12
 _KEY_ORDER = (
-    "type",
-    "url",
-    "index",
-    "collection",
-    "namespace",
-    "auth",
-    "headers",
-    "params",
-    "body",
+    *("type", "url", "index", "collection", "namespace", "tool"),
+    *("auth", "headers", "params", "body", "args"),
 )
 _COMMENTS = {
     "body": "should match what your application sends",
     "params": "should match what your application sends",
+    "until": "the stream is read up to this event",
     "hits": "the list of results in the reply",
     "id": "inside each result",
     "document": "results are chunks; this gives the judged document",

@@ -12,12 +12,23 @@ from monitor.model.secrets import Secrets
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor
 from monitor.onboarding.reply_paths import Sample
+from monitor.onboarding.reply_shapes import unpacked
 from monitor.onboarding.target import Section
 from monitor.retrievers.base import RetrieverSettings
 from monitor.retrievers.reply_errors import reported_error
 from monitor.retrievers.source import probe
 
 DEPTH = 10
+# A chat takes far longer than a search.
+LONG_TIMEOUT = "1m"
+QUERY_KEYS = (
+    *("q", "query", "text", "question", "search", "term", "keyword", "keywords"),
+    *("query_text", "queryText", "search_query", "input", "message", "prompt"),
+)
+LIMIT_KEYS = (
+    *("limit", "k", "top_k", "size", "n", "topK", "num_results", "max_results", "per_page"),
+    *("page_size", "pageSize", "hitsPerPage", "n_results", "top_n", "top", "rows", "count", "num"),
+)
 _SAMPLES = 6
 _BUSY = (429, 503)
 REFUSED = (401, 403)
@@ -33,7 +44,7 @@ class Prober:
     ) -> None:
         """`build` reads a section as the config loader would."""
         self.judgments, self.build, self.secrets = judgments, build, secrets
-        self._replies: dict[tuple[str, str], Any] = {}
+        self._replies: dict[tuple[str, str], Sample] = {}
 
     def of(self, judgments: Judgments) -> "Prober":
         """A prober for other judgments, which does not ask again what this one has asked."""
@@ -77,13 +88,14 @@ class Prober:
             raise
 
     async def _send(self, section: Section, query: Query, k: int) -> Sample:
-        return Sample(query, (await probe(self.build(section), query, k, self.secrets)).data)
+        raw = await probe(self.build(section | {"timeout": LONG_TIMEOUT}), query, k, self.secrets)
+        return Sample(query, unpacked(raw), raw=raw)
 
     async def sample(self, section: Section) -> list[Sample]:
         """Replies to a few queries. Only the first must succeed."""
         first, *others = self._queries
         samples = [await self._ask_once(section, first)]
-        if error := reported_error(samples[0].reply):
+        if error := reported_error(samples[0].raw.data):
             raise RequestError(Redactor(self.secrets).excerpt(error))
         for query in others:
             with suppress(RequestError):
@@ -97,8 +109,8 @@ class Prober:
     async def _ask_once(self, section: Section, query: Query) -> Sample:
         key = repr(section), repr((query.text, query.fields))
         if key not in self._replies:
-            self._replies[key] = (await self.ask(section, query)).reply
-        return Sample(query, self._replies[key])
+            self._replies[key] = await self.ask(section, query)
+        return self._replies[key]._replace(query=query)
 
     async def look_at(
         self, section: Section, url: str, body: Section | None = None, *, needed: bool = False
@@ -107,7 +119,7 @@ class Prober:
         login: Section = {key: section[key] for key in ("headers", "auth") if key in section}
         request = {"type": "http", "url": url, **login, **({"body": body} if body else {})}
         try:
-            return (await self.ask(request, next(iter(self._queries), Query("", "")))).reply
+            return (await self.ask(request, next(iter(self._queries), Query("", "")))).raw.data
         except RequestError as error:
             if needed and (refused := credentials_error(error)):
                 raise refused from None

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from monitor.model.judgments import Judgments, Query
-from monitor.retrievers.replies import Steps
+from monitor.retrievers.replies import Reply, Steps
 
 _DEEPEST = 6
 _MOST_HITS = 100
@@ -33,12 +33,22 @@ _CHUNK_PATTERNS = (
 )
 
 
+class Computed(str):
+    """A step of a path that is JMESPath already, and no key."""
+
+    __slots__ = ()
+
+
+FROM_JSON = Computed("from_json(@)")
+
+
 class Sample(NamedTuple):
-    """A trial query and its reply. `again` is a second reply, if it was asked twice."""
+    """A trial query and its unpacked reply. `again` is a second one, if it was asked twice."""
 
     query: Query
     reply: Any
     again: Any = None
+    raw: Reply = Reply(None, 0)
 
 
 @dataclass(frozen=True)
@@ -98,42 +108,49 @@ def _counts_up(values: tuple[str, ...]) -> bool:
 
 def jmespath(steps: Steps) -> str:
     """The steps as a JMESPath expression."""
-    text = "".join(f"[{step}]" if isinstance(step, int) else f".{_quoted(step)}" for step in steps)
-    return text.removeprefix(".") or "@"
-
-
-def _quoted(key: str) -> str:
-    return key if key.isascii() and key.isidentifier() else json.dumps(key)
+    text = ""
+    for before, step in zip((None, *steps), steps, strict=False):
+        if step == FROM_JSON:
+            text = f"from_json({text or '@'})"
+        elif isinstance(step, int):
+            # After a filter, an index would apply to each item.
+            is_filter = isinstance(before, Computed) and before.endswith("]")
+            text += f" | [{step}]" if is_filter else f"[{step}]"
+        else:
+            is_plain = isinstance(step, Computed) or (step.isascii() and step.isidentifier())
+            text += (text and ".") + (step if is_plain else json.dumps(step))
+    return text or "@"
 
 
 def columns(samples: Sequence[Sample]) -> list[HitField]:
     """Every field of every list in the replies."""
     found: dict[tuple[Steps, Steps], list[list[str]]] = defaultdict(lambda: [[] for _ in samples])
     for position, sample in enumerate(samples):
-        for hits, items in _lists(sample.reply, ()):
+        for hits, items in lists(sample.reply):
             for item in items[:_MOST_HITS]:
                 for field, value in _scalars(item, ()):
                     found[hits, field][position].append(value)
     return [HitField(*paths, tuple(map(tuple, values))) for paths, values in found.items()]
 
 
-def _lists(value: Any, steps: Steps) -> Iterator[tuple[Steps, list[Any]]]:
+def lists(value: Any, steps: Steps = ()) -> Iterator[tuple[Steps, list[Any]]]:
+    """Each list in the value that may hold hits, with its path."""
     if len(steps) > _DEEPEST:
         return
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from _lists(item, (*steps, key))
+            yield from lists(item, (*steps, key))
     elif isinstance(value, list):
         yield steps, value
         # A batch API wraps the one answer in a list, and a pipeline may list its stages.
         if len(value) == 1 or (len(value) <= _MOST_LISTED_STAGES and all(map(stage_label, value))):
             for index, item in enumerate(value):
-                yield from _lists(item, (*steps, index))
+                yield from lists(item, (*steps, index))
 
 
 def list_paths(samples: Sequence[Sample]) -> list[Steps]:
     """The path of every list in the replies, in their order."""
-    return list({steps: None for sample in samples for steps, _ in _lists(sample.reply, ())})
+    return list({steps: None for sample in samples for steps, _ in lists(sample.reply)})
 
 
 def stage_label(item: Any) -> str:
