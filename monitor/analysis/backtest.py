@@ -58,18 +58,18 @@ def _named(monitor: Monitor, text: str) -> list[Rule]:
     if by_name:
         return by_name
     try:
-        typed = parse_expectation(text)
+        typed = parse_expectation(text, monitor.flags)
     except ValueError as error:
         if set(text).isdisjoint("<>=≥≤("):
             raise InputError(*no_such_rule([monitor], text).problems, str(error)) from None
         raise InputError(str(error)) from None
-    expect = replace(typed, measure=with_depth(monitor, typed.measure))
+    expect = typed if typed.is_never else replace(typed, measure=with_depth(monitor, typed.measure))
     return [
         Rule(
             default_name(expect, None, {}),
             expect,
             expect.default_severity,
-            fire_after=monitor.policy.fire_after,
+            fire_after=1 if expect.is_never else monitor.policy.fire_after,
             clear_after=monitor.policy.clear_after,
         )
     ]

@@ -18,12 +18,12 @@ _CHOICES_SHOWN = 10
 def with_depth(monitor: Monitor, measure: Measure) -> Measure:
     """The measure, cut at its stage's depth unless it has a cut of its own."""
     depth = monitor.depth(measure.stage)
-    return measure._replace(k=measure.k or depth) if measure.is_scored else measure
+    return measure._replace(k=measure.k or depth) if measure.takes_k else measure
 
 
 def find_measure(monitor: Monitor, name: str | Measure) -> Measure:
     try:
-        measure = parse_measure(name) if isinstance(name, str) else name
+        measure = parse_measure(name, monitor.flags) if isinstance(name, str) else name
     except ValueError as error:
         raise InputError(str(error)) from None
     return with_depth(monitor, measure)
@@ -45,7 +45,11 @@ def lead_measure(monitor: Monitor) -> Measure:
     is_judged = scorable(monitor.judgments).any()
     return min(
         [*named, *monitor.measures],
-        key=lambda measure: (measure.needs_judgments != is_judged, measure.stage != FINAL),
+        key=lambda measure: (
+            measure.needs_judgments != is_judged,
+            measure.is_flag or measure.is_about_requests,
+            measure.stage != FINAL,
+        ),
     )
 
 

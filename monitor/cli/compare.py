@@ -131,8 +131,12 @@ def _compare_monitors(
         if run is None:
             require_retriever(config, monitor)
     measures = choose_measures(monitors[0], monitors[1], [run for _, run in sides if run], typed)
+    monitors[1] = replace(monitors[1], flags={**monitors[0].flags, **monitors[1].flags})
     # One after the other, since the two often share a server.
-    runs = [run or ask(config, monitor.deepened(measures)) for monitor, run in sides]
+    runs = [
+        run or ask(config, monitor.deepened(measures))
+        for monitor, (_, run) in zip(monitors, sides, strict=True)
+    ]
     outages = list(map(report_outage, monitors, runs))
     try:
         found = compare_runs(monitors, runs, measures, alpha, max_drop)

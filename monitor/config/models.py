@@ -37,6 +37,7 @@ class Monitor:
     stages: tuple[Stage, ...]
     measures: tuple[Measure, ...]
     rules: tuple[Rule, ...] = ()
+    flags: Mapping[str, str] = field(default_factory=dict)  # expressions by name
     policy: AlertPolicy = field(default_factory=AlertPolicy)
     spot_check: SpotPlan | None = None
     recheck: timedelta = timedelta(minutes=2)
@@ -75,17 +76,24 @@ class Monitor:
         return depths[stage]
 
     def deepened(self, measures: Iterable[Measure]) -> Monitor:
-        """This monitor with its stages deep enough for these measures too."""
+        """This monitor with its stages deep enough for these measures too, and with their flags."""
         depths = {stage.name: stage.depth for stage in self.stages}
         measures_text = {stage.name: stage.measures_text for stage in self.stages}
+        flags = {stage.name: dict(stage.flags) for stage in self.stages}
         for measure in measures:
+            if measure.kind in self.flags:
+                flags[measure.stage][measure.kind] = self.flags[measure.kind]
             depths[measure.stage] = max(depths[measure.stage], measure.k or 0)
             measures_text[measure.stage] |= measure.kind in (COVERAGE, WORDS)
         # A derived stage can hold only what the request of its source asked for.
         for stage in reversed(self.stages):
             depths[stage.source] = max(depths[stage.source], depths[stage.name])
         stages = (
-            stage._replace(depth=depths[stage.name], measures_text=measures_text[stage.name])
+            stage._replace(
+                depth=depths[stage.name],
+                measures_text=measures_text[stage.name],
+                flags=flags[stage.name],
+            )
             for stage in self.stages
         )
         return replace(self, stages=tuple(stages))

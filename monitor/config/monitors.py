@@ -18,7 +18,7 @@ from monitor.judgments.load import UNJUDGED
 from monitor.live_sources import LiveJudgments
 from monitor.model.alert import AlertPolicy
 from monitor.model.judgments import Judgments
-from monitor.model.measure import COVERAGE, LATENCY, Measure
+from monitor.model.measure import COVERAGE, FORBIDDEN, Measure
 from monitor.model.rule import Objective, Rule, Statistic
 from monitor.model.schedule import EPOCH, Cron, Every, Schedule
 from monitor.model.spot_check import SpotPlan
@@ -61,10 +61,11 @@ def _read_monitor(
     node: Node, section: MonitorSection, policy: AlertPolicy, sources: SourceReader
 ) -> Monitor | None:
     schedule = _schedule(node, section)
-    pipeline = Pipeline(node, section.depth)
+    pipeline = Pipeline(node, section.depth, section.flags)
     loaded, live = sources.read(node) or (None, None)
     # What a live source holds is not known yet, so rules cannot be checked against it.
     known = loaded.judgments if loaded and not (live and live.judgment_sources) else None
+    pipeline.check_flags(known)
     placed = _read_rules(node, pipeline, policy, known, _judged_by(known, pipeline, live))
     rules = tuple(rule for rule, _ in placed)
     names = section.measures
@@ -88,6 +89,7 @@ def _read_monitor(
         judgments=loaded.judgments,
         stages=pipeline.stages(),
         measures=measures,
+        flags=section.flags,
         rules=rules,
         policy=policy,
         spot_check=_spot_check(node, section, schedule),
@@ -115,7 +117,7 @@ def with_labels(policy: AlertPolicy, section: Labelled) -> AlertPolicy:
 def _watch_answers(rules: tuple[Rule, ...]) -> bool:
     """Whether a rule can judge answers without judgments. If none can, no run may pass."""
     measures = (rule.expect.measure for rule in rules)
-    return any(not measure.needs_judgments and measure.kind != LATENCY for measure in measures)
+    return any(not (measure.needs_judgments or measure.is_about_requests) for measure in measures)
 
 
 def _schedule(node: Node, section: MonitorSection) -> Schedule:
@@ -176,11 +178,14 @@ def _measures(
     named = []
     for position, name in enumerate(names):
         with node[position].reporting():
-            measure = pipeline.place(parse_measure(name))
+            measure = pipeline.place(parse_measure(name, pipeline.flags))
             if measure.kind == COVERAGE and judgments and not judgments.passages:
                 raise ValueError("coverage needs `passages` or `contains`, which no query has")
             named.append(measure)
     named += [rule.expect.measure for rule in rules if rule.expect.measure.is_scored]
+    flags = [*pipeline.flags, *([FORBIDDEN] if judgments and judgments.lists_forbidden else [])]
+    kinds = {measure.kind for measure in named}
+    named += [pipeline.place(Measure(flag)) for flag in flags if flag not in kinds]
     # No message gives a precision without its recall.
     recalls = [m._replace(kind="recall") for m in named if m.kind in _PRECISIONS]
     if not names and not named:
@@ -260,8 +265,8 @@ def _read_rule(
     objective = _objective(node, section)
     expect = None
     with node["expect"].reporting():
-        typed = parse_expectation(section.expect)
-        expect = replace(typed, measure=pipeline.place(typed.measure))
+        typed = parse_expectation(section.expect, pipeline.flags)
+        expect = replace(typed, measure=pipeline.place(typed.measure, any_rank=typed.is_never))
     if expect is None or len(node.findings.errors) > faults:
         return None
     if section.by and expect.statistic is Statistic.STAYS_FRESH:
@@ -272,7 +277,7 @@ def _read_rule(
         severity=section.severity or expect.default_severity,
         by=section.by,
         where=section.where,
-        fire_after=section.fire_after or policy.fire_after,
+        fire_after=section.fire_after or (1 if expect.is_never else policy.fire_after),
         clear_after=section.clear_after or policy.clear_after,
         labels={**policy.labels, **section.labels},
         runbook=section.runbook or policy.runbook,

@@ -129,6 +129,8 @@ class MonitorSection(Labelled):
     """How many results to ask for; raised to what the measures need."""
     measures: OneOrMore = DEFAULT_MEASURES
     """What to score. Those that rules name are added."""
+    flags: dict[str, str] = Field(default_factory=dict)
+    """Named tests of a hit, in JMESPath over `hit`, `query` and `fields`. Each is a measure."""
     rules: Annotated[Any, ValidatedSeparately(list[str | RuleSection])] = None
     """What must hold: expressions such as `precision@3 >= 0.9`, or mappings with `expect`."""
     rule_files: Annotated[Any, ValidatedSeparately(str | list[str])] = None

@@ -1,7 +1,7 @@
 """A monitor's stages, and the measures that they must be deep enough for."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
@@ -10,15 +10,21 @@ from monitor.config.env import Unset, holds_unset
 from monitor.config.node import Node, read_kind
 from monitor.config.sections import DEEPEST, MonitorSection, StageSection
 from monitor.model.judgments import Judgments
-from monitor.model.measure import COVERAGE, FINAL, WORDS, Measure
+from monitor.model.measure import COVERAGE, FINAL, FORBIDDEN, TOP_SCORE, TOTAL, WORDS, Measure
 from monitor.replay import Stage
 from monitor.retrievers.base import RetrieverSettings
+from monitor.retrievers.flags import Flag
 from monitor.retrievers.kinds import RETRIEVERS
 from monitor.retrievers.reading import DerivedSettings
+from monitor.retrievers.replies import valid_expression
+from monitor.scoring.measures import check_flag_name
 from monitor.text import closest, did_you_mean, format_duration
 
 MOST_STAGES = 20
 _STAGE_NAME = re.compile(r"[A-Za-z][\w-]{0,49}", re.ASCII)
+_MOST_FLAGS = 50
+# The path that each of these measures is read from, and an example.
+_PATHS = {TOP_SCORE: ("score", "_score"), TOTAL: ("total", "hits.total.value")}
 
 
 class _StageEntry(NamedTuple):
@@ -30,8 +36,9 @@ class _StageEntry(NamedTuple):
 class Pipeline:
     """A monitor's stages as the config gives them. A faulty one keeps its name, for rules."""
 
-    def __init__(self, monitor: Node, depth: int) -> None:
+    def __init__(self, monitor: Node, depth: int, flags: Mapping[str, str]) -> None:
         self._depth = depth
+        self.flags, self._flags_node = flags, monitor["flags"]
         self._entries: dict[str, _StageEntry] = {}
         nodes = _stage_nodes(monitor)
         self._last = next(reversed(nodes), FINAL)
@@ -55,7 +62,7 @@ class Pipeline:
         section = replace(node, value={"depth": node["depth"].value}).read(StageSection)
         return (section and section.depth) or self._depth
 
-    def place(self, measure: Measure) -> Measure:
+    def place(self, measure: Measure, *, any_rank: bool = False) -> Measure:
         """The measure at its stage, cut at that stage's depth unless it has a cut of its own."""
         stage = FINAL if measure.stage == self._last else measure.stage
         if stage != FINAL and self._entries and stage not in self._entries:
@@ -66,7 +73,10 @@ class Pipeline:
                 else "it has one retriever, so drop the prefix"
             )
             raise ValueError(f"this monitor has no stage named `{stage}`; {fix}")
-        if not measure.is_scored:
+        key, example = _PATHS.get(measure.kind, ("", ""))
+        if key and not self.reads(key, stage):
+            raise ValueError(f"{measure} needs the retriever's `{key}`, as in `{key}: {example}`")
+        if any_rank or not measure.takes_k:
             return measure._replace(stage=stage)
         k = measure.k or (self._entries[stage].depth if self._entries else self._depth)
         if k > DEEPEST:
@@ -79,13 +89,38 @@ class Pipeline:
             if isinstance(entry.settings, RetrieverSettings):
                 _check_retriever(entry.node, entry.settings, judgments, deadline)
 
+    def check_flags(self, judgments: Judgments | None) -> None:
+        if len(self.flags) > _MOST_FLAGS:
+            self._flags_node.error(
+                f"there are {len(self.flags):,} flags; the limit is {_MOST_FLAGS}"
+            )
+            return
+        for name, expression in self.flags.items():
+            with self._flags_node[name].reporting():
+                check_flag_name(name)
+                flag = Flag(name, valid_expression(expression))
+                flag.check()
+                named = {keys[0] for keys in flag.keys_under("fields") if keys}
+                known = (
+                    {field for query in judgments.queries for field in query.fields}
+                    if judgments
+                    else named
+                )
+                for field in sorted(named - known):
+                    raise ValueError(
+                        f"no query has the field `{field}`; {did_you_mean(field, known)}"
+                    )
+
     def has_text(self, stage: str = FINAL) -> bool:
-        """Whether the stage reads its hits' text. A faulty stage is taken to."""
+        return self.reads("text", stage)
+
+    def reads(self, key: str, stage: str) -> bool:
+        """Whether the stage has this path, such as `text`. A faulty stage is taken to."""
         settings = self._entries[stage].settings if stage in self._entries else None
-        if isinstance(settings, DerivedSettings) and "text" not in settings.model_fields_set:
+        if isinstance(settings, DerivedSettings) and key not in settings.model_fields_set:
             earlier = list(self._entries)[: list(self._entries).index(stage)]
-            return settings.source not in earlier or self.has_text(settings.source)
-        return settings is None or bool(settings.text)
+            return settings.source not in earlier or self.reads(key, settings.source)
+        return settings is None or bool(getattr(settings, key))
 
     def check_text(self, judgments: Judgments, measures: Iterable[Measure]) -> None:
         """Reports each stage that is measured by its text, and does not say where that is."""
@@ -95,6 +130,8 @@ class Pipeline:
                 reasons[measure.stage] = "the judgments give passages, which are matched with"
             elif measure.kind in (COVERAGE, WORDS):
                 reasons[measure.stage] = f"{measure} is measured on"
+            elif measure.kind == FORBIDDEN and judgments.forbidden_text:
+                reasons[measure.stage] = "`forbidden_text` is looked for in"
         fix = "set `text` to its path inside a hit, as in `text: content`"
         for stage, reason in reasons.items():
             if not self.has_text(stage):

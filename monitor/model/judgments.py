@@ -99,6 +99,11 @@ class Judgments:
         """The queries that every measure scores by passages, as they have no relevant id."""
         return frozenset(query_id for query_id in self.passages if not self.relevant(query_id))
 
+    @property
+    def lists_forbidden(self) -> bool:
+        """Whether something is forbidden by name, and not only by its grade or by being retired."""
+        return bool(self.forbidden or self.forbidden_text or self.expect_nothing)
+
     def same_labels(self, other: "Judgments") -> bool:
         """Whether both have the same grades and passages."""
         return self is other or (self.grades, self.relevant_from, self.passages) == (

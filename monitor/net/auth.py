@@ -1,4 +1,4 @@
-"""Authentication: basic, a token in a file, or OAuth2 client credentials, and their renewal."""
+"""Authentication: basic, a token, or OAuth2 client credentials, and their renewal."""
 
 import asyncio
 import math
@@ -68,24 +68,29 @@ class Basic(Authenticator):
         return self._credential
 
 
-class TokenFile(Authenticator):
-    """A token in a file, which is read for every request."""
+class Token(Authenticator):
+    """A fixed token, or one in a file, which is read for every request."""
 
-    def __init__(self, path: Path, settings: AuthSettings, redactor: Redactor) -> None:
-        self._path, self._header, self._redactor = path, settings.header, redactor
+    def __init__(self, settings: AuthSettings, redactor: Redactor) -> None:
+        self._settings, self._redactor = settings, redactor
         usual = "Bearer" if settings.header.lower() == "authorization" else ""
         self._scheme = usual if settings.scheme is None else settings.scheme
 
     async def current(self) -> Credential:
-        path = self._path
-        try:
-            token = path.read_text("utf-8-sig", errors="replace").strip()
-        except OSError as error:
-            raise RequestError(f"cannot read {path}: {error.strerror}", retryable=True) from None
-        if not token:
-            raise RequestError(f"the token file {path} is empty", retryable=True)
+        path = self._settings.token_file
+        token = _read_token(path) if path else self._settings.token
         self._redactor.remember(token)
-        return HeaderCredential({self._header: f"{self._scheme} {token}".lstrip()})
+        return HeaderCredential({self._settings.header: f"{self._scheme} {token}".lstrip()})
+
+
+def _read_token(path: Path) -> str:
+    try:
+        token = path.read_text("utf-8-sig", errors="replace").strip()
+    except OSError as error:
+        raise RequestError(f"cannot read {path}: {error.strerror}", retryable=True) from None
+    if not token:
+        raise RequestError(f"the token file {path} is empty", retryable=True)
+    return token
 
 
 class Renewing(Authenticator):

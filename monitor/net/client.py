@@ -15,7 +15,7 @@ from yarl import URL
 from monitor import __version__
 from monitor.model.secrets import Secrets
 from monitor.net import lag
-from monitor.net.auth import Authenticator, Basic, ClientCredentials, Credential, TokenFile
+from monitor.net.auth import Authenticator, Basic, ClientCredentials, Credential, Token
 from monitor.net.clouds import Aws, Google
 from monitor.net.errors import (
     RequestError,
@@ -77,8 +77,8 @@ class HttpClient:
             return Google(auth.google, self.redactor, self._settings.timeout)
         if auth.token_url:
             return ClientCredentials(auth.token_url, auth, self.redactor, self._post_form)
-        if auth.token_file:
-            return TokenFile(auth.token_file, auth, self.redactor)
+        if auth.token or auth.token_file:
+            return Token(auth, self.redactor)
         return Basic(auth, self.redactor)
 
     async def __aenter__(self) -> Self:

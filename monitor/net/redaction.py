@@ -36,6 +36,10 @@ class Redactor:
         self._lasting = {*(secrets.values if secrets else ()), *more}
         self._recent: deque[str] = deque(maxlen=_REMEMBERED)
 
+    @property
+    def known(self) -> list[str]:
+        return [*self._lasting, *self._recent]
+
     def keep(self, values: Iterable[str]) -> None:
         self._lasting.update(values)
 
@@ -45,7 +49,7 @@ class Redactor:
             self._recent.append(token)
 
     def redact(self, text: str, more: Iterable[str] = ()) -> str:
-        return Secrets([*self._lasting, *self._recent, *more]).redact(text)
+        return Secrets([*self.known, *more]).redact(text)
 
     def excerpt(self, text: str, more: Iterable[str] = ()) -> str:
         """One short line that reads the same whenever the same fault happens."""

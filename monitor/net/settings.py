@@ -1,6 +1,7 @@
 """How to reach a server."""
 
 import re
+from collections.abc import Mapping
 from datetime import timedelta
 from importlib.util import find_spec
 from typing import Annotated, Literal, Self
@@ -9,6 +10,7 @@ from pydantic import AfterValidator, ByteSize, Field, model_validator
 from yarl import URL
 
 from monitor.settings import ConfigPath, Duration, OneOrMore, Settings
+from monitor.text import truncate
 
 _HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
@@ -99,6 +101,7 @@ class GoogleSettings(Settings):
 # The keys that each way needs, and those that it allows.
 _WAYS_TO_AUTHENTICATE: tuple[tuple[set[str], set[str]], ...] = (
     ({"username", "password"}, set()),
+    ({"token"}, {"header", "scheme"}),
     ({"token_file"}, {"header", "scheme"}),
     ({"token_url", "client_id", "client_secret"}, {"scope", "params", "client_auth"}),
     ({"aws"}, set()),
@@ -107,16 +110,18 @@ _WAYS_TO_AUTHENTICATE: tuple[tuple[set[str], set[str]], ...] = (
 
 
 class AuthSettings(Settings):
-    """Basic authentication, a token in a file, OAuth2 client credentials, or a cloud's own."""
+    """Basic authentication, a token, OAuth2 client credentials, or a cloud's own."""
 
     username: str = ""
     password: str = Field("", repr=False)
+    token: HeaderValue = Field("", repr=False)
+    """A fixed token, such as `${SEARCH_TOKEN}`."""
     token_file: ConfigPath | None = None
     """Read for every request, so the token may rotate."""
     header: HeaderName = "Authorization"
-    """The header that carries the file's token."""
+    """The header that carries the token."""
     scheme: HeaderValue | None = None
-    """The word before the file's token: by default Bearer in Authorization, and none elsewhere."""
+    """The word before the token: by default Bearer in Authorization, and none elsewhere."""
     token_url: Url | None = Field(None, repr=False)
     """The OAuth2 token endpoint."""
     client_id: str = ""
@@ -132,14 +137,44 @@ class AuthSettings(Settings):
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
+        return self._checked()
+
+    def _checked(self) -> Self:
         given = {name for name in self.model_fields_set if getattr(self, name) is not None}
         if not any(needed <= given <= needed | extra for needed, extra in _WAYS_TO_AUTHENTICATE):
             raise ValueError(
-                "give either `username` and `password`, or `token_file`,"
+                "give either `username` and `password`, or `token_file`, or `token`,"
                 " or `token_url`, `client_id` and `client_secret`,"
                 " or `aws: {region, service}`, or `google: {}`"
             )
         return self
+
+
+class QueryAuthSettings(AuthSettings):
+    """A retriever's credentials: the same for all queries, or chosen by a field of each."""
+
+    by: str = ""
+    """The field of a query, such as `tenant`, whose value chooses from `each`."""
+    each: dict[str, AuthSettings] = Field({}, repr=False)
+    """The credentials for each value of that field."""
+
+    def _checked(self) -> Self:
+        if self.model_fields_set.isdisjoint({"by", "each"}):
+            return super()._checked()
+        if not (self.by and self.each) or self.model_fields_set != {"by", "each"}:
+            raise ValueError(
+                "give `by` and `each` together and alone, as in "
+                "{by: tenant, each: {acme: {token_file: acme.txt}}}"
+            )
+        return self
+
+    def problem(self, fields: Mapping[str, object]) -> str:
+        """Why a query with these fields has no credentials, and so cannot be sent."""
+        if not self.by or (value := fields.get(self.by)) in self.each:
+            return ""
+        if not value:
+            return f"has no `{self.by}`, which chooses its credentials"
+        return f"has the {self.by} {truncate(repr(value))}, which `auth.each` lacks"
 
 
 class AttemptSettings(Settings):

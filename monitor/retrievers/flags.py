@@ -11,13 +11,9 @@ from jmespath.visitor import TreeInterpreter
 
 from monitor.model.answer import FlagResult
 from monitor.model.judgments import Query
-from monitor.retrievers.replies import _OPTIONS as OPTIONS
-from monitor.retrievers.replies import _nodes as nodes_in
-from monitor.retrievers.replies import _plain_keys as plain_keys
-from monitor.retrievers.replies import dig
+from monitor.retrievers.replies import OPTIONS, WRONG_TYPE, dig, nodes_in, plain_keys
 
 Node = dict[str, Any]
-WRONG_TYPE = (ValueError, TypeError, ArithmeticError, RecursionError)
 
 _ROOTS = ("hit", "query", "fields")
 _OPERATORS = (

@@ -9,17 +9,19 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 from yarl import URL
 
+from monitor.model.judgments import Judgments
 from monitor.net.client import HttpClient, Request, Until
 from monitor.net.errors import RequestError, message_in
 from monitor.net.lag import Stopwatch
 from monitor.net.redaction import named_secrets, url_secrets
-from monitor.net.settings import HeaderName, HeaderValue, HttpSettings
+from monitor.net.settings import HeaderName, HeaderValue, HttpSettings, QueryAuthSettings
 from monitor.retrievers.base import Retriever, RetrieverContext, RetrieverSettings
 from monitor.retrievers.placeholders import QueryRequest, Template, known_placeholders
 from monitor.retrievers.replies import Expression, JsonPath, Reply, parse, parse_exactly
 from monitor.retrievers.reply_errors import PARTIAL_SEARCH_KEYS, partial_search, searched_nothing
 from monitor.retrievers.requests import Params, RequestSpec, RequestTemplate, UrlTemplate
 from monitor.retrievers.streams import END_OF_REPLY, Event, EventReader
+from monitor.text import truncate
 
 
 class ServiceSettings(RetrieverSettings, HttpSettings):
@@ -30,6 +32,7 @@ class ServiceSettings(RetrieverSettings, HttpSettings):
         {}, repr=False
     )
     """Sent with every request."""
+    auth: QueryAuthSettings | None = None
     params: Params = Field({}, repr=False)
     """URL parameters. A list repeats its parameter."""
     fail_if: Expression | None = None
@@ -55,6 +58,13 @@ class ServiceSettings(RetrieverSettings, HttpSettings):
     def normalise(self, data: Any) -> Any:
         """The reply, with its hits as a list."""
         return data
+
+    def check(self, judgments: Judgments) -> list[str]:
+        faults = super().check(judgments)
+        for query in judgments.queries:
+            if self.auth and (problem := self.auth.problem(query.fields)):
+                return [*faults, f"the query {truncate(query.id)!r} {problem}"]
+        return faults
 
     def retriever(self, client: HttpClient, context: RetrieverContext) -> Retriever:
         return HttpRetriever(self, client, context)

@@ -47,7 +47,9 @@ class OpenSearchSettings(ServiceSettings):
     @property
     def batch_size(self) -> int:
         differs_by_query = any(names_in([self.url, self.headers, self._url_params]))
-        return 1 if differs_by_query else self.batch or (1 if self.rate else _USUAL_BATCH)
+        if differs_by_query or (self.auth and self.auth.by):
+            return 1
+        return self.batch or (1 if self.rate else _USUAL_BATCH)
 
     @property
     def _url_params(self) -> dict[str, Any]:

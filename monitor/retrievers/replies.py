@@ -19,6 +19,9 @@ from monitor.text import counted, listed
 # Keys and indexes that lead to a place in JSON.
 Steps = tuple[str | int, ...]
 
+# What JMESPath raises when a function or a comparison cannot take a value.
+WRONG_TYPE = (ValueError, TypeError, ArithmeticError, RecursionError)
+
 _MOST_KEYS_SHOWN = 12
 _DOUBLE_QUOTED_OPERAND = re.compile(r'[=!]=\s*"')
 _KINDS = {str: "text", list: "a list", bool: "true or false", type(None): "null"}
@@ -98,7 +101,7 @@ class _Functions(Functions):
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-_OPTIONS = jmespath.Options(custom_functions=_Functions())
+OPTIONS = jmespath.Options(custom_functions=_Functions())
 
 
 class JsonPath:
@@ -110,12 +113,14 @@ class JsonPath:
     def __init__(self, expression: str) -> None:
         self.expression = expression
         self._compiled = jmespath.compile(expression)
-        self.keys = _plain_keys(self._compiled.parsed)
+        self.keys = plain_keys(self._compiled.parsed)
 
     @property
     def names(self) -> frozenset[str]:
         """Every key that the expression reads."""
-        return frozenset(n["value"] for n in _nodes(self._compiled.parsed) if n["type"] == "field")
+        return frozenset(
+            n["value"] for n in nodes_in(self._compiled.parsed) if n["type"] == "field"
+        )
 
     @property
     def parents(self) -> list[Steps]:
@@ -127,8 +132,8 @@ class JsonPath:
         """The value at the path, or None when it is not there."""
         if self.keys is None:
             try:
-                return self._compiled.search(data, _OPTIONS)
-            except (ValueError, TypeError, ArithmeticError, RecursionError):
+                return self._compiled.search(data, OPTIONS)
+            except WRONG_TYPE:
                 raise RequestError(f"`{self.expression}` met a value of the wrong type") from None
         return dig(data, *self.keys)
 
@@ -148,12 +153,12 @@ class JsonPath:
         return f"{place} has the keys {shown}" if keys else f"{place} is an empty object"
 
 
-def _plain_keys(node: Any) -> tuple[str, ...] | None:
+def plain_keys(node: Any) -> tuple[str, ...] | None:
     if node["type"] in ("current", "field"):
         return (node["value"],) if node["type"] == "field" else ()
     if node["type"] != "subexpression":
         return None
-    chains = [_plain_keys(child) for child in node["children"]]
+    chains = [plain_keys(child) for child in node["children"]]
     return None if None in chains else tuple(key for chain in chains for key in chain or ())
 
 
@@ -171,11 +176,11 @@ def _chains(node: Any) -> list[Steps]:
     return _chains(children[0]) if kind.endswith(("projection", "flatten", "pipe")) else []
 
 
-def _nodes(node: Any) -> Iterator[Any]:
+def nodes_in(node: Any) -> Iterator[Any]:
     if isinstance(node, dict):
         yield node
         for child in node["children"]:
-            yield from _nodes(child)
+            yield from nodes_in(child)
 
 
 def _check_call(name: str, given: int) -> None:
@@ -188,9 +193,9 @@ def _check_call(name: str, given: int) -> None:
         raise ValueError(f"`{name}` takes {counted(len(wanted), 'argument')}, not {given}")
 
 
-def _valid(expression: str) -> str:
+def valid_expression(expression: str) -> str:
     try:
-        nodes = list(_nodes(jmespath.compile(expression).parsed))
+        nodes = list(nodes_in(jmespath.compile(expression).parsed))
     except (JMESPathError, RecursionError):
         raise ValueError(
             "this is not JMESPath; write a path as data.results or [0], a name with other signs"
@@ -201,11 +206,11 @@ def _valid(expression: str) -> str:
             _check_call(node["value"], len(node["children"]))
     # Both are valid, but compare with a key that is not there, and so are silently wrong.
     operands = [child for n in nodes if n["type"] == "comparator" for child in n["children"]]
-    if any(_plain_keys(operand) in [("true",), ("false",), ("null",)] for operand in operands):
+    if any(plain_keys(operand) in [("true",), ("false",), ("null",)] for operand in operands):
         raise ValueError("in JMESPath, write `true`, `false` and `null` between backticks")
     if _DOUBLE_QUOTED_OPERAND.search(expression):
         raise ValueError("in JMESPath, text takes single quotes: status == 'error'")
     return expression
 
 
-Expression = Annotated[str, AfterValidator(_valid)]
+Expression = Annotated[str, AfterValidator(valid_expression)]

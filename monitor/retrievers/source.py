@@ -11,6 +11,7 @@ from monitor.model.secrets import Secrets
 from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError, retry
 from monitor.retrievers.base import Retriever, RetrieverContext, RetrieverSettings
+from monitor.retrievers.credentials import open_retriever
 from monitor.retrievers.embedding import Embedder
 from monitor.retrievers.placeholders import QueryRequest
 from monitor.retrievers.pool import WorkerPool
@@ -102,7 +103,7 @@ async def open_source(
 ) -> AsyncIterator[Source]:
     """Opens the retriever and its embedder, for any number of runs."""
     async with AsyncExitStack() as stack:
-        retriever = await stack.enter_async_context(settings.open(context))
+        retriever = await stack.enter_async_context(open_retriever(settings, context))
         embedder = None
         if settings.embed:
             client = await stack.enter_async_context(HttpClient(settings.embed, context.secrets))

@@ -148,7 +148,9 @@ class Endpoint(HttpSettings):
     """An HTTP service that we report to, with the values that must reach no log or message."""
 
     def secret_values(self) -> set[str]:
-        passwords = (self.auth.password, self.auth.client_secret) if self.auth else ()
+        passwords = (
+            (self.auth.password, self.auth.token, self.auth.client_secret) if self.auth else ()
+        )
         return {*header_secrets(self.headers), *passwords, *self.url_secrets()} - {""}
 
     @abstractmethod
