@@ -67,6 +67,7 @@ def start_targets(columns: Columns) -> Iterator[Target]:
         name = f"90% of real faults caught after two healthy runs, {mode}"
         tally = total(faults.values())
         yield at_least(name, tally["told"], tally["trials"], 0.9)
+        yield _consistent(tally, f"after two healthy runs, {mode}")
 
 
 def merged(parts: Iterable[Mapping[str, Tally]]) -> dict[str, Tally]:
@@ -89,6 +90,14 @@ def _fault_targets(faults: Columns, mode: str) -> Iterator[Target]:
     )
     name = f"95% told anew while another alert stands, {mode}"
     yield at_least(name, standing["told"], standing["trials"], 0.95)
+    name = f"90% of those with the new fault's cause, {mode}"
+    yield at_least(name, standing["cause"], standing["told"], 0.9)
+    yield _consistent(early + late + standing, f"in lives, {mode}")
+
+
+def _consistent(tally: Tally, where: str) -> Target:
+    name = f"No message contradicts itself {where}"
+    return at_most(name, tally["contradictory"], tally["told"], 0)
 
 
 def _story_target(name: str, tally: Tally, mode: str) -> Iterator[Target]:

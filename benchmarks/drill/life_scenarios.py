@@ -49,7 +49,9 @@ class Watched:
         """Whether a new message comes within some runs, and names a right cause."""
         for _ in range(runs):
             if messages := self.play(1):
-                return Counter(trials=1, told=1, cause=any(m.cause in causes for m in messages))
+                is_right = any(message.cause in causes for message in messages)
+                is_contradictory = any(message.contradictions for message in messages)
+                return Counter(trials=1, told=1, cause=is_right, contradictory=is_contradictory)
         return Counter(trials=1)
 
     def _step(self) -> list[Message]:

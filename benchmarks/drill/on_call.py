@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
+from benchmarks.contradictions import contradictions
 from monitor.alerting.conditions import breach_key, conditions, shrunk_from
 from monitor.alerting.messages import AlertContext
 from monitor.alerting.routing import Routing
@@ -35,6 +36,7 @@ class Message(NamedTuple):
     rule: str
     cause: str
     summary: str
+    contradictions: list[str]
 
 
 def make_rule(expect: str, name: str | None = None, severity: str | None = None) -> Rule:
@@ -103,4 +105,7 @@ def _news(notifications: list[Notification], result: RunResult) -> Iterator[Mess
         if notification.reason in (Reason.FIRED, Reason.UPDATED):
             labels, words = notification.alert.labels, notification.alert.annotations
             cause = causes.get(words.get("cause", ""), "")
-            yield Message(labels["alertname"], labels.get("rule", ""), cause, words["summary"])
+            found = contradictions(f"{words['summary']}\n{words['description']}")
+            yield Message(
+                labels["alertname"], labels.get("rule", ""), cause, words["summary"], found
+            )

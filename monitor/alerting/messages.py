@@ -68,7 +68,10 @@ def breach(
         lines += (f"{c.purpose}: {_command(context, c.name, *c.options)}" for c in advice.commands)
     elif status.worst:
         lines.append(f"Repeat the worst query: {_repeat_command(context, status.worst[0][0])}")
-    lines[1:1] = _deploy_lines(context, fault.began.started_at)
+    lines[1:1] = _deploy_lines(context, (fault.further or fault.began).started_at)
+    if fault.further:
+        since = format_time(fault.further.started_at)
+        lines.insert(1, f"This is a new fault, since {since}. The rule was already breached.")
     if rule.needs_history:
         lines.append(_accept_line(context))
     return {**_words(summary, lines), **figures}
@@ -95,7 +98,7 @@ def queries_failing(context: AlertContext, _began_at: datetime) -> dict[str, str
     lines += and_more(len(lines), len(failing))
     lines.append(f"Repeat the first: {_repeat_command(context, failing[0])}")
     subject = "1 query fails" if len(failing) == 1 else f"{len(failing)} queries fail"
-    return _words(f"{context.monitor}: {subject} in every run, and the scores miss that", lines)
+    return _words(f"{context.monitor}: {subject} in every run, and cannot be scored", lines)
 
 
 def judgments_degraded(context: AlertContext, began_at: datetime) -> dict[str, str]:
@@ -106,8 +109,8 @@ def judgments_degraded(context: AlertContext, began_at: datetime) -> dict[str, s
     if not context.shrunk_from:
         return _words(f"{context.monitor}: the judgments have {counted(now, 'query')} again", [])
     lines = [
-        f"Since {format_time(began_at)} the others are missing or have no relevant document, "
-        "so no rule would notice if they broke.",
+        f"Since {format_time(began_at)} the other queries are missing or have no relevant "
+        "document, so no rule would notice if they broke.",
         _accept_line(context),
     ]
     summary = f"the judgments shrank from {context.shrunk_from:,} to {counted(now, 'query')}"
@@ -120,7 +123,10 @@ def undecided(
     subject = f"{context.monitor}: {rule.expect}"
     if status.verdict is not Verdict.UNKNOWN:
         return _words(f"{subject} can be judged again", [f"Its verdict is {status.verdict}."])
-    lines = [status.reason, f"Since {format_time(began_at)} it could neither page nor resolve."]
+    lines = [
+        status.reason,
+        f"Since {format_time(began_at)} this rule has not been able to fire or resolve.",
+    ]
     return _words(f"{subject} cannot be judged", lines)
 
 
@@ -140,7 +146,7 @@ def budget_at_risk(monitor: str, rule: Rule, budget: Budget, _began_at: datetime
 def broken(
     monitor: str, problems: Sequence[object], running: bool, _began_at: datetime
 ) -> dict[str, str]:
-    outcome = "its last good version goes on" if running else "it is not being watched"
+    outcome = "its last good config is still in use" if running else "it is not being watched"
     lines = [*map(str, problems[:_LISTED]), "`retrieval-monitor validate` lists every problem."]
     return _words(f"{monitor} cannot be loaded, so {outcome}", lines)
 
@@ -148,7 +154,7 @@ def broken(
 def stale(monitor: str, error: str | None, began_at: datetime) -> dict[str, str]:
     if error is None:
         return _words(f"{monitor}: runs are being stored again", [])
-    lines = [error, f"Since {format_time(began_at)} no quality alert could fire or resolve."]
+    lines = [error, f"Since {format_time(began_at)} no rule has been able to fire or resolve."]
     return _words(f"{monitor}: runs cannot be stored", lines)
 
 
@@ -169,13 +175,14 @@ def _headline(context: AlertContext, rule: Rule, status: RuleStatus) -> str:
         return f"the index is {'out of date' if breached else 'fresh again'}{_scope(rule, status)}"
     if expect.is_bare:
         change = "have changed" if breached else "are back to normal"
-        return f"the answers {change}{_scope(rule, status)}, with an overlap of {value}"
+        return f"the answers {change}{_scope(rule, status)}"
     if expect.threshold is None:
-        change = "has regressed" if breached else "has recovered"
+        # A fault can show in the results while the mean holds, so the measure only stands beside.
+        change = "have regressed" if breached else "have recovered"
         state = context.result.rule_states.get(rule.key)
         if not breached and isinstance(state, RegressionState) and state.closed_by_edit:
-            change = "is no lower than before under the edited judgments"
-        return f"{expect.measure} {change}{_scope(rule, status)} and is {value}"
+            change = "are no worse than before under the edited judgments"
+        return f"the results {change}{_scope(rule, status)}, and {expect.measure} is {value}"
     limit = f"{expect.threshold.operator} {expect.format(expect.threshold.value, '.10g')}"
     outcome = f"expected {limit}" if breached else f"which meets {limit} again"
     named = "" if rule.name.startswith(expect.subject) else f"{rule.name}: "
@@ -233,7 +240,7 @@ def breach_details(rule: Rule, status: RuleStatus, result: RunResult) -> list[st
     if breached:
         groups = [f"{g.group} ({expect.format(g.value or 0.0, '.3g')})" for g in breached]
         lines.append(f"Breached by {rule.by}: {listed(groups, _LISTED)}.")
-    return [line for line in (*lines, worst) if line]
+    return [line for line in dict.fromkeys((*lines, worst)) if line]
 
 
 def coverage_line(covers: Coverage) -> str:
@@ -247,7 +254,7 @@ def _breach_description(context: AlertContext, rule: Rule, status: RuleStatus) -
     if rule.key in context.result.diagnoses and (note := probes_note(context.result.run.judgments)):
         yield note
     if failed := context.result.counts.failed:
-        yield f"Failed and not scored: {failed} of {sum(context.result.counts)} queries."
+        yield f"{failed} of {sum(context.result.counts)} queries failed, and were not scored."
 
 
 def _worst_queries(

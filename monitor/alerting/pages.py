@@ -7,7 +7,7 @@ from datetime import datetime
 from monitor.model.alert import Alert, Notification, Reason, Route, short_hash
 from monitor.text import counted
 
-WORSE = "It has got worse since the last message, so there may be a further fault."
+WORSE = "It has got worse since the last message."
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def closing_message(
 ) -> Notification:
     """`ended` are its last alerts. It has none if a new page has taken its place."""
     ended = sorted(ended, key=lambda alert: alert.severity_rank)
-    replaced = {"summary": f"{page.alert.labels['monitor']}: the incident has paged anew"}
+    replaced = {"summary": f"{page.alert.labels['monitor']}: a newer page has replaced this one"}
     words = dict(ended[0].annotations if ended else replaced)
     if ended and len(page.rules) > 1:
         words["summary"] += f" (and {counted(len(page.rules) - 1, 'more rule')})"

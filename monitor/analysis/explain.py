@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from monitor.analysis.archive import Archive, is_firing
 from monitor.analysis.lookup import check_depth, find_measure, find_query, lead_measure
-from monitor.analysis.rankings import FindDocuments, SideBySide, side_by_side
+from monitor.analysis.rankings import SideBySide, side_by_side
 from monitor.config.models import Monitor
 from monitor.cycle.baselines import best_of, comparable
 from monitor.cycle.faults import coverage_of, covered_queries, diagnose_against
@@ -18,7 +18,7 @@ from monitor.diagnosis.diagnose import diagnose
 from monitor.diagnosis.run_pair import NORMAL_RUNS
 from monitor.model.alert import AlertName
 from monitor.model.cause import Onset
-from monitor.model.diagnosis import Diagnosis
+from monitor.model.diagnosis import Diagnosis, FindDocuments
 from monitor.model.errors import InputError
 from monitor.model.incident import FIRES_WITHIN, Coverage, Deploy, Fault, Firing, Incident
 from monitor.model.judgments import Document
@@ -81,7 +81,10 @@ class Explanation:
 
 @dataclass(frozen=True)
 class _Reference:
-    """What a run is compared with. `early` is the start of a breach older than `recent`."""
+    """What a run is compared with. `early` is the start of a breach older than `recent`.
+
+    `stated` is the status of a rule that knows the cause of the breach.
+    """
 
     measure: Measure
     breach: tuple[Rule, RuleStatus] | None = None
@@ -91,6 +94,7 @@ class _Reference:
     early: Sequence[Run] = ()
     covers: Coverage = ()
     began: Onset | None = None
+    stated: RuleStatus | None = None
 
 
 def explain(connection: Connection, monitor: Monitor, question: Question) -> Explanation:
@@ -111,7 +115,9 @@ def explain(connection: Connection, monitor: Monitor, question: Question) -> Exp
 
 def _with_deploy(archive: Archive, run: RunSummary, found: Explanation) -> Explanation:
     """Names the deploy that the run's incident names, or that one would if it fired now."""
-    if incident := _incident(archive, run, found.rule):
+    fault = _stored_fault(archive, found.rule, run) if found.rule else None
+    is_further = isinstance(fault, Fault) and fault.further
+    if not is_further and (incident := _incident(archive, run, found.rule)):
         return replace(found, began_at=incident.began_at, deploy=incident.deploy)
     if found.rule and found.diagnosis and (began := found.diagnosis.began):
         deploy = deploy_before(archive.connection, archive.monitor.name, began.started_at)
@@ -164,6 +170,9 @@ def _reference(
     recent = [one for one in recent if one.reaches(measure)]
     covers = covers if question.covers is None else question.covers
     reference = _Reference(measure, breach, recent=recent, covers=covers)
+    if isinstance(fault, Fault) and fault.cause and archive.state.latest and after.run_id:
+        stated = (one for one in archive.state.latest.rules.values() if one.cause is fault.cause)
+        reference = replace(reference, stated=next(stated, None))
     if question.against is not None:
         against = archive.load(question.against)
         check_depth(against, measure)
@@ -243,11 +252,13 @@ def _explain(
     diagnosis = None
     # One query's answer cannot tell a lost document from one that other queries still find.
     if after.run_id != UNSTORED or question.query is None:
-        diagnosis = _diagnose(before, after, reference, reference.recent)
+        diagnosis = _diagnose(before, after, reference, reference.recent, find_documents)
+        if (stated := reference.stated) and stated.cause:
+            diagnosis = replace(diagnosis, cause=stated.cause, sentence=stated.reason)
         if reference.began and diagnosis.began:
             diagnosis = replace(diagnosis, began=reference.began)
         elif reference.early and diagnosis.began and not diagnosis.began.exact:
-            began = _diagnose(before, after, reference, reference.early).began
+            began = _diagnose(before, after, reference, reference.early, find_documents).began
             if began and began.run_id != after.run_id:
                 diagnosis = replace(diagnosis, began=began)
     if question.query is not None:
@@ -269,12 +280,18 @@ def _explain(
 
 
 def _diagnose(
-    before: Run | None, after: Run, reference: _Reference, recent: Sequence[Run]
+    before: Run | None,
+    after: Run,
+    reference: _Reference,
+    recent: Sequence[Run],
+    find: FindDocuments,
 ) -> Diagnosis:
+    measure, covers = reference.measure, reference.covers
     if reference.breach and reference.breach[1].verdict is Verdict.BREACH:
-        return diagnose_against(before, after, reference.measure, reference.covers, recent)
-    queries = covered_queries(reference.covers, after.judgments)
-    return diagnose(before, after, reference.measure, query_ids=queries, recent=recent)
+        expect = replace(reference.breach[0].expect, measure=measure)
+        return diagnose_against(before, after, expect, covers, recent, find)
+    ids = covered_queries(covers, after.judgments)
+    return diagnose(before, after, measure, query_ids=ids, recent=recent, documents=find)
 
 
 def _breached_rules(archive: Archive, run: RunSummary) -> list[tuple[Rule, RuleStatus]]:
@@ -295,7 +312,7 @@ def _breached_rules(archive: Archive, run: RunSummary) -> list[tuple[Rule, RuleS
         # A rule that has never passed has no run to show the difference.
         has_baseline = rule.key in archive.state.baselines
         fault = archive.state.faults.get(rule.key)
-        newest = -fault.began.run_id if fault else 0
+        newest = -(fault.further or fault.began).run_id if fault else 0
         is_quiet = not _fires(archive, rule, run)
         return not has_baseline, is_quiet, newest, SEVERITIES.index(rule.severity)
 
@@ -336,7 +353,7 @@ def _stored_fault(archive: Archive, rule: Rule, run: RunSummary) -> Fault | Firi
 
 def _stored_onset(archive: Archive, fault: Fault | Firing | None) -> Onset | None:
     if not isinstance(fault, Firing):
-        return fault.began if fault else None
+        return (fault.further or fault.began) if fault else None
     found = history.run_range(archive.connection, archive.id, fault.began_at, fault.began_at)
     return found and Onset(found.first, fault.began_at, exact=True)
 

@@ -4,21 +4,23 @@ import math
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import NamedTuple
 
 import numpy as np
 
-from monitor.diagnosis.hits import judged_by_text, relevant_hits
-from monitor.model.answer import Answer, Outcome
+from monitor.comparison.comparison import Comparison
+from monitor.comparison.ranking import FULL_ANSWER, NOTHING, TOP, View, rank
+from monitor.diagnosis.hits import relevant_hits
+from monitor.model.answer import Answer
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments
-from monitor.model.measure import Floats, Measure
+from monitor.model.measure import OVERLAP, Floats, Measure
+from monitor.model.run import Run
 from monitor.scoring.answers import scorable
+from monitor.scoring.index import Flags
 from monitor.scoring.statistics import TOLERANCE
 
-# Users read the first page, and two or three results at the least.
-_FIRST_PAGE, _FEWEST = 10, 3
 # Fixed queries offset broken ones when they are this share of them.
 _LIKE_GAIN = 2 / 3
 # Broken queries are put down to jitter if it would break as many more often than this.
@@ -59,7 +61,7 @@ class Breakage:
     """The queries that have something relevant in only one side's top `k`.
 
     `broken` have it in the control's, `fixed` in the treatment's. Where a query has no judgments,
-    any result counts. `overlaps` has the share of each query's top that both sides have.
+    any result counts. `overlaps` has the share of each query's first page that both sides have.
     """
 
     k: int
@@ -73,13 +75,6 @@ class Breakage:
         return len(self.fixed) >= _LIKE_GAIN * len(self.broken)
 
 
-class _Top(NamedTuple):
-    """The top of an answer: what its hits are known by, and the places of the relevant ones."""
-
-    keys: Sequence[str]
-    relevant: Sequence[int]
-
-
 def find_breakage(
     judgments: Judgments,
     control: Mapping[str, Answer],
@@ -87,65 +82,61 @@ def find_breakage(
     measures: Sequence[Measure],
 ) -> Breakage:
     lead = _first_page(measures)
-    k = max(lead.k or _FIRST_PAGE, _FEWEST)
-    tops = {
-        query: (
-            _top(judgments, query, control[query], lead, k, judged=judged),
-            _top(judgments, query, treatment[query], lead, k, judged=judged),
-        )
-        for query, judged in zip(judgments.query_ids, scorable(judgments), strict=True)
-        if all(query in side and side[query].outcome == Outcome.OK for side in (control, treatment))
-    }
-    broken = [query for query, (old, new) in tops.items() if _stops_working(old, new, k)]
-    fixed = [query for query, (old, new) in tops.items() if _stops_working(new, old, k)]
-    turnover = _turnover([tops[query] for query in tops.keys() - broken], k)
-    chances = {q: turnover[old.relevant].prod() for q, (old, _) in tops.items() if old.relevant}
-    unlikely = _is_unlikely([chances[query] for query in broken], list(chances.values()))
-    overlaps = {query: overlap(old.keys, new.keys) for query, (old, new) in tops.items()}
-    return Breakage(k, tuple(broken), tuple(fixed), unlikely, overlaps)
+    k = max(lead.k or TOP, FULL_ANSWER)
+    runs = [Run(judgments, {lead.stage: answers}) for answers in (control, treatment)]
+    view = View.of(lead, judgments, runs)._replace(depth=min(k, TOP))
+    # Queries without judgments count too, so the rankings are read without scores.
+    view = view._replace(measure=Measure(OVERLAP, stage=lead.stage))
+    change = Comparison.of(*([rank(run, judgments, view)] for run in runs))
+    ids, judged = [judgments.query_ids[at] for at in change.at], scorable(judgments)[change.at]
 
+    def relevant(answers: Mapping[str, Answer]) -> Flags:
+        places = np.zeros((k, change.size), np.bool_)
+        for at, query in enumerate(ids):
+            answer = answers[query]
+            flags = (
+                relevant_hits(judgments, query, answer, lead)
+                if judged[at]
+                else [True] * len(answer.ids)
+            )
+            places[: len(flags), at] = flags[:k]
+        return places
 
-def overlap(old: Sequence[str], new: Sequence[str]) -> float:
-    return len(set(old) & set(new)) / max(len(set(old)), len(set(new)), 1) if old or new else 1.0
+    old, new = relevant(control), relevant(treatment)
+    broken, fixed = _stop_working(change, old, new), _stop_working(change, new, old)
+    chances = np.where(old, _jitter(change, ~broken, k)[:, None], 1).prod(axis=0)
+    unlikely = _is_unlikely(chances[broken].tolist(), chances[old.any(axis=0)].tolist())
+    overlaps = dict(zip(ids, change.overlaps.tolist(), strict=True))
+    return Breakage(
+        k, tuple(compress(ids, broken)), tuple(compress(ids, fixed)), unlikely, overlaps
+    )
 
 
 def _first_page(measures: Sequence[Measure]) -> Measure:
     """The deepest measure that stays within the first page, or else the shallowest."""
-    ordered = sorted(measures, key=lambda measure: measure.k or _FIRST_PAGE)
-    return [ordered[0], *(m for m in ordered if (m.k or _FIRST_PAGE) <= _FIRST_PAGE)][-1]
+    ordered = sorted(measures, key=lambda measure: measure.k or TOP)
+    return [ordered[0], *(m for m in ordered if (m.k or TOP) <= TOP)][-1]
 
 
-def _top(
-    judgments: Judgments, query: str, answer: Answer, measure: Measure, k: int, *, judged: bool
-) -> _Top:
-    by_text = judged_by_text(judgments, query, measure) or not judged
-    keys = (answer.keys if by_text else answer.ids)[:k]
-    flags = relevant_hits(judgments, query, answer, measure) if judged else [True] * len(keys)
-    return _Top(keys, [at for at, relevant in enumerate(flags[:k]) if relevant])
+def _stop_working(change: Comparison, old: Flags, new: Flags) -> Flags:
+    """A result that slips off the end of much the same answer is a tie broken the other way."""
+    is_real = (2 * old.argmax(axis=0) < len(old)) | (change.overlaps < 0.5)
+    flags: Flags = old.any(axis=0) & ~new.any(axis=0) & is_real
+    return flags
 
 
-def _stops_working(old: _Top, new: _Top, k: int) -> bool:
-    if not old.relevant or new.relevant:
-        return False
-    # A result that slips off the end of much the same answer is a tie broken the other way.
-    return 2 * old.relevant[0] < k or overlap(old.keys, new.keys) < 0.5
-
-
-def _turnover(pairs: Sequence[tuple[_Top, _Top]], k: int) -> Floats:
+def _jitter(change: Comparison, queries: Flags, k: int) -> Floats:
     """By rank, the chance that jitter takes a hit out of the top: as often as it brings one in.
 
     Arrivals are counted, as a loss of documents brings them only at the end. Where most results
     differ, the two sides are not one system with jitter, and the chance is 0.
     """
-    arrived, seen = np.zeros(k), np.zeros(k)
-    for old, new in pairs:
-        known = set(old.keys)
-        arrived[: len(new.keys)] += [key not in known for key in new.keys]
-        seen[: len(new.keys)] += 1
-    overall = arrived.sum() / max(seen.sum(), 1)
+    entered, seen = (one[:, queries].sum(axis=1) for one in (change.entered, change.new != NOTHING))
+    overall = entered.sum() / max(seen.sum(), 1)
     if overall > 0.5:
         return np.zeros(k)
-    return np.maximum.accumulate((arrived + overall) / (seen + 1))
+    chances: Floats = np.maximum.accumulate((entered + overall) / (seen + 1))
+    return chances[np.minimum(np.arange(k), TOP - 1)]
 
 
 def _is_unlikely(broken: Sequence[float], working: Sequence[float]) -> bool:

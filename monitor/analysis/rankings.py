@@ -1,20 +1,19 @@
 """One query's ranking in two runs, side by side. Ranks start at 1; None means "not returned"."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from math import isnan, nan
 
 from monitor.diagnosis.hits import judged_by_text, missed, ranks, relevant_hits
 from monitor.model.answer import Answer, Outcome
-from monitor.model.judgments import Document, Query, is_relevant
+from monitor.model.diagnosis import FindDocuments
+from monitor.model.judgments import Query, is_relevant
 from monitor.model.measure import Measure
 from monitor.model.run import Run
 from monitor.scoring.answers import score_run
 from monitor.scoring.passages import MarkedText, marked_passages, match_answer
 from monitor.text import truncate
-
-FindDocuments = Callable[[Iterable[str]], Mapping[str, Document]]
 
 _FEWEST_HITS = 10
 _MOST_HITS = 100

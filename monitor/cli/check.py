@@ -28,6 +28,7 @@ from monitor.config.load import load_config, unreachable
 from monitor.config.models import Config
 from monitor.cycle.check import check as check_monitors
 from monitor.diagnosis.describe import describe
+from monitor.model.diagnosis import Diagnosis
 from monitor.model.errors import InputError, Problem
 from monitor.model.measure import Measure
 from monitor.model.rule import Rule, RuleStatus, Verdict
@@ -169,13 +170,13 @@ def _print_report(name: str, result: RunResult) -> None:
     failures = "retriever unavailable" if result.unavailable else "failed queries"
     _print_paragraph(Styled(failures, "yellow"), "", failure_lines(result))
     all_failed = result.unavailable and not counts.scored
-    first_rules: dict[str, Rule] = {}  # by fault
+    first_rules: dict[Diagnosis, Rule] = {}
     for rule, status in result.rules:
         if all_failed and status.verdict is Verdict.UNKNOWN:
             continue  # the failures say why, and should be the last thing on the screen
         lines = rule_details(rule, status, result)
         if diagnosis := result.diagnoses.get(rule.key):
-            first = first_rules.setdefault(result.faults[rule.key].id, rule)
+            first = first_rules.setdefault(diagnosis, rule)
             if first is not rule:
                 said = describe(diagnosis)
                 own = [line for line in lines if line not in said]

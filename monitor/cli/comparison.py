@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from monitor.analysis.compare import Comparison, Difference, Finding, NamedQuery, QueryDifference
 from monitor.analysis.table import CODE, NOTHING, Line, Styled, Table, number
 from monitor.cli.scores import id_and_text
+from monitor.comparison.ranking import TOP
 from monitor.text import and_more, counted
 
 _STYLES = {Finding.BETTER: "green", Finding.WORSE: "bold red"}
@@ -28,7 +29,9 @@ def details(found: Comparison) -> Iterator[Line | Table]:
     )
     yield Line([counts])
     yield _differences(found)
-    yield Line([f"The two sides share {found.overlap:.0%} of their top {found.k} results."])
+    yield Line(
+        [f"The two sides share {found.overlap:.0%} of their top {min(found.k, TOP)} results."]
+    )
     if words := found.words:
         change = f" ({words.treatment / words.control - 1:+.0%})" if words.control else ""
         sizes = (

@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from monitor.analysis.archive import Archive, NoRunsError, reading
-from monitor.analysis.rankings import FindDocuments
 from monitor.cli.live import ask, report_outage
 from monitor.cli.loading import load_leniently, require_database
 from monitor.cli.options import config_argument, json_option, monitor_option
@@ -27,6 +26,7 @@ from monitor.labelling.pool import Candidate, candidates
 from monitor.labelling.queue import Entry, by_query, suspects
 from monitor.labelling.recent import RECENT_RUNS, RecentRuns, read_recent
 from monitor.model.answer import Outcome
+from monitor.model.diagnosis import FindDocuments
 from monitor.model.errors import InputError, Problem
 from monitor.text import counted, truncate
 

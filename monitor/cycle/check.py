@@ -1,9 +1,11 @@
 """One run of each monitor, outside the daemon."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+
+from sqlalchemy import Connection
 
 from monitor.config.models import Config, Monitor
 from monitor.cycle.faults import diagnose_breaches
@@ -11,6 +13,7 @@ from monitor.cycle.history import flags_that_worked, has_worked, stored_history
 from monitor.cycle.live_judgments import LiveJudgmentsCache
 from monitor.cycle.ratings import RatingsCache
 from monitor.cycle.record import check_and_record
+from monitor.model.judgments import Document
 from monitor.model.rule import Verdict
 from monitor.model.run import History, Run, RunResult
 from monitor.model.schedule import Clock, utc_now
@@ -19,6 +22,8 @@ from monitor.replay import Replayer
 from monitor.slo.evaluate import evaluate
 from monitor.store.database import read_if_stored
 from monitor.store.errors import StoreError
+from monitor.store.monitors import find_first
+from monitor.store.texts import find_documents
 
 # Takes a monitor's name, and the number of queries just done.
 Progress = Callable[[str, int], None]
@@ -97,10 +102,24 @@ def _judge(config: Config, monitor: Monitor, run: Run, history: History | None) 
     if history is None:
         try:
             history = _stored_history(config, monitor)
+            states = evaluate(run, history, monitor.rules, (), max_failed).rule_states
+            result = replace(result, rule_states=states)
         except StoreError as error:  # the breach stands without it
             note = f"No earlier run was compared, as the database cannot be read: {error}"
             result = replace(result, notes=(*result.notes, note))
-    return diagnose_breaches(result, history or History())
+
+    def documents(doc_ids: Iterable[str]) -> Mapping[str, Document]:
+        read = partial(_stored_documents, monitor=monitor, doc_ids=doc_ids)
+        return {**(read_if_stored(config.database, read) or {}), **run.documents}
+
+    return diagnose_breaches(result, history or History(), documents)
+
+
+def _stored_documents(
+    connection: Connection, monitor: Monitor, doc_ids: Iterable[str]
+) -> Mapping[str, Document]:
+    stored = find_first(connection, monitor.names)
+    return find_documents(connection, stored.id, doc_ids) if stored else {}
 
 
 def _stored_history(config: Config, monitor: Monitor) -> History:

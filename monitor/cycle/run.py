@@ -17,6 +17,7 @@ from monitor.replay import Replayer
 from monitor.slo.evaluate import evaluate
 from monitor.store.async_database import AsyncDatabase
 from monitor.store.monitors import StoredMonitor
+from monitor.store.texts import find_documents
 
 _LEASE_POLL_SECONDS = 0.2
 _SHORTEST_DEADLINE = timedelta(minutes=1)
@@ -85,7 +86,8 @@ def evaluate_and_commit(
         result = evaluate(run, history, monitor.rules, monitor.measures, monitor.policy.max_failed)
         result = transaction.write_run(result)
         if result.verdict is Verdict.BREACH:
-            result = diagnose_breaches(result, history)
+            documents = partial(find_documents, transaction.connection, transaction.stored.id)
+            result = diagnose_breaches(result, history, documents)
         state = transaction.write_alerts(result)
         stored = transaction.save(state.with_requests(requests, now), result)
     recorder.remember(result)

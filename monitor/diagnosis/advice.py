@@ -106,7 +106,7 @@ _CHECKS = {
     Cause.UNKNOWN: "Compare when it began with your deploys, ingests and re-indexes.",
     Cause.NO_LOSS: "",
 }
-_RETIRE = "A document discontinued on purpose takes one line under `retired`."
+_RETIRE = "If a document was removed on purpose, list it under `retired`."
 
 
 def advise(diagnosis: Diagnosis) -> Advice:

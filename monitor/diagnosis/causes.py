@@ -8,6 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from monitor.comparison import gauges
+from monitor.comparison.comparison import z_score
 from monitor.comparison.ranking import ABSENT, FULL_ANSWER, NOTHING
 from monitor.comparison.signals import Limits, find_harms
 from monitor.diagnosis import details
@@ -59,7 +60,7 @@ def unwanted_documents(pair: RunPair) -> str:
     hits = (hit for query in pair.worse for hit in pair.top(pair.after, query).values())
     docs = list(dict.fromkeys(hit.doc_id for hit in hits if hit.relevant))
     return (
-        f"Judged documents, which the rule limits, come back for {pair.of_all(len(pair.worse))}"
+        f"Documents that the rule should keep out come back for {pair.of_all(len(pair.worse))}"
         f"{f' ({listed(docs)})' if docs else ''}."
     )
 
@@ -199,6 +200,8 @@ def _empty_answers(pair: RunPair) -> str:
     if empty.sum() == 1 and (_queries_broken(pair) or _lost_elsewhere(pair, *pair.named(empty))):
         return ""
     text, change = f"Answers went empty for {pair.of_all(empty.sum())}.", pair.change
+    if shared := details.what_the_lost_share(pair):
+        return f"{text} {shared}"
     lowest = np.fmin.reduce(change.after[-1].top_scores[change.at])
     under = change.before[-1].top_scores[change.at][empty] < lowest
     if under.sum() >= max(_MANY_QUERIES, MOST * empty.sum()):
@@ -263,6 +266,12 @@ def _no_loss(pair: RunPair) -> str:
     )
 
 
+def _one_kind_gone(pair: RunPair) -> str:
+    if not (shared := details.what_the_lost_share(pair)):
+        return ""
+    return f"{shared} No query returns them any more."
+
+
 def _one_document_on_top(pair: RunPair) -> str:
     change = pair.change
     firsts = Counter(change.new[0][change.entered[0]].tolist())
@@ -277,7 +286,9 @@ def _one_document_on_top(pair: RunPair) -> str:
 def _one_document_left(pair: RunPair) -> str:
     losses = dict(zip(pair.query_ids, pair.losses.clip(0).tolist(), strict=True))
     for hit, queries in pair.left.items() if pair.scored else ():
-        hurt = [losses[query] for query in queries if losses[query]]
+        hurt = [
+            losses[query] for query in queries if losses[query] and pair.was_relevant(query, *hit)
+        ]
         if len(hurt) >= _MANY_QUERIES and sum(hurt) >= MOST * sum(losses.values()):
             return (
                 f"One document is behind most of the loss: {_name(*hit)} has left the top "
@@ -414,6 +425,7 @@ CAUSES: tuple[Row, ...] = (
     (Cause.NO_LOSS, _no_loss),
     (Cause.ONE_DOCUMENT, _one_document_on_top),
     (Cause.ONE_DOCUMENT, _one_document_left),
+    (Cause.DOCUMENTS_GONE, _one_kind_gone),
     (Cause.QUERIES_BROKEN, _queries_broken),
     (Cause.DOCUMENTS_GONE, _documents_gone),
     (Cause.RERANKER_BURIED, buried_by_reranker),
@@ -438,8 +450,10 @@ def _has_regressed(pair: RunPair) -> bool:
 
 
 def _others_held(pair: RunPair, queries: Flags) -> bool:
-    """Whether these are most of the queries, or the other answers are much as they were."""
-    return bool(2 * queries.sum() >= len(queries) or pair.drops[~queries].mean() < _MUCH_THE_SAME)
+    """Whether these are most of the queries, or the others are much as they were, or better."""
+    if 2 * queries.sum() >= len(queries) or (pair.scored and z_score(pair.losses[~queries]) < -2):
+        return True
+    return bool(pair.drops[~queries].mean() < _MUCH_THE_SAME)
 
 
 def _broke_alone(pair: RunPair, struck: Flags, broken: Flags) -> bool:
@@ -467,6 +481,8 @@ def _documents_left(pair: RunPair) -> bool:
     all_new = (change.overlaps == 0) & (change.lengths[1] > 0)
     if not pair.left or (left <= 2 * arrived if left else all_new.any()):
         return False
+    if pair.change.usual is None and _evidence(pair, Signal.LOST):
+        return True  # nothing says how far the order changes by itself
     return _kept_order(pair) or len(pair.gone) > 20 * (len(pair.left) - len(pair.gone))
 
 

@@ -82,5 +82,11 @@ def _fall(move: Move) -> str:
 
 def _rise(move: Move, compared: bool) -> str:
     grade = "unjudged" if move.grade is None else f"grade {move.grade:g}"
-    how = "instead" if not compared else "up" if move.before else "new"
-    return f"{how}: {truncate(move.doc_id)}, {grade}, at rank {move.after}"
+    how = (
+        "is at"
+        if not compared or move.before == move.after
+        else "moved to"
+        if move.before
+        else "is new at"
+    )
+    return f"{truncate(move.doc_id)}, {grade}, {how} rank {move.after}"

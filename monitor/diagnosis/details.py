@@ -1,7 +1,7 @@
 """The evidence in a diagnosis: queries, groups, unstable answers, onset and edited judgments."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ from monitor.scoring.index import Flags
 from monitor.scoring.passages import marked_passages
 from monitor.scoring.statistics import TOLERANCE, mean
 from monitor.slo.regression import RECENT_RUNS
-from monitor.text import counted
+from monitor.text import counted, truncate
 
 # How many queries a diagnosis lists, and how many documents for each.
 _QUERIES = 20
@@ -27,6 +27,10 @@ _MOVES = 10
 _BY_CHANCE = 0.01
 # An answer is bad when it has lost this much more of its results than usual.
 _BAD = 0.25
+# A value is named when this share of the lost documents has it, and this share of its own is lost.
+_NEARLY_ALL = 0.8
+# So many of the documents that are still returned show how common a value is.
+_SAMPLE = 500
 
 
 def worst_queries(pair: RunPair) -> tuple[QueryLoss, ...]:
@@ -135,6 +139,26 @@ def _log_chance(losses: Floats, total: float, size: float) -> float:
         return 0.0
     elsewhere = (1 - share) * math.log((1 - share) / (1 - size)) if share < 1 else 0.0
     return -separate / share * (share * math.log(share / size) + elsewhere)
+
+
+def what_the_lost_share(pair: RunPair) -> str:
+    """A value of a shown field that the lost documents have, and hardly any that are left."""
+    lost = {doc for doc, _ in pair.gone}
+    if len(lost) < 5 or len(pair.gone) < MOST * len(pair.left):
+        return ""
+    values = Counter(item for one in pair.documents(lost).values() for item in one.fields.items())
+    shared = [
+        (item, count) for item, count in values.most_common() if count >= _NEARLY_ALL * len(lost)
+    ]
+    kept = sorted({doc for hits in pair.new_hits for doc, _ in hits}) if shared else []
+    step = len(kept) // _SAMPLE + 1
+    others = pair.documents(kept[::step]).values() if kept else ()
+    for (field, value), count in shared:
+        remaining = step * sum(one.fields.get(field) == value for one in others)
+        if others and count >= _NEARLY_ALL * (count + remaining):
+            which = "All" if count == len(lost) else f"{count:,} of the"
+            return f"{which} {len(lost):,} lost documents have {truncate(field)} {truncate(value)}."
+    return ""
 
 
 def unstable_queries(pair: RunPair) -> Flags:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from monitor.diagnosis import details
 from monitor.diagnosis.causes import CAUSES
 from monitor.diagnosis.low_scores import LOW_SCORE_CAUSES, newest_missing, unmatched_ids
-from monitor.diagnosis.run_pair import RunPair, excerpt
+from monitor.diagnosis.run_pair import RunPair, excerpt, no_documents
 from monitor.diagnosis.stages import stage_fault
 from monitor.model.cause import Cause, Onset
-from monitor.model.diagnosis import Diagnosis, DocumentCount
+from monitor.model.diagnosis import Diagnosis, DocumentCount, FindDocuments
 from monitor.model.measure import Measure
 from monitor.model.rule import Expectation
 from monitor.model.run import Run
@@ -27,6 +27,7 @@ def diagnose(
     query_ids: Iterable[str] | None = None,
     recent: Sequence[Run] = (),
     expect: Expectation | None = None,
+    documents: FindDocuments = no_documents,
 ) -> Diagnosis:
     """Without `before`, or with one that shares no query, says what `after` alone shows.
 
@@ -34,7 +35,7 @@ def diagnose(
     is the rule that is breached, which says whether a fall or a rise is the loss.
     """
     chosen = None if query_ids is None else frozenset(query_ids)
-    pair = RunPair(before, after, measure, chosen, recent, expect)
+    pair = RunPair(before, after, measure, chosen, recent, expect, documents)
     if stalled := newest_missing(pair):
         return _stalled(pair, *stalled)
     edits = details.judgment_change(pair)
@@ -51,6 +52,11 @@ def diagnose(
     none_found = cause is Cause.DOCUMENTS_MISSED and len(pair.gone) == len(pair.left)
     gone = pair.gone if cause in _WITH_GONE or none_found else {}
     return replace(_diagnosis(pair, cause, sentence, gone), judgments=edits)
+
+
+def diagnose_stated(cause: Cause, reason: str, run: Run, measure: Measure) -> Diagnosis:
+    """The diagnosis of a rule that knows the cause of its own breach."""
+    return Diagnosis(cause, reason, str(measure), after_run=run.run_id, scored=False)
 
 
 def _stalled(pair: RunPair, missing: list[str], since: Run) -> Diagnosis:

@@ -1,7 +1,7 @@
 """The runs, measure and queries that a diagnosis is about, and what several causes ask of them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -12,7 +12,8 @@ from monitor.comparison.comparison import USUAL_STEPS, Comparison
 from monitor.comparison.ranking import RANKS, TOP, Ranking, View, rank
 from monitor.diagnosis.hits import GradedHit, graded_hits, judged_by_text
 from monitor.model.answer import Answer
-from monitor.model.judgments import Judgments
+from monitor.model.diagnosis import FindDocuments
+from monitor.model.judgments import Document, Judgments
 from monitor.model.measure import OVERLAP, Floats, Measure
 from monitor.model.rule import Expectation
 from monitor.model.run import Run
@@ -26,6 +27,10 @@ MOST = 0.6
 # So many runs before the earlier one show how answers change by themselves.
 NORMAL_RUNS = USUAL_STEPS
 _EXCERPT = 45
+
+
+def no_documents(_doc_ids: Iterable[str]) -> Mapping[str, Document]:
+    return {}
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,7 @@ class RunPair:
     chosen: frozenset[str] | None = None
     recent: Sequence[Run] = ()
     expect: Expectation | None = None
+    documents: FindDocuments = no_documents
 
     @property
     def judgments(self) -> Judgments:
@@ -222,7 +228,7 @@ class RunPair:
     def gone(self) -> dict[tuple[str, str], list[str]]:
         """Those that no query returns, with the queries that lost them: if scored, as relevant."""
         return {
-            hit: [query for query in queries if not self.scored or self._was_relevant(query, *hit)]
+            hit: [query for query in queries if not self.scored or self.was_relevant(query, *hit)]
             for hit, queries in self.left.items()
             if (hit[1] or hit[0]) not in self.returned
         }
@@ -235,7 +241,7 @@ class RunPair:
     def new_hits(self) -> list[list[tuple[str, str]]]:
         return list(map(self.change.after[-1].hits, self.change.at.tolist()))
 
-    def _was_relevant(self, query: str, doc: str, text: str) -> bool:
+    def was_relevant(self, query: str, doc: str, text: str) -> bool:
         if not self.by_text(query):
             return doc in self.judgments.relevant(query)
         hit = self.hits(self.before, query).get(text or doc)

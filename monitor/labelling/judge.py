@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
 from statistics import fmean
 
-from monitor.analysis.rankings import FindDocuments
 from monitor.config.judge import ModelSettings
 from monitor.config.models import Monitor
 from monitor.judgments.ratings import with_ratings
@@ -16,6 +15,7 @@ from monitor.labelling.files import LabelsFile, is_labels_file, read_labels
 from monitor.labelling.model import CapReachedError, ChatModel, Scale
 from monitor.labelling.pool import PoolItem, candidates, scale_of
 from monitor.labelling.queue import returned
+from monitor.model.diagnosis import FindDocuments
 from monitor.model.errors import InputError
 from monitor.model.judgments import is_relevant
 from monitor.model.rating import Rating

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from monitor.analysis.rankings import FindDocuments
 from monitor.judgments.ratings import takes_passages
 from monitor.labelling.queue import Entry
+from monitor.model.diagnosis import FindDocuments
 from monitor.model.judgments import Document, Judgments, is_relevant
 
 Pair = tuple[str, str]

@@ -1,8 +1,13 @@
 """What a diagnosis holds. Ranks start at 1, and None means "not returned"."""
 
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from monitor.model.cause import Cause, Onset
+from monitor.model.judgments import Document
+
+# Gives what is known of the documents with these ids.
+FindDocuments = Callable[[Iterable[str]], Mapping[str, Document]]
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,8 @@ class Fault:
     """What the rules that one change breached have in common. They share one diagnosis.
 
     Its latest diagnosis found `cause`, by comparing with `baseline_run` on `measure`, over the
-    queries in `covers`. Latency rules share faults only with each other.
+    queries in `covers`. Latency rules share faults only with each other. If a `further` fault
+    has come while this one stood, the diagnosis is of that one, against the run just before it.
     """
 
     id: str
@@ -48,6 +49,7 @@ class Fault:
     baseline_run: int | None = None
     measure: str | None = None
     covers: Coverage = ()
+    further: Onset | None = None
 
 
 @dataclass(frozen=True)

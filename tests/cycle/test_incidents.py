@@ -72,7 +72,7 @@ def test_four_rules_make_one_message_one_page_and_an_alert_each(timeline):
     fired, resolved = (message.alert.annotations for message in timeline.messages("slack"))
     assert "(and 3 more rules)" in fired["summary"]
     for words in (fired, resolved):
-        for part in ("[critical] precision@3", "[warning] ndcg@10", "[info] recall"):
+        for part in ("[critical] precision@3", "[warning] the results", "[info] recall"):
             assert part in words["description"]
     (incident,) = incidents(timeline)
     assert {m.alert.link for m in timeline.messages("webhook")} == {incident.alert.link}
@@ -285,3 +285,33 @@ def test_retention_moves_neither_the_start_nor_the_deploy(timeline):
     explained = ask(timeline, "explain").out
     assert "It began in run 2, 2030-01-07 12:10 UTC" in explained
     assert "Last deploy before it began: v1" in explained
+
+
+def test_a_further_fault_names_its_own_deploy(watch):
+    configure(watch, PRECISION)
+    watch.run(good)
+    deploy(watch, "old")
+    watch.run(*[first(4)] * 6)
+    deploy(watch, "new")
+    watch.run(bad, bad)
+    for said in (
+        watch.messages("slack")[1].alert.annotations["description"],
+        ask(watch, "explain").out,
+    ):
+        assert "Last deploy before it began: new," in said
+
+
+def test_a_rule_that_knows_its_cause_gives_it_to_the_rules_of_its_fault(watch):
+    def on_day(day):
+        """Each night, one more query's third result is a new, relevant document."""
+        return lambda query: good(query) if int(query[1:]) < day else [*good(query)[:2], "old"]
+
+    configure(watch, "stays_fresh")
+    watch.run(*[on_day(day) for day in range(10, 20) for _ in range(3)])
+    configure(watch, PRECISION, "stays_fresh")
+    watch.run(on_day(19))
+    result = watch.run(on_day(10), on_day(10))
+    assert [diagnosis.cause for diagnosis in result.diagnoses.values()] == ["stale_index"] * 2
+    (message,) = watch.messages("slack")
+    assert message.alert.annotations["description"].count("have gone back") == 1
+    assert "have gone back" in ask(watch, "explain").out

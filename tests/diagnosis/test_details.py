@@ -85,9 +85,9 @@ def test_an_alert_reads_cause_extent_date_documents_and_queries():
         "It began in run 2, 2026-03-01 00:02 UTC.",
         "Gone: d0x0, d1x3.",
         '"about q0": 1.00 -> 0.67 (d0x0 was rank 1, now not returned; '
-        "new: sq0y0, unjudged, at rank 10)",
+        "sq0y0, unjudged, is new at rank 10)",
         '"about q1": 1.00 -> 0.67 (d1x3 was rank 4, now not returned; '
-        "new: sq1y0, unjudged, at rank 10)",
+        "sq1y0, unjudged, is new at rank 10)",
     ]
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from monitor.analysis.rankings import FindDocuments, SideBySide
-from monitor.model.diagnosis import Diagnosis
+from monitor.analysis.rankings import SideBySide
+from monitor.model.diagnosis import Diagnosis, FindDocuments
 from monitor.model.run import Run
 
 
