@@ -263,7 +263,7 @@ def _print_scores(
     if len(found.stages) > 1:
         stages = ", then ".join(found.stages)
         print_line(f"The reply holds the stages {stages}. The scores and rules are for the last.")
-    notes = [*found.doubts, *run.notes(plan)]
+    notes = [*found.doubts, *run.notes(found, plan)]
     if reading.made:  # its summary has said what probes are
         notes = [note for note in notes if note != probes_note(plan.judgments)]
     if reading.guess:

@@ -1,6 +1,6 @@
 """Finding the request that a service understands, and the paths that read its reply."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import product
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments
 from monitor.net.errors import RequestError
 from monitor.onboarding import engines
+from monitor.onboarding.hit_fields import extra_paths, tenant_flags
 from monitor.onboarding.hit_ids import find_ids, matched_share, mismatch, passage_column
 from monitor.onboarding.mcp_tools import with_tool
 from monitor.onboarding.prober import (
@@ -48,12 +49,13 @@ class Discovery(NamedTuple):
     """The config's section for each stage, first to last. The first sends the request.
 
     `matched` is the share of trial queries that brought a judged id or an expected passage.
-    `by_ids` says that a judged id was among them.
+    `by_ids` says that a judged id was among them. `flags` mark none of the trial queries' hits.
     """
 
     stages: dict[str, Section]
     matched: float
     by_ids: bool
+    flags: Mapping[str, str]
     maybe_last: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
 
@@ -108,10 +110,12 @@ async def discover(prober: Prober, section: Section) -> Discovery:
         found = found._replace(section=found.section | {"timeout": LONG_TIMEOUT})
     matched = matched_share(samples, found.ids, judgments)
     by_ids = judged_count(found.ids, samples, judgments) > 0
+    sent = prober.build(found.section).placeholders()
     if is_engine:
+        flags = tenant_flags(samples, found.ids, judgments, sent)
         defaults, paths = prober.build(found.section), _paths(samples, found.ids, judgments)
         own = {key: path for key, path in paths.items() if path != getattr(defaults, key)}
-        return Discovery({"retriever": found.section | own}, matched, by_ids)
+        return Discovery({"retriever": found.section | own}, matched, by_ids, flags)
     stages = find_stages(samples, found.ids, judgments)
     (first, first_paths), *later = (
         (name, _paths(samples, ids, judgments)) for name, ids in stages.ids.items()
@@ -123,7 +127,8 @@ async def discover(prober: Prober, section: Section) -> Discovery:
         if isinstance(first_paths.get("document"), dict):
             paths.setdefault("document", paths["id"])  # or the source's pattern would cut its ids
         sections[name] = {"from": first} | ({"hits": paths["hits"]} if is_alike else paths)
-    return Discovery(sections, matched, by_ids, stages.maybe_last, stages.doubts)
+    flags = tenant_flags(samples, [*stages.ids.values()][-1], judgments, sent)
+    return Discovery(sections, matched, by_ids, flags, stages.maybe_last, stages.doubts)
 
 
 def _paths(samples: list[Sample], ids: HitField, judgments: Judgments) -> Section:
@@ -138,7 +143,8 @@ def _paths(samples: list[Sample], ids: HitField, judgments: Judgments) -> Sectio
     shown = display_fields(samples, ids, text)
     if shown.get("text") == ids.whole_field and not judged_count(ids, samples, judgments):
         paths = {"hits": paths["hits"]}  # a hit with no id is known by its text
-    return paths | {key: jmespath(field) for key, field in shown.items()}
+    paths |= {key: jmespath(field) for key, field in shown.items()}
+    return paths | extra_paths(samples, ids)
 
 
 async def _try_engine(prober: Prober, section: Section) -> WorkingRequest:

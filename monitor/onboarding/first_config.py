@@ -9,12 +9,14 @@ from textwrap import wrap
 from time import perf_counter
 from typing import Any
 
+import numpy as np
+
 from monitor.files.yaml_file import flow
 from monitor.model.alert import AlertPolicy
 from monitor.model.answer import Outcome
 from monitor.model.errors import InputError
 from monitor.model.judgments import Judgments
-from monitor.model.measure import FINAL, Floats, Measure
+from monitor.model.measure import FINAL, FORBIDDEN, Floats, Measure
 from monitor.model.run import Run
 from monitor.model.schedule import Every
 from monitor.model.spot_check import SpotPlan, requests_per_month
@@ -27,12 +29,13 @@ from monitor.replay import Replayer, Stage
 from monitor.retrievers.reading import DerivedSettings
 from monitor.scoring.answers import score_answers
 from monitor.scoring.notes import answer_notes
-from monitor.text import format_duration
+from monitor.text import counted, format_duration
 
 _INTERVALS = tuple(timedelta(hours=hours) for hours in (1, 6, 24))
 # A run should take at most this share of its interval, so that a slow day misses no deadline.
 _RUN_SHARE = 0.25
 _SPOT_CHECKS_PER_RUN = 12
+_RETRIES = ProposedRule("share(retries > 0) <= 5%", "failures that retries hide", "warning")
 _KEY_ORDER = (
     *("type", "url", "index", "collection", "namespace", "tool"),
     *("auth", "headers", "params", "body", "args"),
@@ -44,6 +47,7 @@ _COMMENTS = {
     "hits": "the list of results in the reply",
     "id": "inside each result",
     "document": "results are chunks; this gives the judged document",
+    "show": "kept with each document, for pages and diagnoses",
 }
 
 
@@ -75,9 +79,21 @@ class FirstRun:
     def scores(self, plan: RulePlan) -> dict[Measure, Floats]:
         return score_answers(plan.judgments, self.run.answers, plan.measures)
 
-    def notes(self, plan: RulePlan) -> list[str]:
+    def flagged(self, found: Discovery, plan: RulePlan) -> dict[str, int]:
+        """Each flag that is worth a `never`, with the number of hits that it marks today."""
+        names = [*found.flags, *([FORBIDDEN] if plan.judgments.lists_forbidden else [])]
+        scores = score_answers(plan.judgments, self.run.answers, map(Measure, names))
+        return {m.kind: int(np.nansum(v)) for m, v in scores.items() if not np.isnan(v).all()}
+
+    def notes(self, found: Discovery, plan: RulePlan) -> list[str]:
         notes = answer_notes(plan.judgments, self.run.answers, plan.measures)
-        return [*notes, *filter(None, [_failures(self.run)[1]])]
+        left_out = (
+            f"Today `{found.flags.get(name, name)}` marks {counted(count, 'hit')}, so "
+            f"never({name}) was left out. Check that this is no leak."
+            for name, count in self.flagged(found, plan).items()
+            if count
+        )
+        return [*notes, *left_out, *filter(None, [_failures(self.run)[1]])]
 
 
 async def measure_today(
@@ -90,6 +106,7 @@ async def measure_today(
         Stage(name, DerivedSettings(**section) if "from" in section else settings, DEPTH)
         for name, section in zip(names, found.stages.values(), strict=True)
     ]
+    stages[-1] = stages[-1]._replace(flags=found.flags)
     async with Replayer(stages, prober.secrets) as replayer:
         run = await replayer.replay(judgments, _INTERVALS[-1] * _RUN_SHARE, progress)
     took = timedelta(seconds=perf_counter() - began)
@@ -118,6 +135,15 @@ def draft_config(
     *earlier, _ = found.stages
     measures = [*dict.fromkeys(plan.measures), *map(plan.of_earlier_stage, earlier)]
     spot_every = format_duration(first_run.spot_check.schedule.interval)
+    clean = [name for name, count in first_run.flagged(found, plan).items() if not count]
+    flags = [
+        f"      {flow(name)}: {flow(found.flags[name])}" for name in clean if name in found.flags
+    ]
+    rules = [
+        *plan.rules(first_run.scores(plan), found.maybe_last),
+        *(ProposedRule(f"never({name})", "pages on one such hit") for name in clean),
+        _RETRIES,
+    ]
     lines = [
         "# Written by `retrieval-monitor init`. Check edits with `retrieval-monitor validate`.",
         _commented(f"id: {flow(config_id)}", "tells it from others on the same database"),
@@ -136,10 +162,11 @@ def draft_config(
         f"    judgments: {flow(judgments)}",
         *_retriever_lines(found),
         f"    measures: [{', '.join(map(str, measures))}]",
+        *([_commented("    flags:", "tests of each hit"), *flags] if flags else []),
         "    rules:",
         "      # Thresholds are just under today's values. `severity: critical` is for paging.",
         "      # While no_regression learns from stored runs, `check` needs --record to exit 0.",
-        *chain(*map(_rule_lines, plan.rules(first_run.scores(plan), found.maybe_last))),
+        *chain(*map(_rule_lines, rules)),
         "",
         "# Nobody is told of a breach until there is a receiver:",
         "# alerts:",

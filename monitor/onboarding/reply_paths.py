@@ -128,8 +128,9 @@ def columns(samples: Sequence[Sample]) -> list[HitField]:
     for position, sample in enumerate(samples):
         for hits, items in lists(sample.reply):
             for item in items[:_MOST_HITS]:
-                for field, value in _scalars(item, ()):
-                    found[hits, field][position].append(value)
+                for field, value in scalars(item, ()):
+                    if not isinstance(value, float):
+                        found[hits, field][position].append(str(value))
     return [HitField(*paths, tuple(map(tuple, values))) for paths, values in found.items()]
 
 
@@ -165,20 +166,20 @@ def words_of(key: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", key).lower())
 
 
-def _scalars(value: Any, steps: Steps) -> Iterator[tuple[Steps, str]]:
+def scalars(value: Any, steps: Steps) -> Iterator[tuple[Steps, str | float]]:
     if len(steps) > _DEEPEST:
         return
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from _scalars(item, (*steps, key))
+            yield from scalars(item, (*steps, key))
     elif isinstance(value, list) and len(value) <= 3:
         # Pairs such as [document, score], and fields that Solr wraps in a list.
         for index, item in enumerate(value):
-            yield from _scalars(item, (*steps, index))
+            yield from scalars(item, (*steps, index))
     elif isinstance(value, list) and steps and all(isinstance(item, str) for item in value):
         yield steps, " ".join(value)  # such as the paragraphs of a text
-    elif isinstance(value, str | int) and not isinstance(value, bool):
-        yield steps, str(value)
+    elif isinstance(value, str | int | float) and not isinstance(value, bool):
+        yield steps, value
 
 
 def id_candidates(samples: Sequence[Sample]) -> list[HitField]:
