@@ -102,7 +102,7 @@ def scale(unrated: Judgments) -> list[Level]:
         used.add(max(unrated.relevant_from or 1, 1))
     grades = scale_of(used, unrated.relevant_from)
     relevant = [grade for grade in grades if is_relevant(grade, unrated.relevant_from)]
-    words = dict.fromkeys(grades, "related, not enough") | dict.fromkeys(relevant, "relevant")
+    words = dict.fromkeys(grades, "related but not enough") | dict.fromkeys(relevant, "relevant")
     words |= dict(zip(relevant, _RELEVANT_WORDS.get(len(relevant), ()), strict=False))
     words |= {grades[0]: "not relevant", **unrated.grade_words}
     keys = grades if set(grades) <= set(range(10)) else range(len(grades))
