@@ -67,6 +67,12 @@ groups:
           summary: "{{ $labels.monitor }} lost many judged queries, or cannot refresh them"
           description: Restore them, or run `retrieval-monitor accept` if it is intended.
 
+      - alert: RetrievalRatingsNeeded
+        expr: alertname:retrieval_alert_paging:max{alertname="RetrievalRatingsNeeded"}
+        annotations:
+          summary: "The judgments of {{ $labels.monitor }} have aged"
+          description: "Rate the new results at /monitors/{{ $labels.monitor }}/rate."
+
       - alert: RetrievalMonitorBroken
         expr: alertname:retrieval_alert_paging:max{alertname="RetrievalMonitorBroken"}
         annotations:

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from monitor.config.judge import JudgeSettings
 from monitor.delivery.heartbeat import HeartbeatSettings
 from monitor.delivery.senders.base import SenderSettings
 from monitor.live_sources import LiveJudgments
@@ -40,6 +41,7 @@ class Monitor:
     flags: Mapping[str, str] = field(default_factory=dict)  # expressions by name
     policy: AlertPolicy = field(default_factory=AlertPolicy)
     spot_check: SpotPlan | None = None
+    judge: JudgeSettings | None = None
     recheck: timedelta = timedelta(minutes=2)
     deadline: timedelta = timedelta(minutes=5)
     judgment_files: tuple[Path, ...] = ()

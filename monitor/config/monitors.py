@@ -15,6 +15,7 @@ from monitor.config.sources import SourceReader
 from monitor.config.stages import Pipeline
 from monitor.files.shipped import shipped_folder
 from monitor.judgments.load import UNJUDGED
+from monitor.judgments.parsed import Origin
 from monitor.live_sources import LiveJudgments
 from monitor.model.alert import AlertPolicy
 from monitor.model.judgments import Judgments
@@ -80,6 +81,8 @@ def _read_monitor(
         node.findings.warnings += loaded.notes
     else:
         node.findings.warnings += [n for n in loaded.notes if UNJUDGED not in n.message]
+    if section.judge and not pipeline.has_text():
+        node["judge"].warn("the model needs something to read; set the retriever's `text`")
     deadline = section.deadline or _default_deadline(schedule)
     pipeline.check(loaded.judgments, deadline)
     pipeline.check_text(loaded.judgments, measures)
@@ -100,7 +103,8 @@ def _read_monitor(
         file=node.path,
         position=int(node.location[-1]),
         judgment_files=tuple(loaded.files),
-        origins=loaded.origins,
+        origins=loaded.origins | {Origin.MODEL} if section.judge else loaded.origins,
+        judge=section.judge,
         judgments_format=loaded.format,
         rule_places={rule.key: (place.path, place.line) for rule, place in placed},
     )

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, GetJsonSchemaHandler, TypeAdapter
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
+from monitor.config.judge import JudgeSettings
 from monitor.config.values import (
     Address,
     AnyCaseSeverity,
@@ -125,6 +126,8 @@ class MonitorSection(Labelled):
     """The time zone of `cron`, such as Europe/Berlin. Default: UTC."""
     spot_check: SpotCheckSection | None = None
     """Between runs, ask a few queries, and start a run at once if their answers have changed."""
+    judge: JudgeSettings | None = None
+    """A model that grades new results between runs."""
     depth: Depth = 10
     """How many results to ask for; raised to what the measures need."""
     measures: OneOrMore = DEFAULT_MEASURES

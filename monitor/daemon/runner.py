@@ -7,6 +7,7 @@ from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any, TypeVar
 
 from monitor.config.models import Config, Monitor
@@ -17,6 +18,7 @@ from monitor.cycle.timing import next_spot_check
 from monitor.daemon.scheduler import Scheduler
 from monitor.daemon.start_limiter import StartLimiter
 from monitor.daemon.state_cache import StateCache
+from monitor.labelling.scheduled import ScheduledJudge
 from monitor.model.errors import InputError
 from monitor.model.run import RunResult, RunSummary
 from monitor.model.schedule import Clock, Trigger, slot_is_served, wait_is_over
@@ -54,7 +56,7 @@ class RunnerContext:
 
 
 class Runner:
-    """Runs one monitor. It has two jobs in the scheduler: its slots, and its next other run."""
+    """Runs one monitor. Its jobs are its slots, its next other run, and its model's grading."""
 
     def __init__(self, monitor: Monitor, context: RunnerContext, *, keeps_history: bool) -> None:
         self.monitor = monitor
@@ -66,6 +68,8 @@ class Runner:
         self._recorder = Recorder(
             db.database, db.owner, context.config, monitor, keeps_history=keeps_history
         )
+        self._judge_job = f"judge/{monitor.name}"
+        self._judge = monitor.judge and ScheduledJudge(monitor.name, monitor.judge, db, self._clock)
         # Replicas race for each run. A fixed delay for each monitor shares the monitors out,
         # and keeps each with the replica that has its history in memory.
         self._claim_jitter = 0 if db.database.file else random.uniform(0, _MOST_CLAIM_JITTER)
@@ -105,6 +109,7 @@ class Runner:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._context.scheduler.cancel(self._judge_job)
         await self._resources.aclose()
 
     def _next_run(self, now: datetime) -> tuple[datetime, Trigger | None] | None:
@@ -151,7 +156,7 @@ class Runner:
             async with self._one_at_a_time:
                 replayer, db = await self._open_replayer(), self._context.db
                 result, stored = await run_now(db, self._recorder, replayer, self._clock)
-                self._context.on_stored(self.monitor, result, stored)
+                self._on_stored(result, stored)
                 return result
         finally:
             self.schedule_next()
@@ -190,13 +195,20 @@ class Runner:
             elif not isinstance(done, NoRun):
                 delayed = any(status.delayed for _, status in done[0].rules)
                 self._runs_alone = _RUNS_ALONE if delayed else self._runs_alone - 1
-                context.on_stored(self.monitor, *done)
+                self._on_stored(*done)
                 return None
         except LeaseLostError as error:
             log.warning("run discarded", extra={"error": str(error)})
         except Exception as error:
             return self._failed(error, replayed=asked.is_set())
         return self._clock() + _RETRY_CLAIM
+
+    def _on_stored(self, result: RunResult, stored: StoredMonitor) -> None:
+        context = self._context
+        context.on_stored(self.monitor, result, stored)
+        if self._judge and not self._stopped:
+            work = partial(self._judge.work, self._recorder.monitor, context.config().secrets)
+            context.scheduler.once(self._judge_job, self._clock(), work)
 
     def _failed(self, error: Exception, *, replayed: bool) -> datetime:
         self.is_refused = isinstance(error, InputError)

@@ -139,6 +139,7 @@ class StateCache:
             monitor.policy.labels,
             origins=monitor.origins,
             edited=is_edited(monitor, state.latest),
+            judge=state.judge if monitor.judge else None,
             spot_check=state.spot_check if monitor.spot_check else None,
             requests=state.requests if stored else None,
             incidents=_incidents(state),

@@ -22,6 +22,7 @@ LAST_SPOT_CHECK = Family(
     "retrieval_last_spot_check_timestamp_seconds", "When the last spot check started."
 )
 REQUESTS = Family("retrieval_requests_total", "Requests sent to the retriever, by any process.")
+JUDGE_AGREEMENT = Family("retrieval_judge_agreement_ratio", "How often a model agrees with people.")
 RUN_DURATION = Family("retrieval_run_duration_seconds", "How long the last run took.")
 QUERIES = Family("retrieval_queries", "Queries of the last run, by outcome.")
 PARTIAL_QUERIES = Family("retrieval_partial_queries", "Failed queries that were answered in part.")

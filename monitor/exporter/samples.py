@@ -92,6 +92,8 @@ def monitor_samples(monitor: MonitorStatus, *, stale: bool, public: bool) -> Sam
     samples.add(names.STALE_AT, scope, monitor.stale_at.timestamp())
     if monitor.spot_check:
         samples.add(names.LAST_SPOT_CHECK, scope, monitor.spot_check.started_at.timestamp())
+    if (judge := monitor.judge) and judge.agreement is not None:
+        samples.add(names.JUDGE_AGREEMENT, {**scope, "model": judge.model}, judge.agreement)
     status = monitor.latest.verdict if monitor.latest and not stale else Verdict.UNKNOWN
     samples.add(names.MONITOR_STATUS, {**scope, "status": status.value}, 1)
     if monitor.latest:

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from monitor.model.alert import Alert
 from monitor.model.incident import Deploy
+from monitor.model.judge import JudgeState
 from monitor.model.rule import Rule
 from monitor.model.run import RunSummary
 from monitor.model.spot_check import SpotCheck
@@ -29,6 +30,7 @@ class MonitorStatus:
     edited: bool = False
     origins: frozenset[str] = frozenset()  # of the grades that no person gave
     spot_check: SpotCheck | None = None
+    judge: JudgeState | None = None
     requests: int | None = None  # sent to the retriever by any process
     incidents: Mapping[str, str] = field(default_factory=dict)  # the open ones' causes, by id
 

@@ -129,6 +129,9 @@ def stored_summary(
 ) -> MonitorSummary:
     """A monitor as its latest stored run shows it."""
     summary = _latest_summary(context, monitor, stored)
+    if monitor.judge and stored and stored.state.judge:
+        agreement = stored.state.judge.describe(monitor.judge.min_agreement)
+        summary = summary._replace(notes=(*summary.notes, agreement))
     problems = list(map(str, context.config.problems(monitor.name)))
     return summary._replace(problems=problems, labels=monitor.policy.labels)
 

@@ -24,6 +24,7 @@ tests:
       - {alertname: RetrieverUnavailable, eval_time: 3m}
       - {alertname: RetrievalQueriesFailing, eval_time: 3m}
       - {alertname: RetrievalJudgmentsDegraded, eval_time: 3m}
+      - {alertname: RetrievalRatingsNeeded, eval_time: 3m}
       - {alertname: RetrievalMonitorBroken, eval_time: 3m}
       - {alertname: RetrievalRuleUndecided, eval_time: 3m}
       - {alertname: RetrievalErrorBudgetAtRisk, eval_time: 3m}
@@ -79,6 +80,7 @@ tests:
       - {series: 'retrieval_database_up{job="rm",instance="a"}', values: 1x3}
       - {series: 'retrieval_alert_info{job="rm",instance="a",alertname="RetrievalQueriesFailing",monitor="help",severity="warning"}', values: 1x3}
       - {series: 'retrieval_alert_info{job="rm",instance="a",alertname="RetrievalJudgmentsDegraded",monitor="help",severity="warning"}', values: 1x3}
+      - {series: 'retrieval_alert_info{job="rm",instance="a",alertname="RetrievalRatingsNeeded",monitor="help",severity="warning"}', values: 1x3}
       - {series: 'retrieval_alert_info{job="rm",instance="a",alertname="RetrievalMonitorBroken",monitor="help",severity="warning"}', values: 1x3}
       - {series: 'retrieval_alert_info{job="rm",instance="a",alertname="RetrievalRuleUndecided",monitor="help",rule="r",severity="warning"}', values: 1x3}
       - {series: 'retrieval_alert_info{job="rm",instance="a",alertname="RetrievalErrorBudgetAtRisk",monitor="help",rule="r",severity="warning"}', values: 1x3}
@@ -92,6 +94,13 @@ tests:
               runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievaljudgmentsdegraded
               summary: help lost many judged queries, or cannot refresh them
               description: Restore them, or run `retrieval-monitor accept` if it is intended.
+      - alertname: RetrievalRatingsNeeded
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {job: rm, monitor: help, severity: warning}
+            exp_annotations:
+              summary: The judgments of help have aged
+              description: Rate the new results at /monitors/help/rate.
       - alertname: RetrievalMonitorBroken
         eval_time: 2m
         exp_alerts:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from monitor.model.alert import Alert
 from monitor.model.answer import QueryCounts
 from monitor.model.incident import Deploy
+from monitor.model.judge import JudgeState
 from monitor.model.measure import Distribution, Measure
 from monitor.model.rule import (
     Bound,
@@ -73,6 +74,7 @@ def monitor_status(name="help", **changes):
         labels={"team": "search"},
         spot_check=SpotCheck(NOW, 8),
         requests=168,
+        judge=JudgeState("tiny", checks={str(n): (True, n > 0) for n in range(10)}),
         incidents={"9f2c": "documents_gone"},
     )
     return replace(monitor, **changes)
