@@ -29,23 +29,23 @@ class Hit(NamedTuple):
 Alter = Callable[[list[Hit]], list[Hit]]
 
 
-@cache
-def cross_encoded(collection: Collection) -> list[Candidates]:
-    """BM25's top ten in a reranker's order.
+class Reranked(Candidates):
+    """A backend whose top ten, once chosen, are put in a reranker's order."""
 
-    It is about as strong as ms-marco-MiniLM on passages, which swaps 29% of the pairs, and whose
-    loss takes a quarter of the MRR.
+
+def cross_encoded(collection: Collection) -> list[Candidates]:
+    return [Reranked(*collection.bm25)]
+
+
+@cache
+def _opinions(collection: Collection) -> np.ndarray:
+    """A reranker's, by query and document.
+
+    It swaps about 26% of the pairs, and losing it costs a sixth of the MRR. For ms-marco-MiniLM
+    on the chunks of a speech, those are 29% and a quarter.
     """
-    docs, scores = collection.bm25
-    top = docs[:, :DEPTH]
-    noise = np.random.default_rng(0).standard_normal(top.shape)
-    opinion = (
-        3 * np.take_along_axis(collection.relevant, top, axis=1) + noise - np.arange(DEPTH) / 4
-    )
-    order = np.argsort(np.where(scores[:, :DEPTH] > 0, -opinion, np.inf), axis=1)
-    return [
-        Candidates(np.hstack([np.take_along_axis(top, order, axis=1), docs[:, DEPTH:]]), scores)
-    ]
+    noise = np.random.default_rng(0).standard_normal(collection.relevant.shape, np.float32)
+    return 3 * collection.relevant + noise
 
 
 class HitLife(Life):
@@ -74,6 +74,14 @@ class HitLife(Life):
         retried = self.random.random(len(answers)) < self.failing_attempts
         self.reported = {Measure(TOP_SCORE): np.array(top_scores), Measure(RETRIES): 1.0 * retried}
         return dict(zip(self.judgments.query_ids, answers, strict=True))
+
+    def _top(self, found: Candidates) -> Candidates:
+        top = super()._top(found)
+        if not isinstance(found, Reranked):
+            return top
+        opinions = _opinions(self.collection)[self.rows[:, None], top.docs] - np.arange(DEPTH) / 4
+        order = np.argsort(np.where(top.scores > 0, -opinions, np.inf), axis=1)
+        return top._replace(docs=np.take_along_axis(top.docs, order, axis=1))
 
     def _replies(self, top: Candidates) -> list[tuple[Answer, float]]:
         ids, texts, replies = self.deployment.ids, self.collection.texts, []

@@ -262,7 +262,7 @@ def _replaced(change: Comparison, _limits: Limits) -> str:
 
 def _reordered(change: Comparison, _limits: Limits) -> str:
     """Shifted scores also move results over the end of an answer. A reranker keeps the same."""
-    if change.is_judged or change.size < 10 or not change.usual:
+    if change.size < 10 or not change.usual or (change.is_judged and z_score(change.falls) <= 1.5):
         return ""
     least = min(0.1 + 2 * change.replaced, _OTHER_RANKER_UNJUDGED)
     if change.disorder <= least or change.disorder - change.usual.disorder <= least:
@@ -283,7 +283,7 @@ _ROWS = {
     Signal.COLLAPSED: _Row(_collapsed, gauges.scores),
     Signal.SCORES_SHIFTED: _Row(_scores_shifted, gauges.top_scores),
     Signal.REPLACED: _Row(_replaced, gauges.scores_or_places),
-    Signal.REORDERED: _Row(_reordered, gauges.places),
+    Signal.REORDERED: _Row(_reordered, gauges.scores_or_places),
 }
 
 

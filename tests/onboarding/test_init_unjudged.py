@@ -53,7 +53,7 @@ def test_a_list_of_queries_gives_rules_that_catch_empty_answers_and_missing_text
         assert monitor["judgments"] == "queries.txt"
         assert expectations(monitor) == [
             "share(results@10 < 1) <= 15%",
-            "words@10 >= 84",
+            "words@10 >= 60",
             "no_regression",
             "stays_fresh",
         ]
