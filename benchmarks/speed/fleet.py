@@ -1,5 +1,6 @@
-"""A thousand monitors in one daemon."""
+"""Hundreds of monitors in one daemon."""
 
+import json
 import re
 import time
 from collections.abc import Iterator
@@ -8,8 +9,10 @@ from contextlib import contextmanager
 import numpy as np
 import psutil
 
+from benchmarks.speed import hour
+from benchmarks.speed.apart import release
 from benchmarks.speed.bench import Bench, require
-from benchmarks.speed.figures import Figure, limit, megabytes
+from benchmarks.speed.figures import Figure, cost, limit, megabytes
 from benchmarks.speed.inputs import Collection, monitor_section, write_config
 from benchmarks.speed.running import installed
 from benchmarks.speed.service import retriever_section, run_service
@@ -17,6 +20,10 @@ from tests.support.daemon import DaemonProcess
 from tests.support.processes import fetch, free_port
 
 _SLOT_SECONDS = 300
+# What `init` writes now, and what it wrote in release 0.2.0.
+_RULES = ["precision@3 >= 0.05", "no_regression(ndcg@10)"]
+_HOURLY = {"every": "1h", "spot_check": {"every": "5m"}, "rules": [*_RULES, "stays_fresh"]}
+_EVERY_SLOT = {"every": "5m", "rules": _RULES}
 
 
 def thousand(bench: Bench) -> Iterator[Figure]:
@@ -37,6 +44,26 @@ def thousand(bench: Bench) -> Iterator[Figure]:
     yield limit(f"{work}: runs missed", missed, 0, str)
     yield limit(f"{work}: memory", resident, 1e9, megabytes)
     yield limit(f"{work}: `/metrics` p99", float(np.percentile(scrapes, 99)), 0.25)
+
+
+def an_hour(bench: Bench) -> Iterator[Figure]:
+    """The processor time of each release's daemon, with the settings that its `init` writes."""
+    monitors, queries, idle_seconds = bench.size((200, 80, 8), (2, 20, 0.1))
+    collection, times = Collection(queries, bench.seed), []
+    files = [collection.write(bench.folder / f"search-{n}") for n in range(monitors)]
+    sides = (installed(), _HOURLY, 1), (release(bench, "0.2.0"), _EVERY_SLOT, 12)
+    with run_service(bench.folder, collection.rankings) as url:
+        retriever = retriever_section("http", url)
+        for programs, keys, runs in sides:
+            sections = [monitor_section(f, retriever, name=f.parent.name, **keys) for f in files]
+            folder, listen = bench.folder / f"{runs}-runs", f"127.0.0.1:{free_port()}"
+            config = write_config(folder, *sections, listen=listen, retention="90d")
+            played = json.loads(programs.run("python", hour.__file__, config, idle_seconds))
+            require((played["runs"], played["scored"]) == (runs, queries), f"it made {played}")
+            times.append(played)
+    work = f"Processor time of {monitors} monitors of {queries} queries, against 0.2.0"
+    yield cost(f"{work}: an hour's slots", *(one["slots"] for one in times), 0.5)
+    yield cost(f"{work}: the whole hour", *(one["slots"] + one["idle"] for one in times), 0.5)
 
 
 @contextmanager

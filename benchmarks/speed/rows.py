@@ -15,6 +15,7 @@ ROWS = {
     "scoring": evaluator.against_pytrec_eval,
     "passages": passages.against_ragas,
     "fleet": fleet.thousand,
+    "hour": fleet.an_hour,
     "storage": storage.against_second_release,
     "pages": pages.slowest_page,
 }
