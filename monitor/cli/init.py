@@ -38,8 +38,9 @@ from monitor.onboarding.discovery import Discovery, discover, identify
 from monitor.onboarding.first_config import FirstRun, draft_config, measure_today
 from monitor.onboarding.first_rules import RulePlan
 from monitor.onboarding.index_sample import sample_index
+from monitor.onboarding.passage_probes import DocumentSource, probes_from
 from monitor.onboarding.prober import Prober
-from monitor.onboarding.probes import probes_from_file, without_shared_titles
+from monitor.onboarding.probes import without_shared_titles
 from monitor.onboarding.query_file import DEFAULT_SIZE, check_output
 from monitor.onboarding.readings import Reading, choose_reading, read_input, reading_of
 from monitor.onboarding.target import SecretVariables, Section, read_embed, read_target
@@ -185,7 +186,8 @@ def _read(
     if documents is None:
         return None
     chosen, encoding = settings.get("columns", {}), settings.get("encoding")
-    return [[reading_of(probes_from_file(documents, size or DEFAULT_SIZE, 0, chosen, encoding))]]
+    source = DocumentSource(documents, size or DEFAULT_SIZE, 0, chosen, encoding)
+    return [[reading_of(probes_from(source))]]
 
 
 def _prober(given: Section, variables: SecretVariables) -> Prober:

@@ -13,7 +13,14 @@ import click
 from pydantic import TypeAdapter, ValidationError
 
 from monitor.cli.loading import load_leniently
-from monitor.cli.options import config_argument, json_option, monitor_option
+from monitor.cli.options import (
+    KEY_VARIABLE,
+    config_argument,
+    json_option,
+    key_env_option,
+    monitor_option,
+    temperature_option,
+)
 from monitor.cli.output import (
     ExitStatus,
     complain,
@@ -41,7 +48,6 @@ from monitor.net.settings import Url
 from monitor.store.database import read_if_stored
 from monitor.text import counted
 
-_KEY_VARIABLE = "OPENAI_API_KEY"
 _RETRIES = 3
 
 
@@ -88,14 +94,8 @@ _RETRIES = 3
     help="Judged pairs to check the model against.",
 )
 @click.option("--scale", metavar="G,G...", default="", help="The grades. Default: the set's own.")
-@click.option("--key-env", metavar="NAME", help=f"The key's variable. Default: {_KEY_VARIABLE}.")
-@click.option(
-    "--temperature",
-    metavar="T",
-    default="0",
-    show_default=True,
-    help="0 to 2, or none to leave it out.",
-)
+@key_env_option
+@temperature_option
 @click.option(
     "--concurrency",
     metavar="N",
@@ -126,7 +126,7 @@ def judge(
 
     Queries and the results' text are sent to the endpoint. Exit status 3 means a request failed.
     """
-    endpoint = _endpoint(url, model, key_env, temperature)
+    endpoint = read_model(url, model, key_env, temperature)
     config = load_leniently(config_path, monitor)
     chosen = config.one(monitor)
     ratings = RatingsCache()
@@ -161,19 +161,19 @@ def judge(
         raise SystemExit(ExitStatus.UNKNOWN)
 
 
-def _endpoint(url: str, model: str, key_env: str | None, temperature: str) -> ModelSettings:
+def read_model(url: str, model: str, key_env: str | None, temperature: str) -> ModelSettings:
     try:
         url = TypeAdapter(Url).validate_python(url)
     except ValidationError:
         raise InputError("--url takes a URL such as https://api.openai.com/v1") from None
     if not model.strip() or not model.isprintable():
         raise InputError("--model takes the model's name")
-    key = os.environ.get(key_env or _KEY_VARIABLE, "").strip()
+    key = os.environ.get(key_env or KEY_VARIABLE, "").strip()
     if key_env and not key:
         # Not repeated here, in case it is the key itself.
         raise InputError("--key-env takes the name of an environment variable, and this is not set")
     if not key.isprintable():
-        raise InputError(f"the key in {key_env or _KEY_VARIABLE} must be one line of text")
+        raise InputError(f"the key in {key_env or KEY_VARIABLE} must be one line of text")
     return ModelSettings(
         url=url,
         model=model.strip(),

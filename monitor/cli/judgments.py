@@ -1,6 +1,8 @@
 """`judgments`: making a query set from a log or from documents, and finding what has aged."""
 
+import asyncio
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import click
@@ -10,15 +12,25 @@ from monitor.cli.options import (
     config_argument,
     encoding_option,
     json_option,
+    key_env_option,
     min_count_option,
     monitor_option,
     read_pairs,
     size_option,
+    temperature_option,
 )
-from monitor.cli.output import Styled, print_line, write_file
+from monitor.cli.output import ExitStatus, Styled, complain, print_line, progress_bars, write_file
+from monitor.config.judge import ModelSettings
+from monitor.model.errors import InputError
 from monitor.onboarding.log_events import Log
 from monitor.onboarding.log_sample import sample_log
-from monitor.onboarding.probes import CAUTION, probes_from_file
+from monitor.onboarding.passage_probes import (
+    DocumentSource,
+    probes_from,
+    sample_passages,
+    unique_entries,
+)
+from monitor.onboarding.probes import CAUTION
 from monitor.onboarding.query_file import DEFAULT_SIZE, QuerySet, check_output, file_text
 from monitor.text import counted
 
@@ -78,9 +90,16 @@ def from_log(
 
 @judgments.command("from-documents")
 @click.argument(
-    "documents", type=Path, metavar="FILE", help="Documents as CSV, JSON Lines or Parquet."
+    "documents",
+    type=Path,
+    metavar="PATH",
+    help="A folder of Markdown, text and HTML, or a table as CSV, JSON Lines or Parquet.",
 )
 @_output_option
+@click.option("--url", metavar="URL", help="An OpenAI-compatible endpoint, to write questions.")
+@click.option("--model", metavar="NAME", help="The model to ask.")
+@key_env_option
+@temperature_option
 @size_option
 @_seed_option
 @columns_option
@@ -88,20 +107,51 @@ def from_log(
 def from_documents(
     documents: Path,
     output: Path,
+    url: str | None,
+    model: str | None,
+    key_env: str | None,
+    temperature: str,
     size: int | None,
     seed: int,
     columns: Sequence[str],
     encoding: str | None,
 ) -> None:
-    """Write probes: each sampled document must be found by its title.
+    """Write probes from documents or, with a model, a question for each sampled passage.
 
-    One with no title must be found by its opening words. The roles for --columns are id, title
-    and text.
+    A probe asks for a passage by its heading, or for a table's row by its title. The roles for
+    --columns are id, title and text. With --url, the sampled passages are sent to that endpoint.
     """
     check_output(output)
     chosen = read_pairs("--columns", columns)
-    made = probes_from_file(documents, size or DEFAULT_SIZE, seed, chosen, encoding)
-    write_query_set(made, output)
+    source = DocumentSource(documents, size or DEFAULT_SIZE, seed, chosen, encoding)
+    if url is None and model is None:
+        write_query_set(probes_from(source), output)
+        return
+    # Imported here, as probes need no model.
+    from monitor.cli.judge import read_model
+
+    _write_questions(source, read_model(url or "", model or "", key_env, temperature), output)
+
+
+def _write_questions(source: DocumentSource, model: ModelSettings, output: Path) -> None:
+    from monitor.labelling.questions import write_questions
+
+    excerpts, notes = sample_passages(source)
+    passages = [excerpt.text for excerpt in excerpts[: source.size]]
+    with progress_bars({"questions": len(passages)}) as progress:
+        advance = progress and partial(progress, "questions")
+        questions, failure = asyncio.run(write_questions(model, passages, advance))
+    entries = unique_entries([(questions.get(passage, ""), passage) for passage in passages])
+    if unused := len(questions) - len(entries):
+        notes.append(f"left out {counted(unused, 'passage')} that got no question of its own")
+    if entries:
+        summary = f"{counted(len(entries), 'question')} by {model.model}, marked model-labelled"
+        write_query_set(QuerySet(entries, "model-labelled", summary, notes), output)
+    if failure:
+        complain(f"the endpoint failed after {counted(len(questions), 'passage')}: {failure}")
+        raise SystemExit(ExitStatus.UNKNOWN)
+    if not entries:
+        raise InputError(f"no reply of {model.model} was a single question; try another model")
 
 
 def write_query_set(made: QuerySet, output: Path) -> None:

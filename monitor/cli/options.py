@@ -16,6 +16,19 @@ def _finite(_context: click.Context, _option: click.Parameter, grade: float | No
     return grade
 
 
+KEY_VARIABLE = "OPENAI_API_KEY"
+key_env_option = click.option(
+    "--key-env", metavar="NAME", help=f"The variable with the model's key. Default: {KEY_VARIABLE}."
+)
+temperature_option = click.option(
+    "--temperature",
+    metavar="T",
+    default="0",
+    show_default=True,
+    help="0 to 2, or none to leave it out.",
+)
+
+
 def read_pairs(option: str, given: Sequence[str]) -> dict[str, str]:
     """Reads `a=b,c=d`, or `{a: b, c: d}` as a config has it, from an option that may repeat."""
     pairs = {}

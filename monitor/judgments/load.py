@@ -40,7 +40,9 @@ def load_judgments(sources: Sequence[JudgmentSource], *, need_text: bool = True)
     sources_read = [_read_source(source, need_text=need_text) for source in sources]
     formats = dict.fromkeys(_format_name(parsed) for parsed in sources_read if parsed.entries)
     generated = [parsed for parsed in sources_read if parsed.origins == {Origin.GENERATED}]
-    probes = {e.name for parsed in generated for e in parsed.entries.values() if e.derived_grades}
+    made = (e for parsed in generated for e in parsed.entries.values())
+    # A query that gains a passage from another file is a probe no more.
+    probes = {e.name: e.passages for e in made if e.derived_grades or e.passages}
     entries = merge(sources_read)
     _check_names(entries, sources_read[0])
     if need_text:
@@ -53,7 +55,7 @@ def load_judgments(sources: Sequence[JudgmentSource], *, need_text: bool = True)
         grades={entry.name: entry.grades for entry in entries},
         relevant_from=relevant_from,
         passages={entry.name: entry.passages for entry in entries if entry.passages},
-        probes=frozenset(e.name for e in entries if e.name in probes and not e.passages),
+        probes=frozenset(e.name for e in entries if probes.get(e.name) == e.passages),
         forbidden={e.name: _once(e.forbidden) for e in entries if set(e.forbidden) - {EVERY_HIT}},
         forbidden_text={e.name: _once(e.forbidden_text) for e in entries if e.forbidden_text},
         expect_nothing=frozenset(e.name for e in entries if EVERY_HIT in e.forbidden),

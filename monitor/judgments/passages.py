@@ -62,6 +62,7 @@ class PassageReader:
                 raise
         else:
             self._found.setdefault(id(entry), (entry, {}))[1][passage] = None
+            self._parsed.origins.update(filter(None, [self._parsed.origin]))
 
     def finish(self) -> None:
         for entry, passages in self._found.values():

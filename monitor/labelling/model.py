@@ -15,7 +15,7 @@ from monitor.net.errors import RequestError, retry
 from monitor.retrievers.replies import dig, parse
 
 _PATH = "/chat/completions"
-_LONGEST_RETRYING = 300.0
+LONGEST_RETRYING = 300.0
 _CUT_SHORT = ("length", "content_filter")
 _LONGEST_TEXT = 8000
 _LONGEST_REPLY = 80
@@ -53,13 +53,11 @@ class ChatModel:
     ) -> None:
         self._settings, self._client, self._scale = settings, client, scale
         self._count_call = count_call
-        url = URL(settings.url)
-        self._url = url.with_path(url.path.rstrip("/").removesuffix(_PATH) + _PATH, keep_query=True)
         self._instructions = system_message(scale.grades, scale.relevant_from)
 
     async def grade(self, item: PoolItem) -> float | None:
         """None if the reply is no grade. Raises RequestError or CapReachedError."""
-        request = self._request(item)
+        request = chat_request(self._settings, self._client, self._instructions, user_message(item))
         failures: list[RequestError] = []
 
         async def attempt() -> bytes:
@@ -71,31 +69,33 @@ class ChatModel:
                 raise
 
         try:
-            body = await retry(attempt, self._settings.retries, _LONGEST_RETRYING)
+            body = await retry(attempt, self._settings.retries, LONGEST_RETRYING)
         except CapReachedError as cap:
             # When the cap cuts the retries short, the failure is what the user needs to see.
             raise (failures[-1] if failures else cap) from None
-        choices = dig(parse(body), "choices")
-        choice = choices[0] if isinstance(choices, list) and choices else None
-        if not isinstance(dig(choice, "message"), dict):
-            raise RequestError("the reply is not a chat completion: it has no choices[0].message")
-        content = dig(choice, "message", "content")
-        if not isinstance(content, str) or dig(choice, "finish_reason") in _CUT_SHORT:
-            return None
-        return read_grade(content, self._scale.grades)
+        return read_grade(read_completion(body), self._scale.grades)
 
-    def _request(self, item: PoolItem) -> Request:
-        temperature = self._settings.temperature
-        body = {
-            "model": self._settings.model,
-            **({} if temperature is None else {"temperature": temperature}),
-            "messages": [
-                {"role": "system", "content": self._instructions},
-                {"role": "user", "content": user_message(item)},
-            ],
-        }
-        headers = self._client.headers({"Content-Type": "application/json"})
-        return Request("POST", str(self._url), headers, orjson.dumps(body))
+
+def chat_request(settings: ModelSettings, client: HttpClient, system: str, user: str) -> Request:
+    url = URL(settings.url)
+    url = url.with_path(url.path.rstrip("/").removesuffix(_PATH) + _PATH, keep_query=True)
+    body = {
+        "model": settings.model,
+        **({} if settings.temperature is None else {"temperature": settings.temperature}),
+        "messages": [{"role": "system", "content": system}, {"role": "user", "content": user}],
+    }
+    headers = client.headers({"Content-Type": "application/json"})
+    return Request("POST", str(url), headers, orjson.dumps(body))
+
+
+def read_completion(body: bytes) -> str:
+    """What the model said, or nothing if it was cut short."""
+    choice = dig(parse(body), "choices", 0)
+    if not isinstance(dig(choice, "message"), dict):
+        raise RequestError("the reply is not a chat completion: it has no choices[0].message")
+    content = dig(choice, "message", "content")
+    is_whole = isinstance(content, str) and dig(choice, "finish_reason") not in _CUT_SHORT
+    return content if is_whole else ""
 
 
 def system_message(scale: Sequence[float], relevant_from: float | None) -> str:

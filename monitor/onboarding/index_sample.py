@@ -10,7 +10,7 @@ from monitor.model.errors import InputError
 from monitor.model.judgments import Query
 from monitor.onboarding.named_columns import check_roles
 from monitor.onboarding.prober import Prober
-from monitor.onboarding.probes import USUAL, make_probes
+from monitor.onboarding.probes import ENOUGH_PROBES, USUAL, make_probes
 from monitor.onboarding.query_file import QuerySet
 from monitor.onboarding.reply_paths import HitField, Sample, display_fields
 from monitor.onboarding.target import Section
@@ -28,7 +28,6 @@ _MOST = {"title": 10_000, "text": 1_000}
 _PAGES = 20
 # Solr sorts all that comes before a page, so a deep one is costly.
 _DEEPEST_SOLR_PAGE = 100_000
-_ENOUGH_PROBES = 30
 
 
 async def sample_index(
@@ -39,14 +38,14 @@ async def sample_index(
     if section["type"] not in _ENGINES:
         raise InputError(
             "only OpenSearch, Elasticsearch, Solr and Meilisearch can be sampled. Give a file of "
-            "judgments, a list of queries or a log, or --documents FILE"
+            "judgments, a list of queries or a log, or --documents PATH"
         )
     fetch: _Fetch = partial(_ENGINES[section["type"]], prober, section)
     first = await fetch(_FIRST_LOOK, ())
     if not first:
         raise InputError(
             "cannot list the index's documents: it is empty or missing, or the credential may only "
-            "search. Check --index, or give a list of queries, a log or --documents FILE"
+            "search. Check --index, or give a list of queries, a log or --documents PATH"
         )
     hits = HitField((), ("\0",), ())
     found = display_fields([Sample(Query("", ""), [fields for _, fields in first])], hits)
@@ -60,7 +59,7 @@ async def sample_index(
         with suppress(InputError):
             made = make_probes(rows, size, 0, {})
             best = made if best is None or len(made.entries) > len(best.entries) else best
-        if best and len(best.entries) >= min(size, _ENOUGH_PROBES, len(documents) // 2):
+        if best and len(best.entries) >= min(size, ENOUGH_PROBES, len(documents) // 2):
             break
     if best is None:
         raise InputError(

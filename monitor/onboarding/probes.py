@@ -43,6 +43,7 @@ USUAL = {
         "description productdescription summary overview answer"
     ),
 }
+ENOUGH_PROBES = 30
 _TITLE_WORDS, _OPENING_WORDS = 32, 12
 # Bounds the text of a script without spaces, where a few characters make a word.
 _CHARACTERS_A_WORD = 12
@@ -94,7 +95,7 @@ class _Candidates:
         return len(self._heap) < self._most
 
 
-def probes_from_file(
+def probes_from_table(
     path: Path, size: int, seed: int, chosen: Mapping[str, str], encoding: str | None
 ) -> QuerySet:
     rows = stream_rows(path, encoding=encoding, is_header=header_with("id", USUAL, chosen))
@@ -120,7 +121,7 @@ def make_probes(
         doc, title, text = (cell_text(row.get(found.get(role, "\0"))) for role in USUAL)
         title = _first_words(title, _TITLE_WORDS)
         total += 1
-        if doc and (query := title or _first_words(text, _OPENING_WORDS)):
+        if doc and (query := title or opening_words(text)):
             candidates.add(query, doc)
             untitled += not title
         else:
@@ -151,7 +152,7 @@ def without_shared_titles(probes: QuerySet, run: Run) -> QuerySet:
         return folded(entry.query) in map(folded, titles)
 
     answers = {query: answer.ids for query, answer in run.answers[FINAL].items()}
-    kept = [entry for entry in probes.entries if not is_shared(entry)]
+    kept = [entry for entry in probes.entries if entry.passage or not is_shared(entry)]
     if len(kept) in (0, len(probes.entries)):
         return probes
     note = f"dropped {len(probes.entries) - len(kept):,} of them, whose title is another's too"
@@ -168,6 +169,10 @@ def _check_columns(
         if role not in roles:
             message = f"cannot tell which of {quoted_list(seen, 20)} holds a document's {role}; "
             raise InputError(Problem(f"{message}name it with --columns {role}=NAME", path))
+
+
+def opening_words(text: str) -> str:
+    return _first_words(text, _OPENING_WORDS)
 
 
 def _first_words(text: str, count: int) -> str:

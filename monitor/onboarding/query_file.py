@@ -17,18 +17,19 @@ _SUFFIXES = (".csv", ".yaml", ".yml", ".json", ".jsonl")
 
 
 class Entry(NamedTuple):
-    """A query to write, with its grades, if any, and its fields."""
+    """A query to write, with its grades or its passage, if any, and its fields."""
 
     query: str
     grades: Mapping[str, int]
     fields: Mapping[str, str] = {}
+    passage: str = ""
 
 
 class QuerySet(NamedTuple):
     """Queries to write, the source of their grades, a line that sums them up, and notes."""
 
     entries: Sequence[Entry]
-    labelled_by: Literal["clicks", "generated"]
+    labelled_by: Literal["clicks", "generated", "model-labelled"]
     summary: str
     notes: Sequence[str]
 
@@ -53,8 +54,9 @@ def file_text(made: QuerySet, path: Path) -> str:
     if suffix == ".csv":
         return csv_text(_rows(entries, labelled_by))
     records = [
-        {"query": entry.query, **entry.fields, "relevant": dict(entry.grades)}
-        | ({"labelled_by": labelled_by} if entry.grades else {})
+        {"query": entry.query, **entry.fields}
+        | ({"passages": [entry.passage]} if entry.passage else {"relevant": dict(entry.grades)})
+        | ({"labelled_by": labelled_by} if entry.grades or entry.passage else {})
         for entry in entries
     ]
     return records_text(records, suffix)
@@ -70,6 +72,10 @@ def records_text(records: Sequence[object], suffix: str) -> str:
 
 
 def _rows(entries: Sequence[Entry], labelled_by: str) -> Iterator[list[object]]:
+    if entries[0].passage:
+        yield ["query", "passage", "labelled_by"]
+        yield from ([entry.query, entry.passage, labelled_by] for entry in entries)
+        return
     fields = list(entries[0].fields)
     yield ["query", *fields, "docid", "rating", "labelled_by"]
     for entry in entries:
