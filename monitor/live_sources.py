@@ -21,7 +21,7 @@ from monitor.model.errors import InputError
 from monitor.model.ids import canonical_id
 from monitor.model.judgments import Judgments, Query
 from monitor.model.secrets import Secrets
-from monitor.net.client import HttpClient
+from monitor.net.download import download
 from monitor.net.errors import RequestError
 from monitor.net.settings import HttpSettings, Url
 from monitor.retrievers.placeholders import PLACEHOLDER
@@ -71,9 +71,7 @@ class FromUrl(RefreshSettings, HttpSettings):
         return f"{url.host_port_subcomponent}/***{suffix[0] if suffix else ''}"
 
     async def fetch(self, secrets: Secrets) -> bytes:
-        async with HttpClient(self, secrets) as client:
-            client.redactor.keep(re.split(r"[/.]", URL(self.url).path))
-            return await client.request("GET", self.url)
+        return await download(self.url, self, secrets)
 
 
 class UrlSource(FromUrl, ReadSettings):
@@ -215,8 +213,11 @@ class LiveJudgments:
     def live_sources(self) -> list[LiveSource | RetiredFeed]:
         return [*self.judgment_sources, *([self.feed] if self.feed else [])]
 
-    def load(self, contents: Sequence[bytes | None]) -> Judgments:
-        """The judgments, given what each live source holds. One that has nothing is left out."""
+    def load(self, contents: Sequence[bytes | None]) -> tuple[Judgments, tuple[str, ...]]:
+        """The judgments, given what each live source holds, and what could not be read of them.
+
+        A source that has nothing is left out.
+        """
         supplied = iter(
             None if content is None else source.supplied(content)
             for source, content in zip(self.judgment_sources, contents, strict=False)
@@ -232,7 +233,8 @@ class LiveJudgments:
             retired = self.feed.read_ids(contents[-1])
             _refuse_most_retired(loaded.judgments, retired)
         judgments = without_retired(loaded.judgments, retired)
-        return replace(judgments, live=bool(self.judgment_sources))
+        skipped = tuple(f"{problem}." for problem in loaded.skipped)
+        return replace(judgments, live=bool(self.judgment_sources)), skipped
 
 
 def _refuse_most_retired(judgments: Judgments, retired: frozenset[str]) -> None:

@@ -105,7 +105,7 @@ def judgments_degraded(context: AlertContext, began_at: datetime) -> dict[str, s
     now = int(scorable(context.result.run.judgments).sum())
     if context.source_faults:
         lines = [*context.source_faults, f"Began {format_time(began_at)}."]
-        return _words(f"{context.monitor}: the judgments cannot be refreshed", lines)
+        return _words(f"{context.monitor}: the judgments cannot be fully refreshed", lines)
     if not context.shrunk_from:
         return _words(f"{context.monitor}: the judgments have {counted(now, 'query')} again", [])
     lines = [

@@ -87,7 +87,8 @@ def find_breakage(
     view = View.of(lead, judgments, runs)._replace(depth=min(k, TOP))
     # Queries without judgments count too, so the rankings are read without scores.
     view = view._replace(measure=Measure(OVERLAP, stage=lead.stage))
-    change = Comparison.of(*([rank(run, judgments, view)] for run in runs))
+    before, after = ([rank(run, judgments, view)] for run in runs)
+    change = Comparison.of(before, after)
     ids, judged = [judgments.query_ids[at] for at in change.at], scorable(judgments)[change.at]
 
     def relevant(answers: Mapping[str, Answer]) -> Flags:

@@ -45,7 +45,7 @@ class LiveJudgmentsCache:
         self._fetched: dict[str, SourceCopy] = {}
         self._last_run: Judgments | None = None
         self._any_size = False
-        self._merged: tuple[list[str | None], Judgments] | None = None
+        self._merged: tuple[list[str | None], Monitor] | None = None
 
     @property
     def is_complete(self) -> bool:
@@ -57,7 +57,7 @@ class LiveJudgmentsCache:
             assert stored.state.latest is not None
             self._copies = read_copies(connection, stored.id, self._copies)
             set_id = stored.state.latest.judgment_set_id
-            merged = self._merged[1] if self._merged else None
+            merged = self._merged[1].judgments if self._merged else None
             self._last_run = load_judgments(connection, set_id, merged, self._last_run)
             self._any_size = stored.state.shrink_accepted
 
@@ -81,7 +81,7 @@ class LiveJudgmentsCache:
         if self._last_run and not all(key in copies for key in needed):
             return replace(self._monitor, judgments=self._last_run)
         try:
-            return replace(self._monitor, judgments=self._merge(copies))
+            return self._merge(copies)
         except (InputError, OSError) as error:
             self._fetched = {}
             judgments = self._last_run or self._monitor.judgments
@@ -128,16 +128,17 @@ class LiveJudgmentsCache:
             raise InputError(f"it has shrunk to {share:.0%} of its size; {_IF_INTENDED}")
         return SourceCopy(content, version, max(sum(size), old.size), now)
 
-    def _merge(self, copies: Mapping[str, SourceCopy]) -> Judgments:
+    def _merge(self, copies: Mapping[str, SourceCopy]) -> Monitor:
         found = [copies.get(key) for key, _ in self._sources]
         versions = [copy.version if copy else None for copy in found]
         if self._merged is None or self._merged[0] != versions:
-            judgments = self._live.load([copy.content if copy else None for copy in found])
+            judgments, skipped = self._live.load([copy.content if copy else None for copy in found])
             asked = (stage.settings for stage in self._monitor.stages)
             retrievers = (one for one in asked if isinstance(one, RetrieverSettings))
             if faults := [fault for one in retrievers for fault in one.check(judgments)]:
                 raise InputError(*faults)
-            self._merged = versions, judgments
+            merged = replace(self._monitor, judgments=judgments, source_faults=skipped)
+            self._merged = versions, merged
         return self._merged[1]
 
 

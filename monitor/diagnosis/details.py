@@ -198,7 +198,7 @@ def bad_requests(pair: RunPair) -> tuple[float, str]:
     if drops[bad].sum() < MOST * np.nansum(drops):
         return 0.0, ""
     # An empty answer has nothing to lose, so it shows no fault.
-    share = float(bad.sum() / len(drops) - usual) / max(np.count_nonzero(change.lengths[0]), 1)
+    share = float(bad.sum() / len(drops) - usual) / (np.count_nonzero(change.lengths[0]) or 1)
     lose = f"lose {drops[bad].mean():.0%} of their results"
     return share, "come back empty" if empty[bad].mean() > MOST else lose
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from monitor.diagnosis import details
 from monitor.diagnosis.causes import CAUSES
+from monitor.diagnosis.flagged import diagnose_flagged
 from monitor.diagnosis.low_scores import LOW_SCORE_CAUSES, newest_missing, unmatched_ids
 from monitor.diagnosis.run_pair import RunPair, excerpt, no_documents
 from monitor.diagnosis.stages import stage_fault
@@ -36,6 +37,8 @@ def diagnose(
     """
     chosen = None if query_ids is None else frozenset(query_ids)
     pair = RunPair(before, after, measure, chosen, recent, expect, documents)
+    if measure.is_flag:
+        return diagnose_flagged(pair)
     if stalled := newest_missing(pair):
         return _stalled(pair, *stalled)
     edits = details.judgment_change(pair)

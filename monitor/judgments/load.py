@@ -23,7 +23,7 @@ class LoadedJudgments(NamedTuple):
 
     `origins` says which grades are not a person's. `alternatives` are the settings for the other
     ways to read a file whose columns were guessed, and `choices` those for the way in which the
-    first file was read.
+    first file was read. `skipped` has the first unreadable grade of each live source.
     """
 
     judgments: Judgments
@@ -33,6 +33,7 @@ class LoadedJudgments(NamedTuple):
     origins: frozenset[Origin] = frozenset()
     alternatives: tuple[Candidate, ...] = ()
     choices: Mapping[str, Any] = {}
+    skipped: tuple[Problem, ...] = ()
 
 
 def load_judgments(sources: Sequence[JudgmentSource], *, need_text: bool = True) -> LoadedJudgments:
@@ -75,6 +76,7 @@ def load_judgments(sources: Sequence[JudgmentSource], *, need_text: bool = True)
         origins=frozenset(origin for parsed in sources_read for origin in parsed.origins),
         alternatives=tuple(other for parsed in sources_read for other in parsed.alternatives),
         choices=sources_read[0].choices,
+        skipped=tuple(one for parsed in sources_read for one in parsed.unreadable_grades[:1]),
     )
 
 

@@ -13,6 +13,7 @@ from monitor.files.text import Unquoted
 from monitor.judgments.source import AmbiguityError, Candidate, JudgmentSource
 from monitor.judgments.values import (
     UnreadableError,
+    are_few,
     as_seen,
     fields_of,
     grade_of,
@@ -101,6 +102,7 @@ class ParsedFile:
         self.files = [path]
         self.notes: list[Problem] = []
         self.place: Place = None
+        self.unreadable_grades: list[Problem] = []
         self.locate: Callable[[Location], int | None] = lambda _: None
         # Where the grades being read come from; None for a person.
         self.origin: Origin | None = None
@@ -139,10 +141,19 @@ class ParsedFile:
         return entry
 
     def grade_of(self, value: object) -> float | None:
-        """The grade that a number or a word stands for in this file, or None for a blank."""
+        """The grade that a number or a word stands for in this file, or None for a blank.
+
+        Many people may edit a live source, so a slip in one of its grades is noted and skipped.
+        """
         if self.grade_words and (word := str(value).strip().lower()) in self.grade_words:
             return self.grade_words[word]
-        return parse_grade(value) if type(value) is str else grade_of(value)
+        try:
+            return parse_grade(value) if type(value) is str else grade_of(value)
+        except UnreadableError as error:
+            if self.source.content is None:
+                raise
+            self.unreadable_grades.append(Problem(str(error), self.path, self._line(self.place)))
+            return None
 
     def passage(self, text: str, *, whole: bool) -> Passage:
         """A passage, checked to be one that hits can match."""
@@ -181,7 +192,10 @@ class ParsedFile:
         if not _TEXT.issuperset(map(type, chain(given, given.values()))):
             return False
         grades: dict[str, Any]
-        grades = dict(zip(map(str.strip, given), map(parse_grade, given.values()), strict=True))
+        try:
+            grades = dict(zip(map(str.strip, given), map(parse_grade, given.values()), strict=True))
+        except UnreadableError:
+            return False
         is_whole = len(grades) == len(given) and "" not in grades and None not in grades.values()
         if is_usual := is_whole and are_canonical(list(grades)):
             entry.grades = grades
@@ -215,6 +229,10 @@ class ParsedFile:
         except RecursionError:
             raise InputError(Problem("values are nested too deep", self.path)) from None
         self._resolve_duplicates()
+        if unreadable := self.unreadable_grades:
+            read = sum(len(e.grades) + len(e.derived_grades) for e in self.entries.values())
+            if not are_few(len(unreadable), len(unreadable) + read):
+                raise InputError(unreadable[0])
 
     def _resolve_duplicates(self) -> None:
         conflicts = []

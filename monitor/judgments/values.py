@@ -199,5 +199,5 @@ def quoted_list(values: Iterable[object], most: int = 12) -> str:
 
 
 def are_few(count: int, total: int) -> bool:
-    """Whether so many queries without text are slips to skip, and not how the file is laid out."""
+    """Whether so many faulty entries are slips to skip, and not how the file is laid out."""
     return count * 4 <= total or (count == 1 and total > 2)

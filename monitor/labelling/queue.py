@@ -112,7 +112,7 @@ def build_queue(
     seen = np.array([entry.seen for entry in entries])
     current = np.array([entry.current for entry in entries])
     novelty = np.array(list(_novelty(judgments, entries, reference or runs[0], wanted[0])))
-    ranks = [entry.rank for entry in entries]
+    ranks = np.array([entry.rank for entry in entries])
     # Of equals, the result of a query with many relevant documents is likelier to be one too.
     relevant = np.array([len(judgments.relevant(query)) for query in judgments.query_ids])
     # The last key counts most.
@@ -130,7 +130,7 @@ def build_queue(
         for measure in (rated_measures(ruled) if rules else wanted[:1])
     }
     effect = effects.tolist()
-    return Queue([Entry(*entries[n][:-1], effect[n]) for n in order.tolist()], settle)
+    return Queue([entries[n]._replace(effect=effect[n]) for n in order.tolist()], settle)
 
 
 def suspects(judgments: Judgments, runs: Sequence[Run], depth: int | None = None) -> list[Entry]:

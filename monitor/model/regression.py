@@ -72,7 +72,8 @@ class RegressionState:
     `window` holds the latest runs that differ only by noise, and `earlier` the last run before
     each recent change. `changes` counts the changes since drift is measured, for the `anchors`.
     `absent` holds the last runs to answer queries that have since failed or left. `improved_at`
-    is when a recent change raised the score. `found` counts the faults so far.
+    is when a recent change raised the score. `found` counts the faults so far, and `accepted`
+    holds those that were made normal and have not been repaired since.
     """
 
     window: tuple[int, ...] = ()
@@ -83,6 +84,7 @@ class RegressionState:
     improved_at: datetime | None = None
     regressions: tuple[Regression, ...] = ()
     found: int = 0
+    accepted: tuple[Regression, ...] = ()
 
     @property
     def is_open(self) -> bool:
@@ -96,19 +98,24 @@ class RegressionState:
     def runs(self) -> set[int]:
         """The stored runs that the next evaluation needs. Retention keeps them."""
         runs = {*self.window, *self.earlier, *self.absent, *(a.run for a in self.anchors)}
-        return runs.union(*(one.before + one.after for one in self.regressions))
+        return runs.union(*(one.before + one.after for one in self.regressions + self.accepted))
 
     def renumbered(self, to: Renumber) -> "RegressionState":
         """With other ids for its runs, and without whatever rests on a run that has none."""
         ids = partial(_renumbered, to=to)
-        faults = (replace(r, before=ids(r.before), after=ids(r.after)) for r in self.regressions)
+
+        def kept(faults: tuple[Regression, ...]) -> tuple[Regression, ...]:
+            moved = (replace(one, before=ids(one.before), after=ids(one.after)) for one in faults)
+            return tuple(one for one in moved if one.before and one.after)
+
         return replace(
             self,
             window=ids(self.window),
             earlier=ids(self.earlier),
             anchors=tuple(Anchor(run, a.changes) for a in self.anchors for run in ids((a.run,))),
             absent=ids(self.absent),
-            regressions=tuple(fault for fault in faults if fault.before and fault.after),
+            regressions=kept(self.regressions),
+            accepted=kept(self.accepted),
         )
 
 

@@ -18,6 +18,7 @@ from monitor.net import lag
 from monitor.net.auth import Authenticator, Basic, ClientCredentials, Credential, Token
 from monitor.net.clouds import Aws, Google
 from monitor.net.errors import (
+    OtherOriginError,
     RequestError,
     body_message,
     parse_retry_after,
@@ -94,7 +95,11 @@ class HttpClient:
         headers.update(self._settings.headers)
         return headers
 
-    async def request(
+    async def request(self, method: str, url: str, **parts: Any) -> bytes:
+        """The body of a successful reply."""
+        return (await self.response(method, url, **parts)).body
+
+    async def response(
         self,
         method: str,
         url: str,
@@ -103,14 +108,14 @@ class HttpClient:
         json: Any = None,
         body: bytes | None = None,
         headers: Mapping[str, str] | None = None,
-    ) -> bytes:
-        """The body of a successful reply, after as many retries as the settings allow."""
+    ) -> Response:
+        """A successful reply, after as many retries as the settings allow."""
         sent = self.headers({} if json is None else {"Content-Type": "application/json"})
         sent.update(headers or {})
         content = body if json is None else orjson.dumps(json)
         request = Request(method, str(URL(url).extend_query(params)), sent, content)
         attempt = partial(self.send, request)
-        return (await retry(attempt, self._settings.retries, _LONGEST_RETRYING)).body
+        return await retry(attempt, self._settings.retries, _LONGEST_RETRYING)
 
     async def authenticate(self) -> None:
         """Fetches the credential now, so that a request that is timed does not wait for it."""
@@ -224,9 +229,7 @@ def _redirected(request: Request, response: Response) -> Request:
     except ValueError:
         raise RequestError(f"HTTP {status} redirects to an invalid URL", status=status) from None
     if origin != (url.scheme, url.host, url.port):
-        where = "{}://{}:{}".format(*origin)[:100]
-        message = f"HTTP {status} redirects to another origin, {where}; if it is right, use its URL"
-        raise RequestError(message, status=status)
+        raise OtherOriginError(status, target)
     moved = str(target.with_user(url.user).with_password(url.password))
     if status == 303:
         return request._replace(method="GET", url=moved, body=None)

@@ -11,6 +11,7 @@ from time import monotonic
 from typing import Any, TypeVar
 
 import orjson
+from yarl import URL
 
 from monitor.text import format_duration
 
@@ -53,6 +54,16 @@ class RequestError(Exception):
             retry_after=self.retry_after,
             status=self.status,
         )
+
+
+class OtherOriginError(RequestError):
+    """A redirect to another scheme, host or port, which was not followed."""
+
+    def __init__(self, status: int, target: URL) -> None:
+        where = f"{target.scheme}://{target.host}:{target.port}"[:100]
+        message = f"HTTP {status} redirects to another origin, {where}; if it is right, use its URL"
+        super().__init__(message, status=status)
+        self.target = target
 
 
 def status_error(status: int, detail: str, retry_after: float | None = None) -> RequestError:

@@ -71,7 +71,7 @@ def records_text(records: Sequence[object], suffix: str) -> str:
     return yaml.safe_dump(records, sort_keys=False, allow_unicode=True, width=1000)
 
 
-def _rows(entries: Sequence[Entry], labelled_by: str) -> Iterator[list[object]]:
+def _rows(entries: Sequence[Entry], labelled_by: str) -> Iterator[Sequence[object]]:
     if entries[0].passage:
         yield ["query", "passage", "labelled_by"]
         yield from ([entry.query, entry.passage, labelled_by] for entry in entries)

@@ -26,14 +26,14 @@ _STEPS = ("subexpression", "index_expression", "flatten", "projection", "filter_
 class _Interpreter(TreeInterpreter):
     """JMESPath, allowing that a query's fields are always text, and that SQL's false is 0."""
 
-    def visit_comparator(self, node: Node, value: Any) -> Any:
+    def visit_comparator(self, node: Any, value: Any) -> Any:
         left, right = (self.visit(child, value) for child in node["children"])
         sides = [
             {"type": "literal", "value": _like(*two)} for two in [(left, right), (right, left)]
         ]
         return super().visit_comparator(node | {"children": sides}, value)
 
-    def visit_not_expression(self, node: Node, value: Any) -> bool:
+    def visit_not_expression(self, node: Any, value: Any) -> bool:
         return not self.visit(node["children"][0], value)
 
     def _is_false(self, value: Any) -> bool:
@@ -144,7 +144,7 @@ def _names(path: Node) -> list[str]:
     return [node["value"] for node in nodes_in(path) if node["type"] == "field"]
 
 
-def _has(scope: Node, path: Node) -> bool:
+def _has(scope: Node, path: Any) -> bool:
     """Whether the path leads to a value, or to a key that is there without one."""
     if keys := plain_keys(path):
         return isinstance(holder := dig(scope, *keys[:-1]), dict) and keys[-1] in holder

@@ -29,6 +29,7 @@ _MOST_CHUNKS_PER_DOCUMENT = 20
 _USUAL_ENGINE_LIMIT = 1000
 _LONGEST_TITLE = 300
 _LONGEST_FIELD = 2000
+_PAGE_CAPS = (25, 50, 100)
 _SCORE_DIGITS = 4  # every run's top scores are stored
 _HASHED = "text:"  # starts an id that is made from a hit's text
 # Databases refuse NUL, and a lone surrogate has no UTF-8 form.
@@ -193,9 +194,15 @@ class RankingReader:
                 answer = self._answer(data, query, exact=True)
         except RequestError as error:
             return Answer((), Outcome.FAILED, reply.fault or self._redactor.excerpt(str(error)))
-        if reply.fault:
-            return answer._replace(outcome=Outcome.PARTIAL, reason=reply.fault)
+        if fault := reply.fault or self._capped_page(reply.data, len(answer.ids)):
+            return answer._replace(outcome=Outcome.PARTIAL, reason=fault)
         return answer
+
+    def _capped_page(self, data: Any, count: int) -> str:
+        """Google's APIs lower a page size without a word, which would understate recall."""
+        if count in _PAGE_CAPS and count < self._depth and dig(data, "nextPageToken"):
+            return f"the service gives at most {count} hits a page; measure no deeper than that"
+        return ""
 
     def numbers(self, reply: Reply) -> Iterator[tuple[str, float]]:
         """The top score and the total of a reply that was read whole, where they have a path."""

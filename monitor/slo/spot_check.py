@@ -145,11 +145,11 @@ def _per_query(change: Comparison, weights: Floats) -> Floats:
 
 
 def _mean(values: Floats) -> float:
-    return float(np.nansum(values) / max(np.count_nonzero(~np.isnan(values)), 1))
+    return float(np.nansum(values) / max(int(np.count_nonzero(~np.isnan(values))), 1))
 
 
 def _stands_out(sample: Floats, usual: Floats) -> bool:
     """Whether the sample's mean is higher than that of as many of the usual values would be."""
-    size = np.count_nonzero(~np.isnan(sample))
+    size = int(np.count_nonzero(~np.isnan(sample)))
     error = (_mean((usual - _mean(usual)) ** 2) / max(size, 1)) ** 0.5
     return bool(size) and _mean(sample) > _mean(usual) + max(_Z * error, _LEAST_CHANGE)

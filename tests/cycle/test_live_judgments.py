@@ -362,3 +362,80 @@ def test_live_passages_need_text_and_get_their_rules_with_match_text(watched):
     live = {"url": watched.source.url, "match": "text"}
     watched.write(judgments=live, retriever=retriever, rules=[], rule_files=["rag"])
     assert {rule["name"]: rule["value"] for rule in watched.record()["rules"]}["rag-coverage"] == 1
+
+
+def items(start, stop):
+    return [
+        {"id": f"q{n}", "input": f"about q{n}", "expectedOutput": {"doc_ids": good(f"q{n}")}}
+        for n in range(start, stop)
+    ]
+
+
+def page_of(data, **headers):
+    return Reply(body=json.dumps(data), headers=headers)
+
+
+@pytest.mark.parametrize(
+    ("more", "last", "headers", "asked"),
+    [
+        (
+            {"meta": {"page": 1, "totalPages": 2}},
+            {"meta": {"page": 2, "totalPages": 2}},
+            {},
+            "page=2",
+        ),
+        ({"next": "/ratings?offset=12"}, {"next": None}, {}, "offset=12"),
+        ({"next_cursor": "abc"}, {}, {}, "cursor=abc"),
+        ({}, {}, {"Link": '</ratings?p=9>; rel="last", </ratings?p=2>; rel="next"'}, "p=2"),
+    ],
+)
+def test_a_source_is_read_to_its_last_page(watched, more, last, headers, asked):
+    first = page_of({"data": items(0, 12)} | more, **headers)
+    watched.source.script(first, page_of({"data": items(12, 20)} | last))
+    run = watched.record()
+    assert (run["queries"]["scored"], run["measures"]["precision@3"]) == (20, 1)
+    assert watched.source.requests[1].path == f"/ratings?{asked}"
+    assert watched.source.requests[1].headers["Authorization"] == f"Bearer {KEY}"
+
+
+@pytest.mark.parametrize(
+    ("more", "second", "reason"),
+    [
+        ({"next": "?page=2"}, Reply(500), "HTTP 500"),
+        ({"next": "?page=2"}, page_of({"detail": "slow down"}), "differ in shape"),
+        ({"next": "/ratings"}, None, "pages repeat"),
+        ({"next": "http://other.invalid/ratings"}, None, "another host"),
+        ({"has_more": True}, None, "has more pages"),
+    ],
+)
+def test_a_first_page_is_never_taken_for_the_whole_set(watched, more, second, reason):
+    watched.record()
+    watched.source.script(page_of({"data": items(0, 15)} | more), *filter(None, [second]))
+    run = watched.record()
+    assert run["queries"]["scored"] == 20
+    assert reason in " ".join(run["notes"])
+
+
+def test_a_redirect_to_another_host_is_followed_without_credentials(watched):
+    with run_receiver(export(20)) as elsewhere:
+        watched.source.default = Reply(307, headers={"Location": f"{elsewhere.url}/sheet?x=1"})
+        assert watched.record()["queries"]["scored"] == 20
+    (request,) = elsewhere.requests
+    assert (request.path, request.headers.get("Authorization")) == ("/sheet?x=1", None)
+
+
+def test_one_unreadable_grade_warns_and_the_rest_count(watched):
+    def graded(count, slips):
+        rows = [f"q{n},about q{n},{doc}," for n in range(count) for doc in good(f"q{n}")]
+        rows = [row + ("2?" if at < slips else "2") for at, row in enumerate(rows)]
+        return Reply(body="\n".join(["query_id,query,docid,rating", *rows]))
+
+    watched.source.default = graded(25, 1)
+    assert watched.record(2)["queries"]["scored"] == 25
+    assert watched.heard() == [("firing", "RetrievalJudgmentsDegraded")]
+    assert "2?" in watched.receiver.alerts[0]["annotations"]["description"]
+    watched.source.default = graded(30, 45)
+    assert watched.record()["queries"]["scored"] == 25
+    watched.source.default = graded(30, 0)
+    assert watched.record(2)["queries"]["scored"] == 30
+    assert watched.heard()[-1] == ("resolved", "RetrievalJudgmentsDegraded")

@@ -49,7 +49,11 @@ def accepted(rule: Rule, stored: Sequence[Run], state: RegressionState | None) -
         next((f.before[-1] for f in faults if f.after[0] <= run), run) for run in state.absent
     }
     return RegressionState(
-        state.window[-1:], state.earlier, absent=tuple(sorted(absent)), found=state.found
+        state.window[-1:],
+        state.earlier,
+        absent=tuple(sorted(absent)),
+        found=state.found,
+        accepted=tuple(faults) or state.accepted,
     )
 
 

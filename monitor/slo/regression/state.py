@@ -51,6 +51,11 @@ def advance(runs: RuleRuns, state: RegressionState) -> Step:
         # Answers that repeat have no noise to average out.
         return Step(_with_faults(replace(state, window=(now,)), standings, ended), standings)
 
+    # Once an accepted fault is repaired, going back to it is a fault again, and no undoing.
+    repaired = [one for one in state.accepted if check_recovery(runs, state, one).regression.passes]
+    state = replace(state, accepted=tuple(one for one in state.accepted if one not in repaired))
+    ended += repaired
+
     # Harm that follows a fault at once is that fault spreading, as in a rollout.
     spreads = any(
         new.regression.is_open and (_is_young(runs, fault) or not fault.is_open)

@@ -181,7 +181,7 @@ def in_place(rated: Rated, query_ids: Iterable[str]) -> InPlace:
 @per_judgments
 def field_choices(unrated: Judgments) -> dict[str, list[str]]:
     """The set's own values only, so that a rater cannot reach another tenant or index."""
-    values = defaultdict(set)
+    values: defaultdict[str, set[str]] = defaultdict(set)
     for query in unrated.queries:
         for name in query.fields:
             values[name].update(query.groups(name))

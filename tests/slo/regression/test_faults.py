@@ -155,6 +155,15 @@ def test_accepting_makes_the_present_normal(fault):
     assert monitor.verdicts(FAULTS[fault], 30) == {"pass"}
 
 
+def test_an_accepted_fault_that_is_repaired_breaches_when_it_returns():
+    monitor, fault = Recorded(JUDGMENTS), FAULTS["a twentieth of the documents lost"]
+    monitor.verdicts(GOOD, 3)
+    assert monitor.verdicts(fault, 2) == {"breach"}
+    monitor.accept()
+    assert monitor.verdicts(fault, 2) | monitor.verdicts(GOOD, 2) == {"pass"}
+    assert monitor.verdicts(fault, 2) == {"breach"}
+
+
 def test_a_further_loss_is_caught_straight_after_accepting():
     monitor, shard = Recorded(JUDGMENTS).learn(GOOD), spread(GOOD, 10)
     monitor.verdicts(without(GOOD, shard), 2)
