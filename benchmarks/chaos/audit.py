@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 
 from benchmarks.chaos.edits import FLAPPING_QUERIES
+from benchmarks.chaos.rater import RATED, audit_ratings
 from benchmarks.chaos.world import (
     ACCEPTED,
     BREACH,
@@ -18,6 +19,7 @@ from benchmarks.chaos.world import (
 )
 from benchmarks.contradictions import contradictions
 from monitor.store import history, monitors, runs
+from monitor.store.ratings import read_ratings
 from tests.support.watched import good
 
 _MEASURES = 4
@@ -34,6 +36,7 @@ def audit(record):
         {
             "database outages": len(record.outages),
             "folders lost": len(record.lost_folders),
+            "ratings acknowledged": len(record.rated),
             **record.counts,
         }
     )
@@ -52,6 +55,8 @@ def audit(record):
                 found.append("its first runs were deleted")
             faults += [f"{name}: {fault}" for fault in found]
             counts["runs stored"] += len(verdicts)
+        stored = read_ratings(connection, monitors.find(connection, RATED).id)
+        faults += audit_ratings(record.rated, [rating.doc for rating in stored])
     faults += audit_neighbour(record.world.neighbour_receiver.alerts)
     crashes = [*record.kills, *(moment for outage in record.outages for moment in outage)]
     for name, receiver in record.world.receivers.items():

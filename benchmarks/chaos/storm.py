@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 
 from benchmarks.chaos.edits import BROKEN, MILD_RULE, Configs
 from benchmarks.chaos.neighbour import Neighbour
+from benchmarks.chaos.rater import rating
 from benchmarks.chaos.world import (
     ACCEPTED,
     BREACH,
@@ -69,6 +70,7 @@ class Record:
     outages: list = field(default_factory=list)
     lost_folders: list = field(default_factory=list)
     incidents: list = field(default_factory=list)
+    rated: list = field(default_factory=list)
     counts: Counter = field(default_factory=Counter)
     faults: list = field(default_factory=list)
 
@@ -92,6 +94,7 @@ def storm(folder, kind, kills, seed, long_outage_every=3):
         neighbour = Neighbour(folder, url, world)
         with ExitStack() as running:
             daemons = [running.enter_context(_Daemon(path)) for path in configs.paths]
+            running.enter_context(rating(configs.paths.values(), record.rated))
             director = _Director(record, configs, daemons, postgres, dice)
             if postgres:  # SQLite takes one daemon only
                 running.enter_context(_Daemon(neighbour.path))

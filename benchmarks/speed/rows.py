@@ -18,6 +18,7 @@ ROWS = {
     "hour": fleet.an_hour,
     "storage": storage.against_second_release,
     "pages": pages.slowest_page,
+    "rating": pages.rating_waits,
 }
 
 

@@ -17,10 +17,15 @@ def test_a_short_storm_loses_nothing(tmp_path, database, long_outage_every):
     with storm(tmp_path, database, 3, 3, long_outage_every) as record:
         counts, faults = audit.audit(record)
     assert faults == []
-    assert counts["firings"] > 0
+    assert min(counts["firings"], counts["ratings acknowledged"]) > 0
     assert counts["config edits"] >= 3
     assert (counts["incidents handled"], counts["folders lost"]) == (1, 1)
     assert counts.get("outages across a restart", 0) == long_outage_every
+
+
+@pytest.mark.parametrize(("stored", "fault"), [("abc", None), ("a", "lost"), ("abb", "twice")])
+def test_the_audit_sees_a_lost_or_doubled_rating(stored, fault):
+    assert_fault(audit.audit_ratings("ab", stored), fault)
 
 
 def firing(at, identity="one", monitor="threshold", alertname=BREACH, severity="warning"):
