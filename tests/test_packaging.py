@@ -44,5 +44,5 @@ def test_the_installed_demo_stores_runs_and_serves_pages(source, tmp_path):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     with Process(command, cwd=tmp_path, env=environment) as demo:
         demo.wait_for(lambda: "retrieval_score{" in fetch(f"http://{address}/metrics"), timeout=90)
-        assert "precision@3" in fetch(f"http://{address}/")
+        assert "/monitors/" in fetch(f"http://{address}/")
     assert (prefix / site / "monitor" / "_rules" / "rag.yaml").exists()

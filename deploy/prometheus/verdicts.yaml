@@ -72,6 +72,7 @@ groups:
         annotations:
           summary: "The judgments of {{ $labels.monitor }} have aged"
           description: "Rate the new results at /monitors/{{ $labels.monitor }}/rate."
+          runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalratingsneeded
 
       - alert: RetrievalMonitorBroken
         expr: alertname:retrieval_alert_paging:max{alertname="RetrievalMonitorBroken"}

@@ -34,6 +34,7 @@ def upgrade() -> None:
     _drop_own_delays()
     _add_what_replies_report()
     op.add_column("incidents", sa.Column("recovered_at", sa.DateTime(timezone=True)))
+    op.add_column("incidents", sa.Column("stated_cause", sa.Text))
     _rewrite_json("monitors", "state", _convert_rule_states)
 
 

@@ -68,6 +68,7 @@ def possible_keys(rules: Sequence[Rule]) -> set[str]:
         alert_key(AlertName.UNAVAILABLE),
         alert_key(AlertName.QUERIES_FAILING),
         alert_key(AlertName.JUDGMENTS),
+        alert_key(AlertName.RATINGS),
         *(breach_key(rule) for rule in rules),
         *(alert_key(AlertName.UNDECIDED, rule.name) for rule in rules),
         *(alert_key(AlertName.BUDGET, rule.name) for rule in rules if rule.objective),
@@ -118,6 +119,15 @@ def _monitor_conditions(context: AlertContext, policy: AlertPolicy) -> Iterator[
         _verdict(bool(context.shrunk_from or context.source_faults)),
         partial(messages.judgments_degraded, context),
     )
+    ageing = context.result.ageing
+    aged = _condition(
+        AlertName.RATINGS,
+        context.monitor,
+        policy,
+        _verdict(bool(ageing and ageing.is_confirmed)),
+        partial(messages.ratings_needed, context),
+    )
+    yield replace(aged, fire_after=1, clear_after=1)  # it has been confirmed already
 
 
 def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> Iterator[Condition]:

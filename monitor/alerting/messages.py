@@ -4,9 +4,11 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
+from urllib.parse import quote
 
 from monitor.diagnosis.advice import advise
 from monitor.diagnosis.describe import describe
+from monitor.model.cause import Cause
 from monitor.model.incident import Coverage, Deploy, Fault, describe_coverage, describe_deploy
 from monitor.model.measure import LATENCY
 from monitor.model.regression import RegressionState
@@ -40,6 +42,7 @@ class AlertContext(NamedTuple):
     deploy_before: Callable[[datetime], Deploy | None]
     edited: bool
     source_faults: Sequence[str] = ()
+    external_url: str | None = None
 
     @property
     def failing_queries(self) -> list[str]:
@@ -64,7 +67,8 @@ def breach(
     if diagnosis:
         advice = advise(diagnosis)
         # Near the top, as chat services cut a long message.
-        lines[1:1] = [advice.check]
+        wants_ratings = diagnosis.cause in (Cause.UNJUDGED_ON_TOP, Cause.JUDGMENTS_AGED)
+        lines[1:1] = [advice.check, _rating_line(context) if wants_ratings else ""]
         lines += (f"{c.purpose}: {_command(context, c.name, *c.options)}" for c in advice.commands)
     elif status.worst:
         lines.append(f"Repeat the worst query: {_repeat_command(context, status.worst[0][0])}")
@@ -114,6 +118,20 @@ def judgments_degraded(context: AlertContext, began_at: datetime) -> dict[str, s
         _accept_line(context),
     ]
     summary = f"the judgments shrank from {context.shrunk_from:,} to {counted(now, 'query')}"
+    return _words(f"{context.monitor}: {summary}", lines)
+
+
+def ratings_needed(context: AlertContext, _began_at: datetime) -> dict[str, str]:
+    ageing = context.result.ageing
+    if not (ageing and ageing.is_confirmed):
+        return _words(f"{context.monitor}: no more ratings are needed", [])
+    ratings = counted(ageing.ratings_needed, "rating")
+    summary = f"the judgments have aged, and {ratings} would settle it"
+    lines = [
+        ageing.sentence,
+        "They count as not relevant, so the scores read too low. The retriever may be fine.",
+        _rating_line(context),
+    ]
     return _words(f"{context.monitor}: {summary}", lines)
 
 
@@ -173,6 +191,12 @@ def _headline(context: AlertContext, rule: Rule, status: RuleStatus) -> str:
     value = "not measured" if status.value is None else _beside_threshold(expect, status.value)
     if expect.statistic is Statistic.STAYS_FRESH:
         return f"the index is {'out of date' if breached else 'fresh again'}{_scope(rule, status)}"
+    if expect.is_never:
+        hits = counted(int(status.value or 0), "hit")
+        state = (
+            f"is breached by {hits}" if breached else "holds again, as no hit is flagged any more"
+        )
+        return f"{expect}{_scope(rule, status)} {state}"
     if expect.is_bare:
         change = "have changed" if breached else "are back to normal"
         return f"the answers {change}{_scope(rule, status)}"
@@ -282,6 +306,12 @@ def _quoted(result: RunResult, query_id: str) -> str:
 def _command(context: AlertContext, command: str, *options: str) -> str:
     target = [context.config_path, "--monitor", context.monitor]
     return shlex.join(["retrieval-monitor", command, *target, *options])
+
+
+def _rating_line(context: AlertContext) -> str:
+    base = (context.external_url or "").rstrip("/")
+    page = f"{base}/monitors/{quote(context.monitor, safe='')}/rate"
+    return f"Rate the new results: {page}{'' if base else ' on the pages of the daemon'}"
 
 
 def _accept_line(context: AlertContext) -> str:

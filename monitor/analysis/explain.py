@@ -173,6 +173,10 @@ def _reference(
     if isinstance(fault, Fault) and fault.cause and archive.state.latest and after.run_id:
         stated = (one for one in archive.state.latest.rules.values() if one.cause is fault.cause)
         reference = replace(reference, stated=next(stated, None))
+    elif isinstance(fault, Firing) and fault.stated and not measure.is_flag:
+        reason = fault.alert.annotations.get("cause", "")
+        stated_then = RuleStatus(Verdict.BREACH, None, reason=reason, cause=fault.stated)
+        reference = replace(reference, stated=stated_then)
     if question.against is not None:
         against = archive.load(question.against)
         check_depth(against, measure)

@@ -146,6 +146,7 @@ def rank(run: Run, judgments: Judgments, view: View) -> Ranking:
     else:
         scores = np.where([answer.outcome == Outcome.OK for answer in answers], 0.0, np.nan)
     top_scores = score_run(run, judgments, Measure(TOP_SCORE, stage=measure.stage))
+    top_scores = np.where([bool(answer.ids) for answer in answers], top_scores, np.nan)
     return Ranking(run.run_id, judgments, view, answers, scores, top_scores)
 
 

@@ -1,7 +1,7 @@
 """The settings of a model that grades results."""
 
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -16,13 +16,20 @@ def _per_day(value: object) -> int:
     return int(count)
 
 
+def _none_for_word(value: object) -> object:
+    return None if str(value).lower() in ("none", "null") else value
+
+
 class ModelSettings(HttpSettings):
     url: Url = Field(repr=False)
     """The base of an OpenAI-compatible endpoint, such as https://api.openai.com/v1."""
     model: str = Field(min_length=1)
     """The model to ask."""
-    temperature: float | None = Field(0.0, ge=0, le=2)
-    """Null leaves it out of the request."""
+    temperature: Annotated[
+        Annotated[float, Field(ge=0, le=2)] | None,
+        BeforeValidator(_none_for_word, json_schema_input_type=float | Literal["none"] | None),
+    ] = 0.0
+    """`none` leaves it out of the request."""
     timeout: Duration = timedelta(minutes=2)
     """For one attempt, from connecting to the last byte. Default: 2m."""
 

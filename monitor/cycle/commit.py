@@ -282,6 +282,7 @@ class RunTransaction:
             deploy,
             edited,
             monitor.source_faults,
+            self.config.external_url,
         )
         found = self._labelled(conditions(context, monitor.policy))
         step = begin_step(connection, self.config, self.stored, self.now)
@@ -367,6 +368,7 @@ class RunTransaction:
             measure=fault.measure,
             covers=fault.covers,
             rule_key=rule.key,
+            stated=next(s.cause for one, s in context.result.rules if one.key == rule.key),
         )
 
     def _baselines(self, result: RunResult) -> Mapping[str, int]:

@@ -12,7 +12,7 @@ from monitor.comparison.comparison import z_score
 from monitor.comparison.ranking import ABSENT, FULL_ANSWER, NOTHING
 from monitor.comparison.signals import Limits, find_harms
 from monitor.diagnosis import details
-from monitor.diagnosis.run_pair import MOST, RunPair, excerpt
+from monitor.diagnosis.run_pair import MOST, RunPair
 from monitor.diagnosis.stages import buried_by_reranker, lost_by_earlier_stage
 from monitor.model.cause import Cause
 from monitor.model.measure import DUPLICATES
@@ -94,7 +94,7 @@ def blank_text(pair: RunPair) -> str:
     hits = int(pair.lengths.sum())
     if 10 * now.sum() < hits and not (pair.before and pair.explains(now > was)):
         return ""
-    stubs = listed([excerpt(text) for text in sorted(after.stubs) if text.strip()])
+    stubs = listed([*filter(None, map(pair.excerpt, sorted(after.stubs)))])
     return (
         f"The text is missing from {now.sum():,} of {counted(hits, 'result')}, "
         f"in {pair.of_all((now > was).sum())}.{stubs and f' In its place stands {stubs}.'}"
@@ -278,7 +278,7 @@ def _one_document_on_top(pair: RunPair) -> str:
     for doc, count in firsts.most_common(1):
         topped = change.entered[0] & (change.new[0] == doc)
         if count >= max(_MANY_QUERIES, MOST * firsts.total()) and pair.explains(topped):
-            name = _name(*pair.new_hits[int(topped.argmax())][0])
+            name = pair.name(*pair.new_hits[int(topped.argmax())][0])
             return f"The document {name} now comes first for {pair.of_all(count)}."
     return ""
 
@@ -291,7 +291,7 @@ def _one_document_left(pair: RunPair) -> str:
         ]
         if len(hurt) >= _MANY_QUERIES and sum(hurt) >= MOST * sum(losses.values()):
             return (
-                f"One document is behind most of the loss: {_name(*hit)} has left the top "
+                f"One document is behind most of the loss: {pair.name(*hit)} has left the top "
                 f"results of {pair.of_all(len(hurt))}."
             )
     return ""
@@ -324,7 +324,7 @@ def _documents_gone(pair: RunPair) -> str:
     counts = pair.steady.left.sum(axis=0)
     if confirmed <= found and counts.var() > 2 * counts.mean():
         return ""
-    named = [_name(*hit) for hit in sorted(gone, key=lambda hit: -len(gone[hit])) if gone[hit]]
+    named = [pair.name(*hit) for hit in sorted(gone, key=lambda hit: -len(gone[hit])) if gone[hit]]
     text = f"{counted(len(gone), 'document')} {'is' if len(gone) == 1 else 'are'} gone"
     text += " from every result"
     if named and len(gone) > 1 and pair.scored:
@@ -426,8 +426,8 @@ CAUSES: tuple[Row, ...] = (
     (Cause.ONE_DOCUMENT, _one_document_on_top),
     (Cause.ONE_DOCUMENT, _one_document_left),
     (Cause.DOCUMENTS_GONE, _one_kind_gone),
-    (Cause.QUERIES_BROKEN, _queries_broken),
     (Cause.DOCUMENTS_GONE, _documents_gone),
+    (Cause.QUERIES_BROKEN, _queries_broken),
     (Cause.RERANKER_BURIED, buried_by_reranker),
     (Cause.UNJUDGED_ON_TOP, _unjudged_on_top),
     (Cause.CANDIDATES_LOST, lost_by_earlier_stage),
@@ -500,10 +500,6 @@ def _share_kept(pair: RunPair, query_ids: Iterable[str]) -> float:
         top = set(old[: pair.measure.k])
         shares.append(len(top.intersection(new)) / max(len(top), 1))
     return fmean(shares)
-
-
-def _name(doc: str, text: str) -> str:
-    return excerpt(text) or truncate(doc)
 
 
 def _ids(hits: list[tuple[str, str]], places: Flags) -> list[str]:

@@ -8,7 +8,7 @@ from monitor.diagnosis import details
 from monitor.diagnosis.causes import CAUSES
 from monitor.diagnosis.flagged import diagnose_flagged
 from monitor.diagnosis.low_scores import LOW_SCORE_CAUSES, newest_missing, unmatched_ids
-from monitor.diagnosis.run_pair import RunPair, excerpt, no_documents
+from monitor.diagnosis.run_pair import RunPair, no_documents
 from monitor.diagnosis.stages import stage_fault
 from monitor.model.cause import Cause, Onset
 from monitor.model.diagnosis import Diagnosis, DocumentCount, FindDocuments
@@ -105,9 +105,9 @@ def _diagnosis(
         worse=len(pair.worse) if before else 0,
         better=int((pair.losses < 0).sum()) if before and pair.scored else 0,
         queries=details.worst_queries(pair),
-        gone=_most_common(gone),
+        gone=_most_common(pair, gone),
         gone_count=len(gone),
-        unjudged=_most_common(unjudged_for),
+        unjudged=_most_common(pair, unjudged_for),
         unjudged_count=len(unjudged_for),
         best_case=details.best_case(pair, unjudged) if unjudged else None,
         empty=tuple(empty),
@@ -122,9 +122,11 @@ def _diagnosis(
     )
 
 
-def _most_common(queries: Mapping[tuple[str, str], Sequence[str]]) -> tuple[DocumentCount, ...]:
+def _most_common(
+    pair: RunPair, queries: Mapping[tuple[str, str], Sequence[str]]
+) -> tuple[DocumentCount, ...]:
     counts = (
-        DocumentCount(doc, len(ids), tuple(ids), excerpt(text))
+        DocumentCount(doc, len(ids), tuple(ids), pair.excerpt(text))
         for (doc, text), ids in queries.items()
     )
     return tuple(sorted(counts, key=lambda count: -count.queries))

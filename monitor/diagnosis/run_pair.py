@@ -18,6 +18,7 @@ from monitor.model.measure import OVERLAP, Floats, Measure
 from monitor.model.rule import Expectation
 from monitor.model.run import Run
 from monitor.scoring.answers import ceilings, score_run
+from monitor.scoring.flags import flagged_texts
 from monitor.scoring.index import Flags
 from monitor.slo.groups import wants_high_scores
 from monitor.text import counted, truncate
@@ -247,12 +248,19 @@ class RunPair:
         hit = self.hits(self.before, query).get(text or doc)
         return hit is not None and hit.relevant
 
+    def excerpt(self, text: str) -> str:
+        """The quoted start of a hit that is known by its text. A flagged hit is never quoted."""
+        start = " ".join(text.split(maxsplit=_EXCERPT)[:_EXCERPT])
+        return f'"{truncate(start, _EXCERPT)}"' if start and text not in self._flagged else ""
+
+    def name(self, doc: str, text: str) -> str:
+        return self.excerpt(text) or truncate(doc)
+
+    @cached_property
+    def _flagged(self) -> set[str]:
+        stages = (of for run in (self.before, self.after) if run for of in run.answers.values())
+        return {text for answers in stages for text in flagged_texts(self.judgments, answers)}
+
     @cached_property
     def _hits(self) -> dict[tuple[Run | None, str], dict[str, GradedHit]]:
         return {}
-
-
-def excerpt(text: str) -> str:
-    """The quoted start of a hit that is known by its text, as a chunk's id says little."""
-    start = " ".join(text.split(maxsplit=_EXCERPT)[:_EXCERPT])
-    return start and f'"{truncate(start, _EXCERPT)}"'

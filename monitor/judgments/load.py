@@ -57,7 +57,7 @@ def load_judgments(sources: Sequence[JudgmentSource], *, need_text: bool = True)
         relevant_from=relevant_from,
         passages={entry.name: entry.passages for entry in entries if entry.passages},
         probes=frozenset(e.name for e in entries if probes.get(e.name) == e.passages),
-        forbidden={e.name: _once(e.forbidden) for e in entries if set(e.forbidden) - {EVERY_HIT}},
+        forbidden={e.name: docs for e in entries if (docs := _once(e.forbidden))},
         forbidden_text={e.name: _once(e.forbidden_text) for e in entries if e.forbidden_text},
         expect_nothing=frozenset(e.name for e in entries if EVERY_HIT in e.forbidden),
         labelled_by={(e.name, doc): one.value for e in entries for doc, one in e.origins.items()},
@@ -81,7 +81,7 @@ def load_judgments(sources: Sequence[JudgmentSource], *, need_text: bool = True)
 
 
 def _once(items: Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(items))
+    return tuple(item for item in dict.fromkeys(items) if item != EVERY_HIT)
 
 
 def _read_source(source: JudgmentSource, *, need_text: bool) -> ParsedFile:

@@ -199,7 +199,9 @@ class _RoleFinder:
             # With both a generated and a true answer, `contexts` are what a past run retrieved.
             self._free = [column for column in self._free if column.key != "contexts"]
         holders = self._usual(names.DOC_LISTS, lambda c: c.kind is Kind.MAPPING)
-        roles.doc = self._find_doc(holders[0] if holders else None)
+        # `relevant: {}` says that nothing is judged yet, so no other column holds the documents.
+        empty = [holder for holder in holders[:1] if not any(holder.values)]
+        roles.doc = self._pick("doc", empty) or self._find_doc(holders[0] if holders else None)
 
         own = self._usual(["passages"], _is_passage)
         tests: list[_Test] = [lambda c: _is_passage(c) and c.is_expected]

@@ -60,6 +60,7 @@ class Firing:
     its fault began, and `deploy` the last one shortly before. A breach has a `rule_key`, which
     follows edits. Its fault's diagnosis compared `run_id` with `baseline_run` on `measure`, over
     the queries in `covers`. `recovered_at` is the first of the good runs that resolved it.
+    `stated` is a cause that the rule itself knew, which two runs alone cannot show.
     """
 
     id: str
@@ -73,6 +74,7 @@ class Firing:
     resolution: str = ""
     rule_key: str | None = None
     recovered_at: datetime | None = None
+    stated: Cause | None = None
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,13 @@ that was always sparse has not aged, and each rating of a new result makes up fo
 
 import math
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from monitor.model.ageing import Ageing
 from monitor.model.answer import Outcome
+from monitor.model.cause import Cause
 from monitor.model.judgments import Judgments
 from monitor.model.measure import Floats, Measure
 from monitor.model.rule import Rule, RuleStatus, Verdict
@@ -45,10 +47,14 @@ def check_ageing(
     state, previous = history.ageing, history.runs[-1]
     reference = history.reference if state and state.depth == depth_of(measure) else None
     now, before = _counts(run, judgments, measure), _counts(previous, judgments, measure)
+    if 2 * np.isfinite(now[0]).sum() < scorable(judgments).sum():
+        return state  # most answers are empty, which says nothing of ageing
     is_edited = not judgments.same_labels(previous.judgments)
     then = _counts(reference, judgments, measure) if reference else before
     if not (state and reference) or _is_outdated(state, then, before, is_edited=is_edited):
         state, then = Ageing(previous.run_id), before
+    if np.array_equal(then, now, equal_nan=True):
+        return None  # so that retention need not keep an old run
 
     (judged, lost), steps = _since(then, now), np.nan_to_num(now[1] - before[1])
     # Jitter goes both ways at once, which ageing and faults do not.
@@ -76,12 +82,18 @@ def check_ageing(
     return Ageing(state.reference_run, *figures)
 
 
-def is_aged(ageing: Ageing | None, rule: Rule, status: RuleStatus) -> bool:
-    """Whether ageing explains a threshold's breach: it is most of the loss, and no fault shows."""
-    if ageing is None or status.faults or not rule.expect.measure.needs_judgments:
-        return False
-    is_gradual = ageing.rises >= _FEWEST_RISES
-    return is_gradual and ageing.ratings_needed >= max(ageing.sudden, _FEWEST_RESULTS)
+def explain_ageing(ageing: Ageing | None, rule: Rule, status: RuleStatus) -> RuleStatus:
+    """Ageing is the cause of a threshold's breach if it is most of the loss, and no fault shows."""
+    if not (ageing and status.verdict is Verdict.BREACH and _is_floor(rule)) or status.faults:
+        return status
+    if ageing.rises < _FEWEST_RISES or ageing.ratings_needed < max(ageing.sudden, _FEWEST_RESULTS):
+        return status
+    return replace(status, cause=Cause.JUDGMENTS_AGED, reason=ageing.sentence)
+
+
+def _is_floor(rule: Rule) -> bool:
+    expect = rule.expect
+    return bool(expect.threshold and expect.measure.needs_judgments and wants_high_scores(expect))
 
 
 def _is_outdated(state: Ageing, then: Floats, before: Floats, *, is_edited: bool) -> bool:
@@ -102,7 +114,7 @@ def _since(then: Floats, now: Floats) -> tuple[int, int]:
 def _is_near(rule: Rule, status: RuleStatus) -> bool:
     """Whether a little more ageing could breach a threshold, or it is breached already."""
     expect, value = rule.expect, status.value
-    if not (expect.threshold and expect.measure.needs_judgments and wants_high_scores(expect)):
+    if not (expect.threshold and _is_floor(rule)):
         return False
     is_close = value is not None and math.isclose(value, expect.threshold.value, rel_tol=_NEAR)
     return is_close or status.verdict is Verdict.BREACH

@@ -15,7 +15,7 @@ from monitor.model.run import History, Run, RunResult
 from monitor.scoring.answers import depth_problem, in_order, scorable, score_measures
 from monitor.scoring.notes import answer_notes
 from monitor.scoring.statistics import mean
-from monitor.slo.ageing import check_ageing
+from monitor.slo.ageing import check_ageing, explain_ageing
 from monitor.slo.feasibility import selection_problem
 from monitor.slo.flags import explain_flags
 from monitor.slo.groups import is_outage, wants_high_scores
@@ -43,6 +43,7 @@ def evaluate(
     judged = [(rule, *_judge_rule(rule, run, scores, history, max_failed)) for rule in rules]
     statuses = tuple((rule, status) for rule, status, _ in judged)
     unavailable = is_outage(counts.failed, sum(counts), max_failed)
+    ageing = history.ageing if unavailable else check_ageing(run, history, named, statuses)
     return RunResult(
         run=run,
         scores=scores,
@@ -50,10 +51,10 @@ def evaluate(
         counts=counts,
         failures=failures,
         unavailable=unavailable,
-        rules=statuses,
+        rules=tuple((rule, explain_ageing(ageing, rule, status)) for rule, status in statuses),
         notes=answer_notes(judgments, run.answers, list(filter(run.reaches, ranking))),
         rule_states={rule.key: learned for rule, _, learned in judged if learned},
-        ageing=history.ageing if unavailable else check_ageing(run, history, named, statuses),
+        ageing=ageing,
     )
 
 

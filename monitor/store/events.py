@@ -10,6 +10,7 @@ import orjson
 from sqlalchemy import Connection, Row, bindparam, insert, select, union_all, update
 
 from monitor.model.alert import Alert
+from monitor.model.cause import Cause
 from monitor.model.incident import Acceptance, Deploy, Firing, Incident
 from monitor.model.schedule import Window
 from monitor.store.database import inserted_id
@@ -53,6 +54,7 @@ def add_firing(connection: Connection, monitor_id: int, incident_id: str, firing
         alert=to_json(firing.alert),
         resolution="",
         rule_id=rule.scalar_subquery(),
+        stated_cause=firing.stated,
     )
     connection.execute(new)
 
@@ -116,6 +118,7 @@ def _firing(row: Row[Any]) -> Firing:
         resolution=row.resolution,
         rule_key=row.rule_key,
         recovered_at=row.recovered_at,
+        stated=row.stated_cause and Cause(row.stated_cause),
     )
 
 

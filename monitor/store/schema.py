@@ -276,6 +276,7 @@ incidents = Table(
     Column("deploy", Text),
     Column("covers", Text, nullable=False, server_default="[]"),
     Column("recovered_at", Moment),
+    Column("stated_cause", Text),
     Index("incidents_by_incident", "incident_id"),
     Index("incidents_by_end", "monitor_id", "ended_at"),
 )

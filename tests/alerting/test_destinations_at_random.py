@@ -72,7 +72,7 @@ def test_an_incident_has_one_open_page_that_is_as_severe_as_its_alerts(seed, pag
         step = AlertStep(states, Routing(tuple(routes)), now)
         verdicts = [Verdict.BREACH, Verdict.PASS, Verdict.PASS, Verdict.UNKNOWN]
         found = [condition(r, rng.choice(verdicts), rng.choice(SEVERITIES)) for r in "wxyz"]
-        step.observe([replace(c, fault=rng.choice("ab"), mean=rng.random()) for c in found])
+        step.observe([replace(c, fault=rng.choice("ab")) for c in found])
         states = step.states
         for message in step.notifications:
             page = message.destination, message.page_key

@@ -150,9 +150,9 @@ def test_on_call_is_told_once_of_a_vanished_category_and_a_branch_leaves_no_trac
 
 @pytest.mark.parametrize(("noisy", "late", "anew", "met"), [(1, 94, 95, True), (2, 92, 94, False)])
 def test_the_targets_of_lives_are_missed_just_past_their_limits(noisy, late, anew, met):
-    alert = 9, Message("RetrievalSLOBreach", "no_regression", "documents_gone", "lost")
+    alert = 9, Message("RetrievalSLOBreach", "no_regression", "documents_gone", "lost", [])
     lives = [LifeResults("a life", JUDGED, Quiet([alert] * (n < noisy), 20)) for n in range(10)]
     told = {EARLY: 95, LATE: late, UNDER_FAULT: anew}
     lives[0].faults = {when: {"any": Counter(trials=100, told=n)} for when, n in told.items()}
-    assert [target.met for target in life_targets(lives)] == [met] * 3
+    assert [target.met for target in life_targets(lives)][:3] == [met] * 3
     assert "day 9, documents_gone" in next(life_tables(lives))

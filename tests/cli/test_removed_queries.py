@@ -79,7 +79,7 @@ def test_a_regression_closed_by_new_grades_is_not_called_recovered(desk):
     queries = json.loads((desk.folder / "judgments.json").read_text())
     desk.rewrite_judgments([query | {"relevant": query["relevant"][:1]} for query in queries])
     desk.record(bad, bad)
-    assert "no lower than before under the edited judgments" in sent(desk)[-1][1]
+    assert "no worse than before under the edited judgments" in sent(desk)[-1][1]
     desk.rewrite_judgments(queries)
     assert desk.record(bad)["status"] == "breach"
 

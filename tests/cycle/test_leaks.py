@@ -46,7 +46,18 @@ def test_a_dropped_tenant_filter_pages_once_and_names_the_hit(
     (tmp_path / "golden.csv").write_text("\n".join(["id,query,tenant,relevant", *rows]))
     index = shared_index + "-{{fields.tenant}}"
     body = '{"query": {"match": {"text": "{{query}}"}}}'
-    done = command("init", "golden.csv", "--url", opensearch_url, "--index", index, "--body", body)
+    done = command(
+        "init",
+        "golden.csv",
+        "--url",
+        opensearch_url,
+        "--type",
+        "opensearch",
+        "--index",
+        index,
+        "--body",
+        body,
+    )
     assert done.status == 0, done.err
 
     path, port = tmp_path / "monitor.yaml", free_port()
@@ -67,10 +78,11 @@ def test_a_dropped_tenant_filter_pages_once_and_names_the_hit(
         receiver.wait_for(1)
         daemon.wait_for_runs(5, monitor["name"])
         assert daemon.metric("retrieval_score", measure="other_tenant") == 0.5
+        assert "Confidential" not in daemon.output
     (page,) = (request.body.decode() for request in receiver.requests)
     assert "critical" in page
     assert '\\"refunds\\" returned acme-refunds at rank 1' in page
-    assert "Confidential" not in page + daemon.output
+    assert "Confidential" not in page
 
 
 async def test_a_spot_check_that_sees_a_flag_starts_the_run_that_pages(tmp_path):

@@ -27,7 +27,7 @@ def test_a_model_that_hangs_holds_up_no_run_and_its_grades_count_once_it_answers
 
             model.default, monitor["judge"]["model"] = fair, "larger"
             setup.write(monitor)
-            daemon.wait_for(lambda: daemon.metric("retrieval_score", measure="precision") == 1)
+            daemon.wait_for(lambda: daemon.metric("retrieval_score", measure="precision@3") == 1)
             assert daemon.metric("retrieval_judge_agreement_ratio", model="larger") == 1
             assert daemon.metric("retrieval_judgments_info", origin="model-labelled") == 1
             assert "larger agrees with people on 100%" in fetch(f"{daemon.url}/monitors/help")

@@ -99,6 +99,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: rm, monitor: help, severity: warning}
             exp_annotations:
+              runbook_url: https://git.example.com/retrieval-monitor/docs/runbook.md#retrievalratingsneeded
               summary: The judgments of help have aged
               description: Rate the new results at /monitors/help/rate.
       - alertname: RetrievalMonitorBroken

@@ -137,6 +137,7 @@ def test_a_stale_monitor_keeps_only_its_definition_timestamps_and_alerts():
         "retrieval_incident_info",
         "retrieval_runs_total",
         "retrieval_requests_total",
+        "retrieval_judge_agreement_ratio",
         "retrieval_last_spot_check_timestamp_seconds",
     }
 

@@ -163,7 +163,7 @@ def test_a_clock_that_lags_at_midnight_gets_no_new_cap(today, calls):
 
 def test_the_temperature_can_be_left_out(sqlite_timeline):
     sqlite_timeline.configure(
-        judge={"url": "http://127.0.0.1:9", "model": "m", "temperature": None}
+        judge={"url": "http://127.0.0.1:9", "model": "m", "temperature": "none"}
     )
     assert sqlite_timeline.monitor.judge.temperature is None
 

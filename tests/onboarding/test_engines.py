@@ -39,6 +39,7 @@ def test_solr_is_recognised_and_searched_in_its_text_fields(solr):
     articles = [{"id": doc, "title": title, "lang": "en"} for doc, title in ARTICLES.items()]
     with solr.collection(articles) as name:
         found = {"type": "solr", "url": solr.url, "collection": name, "title": "title"}
+        found["total"] = "response.numFound"
         usual = found | {"params": {"qf": "title"}}
         assert init(f"{solr.url}/{name}") == usual
         assert init(solr.url.removesuffix("/solr"), "--index", name) == usual
@@ -120,6 +121,7 @@ def test_qdrant_is_recognised_with_its_vectors_name(model, path, vectors, flags,
         "collection": "help",
         "embed": {"url": model.url},
         "id": "payload.slug",
+        "score": "score",
         **({"body": {"using": using}} if using else {}),
     }
 

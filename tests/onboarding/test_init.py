@@ -55,8 +55,8 @@ def checked(path="monitor.yaml"):
     """The scores of a `check` in which every threshold passes."""
     done = command("check", path, "--record", "--json")
     (monitor,) = done.json["monitors"]
-    threshold, regression = (rule["verdict"] for rule in monitor["rules"])
-    assert (done.status, threshold, regression) == (0, "pass", "learning")
+    verdicts = [rule["verdict"] for rule in monitor["rules"]]
+    assert (done.status, verdicts) == (0, ["pass", "learning", "pass", "pass"])
     return monitor["measures"]
 
 
@@ -106,8 +106,10 @@ def test_it_writes_warnings_under_todays_values_and_tells_the_cost_and_the_next_
         done = command("init", "judgments.csv", "--url", server.url, "-o", "conf/m.yaml")
         assert command("check", "conf/m.yaml").status == 3
     assert written("conf/m.yaml")["rules"] == [
-        {"expect": "precision@3 >= 0.95", "severity": "warning"},
+        {"expect": "precision@3 >= 0.50", "severity": "warning"},
         "no_regression(ndcg@10)",
+        "stays_fresh",
+        {"expect": "share(retries > 0) <= 5%", "severity": "warning"},
     ]
     assert f"{(8 + 11) * 24 * 30:,} requests a month" in done.out
     assert "check conf/m.yaml --record" in done.out
@@ -243,6 +245,8 @@ def test_opensearch_with_nfcorpus_needs_no_edit(data, opensearch_url, nfcorpus_i
         "body": {"query": {"multi_match": {"query": QUERY, "fields": ["contents", "title"]}}},
         "title": "_source.title",
         "text": "_source.contents",
+        "score": "_score",
+        "total": "hits.total.value",
     }
     assert checked()["ndcg@10"] > 0.3
 
@@ -257,7 +261,12 @@ def test_meilisearch_needs_no_edit():
         for n, typed in enumerate([url, f"{url}/indexes/help/search"]):
             done = command("init", "judgments.csv", "--url", typed, "-o", f"{n}.yaml")
             assert done.status == 0, done.err
-            found = {"type": "meilisearch", "url": url, "index": "help"}
+            found = {
+                "type": "meilisearch",
+                "url": url,
+                "index": "help",
+                "total": "estimatedTotalHits",
+            }
             assert written(f"{n}.yaml")["retriever"] == found | {"id": "slug", "title": "name"}
             assert checked(f"{n}.yaml")["ndcg@10"] == 1
 

@@ -56,6 +56,7 @@ def test_a_list_of_queries_gives_rules_that_catch_empty_answers_and_missing_text
             "words@10 >= 60",
             "no_regression",
             "stays_fresh",
+            "share(retries > 0) <= 5%",
         ]
         assert "not whether they are good" in out
         assert set(verdicts()) == {"pass", "learning"}
@@ -87,7 +88,7 @@ def test_a_list_of_queries_gives_rules_that_catch_empty_answers_and_missing_text
         ),
         (
             lambda docs: {"sources": [{"score": 0.5, "chunk": text_of(doc)} for doc in docs]},
-            {"hits": "sources", "text": "chunk"},
+            {"hits": "sources", "text": "chunk", "score": "score"},
         ),
     ],
 )

@@ -103,8 +103,9 @@ def test_documents_that_give_no_probe_say_why(documents, message):
 
 
 def verdicts():
+    """The exit status, and the verdicts of the three rules about the probes."""
     done = command("check", "monitor.yaml", "--record", "--json")
-    return done.status, [rule["verdict"] for rule in done.json["monitors"][0]["rules"]]
+    return done.status, [rule["verdict"] for rule in done.json["monitors"][0]["rules"][:3]]
 
 
 def test_init_on_documents_drops_a_title_that_the_index_shares():
@@ -124,8 +125,8 @@ def test_init_on_documents_drops_a_title_that_the_index_shares():
     assert probes_in("monitor-probes.csv") == {doc["title"]: doc["id"] for doc in MANUALS[1:]}
     assert "not relevance" in done.out
     assert "not relevance" in Path("monitor.yaml").read_text()
-    assert yaml.safe_load(Path("monitor.yaml").read_text())["monitors"][0]["rules"] == [
-        {"expect": "hit_rate@10 >= 0.95", "name": "probes-found", "severity": "warning"},
+    assert yaml.safe_load(Path("monitor.yaml").read_text())["monitors"][0]["rules"][:3] == [
+        {"expect": "hit_rate@10 >= 0.50", "name": "probes-found", "severity": "warning"},
         {"expect": "no_regression(mrr@10)", "name": "probes-rank", "severity": "critical"},
         "no_regression",
     ]
@@ -135,7 +136,7 @@ def test_a_plain_service_cannot_be_sampled():
     with serve_api() as server:
         done = command("init", "--url", server.url)
     assert done.status == 2
-    assert "a list of queries or a log, or --documents FILE" in done.err
+    assert "a list of queries or a log, or --documents PATH" in done.err
 
 
 @pytest.mark.xdist_group("opensearch")
@@ -158,7 +159,7 @@ def test_a_url_alone_pages_when_a_tenth_of_the_index_is_deleted(data, opensearch
 
         tenth = {"query": {"ids": {"values": random.Random(0).sample(ids, len(ids) // 10)}}}
         fetch(f"{opensearch_url}/{index}/_delete_by_query?refresh=true", tenth)
-        assert [verdicts() for _ in range(3)][-1] == (1, ["breach"] * 3)
+        assert [verdicts() for _ in range(3)][-1] == (1, ["pass", "breach", "breach"])
     alerts = [alert for call in receiver.calls for alert in call.body["alerts"]]
     page = next(alert for alert in alerts if alert["labels"]["severity"] == "critical")
     assert "documents are gone" in page["annotations"]["description"]

@@ -58,8 +58,8 @@ def test_a_broken_reranker_breaches():
     stages = yaml.safe_load(Path("monitor.yaml").read_text())["monitors"][0]["stages"]
     assert stages["candidates"]["params"] == {"q": "{{query}}", "top_k": "{{k}}"}
     assert stages["reranked"] == {"from": "candidates", "hits": "reranked"}
-    assert [rule["verdict"] for rule in before["rules"]] == ["pass", "learning"]
-    assert [rule["verdict"] for rule in after["rules"]] == ["breach", "learning"]
+    assert [rule["verdict"] for rule in before["rules"][:2]] == ["pass", "learning"]
+    assert [rule["verdict"] for rule in after["rules"][:2]] == ["breach", "learning"]
     assert after["measures"]["candidates.recall@10"] == 1
 
 
@@ -130,7 +130,7 @@ def test_an_unknown_order_is_said_and_both_rankings_are_watched():
     out, monitor = init(lambda raw, best: {"left": best, "right": raw})
     assert "Cannot tell which of left, right your users get" in out
     assert "# Cannot tell which" in Path("monitor.yaml").read_text()
-    assert monitor["rules"][-2:] == ["no_regression(ndcg@10)", "no_regression(left.ndcg@10)"]
+    assert monitor["rules"][1:3] == ["no_regression(ndcg@10)", "no_regression(left.ndcg@10)"]
 
 
 @pytest.mark.parametrize("reranked", [[], [{"index": 1}, {"index": 0}]])

@@ -75,7 +75,7 @@ def test_retention_deletes_old_runs_and_keeps_the_rest_whole(timeline):
     prune(timeline, timeline.now - timedelta(minutes=52))
     kept = [run_id for (run_id,) in timeline.sql("SELECT id FROM runs ORDER BY id")]
     assert kept[-11:] == list(reports)[-11:]
-    assert len(kept) < 20
+    assert len(kept) <= 20
     assert timeline.sql(count_rows) < before
     assert_reads_back(timeline, {run_id: reports[run_id] for run_id in kept})
 

@@ -118,6 +118,8 @@ async def check_the_monitor(page):
     await page.keyboard.press("Tab")
     await expect(page.get_by_role("link", name="team: ")).to_be_focused()
     await page.keyboard.press("Tab")
+    await expect(page.get_by_role("link", name="Rate results")).to_be_focused()
+    await page.keyboard.press("Tab")
     await expect(page.get_by_role("button", name="Run now")).to_be_focused()
 
     await page.get_by_role("link", name="Next", exact=True).press("Enter")

@@ -119,8 +119,11 @@ def _read_items(parsed: ParsedFile, items: list[tuple[Location, Any]]) -> None:
             # `Query` in one entry and `query` in the next are the same key.
             record = {spellings.setdefault(k.strip().casefold(), k): v for k, v in record.items()}
             as_spelled.update(record)
-        if _RELEVANT_FROM in record and parsed.source.relevant_from is None:
-            parsed.source = parsed.source._replace(relevant_from=grade_of(record[_RELEVANT_FROM]))
+        if _RELEVANT_FROM in record:
+            record = dict(record)
+            least = record.pop(_RELEVANT_FROM)
+            if parsed.source.relevant_from is None:
+                parsed.source = parsed.source._replace(relevant_from=grade_of(least))
         rows.append((parsed.place, record))
     if rows:
         parsed.place = rows[0][0]

@@ -125,6 +125,11 @@ class RatingPage {
       const at = this.steps.findIndex((step) => step.rating === detail);
       if (at >= 0) this.returnTo(...this.steps.splice(at, 1));
     });
+    // The queue came with the page, before the ratings that outlasted a reload were stored.
+    for (const { query_id, doc, grade } of outbox.waiting) {
+      const result = this.latest.queue.find((one) => one.query_id === query_id && one.doc === doc);
+      if (result && grade !== null) this.verdicts.set(this.key(result), "Rated");
+    }
     this.moveOn();
   }
 
