@@ -44,6 +44,7 @@ def play_ratings(collection: Collection, queries: int | None, number: int, seed:
     life = numbered_life(collection, queries, number, seed)
     errors, history, judgments = Errors(life.name, [], []), History(), life.judgments
     ratings: list[Rating] = []
+    first = Run(judgments, {FINAL: life.answers()})
     for day in range(DAYS + 1):
         life.day, now = day, _START + timedelta(days=day)
         for _ in range(RUNS_A_DAY):
@@ -54,13 +55,16 @@ def play_ratings(collection: Collection, queries: int | None, number: int, seed:
         errors.unrated.append(abs(truth - _precision(life.judgments, run)))
         errors.rated.append(abs(truth - _precision(judgments, run)))
         if day % 7 == 6:
-            ratings += _rate(life, judgments, history, now)
+            ratings += _rate(life, judgments, history, first, now)
             judgments = with_ratings(life.judgments, ratings)
     return errors
 
 
-def _rate(life: Life, judgments: Judgments, history: History, now: datetime) -> Iterator[Rating]:
-    queue = build_queue(judgments, (), [_MEASURE], history.runs, history.reference)
+def _rate(
+    life: Life, judgments: Judgments, history: History, first: Run, now: datetime
+) -> Iterator[Rating]:
+    references = [first, *filter(None, [history.reference])]
+    queue = build_queue(judgments, (), [_MEASURE], history.runs, references)
     for entry in queue.entries[:RATINGS_A_WEEK]:
         grade = life.full_judgments.grades[entry.query_id].get(entry.doc, 0)
         yield Rating(entry.query_id, entry.query, entry.doc, "", grade, "drill", now)

@@ -51,7 +51,7 @@ class PassageReader:
             if len(grades) != len(texts):
                 grades = [grades[0] if len(grades) == 1 else "1"] * len(texts)
             for text, typed in zip(texts, grades, strict=True):
-                if text and self._is_relevant(typed):
+                if text and (not self._roles.grades or self._is_relevant(typed)):
                     self._keep(entry, text, whole=whole, optional=column in self._optional)
 
     def _keep(self, entry: ParsedQuery, text: str, *, whole: bool, optional: bool) -> None:

@@ -81,10 +81,13 @@ class _RoleFinder:
         for role, name in parsed.source.columns.chosen().items():
             self._resolve(role, name)
         by_id = [column for column in self._all if column.maps_ids_to_grades]
+        # In our own format, `fields` holds nothing but fields.
+        is_native = {"query", "relevant"} <= holders.keys()
+        closed = [*by_id, *(c for c in self._all if is_native and c.path == ("fields",))]
         self._free = [
             column
             for column in self._all
-            if column not in self._set.values() and not any(map(column.is_inside, by_id))
+            if column not in self._set.values() and not any(map(column.is_inside, closed))
         ]
         self._roles = Roles()
 
@@ -203,7 +206,7 @@ class _RoleFinder:
         empty = [holder for holder in holders[:1] if not any(holder.values)]
         roles.doc = self._pick("doc", empty) or self._find_doc(holders[0] if holders else None)
 
-        own = self._usual(["passages"], _is_passage)
+        own = self._usual(["passages"], lambda c: _is_passage(c) or bool(empty and c.is_listed))
         tests: list[_Test] = [lambda c: _is_passage(c) and c.is_expected]
         if not (roles.doc and (self._graded() or self._parsed.from_pool)):
             tests.append(_is_passage)

@@ -87,13 +87,13 @@ def build_queue(
     rules: Sequence[Rule],
     measures: Iterable[Measure],
     runs: Sequence[Run],
-    reference: Run | None = None,
+    references: Sequence[Run] = (),
     depth: int | None = None,
 ) -> Queue:
     """The unrated results of `runs`, which are oldest first, as deep as the measures look.
 
     Those of the latest run lead. First of all come the ones that have reached the top since the
-    `reference` run, as whoever judged the set never saw them there.
+    older `references`, as whoever judged the set never saw them there.
     """
     rules = [rule for rule in rules if rule.expect.measure.needs_judgments]
     ruled = [rule.expect.measure for rule in rules]
@@ -111,7 +111,8 @@ def build_queue(
         effects = np.maximum(effects, gains[rule.expect.measure] * weights[at])
     seen = np.array([entry.seen for entry in entries])
     current = np.array([entry.current for entry in entries])
-    novelty = np.array(list(_novelty(judgments, entries, reference or runs[0], wanted[0])))
+    since = (list(_novelty(judgments, entries, run, wanted[0])) for run in references or runs[:1])
+    novelty = np.sum(list(since), axis=0)
     ranks = np.array([entry.rank for entry in entries])
     # Of equals, the result of a query with many relevant documents is likelier to be one too.
     relevant = np.array([len(judgments.relevant(query)) for query in judgments.query_ids])
@@ -185,7 +186,8 @@ def _novelty(
 ) -> Iterator[int]:
     """A point each if a top result was not so high, was not in the answer, and was not known."""
     answers, depth = still_asked(reference, judgments, measure.stage), depth_of(measure)
-    known = set().union(*judgments.grades.values(), *(answer.ids for answer in answers.values()))
+    graded = reference.judgments.grades.values()
+    known = set().union(*graded, *(answer.ids for answer in answers.values()))
     for entry in entries:
         then = answers.get(entry.query_id)
         if then is None or entry.stage != measure.stage or entry.rank > depth:

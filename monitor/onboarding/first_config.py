@@ -35,7 +35,6 @@ _INTERVALS = tuple(timedelta(hours=hours) for hours in (1, 6, 24))
 # A run should take at most this share of its interval, so that a slow day misses no deadline.
 _RUN_SHARE = 0.25
 _SPOT_CHECKS_PER_RUN = 12
-_RETRIES = ProposedRule("share(retries > 0) <= 5%", "failures that retries hide", "warning")
 _KEY_ORDER = (
     *("type", "url", "index", "collection", "namespace", "tool"),
     *("auth", "headers", "params", "body", "args"),
@@ -142,7 +141,6 @@ def draft_config(
     rules = [
         *plan.rules(first_run.scores(plan), found.maybe_last),
         *(ProposedRule(f"never({name})", "pages on one such hit") for name in clean),
-        _RETRIES,
     ]
     lines = [
         "# Written by `retrieval-monitor init`. Check edits with `retrieval-monitor validate`.",

@@ -94,6 +94,7 @@ class RulePlan:
         if self.is_probes or self._is_mostly_unjudged:
             yield ProposedRule("no_regression", "lost documents, and answers far from normal")
         yield ProposedRule("stays_fresh", "an index that stops taking documents, or is an old one")
+        yield ProposedRule("share(retries > 0) <= 5%", "failures that retries hide", "warning")
 
     def _watched(self) -> list[Measure]:
         if self.is_probes:

@@ -78,6 +78,8 @@ def _judge_rule(
 
     def compare() -> tuple[RuleStatus, RegressionState]:
         known = _as_regression(state)
+        if rule.expect.threshold and not (known and known.found):
+            known = _since_last_pass(rule, history) or known
         return check_regression(rule, run, history.runs, known, max_failed)
 
     if (threshold := rule.expect.threshold) is None:
@@ -104,6 +106,13 @@ def _judge_rule(
         compared, further = compare()
         return replace(status, faults=compared.faults), replace(learned, further=further)
     return status, learned
+
+
+def _since_last_pass(rule: Rule, history: History) -> RegressionState | None:
+    """A breach's first runs are compared with the last pass, so one that flaps is no news."""
+    last_pass = history.baselines.get(rule.key)
+    is_recent = last_pass and any(run.run_id == last_pass.run_id for run in history.runs[-2:])
+    return RegressionState((last_pass.run_id,)) if last_pass and is_recent else None
 
 
 def _as_regression(state: RuleState | None) -> RegressionState | None:

@@ -37,6 +37,14 @@ def test_a_day_of_flapping_is_one_alert(watch):
     assert len(report.firing) == 1
 
 
+def test_a_fault_that_comes_and_goes_under_its_alert_is_no_news(watch):
+    write_judgments(watch.folder, 6)
+    watch.configure()
+    broken = [0, 0, 0, 1, 6, 6, 6, 4, *[0] * 5, 6, 6, 1, *[0] * 5, 1, 6, 6]
+    watch.run(*(only({f"q{n}" for n in range(count)}, bad) for count in broken))
+    assert watch.told() == [*FIRED_AND_RESOLVED, ("fired", BREACH)]
+
+
 def test_a_message_gives_value_threshold_recall_worst_queries_and_a_way_to_look(watch):
     top = {"external_url": "https://monitor.example/", "labels": {"team": "search"}}
     watch.configure(top, runbook="https://wiki.example/search")

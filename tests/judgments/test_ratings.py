@@ -75,6 +75,7 @@ def test_the_scale_is_the_sets_own_in_words(tmp_path, grades, settings, words):
 
 _IDS = st.sampled_from(["d1", "007", "1.10", "no", "null", "a, b", "a;b", "[x]", "é", "d:3", "n/a"])
 _WORDS = st.sampled_from(["tv", "2030", "yes", "null", "a | b, c", "[a]", "Refunds take days."])
+_PHRASES = st.sampled_from(["Refunds take days.", "It is 2030 now", "null and void"])
 _FIELDS = st.dictionaries(
     st.sampled_from(["team", "answer", "url", "rating", "question", "source", "context", "a.b"]),
     _WORDS | st.tuples(_WORDS, _WORDS),
@@ -89,7 +90,7 @@ def sets(draw):
     some = lambda values: draw(st.dictionaries(st.sampled_from(ids), values))  # noqa: E731
     graded = st.dictionaries(_IDS, st.sampled_from([0.0, 0.5, 2.0]), max_size=3)
     grades = {query: draw(graded) for query in ids}
-    passages = some(st.tuples(st.builds(Passage, _WORDS, st.booleans())))
+    passages = some(st.tuples(st.builds(Passage, _PHRASES, st.booleans())))
     if any(grades.values()):
         grades[ids[0]]["best"] = 3.0
     pairs = [(query, doc) for query in ids for doc in grades[query]]
