@@ -195,7 +195,9 @@ def _crossed_answers(pair: RunPair) -> str:
 def _empty_answers(pair: RunPair) -> str:
     old, new = pair.change.lengths
     empty = (old > 0) & (new == 0)
-    if not _broke_alone(pair, empty, empty):
+    # A cut-off that empties some answers shortens many others.
+    were_full = np.count_nonzero(old[empty] >= FULL_ANSWER) >= _MANY_QUERIES
+    if not _broke_alone(pair, new < old if were_full else empty, empty):
         return ""
     if empty.sum() == 1 and (_queries_broken(pair) or _lost_elsewhere(pair, *pair.named(empty))):
         return ""
@@ -382,7 +384,7 @@ def _worse_order(pair: RunPair) -> str:
 
 def _reordered(pair: RunPair) -> str:
     changed = pair.named(pair.change.changed)
-    if not changed or _share_kept(pair, changed) <= 0.9:
+    if not changed or _share_kept(pair, changed) <= 1 - _MUCH_THE_SAME:
         return ""
     return f"Mostly the same documents come in another order for {pair.of_all(len(changed))}."
 
