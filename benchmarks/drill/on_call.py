@@ -5,6 +5,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
+import numpy as np
+
 from benchmarks.contradictions import contradictions
 from monitor.alerting.conditions import breach_key, conditions, shrunk_from
 from monitor.alerting.messages import AlertContext
@@ -15,7 +17,7 @@ from monitor.cycle.faults import diagnose_breaches
 from monitor.model.alert import AlertPolicy, Notification, Reason, Route
 from monitor.model.answer import Answers
 from monitor.model.judgments import Judgments
-from monitor.model.measure import FINAL, Floats, Measure
+from monitor.model.measure import FINAL, RETRIES, Floats, Measure
 from monitor.model.rule import Rule
 from monitor.model.run import History, Run, RunResult
 from monitor.onboarding.first_rules import RulePlan
@@ -81,9 +83,8 @@ class OnCall:
     ) -> list[Message]:
         self._runs += 1
         history = self._history
-        run = Run(
-            self.judgments, answers, run_id=self._runs, started_at=now, reported=reported or {}
-        )
+        reported = reported or {Measure(RETRIES): np.zeros(len(self.judgments.queries))}
+        run = Run(self.judgments, answers, run_id=self._runs, started_at=now, reported=reported)
         result = diagnose_breaches(evaluate(run, history, self.rules), history)
         faults = {**history.faults, **result.faults}
         self._shrunk_from = shrunk_from(self._shrunk_from, result, history)

@@ -1,6 +1,7 @@
 """Which earlier run a rule is compared with."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -63,4 +64,7 @@ def history_after(result: RunResult, history: History, recent: int = RECENT_RUNS
     named = {run_id for learned in rule_states.values() for run_id in learned.runs}
     older = (run for run in runs[:-recent] if run.run_id in named)
     baselines = {**history.baselines, **baselines_after(result, history)}
-    return History((*older, *runs[-recent:]), rule_states, baselines)
+    known = {run.run_id: run for run in (*filter(None, [history.reference]), *runs)}
+    reference = known[result.ageing.reference_run] if result.ageing else None
+    kept = History((*older, *runs[-recent:]), rule_states, baselines)
+    return replace(kept, ageing=result.ageing, reference=reference)

@@ -216,6 +216,8 @@ def _short_answers(pair: RunPair) -> str:
     was = np.array([len(pair.answer(pair.before, query).keys) for query in pair.query_ids])
     lost_places = np.minimum(was, pair.measure.k or was) - pair.lengths
     cut = (lost_places > 1) & (pair.lengths > 0) & (pair.change.sources[0] != ABSENT)
+    for run in pair.change.recent:  # some answers are short now and then
+        cut &= run.lengths[pair.change.at] >= pair.change.lengths[0]
     short = cut & (2 * pair.change.vanished.sum(axis=0) < lost_places)
     if not _broke_alone(pair, short, short):
         return ""
@@ -308,6 +310,8 @@ def _queries_broken(pair: RunPair) -> str:
     if others.sum() > max(2 * np.linalg.norm(others), pair.drops[dead].sum()):
         return ""
     broken = set(pair.named(dead))
+    if len({query for hit in pair.gone for query in pair.left[hit]} - broken) > len(broken):
+        return ""  # most of the queries that lost documents still work
     texts = [pair.judgments.query(query).text or query for query in pair.worse if query in broken]
     quoted = [f'"{truncate(text, 40)}"' for text in texts]
     return (
@@ -342,7 +346,7 @@ def _documents_missed(pair: RunPair) -> str:
     found = len(pair.left) - len(pair.gone)
     return (
         f"{pair.of_all(len(queries))} no longer find {counted(len(pair.left), 'document')} that "
-        "they did, and keep the rest in order, as after a narrower search or a new filter."
+        "they did, as after a narrower search or a new filter."
         f"{f' Other queries still find {found:,} of them.' if found else ''}"
     )
 
@@ -428,8 +432,8 @@ CAUSES: tuple[Row, ...] = (
     (Cause.ONE_DOCUMENT, _one_document_on_top),
     (Cause.ONE_DOCUMENT, _one_document_left),
     (Cause.DOCUMENTS_GONE, _one_kind_gone),
-    (Cause.DOCUMENTS_GONE, _documents_gone),
     (Cause.QUERIES_BROKEN, _queries_broken),
+    (Cause.DOCUMENTS_GONE, _documents_gone),
     (Cause.RERANKER_BURIED, buried_by_reranker),
     (Cause.UNJUDGED_ON_TOP, _unjudged_on_top),
     (Cause.CANDIDATES_LOST, lost_by_earlier_stage),
@@ -481,10 +485,10 @@ def _documents_left(pair: RunPair) -> bool:
     change = pair.steady
     left, arrived = change.share(change.vanished), change.share(change.arrived)
     all_new = (change.overlaps == 0) & (change.lengths[1] > 0)
-    if not pair.left or (left <= 2 * arrived if left else all_new.any()):
+    if pair.left and _evidence(pair, Signal.LOST):
+        return True  # even if a batch or noise has reordered the rest
+    if not pair.left or (left <= 1.5 * arrived if left else all_new.any()):
         return False
-    if pair.change.usual is None and _evidence(pair, Signal.LOST):
-        return True  # nothing says how far the order changes by itself
     return _kept_order(pair) or len(pair.gone) > 20 * (len(pair.left) - len(pair.gone))
 
 
