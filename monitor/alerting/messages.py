@@ -193,10 +193,8 @@ def _headline(context: AlertContext, rule: Rule, status: RuleStatus) -> str:
         return f"the index is {'out of date' if breached else 'fresh again'}{_scope(rule, status)}"
     if expect.is_never:
         hits = counted(int(status.value or 0), "hit")
-        state = (
-            f"is breached by {hits}" if breached else "holds again, as no hit is flagged any more"
-        )
-        return f"{expect}{_scope(rule, status)} {state}"
+        outcome = f"is breached by {hits}" if breached else "holds again, as no hit is flagged"
+        return f"{expect}{_scope(rule, status)} {outcome}"
     if expect.is_bare:
         change = "have changed" if breached else "are back to normal"
         return f"the answers {change}{_scope(rule, status)}"

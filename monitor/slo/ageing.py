@@ -5,7 +5,7 @@ that was always sparse has not aged, and each rating of a new result makes up fo
 """
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -34,7 +34,7 @@ _FEWEST_RISES = 2
 _JITTER_MARGIN = 3
 _JITTER_KEPT = 0.75
 
-Statuses = Iterable[tuple[Rule, RuleStatus]]
+Statuses = Collection[tuple[Rule, RuleStatus]]
 
 
 def check_ageing(
@@ -63,7 +63,10 @@ def check_ageing(
     margin = _JITTER_MARGIN * jitter
     step, sudden, rises = lost - state.lost, state.sudden, state.rises
     ordinary = np.clip(margin, _LEAST_SUDDEN * judged, _ALWAYS_SUDDEN * judged)
-    if abs(step) > max(ordinary, _FEWEST_RESULTS) and not (is_edited and step < 0):
+    # A fault that stands may spread or waver by small steps too.
+    has_fault = any(status.faults for _, status in statuses)
+    is_sudden = has_fault or abs(step) > max(ordinary, _FEWEST_RESULTS)
+    if is_sudden and not (is_edited and step < 0):
         sudden += step
     elif step > 0:
         rises += 1

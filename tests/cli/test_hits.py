@@ -66,7 +66,7 @@ def test_a_leak_is_explained_from_the_database_and_resolves(watch):
     watch.run()
     watch.run()
     assert len(watch.told) == 2
-    assert "no hit is flagged any more" in watch.told[1]
+    assert "no hit is flagged" in watch.told[1]
 
 
 @pytest.mark.parametrize("judged", [False, True])
