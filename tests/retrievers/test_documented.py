@@ -103,6 +103,7 @@ async def test_amazon_opensearch_is_signed_for_its_own_service(ask):
     ("name", "search"), [("bedrock", "vector"), ("bedrock-managed", "managed")]
 )
 async def test_bedrocks_recipes_fit_the_api_model_that_botocore_ships(ask, name, search):
+    pytest.importorskip("botocore", minversion="1.45")  # older ones lack managed knowledge bases
     from botocore.session import Session
     from botocore.validate import validate_parameters
 
