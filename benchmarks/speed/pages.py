@@ -69,7 +69,7 @@ async def _rate(history: StoredHistory, count: int) -> dict[str, list[float]]:
             button = page.get_by_role("button", name="Not relevant", exact=True)
             for number in range(1, count + 1):
                 await (button.tap() if way == "touch" else page.keyboard.press("0"))
-                await page.wait_for_function(f"waits.length === {number}")
+                await page.wait_for_function("(count) => waits.length === count", arg=number)
             taken += await page.evaluate("waits")
     return waits
 

@@ -125,7 +125,9 @@ class Daemon:
     def not_ready_because(self) -> str | None:
         if self._faults.keys() & {"read", "write"}:
             return "the database is failing; see the log"
-        return "runs cannot be stored; see the log" if self._runs.unstored else None
+        if self._runs.unstored or self._stale.is_firing:
+            return "runs cannot be stored; see the log"
+        return None
 
     def status(self) -> Status:
         host, port = self.config.listen

@@ -43,6 +43,10 @@ class StaleAlerts:
         for firing in self._journal.firings:
             self._inherited.setdefault(firing.alert.labels["monitor"], []).append(firing)
 
+    @property
+    def is_firing(self) -> bool:
+        return any(one.alert for states in self._states.values() for one in states.values())
+
     def failed(self, monitor: Monitor, error: str) -> list[Notification]:
         """Count a failed attempt. Quick retries of one run count once."""
         now = self._clock()

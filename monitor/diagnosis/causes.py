@@ -340,7 +340,11 @@ def _documents_gone(pair: RunPair) -> str:
 
 
 def _documents_missed(pair: RunPair) -> str:
-    if not _documents_left(pair):
+    """A narrower search puts next to nothing new above the results that stay."""
+    change = pair.steady
+    if not _documents_left(pair) or 3 * change.share(change.arrived) > change.share(
+        change.vanished
+    ):
         return ""
     queries = {query for some in pair.left.values() for query in some}
     found = len(pair.left) - len(pair.gone)
