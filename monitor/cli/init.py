@@ -302,4 +302,6 @@ def _print_next_steps(output: Path, variables: dict[str, str]) -> None:
     print_line(Styled("Next:", "bold"))
     for command, purpose in steps.items():
         print_line(f"  {command:<{max(map(len, steps))}}  ", Styled(f"# {purpose}", "dim"))
-    print_line("Without --record, check exits 3 until no_regression has stored runs to learn from.")
+    print_line(
+        "Without --record, check exits 3 until no_regression has a stored run to compare with."
+    )

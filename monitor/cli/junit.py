@@ -51,7 +51,7 @@ def rule_details(rule: Rule, status: RuleStatus, result: RunResult) -> list[str]
 def learning_advice(*, recorded: bool) -> str:
     if recorded:
         return (
-            "This run is stored for no_regression to learn from. Learning does not fail --record."
+            "This run is stored, and the next is compared with it. Learning does not fail --record."
         )
     return (
         "no_regression has too few stored runs to compare with, so check exits 3 instead of 0. "

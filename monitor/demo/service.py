@@ -30,7 +30,7 @@ _SEARCH = """
     SELECT id, title, text FROM articles WHERE articles MATCH ?
     ORDER BY bm25(articles, 0, 3, 1), id LIMIT ?
 """
-# Long enough for a monitor that runs every 30 seconds to learn, alert and recover.
+# Long enough for a monitor that runs every 30 seconds to pass, alert and recover.
 WHOLE_FOR = timedelta(minutes=8)
 BROKEN_FOR = timedelta(minutes=4)
 _MOST_RESULTS = 1000

@@ -148,7 +148,7 @@ class _RoleFinder:
         others = {c: None for c in others if c is not column and not c.is_inside(column)}
         self._parsed.alternatives += [self._choice(role, other.name) for other in others]
         rivals = [other.name for other in best if other in others and other.key != "keywords"]
-        if rivals or not (usual or column.is_expected or column.key == "text"):
+        if rivals or not (usual or column.is_expected or column.key in ("text", role)):
             rather = f", rather than {quoted_list(rivals)}" if rivals else ""
             self._parsed.note(
                 f"{quote(column.name)} is read as {_DESCRIPTIONS[role]}{rather}; "

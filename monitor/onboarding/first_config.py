@@ -140,7 +140,7 @@ def draft_config(
     ]
     rules = [
         *plan.rules(first_run.scores(plan), found.maybe_last),
-        *(ProposedRule(f"never({name})", "pages on one such hit") for name in clean),
+        *(ProposedRule(f"never({name})", "pages on one such hit", "critical") for name in clean),
     ]
     lines = [
         "# Written by `retrieval-monitor init`. Check edits with `retrieval-monitor validate`.",
@@ -163,7 +163,6 @@ def draft_config(
         *([_commented("    flags:", "tests of each hit"), *flags] if flags else []),
         "    rules:",
         "      # Set `severity: critical` on the rules that should page.",
-        "      # no_regression compares with stored runs, so give the first `check` --record.",
         *chain(*map(_rule_lines, rules)),
         "",
         "# Nobody is told of a breach until there is a receiver:",
@@ -174,12 +173,10 @@ def draft_config(
 
 
 def _rule_lines(rule: ProposedRule) -> Iterator[str]:
-    key = "expect: " if rule.severity or rule.name else ""
-    yield _commented(f"      - {key}{rule.expect}", rule.comment)
+    yield _commented(f"      - expect: {rule.expect}", rule.comment)
     if rule.name:
         yield f"        name: {rule.name}"
-    if rule.severity:
-        yield f"        severity: {rule.severity}"
+    yield f"        severity: {rule.severity}"
 
 
 def _retriever_lines(found: Discovery) -> Iterator[str]:

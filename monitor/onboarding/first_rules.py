@@ -31,7 +31,7 @@ class ProposedRule(NamedTuple):
 
     expect: str
     comment: str
-    severity: str | None = None
+    severity: str = "warning"
     name: str | None = None
 
 
@@ -94,7 +94,7 @@ class RulePlan:
         if self.is_probes or self._is_mostly_unjudged:
             yield ProposedRule("no_regression", "lost documents, and answers far from normal")
         yield ProposedRule("stays_fresh", "an index that stops taking documents, or is an old one")
-        yield ProposedRule("share(retries > 0) <= 5%", "failures that retries hide", "warning")
+        yield ProposedRule("share(retries > 0) <= 5%", "failures that retries hide")
 
     def _watched(self) -> list[Measure]:
         if self.is_probes:
@@ -126,7 +126,5 @@ def _floor(measure: Measure, today: float) -> ProposedRule:
     floor = math.floor(eased * 10**digits + 1e-9) / 10**digits
     shown = f"{today:,.0f}" if today > 10 else f"{today:.3f}"
     return ProposedRule(
-        f"{measure} >= {floor:.{max(digits, 0)}f}",
-        f"a floor for disasters; {shown} today",
-        "warning",
+        f"{measure} >= {floor:.{max(digits, 0)}f}", f"a floor for disasters; {shown} today"
     )

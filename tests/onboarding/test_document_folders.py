@@ -82,7 +82,9 @@ def test_init_goes_from_a_folder_and_a_stream_without_ids_to_a_breach():
         assert command("init", "--documents", "docs/", "--url", server.url).status == 0
         (monitor,) = yaml.safe_load(Path("monitor.yaml").read_text())["monitors"]
         assert monitor["retriever"]["until"] == "type == 'sources'"
-        (first,) = command("check", "monitor.yaml", "--record", "--json").json["monitors"]
+        checked = command("check", "monitor.yaml", "--record", "--json")
+        assert "is read as" not in checked.err
+        (first,) = checked.json["monitors"]
         assert first["measures"]["hit_rate@10"] == 1
         del indexed[2:]
         assert command("check", "monitor.yaml", "--record").status == 1

@@ -107,8 +107,8 @@ def test_it_writes_warnings_under_todays_values_and_tells_the_cost_and_the_next_
         assert command("check", "conf/m.yaml").status == 3
     assert written("conf/m.yaml")["rules"] == [
         {"expect": "precision@3 >= 0.50", "severity": "warning"},
-        "no_regression(ndcg@10)",
-        "stays_fresh",
+        {"expect": "no_regression(ndcg@10)", "severity": "warning"},
+        {"expect": "stays_fresh", "severity": "warning"},
         {"expect": "share(retries > 0) <= 5%", "severity": "warning"},
     ]
     assert f"{(8 + 11) * 24 * 30:,} requests a month" in done.out

@@ -128,7 +128,7 @@ def test_init_on_documents_drops_a_title_that_the_index_shares():
     assert yaml.safe_load(Path("monitor.yaml").read_text())["monitors"][0]["rules"][:3] == [
         {"expect": "hit_rate@10 >= 0.50", "name": "probes-found", "severity": "warning"},
         {"expect": "no_regression(mrr@10)", "name": "probes-rank", "severity": "critical"},
-        "no_regression",
+        {"expect": "no_regression", "severity": "warning"},
     ]
 
 
