@@ -4,8 +4,8 @@ import asyncio
 import random
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, islice, zip_longest
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice, pairwise, zip_longest
 from statistics import fmean
 
 from monitor.config.judge import ModelSettings
@@ -17,7 +17,7 @@ from monitor.labelling.pool import PoolItem, candidates, scale_of
 from monitor.labelling.queue import returned
 from monitor.model.diagnosis import FindDocuments
 from monitor.model.errors import InputError
-from monitor.model.judgments import is_relevant
+from monitor.model.judgments import Judgments, is_relevant
 from monitor.model.rating import Rating
 from monitor.model.run import Run
 from monitor.net.client import HttpClient
@@ -118,8 +118,9 @@ class PeoplesJudgments:
         """Judged results that were returned, and so resemble those to be graded.
 
         Relevant and other ones take turns, so that calling everything relevant does not look good.
+        Where all are relevant, other queries' results stand in for those that are not.
         """
-        judgments, top_grade = self._judgments, self.scale().grades[-1]
+        judgments, scale = self._judgments, self.scale()
         depths = {one.stage: depth_of(one) for one in rated_measures(self._monitor.measures)}
         left = {(e.query_id, e.doc) for e in returned(judgments, runs, depths, unrated)}
         left |= self._by_models
@@ -128,7 +129,7 @@ class PeoplesJudgments:
         random.Random(seed).shuffle(entries)
         # A hit with no grade of its own holds a passage.
         grades: dict[PoolItem, float] = {
-            item: top_grade if item.judged_as is None else item.judged_as
+            item: scale.grades[-1] if item.judged_as is None else item.judged_as
             for item in candidates(judgments, entries, documents)
             if item.title or item.text
         }
@@ -136,8 +137,20 @@ class PeoplesJudgments:
             [item for item in grades if is_relevant(grades[item], judgments.relevant_from) == kind]
             for kind in (True, False)
         )
+        if not others:
+            others = _mismatches(relevant[:size], judgments)
+            grades |= dict.fromkeys(others, scale.grades[0])
         in_turn = filter(None, chain.from_iterable(zip_longest(relevant, others)))
         return {item: grades[item] for item in islice(in_turn, size)}
+
+
+def _mismatches(items: Sequence[PoolItem], judgments: Judgments) -> list[PoolItem]:
+    """Each item's query with the next item's result, unless the two belong together."""
+    return [
+        replace(other, query_id=item.query_id, query=item.query)
+        for item, other in pairwise([*items, *items[:1]])
+        if other.query_id != item.query_id and other.doc_id not in judgments.grades[item.query_id]
+    ]
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,9 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 
 from sqlalchemy import Connection
 
@@ -20,7 +19,7 @@ from monitor.labelling.pool import Pair, PoolItem, candidates
 from monitor.labelling.recent import read_recent
 from monitor.model.alert import AlertName, short_hash
 from monitor.model.judge import JudgeState
-from monitor.model.judgments import Judgments, is_relevant
+from monitor.model.judgments import is_relevant
 from monitor.model.rating import Rating
 from monitor.model.rule import Verdict
 from monitor.model.schedule import Clock
@@ -92,7 +91,6 @@ class ScheduledJudge:
         if items and checks_due:
             size, seed = 2 * self._daily_checks, state.day.toordinal()
             sample = people.sample(recent.runs, archive.documents, size, seed)
-            sample = _with_mismatches(sample, monitor.judgments, people.scale())
         checks = self._failed_last([*sample][state.checked :])[:checks_due]
         return GradingPlan(self._failed_last(items), {c: sample[c] for c in checks}, people.scale())
 
@@ -170,18 +168,3 @@ def _declined(ratings: Sequence[Rating], model: str) -> set[Pair]:
         if rating.by_model and rating.rater == model:
             blanks[rating.query, rating.doc] += 1 if rating.grade is None else -1
     return set(+blanks)
-
-
-def _with_mismatches(
-    sample: Mapping[PoolItem, float], judgments: Judgments, scale: Scale
-) -> dict[PoolItem, float]:
-    """If all of a sample is relevant, other queries' results stand in for what is not."""
-    if not all(is_relevant(grade, scale.relevant_from) for grade in sample.values()):
-        return dict(sample)
-    mixed = {}
-    for item, other in pairwise([*sample, *sample][: len(sample) + 1]):
-        mixed[item] = sample[item]
-        if other.query_id != item.query_id and other.doc_id not in judgments.grades[item.query_id]:
-            crossed = replace(other, query_id=item.query_id, query=item.query)
-            mixed[crossed] = scale.grades[0]
-    return mixed

@@ -98,6 +98,15 @@ def test_agreement_is_measured_on_both_kinds_of_judgment_and_never_on_the_models
     assert (agreement["kappa"], agreement["model_laxer"]) == (0, 5)
 
 
+def test_a_model_that_always_says_yes_gets_half_on_a_set_of_only_relevant_documents(bench):
+    own = {f"text {n}": f"doc-{n}" for n in range(4)}
+    bench.desk.rewrite_judgments([{"query": text, "relevant": [own[text]]} for text in own])
+    bench.desk.search.ranker = serving(dict.fromkeys([*own.values(), "new"], "useful"))
+    bench.model.default = completion("1")
+    agreement = bench.judge().json["agreement"]
+    assert (agreement["pairs"], agreement["on_relevance"], agreement["kappa"]) == (8, 0.5, 0)
+
+
 def test_with_passages_a_relevant_hit_becomes_one_and_the_model_is_checked_on_them(bench):
     passage = "The tide comes in twice a day."
     bench.desk.rewrite_judgments([{"id": "q", "query": "tides", "passages": [passage]}])
