@@ -45,7 +45,9 @@ class Installed(NamedTuple):
 
 
 def installed() -> Installed:
-    return Installed({k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"})
+    # With PYTHONPATH, an earlier release would import this one's code.
+    unset = ("PYTHONDONTWRITEBYTECODE", "PYTHONPATH")
+    return Installed({k: v for k, v in os.environ.items() if k not in unset})
 
 
 @contextmanager

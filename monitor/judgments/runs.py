@@ -4,7 +4,8 @@ import math
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 
 from monitor.files.text import read_blocks
@@ -25,9 +26,10 @@ def read_run(path: Path, judgments: Judgments | None = None) -> dict[str, list[s
     read = _from_json if first.lstrip().startswith("{") else _from_lines
     docs: defaultdict[str, list[str]] = defaultdict(list)
     scores: defaultdict[str, array[float]] = defaultdict(lambda: array("d"))
-    for query_id, doc, score in read(chain([first], blocks), path):
-        docs[query_id].append(doc)
-        scores[query_id].append(score)
+    for query_id, results in groupby(read(chain([first], blocks), path), itemgetter(0)):
+        _, some_docs, some_scores = zip(*results, strict=True)
+        docs[query_id].extend(some_docs)
+        scores[query_id].extend(some_scores)
     if not docs:
         raise InputError(Problem("the run holds no results", path))
     names = _judged_names(docs, judgments) if judgments else {}
@@ -51,28 +53,37 @@ def _from_lines(blocks: Iterable[str], path: Path) -> _Results:
     lines = chain.from_iterable(block.removesuffix("\n").split("\n") for block in blocks)
     for number, line in enumerate(lines, 1):
         words = line.split()
-        if not words or words[0].startswith("#"):
-            continue
-        if len(words) < 5:
-            message = f"expected `query Q0 document rank score tag`, but found {quote(line)}"
-            if len(words) == 4:
-                message += ", which looks like judgments; they come first, and the run second"
-            raise InputError(Problem(message, path, number))
-        if number == 1 and words[4].lower() == "score":
-            continue
-        if len(words) > 5 and not words[3].lstrip("-").replace(".", "").isdecimal():
-            message = f"the rank {quote(words[3])} is not a number; ids cannot hold spaces"
-            raise InputError(Problem(message, path, number))
-        yield words[0], words[2], _score(words[4], path, number)
+        # Nearly every line passes this quick test.
+        is_plain = len(words) > 4 and words[3].isdecimal() and "#" not in line
+        if is_plain or _is_result(line, path, number):
+            yield words[0], words[2], _score(words[4], path, number)
 
 
-def _score(value: object, path: Path, line: int | None) -> float:
+def _is_result(line: str, path: Path, number: int) -> bool:
+    """False for a blank line, a comment or a header. Any other line that is no result raises."""
+    words = line.split()
+    if not words or words[0].startswith("#"):
+        return False
+    if len(words) < 5:
+        message = f"expected `query Q0 document rank score tag`, but found {quote(line)}"
+        if len(words) == 4:
+            message += ", which looks like judgments; they come first, and the run second"
+        raise InputError(Problem(message, path, number))
+    if number == 1 and words[4].lower() == "score":
+        return False
+    if len(words) > 5 and not words[3].lstrip("-").replace(".", "").isdecimal():
+        message = f"the rank {quote(words[3])} is not a number; ids cannot hold spaces"
+        raise InputError(Problem(message, path, number))
+    return True
+
+
+def _score(text: str, path: Path, line: int | None) -> float:
     try:
-        score = float(str(value).replace(",", "."))
+        score = float(text.replace(",", "."))
     except ValueError:
         score = math.nan
     if math.isnan(score):
-        raise InputError(Problem(f"the score {quote(value)} is not a number", path, line))
+        raise InputError(Problem(f"the score {quote(text)} is not a number", path, line))
     return score
 
 
@@ -84,4 +95,5 @@ def _from_json(blocks: Iterable[str], path: Path) -> _Results:
     for query_id, results in tree.data.items():
         if not isinstance(results, dict):
             raise InputError(Problem(shape, path, tree.line((query_id,))))
-        yield from ((query_id, doc, _score(score, path, None)) for doc, score in results.items())
+        for doc, score in results.items():
+            yield query_id, doc, _score(str(score), path, None)

@@ -50,27 +50,27 @@ class Stopwatch:
     lag: float
 
     def __enter__(self) -> Self:
-        self._loop = _by_loop.setdefault(asyncio.get_running_loop(), _LoopLag())
-        self._loop.add_user()
-        self._started, self._lag_before = monotonic(), self._loop.total()
+        self.loop = asyncio.get_running_loop()
+        self._lag = _by_loop.get(self.loop) or _by_loop.setdefault(self.loop, _LoopLag())
+        self._lag.add_user()
+        self._started, self._lag_before = monotonic(), self._lag.total()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.seconds, self.lag = monotonic() - self._started, self.lag_so_far()
-        self._loop.users -= 1
+        self._lag.users -= 1
 
     def lag_so_far(self) -> float:
-        return self._loop.total() - self._lag_before
+        return self._lag.total() - self._lag_before
 
 
 @asynccontextmanager
 async def timeout(seconds: float) -> AsyncIterator[None]:
     """Like `asyncio.timeout`, but extended once by the lag that it has met."""
-    loop = asyncio.get_running_loop()
     with Stopwatch() as watch:
         async with asyncio.timeout(None) as scope:
-            timer = loop.call_later(
-                seconds, lambda: scope.reschedule(loop.time() + watch.lag_so_far())
+            timer = watch.loop.call_later(
+                seconds, lambda: scope.reschedule(watch.loop.time() + watch.lag_so_far())
             )
             try:
                 yield

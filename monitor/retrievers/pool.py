@@ -62,6 +62,7 @@ class WorkerPool(Generic[Item, Result]):
         self._on_result = on_result
         self._limits = limits
         self._deadline = deadline
+        self._loop = asyncio.get_running_loop()
         self._limiter = AsyncLimiter(1, 1 / limits.rate) if limits.rate else None
         # Each batch, with the error that it met earlier as part of a larger one.
         self._queue: deque[tuple[Sequence[Item], RequestError | None]] = deque()
@@ -156,7 +157,7 @@ class WorkerPool(Generic[Item, Result]):
 
     @property
     def _time_left(self) -> float:
-        return self._deadline - asyncio.get_running_loop().time()
+        return self._deadline - self._loop.time()
 
     def _has_time_for(self, pause: float) -> bool:
         return not pause or pause < self._time_left
