@@ -28,6 +28,8 @@ from monitor.store.monitors import StoredMonitor
 
 log = logging.getLogger(__name__)
 
+# Looking for edits is most of what an idle daemon does, so many files are looked at less often.
+_FILES_A_SECOND = 100
 _MOST_MISSED_COUNTED = 1000
 # Recent runs, and what scored them, are most of a monitor's memory. Further monitors read theirs
 # anew in each run.
@@ -93,16 +95,19 @@ class Daemon:
         self._scheduler.start()
         await self._apply(self.config, keep_unchanged=False)
         lease_seconds = self.db.owner.term.total_seconds() / 4
-        # Separate jobs, so that a database that hangs stalls only what needs it.
+        reload_seconds = 1 + min(len(self.config.files) // _FILES_A_SECOND, 4)
+        # Separate jobs, so that a database that hangs stalls only what needs it. They share
+        # whole seconds, so that an idle daemon seldom wakes.
         for chore, seconds, work in (
             ("read", 1, self._refresh),
-            ("write", min(1, lease_seconds), self._reconcile),
+            ("write", lease_seconds, self._housekeeping.announce),
+            ("reconcile", 1, self._reconcile),
             ("renew leases", lease_seconds, self.db.renew_leases),
-            ("deliver", 0.25, self._notifier.flush),
+            ("deliver", 1, self._notifier.flush),
             ("settle orphaned messages", 2.0, self._notifier.settle_orphans),
             ("send the heartbeat", 1, self._send_heartbeat),
             ("keep alerts firing", 30, self._stale.keep_alerts_firing),
-            ("reload", 0.5, self._reload_if_changed),
+            ("reload", reload_seconds, self._reload_if_changed),
             ("prune", 5, self._housekeeping.prune),
         ):
             self._scheduler.every(chore, seconds, partial(self._do_chore, chore, work))

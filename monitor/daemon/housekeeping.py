@@ -64,9 +64,10 @@ class Housekeeping:
         self._announced = config is self._config()
 
     async def reconcile(self) -> None:
-        """Announce this daemon, and resolve the alerts that no running config can raise."""
+        """Resolve the alerts that no running config can raise."""
         config, db = self._config(), self._db
-        await self.announce()
+        if not self._announced:
+            await self.announce()
         if removed := set(self._removed):
             await db.write(ownership.mark_removed, config, removed)
             self._removed -= removed

@@ -120,7 +120,7 @@ class Notifier:
             await asyncio.gather(*late, return_exceptions=True)
 
     def _backlogs(self) -> list[Backlog]:
-        owned = self._cache.owned()
+        owned = self._cache.owned() if self._cache.backlogs else {}
         return [backlog for backlog in self._cache.backlogs if backlog.monitor in owned]
 
 
