@@ -28,6 +28,8 @@ from benchmarks.drill.watch import BARE, OURS
 from monitor.scoring.evaluator import Evaluator
 from tests.support.histories import regression_rule
 
+pytestmark = pytest.mark.xdist_group("drill")  # so that `results` are played once
+
 
 @pytest.fixture(scope="module")
 def nfcorpus(data):

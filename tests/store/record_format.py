@@ -1,8 +1,8 @@
-"""Writes the dumps in `formats/0002`: `python -m tests.store.record_format`.
+"""Writes the present schema's dumps in `formats`: `python -m tests.store.record_format`.
 
 Never run it once that schema is released. It makes hourly runs of two monitors, one judged by ids
 and one by live passages, and after each stretch in `HISTORY` changes the index. At the end a daemon
-marks a deploy and silences an incident, while the webhook is down.
+marks a deploy, silences an incident and takes a rating, while the webhook is down.
 """
 
 import asyncio
@@ -20,19 +20,22 @@ from unittest.mock import patch
 from monitor.config.load import load_config
 from monitor.cycle.check import check
 from monitor.daemon.service import running
+from monitor.store.schema import REVISION
 from tests.support.commands import command
+from tests.support.needs import need_module
 from tests.support.pages import Clock
 from tests.support.postgres import run_postgres
 from tests.support.processes import SERVERS, eventually, fetch, fetch_json, free_port
 from tests.support.receiver import Reply, run_receiver
 
-RECORDED = Path(__file__).with_name("formats") / "0002"
+FORMATS = Path(__file__).with_name("formats")
 START, HOUR = datetime(2025, 3, 3, tzinfo=UTC), timedelta(hours=1)
 TOPICS = ["alarm", "bill", "cart", "email", "gift", "invoice", "login", "order", "refund", "tax"]
 # The documents that each query returns. The first three are relevant, the first most.
 FAIR, DOWN, BEST, BROKEN = (2, 1, 0, 3, 4), None, (0, 1, 2, 3, 4), (2, 3, 4)
 HISTORY = [(FAIR, 10), (DOWN, 2), (FAIR, 2), (BEST, 6), (BROKEN, 3)]
 RANKINGS = [ranking for ranking, runs in HISTORY for _ in range(runs)]
+RATING = {"monitor": "help", "query_id": "alarm", "doc": "alarm-3", "grade": 1, "rater": "support"}
 
 
 def ranking_of(topic, ranking):
@@ -47,7 +50,8 @@ def text_of(topic, number):
 class Installation:
     """The recorded config, with an index and receivers of its own."""
 
-    def __init__(self, folder, database_url, webhook, pagerduty):
+    def __init__(self, revision, folder, database_url, webhook, pagerduty):
+        self.recorded = FORMATS / revision
         self.folder, self.database_url = folder, database_url
         self.webhook, self.pagerduty = webhook, pagerduty
         self.config, self.port = folder / "monitor.yaml", free_port()
@@ -57,7 +61,7 @@ class Installation:
         self.rank(BROKEN)
 
     def configure(self, more_rules=""):
-        text = (RECORDED / "monitor.yaml").read_text()
+        text = (self.recorded / "monitor.yaml").read_text()
         for word, value in {
             "DATABASE_URL": self.database_url,
             "LISTEN_PORT": str(self.port),
@@ -101,11 +105,25 @@ class Installation:
             "PAGERDUTY_HASH": hashed(f"{self.pagerduty.url} example-routing-key"),
         }
 
+    def restore(self):
+        """Fills the database from its dump. Of the live passages, only the stored copy is left."""
+        on_sqlite = self.database_url.startswith("sqlite")
+        dump = (self.recorded / ("sqlite.sql" if on_sqlite else "postgresql.sql")).read_text()
+        for word, hashed in self.destinations().items():
+            dump = dump.replace(word, hashed)
+        dump += "UPDATE leases SET expires_at = 0;"
+        if on_sqlite:
+            with closing(sqlite3.connect(self.folder / "monitor.db")) as connection:
+                connection.executescript(dump)
+        else:
+            with need_module("psycopg").connect(self.database_url, autocommit=True) as connection:
+                connection.execute(dump)
+
 
 @contextmanager
-def installed(folder, database_url):
+def installed(revision, folder, database_url):
     with run_receiver() as webhook, run_receiver() as pagerduty:
-        yield Installation(folder, database_url, webhook, pagerduty)
+        yield Installation(revision, folder, database_url, webhook, pagerduty)
 
 
 async def record(site):
@@ -143,6 +161,8 @@ def use_the_pages(site):
     incident = monitors["help"]["alerts"][0]["incident"]
     form = {"content_type": "application/x-www-form-urlencoded"}
     fetch(f"{site.url}/incidents/{incident}/silence", b"for=2h&reason=rolling+back", **form)
+    fetch(f"{site.url}/api/ratings", RATING)
+    assert command("accept", site.config, "--monitor", "answers", "--reason", "meant").status == 0
 
 
 def dump(url):
@@ -158,14 +178,14 @@ def dump(url):
 def write_dump(name, database_url=None):
     with (
         tempfile.TemporaryDirectory() as folder,
-        installed(Path(folder), database_url or f"sqlite:///{folder}/monitor.db") as site,
+        installed(REVISION, Path(folder), database_url or f"sqlite:///{folder}/monitor.db") as site,
         patch("socket.gethostname", lambda: "recorder"),
     ):
         text = asyncio.run(record(site)).replace(folder, "/etc/retrieval-monitor")
         for word, hashed in site.destinations().items():
             assert hashed in text
             text = text.replace(hashed, word)
-        (RECORDED / f"{name}.sql").write_text(text)
+        (site.recorded / f"{name}.sql").write_text(text)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What release 0.2 stored opens whole, and its incidents carry on. See `record_format.py`."""
+"""What a release stored opens whole, and its incidents carry on. See `record_format.py`."""
 
 import json
 import sqlite3
@@ -21,33 +21,28 @@ from tests.store.record_format import (
     BROKEN,
     DOWN,
     RANKINGS,
-    RECORDED,
     TOPICS,
     installed,
     ranking_of,
     text_of,
 )
 from tests.support.commands import command
-from tests.support.needs import need_module
 
 HELP_RULES = ["precision@3 by shard", "ranking"]
 
 
+each_format = pytest.mark.parametrize("revision", ["0002", "0003"])
+
+
 @pytest.fixture
-def site(tmp_path, database_url):
-    """The index lacks the table of live passages, so only their stored copy can be used."""
-    with installed(tmp_path, database_url) as site:
-        on_sqlite = database_url.startswith("sqlite")
-        dump = (RECORDED / ("sqlite.sql" if on_sqlite else "postgresql.sql")).read_text()
-        for word, hashed in site.destinations().items():
-            dump = dump.replace(word, hashed)
-        dump += "UPDATE leases SET expires_at = 0;"
-        if on_sqlite:
-            with closing(sqlite3.connect(tmp_path / "monitor.db")) as connection:
-                connection.executescript(dump)
-        else:
-            with need_module("psycopg").connect(database_url, autocommit=True) as connection:
-                connection.execute(dump)
+def revision():
+    return "0002"
+
+
+@pytest.fixture
+def site(revision, tmp_path, database_url):
+    with installed(revision, tmp_path, database_url) as site:
+        site.restore()
         yield site
 
 
@@ -82,13 +77,13 @@ def lost(stored, read, path=""):
     return [place for part in parts for place in part]
 
 
-def test_the_dump_fills_every_column(connection):
-    if schema.REVISION != "0002":
-        pytest.skip("later schemas have dumps of their own")
+@pytest.mark.parametrize("revision", [schema.REVISION])
+def test_the_present_schema_s_dump_fills_every_column(connection):
     columns = [column for table in schema.metadata.sorted_tables for column in table.columns]
     assert [str(one) for one in columns if not connection.scalar(select(func.count(one)))] == []
 
 
+@each_format
 def test_no_field_of_the_stored_json_is_dropped(connection):
     for column, kind in (
         (schema.monitors.c.state, MonitorState),
@@ -105,6 +100,7 @@ def test_no_field_of_the_stored_json_is_dropped(connection):
             assert lost(json.loads(text), json.loads(again)) == [], column
 
 
+@each_format
 @pytest.mark.parametrize("name", ["help", "answers"])
 def test_every_answer_and_text_is_kept(connection, name):
     stored = monitors.find(connection, name)
@@ -132,6 +128,13 @@ def test_scores_events_deploys_and_silences_are_kept(site):
     assert "documents_gone" in explanation
     assert "Title of alarm-0" in explanation
     assert [one["reason"] for one in ask(site, "silence")["silences"]] == ["re-chunk"]
+
+
+@pytest.mark.parametrize("revision", ["0003"])
+def test_ratings_and_acceptances_are_kept(site):
+    (result,) = ask(site, "check", "--monitor", "help")["monitors"]
+    assert result["measures"]["precision@3"] == pytest.approx(15 / 30)  # one more is relevant
+    assert "meant" in command("history", site.config, "--monitor", "answers").out
 
 
 def test_incidents_carry_on_and_resolve_once(site):

@@ -1,0 +1,1459 @@
+CREATE TABLE public.acceptances (
+    id bigint NOT NULL,
+    monitor_id bigint NOT NULL,
+    accepted_at timestamp with time zone NOT NULL,
+    run_id bigint NOT NULL,
+    subjects text NOT NULL,
+    reason text NOT NULL
+);
+CREATE SEQUENCE public.acceptances_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE public.acceptances_id_seq OWNED BY public.acceptances.id;
+CREATE TABLE public.alembic_version (
+    version_num character varying(32) NOT NULL
+);
+CREATE TABLE public.answer_edits (
+    series_id bigint NOT NULL,
+    run_id bigint NOT NULL,
+    ids text NOT NULL,
+    texts text
+);
+CREATE TABLE public.answers (
+    series_id bigint NOT NULL,
+    query_key bigint NOT NULL,
+    since_run bigint NOT NULL,
+    until_run bigint,
+    outcome text NOT NULL,
+    ids text NOT NULL,
+    reason text NOT NULL,
+    texts text,
+    flags text
+);
+CREATE TABLE public.database_id (
+    id text NOT NULL
+);
+CREATE TABLE public.deploys (
+    id bigint NOT NULL,
+    monitor text,
+    deployed_at timestamp with time zone NOT NULL,
+    label text NOT NULL
+);
+CREATE SEQUENCE public.deploys_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE public.deploys_id_seq OWNED BY public.deploys.id;
+CREATE TABLE public.documents (
+    monitor_id bigint NOT NULL,
+    id_hash text NOT NULL,
+    doc_id text NOT NULL,
+    title text NOT NULL,
+    text_digest text CONSTRAINT documents_text_not_null NOT NULL,
+    since_run bigint DEFAULT '0'::bigint NOT NULL,
+    until_run bigint,
+    fields text
+);
+CREATE TABLE public.incidents (
+    id text NOT NULL,
+    monitor_id bigint NOT NULL,
+    started_at timestamp with time zone NOT NULL,
+    run_id bigint NOT NULL,
+    alert text NOT NULL,
+    resolution text NOT NULL,
+    ended_at timestamp with time zone,
+    baseline_run bigint,
+    measure text,
+    rule_id bigint,
+    incident_id text DEFAULT ''::text NOT NULL,
+    began_at timestamp with time zone,
+    deploy text,
+    covers text DEFAULT '[]'::text NOT NULL,
+    recovered_at timestamp with time zone,
+    stated_cause text
+);
+CREATE TABLE public.judgment_sets (
+    id bigint NOT NULL,
+    digest text NOT NULL,
+    content bytea NOT NULL
+);
+CREATE SEQUENCE public.judgment_sets_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE public.judgment_sets_id_seq OWNED BY public.judgment_sets.id;
+CREATE TABLE public.latencies (
+    series_id bigint NOT NULL,
+    run_id bigint NOT NULL,
+    packed bytea NOT NULL,
+    reported bytea
+);
+CREATE TABLE public.leases (
+    name text NOT NULL,
+    owner text NOT NULL,
+    expires_at double precision CONSTRAINT leases_expires_not_null NOT NULL,
+    note text NOT NULL
+);
+CREATE TABLE public.live_sources (
+    monitor_id bigint NOT NULL,
+    source text NOT NULL,
+    version text NOT NULL,
+    size integer NOT NULL,
+    fetched_at timestamp with time zone NOT NULL,
+    content bytea NOT NULL
+);
+CREATE TABLE public.means (
+    series_id bigint NOT NULL,
+    run_id bigint NOT NULL,
+    value double precision NOT NULL
+);
+CREATE TABLE public.monitors (
+    id bigint NOT NULL,
+    name text NOT NULL,
+    state_revision bigint CONSTRAINT monitors_revision_not_null NOT NULL,
+    state text NOT NULL
+);
+CREATE SEQUENCE public.monitors_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE public.monitors_id_seq OWNED BY public.monitors.id;
+CREATE TABLE public.outbox (
+    id bigint NOT NULL,
+    destination text CONSTRAINT outbox_receiver_not_null NOT NULL,
+    created_at timestamp with time zone NOT NULL,
+    notification text NOT NULL,
+    finished_at timestamp with time zone,
+    monitor text DEFAULT ''::text NOT NULL
+);
+CREATE SEQUENCE public.outbox_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE public.outbox_id_seq OWNED BY public.outbox.id;
+CREATE TABLE public.queries (
+    id bigint NOT NULL,
+    monitor_id bigint NOT NULL,
+    query_id text NOT NULL,
+    text text NOT NULL,
+    left_run bigint DEFAULT '9223372036854775807'::bigint NOT NULL,
+    id_hash bigint
+);
+CREATE SEQUENCE public.queries_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE public.queries_id_seq OWNED BY public.queries.id;
+CREATE TABLE public.runs (
+    id bigint NOT NULL,
+    monitor_id bigint NOT NULL,
+    trigger text NOT NULL,
+    slot_ms bigint,
+    started_at timestamp with time zone NOT NULL,
+    duration double precision NOT NULL,
+    judgment_set_id bigint NOT NULL,
+    stages text NOT NULL,
+    scored integer NOT NULL,
+    failed integer NOT NULL,
+    skipped integer NOT NULL
+);
+CREATE TABLE public.scores (
+    series_id bigint NOT NULL,
+    query_key bigint NOT NULL,
+    since_run bigint NOT NULL,
+    until_run bigint,
+    value double precision NOT NULL
+);
+CREATE TABLE public.series (
+    id bigint NOT NULL,
+    monitor_id bigint NOT NULL,
+    kind text NOT NULL,
+    name text NOT NULL
+);
+CREATE VIEW public.query_scores AS
+ SELECT monitors.name AS monitor,
+    runs.id AS run_id,
+    runs.started_at,
+    queries.query_id,
+    series.name AS measure,
+    scores.value
+   FROM ((((public.monitors
+     JOIN public.series ON (((series.monitor_id = monitors.id) AND (series.kind = 'measure'::text))))
+     JOIN public.scores ON ((scores.series_id = series.id)))
+     JOIN public.queries ON (((queries.id = scores.query_key) AND (queries.monitor_id = monitors.id))))
+     JOIN public.runs ON (((runs.monitor_id = monitors.id) AND (runs.id >= scores.since_run) AND (runs.id < COALESCE(scores.until_run, '9223372036854775807'::bigint)))));
+CREATE TABLE public.ratings (
+    id bigint NOT NULL,
+    monitor_id bigint NOT NULL,
+    key text NOT NULL,
+    content text NOT NULL
+);
+CREATE SEQUENCE public.ratings_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE public.ratings_id_seq OWNED BY public.ratings.id;
+CREATE SEQUENCE public.runs_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE public.runs_id_seq OWNED BY public.runs.id;
+CREATE SEQUENCE public.series_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE public.series_id_seq OWNED BY public.series.id;
+CREATE TABLE public.silences (
+    id bigint NOT NULL,
+    starts_at timestamp with time zone NOT NULL,
+    ends_at timestamp with time zone NOT NULL,
+    matchers text NOT NULL,
+    reason text NOT NULL,
+    all_monitors boolean DEFAULT false NOT NULL
+);
+CREATE SEQUENCE public.silences_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE public.silences_id_seq OWNED BY public.silences.id;
+CREATE TABLE public.spans (
+    id bigint NOT NULL,
+    series_id bigint NOT NULL,
+    started_at timestamp with time zone NOT NULL,
+    ended_at timestamp with time zone NOT NULL,
+    verdict text NOT NULL
+);
+CREATE SEQUENCE public.spans_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE public.spans_id_seq OWNED BY public.spans.id;
+CREATE TABLE public.texts (
+    monitor_id bigint NOT NULL,
+    digest text NOT NULL,
+    since_run bigint NOT NULL,
+    until_run bigint,
+    text text NOT NULL
+);
+CREATE TABLE public.verdicts (
+    series_id bigint NOT NULL,
+    run_id bigint NOT NULL,
+    verdict text NOT NULL,
+    value double precision,
+    by_group text,
+    event text,
+    threshold double precision
+);
+ALTER TABLE ONLY public.acceptances ALTER COLUMN id SET DEFAULT nextval('public.acceptances_id_seq'::regclass);
+ALTER TABLE ONLY public.deploys ALTER COLUMN id SET DEFAULT nextval('public.deploys_id_seq'::regclass);
+ALTER TABLE ONLY public.judgment_sets ALTER COLUMN id SET DEFAULT nextval('public.judgment_sets_id_seq'::regclass);
+ALTER TABLE ONLY public.monitors ALTER COLUMN id SET DEFAULT nextval('public.monitors_id_seq'::regclass);
+ALTER TABLE ONLY public.outbox ALTER COLUMN id SET DEFAULT nextval('public.outbox_id_seq'::regclass);
+ALTER TABLE ONLY public.queries ALTER COLUMN id SET DEFAULT nextval('public.queries_id_seq'::regclass);
+ALTER TABLE ONLY public.ratings ALTER COLUMN id SET DEFAULT nextval('public.ratings_id_seq'::regclass);
+ALTER TABLE ONLY public.runs ALTER COLUMN id SET DEFAULT nextval('public.runs_id_seq'::regclass);
+ALTER TABLE ONLY public.series ALTER COLUMN id SET DEFAULT nextval('public.series_id_seq'::regclass);
+ALTER TABLE ONLY public.silences ALTER COLUMN id SET DEFAULT nextval('public.silences_id_seq'::regclass);
+ALTER TABLE ONLY public.spans ALTER COLUMN id SET DEFAULT nextval('public.spans_id_seq'::regclass);
+INSERT INTO public.acceptances VALUES (1, 1, '2027-01-04 11:35:15.726571+00', 45, '["no_regression"]', 'meant');
+INSERT INTO public.alembic_version VALUES ('0003');
+INSERT INTO public.answer_edits VALUES (1, 29, '{"1":[2,1,0,3,4],"2":[2,1,0,3,4],"3":[2,1,0,3,4],"4":[2,1,0,3,4],"5":[2,1,0,3,4],"6":[2,1,0,3,4],"7":[2,1,0,3,4],"8":[2,1,0,3,4],"9":[2,1,0,3,4],"10":[2,1,0,3,4]}', '{"1":[[2,1,0,3,4],[]],"2":[[2,1,0,3,4],[]],"3":[[2,1,0,3,4],[]],"4":[[2,1,0,3,4],[]],"5":[[2,1,0,3,4],[]],"6":[[2,1,0,3,4],[]],"7":[[2,1,0,3,4],[]],"8":[[2,1,0,3,4],[]],"9":[[2,1,0,3,4],[]],"10":[[2,1,0,3,4],[]]}');
+INSERT INTO public.answer_edits VALUES (2, 29, '{"1":[2,1,0,3,4],"2":[2,1,0,3,4],"3":[2,1,0,3,4],"4":[2,1,0,3,4],"5":[2,1,0,3,4],"6":[2,1,0,3,4],"7":[2,1,0,3,4],"8":[2,1,0,3,4],"9":[2,1,0,3,4],"10":[2,1,0,3,4]}', '{"1":[[2,1,0,3,4],[]],"2":[[2,1,0,3,4],[]],"3":[[2,1,0,3,4],[]],"4":[[2,1,0,3,4],[]],"5":[[2,1,0,3,4],[]],"6":[[2,1,0,3,4],[]],"7":[[2,1,0,3,4],[]],"8":[[2,1,0,3,4],[]],"9":[[2,1,0,3,4],[]],"10":[[2,1,0,3,4],[]]}');
+INSERT INTO public.answer_edits VALUES (12, 30, '{"12":[2,1,0,3,4],"13":[2,1,0,3,4],"14":[2,1,0,3,4],"15":[2,1,0,3,4],"16":[2,1,0,3,4],"17":[2,1,0,3,4],"18":[2,1,0,3,4],"19":[2,1,0,3,4],"20":[2,1,0,3,4],"21":[2,1,0,3,4]}', '{"12":[[2,1,0,3,4],[]],"13":[[2,1,0,3,4],[]],"14":[[2,1,0,3,4],[]],"15":[[2,1,0,3,4],[]],"16":[[2,1,0,3,4],[]],"17":[[2,1,0,3,4],[]],"18":[[2,1,0,3,4],[]],"19":[[2,1,0,3,4],[]],"20":[[2,1,0,3,4],[]],"21":[[2,1,0,3,4],[]]}');
+INSERT INTO public.answer_edits VALUES (1, 41, '{"1":[2,3,4],"2":[2,3,4],"3":[2,3,4],"4":[2,3,4],"5":[2,3,4],"6":[2,3,4],"7":[2,3,4],"8":[2,3,4]}', '{"1":[[2,3,4],[]],"2":[[2,3,4],[]],"3":[[2,3,4],[]],"4":[[2,3,4],[]],"5":[[2,3,4],[]],"6":[[2,3,4],[]],"7":[[2,3,4],[]],"8":[[2,3,4],[]]}');
+INSERT INTO public.answer_edits VALUES (2, 41, '{"1":[2,3,4],"2":[2,3,4],"3":[2,3,4],"4":[2,3,4],"5":[2,3,4],"6":[2,3,4],"7":[2,3,4],"8":[2,3,4]}', '{"1":[[2,3,4],[]],"2":[[2,3,4],[]],"3":[[2,3,4],[]],"4":[[2,3,4],[]],"5":[[2,3,4],[]],"6":[[2,3,4],[]],"7":[[2,3,4],[]],"8":[[2,3,4],[]]}');
+INSERT INTO public.answer_edits VALUES (12, 42, '{"12":[2,3,4],"13":[2,3,4],"14":[2,3,4],"15":[2,3,4],"16":[2,3,4],"17":[2,3,4],"18":[2,3,4],"19":[2,3,4]}', '{"12":[[2,3,4],[]],"13":[[2,3,4],[]],"14":[[2,3,4],[]],"15":[[2,3,4],[]],"16":[[2,3,4],[]],"17":[[2,3,4],[]],"18":[[2,3,4],[]],"19":[[2,3,4],[]]}');
+INSERT INTO public.answers VALUES (1, 11, 1, 3, 'ok', '["retired-2","retired-1","retired-0","retired-3","retired-4"]', '', '[["e880f9e27149d1fa","fd4a22289bfb5ca1","a1a0f07cdc5e49f9","dcada112760c678c","7e818938ee3429db"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 11, 1, 3, 'ok', '["retired-2","retired-1","retired-0","retired-3","retired-4"]', '', '[["e880f9e27149d1fa","fd4a22289bfb5ca1","a1a0f07cdc5e49f9","dcada112760c678c","7e818938ee3429db"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 1, 1, 21, 'ok', '["alarm-2","alarm-1","alarm-0","alarm-3","alarm-4"]', '', '[["85e5b529dafdebc5","cebec391b2f91daa","40247cf157d75019","e308b26d36cc51a2","0d16f94ba885c248"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 2, 1, 21, 'ok', '["bill-2","bill-1","bill-0","bill-3","bill-4"]', '', '[["9825f2fc45b61b39","0443868cd9fa9e41","35f9e23de2cbfa8c","acd3da735cca3046","c84758fdb727d724"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 3, 1, 21, 'ok', '["cart-2","cart-1","cart-0","cart-3","cart-4"]', '', '[["2e23c952554c70f1","e36cdc6e663c7278","0326b0e4b2c136ac","1195036cb728cf13","b32a440344c1782e"],[]]', NULL);
+INSERT INTO public.answers VALUES (12, 12, 2, 22, 'ok', '["alarm-2","alarm-1","alarm-0","alarm-3","alarm-4"]', '', '[["85e5b529dafdebc5","cebec391b2f91daa","40247cf157d75019","e308b26d36cc51a2","0d16f94ba885c248"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 13, 2, 22, 'ok', '["bill-2","bill-1","bill-0","bill-3","bill-4"]', '', '[["9825f2fc45b61b39","0443868cd9fa9e41","35f9e23de2cbfa8c","acd3da735cca3046","c84758fdb727d724"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 14, 2, 22, 'ok', '["cart-2","cart-1","cart-0","cart-3","cart-4"]', '', '[["2e23c952554c70f1","e36cdc6e663c7278","0326b0e4b2c136ac","1195036cb728cf13","b32a440344c1782e"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 15, 2, 22, 'ok', '["email-2","email-1","email-0","email-3","email-4"]', '', '[["b88268d0e6a95350","9bb75862adb8dd76","b0c42a5c25c0cd7e","49e1b411a58132e3","5c971f69b1a01df8"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 16, 2, 22, 'ok', '["gift-2","gift-1","gift-0","gift-3","gift-4"]', '', '[["9f98dceaf6c8d9ab","b2fc7e14a975cd63","869e3ac0c75197b4","700f23c1490f79f4","3ecfdf9929f4ab64"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 17, 2, 22, 'ok', '["invoice-2","invoice-1","invoice-0","invoice-3","invoice-4"]', '', '[["a5c66f8f895b9217","aa9e118d3f69b707","e5e5b06b16f5bf47","c1ce44e802fb48d6","d21e9a15d4e3fcdf"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 18, 2, 22, 'ok', '["login-2","login-1","login-0","login-3","login-4"]', '', '[["e6252c8b817ecdbd","19917fa18be31a51","a751ca8702bf2a78","f8f92792ad47c68f","007882cb9c9caef9"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 19, 2, 22, 'ok', '["order-2","order-1","order-0","order-3","order-4"]', '', '[["8ad61fd7b70784ef","e8d8035bec3539c6","a832ed4dcec3f916","2a08473918de0399","480ff63067b343d2"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 20, 2, 22, 'ok', '["refund-2","refund-1","refund-0","refund-3","refund-4"]', '', '[["f320c842516f5f75","f13c1cc4fd85f13d","0000c00ab31836a1","a6c91ec2c2b1a1f6","095788bfdca07077"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 21, 2, 22, 'ok', '["tax-2","tax-1","tax-0","tax-3","tax-4"]', '', '[["09e2419a5c92b2f2","0cded4f64d3c5b13","64f6dd75c932fe9d","e319acebef80673e","6f4febb98d06804f"],[]]', '[["leak",[[5,"tax-4"]],""]]');
+INSERT INTO public.answers VALUES (2, 1, 43, NULL, 'ok', '["alarm-2","alarm-3","alarm-4"]', '', '[["85e5b529dafdebc5","e308b26d36cc51a2","0d16f94ba885c248"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 2, 43, NULL, 'ok', '["bill-2","bill-3","bill-4"]', '', '[["9825f2fc45b61b39","acd3da735cca3046","c84758fdb727d724"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 3, 43, NULL, 'ok', '["cart-2","cart-3","cart-4"]', '', '[["2e23c952554c70f1","1195036cb728cf13","b32a440344c1782e"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 4, 43, NULL, 'ok', '["email-2","email-3","email-4"]', '', '[["b88268d0e6a95350","49e1b411a58132e3","5c971f69b1a01df8"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 5, 43, NULL, 'ok', '["gift-2","gift-3","gift-4"]', '', '[["9f98dceaf6c8d9ab","700f23c1490f79f4","3ecfdf9929f4ab64"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 6, 43, NULL, 'ok', '["invoice-2","invoice-3","invoice-4"]', '', '[["a5c66f8f895b9217","c1ce44e802fb48d6","d21e9a15d4e3fcdf"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 7, 43, NULL, 'ok', '["login-2","login-3","login-4"]', '', '[["e6252c8b817ecdbd","f8f92792ad47c68f","007882cb9c9caef9"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 8, 43, NULL, 'ok', '["order-2","order-3","order-4"]', '', '[["8ad61fd7b70784ef","2a08473918de0399","480ff63067b343d2"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 4, 1, 21, 'ok', '["email-2","email-1","email-0","email-3","email-4"]', '', '[["b88268d0e6a95350","9bb75862adb8dd76","b0c42a5c25c0cd7e","49e1b411a58132e3","5c971f69b1a01df8"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 5, 1, 21, 'ok', '["gift-2","gift-1","gift-0","gift-3","gift-4"]', '', '[["9f98dceaf6c8d9ab","b2fc7e14a975cd63","869e3ac0c75197b4","700f23c1490f79f4","3ecfdf9929f4ab64"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 6, 1, 21, 'ok', '["invoice-2","invoice-1","invoice-0","invoice-3","invoice-4"]', '', '[["a5c66f8f895b9217","aa9e118d3f69b707","e5e5b06b16f5bf47","c1ce44e802fb48d6","d21e9a15d4e3fcdf"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 7, 1, 21, 'ok', '["login-2","login-1","login-0","login-3","login-4"]', '', '[["e6252c8b817ecdbd","19917fa18be31a51","a751ca8702bf2a78","f8f92792ad47c68f","007882cb9c9caef9"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 8, 1, 21, 'ok', '["order-2","order-1","order-0","order-3","order-4"]', '', '[["8ad61fd7b70784ef","e8d8035bec3539c6","a832ed4dcec3f916","2a08473918de0399","480ff63067b343d2"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 9, 1, 21, 'ok', '["refund-2","refund-1","refund-0","refund-3","refund-4"]', '', '[["f320c842516f5f75","f13c1cc4fd85f13d","0000c00ab31836a1","a6c91ec2c2b1a1f6","095788bfdca07077"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 10, 1, 21, 'ok', '["tax-2","tax-1","tax-0","tax-3","tax-4"]', '', '[["09e2419a5c92b2f2","0cded4f64d3c5b13","64f6dd75c932fe9d","e319acebef80673e","6f4febb98d06804f"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 1, 1, 21, 'ok', '["alarm-2","alarm-1","alarm-0","alarm-3","alarm-4"]', '', '[["85e5b529dafdebc5","cebec391b2f91daa","40247cf157d75019","e308b26d36cc51a2","0d16f94ba885c248"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 2, 1, 21, 'ok', '["bill-2","bill-1","bill-0","bill-3","bill-4"]', '', '[["9825f2fc45b61b39","0443868cd9fa9e41","35f9e23de2cbfa8c","acd3da735cca3046","c84758fdb727d724"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 3, 1, 21, 'ok', '["cart-2","cart-1","cart-0","cart-3","cart-4"]', '', '[["2e23c952554c70f1","e36cdc6e663c7278","0326b0e4b2c136ac","1195036cb728cf13","b32a440344c1782e"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 4, 1, 21, 'ok', '["email-2","email-1","email-0","email-3","email-4"]', '', '[["b88268d0e6a95350","9bb75862adb8dd76","b0c42a5c25c0cd7e","49e1b411a58132e3","5c971f69b1a01df8"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 5, 1, 21, 'ok', '["gift-2","gift-1","gift-0","gift-3","gift-4"]', '', '[["9f98dceaf6c8d9ab","b2fc7e14a975cd63","869e3ac0c75197b4","700f23c1490f79f4","3ecfdf9929f4ab64"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 6, 1, 21, 'ok', '["invoice-2","invoice-1","invoice-0","invoice-3","invoice-4"]', '', '[["a5c66f8f895b9217","aa9e118d3f69b707","e5e5b06b16f5bf47","c1ce44e802fb48d6","d21e9a15d4e3fcdf"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 7, 1, 21, 'ok', '["login-2","login-1","login-0","login-3","login-4"]', '', '[["e6252c8b817ecdbd","19917fa18be31a51","a751ca8702bf2a78","f8f92792ad47c68f","007882cb9c9caef9"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 8, 1, 21, 'ok', '["order-2","order-1","order-0","order-3","order-4"]', '', '[["8ad61fd7b70784ef","e8d8035bec3539c6","a832ed4dcec3f916","2a08473918de0399","480ff63067b343d2"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 9, 1, 21, 'ok', '["refund-2","refund-1","refund-0","refund-3","refund-4"]', '', '[["f320c842516f5f75","f13c1cc4fd85f13d","0000c00ab31836a1","a6c91ec2c2b1a1f6","095788bfdca07077"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 10, 1, 21, 'ok', '["tax-2","tax-1","tax-0","tax-3","tax-4"]', '', '[["09e2419a5c92b2f2","0cded4f64d3c5b13","64f6dd75c932fe9d","e319acebef80673e","6f4febb98d06804f"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 1, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (1, 2, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (1, 3, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (1, 4, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (1, 5, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (1, 6, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (1, 7, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (1, 8, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (1, 9, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (1, 10, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (2, 1, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (12, 12, 22, 26, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (12, 13, 22, 26, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (12, 14, 22, 26, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (12, 15, 22, 26, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (12, 16, 22, 26, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (12, 17, 22, 26, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (12, 18, 22, 26, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (12, 19, 22, 26, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (12, 20, 22, 26, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (12, 21, 22, 26, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (2, 2, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (2, 3, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (2, 4, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (2, 5, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (2, 6, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (2, 7, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (2, 8, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (2, 9, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (2, 10, 21, 25, 'failed', '[]', 'database: no such table: docs', NULL, NULL);
+INSERT INTO public.answers VALUES (1, 1, 25, 31, 'ok', '["alarm-2","alarm-1","alarm-0","alarm-3","alarm-4"]', '', '[["85e5b529dafdebc5","cebec391b2f91daa","40247cf157d75019","e308b26d36cc51a2","0d16f94ba885c248"],[]]', NULL);
+INSERT INTO public.answers VALUES (12, 12, 26, 32, 'ok', '["alarm-2","alarm-1","alarm-0","alarm-3","alarm-4"]', '', '[["85e5b529dafdebc5","cebec391b2f91daa","40247cf157d75019","e308b26d36cc51a2","0d16f94ba885c248"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 13, 26, 32, 'ok', '["bill-2","bill-1","bill-0","bill-3","bill-4"]', '', '[["9825f2fc45b61b39","0443868cd9fa9e41","35f9e23de2cbfa8c","acd3da735cca3046","c84758fdb727d724"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 14, 26, 32, 'ok', '["cart-2","cart-1","cart-0","cart-3","cart-4"]', '', '[["2e23c952554c70f1","e36cdc6e663c7278","0326b0e4b2c136ac","1195036cb728cf13","b32a440344c1782e"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 15, 26, 32, 'ok', '["email-2","email-1","email-0","email-3","email-4"]', '', '[["b88268d0e6a95350","9bb75862adb8dd76","b0c42a5c25c0cd7e","49e1b411a58132e3","5c971f69b1a01df8"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 16, 26, 32, 'ok', '["gift-2","gift-1","gift-0","gift-3","gift-4"]', '', '[["9f98dceaf6c8d9ab","b2fc7e14a975cd63","869e3ac0c75197b4","700f23c1490f79f4","3ecfdf9929f4ab64"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 17, 26, 32, 'ok', '["invoice-2","invoice-1","invoice-0","invoice-3","invoice-4"]', '', '[["a5c66f8f895b9217","aa9e118d3f69b707","e5e5b06b16f5bf47","c1ce44e802fb48d6","d21e9a15d4e3fcdf"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 18, 26, 32, 'ok', '["login-2","login-1","login-0","login-3","login-4"]', '', '[["e6252c8b817ecdbd","19917fa18be31a51","a751ca8702bf2a78","f8f92792ad47c68f","007882cb9c9caef9"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 19, 26, 32, 'ok', '["order-2","order-1","order-0","order-3","order-4"]', '', '[["8ad61fd7b70784ef","e8d8035bec3539c6","a832ed4dcec3f916","2a08473918de0399","480ff63067b343d2"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 20, 26, 32, 'ok', '["refund-2","refund-1","refund-0","refund-3","refund-4"]', '', '[["f320c842516f5f75","f13c1cc4fd85f13d","0000c00ab31836a1","a6c91ec2c2b1a1f6","095788bfdca07077"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 21, 26, 32, 'ok', '["tax-2","tax-1","tax-0","tax-3","tax-4"]', '', '[["09e2419a5c92b2f2","0cded4f64d3c5b13","64f6dd75c932fe9d","e319acebef80673e","6f4febb98d06804f"],[]]', '[["leak",[[5,"tax-4"]],""]]');
+INSERT INTO public.answers VALUES (1, 2, 25, 31, 'ok', '["bill-2","bill-1","bill-0","bill-3","bill-4"]', '', '[["9825f2fc45b61b39","0443868cd9fa9e41","35f9e23de2cbfa8c","acd3da735cca3046","c84758fdb727d724"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 3, 25, 31, 'ok', '["cart-2","cart-1","cart-0","cart-3","cart-4"]', '', '[["2e23c952554c70f1","e36cdc6e663c7278","0326b0e4b2c136ac","1195036cb728cf13","b32a440344c1782e"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 4, 25, 31, 'ok', '["email-2","email-1","email-0","email-3","email-4"]', '', '[["b88268d0e6a95350","9bb75862adb8dd76","b0c42a5c25c0cd7e","49e1b411a58132e3","5c971f69b1a01df8"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 5, 25, 31, 'ok', '["gift-2","gift-1","gift-0","gift-3","gift-4"]', '', '[["9f98dceaf6c8d9ab","b2fc7e14a975cd63","869e3ac0c75197b4","700f23c1490f79f4","3ecfdf9929f4ab64"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 6, 25, 31, 'ok', '["invoice-2","invoice-1","invoice-0","invoice-3","invoice-4"]', '', '[["a5c66f8f895b9217","aa9e118d3f69b707","e5e5b06b16f5bf47","c1ce44e802fb48d6","d21e9a15d4e3fcdf"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 7, 25, 31, 'ok', '["login-2","login-1","login-0","login-3","login-4"]', '', '[["e6252c8b817ecdbd","19917fa18be31a51","a751ca8702bf2a78","f8f92792ad47c68f","007882cb9c9caef9"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 8, 25, 31, 'ok', '["order-2","order-1","order-0","order-3","order-4"]', '', '[["8ad61fd7b70784ef","e8d8035bec3539c6","a832ed4dcec3f916","2a08473918de0399","480ff63067b343d2"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 9, 25, 31, 'ok', '["refund-2","refund-1","refund-0","refund-3","refund-4"]', '', '[["f320c842516f5f75","f13c1cc4fd85f13d","0000c00ab31836a1","a6c91ec2c2b1a1f6","095788bfdca07077"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 10, 25, 31, 'ok', '["tax-2","tax-1","tax-0","tax-3","tax-4"]', '', '[["09e2419a5c92b2f2","0cded4f64d3c5b13","64f6dd75c932fe9d","e319acebef80673e","6f4febb98d06804f"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 9, 31, NULL, 'ok', '["refund-0","refund-1","refund-2","refund-3","refund-4"]', '', '[["0000c00ab31836a1","f13c1cc4fd85f13d","f320c842516f5f75","a6c91ec2c2b1a1f6","095788bfdca07077"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 10, 31, NULL, 'ok', '["tax-0","tax-1","tax-2","tax-3","tax-4"]', '', '[["64f6dd75c932fe9d","0cded4f64d3c5b13","09e2419a5c92b2f2","e319acebef80673e","6f4febb98d06804f"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 1, 25, 31, 'ok', '["alarm-2","alarm-1","alarm-0","alarm-3","alarm-4"]', '', '[["85e5b529dafdebc5","cebec391b2f91daa","40247cf157d75019","e308b26d36cc51a2","0d16f94ba885c248"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 2, 25, 31, 'ok', '["bill-2","bill-1","bill-0","bill-3","bill-4"]', '', '[["9825f2fc45b61b39","0443868cd9fa9e41","35f9e23de2cbfa8c","acd3da735cca3046","c84758fdb727d724"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 3, 25, 31, 'ok', '["cart-2","cart-1","cart-0","cart-3","cart-4"]', '', '[["2e23c952554c70f1","e36cdc6e663c7278","0326b0e4b2c136ac","1195036cb728cf13","b32a440344c1782e"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 4, 25, 31, 'ok', '["email-2","email-1","email-0","email-3","email-4"]', '', '[["b88268d0e6a95350","9bb75862adb8dd76","b0c42a5c25c0cd7e","49e1b411a58132e3","5c971f69b1a01df8"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 5, 25, 31, 'ok', '["gift-2","gift-1","gift-0","gift-3","gift-4"]', '', '[["9f98dceaf6c8d9ab","b2fc7e14a975cd63","869e3ac0c75197b4","700f23c1490f79f4","3ecfdf9929f4ab64"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 6, 25, 31, 'ok', '["invoice-2","invoice-1","invoice-0","invoice-3","invoice-4"]', '', '[["a5c66f8f895b9217","aa9e118d3f69b707","e5e5b06b16f5bf47","c1ce44e802fb48d6","d21e9a15d4e3fcdf"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 7, 25, 31, 'ok', '["login-2","login-1","login-0","login-3","login-4"]', '', '[["e6252c8b817ecdbd","19917fa18be31a51","a751ca8702bf2a78","f8f92792ad47c68f","007882cb9c9caef9"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 8, 25, 31, 'ok', '["order-2","order-1","order-0","order-3","order-4"]', '', '[["8ad61fd7b70784ef","e8d8035bec3539c6","a832ed4dcec3f916","2a08473918de0399","480ff63067b343d2"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 9, 25, 31, 'ok', '["refund-2","refund-1","refund-0","refund-3","refund-4"]', '', '[["f320c842516f5f75","f13c1cc4fd85f13d","0000c00ab31836a1","a6c91ec2c2b1a1f6","095788bfdca07077"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 10, 25, 31, 'ok', '["tax-2","tax-1","tax-0","tax-3","tax-4"]', '', '[["09e2419a5c92b2f2","0cded4f64d3c5b13","64f6dd75c932fe9d","e319acebef80673e","6f4febb98d06804f"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 9, 31, NULL, 'ok', '["refund-0","refund-1","refund-2","refund-3","refund-4"]', '', '[["0000c00ab31836a1","f13c1cc4fd85f13d","f320c842516f5f75","a6c91ec2c2b1a1f6","095788bfdca07077"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 10, 31, NULL, 'ok', '["tax-0","tax-1","tax-2","tax-3","tax-4"]', '', '[["64f6dd75c932fe9d","0cded4f64d3c5b13","09e2419a5c92b2f2","e319acebef80673e","6f4febb98d06804f"],[]]', NULL);
+INSERT INTO public.answers VALUES (12, 20, 32, NULL, 'ok', '["refund-0","refund-1","refund-2","refund-3","refund-4"]', '', '[["0000c00ab31836a1","f13c1cc4fd85f13d","f320c842516f5f75","a6c91ec2c2b1a1f6","095788bfdca07077"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 21, 32, NULL, 'ok', '["tax-0","tax-1","tax-2","tax-3","tax-4"]', '', '[["64f6dd75c932fe9d","0cded4f64d3c5b13","09e2419a5c92b2f2","e319acebef80673e","6f4febb98d06804f"],[]]', '[["leak",[[5,"tax-4"]],""]]');
+INSERT INTO public.answers VALUES (1, 1, 31, 43, 'ok', '["alarm-0","alarm-1","alarm-2","alarm-3","alarm-4"]', '', '[["40247cf157d75019","cebec391b2f91daa","85e5b529dafdebc5","e308b26d36cc51a2","0d16f94ba885c248"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 2, 31, 43, 'ok', '["bill-0","bill-1","bill-2","bill-3","bill-4"]', '', '[["35f9e23de2cbfa8c","0443868cd9fa9e41","9825f2fc45b61b39","acd3da735cca3046","c84758fdb727d724"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 3, 31, 43, 'ok', '["cart-0","cart-1","cart-2","cart-3","cart-4"]', '', '[["0326b0e4b2c136ac","e36cdc6e663c7278","2e23c952554c70f1","1195036cb728cf13","b32a440344c1782e"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 4, 31, 43, 'ok', '["email-0","email-1","email-2","email-3","email-4"]', '', '[["b0c42a5c25c0cd7e","9bb75862adb8dd76","b88268d0e6a95350","49e1b411a58132e3","5c971f69b1a01df8"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 5, 31, 43, 'ok', '["gift-0","gift-1","gift-2","gift-3","gift-4"]', '', '[["869e3ac0c75197b4","b2fc7e14a975cd63","9f98dceaf6c8d9ab","700f23c1490f79f4","3ecfdf9929f4ab64"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 6, 31, 43, 'ok', '["invoice-0","invoice-1","invoice-2","invoice-3","invoice-4"]', '', '[["e5e5b06b16f5bf47","aa9e118d3f69b707","a5c66f8f895b9217","c1ce44e802fb48d6","d21e9a15d4e3fcdf"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 7, 31, 43, 'ok', '["login-0","login-1","login-2","login-3","login-4"]', '', '[["a751ca8702bf2a78","19917fa18be31a51","e6252c8b817ecdbd","f8f92792ad47c68f","007882cb9c9caef9"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 8, 31, 43, 'ok', '["order-0","order-1","order-2","order-3","order-4"]', '', '[["a832ed4dcec3f916","e8d8035bec3539c6","8ad61fd7b70784ef","2a08473918de0399","480ff63067b343d2"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 1, 43, NULL, 'ok', '["alarm-2","alarm-3","alarm-4"]', '', '[["85e5b529dafdebc5","e308b26d36cc51a2","0d16f94ba885c248"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 2, 43, NULL, 'ok', '["bill-2","bill-3","bill-4"]', '', '[["9825f2fc45b61b39","acd3da735cca3046","c84758fdb727d724"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 3, 43, NULL, 'ok', '["cart-2","cart-3","cart-4"]', '', '[["2e23c952554c70f1","1195036cb728cf13","b32a440344c1782e"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 4, 43, NULL, 'ok', '["email-2","email-3","email-4"]', '', '[["b88268d0e6a95350","49e1b411a58132e3","5c971f69b1a01df8"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 5, 43, NULL, 'ok', '["gift-2","gift-3","gift-4"]', '', '[["9f98dceaf6c8d9ab","700f23c1490f79f4","3ecfdf9929f4ab64"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 6, 43, NULL, 'ok', '["invoice-2","invoice-3","invoice-4"]', '', '[["a5c66f8f895b9217","c1ce44e802fb48d6","d21e9a15d4e3fcdf"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 7, 43, NULL, 'ok', '["login-2","login-3","login-4"]', '', '[["e6252c8b817ecdbd","f8f92792ad47c68f","007882cb9c9caef9"],[]]', NULL);
+INSERT INTO public.answers VALUES (1, 8, 43, NULL, 'ok', '["order-2","order-3","order-4"]', '', '[["8ad61fd7b70784ef","2a08473918de0399","480ff63067b343d2"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 1, 31, 43, 'ok', '["alarm-0","alarm-1","alarm-2","alarm-3","alarm-4"]', '', '[["40247cf157d75019","cebec391b2f91daa","85e5b529dafdebc5","e308b26d36cc51a2","0d16f94ba885c248"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 2, 31, 43, 'ok', '["bill-0","bill-1","bill-2","bill-3","bill-4"]', '', '[["35f9e23de2cbfa8c","0443868cd9fa9e41","9825f2fc45b61b39","acd3da735cca3046","c84758fdb727d724"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 3, 31, 43, 'ok', '["cart-0","cart-1","cart-2","cart-3","cart-4"]', '', '[["0326b0e4b2c136ac","e36cdc6e663c7278","2e23c952554c70f1","1195036cb728cf13","b32a440344c1782e"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 4, 31, 43, 'ok', '["email-0","email-1","email-2","email-3","email-4"]', '', '[["b0c42a5c25c0cd7e","9bb75862adb8dd76","b88268d0e6a95350","49e1b411a58132e3","5c971f69b1a01df8"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 5, 31, 43, 'ok', '["gift-0","gift-1","gift-2","gift-3","gift-4"]', '', '[["869e3ac0c75197b4","b2fc7e14a975cd63","9f98dceaf6c8d9ab","700f23c1490f79f4","3ecfdf9929f4ab64"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 6, 31, 43, 'ok', '["invoice-0","invoice-1","invoice-2","invoice-3","invoice-4"]', '', '[["e5e5b06b16f5bf47","aa9e118d3f69b707","a5c66f8f895b9217","c1ce44e802fb48d6","d21e9a15d4e3fcdf"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 7, 31, 43, 'ok', '["login-0","login-1","login-2","login-3","login-4"]', '', '[["a751ca8702bf2a78","19917fa18be31a51","e6252c8b817ecdbd","f8f92792ad47c68f","007882cb9c9caef9"],[]]', NULL);
+INSERT INTO public.answers VALUES (2, 8, 31, 43, 'ok', '["order-0","order-1","order-2","order-3","order-4"]', '', '[["a832ed4dcec3f916","e8d8035bec3539c6","8ad61fd7b70784ef","2a08473918de0399","480ff63067b343d2"],[]]', NULL);
+INSERT INTO public.answers VALUES (12, 12, 32, 44, 'ok', '["alarm-0","alarm-1","alarm-2","alarm-3","alarm-4"]', '', '[["40247cf157d75019","cebec391b2f91daa","85e5b529dafdebc5","e308b26d36cc51a2","0d16f94ba885c248"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 13, 32, 44, 'ok', '["bill-0","bill-1","bill-2","bill-3","bill-4"]', '', '[["35f9e23de2cbfa8c","0443868cd9fa9e41","9825f2fc45b61b39","acd3da735cca3046","c84758fdb727d724"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 14, 32, 44, 'ok', '["cart-0","cart-1","cart-2","cart-3","cart-4"]', '', '[["0326b0e4b2c136ac","e36cdc6e663c7278","2e23c952554c70f1","1195036cb728cf13","b32a440344c1782e"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 15, 32, 44, 'ok', '["email-0","email-1","email-2","email-3","email-4"]', '', '[["b0c42a5c25c0cd7e","9bb75862adb8dd76","b88268d0e6a95350","49e1b411a58132e3","5c971f69b1a01df8"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 16, 32, 44, 'ok', '["gift-0","gift-1","gift-2","gift-3","gift-4"]', '', '[["869e3ac0c75197b4","b2fc7e14a975cd63","9f98dceaf6c8d9ab","700f23c1490f79f4","3ecfdf9929f4ab64"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 17, 32, 44, 'ok', '["invoice-0","invoice-1","invoice-2","invoice-3","invoice-4"]', '', '[["e5e5b06b16f5bf47","aa9e118d3f69b707","a5c66f8f895b9217","c1ce44e802fb48d6","d21e9a15d4e3fcdf"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 18, 32, 44, 'ok', '["login-0","login-1","login-2","login-3","login-4"]', '', '[["a751ca8702bf2a78","19917fa18be31a51","e6252c8b817ecdbd","f8f92792ad47c68f","007882cb9c9caef9"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 19, 32, 44, 'ok', '["order-0","order-1","order-2","order-3","order-4"]', '', '[["a832ed4dcec3f916","e8d8035bec3539c6","8ad61fd7b70784ef","2a08473918de0399","480ff63067b343d2"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 12, 44, NULL, 'ok', '["alarm-2","alarm-3","alarm-4"]', '', '[["85e5b529dafdebc5","e308b26d36cc51a2","0d16f94ba885c248"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 13, 44, NULL, 'ok', '["bill-2","bill-3","bill-4"]', '', '[["9825f2fc45b61b39","acd3da735cca3046","c84758fdb727d724"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 14, 44, NULL, 'ok', '["cart-2","cart-3","cart-4"]', '', '[["2e23c952554c70f1","1195036cb728cf13","b32a440344c1782e"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 15, 44, NULL, 'ok', '["email-2","email-3","email-4"]', '', '[["b88268d0e6a95350","49e1b411a58132e3","5c971f69b1a01df8"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 16, 44, NULL, 'ok', '["gift-2","gift-3","gift-4"]', '', '[["9f98dceaf6c8d9ab","700f23c1490f79f4","3ecfdf9929f4ab64"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 17, 44, NULL, 'ok', '["invoice-2","invoice-3","invoice-4"]', '', '[["a5c66f8f895b9217","c1ce44e802fb48d6","d21e9a15d4e3fcdf"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 18, 44, NULL, 'ok', '["login-2","login-3","login-4"]', '', '[["e6252c8b817ecdbd","f8f92792ad47c68f","007882cb9c9caef9"],[]]', '[["leak",[],""]]');
+INSERT INTO public.answers VALUES (12, 19, 44, NULL, 'ok', '["order-2","order-3","order-4"]', '', '[["8ad61fd7b70784ef","2a08473918de0399","480ff63067b343d2"],[]]', '[["leak",[],""]]');
+INSERT INTO public.database_id VALUES ('27163681df1e');
+INSERT INTO public.deploys VALUES (1, 'answers', '2025-03-03 20:30:00+00', 'v2.1');
+INSERT INTO public.deploys VALUES (2, 'help', '2025-03-03 20:30:00+00', 'v2.1');
+INSERT INTO public.documents VALUES (1, '3de6cc627986f5af', 'alarm-1', 'Title of alarm-1', 'cebec391b2f91daa', 2, 42, '{"name":"Title of alarm-1"}');
+INSERT INTO public.documents VALUES (1, '4ee1aa985113d459', 'alarm-0', 'Title of alarm-0', '40247cf157d75019', 2, 42, '{"name":"Title of alarm-0"}');
+INSERT INTO public.documents VALUES (1, '5e14510d11c3de0a', 'alarm-2', 'Title of alarm-2', '85e5b529dafdebc5', 2, NULL, '{"name":"Title of alarm-2"}');
+INSERT INTO public.documents VALUES (2, '5e14510d11c3de0a', 'alarm-2', 'Title of alarm-2', '85e5b529dafdebc5', 1, NULL, '{"name":"Title of alarm-2"}');
+INSERT INTO public.documents VALUES (2, 'f78e641b339610ac', 'bill-2', 'Title of bill-2', '9825f2fc45b61b39', 1, NULL, '{"name":"Title of bill-2"}');
+INSERT INTO public.documents VALUES (2, '658075b695db907e', 'bill-3', 'Title of bill-3', 'acd3da735cca3046', 1, NULL, '{"name":"Title of bill-3"}');
+INSERT INTO public.documents VALUES (2, '9e6e63871e283a6e', 'bill-4', 'Title of bill-4', 'c84758fdb727d724', 1, NULL, '{"name":"Title of bill-4"}');
+INSERT INTO public.documents VALUES (2, '1acaab05c480adcf', 'email-2', 'Title of email-2', 'b88268d0e6a95350', 1, NULL, '{"name":"Title of email-2"}');
+INSERT INTO public.documents VALUES (2, '58ccb03af80ce51a', 'email-3', 'Title of email-3', '49e1b411a58132e3', 1, NULL, '{"name":"Title of email-3"}');
+INSERT INTO public.documents VALUES (2, '42990605f68673d3', 'email-4', 'Title of email-4', '5c971f69b1a01df8', 1, NULL, '{"name":"Title of email-4"}');
+INSERT INTO public.documents VALUES (2, 'cade94ed8df3b1b3', 'bill-1', 'Title of bill-1', '0443868cd9fa9e41', 1, 41, '{"name":"Title of bill-1"}');
+INSERT INTO public.documents VALUES (2, 'e8420c12ab303d24', 'email-1', 'Title of email-1', '9bb75862adb8dd76', 1, 41, '{"name":"Title of email-1"}');
+INSERT INTO public.documents VALUES (2, 'a8c3a5cce9f170b6', 'email-0', 'Title of email-0', 'b0c42a5c25c0cd7e', 1, 41, '{"name":"Title of email-0"}');
+INSERT INTO public.documents VALUES (2, 'e8bd6ddd32947ff5', 'bill-0', 'Title of bill-0', '35f9e23de2cbfa8c', 1, 41, '{"name":"Title of bill-0"}');
+INSERT INTO public.documents VALUES (2, '782fc21cb81dbc3b', 'retired-1', 'Title of retired-1', 'fd4a22289bfb5ca1', 1, 3, '{"name":"Title of retired-1"}');
+INSERT INTO public.documents VALUES (2, '5e60b0e4c086fe51', 'retired-0', 'Title of retired-0', 'a1a0f07cdc5e49f9', 1, 3, '{"name":"Title of retired-0"}');
+INSERT INTO public.documents VALUES (2, '11b9e2c62611c05e', 'retired-2', 'Title of retired-2', 'e880f9e27149d1fa', 1, 3, '{"name":"Title of retired-2"}');
+INSERT INTO public.documents VALUES (2, '6b41b41fd1e66591', 'retired-4', 'Title of retired-4', '7e818938ee3429db', 1, 3, '{"name":"Title of retired-4"}');
+INSERT INTO public.documents VALUES (2, '80f0547a57855edd', 'retired-3', 'Title of retired-3', 'dcada112760c678c', 1, 3, '{"name":"Title of retired-3"}');
+INSERT INTO public.documents VALUES (1, '1acaab05c480adcf', 'email-2', 'Title of email-2', 'b88268d0e6a95350', 2, NULL, '{"name":"Title of email-2"}');
+INSERT INTO public.documents VALUES (1, '58ccb03af80ce51a', 'email-3', 'Title of email-3', '49e1b411a58132e3', 2, NULL, '{"name":"Title of email-3"}');
+INSERT INTO public.documents VALUES (1, '42990605f68673d3', 'email-4', 'Title of email-4', '5c971f69b1a01df8', 2, NULL, '{"name":"Title of email-4"}');
+INSERT INTO public.documents VALUES (1, 'f78e641b339610ac', 'bill-2', 'Title of bill-2', '9825f2fc45b61b39', 2, NULL, '{"name":"Title of bill-2"}');
+INSERT INTO public.documents VALUES (1, '658075b695db907e', 'bill-3', 'Title of bill-3', 'acd3da735cca3046', 2, NULL, '{"name":"Title of bill-3"}');
+INSERT INTO public.documents VALUES (1, '9e6e63871e283a6e', 'bill-4', 'Title of bill-4', 'c84758fdb727d724', 2, NULL, '{"name":"Title of bill-4"}');
+INSERT INTO public.documents VALUES (1, 'f12822b8cff3429e', 'alarm-3', 'Title of alarm-3', 'e308b26d36cc51a2', 2, NULL, '{"name":"Title of alarm-3"}');
+INSERT INTO public.documents VALUES (1, '9307c903ecba843b', 'alarm-4', 'Title of alarm-4', '0d16f94ba885c248', 2, NULL, '{"name":"Title of alarm-4"}');
+INSERT INTO public.documents VALUES (1, 'c41c04749a043d03', 'cart-2', 'Title of cart-2', '2e23c952554c70f1', 2, NULL, '{"name":"Title of cart-2"}');
+INSERT INTO public.documents VALUES (1, 'cade94ed8df3b1b3', 'bill-1', 'Title of bill-1', '0443868cd9fa9e41', 2, 42, '{"name":"Title of bill-1"}');
+INSERT INTO public.documents VALUES (1, 'de1739580c24536e', 'cart-1', 'Title of cart-1', 'e36cdc6e663c7278', 2, 42, '{"name":"Title of cart-1"}');
+INSERT INTO public.documents VALUES (1, 'e8420c12ab303d24', 'email-1', 'Title of email-1', '9bb75862adb8dd76', 2, 42, '{"name":"Title of email-1"}');
+INSERT INTO public.documents VALUES (1, 'a8c3a5cce9f170b6', 'email-0', 'Title of email-0', 'b0c42a5c25c0cd7e', 2, 42, '{"name":"Title of email-0"}');
+INSERT INTO public.documents VALUES (1, 'e8bd6ddd32947ff5', 'bill-0', 'Title of bill-0', '35f9e23de2cbfa8c', 2, 42, '{"name":"Title of bill-0"}');
+INSERT INTO public.documents VALUES (2, '872d2c200cc42961', 'login-2', 'Title of login-2', 'e6252c8b817ecdbd', 1, NULL, '{"name":"Title of login-2"}');
+INSERT INTO public.documents VALUES (2, '84927a800a10a035', 'login-3', 'Title of login-3', 'f8f92792ad47c68f', 1, NULL, '{"name":"Title of login-3"}');
+INSERT INTO public.documents VALUES (2, '9071aaa6eedf7e83', 'login-4', 'Title of login-4', '007882cb9c9caef9', 1, NULL, '{"name":"Title of login-4"}');
+INSERT INTO public.documents VALUES (2, '85954dcba6a4c6d7', 'invoice-2', 'Title of invoice-2', 'a5c66f8f895b9217', 1, NULL, '{"name":"Title of invoice-2"}');
+INSERT INTO public.documents VALUES (2, '5369ee9d54a52945', 'login-1', 'Title of login-1', '19917fa18be31a51', 1, 41, '{"name":"Title of login-1"}');
+INSERT INTO public.documents VALUES (2, '87e0fd1965a6d97e', 'login-0', 'Title of login-0', 'a751ca8702bf2a78', 1, 41, '{"name":"Title of login-0"}');
+INSERT INTO public.documents VALUES (2, '3de6cc627986f5af', 'alarm-1', 'Title of alarm-1', 'cebec391b2f91daa', 1, 41, '{"name":"Title of alarm-1"}');
+INSERT INTO public.documents VALUES (2, 'e60ea90f3ec2c747', 'gift-0', 'Title of gift-0', '869e3ac0c75197b4', 1, 41, '{"name":"Title of gift-0"}');
+INSERT INTO public.documents VALUES (2, '0af2bbe92e107c7f', 'cart-0', 'Title of cart-0', '0326b0e4b2c136ac', 1, 41, '{"name":"Title of cart-0"}');
+INSERT INTO public.documents VALUES (2, '4ee1aa985113d459', 'alarm-0', 'Title of alarm-0', '40247cf157d75019', 1, 41, '{"name":"Title of alarm-0"}');
+INSERT INTO public.documents VALUES (2, 'de1739580c24536e', 'cart-1', 'Title of cart-1', 'e36cdc6e663c7278', 1, 41, '{"name":"Title of cart-1"}');
+INSERT INTO public.documents VALUES (2, 'eeedcda8a5599430', 'order-1', 'Title of order-1', 'e8d8035bec3539c6', 1, 41, '{"name":"Title of order-1"}');
+INSERT INTO public.documents VALUES (2, 'c0e510efac07ec11', 'gift-1', 'Title of gift-1', 'b2fc7e14a975cd63', 1, 41, '{"name":"Title of gift-1"}');
+INSERT INTO public.documents VALUES (2, '3f0f0d868d6c355e', 'order-0', 'Title of order-0', 'a832ed4dcec3f916', 1, 41, '{"name":"Title of order-0"}');
+INSERT INTO public.documents VALUES (2, 'f12822b8cff3429e', 'alarm-3', 'Title of alarm-3', 'e308b26d36cc51a2', 1, NULL, '{"name":"Title of alarm-3"}');
+INSERT INTO public.documents VALUES (2, '9307c903ecba843b', 'alarm-4', 'Title of alarm-4', '0d16f94ba885c248', 1, NULL, '{"name":"Title of alarm-4"}');
+INSERT INTO public.documents VALUES (2, 'c41c04749a043d03', 'cart-2', 'Title of cart-2', '2e23c952554c70f1', 1, NULL, '{"name":"Title of cart-2"}');
+INSERT INTO public.documents VALUES (2, '2f52498060897651', 'cart-3', 'Title of cart-3', '1195036cb728cf13', 1, NULL, '{"name":"Title of cart-3"}');
+INSERT INTO public.documents VALUES (2, 'a6fb82044a698fc8', 'cart-4', 'Title of cart-4', 'b32a440344c1782e', 1, NULL, '{"name":"Title of cart-4"}');
+INSERT INTO public.documents VALUES (2, 'b8988762270cb853', 'gift-2', 'Title of gift-2', '9f98dceaf6c8d9ab', 1, NULL, '{"name":"Title of gift-2"}');
+INSERT INTO public.documents VALUES (2, 'a02f060e0e1ea12c', 'gift-3', 'Title of gift-3', '700f23c1490f79f4', 1, NULL, '{"name":"Title of gift-3"}');
+INSERT INTO public.documents VALUES (2, '3147ccdbf8e6bf52', 'gift-4', 'Title of gift-4', '3ecfdf9929f4ab64', 1, NULL, '{"name":"Title of gift-4"}');
+INSERT INTO public.documents VALUES (2, '54604b41ee1eb441', 'order-2', 'Title of order-2', '8ad61fd7b70784ef', 1, NULL, '{"name":"Title of order-2"}');
+INSERT INTO public.documents VALUES (2, 'a14317f857464e41', 'order-3', 'Title of order-3', '2a08473918de0399', 1, NULL, '{"name":"Title of order-3"}');
+INSERT INTO public.documents VALUES (2, '4dd9a96a0cb9a07b', 'order-4', 'Title of order-4', '480ff63067b343d2', 1, NULL, '{"name":"Title of order-4"}');
+INSERT INTO public.documents VALUES (2, '617abea975f79c16', 'invoice-4', 'Title of invoice-4', 'd21e9a15d4e3fcdf', 1, NULL, '{"name":"Title of invoice-4"}');
+INSERT INTO public.documents VALUES (2, '66ce048924ff79aa', 'tax-0', 'Title of tax-0', '64f6dd75c932fe9d', 1, NULL, '{"name":"Title of tax-0"}');
+INSERT INTO public.documents VALUES (2, 'a11d115d2b202d5e', 'tax-1', 'Title of tax-1', '0cded4f64d3c5b13', 1, NULL, '{"name":"Title of tax-1"}');
+INSERT INTO public.documents VALUES (2, '246fdc4e6f351784', 'tax-2', 'Title of tax-2', '09e2419a5c92b2f2', 1, NULL, '{"name":"Title of tax-2"}');
+INSERT INTO public.documents VALUES (2, 'd9eeda017c6d7322', 'refund-0', 'Title of refund-0', '0000c00ab31836a1', 1, NULL, '{"name":"Title of refund-0"}');
+INSERT INTO public.documents VALUES (2, '9c018ca5c502f8b5', 'refund-1', 'Title of refund-1', 'f13c1cc4fd85f13d', 1, NULL, '{"name":"Title of refund-1"}');
+INSERT INTO public.documents VALUES (2, 'cdeb2961b39adaee', 'refund-2', 'Title of refund-2', 'f320c842516f5f75', 1, NULL, '{"name":"Title of refund-2"}');
+INSERT INTO public.documents VALUES (2, 'b5324a060ab249bf', 'refund-3', 'Title of refund-3', 'a6c91ec2c2b1a1f6', 1, NULL, '{"name":"Title of refund-3"}');
+INSERT INTO public.documents VALUES (2, '09811f1acd9f9a42', 'invoice-1', 'Title of invoice-1', 'aa9e118d3f69b707', 1, 41, '{"name":"Title of invoice-1"}');
+INSERT INTO public.documents VALUES (2, '227750f68160f1f4', 'invoice-0', 'Title of invoice-0', 'e5e5b06b16f5bf47', 1, 41, '{"name":"Title of invoice-0"}');
+INSERT INTO public.documents VALUES (2, '858aaf78376fe637', 'refund-4', 'Title of refund-4', '095788bfdca07077', 1, NULL, '{"name":"Title of refund-4"}');
+INSERT INTO public.documents VALUES (1, 'e60ea90f3ec2c747', 'gift-0', 'Title of gift-0', '869e3ac0c75197b4', 2, 42, '{"name":"Title of gift-0"}');
+INSERT INTO public.documents VALUES (1, '0af2bbe92e107c7f', 'cart-0', 'Title of cart-0', '0326b0e4b2c136ac', 2, 42, '{"name":"Title of cart-0"}');
+INSERT INTO public.documents VALUES (1, '09811f1acd9f9a42', 'invoice-1', 'Title of invoice-1', 'aa9e118d3f69b707', 2, 42, '{"name":"Title of invoice-1"}');
+INSERT INTO public.documents VALUES (1, 'c0e510efac07ec11', 'gift-1', 'Title of gift-1', 'b2fc7e14a975cd63', 2, 42, '{"name":"Title of gift-1"}');
+INSERT INTO public.documents VALUES (1, '227750f68160f1f4', 'invoice-0', 'Title of invoice-0', 'e5e5b06b16f5bf47', 2, 42, '{"name":"Title of invoice-0"}');
+INSERT INTO public.documents VALUES (1, '2f52498060897651', 'cart-3', 'Title of cart-3', '1195036cb728cf13', 2, NULL, '{"name":"Title of cart-3"}');
+INSERT INTO public.documents VALUES (1, 'a6fb82044a698fc8', 'cart-4', 'Title of cart-4', 'b32a440344c1782e', 2, NULL, '{"name":"Title of cart-4"}');
+INSERT INTO public.documents VALUES (1, 'b8988762270cb853', 'gift-2', 'Title of gift-2', '9f98dceaf6c8d9ab', 2, NULL, '{"name":"Title of gift-2"}');
+INSERT INTO public.documents VALUES (1, 'a02f060e0e1ea12c', 'gift-3', 'Title of gift-3', '700f23c1490f79f4', 2, NULL, '{"name":"Title of gift-3"}');
+INSERT INTO public.documents VALUES (1, '3147ccdbf8e6bf52', 'gift-4', 'Title of gift-4', '3ecfdf9929f4ab64', 2, NULL, '{"name":"Title of gift-4"}');
+INSERT INTO public.documents VALUES (1, '85954dcba6a4c6d7', 'invoice-2', 'Title of invoice-2', 'a5c66f8f895b9217', 2, NULL, '{"name":"Title of invoice-2"}');
+INSERT INTO public.documents VALUES (1, '5c8d1b8fab33f94a', 'invoice-3', 'Title of invoice-3', 'c1ce44e802fb48d6', 2, NULL, '{"name":"Title of invoice-3"}');
+INSERT INTO public.documents VALUES (1, '617abea975f79c16', 'invoice-4', 'Title of invoice-4', 'd21e9a15d4e3fcdf', 2, NULL, '{"name":"Title of invoice-4"}');
+INSERT INTO public.documents VALUES (2, '5c8d1b8fab33f94a', 'invoice-3', 'Title of invoice-3', 'c1ce44e802fb48d6', 1, NULL, '{"name":"Title of invoice-3"}');
+INSERT INTO public.documents VALUES (1, '5bdf2d13fb51f053', 'tax-4', 'Title of tax-4', '6f4febb98d06804f', 2, NULL, '{"name":"Title of tax-4"}');
+INSERT INTO public.documents VALUES (2, 'b00a8cd9509ea0d2', 'tax-3', 'Title of tax-3', 'e319acebef80673e', 1, NULL, '{"name":"Title of tax-3"}');
+INSERT INTO public.documents VALUES (1, '872d2c200cc42961', 'login-2', 'Title of login-2', 'e6252c8b817ecdbd', 2, NULL, '{"name":"Title of login-2"}');
+INSERT INTO public.documents VALUES (1, '84927a800a10a035', 'login-3', 'Title of login-3', 'f8f92792ad47c68f', 2, NULL, '{"name":"Title of login-3"}');
+INSERT INTO public.documents VALUES (1, '9071aaa6eedf7e83', 'login-4', 'Title of login-4', '007882cb9c9caef9', 2, NULL, '{"name":"Title of login-4"}');
+INSERT INTO public.documents VALUES (1, '54604b41ee1eb441', 'order-2', 'Title of order-2', '8ad61fd7b70784ef', 2, NULL, '{"name":"Title of order-2"}');
+INSERT INTO public.documents VALUES (1, 'a14317f857464e41', 'order-3', 'Title of order-3', '2a08473918de0399', 2, NULL, '{"name":"Title of order-3"}');
+INSERT INTO public.documents VALUES (1, '4dd9a96a0cb9a07b', 'order-4', 'Title of order-4', '480ff63067b343d2', 2, NULL, '{"name":"Title of order-4"}');
+INSERT INTO public.documents VALUES (2, '5bdf2d13fb51f053', 'tax-4', 'Title of tax-4', '6f4febb98d06804f', 1, NULL, '{"name":"Title of tax-4"}');
+INSERT INTO public.documents VALUES (1, '5369ee9d54a52945', 'login-1', 'Title of login-1', '19917fa18be31a51', 2, 42, '{"name":"Title of login-1"}');
+INSERT INTO public.documents VALUES (1, '87e0fd1965a6d97e', 'login-0', 'Title of login-0', 'a751ca8702bf2a78', 2, 42, '{"name":"Title of login-0"}');
+INSERT INTO public.documents VALUES (1, 'eeedcda8a5599430', 'order-1', 'Title of order-1', 'e8d8035bec3539c6', 2, 42, '{"name":"Title of order-1"}');
+INSERT INTO public.documents VALUES (1, '3f0f0d868d6c355e', 'order-0', 'Title of order-0', 'a832ed4dcec3f916', 2, 42, '{"name":"Title of order-0"}');
+INSERT INTO public.documents VALUES (1, 'd9eeda017c6d7322', 'refund-0', 'Title of refund-0', '0000c00ab31836a1', 2, NULL, '{"name":"Title of refund-0"}');
+INSERT INTO public.documents VALUES (1, '9c018ca5c502f8b5', 'refund-1', 'Title of refund-1', 'f13c1cc4fd85f13d', 2, NULL, '{"name":"Title of refund-1"}');
+INSERT INTO public.documents VALUES (1, 'cdeb2961b39adaee', 'refund-2', 'Title of refund-2', 'f320c842516f5f75', 2, NULL, '{"name":"Title of refund-2"}');
+INSERT INTO public.documents VALUES (1, 'b5324a060ab249bf', 'refund-3', 'Title of refund-3', 'a6c91ec2c2b1a1f6', 2, NULL, '{"name":"Title of refund-3"}');
+INSERT INTO public.documents VALUES (1, '858aaf78376fe637', 'refund-4', 'Title of refund-4', '095788bfdca07077', 2, NULL, '{"name":"Title of refund-4"}');
+INSERT INTO public.documents VALUES (1, '66ce048924ff79aa', 'tax-0', 'Title of tax-0', '64f6dd75c932fe9d', 2, NULL, '{"name":"Title of tax-0"}');
+INSERT INTO public.documents VALUES (1, 'a11d115d2b202d5e', 'tax-1', 'Title of tax-1', '0cded4f64d3c5b13', 2, NULL, '{"name":"Title of tax-1"}');
+INSERT INTO public.documents VALUES (1, '246fdc4e6f351784', 'tax-2', 'Title of tax-2', '09e2419a5c92b2f2', 2, NULL, '{"name":"Title of tax-2"}');
+INSERT INTO public.documents VALUES (1, 'b00a8cd9509ea0d2', 'tax-3', 'Title of tax-3', 'e319acebef80673e', 2, NULL, '{"name":"Title of tax-3"}');
+INSERT INTO public.incidents VALUES ('babc606a0c7d46db', 1, '2025-03-03 01:00:00+00', 2, '{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"answers","severity":"critical","rule":"never(leak)"},"annotations":{"summary":"answers: never(leak) is breached by 1 hit","description":"1 hit is flagged as leak, for 1 of 10 queries. \"tax\" returned tax-4 at rank 5.\nCheck the filter or permission that should keep these hits out, and the field that it reads.\nWorst: \"tax\" (1).\nFirst breached 2025-03-03 01:00:00 UTC.","value":"1","threshold":"0","cause":"1 hit is flagged as leak, for 1 of 10 queries. \"tax\" returned tax-4 at rank 5."},"starts_at":"2025-03-03T01:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/babc606a0c7d46db"}', '', NULL, NULL, 'leak', 19, 'babc606a0c7d46db', '2025-03-03 01:00:00+00', NULL, '[]', NULL, 'flagged_hits');
+INSERT INTO public.incidents VALUES ('eec6d813e1db7846', 2, '2025-03-03 12:00:00+00', 23, '{"labels":{"team":"search","alertname":"RetrieverUnavailable","monitor":"help","severity":"critical"},"annotations":{"summary":"help: 10 of 10 queries failed or were answered in part (limit 5%)","description":"stage candidates: database: no such table: docs, for 10 queries: alarm, bill, cart and 7 more\nBegan 2025-03-03 11:00:00 UTC. Failed queries are not scored."},"starts_at":"2025-03-03T12:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/eec6d813e1db7846"}', 'help: the retriever answers again', '2025-03-03 14:00:00+00', NULL, NULL, NULL, 'eec6d813e1db7846', '2025-03-03 11:00:00+00', NULL, '[]', '2025-03-03 13:00:00+00', NULL);
+INSERT INTO public.incidents VALUES ('cebddde654daa923', 1, '2025-03-03 12:00:00+00', 24, '{"labels":{"team":"search","alertname":"RetrieverUnavailable","monitor":"answers","severity":"critical"},"annotations":{"summary":"answers: 10 of 10 queries failed or were answered in part (limit 5%)","description":"database: no such table: docs, for 10 queries: alarm, bill, cart and 7 more\nBegan 2025-03-03 11:00:00 UTC. Failed queries are not scored."},"starts_at":"2025-03-03T12:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/cebddde654daa923"}', 'answers: the retriever answers again', '2025-03-03 14:00:00+00', NULL, NULL, NULL, 'cebddde654daa923', '2025-03-03 11:00:00+00', NULL, '[]', '2025-03-03 13:00:00+00', NULL);
+INSERT INTO public.incidents VALUES ('8e10e6072a61a026', 2, '2025-03-03 22:00:00+00', 43, '{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"help","severity":"warning","rule":"ranking"},"annotations":{"summary":"help: the results have regressed for shard=first, and ndcg@10 is 0.21","description":"16 documents are gone from every result, 16 of them relevant (alarm-0, bill-0, cart-0 and 13 more), as after a lost shard or a failed ingest.\nLook one of the documents up by its id. If it is not in the index, check the shards, the last ingest and the index alias; if it is, check filters, permissions and its embedding. If a document was removed on purpose, list it under `retired`.\nSince run 39, precision@3 went from 1.000 to 0.333: of 8 queries, 8 worse and 0 better.\nStage candidates did not pass on 16 of the 16 relevant results that left or fell, so no later stage could return them.\nIt began in run 41, 2025-03-03 21:00 UTC.\nGone: alarm-0, bill-0, cart-0, email-0, gift-0, invoice-0, login-0, order-0, alarm-1, bill-1 and 6 more.\n\"alarm\": 1.00 -> 0.33 (alarm-0 was rank 1, now not returned; alarm-1 was rank 2, now not returned; alarm-3, unjudged, moved to rank 2)\n\"bill\": 1.00 -> 0.33 (bill-0 was rank 1, now not returned; bill-1 was rank 2, now not returned; bill-3, unjudged, moved to rank 2)\n\"cart\": 1.00 -> 0.33 (cart-0 was rank 1, now not returned; cart-1 was rank 2, now not returned; cart-3, unjudged, moved to rank 2)\nThese figures cover only shard=first.\nndcg@10 is 0.21 against a usual 1: when it began, 16 top results vanished, and 0 arrived.\nAlso among the worst: \"email\" (0.21), \"gift\" (0.21).\nFirst breached 2025-03-03 21:00:00 UTC.\nRepeat the worst query: retrieval-monitor explain /etc/retrieval-monitor/monitor.yaml --monitor help --query alarm --live\nIf the change is intended: retrieval-monitor accept /etc/retrieval-monitor/monitor.yaml --monitor help --run 43","value":"0.210002","cause":"16 documents are gone from every result, 16 of them relevant (alarm-0, bill-0, cart-0 and 13 more), as after a lost shard or a failed ingest."},"starts_at":"2025-03-03T22:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/0dbd020a3a3c74d5"}', '', NULL, 39, 'precision@3', 9, '0dbd020a3a3c74d5', '2025-03-03 21:00:00+00', '{"deployed_at":"2025-03-03T20:30:00Z","label":"v2.1","monitor":"help"}', '[{"shard":["first"]}]', NULL, NULL);
+INSERT INTO public.incidents VALUES ('bc135b530a2a0933', 1, '2025-03-03 16:00:00+00', 32, '{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"answers","severity":"warning","rule":"no_regression"},"annotations":{"summary":"answers: the answers have changed","description":"Mostly the same documents come in another order for 10 of 10 queries.\nCheck for a change of boosts, field weights or reranker.\nThe answers hold 100% of their normal results: when it began, 30% of the pairs of top results changed places.\nFirst breached 2025-03-03 15:00:00 UTC.\nIf the change is intended: retrieval-monitor accept /etc/retrieval-monitor/monitor.yaml --monitor answers --run 32","value":"1","cause":"Mostly the same documents come in another order for 10 of 10 queries."},"starts_at":"2025-03-03T16:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/bc135b530a2a0933"}', 'answers: no_regression is resolved because the change was accepted: meant', '2027-01-04 11:35:15.726571+00', 28, 'overlap', 17, 'bc135b530a2a0933', '2025-03-03 15:00:00+00', NULL, '[]', NULL, NULL);
+INSERT INTO public.incidents VALUES ('671c24c767c857b6', 1, '2025-03-03 22:00:00+00', 44, '{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"answers","severity":"error","rule":"coverage@3"},"annotations":{"summary":"answers: coverage@3 is 0.2, expected >= 0.9","description":"16 documents are gone from every result, 8 of them relevant (\"alarm0a alarm0b alarm0c alarm0d alarm0e al...\", \"bill0a bill0b bill0c bill0d bill0e bill0f ...\", \"cart0a cart0b cart0c cart0d cart0e cart0f ...\" and 5 more), as after a lost shard or a failed ingest.\nLook one of the documents up by its id. If it is not in the index, check the shards, the last ingest and the index alias; if it is, check filters, permissions and its embedding.\nSince run 40, coverage@3 went from 1.000 to 0.200: of 10 queries, 8 worse and 0 better.\nIt began in run 42, 2025-03-03 21:00 UTC.\nGone: \"alarm0a alarm0b alarm0c alarm0d alarm0e al...\", \"bill0a bill0b bill0c bill0d bill0e bill0f ...\", \"cart0a cart0b cart0c cart0d cart0e cart0f ...\", \"email0a email0b email0c email0d email0e em...\", \"gift0a gift0b gift0c gift0d gift0e gift0f ...\", \"invoice0a invoice0b invoice0c invoice0d in...\", \"login0a login0b login0c login0d login0e lo...\", \"order0a order0b order0c order0d order0e or...\", \"alarm1a alarm1b alarm1c alarm1d alarm1e al...\", \"bill1a bill1b bill1c bill1d bill1e bill1f ...\" and 6 more.\n\"alarm\": 1.00 -> 0.00 (missing: \"alarm0a alarm0b alarm0c alarm0d alarm0e alarm0f alarm0g alarm0h alarm0i alarm0j\")\n\"bill\": 1.00 -> 0.00 (missing: \"bill0a bill0b bill0c bill0d bill0e bill0f bill0g bill0h bill0i bill0j\")\n\"cart\": 1.00 -> 0.00 (missing: \"cart0a cart0b cart0c cart0d cart0e cart0f cart0g cart0h cart0i cart0j\")\nAlso among the worst: \"email\" (0), \"gift\" (0).\nFirst breached 2025-03-03 21:00:00 UTC.\nRepeat the worst query: retrieval-monitor explain /etc/retrieval-monitor/monitor.yaml --monitor answers --query alarm --live","value":"0.2","threshold":"0.9","cause":"16 documents are gone from every result, 8 of them relevant (\"alarm0a alarm0b alarm0c alarm0d alarm0e al...\", \"bill0a bill0b bill0c bill0d bill0e bill0f ...\", \"cart0a cart0b cart0c cart0d cart0e cart0f ...\" and 5 more), as after a lost shard or a failed ingest."},"starts_at":"2025-03-03T22:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/671c24c767c857b6"}', '', NULL, 40, 'coverage@3', 16, '671c24c767c857b6', '2025-03-03 21:00:00+00', '{"deployed_at":"2025-03-03T20:30:00Z","label":"v2.1","monitor":"answers"}', '[]', NULL, NULL);
+INSERT INTO public.incidents VALUES ('0dbd020a3a3c74d5', 2, '2025-03-03 22:00:00+00', 43, '{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"help","severity":"critical","rule":"precision@3 by shard"},"annotations":{"summary":"help: precision@3 is 0.333 for shard=first, expected >= 0.9 (mean recall@3 is 0.467)","description":"16 documents are gone from every result, 16 of them relevant (alarm-0, bill-0, cart-0 and 13 more), as after a lost shard or a failed ingest.\nLook one of the documents up by its id. If it is not in the index, check the shards, the last ingest and the index alias; if it is, check filters, permissions and its embedding. If a document was removed on purpose, list it under `retired`.\nSince run 39, precision@3 went from 1.000 to 0.333: of 8 queries, 8 worse and 0 better.\nStage candidates did not pass on 16 of the 16 relevant results that left or fell, so no later stage could return them.\nIt began in run 41, 2025-03-03 21:00 UTC.\nGone: alarm-0, bill-0, cart-0, email-0, gift-0, invoice-0, login-0, order-0, alarm-1, bill-1 and 6 more.\n\"alarm\": 1.00 -> 0.33 (alarm-0 was rank 1, now not returned; alarm-1 was rank 2, now not returned; alarm-3, unjudged, moved to rank 2)\n\"bill\": 1.00 -> 0.33 (bill-0 was rank 1, now not returned; bill-1 was rank 2, now not returned; bill-3, unjudged, moved to rank 2)\n\"cart\": 1.00 -> 0.33 (cart-0 was rank 1, now not returned; cart-1 was rank 2, now not returned; cart-3, unjudged, moved to rank 2)\nThese figures cover only shard=first.\nBreached by shard: first (0.333).\nAlso among the worst: \"email\" (0.333), \"gift\" (0.333).\nFirst breached 2025-03-03 21:00:00 UTC.\nRepeat the worst query: retrieval-monitor explain /etc/retrieval-monitor/monitor.yaml --monitor help --query alarm --live","value":"0.333333","threshold":"0.9","cause":"16 documents are gone from every result, 16 of them relevant (alarm-0, bill-0, cart-0 and 13 more), as after a lost shard or a failed ingest."},"starts_at":"2025-03-03T22:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/0dbd020a3a3c74d5"}', '', NULL, 39, 'precision@3', 8, '0dbd020a3a3c74d5', '2025-03-03 21:00:00+00', '{"deployed_at":"2025-03-03T20:30:00Z","label":"v2.1","monitor":"help"}', '[{"shard":["first"]}]', NULL, NULL);
+INSERT INTO public.judgment_sets VALUES (1, 'c39d47a568ff1c035a08a2a9e9dd5879', '\x78016dd2c18ac3201006e07799735ad2eecd5709657113d3158cb293a41442de7dd571a61ebc64e6e7970f851cf0b71bb46605350ca09dc6053a9e07acbf1a2750305b5c3738bb83aa4b0feaebda9783971ba8fb27dd41ddaefdf9e806f8b1ce458e464b4b8d6039b09543458d1ab748d16851a9112a07a672a828b3689bae55660bcb95689498a354794f3ba7abd16869a9112c07b672a828eb5fc18e266ab2b5c0528ac99959ce95ecc2d3fae896d952732526251629555ec0c960f4ca6c79b9128f127b942a0fcdbcfb2982bc7cc4d58c2156e9efa352cc12192db15237fd8e64fe36bdd808967696d25e3168368b866e57b62657ce09c99959ce4c3fd2739d7969bf7dcf1816507e77eefc07795614b3');
+INSERT INTO public.judgment_sets VALUES (2, 'a2fc40931978b30e0f97b4ea954f9eae', '\x78014dd3cb8ee2301005d05f69659d056b7e05a1911f65bb46217487805a42fcfbd4e3da934d9dab7254854cf29e7e9eb4313da6f3e53285256cb769eebe3ff3fb739d2f53e46591b633ba296cbb749dd1a55b607d188e7ee5a24f3ba3cbebebce89e460a471b6dc2baf720247ffbe65daa40f477fa3f25cb31cf4304ef6f02b6dabdebbea430bbdc2baff29dbfd369dd7e7b2ccd377783c42d5db78e312c6b59cc2975dcf29c20433245860850d32fc3bcd252c0fbaca8fb01bd5151a6483119de464879ce254a739ec1c07db9fa28335c860233ac9c90e39c5a94e73d8390ef6bf55275b92d16e84096648b0c00a1b6478dc61ef88aed0201b8ce824273be414a73acd61e738b8bf633a1b59c6f714474a23e59168a432521da98dc4231d37fb3bac7b2dc95637c20433245860850d323ceef0ef417758921d6e84096648b0c00a1b6478dc814f4b9778942d08b187d443ee817a283dd41e5a0fdcc3719d7eb2ba4b94455aa3d564355b25abc56ab5daacb2d5ffd33efacdefbc519691f2ed2dfca2e9bc6f4ffafc03641eb84c');
+INSERT INTO public.judgment_sets VALUES (3, '79e825a70ba795ef18f7502bb6ab6dfc', '\x78016dd2c18ac3201006e07799735ad2eecd5709657113d3158cb226298590775f9d71a61ebcf49f9fbf7c78c8017fbb89d6aca08601b4d371818ef380f557c70914cc36ae1b9cdd41d3a507f575edcb1f2f3750f74fbb83ba5dfbf3d10df0639d4b1c454bcb8b6058d8c25251a38e5ba2285a545e84c2c214968a328bb6f959255b184ea251638e5ae53ded9c9f46d1d2f2221816b6b05494f5af60479334b95a6019c5e4ce2cf74a76e1697d724bb6549cc4a4c622b5ca0b71323179255b1e4ee251638f5ae54533ef7e4a201f1f7135634853fefa6814b354464badd44dbf1389bf4d2f2d82e59ba57c33f3c86f72e6a5fdf63dc7b080f2bb73e73f72aaf82d');
+INSERT INTO public.latencies VALUES (2, 1, '\xba130f16480f350df5096a11c618430e6a18bd0f3e12', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c4b1b5b5008c341105');
+INSERT INTO public.latencies VALUES (1, 1, '\xba130f16480f350df5096a11c618430e6a18bd0f3e12', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c4b1b5b5008c341105');
+INSERT INTO public.latencies VALUES (12, 2, '\xa4164715e41255123308c410640d5d0aac11160e', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 3, '\x0c1ae4147a183715f3199716d30d5e074b15af08', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 3, '\x0c1ae4147a183715f3199716d30d5e074b15af08', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 4, '\x0311f9158d15590ead14cf112e0ce71414143b0e', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 5, '\x121be40c68121519300d5f158415dd110b107b07', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 5, '\x121be40c68121519300d5f158415dd110b107b07', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 6, '\xec1b231ccc199911c316f7135917cf173e171e14', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 7, '\x1b1501179b186d0d280e5511cd17951452103109', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 7, '\x1b1501179b186d0d280e5511cd17951452103109', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 8, '\x5e0c6d0a42184a0c910981098307591762148f10', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 9, '\xa817251cef0ec715de0aa515ed18a213da15b117', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 9, '\xa817251cef0ec715de0aa515ed18a213da15b117', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 10, '\x45121a187c1cb21bfd176f0daa1c8411f01bfe14', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 11, '\xd5100013c50cae0ae508e409191077092c095108', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 11, '\xd5100013c50cae0ae508e409191077092c095108', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 12, '\xdd12bd10530d9e0a020b3a0a0b0a5e09d3089409', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 13, '\x4f10f00ac1090c0962083208a70db606990ad705', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 13, '\x4f10f00ac1090c0962083208a70db606990ad705', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 14, '\xb911010cb30afe0c180a8109cb14290d940a520a', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 15, '\xf41c731a48178f109716630808097114bf11140a', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 15, '\xf41c731a48178f109716630808097114bf11140a', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 16, '\x551eac16f115310ddd15ad0dce0bec0aa60b7e0e', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 17, '\xd511410de80c390cb40af409930a700a580ac609', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 17, '\xd511410de80c390cb40af409930a700a580ac609', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 18, '\x2612ab15fe195a1cd60b430d4b0b7c12ee0b0c0b', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 19, '\x7812ee169e0d830cb40b110d960f260b120dae0a', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 19, '\x7812ee169e0d830cb40b110d960f260b120dae0a', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 20, '\x02112515240c6f0a1d0bb816ef09b8165b1c3d0f', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 21, '\x007e007e007e007e007e007e007e007e007e007e', NULL);
+INSERT INTO public.latencies VALUES (1, 21, '\x007e007e007e007e007e007e007e007e007e007e', NULL);
+INSERT INTO public.latencies VALUES (12, 22, '\x007e007e007e007e007e007e007e007e007e007e', NULL);
+INSERT INTO public.latencies VALUES (2, 23, '\x007e007e007e007e007e007e007e007e007e007e', NULL);
+INSERT INTO public.latencies VALUES (1, 23, '\x007e007e007e007e007e007e007e007e007e007e', NULL);
+INSERT INTO public.latencies VALUES (12, 24, '\x007e007e007e007e007e007e007e007e007e007e', NULL);
+INSERT INTO public.latencies VALUES (2, 25, '\x75117915ec0c5b0c8e0a100cce128f10250a7b0c', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 25, '\x75117915ec0c5b0c8e0a100cce128f10250a7b0c', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 26, '\x220d4b14a50b100c440bab092f0a3d0ba40cf60a', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 27, '\x331472082d19b908160d360a050bd809420cc409', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 27, '\x331472082d19b908160d360a050bd809420cc409', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 28, '\x21121b0d400bec0dbd10ea19be0b7c0a870e710c', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 29, '\x60123c0d44120e0ce20e440c4f0d4c0dc00c380b', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 29, '\x60123c0d44120e0ce20e440c4f0d4c0dc00c380b', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 30, '\x54123f101f0b090ce109771185095b15df175416', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 31, '\xe4190c0b4b15d912570aea096b092b0aaa09ab09', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 31, '\xe4190c0b4b15d912570aea096b092b0aaa09ab09', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 32, '\x3c1a1c0e3017d10dc11cf216ce148a0a240acf09', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 33, '\xab12f419d30b420c0f0991086a08bb082b082208', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 33, '\xab12f419d30b420c0f0991086a08bb082b082208', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 34, '\xc711400c2a0b0919bb16360c4f0b7b0a0c11fc08', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 35, '\xc61b34154811ba152016320cb91582188310670c', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 35, '\xc61b34154811ba152016320cb91582188310670c', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 36, '\x1918d5149f1cb41ada1895102f0cfc18810bca09', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 37, '\x060d6f12660c650c30142017d1157a091709bc09', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 37, '\x060d6f12660c650c30142017d1157a091709bc09', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 38, '\xdc0fbe092d08ce079f08b910d40c6018ad141211', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 39, '\x790d9b180a1dfc0c1c0c401641178a18c9121e0d', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 39, '\x790d9b180a1dfc0c1c0c401641178a18c9121e0d', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 40, '\xe912b00ca30aa10a57142f0c660945091209cc08', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 41, '\x30111f0d4c0c170a310c560c8b0f0b14d814ae0a', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 41, '\x30111f0d4c0c170a310c560c8b0f0b14d814ae0a', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 42, '\xf2111a0c540cfa0a910a110a4508ef084c084208', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 43, '\x9814f4176f1a8117110a8c1803104c16320cea14', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 43, '\x9814f4176f1a8117110a8c1803104c16320cea14', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 44, '\xbd19b918e219300c67150e14bb18d4097e175511', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (12, 45, '\xd51d2d1e2b18e40d4f16df18c715b9139c0a2a16', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (2, 46, '\x35192d11211cac0c0a18cd1eaf1d5b109a1a880e', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.latencies VALUES (1, 46, '\x35192d11211cac0c0a18cd1eaf1d5b109a1a880e', '\x789cab562a4bcc294d2d56b2aa562a4a2d29ca0431a30df40c7488c0b1b5b5004c6a104b');
+INSERT INTO public.leases VALUES ('replica/00234cab29624efd8e9f06306804a0aa', '00234cab29624efd8e9f06306804a0aa', 1799062530.038449, '{"loaded_at":"2027-01-04T11:35:14.705820Z","fingerprints":{"help":"09af128f16703344","answers":"cc0614ca32f8b964"},"alert_keys":{"help":["RetrievalRuleUndecided/precision@3 by shard","RetrievalRatingsNeeded/","RetrievalErrorBudgetAtRisk/precision@3 by shard","RetrieverUnavailable/","RetrievalSLOBreach/critical:precision@3 by shard","RetrievalSLOBreach/warning:ranking","RetrievalSLOBreach/critical:p95(latency)","RetrievalRuleUndecided/p95(latency)","RetrievalRuleUndecided/ranking","RetrievalJudgmentsDegraded/","RetrievalQueriesFailing/"],"answers":["RetrievalRatingsNeeded/","RetrieverUnavailable/","RetrievalSLOBreach/error:coverage@3","RetrievalSLOBreach/warning:no_regression","RetrievalRuleUndecided/no_regression","RetrievalRuleUndecided/stays_fresh","RetrievalSLOBreach/warning:stays_fresh","RetrievalRuleUndecided/never(leak)","RetrievalRuleUndecided/coverage@3","RetrievalSLOBreach/critical:never(leak)","RetrievalJudgmentsDegraded/","RetrievalQueriesFailing/"]},"retrievers":{"help":"dfce1ceeee636b35","answers":"1a086dc507f51115"}}');
+INSERT INTO public.live_sources VALUES (1, '38c6f2eb71ab385b', '3fcf1f7ac17ce3a1eda287eaa3194dc3e809b3180893e7da628d651b315564d2', 20, '2025-03-03 01:00:00+00', '\x78015dd0cd4ec3301004e0574139f7d033af8238f8676d2f4a5b485b0442bc3bceced8687bd96f34953a495e7e968fbb6cdfcbf312d6b09d96c3f21eaed750e53aaa6378b29f8e91269aa9d0422b6d54e9dbf27bf89f8bbaae7e6d6ffa98114102190828a0820614f88d14b69bdfd89bbe6144904006020aa8a001057e434e411f5ec4aabe02234d3453a18556daa8523f57b53cbcd2def43123820432105040050d28f01b7afebc6812ffe558f6a591e24c69a63c93cc5466aa33b5997426ff10eba5ead93f8255fd0160a489662ab4d04a1b55eae72e5b96cdcf59d5e760a489662ab4d04a1b55eae73629f773f67be8fa20431c218d90479011ca08758436828ee0976fe1cbcff6a26fee37da4d76b35db15bec56bbcdaedaed7ffcfa07dcfb7601');
+INSERT INTO public.means VALUES (3, 1, 1);
+INSERT INTO public.means VALUES (4, 1, 1);
+INSERT INTO public.means VALUES (5, 1, 0.7899980042460357);
+INSERT INTO public.means VALUES (6, 1, 1);
+INSERT INTO public.means VALUES (7, 1, 1);
+INSERT INTO public.means VALUES (13, 2, 1);
+INSERT INTO public.means VALUES (15, 2, 0);
+INSERT INTO public.means VALUES (14, 2, 0.1);
+INSERT INTO public.means VALUES (3, 3, 1);
+INSERT INTO public.means VALUES (4, 3, 1);
+INSERT INTO public.means VALUES (5, 3, 0.7899980042460358);
+INSERT INTO public.means VALUES (7, 3, 1);
+INSERT INTO public.means VALUES (13, 4, 1);
+INSERT INTO public.means VALUES (15, 4, 0);
+INSERT INTO public.means VALUES (14, 4, 0.1);
+INSERT INTO public.means VALUES (3, 5, 1);
+INSERT INTO public.means VALUES (4, 5, 1);
+INSERT INTO public.means VALUES (5, 5, 0.7899980042460358);
+INSERT INTO public.means VALUES (7, 5, 1);
+INSERT INTO public.means VALUES (13, 6, 1);
+INSERT INTO public.means VALUES (15, 6, 0);
+INSERT INTO public.means VALUES (14, 6, 0.1);
+INSERT INTO public.means VALUES (3, 7, 1);
+INSERT INTO public.means VALUES (4, 7, 1);
+INSERT INTO public.means VALUES (5, 7, 0.7899980042460358);
+INSERT INTO public.means VALUES (7, 7, 1);
+INSERT INTO public.means VALUES (13, 8, 1);
+INSERT INTO public.means VALUES (15, 8, 0);
+INSERT INTO public.means VALUES (14, 8, 0.1);
+INSERT INTO public.means VALUES (3, 9, 1);
+INSERT INTO public.means VALUES (4, 9, 1);
+INSERT INTO public.means VALUES (5, 9, 0.7899980042460358);
+INSERT INTO public.means VALUES (7, 9, 1);
+INSERT INTO public.means VALUES (13, 10, 1);
+INSERT INTO public.means VALUES (15, 10, 0);
+INSERT INTO public.means VALUES (14, 10, 0.1);
+INSERT INTO public.means VALUES (3, 11, 1);
+INSERT INTO public.means VALUES (4, 11, 1);
+INSERT INTO public.means VALUES (5, 11, 0.7899980042460358);
+INSERT INTO public.means VALUES (7, 11, 1);
+INSERT INTO public.means VALUES (13, 12, 1);
+INSERT INTO public.means VALUES (15, 12, 0);
+INSERT INTO public.means VALUES (14, 12, 0.1);
+INSERT INTO public.means VALUES (3, 13, 1);
+INSERT INTO public.means VALUES (4, 13, 1);
+INSERT INTO public.means VALUES (5, 13, 0.7899980042460358);
+INSERT INTO public.means VALUES (7, 13, 1);
+INSERT INTO public.means VALUES (13, 14, 1);
+INSERT INTO public.means VALUES (15, 14, 0);
+INSERT INTO public.means VALUES (14, 14, 0.1);
+INSERT INTO public.means VALUES (3, 15, 1);
+INSERT INTO public.means VALUES (4, 15, 1);
+INSERT INTO public.means VALUES (5, 15, 0.7899980042460358);
+INSERT INTO public.means VALUES (7, 15, 1);
+INSERT INTO public.means VALUES (13, 16, 1);
+INSERT INTO public.means VALUES (15, 16, 0);
+INSERT INTO public.means VALUES (14, 16, 0.1);
+INSERT INTO public.means VALUES (3, 17, 1);
+INSERT INTO public.means VALUES (4, 17, 1);
+INSERT INTO public.means VALUES (5, 17, 0.7899980042460358);
+INSERT INTO public.means VALUES (7, 17, 1);
+INSERT INTO public.means VALUES (13, 18, 1);
+INSERT INTO public.means VALUES (15, 18, 0);
+INSERT INTO public.means VALUES (14, 18, 0.1);
+INSERT INTO public.means VALUES (3, 19, 1);
+INSERT INTO public.means VALUES (4, 19, 1);
+INSERT INTO public.means VALUES (5, 19, 0.7899980042460358);
+INSERT INTO public.means VALUES (7, 19, 1);
+INSERT INTO public.means VALUES (13, 20, 1);
+INSERT INTO public.means VALUES (15, 20, 0);
+INSERT INTO public.means VALUES (14, 20, 0.1);
+INSERT INTO public.means VALUES (3, 25, 1);
+INSERT INTO public.means VALUES (4, 25, 1);
+INSERT INTO public.means VALUES (5, 25, 0.7899980042460358);
+INSERT INTO public.means VALUES (7, 25, 1);
+INSERT INTO public.means VALUES (13, 26, 1);
+INSERT INTO public.means VALUES (15, 26, 0);
+INSERT INTO public.means VALUES (14, 26, 0.1);
+INSERT INTO public.means VALUES (3, 27, 1);
+INSERT INTO public.means VALUES (4, 27, 1);
+INSERT INTO public.means VALUES (5, 27, 0.7899980042460358);
+INSERT INTO public.means VALUES (7, 27, 1);
+INSERT INTO public.means VALUES (13, 28, 1);
+INSERT INTO public.means VALUES (15, 28, 0);
+INSERT INTO public.means VALUES (14, 28, 0.1);
+INSERT INTO public.means VALUES (3, 29, 1);
+INSERT INTO public.means VALUES (4, 29, 1);
+INSERT INTO public.means VALUES (5, 29, 1);
+INSERT INTO public.means VALUES (7, 29, 1);
+INSERT INTO public.means VALUES (13, 30, 1);
+INSERT INTO public.means VALUES (15, 30, 0);
+INSERT INTO public.means VALUES (14, 30, 0.1);
+INSERT INTO public.means VALUES (3, 31, 1);
+INSERT INTO public.means VALUES (4, 31, 1);
+INSERT INTO public.means VALUES (5, 31, 1);
+INSERT INTO public.means VALUES (7, 31, 1);
+INSERT INTO public.means VALUES (13, 32, 1);
+INSERT INTO public.means VALUES (15, 32, 0);
+INSERT INTO public.means VALUES (14, 32, 0.1);
+INSERT INTO public.means VALUES (3, 33, 1);
+INSERT INTO public.means VALUES (4, 33, 1);
+INSERT INTO public.means VALUES (5, 33, 1);
+INSERT INTO public.means VALUES (7, 33, 1);
+INSERT INTO public.means VALUES (13, 34, 1);
+INSERT INTO public.means VALUES (15, 34, 0);
+INSERT INTO public.means VALUES (14, 34, 0.1);
+INSERT INTO public.means VALUES (3, 35, 1);
+INSERT INTO public.means VALUES (4, 35, 1);
+INSERT INTO public.means VALUES (5, 35, 1);
+INSERT INTO public.means VALUES (7, 35, 1);
+INSERT INTO public.means VALUES (13, 36, 1);
+INSERT INTO public.means VALUES (15, 36, 0);
+INSERT INTO public.means VALUES (14, 36, 0.1);
+INSERT INTO public.means VALUES (3, 37, 1);
+INSERT INTO public.means VALUES (4, 37, 1);
+INSERT INTO public.means VALUES (5, 37, 1);
+INSERT INTO public.means VALUES (7, 37, 1);
+INSERT INTO public.means VALUES (13, 38, 1);
+INSERT INTO public.means VALUES (15, 38, 0);
+INSERT INTO public.means VALUES (14, 38, 0.1);
+INSERT INTO public.means VALUES (3, 39, 1);
+INSERT INTO public.means VALUES (4, 39, 1);
+INSERT INTO public.means VALUES (5, 39, 1);
+INSERT INTO public.means VALUES (7, 39, 1);
+INSERT INTO public.means VALUES (13, 40, 1);
+INSERT INTO public.means VALUES (15, 40, 0);
+INSERT INTO public.means VALUES (14, 40, 0.1);
+INSERT INTO public.means VALUES (3, 41, 0.4666666666666666);
+INSERT INTO public.means VALUES (4, 41, 0.4666666666666666);
+INSERT INTO public.means VALUES (5, 41, 0.3680015966031712);
+INSERT INTO public.means VALUES (7, 41, 0.4666666666666666);
+INSERT INTO public.means VALUES (13, 42, 0.2);
+INSERT INTO public.means VALUES (15, 42, 0);
+INSERT INTO public.means VALUES (14, 42, 0.1);
+INSERT INTO public.means VALUES (3, 43, 0.4666666666666666);
+INSERT INTO public.means VALUES (4, 43, 0.4666666666666666);
+INSERT INTO public.means VALUES (5, 43, 0.3680015966031712);
+INSERT INTO public.means VALUES (7, 43, 0.4666666666666666);
+INSERT INTO public.means VALUES (13, 44, 0.2);
+INSERT INTO public.means VALUES (15, 44, 0);
+INSERT INTO public.means VALUES (14, 44, 0.1);
+INSERT INTO public.means VALUES (13, 45, 0.2);
+INSERT INTO public.means VALUES (15, 45, 0);
+INSERT INTO public.means VALUES (14, 45, 0.1);
+INSERT INTO public.means VALUES (3, 46, 0.4666666666666666);
+INSERT INTO public.means VALUES (4, 46, 0.4666666666666666);
+INSERT INTO public.means VALUES (5, 46, 0.3680015966031712);
+INSERT INTO public.means VALUES (7, 46, 0.4666666666666666);
+INSERT INTO public.monitors VALUES (2, 'help', 24, '{"latest":{"run_id":46,"started_at":"2025-03-03T23:00:00Z","duration":0.0,"counts":[10,0,0],"trigger":"schedule","judgment_set_id":3,"depths":{"candidates":10,"":10},"partial":0,"scores":{"precision@3":{"mean":0.4666666666666666,"quantiles":{"0.0":0.3333333333333333,"0.1":0.3333333333333333,"0.5":0.3333333333333333,"0.9":1.0,"0.95":1.0,"0.99":1.0,"1.0":1.0},"under":{"0.1":0.0,"0.25":0.0,"0.5":0.8,"0.75":0.8,"1.0":0.8}},"candidates.recall@10":{"mean":0.4666666666666666,"quantiles":{"0.0":0.3333333333333333,"0.1":0.3333333333333333,"0.5":0.3333333333333333,"0.9":1.0,"0.95":1.0,"0.99":1.0,"1.0":1.0},"under":{"0.1":0.0,"0.25":0.0,"0.5":0.8,"0.75":0.8,"1.0":0.8}},"ndcg@10":{"mean":0.3680015966031712,"quantiles":{"0.0":0.21000199575396408,"0.1":0.21000199575396408,"0.5":0.21000199575396408,"0.9":1.0,"0.95":1.0,"0.99":1.0,"1.0":1.0},"under":{"0.1":0.0,"0.25":0.8,"0.5":0.8,"0.75":0.8,"1.0":0.8}},"recall@3":{"mean":0.4666666666666666,"quantiles":{"0.0":0.3333333333333333,"0.1":0.3333333333333333,"0.5":0.3333333333333333,"0.9":1.0,"0.95":1.0,"0.99":1.0,"1.0":1.0},"under":{"0.1":0.0,"0.25":0.0,"0.5":0.8,"0.75":0.8,"1.0":0.8}}},"latencies":{"candidates":{"mean":0.0025808216999394064,"quantiles":{"0.0":0.000285034999706113,"0.1":0.0003873829998610745,"0.5":0.0022568560000308935,"0.9":0.00565877569983968,"0.95":0.00614980534985534,"0.99":0.006542629069867871,"1.0":0.006640834999871004},"under":{}},"":{"mean":0.0025808216999394064,"quantiles":{"0.0":0.000285034999706113,"0.1":0.0003873829998610745,"0.5":0.0022568560000308935,"0.9":0.00565877569983968,"0.95":0.00614980534985534,"0.99":0.006542629069867871,"1.0":0.006640834999871004},"under":{}}},"rules":{"critical:precision@3 by shard":{"verdict":"breach","value":0.3333333333333333,"groups":[["first","breach",0.3333333333333333],["second","pass",1.0]],"reason":"Breached for shard ''first''.","worst":[["alarm",0.3333333333333333],["bill",0.3333333333333333],["cart",0.3333333333333333],["email",0.3333333333333333],["gift",0.3333333333333333]],"ceiling":1.0,"unreachable":false,"baseline_run":null,"budget":{"compliance":0.9,"left":0.9944444444444445,"coverage":0.027777777777777776,"burn_rate":0.2,"at_risk":false},"event":null,"delayed":false,"faults":[1],"cause":null},"warning:ranking":{"verdict":"breach","value":0.21000199575396408,"groups":[],"reason":"ndcg@10 is 0.21 against a usual 1: when it began, 16 top results vanished, and 0 arrived.","worst":[["alarm",0.21000199575396408],["bill",0.21000199575396408],["cart",0.21000199575396408],["email",0.21000199575396408],["gift",0.21000199575396408]],"ceiling":null,"unreachable":false,"baseline_run":39,"budget":null,"event":null,"delayed":false,"faults":[1],"cause":null},"critical:p95(latency)":{"verdict":"pass","value":0.006149805349855342,"groups":[],"reason":"","worst":[["invoice",0.006640834999871004],["login",0.0055496579998361995],["cart",0.004033166999761306],["refund",0.0032237390000773303],["alarm",0.0025416510002287396]],"ceiling":null,"unreachable":false,"baseline_run":null,"budget":null,"event":null,"delayed":false,"faults":[],"cause":null}},"last_success_at":"2025-03-03T23:00:00Z","judgments_digest":"79e825a70ba795ef18f7502bb6ab6dfc","definitions":{"critical:precision@3 by shard":{"name":"precision@3 by shard","expect":{"statistic":"mean","measure":["precision",3,""],"threshold":[">=",0.9],"percentile":null,"floor":null},"severity":"critical","by":"shard","where":{},"fire_after":2,"clear_after":2,"labels":{"team":"search"},"runbook":null,"objective":{"target":0.5,"window":"P30D"}},"warning:ranking":{"name":"ranking","expect":{"statistic":"no_regression","measure":["ndcg",10,""],"threshold":null,"percentile":null,"floor":null},"severity":"warning","by":null,"where":{"shard":["first"]},"fire_after":2,"clear_after":2,"labels":{"team":"search"},"runbook":null,"objective":null},"critical:p95(latency)":{"name":"p95(latency)","expect":{"statistic":"percentile","measure":["latency",null,""],"threshold":["<=",60.0],"percentile":95.0,"floor":null},"severity":"critical","by":null,"where":{},"fire_after":2,"clear_after":2,"labels":{"team":"search"},"runbook":null,"objective":null}},"fingerprint":"09af128f16703344","notes":[],"all_empty":false,"failure":""},"last_slot":"2025-03-03T23:00:00Z","recheck_at":null,"wanted":null,"spot_check":null,"requests":231,"counted_since":"2025-03-03T01:00:00Z","alerts":{"RetrieverUnavailable/":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false,false,false,false],"passes":11,"relapsed":false,"resolved_at":"2025-03-03T14:00:00Z"},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalQueriesFailing/":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false],"passes":21,"relapsed":false,"resolved_at":null},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalJudgmentsDegraded/":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false,false,false,false],"passes":23,"relapsed":false,"resolved_at":null},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalRatingsNeeded/":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false],"passes":23,"relapsed":false,"resolved_at":null},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalSLOBreach/critical:precision@3 by shard":{"streak":{"firing":true,"unsettled":false,"recent":[false,false,false,true,true,true],"passes":0,"relapsed":false,"resolved_at":null},"began_at":"2025-03-03T21:00:00Z","alert":{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"help","severity":"critical","rule":"precision@3 by shard"},"annotations":{"summary":"help: precision@3 is 0.333 for shard=first, expected >= 0.9 (mean recall@3 is 0.467)","description":"16 documents are gone from every result, 16 of them relevant (alarm-0, bill-0, cart-0 and 13 more), as after a lost shard or a failed ingest.\nLook one of the documents up by its id. If it is not in the index, check the shards, the last ingest and the index alias; if it is, check filters, permissions and its embedding. If a document was removed on purpose, list it under `retired`.\nSince run 39, precision@3 went from 1.000 to 0.333: of 8 queries, 8 worse and 0 better.\nStage candidates did not pass on 16 of the 16 relevant results that left or fell, so no later stage could return them.\nIt began in run 41, 2025-03-03 21:00 UTC.\nGone: alarm-0, bill-0, cart-0, email-0, gift-0, invoice-0, login-0, order-0, alarm-1, bill-1 and 6 more.\n\"alarm\": 1.00 -> 0.33 (alarm-0 was rank 1, now not returned; alarm-1 was rank 2, now not returned; alarm-3, unjudged, moved to rank 2)\n\"bill\": 1.00 -> 0.33 (bill-0 was rank 1, now not returned; bill-1 was rank 2, now not returned; bill-3, unjudged, moved to rank 2)\n\"cart\": 1.00 -> 0.33 (cart-0 was rank 1, now not returned; cart-1 was rank 2, now not returned; cart-3, unjudged, moved to rank 2)\nThese figures cover only shard=first.\nBreached by shard: first (0.333).\nAlso among the worst: \"email\" (0.333), \"gift\" (0.333).\nFirst breached 2025-03-03 21:00:00 UTC.\nRepeat the worst query: retrieval-monitor explain /etc/retrieval-monitor/monitor.yaml --monitor help --query alarm --live","value":"0.333333","threshold":"0.9","cause":"16 documents are gone from every result, 16 of them relevant (alarm-0, bill-0, cart-0 and 13 more), as after a lost shard or a failed ingest."},"starts_at":"2025-03-03T22:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/0dbd020a3a3c74d5"},"firing":"0dbd020a3a3c74d5","incident":"0dbd020a3a3c74d5","page_key":"0dbd020a3a3c74d5","extent":{"faults":[1],"groups":["first"],"runs":3,"steady":2,"beyond":0},"notified":{"webhook:WEBHOOK_HASH":{"receiver":"webhook","at":"2025-03-03T22:00:00Z","page":null},"pagerduty:PAGERDUTY_HASH":{"receiver":"pagerduty","at":"2025-03-03T22:00:00Z","page":{"key":"0dbd020a3a3c74d5","incident":"0dbd020a3a3c74d5","alert":{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"help","severity":"critical","rule":"precision@3 by shard"},"annotations":{},"starts_at":"2025-03-03T22:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/0dbd020a3a3c74d5"},"rules":["precision@3 by shard (critical)","ranking (warning)"]}}},"notified_groups":{"first":0},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalRuleUndecided/precision@3 by shard":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false,false,false,false],"passes":21,"relapsed":false,"resolved_at":null},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalErrorBudgetAtRisk/precision@3 by shard":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false,false,false,false],"passes":22,"relapsed":false,"resolved_at":null},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalSLOBreach/warning:ranking":{"streak":{"firing":true,"unsettled":false,"recent":[false,false,false,true,true,true],"passes":0,"relapsed":false,"resolved_at":null},"began_at":"2025-03-03T21:00:00Z","alert":{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"help","severity":"warning","rule":"ranking"},"annotations":{"summary":"help: the results have regressed for shard=first, and ndcg@10 is 0.21","description":"16 documents are gone from every result, 16 of them relevant (alarm-0, bill-0, cart-0 and 13 more), as after a lost shard or a failed ingest.\nLook one of the documents up by its id. If it is not in the index, check the shards, the last ingest and the index alias; if it is, check filters, permissions and its embedding. If a document was removed on purpose, list it under `retired`.\nSince run 39, precision@3 went from 1.000 to 0.333: of 8 queries, 8 worse and 0 better.\nStage candidates did not pass on 16 of the 16 relevant results that left or fell, so no later stage could return them.\nIt began in run 41, 2025-03-03 21:00 UTC.\nGone: alarm-0, bill-0, cart-0, email-0, gift-0, invoice-0, login-0, order-0, alarm-1, bill-1 and 6 more.\n\"alarm\": 1.00 -> 0.33 (alarm-0 was rank 1, now not returned; alarm-1 was rank 2, now not returned; alarm-3, unjudged, moved to rank 2)\n\"bill\": 1.00 -> 0.33 (bill-0 was rank 1, now not returned; bill-1 was rank 2, now not returned; bill-3, unjudged, moved to rank 2)\n\"cart\": 1.00 -> 0.33 (cart-0 was rank 1, now not returned; cart-1 was rank 2, now not returned; cart-3, unjudged, moved to rank 2)\nThese figures cover only shard=first.\nndcg@10 is 0.21 against a usual 1: when it began, 16 top results vanished, and 0 arrived.\nAlso among the worst: \"email\" (0.21), \"gift\" (0.21).\nFirst breached 2025-03-03 21:00:00 UTC.\nRepeat the worst query: retrieval-monitor explain /etc/retrieval-monitor/monitor.yaml --monitor help --query alarm --live\nIf the change is intended: retrieval-monitor accept /etc/retrieval-monitor/monitor.yaml --monitor help --run 46","value":"0.210002","cause":"16 documents are gone from every result, 16 of them relevant (alarm-0, bill-0, cart-0 and 13 more), as after a lost shard or a failed ingest."},"starts_at":"2025-03-03T22:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/0dbd020a3a3c74d5"},"firing":"8e10e6072a61a026","incident":"0dbd020a3a3c74d5","page_key":"8e10e6072a61a026","extent":{"faults":[1],"groups":[],"runs":3,"steady":2,"beyond":0},"notified":{"webhook:WEBHOOK_HASH":{"receiver":"webhook","at":"2025-03-03T22:00:00Z","page":null},"pagerduty:PAGERDUTY_HASH":{"receiver":"pagerduty","at":"2025-03-03T22:00:00Z","page":{"key":"0dbd020a3a3c74d5","incident":"0dbd020a3a3c74d5","alert":{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"help","severity":"critical","rule":"precision@3 by shard"},"annotations":{},"starts_at":"2025-03-03T22:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/0dbd020a3a3c74d5"},"rules":["precision@3 by shard (critical)","ranking (warning)"]}}},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalRuleUndecided/ranking":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false,false,false,false],"passes":21,"relapsed":false,"resolved_at":null},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalSLOBreach/critical:p95(latency)":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false,false,false,false],"passes":21,"relapsed":false,"resolved_at":null},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalRuleUndecided/p95(latency)":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false,false,false,false],"passes":21,"relapsed":false,"resolved_at":null},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null}},"failure_runs":{},"working_flags":[],"accepted_size":11,"shrunk_from":0,"source_faults":[],"shrink_accepted":false,"rule_states":{"warning:ranking":{"window":[46],"earlier":[1,27,39],"anchors":[],"changes":0,"absent":[1],"improved_at":"2025-03-03T15:00:00Z","regressions":[{"number":1,"signal":"lost","evidence":"16 top results vanished, and 0 arrived","before":[39],"after":[41],"by":null,"group":"","where":{"shard":["first"]},"query_ids":[],"passes":0,"excused":false}],"found":1,"accepted":[]},"critical:precision@3 by shard":{"breached_run":46,"by":"shard","where":{},"queries_missing":false,"further":{"window":[46],"earlier":[39],"anchors":[],"changes":0,"absent":[],"improved_at":null,"regressions":[{"number":1,"signal":"lost","evidence":"16 top results vanished, and 0 arrived","before":[39],"after":[41],"by":"shard","group":"first","where":{},"query_ids":[],"passes":0,"excused":false}],"found":1,"accepted":[]},"earlier":{}}},"baselines":{"critical:precision@3 by shard":39,"critical:mrr@10":1,"critical:p95(latency)":46,"warning:ranking":39},"faults":{"critical:precision@3 by shard":{"id":"56519d484205bd9c","began":{"run_id":41,"started_at":"2025-03-03T21:00:00Z","exact":true},"cause":"documents_gone","is_latency":false,"baseline_run":39,"measure":"precision@3","covers":[{"shard":["first"]}],"further":null},"warning:ranking":{"id":"56519d484205bd9c","began":{"run_id":41,"started_at":"2025-03-03T21:00:00Z","exact":true},"cause":"documents_gone","is_latency":false,"baseline_run":39,"measure":"precision@3","covers":[{"shard":["first"]}],"further":null}},"rules":{"critical:precision@3 by shard":{"subject":"precision@3","where":"","removed_at":null},"warning:ranking":{"subject":"no_regression(ndcg@10)","where":"shard=first","removed_at":null},"critical:mrr@10":{"subject":"mrr@10","where":"","removed_at":"2025-03-03T02:00:00Z"},"critical:p95(latency)":{"subject":"p95(latency)","where":"","removed_at":null}},"ageing":{"reference_run":39,"depth":3,"judged":30,"lost":16,"sudden":16,"rises":0,"jitter":0.0,"runs_over":0},"judge":null,"config":{"id":"recorded","retriever":"dfce1ceeee636b35","file":"monitor.yaml","retention":null},"overdue_at":"2025-03-04T02:15:00Z"}');
+INSERT INTO public.monitors VALUES (1, 'answers', 25, '{"latest":{"run_id":45,"started_at":"2025-03-03T23:00:00Z","duration":0.0,"counts":[10,0,0],"trigger":"schedule","judgment_set_id":2,"depths":{"":10},"partial":0,"scores":{"coverage@3":{"mean":0.2,"quantiles":{"0.0":0.0,"0.1":0.0,"0.5":0.0,"0.9":1.0,"0.95":1.0,"0.99":1.0,"1.0":1.0},"under":{"0.1":0.8,"0.25":0.8,"0.5":0.8,"0.75":0.8,"1.0":0.8}},"retries":{"mean":0.0,"quantiles":{"0.0":0.0,"0.1":0.0,"0.5":0.0,"0.9":0.0,"0.95":0.0,"0.99":0.0,"1.0":0.0},"under":{"0.1":1.0,"0.25":1.0,"0.5":1.0,"0.75":1.0,"1.0":1.0}},"leak":{"mean":0.1,"quantiles":{"0.0":0.0,"0.1":0.0,"0.5":0.0,"0.9":0.09999999999999964,"0.95":0.5499999999999989,"0.99":0.9100000000000001,"1.0":1.0},"under":{"0.1":0.9,"0.25":0.9,"0.5":0.9,"0.75":0.9,"1.0":0.9}}},"latencies":{"":{"mean":0.002209824999954435,"quantiles":{"0.0":0.0002016810003624414,"0.1":0.0003437144999224984,"0.5":0.001522576499837669,"0.9":0.005728203099897655,"0.95":0.00587975905004896,"0.99":0.006001003810170004,"1.0":0.006031315000200266},"under":{}}},"rules":{"error:coverage@3":{"verdict":"breach","value":0.2,"groups":[],"reason":"","worst":[["alarm",0.0],["bill",0.0],["cart",0.0],["email",0.0],["gift",0.0]],"ceiling":1.0,"unreachable":false,"baseline_run":null,"budget":null,"event":null,"delayed":false,"faults":[1],"cause":null},"warning:no_regression":{"verdict":"breach","value":0.6799999999999999,"groups":[],"reason":"The answers hold 68% of their normal results: when it began, 16 top results vanished, and 0 arrived.","worst":[["alarm",0.6],["bill",0.6],["cart",0.6],["email",0.6],["gift",0.6]],"ceiling":null,"unreachable":false,"baseline_run":40,"budget":null,"event":null,"delayed":false,"faults":[2],"cause":null},"warning:stays_fresh":{"verdict":"pass","value":null,"groups":[],"reason":"No new document has been seen yet.","worst":[],"ceiling":null,"unreachable":false,"baseline_run":null,"budget":null,"event":null,"delayed":false,"faults":[],"cause":null},"critical:never(leak)":{"verdict":"breach","value":1.0,"groups":[],"reason":"1 hit is flagged as leak, for 1 of 10 queries. \"tax\" returned tax-4 at rank 5.","worst":[["tax",1.0]],"ceiling":null,"unreachable":false,"baseline_run":null,"budget":null,"event":null,"delayed":false,"faults":[],"cause":"flagged_hits"}},"last_success_at":"2025-03-03T23:00:00Z","judgments_digest":"a2fc40931978b30e0f97b4ea954f9eae","definitions":{"error:coverage@3":{"name":"coverage@3","expect":{"statistic":"mean","measure":["coverage",3,""],"threshold":[">=",0.9],"percentile":null,"floor":null},"severity":"error","by":null,"where":{},"fire_after":2,"clear_after":2,"labels":{"team":"search"},"runbook":null,"objective":null},"warning:no_regression":{"name":"no_regression","expect":{"statistic":"no_regression","measure":["overlap",null,""],"threshold":null,"percentile":null,"floor":null},"severity":"warning","by":null,"where":{},"fire_after":2,"clear_after":2,"labels":{"team":"search"},"runbook":null,"objective":null},"warning:stays_fresh":{"name":"stays_fresh","expect":{"statistic":"stays_fresh","measure":["overlap",null,""],"threshold":null,"percentile":null,"floor":null},"severity":"warning","by":null,"where":{},"fire_after":2,"clear_after":2,"labels":{"team":"search"},"runbook":null,"objective":null},"critical:never(leak)":{"name":"never(leak)","expect":{"statistic":"never","measure":["leak",null,""],"threshold":["<=",0.0],"percentile":null,"floor":null},"severity":"critical","by":null,"where":{},"fire_after":1,"clear_after":2,"labels":{"team":"search"},"runbook":null,"objective":null}},"fingerprint":"cc0614ca32f8b964","notes":[],"all_empty":false,"failure":""},"last_slot":"2025-03-03T23:00:00Z","recheck_at":"2027-01-04T11:35:15.726571Z","wanted":null,"spot_check":null,"requests":230,"counted_since":"2025-03-03T01:00:00Z","alerts":{"RetrieverUnavailable/":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false,false,false,false],"passes":11,"relapsed":false,"resolved_at":"2025-03-03T14:00:00Z"},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalQueriesFailing/":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false],"passes":21,"relapsed":false,"resolved_at":null},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalJudgmentsDegraded/":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false,false,false,false],"passes":23,"relapsed":false,"resolved_at":null},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalRatingsNeeded/":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false],"passes":23,"relapsed":false,"resolved_at":null},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalSLOBreach/error:coverage@3":{"streak":{"firing":true,"unsettled":false,"recent":[false,false,false,true,true,true],"passes":0,"relapsed":false,"resolved_at":null},"began_at":"2025-03-03T21:00:00Z","alert":{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"answers","severity":"error","rule":"coverage@3"},"annotations":{"summary":"answers: coverage@3 is 0.2, expected >= 0.9","description":"16 documents are gone from every result, 8 of them relevant (\"alarm0a alarm0b alarm0c alarm0d alarm0e al...\", \"bill0a bill0b bill0c bill0d bill0e bill0f ...\", \"cart0a cart0b cart0c cart0d cart0e cart0f ...\" and 5 more), as after a lost shard or a failed ingest.\nLook one of the documents up by its id. If it is not in the index, check the shards, the last ingest and the index alias; if it is, check filters, permissions and its embedding.\nSince run 40, coverage@3 went from 1.000 to 0.200: of 10 queries, 8 worse and 0 better.\nIt began in run 42, 2025-03-03 21:00 UTC.\nGone: \"alarm0a alarm0b alarm0c alarm0d alarm0e al...\", \"bill0a bill0b bill0c bill0d bill0e bill0f ...\", \"cart0a cart0b cart0c cart0d cart0e cart0f ...\", \"email0a email0b email0c email0d email0e em...\", \"gift0a gift0b gift0c gift0d gift0e gift0f ...\", \"invoice0a invoice0b invoice0c invoice0d in...\", \"login0a login0b login0c login0d login0e lo...\", \"order0a order0b order0c order0d order0e or...\", \"alarm1a alarm1b alarm1c alarm1d alarm1e al...\", \"bill1a bill1b bill1c bill1d bill1e bill1f ...\" and 6 more.\n\"alarm\": 1.00 -> 0.00 (missing: \"alarm0a alarm0b alarm0c alarm0d alarm0e alarm0f alarm0g alarm0h alarm0i alarm0j\")\n\"bill\": 1.00 -> 0.00 (missing: \"bill0a bill0b bill0c bill0d bill0e bill0f bill0g bill0h bill0i bill0j\")\n\"cart\": 1.00 -> 0.00 (missing: \"cart0a cart0b cart0c cart0d cart0e cart0f cart0g cart0h cart0i cart0j\")\nAlso among the worst: \"email\" (0), \"gift\" (0).\nFirst breached 2025-03-03 21:00:00 UTC.\nRepeat the worst query: retrieval-monitor explain /etc/retrieval-monitor/monitor.yaml --monitor answers --query alarm --live","value":"0.2","threshold":"0.9","cause":"16 documents are gone from every result, 8 of them relevant (\"alarm0a alarm0b alarm0c alarm0d alarm0e al...\", \"bill0a bill0b bill0c bill0d bill0e bill0f ...\", \"cart0a cart0b cart0c cart0d cart0e cart0f ...\" and 5 more), as after a lost shard or a failed ingest."},"starts_at":"2025-03-03T22:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/671c24c767c857b6"},"firing":"671c24c767c857b6","incident":"671c24c767c857b6","page_key":"","extent":{"faults":[1],"groups":[],"runs":3,"steady":2,"beyond":0},"notified":{},"notified_groups":{},"silenced":true,"edited_labels":null,"passing_since":null},"RetrievalRuleUndecided/coverage@3":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false,false,false,false],"passes":21,"relapsed":false,"resolved_at":null},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalRuleUndecided/no_regression":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false,false,false,false],"passes":21,"relapsed":false,"resolved_at":null},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalSLOBreach/warning:stays_fresh":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false,false,false,false],"passes":21,"relapsed":false,"resolved_at":null},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalRuleUndecided/stays_fresh":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false,false,false,false],"passes":21,"relapsed":false,"resolved_at":null},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalSLOBreach/critical:never(leak)":{"streak":{"firing":true,"unsettled":false,"recent":[true,true,true],"passes":0,"relapsed":false,"resolved_at":null},"began_at":"2025-03-03T01:00:00Z","alert":{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"answers","severity":"critical","rule":"never(leak)"},"annotations":{"summary":"answers: never(leak) is breached by 1 hit","description":"1 hit is flagged as leak, for 1 of 10 queries. \"tax\" returned tax-4 at rank 5.\nCheck the filter or permission that should keep these hits out, and the field that it reads.\nWorst: \"tax\" (1).\nFirst breached 2025-03-03 01:00:00 UTC.","value":"1","threshold":"0","cause":"1 hit is flagged as leak, for 1 of 10 queries. \"tax\" returned tax-4 at rank 5."},"starts_at":"2025-03-03T01:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/babc606a0c7d46db"},"firing":"babc606a0c7d46db","incident":"babc606a0c7d46db","page_key":"babc606a0c7d46db","extent":{"faults":[],"groups":[],"runs":21,"steady":2,"beyond":0},"notified":{"webhook:WEBHOOK_HASH":{"receiver":"webhook","at":"2025-03-03T01:00:00Z","page":null},"pagerduty:PAGERDUTY_HASH":{"receiver":"pagerduty","at":"2025-03-03T01:00:00Z","page":{"key":"babc606a0c7d46db","incident":"babc606a0c7d46db","alert":{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"answers","severity":"critical","rule":"never(leak)"},"annotations":{},"starts_at":"2025-03-03T01:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/babc606a0c7d46db"},"rules":["never(leak) (critical)"]}}},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null},"RetrievalRuleUndecided/never(leak)":{"streak":{"firing":false,"unsettled":false,"recent":[false,false,false,false,false,false],"passes":21,"relapsed":false,"resolved_at":null},"began_at":null,"alert":null,"firing":"","incident":"","page_key":"","extent":{"faults":[],"groups":[],"runs":0,"steady":0,"beyond":0},"notified":{},"notified_groups":{},"silenced":false,"edited_labels":null,"passing_since":null}},"failure_runs":{},"working_flags":[":hit.id == ''tax-4''"],"accepted_size":10,"shrunk_from":0,"source_faults":[],"shrink_accepted":false,"rule_states":{"warning:no_regression":{"window":[45],"earlier":[28],"anchors":[],"changes":0,"absent":[],"improved_at":null,"regressions":[],"found":2,"accepted":[{"number":2,"signal":"lost","evidence":"16 top results vanished, and 0 arrived","before":[40],"after":[42],"by":null,"group":"","where":{},"query_ids":[],"passes":0,"excused":false}]},"warning:stays_fresh":{"last_run":45,"changes":[28,40],"gains":0,"gained_at":null,"runs_since":21,"longest_gap":0.0,"went_back":[]},"critical:never(leak)":{"breached_run":45,"by":null,"where":{},"queries_missing":false,"further":null,"earlier":{}},"error:coverage@3":{"breached_run":45,"by":null,"where":{},"queries_missing":false,"further":{"window":[45],"earlier":[40],"anchors":[],"changes":0,"absent":[],"improved_at":null,"regressions":[{"number":1,"signal":"lost","evidence":"16 top results vanished, and 0 arrived","before":[40],"after":[42],"by":null,"group":"","where":{},"query_ids":[],"passes":0,"excused":false}],"found":1,"accepted":[]},"earlier":{}}},"baselines":{"error:coverage@3":40,"warning:stays_fresh":45,"warning:no_regression":40},"faults":{"critical:never(leak)":{"id":"f7a5f6fb497c8d8d","began":{"run_id":2,"started_at":"2025-03-03T01:00:00Z","exact":true},"cause":"flagged_hits","is_latency":false,"baseline_run":null,"measure":"leak","covers":[],"further":null},"error:coverage@3":{"id":"7729cf589d2ba360","began":{"run_id":42,"started_at":"2025-03-03T21:00:00Z","exact":true},"cause":"documents_gone","is_latency":false,"baseline_run":40,"measure":"coverage@3","covers":[],"further":null}},"rules":{"error:coverage@3":{"subject":"coverage@3","where":"","removed_at":null},"warning:no_regression":{"subject":"no_regression","where":"","removed_at":null},"warning:stays_fresh":{"subject":"stays_fresh","where":"","removed_at":null},"critical:never(leak)":{"subject":"never(leak)","where":"","removed_at":null}},"ageing":{"reference_run":40,"depth":3,"judged":10,"lost":8,"sudden":8,"rises":0,"jitter":0.0,"runs_over":0},"judge":null,"config":{"id":"recorded","retriever":"1a086dc507f51115","file":"monitor.yaml","retention":null},"overdue_at":"2025-03-04T02:15:00Z"}');
+INSERT INTO public.outbox VALUES (1, 'webhook:WEBHOOK_HASH', '2025-03-03 01:00:00+00', '{"receiver":"webhook","reason":"fired","alert":{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"answers","severity":"critical","rule":"never(leak)"},"annotations":{"summary":"answers: never(leak) is breached by 1 hit","description":"1 hit is flagged as leak, for 1 of 10 queries. \"tax\" returned tax-4 at rank 5.\nCheck the filter or permission that should keep these hits out, and the field that it reads.\nWorst: \"tax\" (1).\nFirst breached 2025-03-03 01:00:00 UTC.","value":"1","threshold":"0","cause":"1 hit is flagged as leak, for 1 of 10 queries. \"tax\" returned tax-4 at rank 5."},"starts_at":"2025-03-03T01:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/babc606a0c7d46db"},"page_key":"babc606a0c7d46db","page_stays_open":false,"destination":"webhook:WEBHOOK_HASH","incident":""}', '2025-03-03 01:00:00+00', 'answers');
+INSERT INTO public.outbox VALUES (2, 'pagerduty:PAGERDUTY_HASH', '2025-03-03 01:00:00+00', '{"receiver":"pagerduty","reason":"fired","alert":{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"answers","severity":"critical","rule":"never(leak)"},"annotations":{"summary":"answers: never(leak) is breached by 1 hit","description":"1 hit is flagged as leak, for 1 of 10 queries. \"tax\" returned tax-4 at rank 5.\nCheck the filter or permission that should keep these hits out, and the field that it reads.\nWorst: \"tax\" (1).\nFirst breached 2025-03-03 01:00:00 UTC.","value":"1","threshold":"0","cause":"1 hit is flagged as leak, for 1 of 10 queries. \"tax\" returned tax-4 at rank 5."},"starts_at":"2025-03-03T01:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/babc606a0c7d46db"},"page_key":"babc606a0c7d46db","page_stays_open":false,"destination":"pagerduty:PAGERDUTY_HASH","incident":"babc606a0c7d46db"}', '2025-03-03 01:00:00+00', 'answers');
+INSERT INTO public.outbox VALUES (3, 'webhook:WEBHOOK_HASH', '2025-03-03 12:00:00+00', '{"receiver":"webhook","reason":"fired","alert":{"labels":{"team":"search","alertname":"RetrieverUnavailable","monitor":"help","severity":"critical"},"annotations":{"summary":"help: 10 of 10 queries failed or were answered in part (limit 5%)","description":"stage candidates: database: no such table: docs, for 10 queries: alarm, bill, cart and 7 more\nBegan 2025-03-03 11:00:00 UTC. Failed queries are not scored."},"starts_at":"2025-03-03T12:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/eec6d813e1db7846"},"page_key":"eec6d813e1db7846","page_stays_open":false,"destination":"webhook:WEBHOOK_HASH","incident":""}', '2025-03-03 12:00:00+00', 'help');
+INSERT INTO public.outbox VALUES (4, 'pagerduty:PAGERDUTY_HASH', '2025-03-03 12:00:00+00', '{"receiver":"pagerduty","reason":"fired","alert":{"labels":{"team":"search","alertname":"RetrieverUnavailable","monitor":"help","severity":"critical"},"annotations":{"summary":"help: 10 of 10 queries failed or were answered in part (limit 5%)","description":"stage candidates: database: no such table: docs, for 10 queries: alarm, bill, cart and 7 more\nBegan 2025-03-03 11:00:00 UTC. Failed queries are not scored."},"starts_at":"2025-03-03T12:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/eec6d813e1db7846"},"page_key":"eec6d813e1db7846","page_stays_open":false,"destination":"pagerduty:PAGERDUTY_HASH","incident":"eec6d813e1db7846"}', '2025-03-03 12:00:00+00', 'help');
+INSERT INTO public.outbox VALUES (5, 'webhook:WEBHOOK_HASH', '2025-03-03 12:00:00+00', '{"receiver":"webhook","reason":"fired","alert":{"labels":{"team":"search","alertname":"RetrieverUnavailable","monitor":"answers","severity":"critical"},"annotations":{"summary":"answers: 10 of 10 queries failed or were answered in part (limit 5%)","description":"database: no such table: docs, for 10 queries: alarm, bill, cart and 7 more\nBegan 2025-03-03 11:00:00 UTC. Failed queries are not scored."},"starts_at":"2025-03-03T12:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/cebddde654daa923"},"page_key":"cebddde654daa923","page_stays_open":false,"destination":"webhook:WEBHOOK_HASH","incident":""}', '2025-03-03 12:00:00+00', 'answers');
+INSERT INTO public.outbox VALUES (6, 'pagerduty:PAGERDUTY_HASH', '2025-03-03 12:00:00+00', '{"receiver":"pagerduty","reason":"fired","alert":{"labels":{"team":"search","alertname":"RetrieverUnavailable","monitor":"answers","severity":"critical"},"annotations":{"summary":"answers: 10 of 10 queries failed or were answered in part (limit 5%)","description":"database: no such table: docs, for 10 queries: alarm, bill, cart and 7 more\nBegan 2025-03-03 11:00:00 UTC. Failed queries are not scored."},"starts_at":"2025-03-03T12:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/cebddde654daa923"},"page_key":"cebddde654daa923","page_stays_open":false,"destination":"pagerduty:PAGERDUTY_HASH","incident":"cebddde654daa923"}', '2025-03-03 12:00:00+00', 'answers');
+INSERT INTO public.outbox VALUES (8, 'webhook:WEBHOOK_HASH', '2025-03-03 14:00:00+00', '{"receiver":"webhook","reason":"resolved","alert":{"labels":{"team":"search","alertname":"RetrieverUnavailable","monitor":"help","severity":"critical"},"annotations":{"summary":"help: the retriever answers again","description":"Now 0 of 10 queries failed or were answered in part."},"starts_at":"2025-03-03T12:00:00Z","ends_at":"2025-03-03T14:00:00Z","link":"https://monitor.example/incidents/eec6d813e1db7846"},"page_key":"eec6d813e1db7846","page_stays_open":false,"destination":"webhook:WEBHOOK_HASH","incident":""}', '2025-03-03 14:00:00+00', 'help');
+INSERT INTO public.outbox VALUES (7, 'pagerduty:PAGERDUTY_HASH', '2025-03-03 14:00:00+00', '{"receiver":"pagerduty","reason":"resolved","alert":{"labels":{"team":"search","alertname":"RetrieverUnavailable","monitor":"help","severity":"critical"},"annotations":{"summary":"help: the retriever answers again","description":"Now 0 of 10 queries failed or were answered in part."},"starts_at":"2025-03-03T12:00:00Z","ends_at":"2025-03-03T14:00:00Z","link":"https://monitor.example/incidents/eec6d813e1db7846"},"page_key":"eec6d813e1db7846","page_stays_open":false,"destination":"pagerduty:PAGERDUTY_HASH","incident":"eec6d813e1db7846"}', '2025-03-03 14:00:00+00', 'help');
+INSERT INTO public.outbox VALUES (9, 'pagerduty:PAGERDUTY_HASH', '2025-03-03 14:00:00+00', '{"receiver":"pagerduty","reason":"resolved","alert":{"labels":{"team":"search","alertname":"RetrieverUnavailable","monitor":"answers","severity":"critical"},"annotations":{"summary":"answers: the retriever answers again","description":"Now 0 of 10 queries failed or were answered in part."},"starts_at":"2025-03-03T12:00:00Z","ends_at":"2025-03-03T14:00:00Z","link":"https://monitor.example/incidents/cebddde654daa923"},"page_key":"cebddde654daa923","page_stays_open":false,"destination":"pagerduty:PAGERDUTY_HASH","incident":"cebddde654daa923"}', '2025-03-03 14:00:00+00', 'answers');
+INSERT INTO public.outbox VALUES (10, 'webhook:WEBHOOK_HASH', '2025-03-03 14:00:00+00', '{"receiver":"webhook","reason":"resolved","alert":{"labels":{"team":"search","alertname":"RetrieverUnavailable","monitor":"answers","severity":"critical"},"annotations":{"summary":"answers: the retriever answers again","description":"Now 0 of 10 queries failed or were answered in part."},"starts_at":"2025-03-03T12:00:00Z","ends_at":"2025-03-03T14:00:00Z","link":"https://monitor.example/incidents/cebddde654daa923"},"page_key":"cebddde654daa923","page_stays_open":false,"destination":"webhook:WEBHOOK_HASH","incident":""}', '2025-03-03 14:00:00+00', 'answers');
+INSERT INTO public.outbox VALUES (11, 'webhook:WEBHOOK_HASH', '2025-03-03 16:00:00+00', '{"receiver":"webhook","reason":"fired","alert":{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"answers","severity":"warning","rule":"no_regression"},"annotations":{"summary":"answers: the answers have changed","description":"Mostly the same documents come in another order for 10 of 10 queries.\nCheck for a change of boosts, field weights or reranker.\nThe answers hold 100% of their normal results: when it began, 30% of the pairs of top results changed places.\nFirst breached 2025-03-03 15:00:00 UTC.\nIf the change is intended: retrieval-monitor accept /etc/retrieval-monitor/monitor.yaml --monitor answers --run 32","value":"1","cause":"Mostly the same documents come in another order for 10 of 10 queries."},"starts_at":"2025-03-03T16:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/bc135b530a2a0933"},"page_key":"bc135b530a2a0933","page_stays_open":false,"destination":"webhook:WEBHOOK_HASH","incident":""}', '2025-03-03 16:00:00+00', 'answers');
+INSERT INTO public.outbox VALUES (12, 'pagerduty:PAGERDUTY_HASH', '2025-03-03 16:00:00+00', '{"receiver":"pagerduty","reason":"fired","alert":{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"answers","severity":"warning","rule":"no_regression"},"annotations":{"summary":"answers: the answers have changed","description":"Mostly the same documents come in another order for 10 of 10 queries.\nCheck for a change of boosts, field weights or reranker.\nThe answers hold 100% of their normal results: when it began, 30% of the pairs of top results changed places.\nFirst breached 2025-03-03 15:00:00 UTC.\nIf the change is intended: retrieval-monitor accept /etc/retrieval-monitor/monitor.yaml --monitor answers --run 32","value":"1","cause":"Mostly the same documents come in another order for 10 of 10 queries."},"starts_at":"2025-03-03T16:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/bc135b530a2a0933"},"page_key":"bc135b530a2a0933","page_stays_open":false,"destination":"pagerduty:PAGERDUTY_HASH","incident":"bc135b530a2a0933"}', '2025-03-03 16:00:00+00', 'answers');
+INSERT INTO public.outbox VALUES (13, 'webhook:WEBHOOK_HASH', '2025-03-03 22:00:00+00', '{"receiver":"webhook","reason":"fired","alert":{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"help","severity":"critical","rule":"precision@3 by shard"},"annotations":{"summary":"help: precision@3 is 0.333 for shard=first, expected >= 0.9 (mean recall@3 is 0.467)","description":"16 documents are gone from every result, 16 of them relevant (alarm-0, bill-0, cart-0 and 13 more), as after a lost shard or a failed ingest.\nLook one of the documents up by its id. If it is not in the index, check the shards, the last ingest and the index alias; if it is, check filters, permissions and its embedding. If a document was removed on purpose, list it under `retired`.\nSince run 39, precision@3 went from 1.000 to 0.333: of 8 queries, 8 worse and 0 better.\nStage candidates did not pass on 16 of the 16 relevant results that left or fell, so no later stage could return them.\nIt began in run 41, 2025-03-03 21:00 UTC.\nGone: alarm-0, bill-0, cart-0, email-0, gift-0, invoice-0, login-0, order-0, alarm-1, bill-1 and 6 more.\n\"alarm\": 1.00 -> 0.33 (alarm-0 was rank 1, now not returned; alarm-1 was rank 2, now not returned; alarm-3, unjudged, moved to rank 2)\n\"bill\": 1.00 -> 0.33 (bill-0 was rank 1, now not returned; bill-1 was rank 2, now not returned; bill-3, unjudged, moved to rank 2)\n\"cart\": 1.00 -> 0.33 (cart-0 was rank 1, now not returned; cart-1 was rank 2, now not returned; cart-3, unjudged, moved to rank 2)\nThese figures cover only shard=first.\nBreached by shard: first (0.333).\nAlso among the worst: \"email\" (0.333), \"gift\" (0.333).\nFirst breached 2025-03-03 21:00:00 UTC.\nRepeat the worst query: retrieval-monitor explain /etc/retrieval-monitor/monitor.yaml --monitor help --query alarm --live","value":"0.333333","threshold":"0.9","cause":"16 documents are gone from every result, 16 of them relevant (alarm-0, bill-0, cart-0 and 13 more), as after a lost shard or a failed ingest."},"starts_at":"2025-03-03T22:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/0dbd020a3a3c74d5"},"page_key":"0dbd020a3a3c74d5","page_stays_open":false,"destination":"webhook:WEBHOOK_HASH","incident":""}', NULL, 'help');
+INSERT INTO public.outbox VALUES (14, 'webhook:WEBHOOK_HASH', '2025-03-03 22:00:00+00', '{"receiver":"webhook","reason":"fired","alert":{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"help","severity":"warning","rule":"ranking"},"annotations":{"summary":"help: the results have regressed for shard=first, and ndcg@10 is 0.21","description":"16 documents are gone from every result, 16 of them relevant (alarm-0, bill-0, cart-0 and 13 more), as after a lost shard or a failed ingest.\nLook one of the documents up by its id. If it is not in the index, check the shards, the last ingest and the index alias; if it is, check filters, permissions and its embedding. If a document was removed on purpose, list it under `retired`.\nSince run 39, precision@3 went from 1.000 to 0.333: of 8 queries, 8 worse and 0 better.\nStage candidates did not pass on 16 of the 16 relevant results that left or fell, so no later stage could return them.\nIt began in run 41, 2025-03-03 21:00 UTC.\nGone: alarm-0, bill-0, cart-0, email-0, gift-0, invoice-0, login-0, order-0, alarm-1, bill-1 and 6 more.\n\"alarm\": 1.00 -> 0.33 (alarm-0 was rank 1, now not returned; alarm-1 was rank 2, now not returned; alarm-3, unjudged, moved to rank 2)\n\"bill\": 1.00 -> 0.33 (bill-0 was rank 1, now not returned; bill-1 was rank 2, now not returned; bill-3, unjudged, moved to rank 2)\n\"cart\": 1.00 -> 0.33 (cart-0 was rank 1, now not returned; cart-1 was rank 2, now not returned; cart-3, unjudged, moved to rank 2)\nThese figures cover only shard=first.\nndcg@10 is 0.21 against a usual 1: when it began, 16 top results vanished, and 0 arrived.\nAlso among the worst: \"email\" (0.21), \"gift\" (0.21).\nFirst breached 2025-03-03 21:00:00 UTC.\nRepeat the worst query: retrieval-monitor explain /etc/retrieval-monitor/monitor.yaml --monitor help --query alarm --live\nIf the change is intended: retrieval-monitor accept /etc/retrieval-monitor/monitor.yaml --monitor help --run 43","value":"0.210002","cause":"16 documents are gone from every result, 16 of them relevant (alarm-0, bill-0, cart-0 and 13 more), as after a lost shard or a failed ingest."},"starts_at":"2025-03-03T22:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/0dbd020a3a3c74d5"},"page_key":"8e10e6072a61a026","page_stays_open":false,"destination":"webhook:WEBHOOK_HASH","incident":""}', NULL, 'help');
+INSERT INTO public.outbox VALUES (15, 'pagerduty:PAGERDUTY_HASH', '2025-03-03 22:00:00+00', '{"receiver":"pagerduty","reason":"fired","alert":{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"help","severity":"critical","rule":"precision@3 by shard"},"annotations":{"summary":"help: precision@3 is 0.333 for shard=first, expected >= 0.9 (mean recall@3 is 0.467) (and 1 more rule)","description":"[critical] precision@3 is 0.333 for shard=first, expected >= 0.9 (mean recall@3 is 0.467)\n[warning] the results have regressed for shard=first, and ndcg@10 is 0.21\n16 documents are gone from every result, 16 of them relevant (alarm-0, bill-0, cart-0 and 13 more), as after a lost shard or a failed ingest.\nLook one of the documents up by its id. If it is not in the index, check the shards, the last ingest and the index alias; if it is, check filters, permissions and its embedding. If a document was removed on purpose, list it under `retired`.\nSince run 39, precision@3 went from 1.000 to 0.333: of 8 queries, 8 worse and 0 better.\nStage candidates did not pass on 16 of the 16 relevant results that left or fell, so no later stage could return them.\nIt began in run 41, 2025-03-03 21:00 UTC.\nGone: alarm-0, bill-0, cart-0, email-0, gift-0, invoice-0, login-0, order-0, alarm-1, bill-1 and 6 more.\n\"alarm\": 1.00 -> 0.33 (alarm-0 was rank 1, now not returned; alarm-1 was rank 2, now not returned; alarm-3, unjudged, moved to rank 2)\n\"bill\": 1.00 -> 0.33 (bill-0 was rank 1, now not returned; bill-1 was rank 2, now not returned; bill-3, unjudged, moved to rank 2)\n\"cart\": 1.00 -> 0.33 (cart-0 was rank 1, now not returned; cart-1 was rank 2, now not returned; cart-3, unjudged, moved to rank 2)\nThese figures cover only shard=first.\nBreached by shard: first (0.333).\nAlso among the worst: \"email\" (0.333), \"gift\" (0.333).\nFirst breached 2025-03-03 21:00:00 UTC.\nRepeat the worst query: retrieval-monitor explain /etc/retrieval-monitor/monitor.yaml --monitor help --query alarm --live","value":"0.333333","threshold":"0.9","cause":"16 documents are gone from every result, 16 of them relevant (alarm-0, bill-0, cart-0 and 13 more), as after a lost shard or a failed ingest."},"starts_at":"2025-03-03T22:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/0dbd020a3a3c74d5"},"page_key":"0dbd020a3a3c74d5","page_stays_open":false,"destination":"pagerduty:PAGERDUTY_HASH","incident":"0dbd020a3a3c74d5"}', '2025-03-03 22:00:00+00', 'help');
+INSERT INTO public.outbox VALUES (16, 'webhook:WEBHOOK_HASH', '2025-03-03 22:00:00+00', '{"receiver":"webhook","reason":"updated","alert":{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"answers","severity":"warning","rule":"no_regression"},"annotations":{"summary":"answers: the answers have changed","description":"16 documents are gone from every result, 8 of them relevant (\"alarm0a alarm0b alarm0c alarm0d alarm0e al...\", \"bill0a bill0b bill0c bill0d bill0e bill0f ...\", \"cart0a cart0b cart0c cart0d cart0e cart0f ...\" and 5 more), as after a lost shard or a failed ingest.\nThis is a new fault, since 2025-03-03 21:00:00 UTC. The rule was already breached.\nLook one of the documents up by its id. If it is not in the index, check the shards, the last ingest and the index alias; if it is, check filters, permissions and its embedding.\nSince run 40, coverage@3 went from 1.000 to 0.200: of 10 queries, 8 worse and 0 better.\nIt began in run 42, 2025-03-03 21:00 UTC.\nGone: \"alarm0a alarm0b alarm0c alarm0d alarm0e al...\", \"bill0a bill0b bill0c bill0d bill0e bill0f ...\", \"cart0a cart0b cart0c cart0d cart0e cart0f ...\", \"email0a email0b email0c email0d email0e em...\", \"gift0a gift0b gift0c gift0d gift0e gift0f ...\", \"invoice0a invoice0b invoice0c invoice0d in...\", \"login0a login0b login0c login0d login0e lo...\", \"order0a order0b order0c order0d order0e or...\", \"alarm1a alarm1b alarm1c alarm1d alarm1e al...\", \"bill1a bill1b bill1c bill1d bill1e bill1f ...\" and 6 more.\n\"alarm\": 1.00 -> 0.00 (missing: \"alarm0a alarm0b alarm0c alarm0d alarm0e alarm0f alarm0g alarm0h alarm0i alarm0j\")\n\"bill\": 1.00 -> 0.00 (missing: \"bill0a bill0b bill0c bill0d bill0e bill0f bill0g bill0h bill0i bill0j\")\n\"cart\": 1.00 -> 0.00 (missing: \"cart0a cart0b cart0c cart0d cart0e cart0f cart0g cart0h cart0i cart0j\")\nThe answers hold 68% of their normal results: when it began, 16 top results vanished, and 0 arrived.\nAlso among the worst: \"email\" (0.6), \"gift\" (0.6).\nFirst breached 2025-03-03 15:00:00 UTC.\nRepeat the worst query: retrieval-monitor explain /etc/retrieval-monitor/monitor.yaml --monitor answers --query alarm --live\nIf the change is intended: retrieval-monitor accept /etc/retrieval-monitor/monitor.yaml --monitor answers --run 44","value":"0.68","cause":"16 documents are gone from every result, 8 of them relevant (\"alarm0a alarm0b alarm0c alarm0d alarm0e al...\", \"bill0a bill0b bill0c bill0d bill0e bill0f ...\", \"cart0a cart0b cart0c cart0d cart0e cart0f ...\" and 5 more), as after a lost shard or a failed ingest."},"starts_at":"2025-03-03T16:00:00Z","ends_at":null,"link":"https://monitor.example/incidents/bc135b530a2a0933"},"page_key":"bc135b530a2a0933","page_stays_open":false,"destination":"webhook:WEBHOOK_HASH","incident":""}', NULL, 'answers');
+INSERT INTO public.outbox VALUES (18, 'webhook:WEBHOOK_HASH', '2027-01-04 11:35:15.726571+00', '{"receiver":"webhook","reason":"resolved","alert":{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"answers","severity":"warning","rule":"no_regression"},"annotations":{"summary":"answers: no_regression is resolved because the change was accepted: meant","description":"answers: no_regression is resolved because the change was accepted: meant"},"starts_at":"2025-03-03T16:00:00Z","ends_at":"2027-01-04T11:35:15.726571Z","link":"https://monitor.example/incidents/bc135b530a2a0933"},"page_key":"bc135b530a2a0933","page_stays_open":false,"destination":"webhook:WEBHOOK_HASH","incident":""}', NULL, 'answers');
+INSERT INTO public.outbox VALUES (17, 'pagerduty:PAGERDUTY_HASH', '2027-01-04 11:35:15.726571+00', '{"receiver":"pagerduty","reason":"resolved","alert":{"labels":{"team":"search","alertname":"RetrievalSLOBreach","monitor":"answers","severity":"warning","rule":"no_regression"},"annotations":{"summary":"answers: no_regression is resolved because the change was accepted: meant","description":"answers: no_regression is resolved because the change was accepted: meant"},"starts_at":"2025-03-03T16:00:00Z","ends_at":"2027-01-04T11:35:15.726571Z","link":"https://monitor.example/incidents/bc135b530a2a0933"},"page_key":"bc135b530a2a0933","page_stays_open":false,"destination":"pagerduty:PAGERDUTY_HASH","incident":"bc135b530a2a0933"}', '2027-01-04 11:35:15.928994+00', 'answers');
+INSERT INTO public.queries VALUES (1, 2, 'alarm', 'alarm', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (2, 2, 'bill', 'bill', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (3, 2, 'cart', 'cart', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (4, 2, 'email', 'email', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (5, 2, 'gift', 'gift', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (6, 2, 'invoice', 'invoice', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (7, 2, 'login', 'login', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (8, 2, 'order', 'order', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (9, 2, 'refund', 'refund', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (10, 2, 'tax', 'tax', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (12, 1, 'alarm', 'alarm', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (13, 1, 'bill', 'bill', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (14, 1, 'cart', 'cart', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (15, 1, 'email', 'email', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (16, 1, 'gift', 'gift', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (17, 1, 'invoice', 'invoice', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (18, 1, 'login', 'login', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (19, 1, 'order', 'order', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (20, 1, 'refund', 'refund', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (21, 1, 'tax', 'tax', 9223372036854775807, NULL);
+INSERT INTO public.queries VALUES (11, 2, 'retired', 'retired', 3, 4060018830);
+INSERT INTO public.ratings VALUES (1, 2, '5f8a86bc8360a1a1', '{"query_id":"alarm","query":"alarm","doc":"alarm-3","text":"alarm3a alarm3b alarm3c alarm3d alarm3e alarm3f alarm3g alarm3h alarm3i alarm3j","grade":1.0,"rater":"support","rated_at":"2025-03-03T23:00:00Z","by_model":false,"kind":"grade","passage":"","fields":{},"moved_to":""}');
+INSERT INTO public.runs VALUES (1, 2, 'manual', NULL, '2025-03-03 01:00:00+00', 0, 1, '{"candidates":10,"":10}', 11, 0, 0);
+INSERT INTO public.runs VALUES (2, 1, 'manual', NULL, '2025-03-03 01:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (3, 2, 'manual', NULL, '2025-03-03 02:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (4, 1, 'manual', NULL, '2025-03-03 02:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (5, 2, 'manual', NULL, '2025-03-03 03:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (6, 1, 'manual', NULL, '2025-03-03 03:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (7, 2, 'manual', NULL, '2025-03-03 04:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (8, 1, 'manual', NULL, '2025-03-03 04:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (9, 2, 'manual', NULL, '2025-03-03 05:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (10, 1, 'manual', NULL, '2025-03-03 05:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (11, 2, 'manual', NULL, '2025-03-03 06:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (12, 1, 'manual', NULL, '2025-03-03 06:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (13, 2, 'manual', NULL, '2025-03-03 07:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (14, 1, 'manual', NULL, '2025-03-03 07:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (15, 2, 'manual', NULL, '2025-03-03 08:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (16, 1, 'manual', NULL, '2025-03-03 08:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (17, 2, 'manual', NULL, '2025-03-03 09:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (18, 1, 'manual', NULL, '2025-03-03 09:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (19, 2, 'manual', NULL, '2025-03-03 10:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (20, 1, 'manual', NULL, '2025-03-03 10:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (21, 2, 'manual', NULL, '2025-03-03 11:00:00+00', 0, 3, '{"candidates":10,"":10}', 0, 10, 0);
+INSERT INTO public.runs VALUES (22, 1, 'manual', NULL, '2025-03-03 11:00:00+00', 0, 2, '{"":10}', 0, 10, 0);
+INSERT INTO public.runs VALUES (23, 2, 'manual', NULL, '2025-03-03 12:00:00+00', 0, 3, '{"candidates":10,"":10}', 0, 10, 0);
+INSERT INTO public.runs VALUES (24, 1, 'manual', NULL, '2025-03-03 12:00:00+00', 0, 2, '{"":10}', 0, 10, 0);
+INSERT INTO public.runs VALUES (25, 2, 'manual', NULL, '2025-03-03 13:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (26, 1, 'manual', NULL, '2025-03-03 13:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (27, 2, 'manual', NULL, '2025-03-03 14:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (28, 1, 'manual', NULL, '2025-03-03 14:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (29, 2, 'manual', NULL, '2025-03-03 15:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (30, 1, 'manual', NULL, '2025-03-03 15:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (31, 2, 'manual', NULL, '2025-03-03 16:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (32, 1, 'manual', NULL, '2025-03-03 16:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (33, 2, 'manual', NULL, '2025-03-03 17:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (34, 1, 'manual', NULL, '2025-03-03 17:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (35, 2, 'manual', NULL, '2025-03-03 18:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (36, 1, 'manual', NULL, '2025-03-03 18:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (37, 2, 'manual', NULL, '2025-03-03 19:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (38, 1, 'manual', NULL, '2025-03-03 19:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (39, 2, 'manual', NULL, '2025-03-03 20:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (40, 1, 'manual', NULL, '2025-03-03 20:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (41, 2, 'manual', NULL, '2025-03-03 21:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (42, 1, 'manual', NULL, '2025-03-03 21:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (43, 2, 'manual', NULL, '2025-03-03 22:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (44, 1, 'manual', NULL, '2025-03-03 22:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (45, 1, 'schedule', 1741042800000, '2025-03-03 23:00:00+00', 0, 2, '{"":10}', 10, 0, 0);
+INSERT INTO public.runs VALUES (46, 2, 'schedule', 1741042800000, '2025-03-03 23:00:00+00', 0, 3, '{"candidates":10,"":10}', 10, 0, 0);
+INSERT INTO public.scores VALUES (4, 11, 1, 3, 1);
+INSERT INTO public.scores VALUES (6, 11, 1, 3, 1);
+INSERT INTO public.scores VALUES (5, 11, 1, 3, 0.7899980042460358);
+INSERT INTO public.scores VALUES (3, 11, 1, 3, 1);
+INSERT INTO public.scores VALUES (7, 11, 1, 3, 1);
+INSERT INTO public.scores VALUES (6, 1, 1, 3, 1);
+INSERT INTO public.scores VALUES (6, 2, 1, 3, 1);
+INSERT INTO public.scores VALUES (6, 3, 1, 3, 1);
+INSERT INTO public.scores VALUES (6, 4, 1, 3, 1);
+INSERT INTO public.scores VALUES (6, 5, 1, 3, 1);
+INSERT INTO public.scores VALUES (6, 6, 1, 3, 1);
+INSERT INTO public.scores VALUES (6, 7, 1, 3, 1);
+INSERT INTO public.scores VALUES (6, 8, 1, 3, 1);
+INSERT INTO public.scores VALUES (6, 9, 1, 3, 1);
+INSERT INTO public.scores VALUES (6, 10, 1, 3, 1);
+INSERT INTO public.scores VALUES (4, 1, 1, 21, 1);
+INSERT INTO public.scores VALUES (4, 2, 1, 21, 1);
+INSERT INTO public.scores VALUES (4, 3, 1, 21, 1);
+INSERT INTO public.scores VALUES (4, 4, 1, 21, 1);
+INSERT INTO public.scores VALUES (4, 5, 1, 21, 1);
+INSERT INTO public.scores VALUES (4, 6, 1, 21, 1);
+INSERT INTO public.scores VALUES (4, 7, 1, 21, 1);
+INSERT INTO public.scores VALUES (4, 8, 1, 21, 1);
+INSERT INTO public.scores VALUES (4, 9, 1, 21, 1);
+INSERT INTO public.scores VALUES (4, 10, 1, 21, 1);
+INSERT INTO public.scores VALUES (5, 1, 1, 21, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 2, 1, 21, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 3, 1, 21, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 4, 1, 21, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 5, 1, 21, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 6, 1, 21, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 7, 1, 21, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 8, 1, 21, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 9, 1, 21, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 10, 1, 21, 0.7899980042460358);
+INSERT INTO public.scores VALUES (3, 1, 1, 21, 1);
+INSERT INTO public.scores VALUES (3, 2, 1, 21, 1);
+INSERT INTO public.scores VALUES (3, 3, 1, 21, 1);
+INSERT INTO public.scores VALUES (3, 4, 1, 21, 1);
+INSERT INTO public.scores VALUES (3, 5, 1, 21, 1);
+INSERT INTO public.scores VALUES (3, 6, 1, 21, 1);
+INSERT INTO public.scores VALUES (3, 7, 1, 21, 1);
+INSERT INTO public.scores VALUES (3, 8, 1, 21, 1);
+INSERT INTO public.scores VALUES (3, 9, 1, 21, 1);
+INSERT INTO public.scores VALUES (3, 10, 1, 21, 1);
+INSERT INTO public.scores VALUES (7, 1, 1, 21, 1);
+INSERT INTO public.scores VALUES (7, 2, 1, 21, 1);
+INSERT INTO public.scores VALUES (7, 3, 1, 21, 1);
+INSERT INTO public.scores VALUES (7, 4, 1, 21, 1);
+INSERT INTO public.scores VALUES (7, 5, 1, 21, 1);
+INSERT INTO public.scores VALUES (7, 6, 1, 21, 1);
+INSERT INTO public.scores VALUES (7, 7, 1, 21, 1);
+INSERT INTO public.scores VALUES (7, 8, 1, 21, 1);
+INSERT INTO public.scores VALUES (7, 9, 1, 21, 1);
+INSERT INTO public.scores VALUES (7, 10, 1, 21, 1);
+INSERT INTO public.scores VALUES (13, 12, 2, 22, 1);
+INSERT INTO public.scores VALUES (13, 13, 2, 22, 1);
+INSERT INTO public.scores VALUES (13, 14, 2, 22, 1);
+INSERT INTO public.scores VALUES (13, 15, 2, 22, 1);
+INSERT INTO public.scores VALUES (13, 16, 2, 22, 1);
+INSERT INTO public.scores VALUES (13, 17, 2, 22, 1);
+INSERT INTO public.scores VALUES (13, 18, 2, 22, 1);
+INSERT INTO public.scores VALUES (13, 19, 2, 22, 1);
+INSERT INTO public.scores VALUES (13, 20, 2, 22, 1);
+INSERT INTO public.scores VALUES (13, 21, 2, 22, 1);
+INSERT INTO public.scores VALUES (14, 12, 2, 22, 0);
+INSERT INTO public.scores VALUES (14, 13, 2, 22, 0);
+INSERT INTO public.scores VALUES (14, 14, 2, 22, 0);
+INSERT INTO public.scores VALUES (14, 15, 2, 22, 0);
+INSERT INTO public.scores VALUES (14, 16, 2, 22, 0);
+INSERT INTO public.scores VALUES (14, 17, 2, 22, 0);
+INSERT INTO public.scores VALUES (14, 18, 2, 22, 0);
+INSERT INTO public.scores VALUES (14, 19, 2, 22, 0);
+INSERT INTO public.scores VALUES (14, 20, 2, 22, 0);
+INSERT INTO public.scores VALUES (14, 21, 2, 22, 1);
+INSERT INTO public.scores VALUES (4, 9, 25, NULL, 1);
+INSERT INTO public.scores VALUES (4, 10, 25, NULL, 1);
+INSERT INTO public.scores VALUES (5, 1, 25, 29, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 2, 25, 29, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 3, 25, 29, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 4, 25, 29, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 5, 25, 29, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 6, 25, 29, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 7, 25, 29, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 8, 25, 29, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 9, 25, 29, 0.7899980042460358);
+INSERT INTO public.scores VALUES (5, 10, 25, 29, 0.7899980042460358);
+INSERT INTO public.scores VALUES (4, 1, 25, 41, 1);
+INSERT INTO public.scores VALUES (4, 2, 25, 41, 1);
+INSERT INTO public.scores VALUES (4, 3, 25, 41, 1);
+INSERT INTO public.scores VALUES (4, 4, 25, 41, 1);
+INSERT INTO public.scores VALUES (4, 5, 25, 41, 1);
+INSERT INTO public.scores VALUES (4, 6, 25, 41, 1);
+INSERT INTO public.scores VALUES (4, 7, 25, 41, 1);
+INSERT INTO public.scores VALUES (4, 8, 25, 41, 1);
+INSERT INTO public.scores VALUES (3, 1, 25, 41, 1);
+INSERT INTO public.scores VALUES (3, 2, 25, 41, 1);
+INSERT INTO public.scores VALUES (3, 3, 25, 41, 1);
+INSERT INTO public.scores VALUES (3, 4, 25, 41, 1);
+INSERT INTO public.scores VALUES (3, 5, 25, 41, 1);
+INSERT INTO public.scores VALUES (3, 6, 25, 41, 1);
+INSERT INTO public.scores VALUES (3, 7, 25, 41, 1);
+INSERT INTO public.scores VALUES (3, 9, 25, NULL, 1);
+INSERT INTO public.scores VALUES (3, 10, 25, NULL, 1);
+INSERT INTO public.scores VALUES (7, 9, 25, NULL, 1);
+INSERT INTO public.scores VALUES (7, 10, 25, NULL, 1);
+INSERT INTO public.scores VALUES (13, 20, 26, NULL, 1);
+INSERT INTO public.scores VALUES (13, 21, 26, NULL, 1);
+INSERT INTO public.scores VALUES (14, 12, 26, NULL, 0);
+INSERT INTO public.scores VALUES (14, 13, 26, NULL, 0);
+INSERT INTO public.scores VALUES (14, 14, 26, NULL, 0);
+INSERT INTO public.scores VALUES (14, 15, 26, NULL, 0);
+INSERT INTO public.scores VALUES (14, 16, 26, NULL, 0);
+INSERT INTO public.scores VALUES (14, 17, 26, NULL, 0);
+INSERT INTO public.scores VALUES (14, 18, 26, NULL, 0);
+INSERT INTO public.scores VALUES (14, 19, 26, NULL, 0);
+INSERT INTO public.scores VALUES (14, 20, 26, NULL, 0);
+INSERT INTO public.scores VALUES (14, 21, 26, NULL, 1);
+INSERT INTO public.scores VALUES (5, 9, 29, NULL, 1);
+INSERT INTO public.scores VALUES (5, 10, 29, NULL, 1);
+INSERT INTO public.scores VALUES (4, 1, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (4, 2, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (4, 3, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (4, 4, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (4, 5, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (4, 6, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (4, 7, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (4, 8, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (5, 1, 29, 41, 1);
+INSERT INTO public.scores VALUES (5, 2, 29, 41, 1);
+INSERT INTO public.scores VALUES (5, 3, 29, 41, 1);
+INSERT INTO public.scores VALUES (5, 4, 29, 41, 1);
+INSERT INTO public.scores VALUES (5, 5, 29, 41, 1);
+INSERT INTO public.scores VALUES (5, 6, 29, 41, 1);
+INSERT INTO public.scores VALUES (5, 7, 29, 41, 1);
+INSERT INTO public.scores VALUES (5, 8, 29, 41, 1);
+INSERT INTO public.scores VALUES (5, 1, 41, NULL, 0.21000199575396408);
+INSERT INTO public.scores VALUES (5, 2, 41, NULL, 0.21000199575396408);
+INSERT INTO public.scores VALUES (5, 3, 41, NULL, 0.21000199575396408);
+INSERT INTO public.scores VALUES (5, 4, 41, NULL, 0.21000199575396408);
+INSERT INTO public.scores VALUES (5, 5, 41, NULL, 0.21000199575396408);
+INSERT INTO public.scores VALUES (5, 6, 41, NULL, 0.21000199575396408);
+INSERT INTO public.scores VALUES (5, 7, 41, NULL, 0.21000199575396408);
+INSERT INTO public.scores VALUES (5, 8, 41, NULL, 0.21000199575396408);
+INSERT INTO public.scores VALUES (3, 8, 25, 41, 1);
+INSERT INTO public.scores VALUES (3, 1, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (3, 2, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (3, 3, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (3, 4, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (3, 5, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (3, 6, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (3, 7, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (3, 8, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (7, 1, 25, 41, 1);
+INSERT INTO public.scores VALUES (7, 2, 25, 41, 1);
+INSERT INTO public.scores VALUES (7, 3, 25, 41, 1);
+INSERT INTO public.scores VALUES (7, 4, 25, 41, 1);
+INSERT INTO public.scores VALUES (7, 5, 25, 41, 1);
+INSERT INTO public.scores VALUES (7, 6, 25, 41, 1);
+INSERT INTO public.scores VALUES (7, 7, 25, 41, 1);
+INSERT INTO public.scores VALUES (7, 8, 25, 41, 1);
+INSERT INTO public.scores VALUES (7, 1, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (7, 2, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (7, 3, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (7, 4, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (7, 5, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (7, 6, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (7, 7, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (7, 8, 41, NULL, 0.3333333333333333);
+INSERT INTO public.scores VALUES (13, 12, 26, 42, 1);
+INSERT INTO public.scores VALUES (13, 13, 26, 42, 1);
+INSERT INTO public.scores VALUES (13, 14, 26, 42, 1);
+INSERT INTO public.scores VALUES (13, 15, 26, 42, 1);
+INSERT INTO public.scores VALUES (13, 16, 26, 42, 1);
+INSERT INTO public.scores VALUES (13, 17, 26, 42, 1);
+INSERT INTO public.scores VALUES (13, 18, 26, 42, 1);
+INSERT INTO public.scores VALUES (13, 19, 26, 42, 1);
+INSERT INTO public.scores VALUES (13, 12, 42, NULL, 0);
+INSERT INTO public.scores VALUES (13, 13, 42, NULL, 0);
+INSERT INTO public.scores VALUES (13, 14, 42, NULL, 0);
+INSERT INTO public.scores VALUES (13, 15, 42, NULL, 0);
+INSERT INTO public.scores VALUES (13, 16, 42, NULL, 0);
+INSERT INTO public.scores VALUES (13, 17, 42, NULL, 0);
+INSERT INTO public.scores VALUES (13, 18, 42, NULL, 0);
+INSERT INTO public.scores VALUES (13, 19, 42, NULL, 0);
+INSERT INTO public.series VALUES (1, 2, 'stage', '');
+INSERT INTO public.series VALUES (2, 2, 'stage', 'candidates');
+INSERT INTO public.series VALUES (3, 2, 'measure', 'precision@3');
+INSERT INTO public.series VALUES (4, 2, 'measure', 'candidates.recall@10');
+INSERT INTO public.series VALUES (5, 2, 'measure', 'ndcg@10');
+INSERT INTO public.series VALUES (6, 2, 'measure', 'mrr@10');
+INSERT INTO public.series VALUES (7, 2, 'measure', 'recall@3');
+INSERT INTO public.series VALUES (8, 2, 'rule', 'critical:precision@3 by shard');
+INSERT INTO public.series VALUES (9, 2, 'rule', 'warning:ranking');
+INSERT INTO public.series VALUES (10, 2, 'rule', 'critical:mrr@10');
+INSERT INTO public.series VALUES (11, 2, 'rule', 'critical:p95(latency)');
+INSERT INTO public.series VALUES (12, 1, 'stage', '');
+INSERT INTO public.series VALUES (13, 1, 'measure', 'coverage@3');
+INSERT INTO public.series VALUES (14, 1, 'measure', 'leak');
+INSERT INTO public.series VALUES (15, 1, 'measure', 'retries');
+INSERT INTO public.series VALUES (16, 1, 'rule', 'error:coverage@3');
+INSERT INTO public.series VALUES (17, 1, 'rule', 'warning:no_regression');
+INSERT INTO public.series VALUES (18, 1, 'rule', 'warning:stays_fresh');
+INSERT INTO public.series VALUES (19, 1, 'rule', 'critical:never(leak)');
+INSERT INTO public.silences VALUES (1, '2025-03-03 21:00:00+00', '2123-09-26 21:00:00+00', '{"monitor":["help","answers"],"rule":["coverage@3"]}', 're-chunk', true);
+INSERT INTO public.silences VALUES (2, '2025-03-03 23:00:00+00', '2025-03-04 01:00:00+00', '{"monitor":["help"],"severity":["critical","error","warning","info"],"incident":["0dbd020a3a3c74d5"]}', 'rolling back', false);
+INSERT INTO public.spans VALUES (3, 10, '2025-03-03 01:00:00+00', '2025-03-03 04:00:00+00', 'pass');
+INSERT INTO public.spans VALUES (2, 9, '2025-03-03 01:00:00+00', '2025-03-03 02:00:00+00', 'learning');
+INSERT INTO public.spans VALUES (6, 17, '2025-03-03 01:00:00+00', '2025-03-03 02:00:00+00', 'learning');
+INSERT INTO public.spans VALUES (1, 8, '2025-03-03 01:00:00+00', '2025-03-03 11:00:00+00', 'pass');
+INSERT INTO public.spans VALUES (9, 9, '2025-03-03 02:00:00+00', '2025-03-03 11:00:00+00', 'pass');
+INSERT INTO public.spans VALUES (4, 11, '2025-03-03 01:00:00+00', '2025-03-03 11:00:00+00', 'pass');
+INSERT INTO public.spans VALUES (5, 16, '2025-03-03 01:00:00+00', '2025-03-03 11:00:00+00', 'pass');
+INSERT INTO public.spans VALUES (10, 17, '2025-03-03 02:00:00+00', '2025-03-03 11:00:00+00', 'pass');
+INSERT INTO public.spans VALUES (7, 18, '2025-03-03 01:00:00+00', '2025-03-03 11:00:00+00', 'pass');
+INSERT INTO public.spans VALUES (8, 19, '2025-03-03 01:00:00+00', '2025-03-03 11:00:00+00', 'breach');
+INSERT INTO public.spans VALUES (11, 8, '2025-03-03 11:00:00+00', '2025-03-03 13:00:00+00', 'unknown');
+INSERT INTO public.spans VALUES (12, 9, '2025-03-03 11:00:00+00', '2025-03-03 13:00:00+00', 'unknown');
+INSERT INTO public.spans VALUES (13, 11, '2025-03-03 11:00:00+00', '2025-03-03 13:00:00+00', 'unknown');
+INSERT INTO public.spans VALUES (14, 16, '2025-03-03 11:00:00+00', '2025-03-03 13:00:00+00', 'unknown');
+INSERT INTO public.spans VALUES (15, 17, '2025-03-03 11:00:00+00', '2025-03-03 13:00:00+00', 'unknown');
+INSERT INTO public.spans VALUES (16, 18, '2025-03-03 11:00:00+00', '2025-03-03 13:00:00+00', 'unknown');
+INSERT INTO public.spans VALUES (17, 19, '2025-03-03 11:00:00+00', '2025-03-03 13:00:00+00', 'unknown');
+INSERT INTO public.spans VALUES (22, 17, '2025-03-03 13:00:00+00', '2025-03-03 15:00:00+00', 'pass');
+INSERT INTO public.spans VALUES (18, 8, '2025-03-03 13:00:00+00', '2025-03-03 21:00:00+00', 'pass');
+INSERT INTO public.spans VALUES (19, 9, '2025-03-03 13:00:00+00', '2025-03-03 21:00:00+00', 'pass');
+INSERT INTO public.spans VALUES (21, 16, '2025-03-03 13:00:00+00', '2025-03-03 21:00:00+00', 'pass');
+INSERT INTO public.spans VALUES (28, 16, '2025-03-03 21:00:00+00', '2025-03-04 02:00:00+00', 'breach');
+INSERT INTO public.spans VALUES (25, 17, '2025-03-03 15:00:00+00', '2025-03-04 02:00:00+00', 'breach');
+INSERT INTO public.spans VALUES (23, 18, '2025-03-03 13:00:00+00', '2025-03-04 02:00:00+00', 'pass');
+INSERT INTO public.spans VALUES (24, 19, '2025-03-03 13:00:00+00', '2025-03-04 02:00:00+00', 'breach');
+INSERT INTO public.spans VALUES (26, 8, '2025-03-03 21:00:00+00', '2025-03-04 02:00:00+00', 'breach');
+INSERT INTO public.spans VALUES (27, 9, '2025-03-03 21:00:00+00', '2025-03-04 02:00:00+00', 'breach');
+INSERT INTO public.spans VALUES (20, 11, '2025-03-03 13:00:00+00', '2025-03-04 02:00:00+00', 'pass');
+INSERT INTO public.texts VALUES (2, 'a6c91ec2c2b1a1f6', 1, NULL, 'refund3a refund3b refund3c refund3d refund3e refund3f refund3g refund3h refund3i refund3j');
+INSERT INTO public.texts VALUES (2, '49e1b411a58132e3', 1, NULL, 'email3a email3b email3c email3d email3e email3f email3g email3h email3i email3j');
+INSERT INTO public.texts VALUES (2, '0cded4f64d3c5b13', 1, NULL, 'tax1a tax1b tax1c tax1d tax1e tax1f tax1g tax1h tax1i tax1j');
+INSERT INTO public.texts VALUES (2, '64f6dd75c932fe9d', 1, NULL, 'tax0a tax0b tax0c tax0d tax0e tax0f tax0g tax0h tax0i tax0j');
+INSERT INTO public.texts VALUES (2, 'b2fc7e14a975cd63', 1, 41, 'gift1a gift1b gift1c gift1d gift1e gift1f gift1g gift1h gift1i gift1j');
+INSERT INTO public.texts VALUES (2, '7e818938ee3429db', 1, 3, 'retired4a retired4b retired4c retired4d retired4e retired4f retired4g retired4h retired4i retired4j');
+INSERT INTO public.texts VALUES (2, 'a1a0f07cdc5e49f9', 1, 3, 'retired0a retired0b retired0c retired0d retired0e retired0f retired0g retired0h retired0i retired0j');
+INSERT INTO public.texts VALUES (2, 'fd4a22289bfb5ca1', 1, 3, 'retired1a retired1b retired1c retired1d retired1e retired1f retired1g retired1h retired1i retired1j');
+INSERT INTO public.texts VALUES (1, '0cded4f64d3c5b13', 2, NULL, 'tax1a tax1b tax1c tax1d tax1e tax1f tax1g tax1h tax1i tax1j');
+INSERT INTO public.texts VALUES (2, 'e880f9e27149d1fa', 1, 3, 'retired2a retired2b retired2c retired2d retired2e retired2f retired2g retired2h retired2i retired2j');
+INSERT INTO public.texts VALUES (2, 'dcada112760c678c', 1, 3, 'retired3a retired3b retired3c retired3d retired3e retired3f retired3g retired3h retired3i retired3j');
+INSERT INTO public.texts VALUES (2, '5c971f69b1a01df8', 1, NULL, 'email4a email4b email4c email4d email4e email4f email4g email4h email4i email4j');
+INSERT INTO public.texts VALUES (1, 'a6c91ec2c2b1a1f6', 2, NULL, 'refund3a refund3b refund3c refund3d refund3e refund3f refund3g refund3h refund3i refund3j');
+INSERT INTO public.texts VALUES (1, '49e1b411a58132e3', 2, NULL, 'email3a email3b email3c email3d email3e email3f email3g email3h email3i email3j');
+INSERT INTO public.texts VALUES (1, '64f6dd75c932fe9d', 2, NULL, 'tax0a tax0b tax0c tax0d tax0e tax0f tax0g tax0h tax0i tax0j');
+INSERT INTO public.texts VALUES (1, 'b2fc7e14a975cd63', 2, 42, 'gift1a gift1b gift1c gift1d gift1e gift1f gift1g gift1h gift1i gift1j');
+INSERT INTO public.texts VALUES (2, '2e23c952554c70f1', 1, NULL, 'cart2a cart2b cart2c cart2d cart2e cart2f cart2g cart2h cart2i cart2j');
+INSERT INTO public.texts VALUES (2, '6f4febb98d06804f', 1, NULL, 'tax4a tax4b tax4c tax4d tax4e tax4f tax4g tax4h tax4i tax4j');
+INSERT INTO public.texts VALUES (2, 'acd3da735cca3046', 1, NULL, 'bill3a bill3b bill3c bill3d bill3e bill3f bill3g bill3h bill3i bill3j');
+INSERT INTO public.texts VALUES (2, 'c84758fdb727d724', 1, NULL, 'bill4a bill4b bill4c bill4d bill4e bill4f bill4g bill4h bill4i bill4j');
+INSERT INTO public.texts VALUES (2, 'a751ca8702bf2a78', 1, 41, 'login0a login0b login0c login0d login0e login0f login0g login0h login0i login0j');
+INSERT INTO public.texts VALUES (2, 'cebec391b2f91daa', 1, 41, 'alarm1a alarm1b alarm1c alarm1d alarm1e alarm1f alarm1g alarm1h alarm1i alarm1j');
+INSERT INTO public.texts VALUES (2, 'b0c42a5c25c0cd7e', 1, 41, 'email0a email0b email0c email0d email0e email0f email0g email0h email0i email0j');
+INSERT INTO public.texts VALUES (2, '09e2419a5c92b2f2', 1, NULL, 'tax2a tax2b tax2c tax2d tax2e tax2f tax2g tax2h tax2i tax2j');
+INSERT INTO public.texts VALUES (2, 'f8f92792ad47c68f', 1, NULL, 'login3a login3b login3c login3d login3e login3f login3g login3h login3i login3j');
+INSERT INTO public.texts VALUES (2, 'a5c66f8f895b9217', 1, NULL, 'invoice2a invoice2b invoice2c invoice2d invoice2e invoice2f invoice2g invoice2h invoice2i invoice2j');
+INSERT INTO public.texts VALUES (2, '700f23c1490f79f4', 1, NULL, 'gift3a gift3b gift3c gift3d gift3e gift3f gift3g gift3h gift3i gift3j');
+INSERT INTO public.texts VALUES (2, '095788bfdca07077', 1, NULL, 'refund4a refund4b refund4c refund4d refund4e refund4f refund4g refund4h refund4i refund4j');
+INSERT INTO public.texts VALUES (2, '007882cb9c9caef9', 1, NULL, 'login4a login4b login4c login4d login4e login4f login4g login4h login4i login4j');
+INSERT INTO public.texts VALUES (2, 'b88268d0e6a95350', 1, NULL, 'email2a email2b email2c email2d email2e email2f email2g email2h email2i email2j');
+INSERT INTO public.texts VALUES (2, 'c1ce44e802fb48d6', 1, NULL, 'invoice3a invoice3b invoice3c invoice3d invoice3e invoice3f invoice3g invoice3h invoice3i invoice3j');
+INSERT INTO public.texts VALUES (2, 'f13c1cc4fd85f13d', 1, NULL, 'refund1a refund1b refund1c refund1d refund1e refund1f refund1g refund1h refund1i refund1j');
+INSERT INTO public.texts VALUES (2, 'd21e9a15d4e3fcdf', 1, NULL, 'invoice4a invoice4b invoice4c invoice4d invoice4e invoice4f invoice4g invoice4h invoice4i invoice4j');
+INSERT INTO public.texts VALUES (2, 'b32a440344c1782e', 1, NULL, 'cart4a cart4b cart4c cart4d cart4e cart4f cart4g cart4h cart4i cart4j');
+INSERT INTO public.texts VALUES (2, '3ecfdf9929f4ab64', 1, NULL, 'gift4a gift4b gift4c gift4d gift4e gift4f gift4g gift4h gift4i gift4j');
+INSERT INTO public.texts VALUES (2, '9825f2fc45b61b39', 1, NULL, 'bill2a bill2b bill2c bill2d bill2e bill2f bill2g bill2h bill2i bill2j');
+INSERT INTO public.texts VALUES (2, 'e308b26d36cc51a2', 1, NULL, 'alarm3a alarm3b alarm3c alarm3d alarm3e alarm3f alarm3g alarm3h alarm3i alarm3j');
+INSERT INTO public.texts VALUES (2, '1195036cb728cf13', 1, NULL, 'cart3a cart3b cart3c cart3d cart3e cart3f cart3g cart3h cart3i cart3j');
+INSERT INTO public.texts VALUES (2, 'e319acebef80673e', 1, NULL, 'tax3a tax3b tax3c tax3d tax3e tax3f tax3g tax3h tax3i tax3j');
+INSERT INTO public.texts VALUES (2, '8ad61fd7b70784ef', 1, NULL, 'order2a order2b order2c order2d order2e order2f order2g order2h order2i order2j');
+INSERT INTO public.texts VALUES (2, '0000c00ab31836a1', 1, NULL, 'refund0a refund0b refund0c refund0d refund0e refund0f refund0g refund0h refund0i refund0j');
+INSERT INTO public.texts VALUES (2, '2a08473918de0399', 1, NULL, 'order3a order3b order3c order3d order3e order3f order3g order3h order3i order3j');
+INSERT INTO public.texts VALUES (2, 'f320c842516f5f75', 1, NULL, 'refund2a refund2b refund2c refund2d refund2e refund2f refund2g refund2h refund2i refund2j');
+INSERT INTO public.texts VALUES (2, 'e6252c8b817ecdbd', 1, NULL, 'login2a login2b login2c login2d login2e login2f login2g login2h login2i login2j');
+INSERT INTO public.texts VALUES (2, '0d16f94ba885c248', 1, NULL, 'alarm4a alarm4b alarm4c alarm4d alarm4e alarm4f alarm4g alarm4h alarm4i alarm4j');
+INSERT INTO public.texts VALUES (2, '85e5b529dafdebc5', 1, NULL, 'alarm2a alarm2b alarm2c alarm2d alarm2e alarm2f alarm2g alarm2h alarm2i alarm2j');
+INSERT INTO public.texts VALUES (2, '480ff63067b343d2', 1, NULL, 'order4a order4b order4c order4d order4e order4f order4g order4h order4i order4j');
+INSERT INTO public.texts VALUES (2, '9f98dceaf6c8d9ab', 1, NULL, 'gift2a gift2b gift2c gift2d gift2e gift2f gift2g gift2h gift2i gift2j');
+INSERT INTO public.texts VALUES (1, '5c971f69b1a01df8', 2, NULL, 'email4a email4b email4c email4d email4e email4f email4g email4h email4i email4j');
+INSERT INTO public.texts VALUES (1, '2e23c952554c70f1', 2, NULL, 'cart2a cart2b cart2c cart2d cart2e cart2f cart2g cart2h cart2i cart2j');
+INSERT INTO public.texts VALUES (1, '6f4febb98d06804f', 2, NULL, 'tax4a tax4b tax4c tax4d tax4e tax4f tax4g tax4h tax4i tax4j');
+INSERT INTO public.texts VALUES (1, 'acd3da735cca3046', 2, NULL, 'bill3a bill3b bill3c bill3d bill3e bill3f bill3g bill3h bill3i bill3j');
+INSERT INTO public.texts VALUES (1, 'c84758fdb727d724', 2, NULL, 'bill4a bill4b bill4c bill4d bill4e bill4f bill4g bill4h bill4i bill4j');
+INSERT INTO public.texts VALUES (1, '09e2419a5c92b2f2', 2, NULL, 'tax2a tax2b tax2c tax2d tax2e tax2f tax2g tax2h tax2i tax2j');
+INSERT INTO public.texts VALUES (1, 'f8f92792ad47c68f', 2, NULL, 'login3a login3b login3c login3d login3e login3f login3g login3h login3i login3j');
+INSERT INTO public.texts VALUES (1, 'a5c66f8f895b9217', 2, NULL, 'invoice2a invoice2b invoice2c invoice2d invoice2e invoice2f invoice2g invoice2h invoice2i invoice2j');
+INSERT INTO public.texts VALUES (1, '700f23c1490f79f4', 2, NULL, 'gift3a gift3b gift3c gift3d gift3e gift3f gift3g gift3h gift3i gift3j');
+INSERT INTO public.texts VALUES (1, '095788bfdca07077', 2, NULL, 'refund4a refund4b refund4c refund4d refund4e refund4f refund4g refund4h refund4i refund4j');
+INSERT INTO public.texts VALUES (1, 'a751ca8702bf2a78', 2, 42, 'login0a login0b login0c login0d login0e login0f login0g login0h login0i login0j');
+INSERT INTO public.texts VALUES (1, 'aa9e118d3f69b707', 2, 42, 'invoice1a invoice1b invoice1c invoice1d invoice1e invoice1f invoice1g invoice1h invoice1i invoice1j');
+INSERT INTO public.texts VALUES (1, 'cebec391b2f91daa', 2, 42, 'alarm1a alarm1b alarm1c alarm1d alarm1e alarm1f alarm1g alarm1h alarm1i alarm1j');
+INSERT INTO public.texts VALUES (1, '19917fa18be31a51', 2, 42, 'login1a login1b login1c login1d login1e login1f login1g login1h login1i login1j');
+INSERT INTO public.texts VALUES (1, 'e8d8035bec3539c6', 2, 42, 'order1a order1b order1c order1d order1e order1f order1g order1h order1i order1j');
+INSERT INTO public.texts VALUES (1, 'b0c42a5c25c0cd7e', 2, 42, 'email0a email0b email0c email0d email0e email0f email0g email0h email0i email0j');
+INSERT INTO public.texts VALUES (1, 'e5e5b06b16f5bf47', 2, 42, 'invoice0a invoice0b invoice0c invoice0d invoice0e invoice0f invoice0g invoice0h invoice0i invoice0j');
+INSERT INTO public.texts VALUES (1, '007882cb9c9caef9', 2, NULL, 'login4a login4b login4c login4d login4e login4f login4g login4h login4i login4j');
+INSERT INTO public.texts VALUES (1, 'b88268d0e6a95350', 2, NULL, 'email2a email2b email2c email2d email2e email2f email2g email2h email2i email2j');
+INSERT INTO public.texts VALUES (1, 'c1ce44e802fb48d6', 2, NULL, 'invoice3a invoice3b invoice3c invoice3d invoice3e invoice3f invoice3g invoice3h invoice3i invoice3j');
+INSERT INTO public.texts VALUES (1, 'f13c1cc4fd85f13d', 2, NULL, 'refund1a refund1b refund1c refund1d refund1e refund1f refund1g refund1h refund1i refund1j');
+INSERT INTO public.texts VALUES (1, 'd21e9a15d4e3fcdf', 2, NULL, 'invoice4a invoice4b invoice4c invoice4d invoice4e invoice4f invoice4g invoice4h invoice4i invoice4j');
+INSERT INTO public.texts VALUES (1, 'b32a440344c1782e', 2, NULL, 'cart4a cart4b cart4c cart4d cart4e cart4f cart4g cart4h cart4i cart4j');
+INSERT INTO public.texts VALUES (1, '3ecfdf9929f4ab64', 2, NULL, 'gift4a gift4b gift4c gift4d gift4e gift4f gift4g gift4h gift4i gift4j');
+INSERT INTO public.texts VALUES (1, '9825f2fc45b61b39', 2, NULL, 'bill2a bill2b bill2c bill2d bill2e bill2f bill2g bill2h bill2i bill2j');
+INSERT INTO public.texts VALUES (1, 'e308b26d36cc51a2', 2, NULL, 'alarm3a alarm3b alarm3c alarm3d alarm3e alarm3f alarm3g alarm3h alarm3i alarm3j');
+INSERT INTO public.texts VALUES (1, '1195036cb728cf13', 2, NULL, 'cart3a cart3b cart3c cart3d cart3e cart3f cart3g cart3h cart3i cart3j');
+INSERT INTO public.texts VALUES (1, 'e319acebef80673e', 2, NULL, 'tax3a tax3b tax3c tax3d tax3e tax3f tax3g tax3h tax3i tax3j');
+INSERT INTO public.texts VALUES (1, '8ad61fd7b70784ef', 2, NULL, 'order2a order2b order2c order2d order2e order2f order2g order2h order2i order2j');
+INSERT INTO public.texts VALUES (1, '0000c00ab31836a1', 2, NULL, 'refund0a refund0b refund0c refund0d refund0e refund0f refund0g refund0h refund0i refund0j');
+INSERT INTO public.texts VALUES (1, '2a08473918de0399', 2, NULL, 'order3a order3b order3c order3d order3e order3f order3g order3h order3i order3j');
+INSERT INTO public.texts VALUES (1, 'f320c842516f5f75', 2, NULL, 'refund2a refund2b refund2c refund2d refund2e refund2f refund2g refund2h refund2i refund2j');
+INSERT INTO public.texts VALUES (1, 'e6252c8b817ecdbd', 2, NULL, 'login2a login2b login2c login2d login2e login2f login2g login2h login2i login2j');
+INSERT INTO public.texts VALUES (1, '0d16f94ba885c248', 2, NULL, 'alarm4a alarm4b alarm4c alarm4d alarm4e alarm4f alarm4g alarm4h alarm4i alarm4j');
+INSERT INTO public.texts VALUES (1, '85e5b529dafdebc5', 2, NULL, 'alarm2a alarm2b alarm2c alarm2d alarm2e alarm2f alarm2g alarm2h alarm2i alarm2j');
+INSERT INTO public.texts VALUES (1, '480ff63067b343d2', 2, NULL, 'order4a order4b order4c order4d order4e order4f order4g order4h order4i order4j');
+INSERT INTO public.texts VALUES (1, '9f98dceaf6c8d9ab', 2, NULL, 'gift2a gift2b gift2c gift2d gift2e gift2f gift2g gift2h gift2i gift2j');
+INSERT INTO public.texts VALUES (2, '9bb75862adb8dd76', 1, 41, 'email1a email1b email1c email1d email1e email1f email1g email1h email1i email1j');
+INSERT INTO public.texts VALUES (2, 'aa9e118d3f69b707', 1, 41, 'invoice1a invoice1b invoice1c invoice1d invoice1e invoice1f invoice1g invoice1h invoice1i invoice1j');
+INSERT INTO public.texts VALUES (2, '19917fa18be31a51', 1, 41, 'login1a login1b login1c login1d login1e login1f login1g login1h login1i login1j');
+INSERT INTO public.texts VALUES (2, '869e3ac0c75197b4', 1, 41, 'gift0a gift0b gift0c gift0d gift0e gift0f gift0g gift0h gift0i gift0j');
+INSERT INTO public.texts VALUES (2, '35f9e23de2cbfa8c', 1, 41, 'bill0a bill0b bill0c bill0d bill0e bill0f bill0g bill0h bill0i bill0j');
+INSERT INTO public.texts VALUES (2, '40247cf157d75019', 1, 41, 'alarm0a alarm0b alarm0c alarm0d alarm0e alarm0f alarm0g alarm0h alarm0i alarm0j');
+INSERT INTO public.texts VALUES (2, 'a832ed4dcec3f916', 1, 41, 'order0a order0b order0c order0d order0e order0f order0g order0h order0i order0j');
+INSERT INTO public.texts VALUES (2, '0443868cd9fa9e41', 1, 41, 'bill1a bill1b bill1c bill1d bill1e bill1f bill1g bill1h bill1i bill1j');
+INSERT INTO public.texts VALUES (2, 'e8d8035bec3539c6', 1, 41, 'order1a order1b order1c order1d order1e order1f order1g order1h order1i order1j');
+INSERT INTO public.texts VALUES (2, 'e36cdc6e663c7278', 1, 41, 'cart1a cart1b cart1c cart1d cart1e cart1f cart1g cart1h cart1i cart1j');
+INSERT INTO public.texts VALUES (2, '0326b0e4b2c136ac', 1, 41, 'cart0a cart0b cart0c cart0d cart0e cart0f cart0g cart0h cart0i cart0j');
+INSERT INTO public.texts VALUES (2, 'e5e5b06b16f5bf47', 1, 41, 'invoice0a invoice0b invoice0c invoice0d invoice0e invoice0f invoice0g invoice0h invoice0i invoice0j');
+INSERT INTO public.texts VALUES (1, '9bb75862adb8dd76', 2, 42, 'email1a email1b email1c email1d email1e email1f email1g email1h email1i email1j');
+INSERT INTO public.texts VALUES (1, '869e3ac0c75197b4', 2, 42, 'gift0a gift0b gift0c gift0d gift0e gift0f gift0g gift0h gift0i gift0j');
+INSERT INTO public.texts VALUES (1, '35f9e23de2cbfa8c', 2, 42, 'bill0a bill0b bill0c bill0d bill0e bill0f bill0g bill0h bill0i bill0j');
+INSERT INTO public.texts VALUES (1, '40247cf157d75019', 2, 42, 'alarm0a alarm0b alarm0c alarm0d alarm0e alarm0f alarm0g alarm0h alarm0i alarm0j');
+INSERT INTO public.texts VALUES (1, 'a832ed4dcec3f916', 2, 42, 'order0a order0b order0c order0d order0e order0f order0g order0h order0i order0j');
+INSERT INTO public.texts VALUES (1, '0443868cd9fa9e41', 2, 42, 'bill1a bill1b bill1c bill1d bill1e bill1f bill1g bill1h bill1i bill1j');
+INSERT INTO public.texts VALUES (1, 'e36cdc6e663c7278', 2, 42, 'cart1a cart1b cart1c cart1d cart1e cart1f cart1g cart1h cart1i cart1j');
+INSERT INTO public.texts VALUES (1, '0326b0e4b2c136ac', 2, 42, 'cart0a cart0b cart0c cart0d cart0e cart0f cart0g cart0h cart0i cart0j');
+INSERT INTO public.verdicts VALUES (8, 1, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 1, 'learning', 0.7899980042460358, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (10, 1, 'pass', 1, NULL, NULL, 0.5);
+INSERT INTO public.verdicts VALUES (11, 1, 'pass', 0.002243596499965861, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 2, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 2, 'learning', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 2, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 2, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 3, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 3, 'pass', 0.7899980042460358, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 3, 'pass', 0.002930795299948841, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 4, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 4, 'pass', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 4, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 4, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 5, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 5, 'pass', 0.7899980042460358, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 5, 'pass', 0.003015624300041964, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 6, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 6, 'pass', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 6, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 6, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 7, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 7, 'pass', 0.7899980042460358, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 7, 'pass', 0.0020935457001087345, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 8, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 8, 'pass', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 8, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 8, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 9, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 9, 'pass', 0.7899980042460358, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 9, 'pass', 0.0033075008499736224, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 10, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 10, 'pass', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 10, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 10, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 11, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 11, 'pass', 0.7899980042460358, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 11, 'pass', 0.0007353811998655148, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 12, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 12, 'pass', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 12, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 12, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 13, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 13, 'pass', 0.7899980042460358, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 13, 'pass', 0.0004444670500333815, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 14, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 14, 'pass', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 14, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 14, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 15, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 15, 'pass', 0.7899980042460358, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 15, 'pass', 0.00407686330015622, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 16, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 16, 'pass', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 16, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 16, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 17, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 17, 'pass', 0.7899980042460358, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 17, 'pass', 0.0005357681998020783, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 18, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 18, 'pass', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 18, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 18, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 19, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 19, 'pass', 0.7899980042460358, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 19, 'pass', 0.0012860342499379845, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 20, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 20, 'pass', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 20, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 20, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 21, 'unknown', NULL, '{"first":["unknown",null],"second":["unknown",null]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 21, 'unknown', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 21, 'unknown', NULL, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 22, 'unknown', NULL, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 22, 'unknown', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 22, 'unknown', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 22, 'unknown', NULL, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 23, 'unknown', NULL, '{"first":["unknown",null],"second":["unknown",null]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 23, 'unknown', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 23, 'unknown', NULL, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 24, 'unknown', NULL, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 24, 'unknown', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 24, 'unknown', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 24, 'unknown', NULL, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 25, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 25, 'pass', 0.7899980042460358, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 25, 'pass', 0.0011087907001865465, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 26, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 26, 'pass', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 26, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 26, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 27, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 27, 'pass', 0.7899980042460358, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 27, 'pass', 0.0018517985499329381, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 28, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 28, 'pass', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 28, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 28, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 29, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 29, 'pass', 1, NULL, '{"kind":"improved","moved":0.3,"queries":8,"sentence":"The top results changed in 8 of 8 queries; ndcg@10 rose from 0.79 to 1.","score_change":0.21000199575396417}', NULL);
+INSERT INTO public.verdicts VALUES (11, 29, 'pass', 0.0007723450000412413, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 30, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 30, 'breach', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 30, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 30, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 31, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 31, 'pass', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 31, 'pass', 0.0021631352000440543, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 32, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 32, 'breach', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 32, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 32, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 33, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 33, 'pass', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 33, 'pass', 0.0019655761497688233, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 34, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 34, 'breach', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 34, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 34, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 35, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 35, 'pass', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 35, 'pass', 0.003078029699759101, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 36, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 36, 'breach', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 36, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 36, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 37, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 37, 'pass', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 37, 'pass', 0.0015956231000018308, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 38, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 38, 'breach', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 38, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 38, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 39, 'pass', 1, '{"first":["pass",1.0],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 39, 'pass', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 39, 'pass', 0.0037187535499924726, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 40, 'pass', 1, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 40, 'breach', 1, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 40, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 40, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 41, 'breach', 0.3333333333333333, '{"first":["breach",0.3333333333333333],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 41, 'breach', 0.21000199575396408, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 41, 'pass', 0.0010948996497972985, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 42, 'breach', 0.2, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 42, 'breach', 0.6799999999999999, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 42, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 42, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 43, 'breach', 0.3333333333333333, '{"first":["breach",0.3333333333333333],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 43, 'breach', 0.21000199575396408, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 43, 'pass', 0.0027265817999477812, NULL, NULL, 60);
+INSERT INTO public.verdicts VALUES (16, 44, 'breach', 0.2, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 44, 'breach', 0.6799999999999999, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 44, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 44, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (16, 45, 'breach', 0.2, NULL, NULL, 0.9);
+INSERT INTO public.verdicts VALUES (17, 45, 'breach', 0.6799999999999999, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (18, 45, 'pass', NULL, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (19, 45, 'breach', 1, NULL, NULL, 0);
+INSERT INTO public.verdicts VALUES (8, 46, 'breach', 0.3333333333333333, '{"first":["breach",0.3333333333333333],"second":["pass",1.0]}', NULL, 0.9);
+INSERT INTO public.verdicts VALUES (9, 46, 'breach', 0.21000199575396408, NULL, NULL, NULL);
+INSERT INTO public.verdicts VALUES (11, 46, 'pass', 0.006149805349855342, NULL, NULL, 60);
+SELECT pg_catalog.setval('public.acceptances_id_seq', 1, true);
+SELECT pg_catalog.setval('public.deploys_id_seq', 2, true);
+SELECT pg_catalog.setval('public.judgment_sets_id_seq', 3, true);
+SELECT pg_catalog.setval('public.monitors_id_seq', 2, true);
+SELECT pg_catalog.setval('public.outbox_id_seq', 18, true);
+SELECT pg_catalog.setval('public.queries_id_seq', 21, true);
+SELECT pg_catalog.setval('public.ratings_id_seq', 1, true);
+SELECT pg_catalog.setval('public.runs_id_seq', 46, true);
+SELECT pg_catalog.setval('public.series_id_seq', 19, true);
+SELECT pg_catalog.setval('public.silences_id_seq', 2, true);
+SELECT pg_catalog.setval('public.spans_id_seq', 28, true);
+ALTER TABLE ONLY public.acceptances
+    ADD CONSTRAINT acceptances_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.alembic_version
+    ADD CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num);
+ALTER TABLE ONLY public.answer_edits
+    ADD CONSTRAINT answer_edits_pkey PRIMARY KEY (series_id, run_id);
+ALTER TABLE ONLY public.answers
+    ADD CONSTRAINT answers_pkey PRIMARY KEY (series_id, query_key, since_run);
+ALTER TABLE ONLY public.database_id
+    ADD CONSTRAINT database_id_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.deploys
+    ADD CONSTRAINT deploys_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.documents
+    ADD CONSTRAINT documents_pkey PRIMARY KEY (monitor_id, id_hash);
+ALTER TABLE ONLY public.incidents
+    ADD CONSTRAINT incidents_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.judgment_sets
+    ADD CONSTRAINT judgment_sets_digest_key UNIQUE (digest);
+ALTER TABLE ONLY public.judgment_sets
+    ADD CONSTRAINT judgment_sets_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.latencies
+    ADD CONSTRAINT latencies_pkey PRIMARY KEY (series_id, run_id);
+ALTER TABLE ONLY public.leases
+    ADD CONSTRAINT leases_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.live_sources
+    ADD CONSTRAINT live_sources_pkey PRIMARY KEY (monitor_id, source);
+ALTER TABLE ONLY public.means
+    ADD CONSTRAINT means_pkey PRIMARY KEY (series_id, run_id);
+ALTER TABLE ONLY public.monitors
+    ADD CONSTRAINT monitors_name_key UNIQUE (name);
+ALTER TABLE ONLY public.monitors
+    ADD CONSTRAINT monitors_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.outbox
+    ADD CONSTRAINT outbox_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.queries
+    ADD CONSTRAINT queries_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.ratings
+    ADD CONSTRAINT ratings_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.runs
+    ADD CONSTRAINT runs_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.scores
+    ADD CONSTRAINT scores_pkey PRIMARY KEY (series_id, query_key, since_run);
+ALTER TABLE ONLY public.series
+    ADD CONSTRAINT series_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.silences
+    ADD CONSTRAINT silences_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.spans
+    ADD CONSTRAINT spans_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.texts
+    ADD CONSTRAINT texts_pkey PRIMARY KEY (monitor_id, digest);
+ALTER TABLE ONLY public.verdicts
+    ADD CONSTRAINT verdicts_pkey PRIMARY KEY (series_id, run_id);
+CREATE INDEX deploys_by_time ON public.deploys USING btree (deployed_at);
+CREATE INDEX incidents_by_end ON public.incidents USING btree (monitor_id, ended_at);
+CREATE INDEX incidents_by_incident ON public.incidents USING btree (incident_id);
+CREATE INDEX outbox_pending ON public.outbox USING btree (destination, id) WHERE (finished_at IS NULL);
+CREATE INDEX queries_by_monitor ON public.queries USING btree (monitor_id, left_run);
+CREATE INDEX queries_that_left ON public.queries USING btree (monitor_id, id_hash);
+CREATE INDEX ratings_by_key ON public.ratings USING btree (monitor_id, key, id);
+CREATE INDEX ratings_in_order ON public.ratings USING btree (monitor_id, id);
+CREATE UNIQUE INDEX runs_by_slot ON public.runs USING btree (monitor_id, slot_ms);
+CREATE INDEX runs_by_time ON public.runs USING btree (monitor_id, started_at);
+CREATE INDEX runs_in_order ON public.runs USING btree (monitor_id, id);
+CREATE UNIQUE INDEX series_by_name ON public.series USING btree (monitor_id, kind, name);
+CREATE INDEX silences_by_end ON public.silences USING btree (ends_at);
+CREATE INDEX spans_by_end ON public.spans USING btree (series_id, ended_at);
+ALTER TABLE ONLY public.acceptances
+    ADD CONSTRAINT acceptances_monitor_id_fkey FOREIGN KEY (monitor_id) REFERENCES public.monitors(id);
+ALTER TABLE ONLY public.documents
+    ADD CONSTRAINT documents_monitor_id_fkey FOREIGN KEY (monitor_id) REFERENCES public.monitors(id);
+ALTER TABLE ONLY public.incidents
+    ADD CONSTRAINT incidents_monitor_id_fkey FOREIGN KEY (monitor_id) REFERENCES public.monitors(id);
+ALTER TABLE ONLY public.live_sources
+    ADD CONSTRAINT live_sources_monitor_id_fkey FOREIGN KEY (monitor_id) REFERENCES public.monitors(id);
+ALTER TABLE ONLY public.queries
+    ADD CONSTRAINT queries_monitor_id_fkey FOREIGN KEY (monitor_id) REFERENCES public.monitors(id);
+ALTER TABLE ONLY public.ratings
+    ADD CONSTRAINT ratings_monitor_id_fkey FOREIGN KEY (monitor_id) REFERENCES public.monitors(id);
+ALTER TABLE ONLY public.runs
+    ADD CONSTRAINT runs_judgment_set_id_fkey FOREIGN KEY (judgment_set_id) REFERENCES public.judgment_sets(id);
+ALTER TABLE ONLY public.runs
+    ADD CONSTRAINT runs_monitor_id_fkey FOREIGN KEY (monitor_id) REFERENCES public.monitors(id);
+ALTER TABLE ONLY public.series
+    ADD CONSTRAINT series_monitor_id_fkey FOREIGN KEY (monitor_id) REFERENCES public.monitors(id);
+ALTER TABLE ONLY public.spans
+    ADD CONSTRAINT spans_series_id_fkey FOREIGN KEY (series_id) REFERENCES public.series(id);
+ALTER TABLE ONLY public.texts
+    ADD CONSTRAINT texts_monitor_id_fkey FOREIGN KEY (monitor_id) REFERENCES public.monitors(id);
