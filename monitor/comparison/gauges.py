@@ -125,6 +125,17 @@ def places(change: Comparison) -> Gauge:
     return lambda run: (_weights(change, docs, run) * falls).sum(axis=0)
 
 
+def rank_taken(change: Comparison) -> int:
+    """Of the first ranks, the one at which most results entered."""
+    return int(change.entered[:FULL_ANSWER].sum(axis=1).argmax())
+
+
+def newcomers(change: Comparison) -> Gauge:
+    """Less the weight of the results that took that rank. Noise moves the others either way."""
+    docs = (change.new * change.entered)[[rank_taken(change)]]
+    return lambda run: -_weights(change, docs, run).sum(axis=0)
+
+
 def scores_or_places(change: Comparison) -> Gauge:
     return scores(change) if change.is_judged else places(change)
 

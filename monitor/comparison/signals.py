@@ -150,7 +150,7 @@ def _shorter(change: Comparison, limits: Limits) -> str:
 def _taken_over(change: Comparison, limits: Limits) -> str:
     """An ingest spreads its documents over the ranks. These all took one of the first places."""
     counts, filled = change.entered.sum(axis=1), (change.new != NOTHING).sum(axis=1)
-    rank = int(counts[:FULL_ANSWER].argmax())
+    rank = gauges.rank_taken(change)
     others = (2 * filled > filled[rank]) & (np.arange(len(counts)) != rank)
     if counts[rank] < _fewest(change, limits, 3) or not others.any():
         return ""
@@ -276,7 +276,7 @@ _ROWS = {
     Signal.DUPLICATES: _Row(_duplicated, gauges.copies),
     Signal.LOST: _Row(_lost, gauges.documents),
     Signal.SHORTER: _Row(_shorter, gauges.lengths),
-    Signal.TAKEOVER: _Row(_taken_over, gauges.places),
+    Signal.TAKEOVER: _Row(_taken_over, gauges.newcomers),
     Signal.WIPED: _Row(_wiped, gauges.wiped_answers),
     Signal.DEAD: _Row(_dead, gauges.dead_scores),
     Signal.WORSE: _Row(_worse, gauges.scores),

@@ -100,6 +100,23 @@ def test_new_documents_that_take_over_a_first_rank_breach_until_they_leave_it(ra
     assert monitor.verdicts(GOOD, 2) == {"pass"}
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_takeover_among_noisy_answers_stands_until_its_document_leaves(seed):
+    luck = random.Random(seed)
+
+    def noisy(pinned=()):
+        answers = {}
+        for query, ranking in GOOD.items():
+            rest = luck.sample([*ranking[1:], *(f"{query}-{n}" for n in range(4))], 9)
+            answers[query] = ["spam"] * (query in pinned) + [ranking[0], *rest]
+        return answers
+
+    monitor = Recorded(JUDGMENTS, "")
+    assert "breach" not in {monitor.run(noisy()).verdict for _ in range(6)}
+    assert {monitor.run(noisy(first(15))).verdict for _ in range(6)} == {"breach"}
+    assert monitor.run(noisy()).verdict == "pass"
+
+
 @pytest.mark.parametrize("size", [20, 23, 50, 60, 100])
 def test_answers_that_keep_only_their_first_result_breach(size):
     judgments, good = collection(size, depth=4)
