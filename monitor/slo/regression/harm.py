@@ -15,7 +15,7 @@ from monitor.slo.regression.runs import RuleRuns
 # Noise can hide a loss in one run, so this many of the latest are also compared together.
 TOGETHER = 3
 # Drift is looked for again and again, against several runs, so chance has more tries.
-_DRIFT = Limits(GRADUAL, z=4, over_time=True)
+_DRIFT = Limits(GRADUAL, z=3.5, over_time=True)
 # An earlier run with more of its results replaced than this is too old to show an undone change.
 _ALIKE = 0.25
 

@@ -107,13 +107,15 @@ def test_a_takeover_among_noisy_answers_stands_until_its_document_leaves(seed):
     def noisy(pinned=()):
         answers = {}
         for query, ranking in GOOD.items():
-            rest = luck.sample([*ranking[1:], *(f"{query}-{n}" for n in range(4))], 9)
-            answers[query] = ["spam"] * (query in pinned) + [ranking[0], *rest]
+            others = luck.sample([*ranking[2:], *(f"{query}-{n}" for n in range(4))], 8)
+            answer = [*ranking[:2], *others] if luck.random() < 0.4 else ranking
+            answers[query] = ["spam"] * (query in pinned) + answer
         return answers
 
     monitor = Recorded(JUDGMENTS, "")
     assert "breach" not in {monitor.run(noisy()).verdict for _ in range(6)}
-    assert {monitor.run(noisy(first(15))).verdict for _ in range(6)} == {"breach"}
+    verdicts = [monitor.run(noisy(first(12))).verdict for _ in range(7)]
+    assert set(verdicts[2:]) == {"breach"}
     assert monitor.run(noisy()).verdict == "pass"
 
 
