@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 
 from yarl import URL
@@ -30,6 +30,8 @@ log = logging.getLogger(__name__)
 
 # Looking for edits is most of what an idle daemon does, so many files are looked at less often.
 _FILES_A_SECOND = 100
+# While messages wait, so that a receiver that often fails still catches up.
+_RETRY_DELIVERY = timedelta(seconds=0.25)
 _MOST_MISSED_COUNTED = 1000
 # Recent runs, and what scored them, are most of a monitor's memory. Further monitors read theirs
 # anew in each run.
@@ -103,7 +105,7 @@ class Daemon:
             ("write", lease_seconds, self._housekeeping.announce),
             ("reconcile", 1, self._reconcile),
             ("renew leases", lease_seconds, self.db.renew_leases),
-            ("deliver", 1, self._notifier.flush),
+            ("deliver", 1, self._deliver),
             ("settle orphaned messages", 2.0, self._notifier.settle_orphans),
             ("send the heartbeat", 1, self._send_heartbeat),
             ("keep alerts firing", 30, self._stale.keep_alerts_firing),
@@ -113,7 +115,7 @@ class Daemon:
             self._scheduler.every(chore, seconds, partial(self._do_chore, chore, work))
 
     async def stop(self) -> None:
-        await self._scheduler.cancel("reload", "deliver")
+        await self._scheduler.cancel("reload", "deliver", "deliver again")
         await asyncio.gather(*(runner.stop() for runner in self._runners.values()))
         await self._notifier.drain()
         await self._scheduler.stop()  # last, as sends in progress need their leases renewed
@@ -218,6 +220,11 @@ class Daemon:
         await self._housekeeping.reconcile()
         if self._cache.loaded:
             self._notifier.post_unstored(self._stale.resolve_earlier())
+
+    async def _deliver(self) -> None:
+        await self._notifier.flush()
+        if self._cache.backlogs:
+            self._scheduler.once("deliver again", self.clock() + _RETRY_DELIVERY, self._deliver)
 
     async def _send_heartbeat(self) -> None:
         if not self._runs.unstored:
