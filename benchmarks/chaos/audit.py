@@ -231,16 +231,17 @@ def audit_incidents(messages, incidents):
         if message.firing:
             if incident is None:
                 faults.append(f"a false page: {message}")
-        elif incident and at < incident.repaired_at and not _is_handed_on(message, ours):
+        elif incident and at < incident.repaired_at and not _is_handed_on(message, ours, incident):
             faults.append(f"a false resolve: {message}")
     return faults
 
 
-def _is_handed_on(resolve, messages):
+def _is_handed_on(resolve, messages, incident):
     if resolve.summary:
         return "is still breached" in resolve.summary
-    # PagerDuty is given no reason, so a page of another severity must already have taken over.
-    same = [m for m in messages if m.monitor == resolve.monitor and m.firing and m.at <= resolve.at]
+    # PagerDuty is given no reason, so a page of another severity must take over before the repair.
+    pages = (m for m in messages if m.monitor == resolve.monitor and m.firing)
+    same = [page for page in pages if page.at < incident.repaired_at]
     fired = next(message for message in same if message.identity == resolve.identity)
     return any(later.at > fired.at and later.severity != fired.severity for later in same)
 

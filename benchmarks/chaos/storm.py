@@ -157,6 +157,8 @@ class _Director:
         configs = self._configs
         configs.teams = {TEAMS[0]}
         configs.save()
+        for daemon in self._daemons:  # so that none still has a message for another team
+            self._kill(daemon)
         broke_at, paged_at = self._break()
         self._record.faults += neighbour.check()
         self._expect("the daemons to start", self._have_started)

@@ -10,7 +10,7 @@ from monitor.alerting.messages import FAILING_RUNS, AlertContext
 from monitor.alerting.state_machine import Condition, alert_key
 from monitor.model.alert import AlertName, AlertPolicy
 from monitor.model.judgments import Judgments
-from monitor.model.rule import Rule, RuleStatus, Verdict
+from monitor.model.rule import OWN_FAULT, Rule, RuleStatus, Verdict
 from monitor.model.run import History, RunResult
 from monitor.scoring.answers import scorable
 
@@ -143,7 +143,7 @@ def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> I
         breached_groups=frozenset(g.group for g in status.groups if g.verdict is Verdict.BREACH),
         passed_groups=frozenset(g.group for g in status.groups if g.verdict is Verdict.PASS),
         fault=context.faults[rule.key].id if rule.key in context.faults else "",
-        faults=status.faults,
+        faults=status.faults - {OWN_FAULT},
     )
     undecided = _condition(
         AlertName.UNDECIDED,

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from sqlalchemy.exc import DBAPIError
 
 from monitor.cycle.baselines import baselines_after, comparable
 from monitor.diagnosis.diagnose import diagnose, diagnose_stated
@@ -247,6 +248,8 @@ class _FaultFinder:
                 self._diagnoses[key] = diagnose_against(
                     good, self._run, expect, covers, self._history.runs, self._documents
                 )
+            except DBAPIError:
+                raise  # the run cannot be stored either
             except Exception:  # a page without its cause is better than no page
                 log.exception("diagnosis failed", extra={"measure": str(expect.measure)})
                 self._diagnoses[key] = None

@@ -18,6 +18,8 @@ Operator = Literal[">=", ">", "<=", "<"]
 Severity = Literal["critical", "error", "warning", "info"]
 
 
+# Among a threshold's faults, the one that its breach began with. It is never a further fault.
+OWN_FAULT = 0
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 

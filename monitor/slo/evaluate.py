@@ -10,7 +10,7 @@ from monitor.model.answer import Answers, Outcome, QueryCounts
 from monitor.model.judgments import Judgments
 from monitor.model.measure import FINAL, LATENCY, RETRIES, Floats, Measure
 from monitor.model.regression import FreshnessState, RegressionState, RuleState, ThresholdState
-from monitor.model.rule import Rule, RuleStatus, Statistic, Verdict
+from monitor.model.rule import OWN_FAULT, Rule, RuleStatus, Statistic, Verdict
 from monitor.model.run import History, Run, RunResult
 from monitor.scoring.answers import depth_problem, in_order, scorable, score_measures
 from monitor.scoring.notes import answer_notes
@@ -104,7 +104,9 @@ def _judge_rule(
         return explain_flags(rule, status, run), learned
     if learned and status.verdict is Verdict.BREACH and wants_high_scores(rule.expect):
         compared, further = compare()
-        return replace(status, faults=compared.faults), replace(learned, further=further)
+        own = _since(history.baselines.get(rule.key), further)
+        faults = frozenset(OWN_FAULT if number in own else number for number in compared.faults)
+        return replace(status, faults=faults), replace(learned, further=further)
     return status, learned
 
 
@@ -113,6 +115,12 @@ def _since_last_pass(rule: Rule, history: History) -> RegressionState | None:
     last_pass = history.baselines.get(rule.key)
     is_recent = last_pass and any(run.run_id == last_pass.run_id for run in history.runs[-2:])
     return RegressionState((last_pass.run_id,)) if last_pass and is_recent else None
+
+
+def _since(last_pass: Run | None, state: RegressionState) -> set[int]:
+    """The numbers of the faults that took a threshold from its last pass to a breach."""
+    last = last_pass.run_id if last_pass else 0
+    return {one.number for one in state.regressions if one.before[-1] <= last}
 
 
 def _as_regression(state: RuleState | None) -> RegressionState | None:
