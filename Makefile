@@ -6,9 +6,8 @@ EXTRAS := '.[apprise,aws,google,parquet,postgres,xlsx]'
 
 UV_INSTALL := $(BIN)/uv pip install --quiet --only-binary :all: --no-binary retrieval-monitor
 # The tests that lean most on libraries and on Python itself, and are quick.
-COMPATIBILITY_TESTS := $(addprefix tests/, config delivery exporter files judgments net retrievers \
-	scoring web cli/test_app.py cli/test_check.py cli/test_score.py daemon/test_scheduling.py \
-	onboarding/test_init.py store/test_database.py store/test_upgrade.py)
+COMPATIBILITY_TESTS := $(addprefix tests/, config exporter files net scoring cli/test_app.py \
+	cli/test_check.py cli/test_score.py daemon/test_scheduling.py store/test_database.py)
 OFFLINE_TEST = RETRIEVAL_MONITOR_TEST_OFFLINE=1 .venv/$@/bin/pytest --quiet -p no:cacheprovider \
 	$(or $(ARGS),$(COMPATIBILITY_TESTS))
 

@@ -91,7 +91,7 @@ class Walkthrough:
         stream = poll_metrics(environment.daemon_url)
         self._introduce()
 
-        self._heading("1. All is well, and the regression rule learns what is normal.")
+        self._heading("1. All is well, and the regression rule takes these results for normal.")
         await self._follow(stream, lambda metrics: metrics.is_healthy)
 
         earlier, lost = len(environment.alerts), centre.lose_sections()

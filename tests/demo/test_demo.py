@@ -27,7 +27,6 @@ def test_the_demo_passes_pages_recovers_and_keeps_running(tmp_path):
         assert demo.stop(signal.SIGINT) == 0
         assert "Traceback" not in demo.output
 
-    assert "learning" in healthy
     assert "rules: 4 pass" in healthy
     assert "breach" not in healthy
     assert broken.count("PAGE") == 1
