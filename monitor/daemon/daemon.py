@@ -98,7 +98,7 @@ class Daemon:
         await self._apply(self.config, keep_unchanged=False)
         lease_seconds = self.db.owner.term.total_seconds() / 4
         reload_seconds = 1 + min(len(self.config.files) // _FILES_A_SECOND, 4)
-        # Separate jobs, so that a database that hangs stalls only what needs it. They share
+        # Separate jobs, so that a database that hangs stalls only what needs it. Most share
         # whole seconds, so that an idle daemon seldom wakes.
         for chore, seconds, work in (
             ("read", 1, self._refresh),

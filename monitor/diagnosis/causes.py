@@ -342,9 +342,8 @@ def _documents_gone(pair: RunPair) -> str:
 def _documents_missed(pair: RunPair) -> str:
     """A narrower search puts next to nothing new above the results that stay."""
     change = pair.steady
-    if not _documents_left(pair) or 3 * change.share(change.arrived) > change.share(
-        change.vanished
-    ):
+    left, arrived = change.share(change.vanished), change.share(change.arrived)
+    if not _documents_left(pair) or left < 3 * arrived:
         return ""
     queries = {query for some in pair.left.values() for query in some}
     found = len(pair.left) - len(pair.gone)

@@ -51,7 +51,7 @@ class Stopwatch:
 
     def __enter__(self) -> Self:
         self.loop = asyncio.get_running_loop()
-        self._lag = _by_loop.get(self.loop) or _by_loop.setdefault(self.loop, _LoopLag())
+        self._lag = _by_loop.setdefault(self.loop, _LoopLag())
         self._lag.add_user()
         self._started, self._lag_before = monotonic(), self._lag.total()
         return self

@@ -104,7 +104,7 @@ def _judge_rule(
         return explain_flags(rule, status, run), learned
     if learned and status.verdict is Verdict.BREACH and wants_high_scores(rule.expect):
         compared, further = compare()
-        own = _since(history.baselines.get(rule.key), further)
+        own = _own_faults(history.baselines.get(rule.key), further)
         faults = frozenset(OWN_FAULT if number in own else number for number in compared.faults)
         return replace(status, faults=faults), replace(learned, further=further)
     return status, learned
@@ -117,7 +117,7 @@ def _since_last_pass(rule: Rule, history: History) -> RegressionState | None:
     return RegressionState((last_pass.run_id,)) if last_pass and is_recent else None
 
 
-def _since(last_pass: Run | None, state: RegressionState) -> set[int]:
+def _own_faults(last_pass: Run | None, state: RegressionState) -> set[int]:
     """The numbers of the faults that took a threshold from its last pass to a breach."""
     last = last_pass.run_id if last_pass else 0
     return {one.number for one in state.regressions if one.before[-1] <= last}

@@ -130,8 +130,10 @@ def test_an_unknown_order_is_said_and_both_rankings_are_watched():
     out, monitor = init(lambda raw, best: {"left": best, "right": raw})
     assert "Cannot tell which of left, right your users get" in out
     assert "# Cannot tell which" in Path("monitor.yaml").read_text()
-    watched = [rule["expect"] for rule in monitor["rules"][1:3]]
-    assert watched == ["no_regression(ndcg@10)", "no_regression(left.ndcg@10)"]
+    assert monitor["rules"][1:3] == [
+        {"expect": "no_regression(ndcg@10)", "severity": "warning"},
+        {"expect": "no_regression(left.ndcg@10)", "severity": "warning"},
+    ]
 
 
 @pytest.mark.parametrize("reranked", [[], [{"index": 1}, {"index": 0}]])
