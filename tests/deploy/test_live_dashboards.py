@@ -25,6 +25,7 @@ TEXTS = [HARMED, FAILING, "sofa", "lamp"]
 RULE = (MONITOR, "quality", "critical")
 UNJUDGED = "unjudged"
 SAMPLED = "with-spot-checks"
+SPOT_CHECKED = "retrieval_last_spot_check_timestamp_seconds"
 AGES = "Age and duration of the last run"
 PAGES = "https://ops.example.com/retrieval"
 PASS, NO_RULES, UNKNOWN, BREACH = 0, 1, 3, 5
@@ -124,6 +125,7 @@ def stack(tmp_path_factory):
         rule_files = (DEPLOY / "prometheus").glob("*.yaml")
         prometheus = start(run_prometheus(targets, rule_files=rule_files))
 
+        wait_for(lambda: prometheus.query(SPOT_CHECKED), "a spot check", timeout=60)
         wait_for_both(prometheus, "retrieval_budget_burn_rate == 0")
         healthy = look(prometheus, reader, targets[0])
         deploy = fetch_json(f"{targets[0]}/api/deploys", {"label": "<b>v2"})
