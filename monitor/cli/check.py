@@ -77,8 +77,6 @@ def check(
     if junit:
         write_file(junit, junit_report(results, not_run, recorded=record))
     if html:
-        # Imported here, as the pages would add a tenth to every other check's start.
-
         # The pages and their libraries would slow the start of every short check.
         from monitor.web.views.report import check_report
 

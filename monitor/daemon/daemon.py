@@ -224,7 +224,8 @@ class Daemon:
     async def _deliver(self) -> None:
         await self._notifier.flush()
         if self._cache.backlogs:
-            self._scheduler.once("deliver again", self.clock() + _RETRY_DELIVERY, self._deliver)
+            again = partial(self._do_chore, "deliver", self._deliver)
+            self._scheduler.once("deliver again", self.clock() + _RETRY_DELIVERY, again)
 
     async def _send_heartbeat(self) -> None:
         if not self._runs.unstored:
