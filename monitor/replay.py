@@ -146,7 +146,7 @@ class Replayer:
         end = began + deadline.total_seconds()
         done = _Progress(len(queries), len(self._sources), progress)
         whole = sample_of or judgments
-        use = TextUse(bool(whole.by_text), not any(whole.grades.values()), self._texts)
+        use = TextUse(bool(whole.by_text), not whole.needs_ids, self._texts)
         passes = [_SourceReplay(*source, queries, use, done) for source in self._sources]
         with suppress(TimeoutError):
             async with asyncio.timeout_at(end), asyncio.TaskGroup() as group:

@@ -144,6 +144,7 @@ def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> I
         passed_groups=frozenset(g.group for g in status.groups if g.verdict is Verdict.PASS),
         fault=context.faults[rule.key].id if rule.key in context.faults else "",
         faults=status.faults - {OWN_FAULT},
+        flagged_hits=status.flagged_hits,
     )
     undecided = _condition(
         AlertName.UNDECIDED,

@@ -38,6 +38,7 @@ class Condition:
     seen_at: datetime | None = None
     fault: str = ""
     faults: frozenset[int] = frozenset()
+    flagged_hits: int = 0
     edited: bool = False
 
 
@@ -201,12 +202,9 @@ class AlertStep:
     def _extent(self, state: AlertState, condition: Condition) -> Extent:
         if condition.verdict is not Verdict.BREACH:
             return replace(state.extent, beyond=0)
+        now = Extent(condition.faults, condition.breached_groups, hits=condition.flagged_hits)
         extent, is_worse = extend(
-            state.extent,
-            condition.faults,
-            condition.breached_groups,
-            edited=condition.edited,
-            confirm=condition.fire_after,
+            state.extent, now, edited=condition.edited, confirm=condition.fire_after
         )
         if is_worse and state.alert and not self._mark_worse(state):
             return state.extent  # so that it is news when the window ends

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 
 # A breach is still spreading, as in a rollout, until it has stood still for this many runs.
 _STEADY_RUNS = 2
+# So many times the flagged hits are news, such as a filter that is off after one stray document.
+_MORE_HITS = 3
 
 
 @dataclass(frozen=True)
 class Extent:
-    """How far a breach has gone: the numbers of its faults, and its breached groups.
+    """How far a breach has gone: the numbers of its faults, its breached groups and flagged hits.
 
     `runs` counts its breached runs, `steady` those since it last spread, and `beyond` the latest
     in a row that went further.
@@ -19,17 +21,17 @@ class Extent:
     runs: int = 0
     steady: int = 0
     beyond: int = 0
+    hits: int = 0
 
 
-def extend(
-    known: Extent, faults: frozenset[int], groups: frozenset[str], *, edited: bool, confirm: int
-) -> tuple[Extent, bool]:
+def extend(known: Extent, now: Extent, *, edited: bool, confirm: int) -> tuple[Extent, bool]:
     """Count a breached run. True if a steady breach has now gone further for `confirm` runs."""
-    runs = known.runs + 1
-    widest = Extent(known.faults | faults, known.groups | groups, runs)
-    if edited:  # an edit changes the groups without any fault
-        known = replace(known, groups=groups)
-    goes_further = not (faults <= known.faults and groups <= known.groups)
+    runs, hits = known.runs + 1, max(known.hits, now.hits)
+    widest = Extent(known.faults | now.faults, known.groups | now.groups, runs, hits=hits)
+    if edited:  # an edit changes the groups and the hits without any fault
+        known = replace(known, groups=now.groups, hits=now.hits)
+    goes_further = not (now.faults <= known.faults and now.groups <= known.groups)
+    goes_further |= now.hits >= _MORE_HITS * known.hits > 0
     if known.steady < _STEADY_RUNS:
         return replace(widest, steady=0 if goes_further or runs == 1 else known.steady + 1), False
     if not goes_further:

@@ -15,13 +15,14 @@ from monitor.delivery.senders.base import SenderSettings
 from monitor.live_sources import LiveJudgments
 from monitor.model.alert import AlertPolicy, Route
 from monitor.model.errors import InputError, Problem
-from monitor.model.judgments import Judgments
+from monitor.model.judgments import FieldValue, Judgments, Query
 from monitor.model.measure import COVERAGE, WORDS, Measure
 from monitor.model.rule import Rule
 from monitor.model.schedule import Schedule, Window, utc_now
 from monitor.model.secrets import Secrets
 from monitor.model.spot_check import SpotPlan
 from monitor.replay import Stage
+from monitor.retrievers.base import RetrieverSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,16 @@ class Monitor:
     def folder(self) -> Path:
         """Where its relative paths start."""
         return self.file.parent
+
+    @cached_property
+    def sent_fields(self) -> frozenset[str]:
+        """The fields of a query that shape its requests, such as a tenant."""
+        sources = (s.settings for s in self.stages if isinstance(s.settings, RetrieverSettings))
+        return frozenset(name for source in sources for name in source.query_fields())
+
+    def sent_with(self, query: Query) -> dict[str, FieldValue]:
+        """What tells this query from another with the same text."""
+        return {name: value for name, value in query.fields.items() if name in self.sent_fields}
 
     def depth(self, stage: str) -> int:
         """How many hits a stage is asked for."""

@@ -84,7 +84,7 @@ def _read_monitor(
     if section.judge and not pipeline.has_text():
         node["judge"].warn("the model needs something to read; set the retriever's `text`")
     deadline = section.deadline or _default_deadline(schedule)
-    pipeline.check(loaded.judgments, deadline)
+    pipeline.check(known, deadline)
     pipeline.check_text(loaded.judgments, measures)
     monitor = Monitor(
         name=section.name,

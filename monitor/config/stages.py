@@ -83,7 +83,7 @@ class Pipeline:
             raise ValueError(f"{measure} is too deep; the limit is {DEEPEST:,} results")
         return Measure(measure.kind, k, stage)
 
-    def check(self, judgments: Judgments, deadline: timedelta) -> None:
+    def check(self, judgments: Judgments | None, deadline: timedelta) -> None:
         """Reports the retrievers' errors that show without sending a request."""
         for entry in self._entries.values():
             if isinstance(entry.settings, RetrieverSettings):
@@ -100,7 +100,7 @@ class Pipeline:
                 check_flag_name(name)
                 flag = Flag(name, valid_expression(expression))
                 flag.check()
-                named = {keys[0] for keys in flag.keys_under("fields") if keys}
+                named = flag.query_fields
                 known = (
                     {field for query in judgments.queries for field in query.fields}
                     if judgments
@@ -151,14 +151,14 @@ class Pipeline:
 
 
 def _check_retriever(
-    node: Node, settings: RetrieverSettings, judgments: Judgments, deadline: timedelta
+    node: Node, settings: RetrieverSettings, judgments: Judgments | None, deadline: timedelta
 ) -> None:
     # The checks need the whole request: its URL, and any key left out for an unset variable.
     left_out = node.without(*settings.model_fields_set).value
     if not isinstance(node["url"].value, Unset) and not holds_unset(left_out):
         for fault in settings.check(judgments):
             node.error(fault)
-    queries = len(judgments.queries)
+    queries = len(judgments.queries) if judgments else 0
     if settings.rate and (in_time := int(settings.rate * deadline.total_seconds()) + 1) < queries:
         node["rate"].warn(
             f"at this `rate`, only {in_time:,} of the {queries:,} queries go out before the "

@@ -48,12 +48,12 @@ async def check(
             monitor = await _with_live_judgments(config, monitor, clock)
             ratings = RatingsCache()
             monitor = await asyncio.to_thread(_with_ratings, config, monitor, ratings)
-            learns = any(rule.needs_history for rule in monitor.rules)
+            learns = ratings.stored or any(rule.needs_history for rule in monitor.rules)
             history = await asyncio.to_thread(_stored_history, config, monitor) if learns else None
             had_text = partial(asyncio.to_thread, _has_worked, config, monitor)
             had_flags = partial(asyncio.to_thread, _flags_that_worked, config, monitor)
             run = await replay_once(monitor, config.secrets, progress, clock, had_text, had_flags)
-            run = ratings.follow(monitor, run)
+            run = ratings.follow(monitor, run, history.runs if history else ())
             return monitor.name, await asyncio.to_thread(_judge, config, monitor, run, history)
 
     return dict(await asyncio.gather(*map(one, monitors)))

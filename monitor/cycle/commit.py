@@ -145,7 +145,6 @@ class Recorder:
                 stored = follow_rule_edits(connection, stored, monitor.rules)
                 if self._live:
                     self._live.save(connection, stored.id)
-                self.ratings.save(connection, monitor)
                 history = self._history(connection, stored)
                 yield RunTransaction(
                     connection,

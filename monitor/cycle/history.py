@@ -45,7 +45,7 @@ def read_history(
     rule_states = {key: learned for key, learned in state.rule_states.items() if key in keys}
     baselines = {key: run_id for key, run_id in state.baselines.items() if key in keys}
     faults = {key: fault for key, fault in state.faults.items() if key in keys}
-    learners = monitor.spot_check or any(rule.needs_history for rule in monitor.rules)
+    learners = monitor.spot_check or monitor.unrated or any(r.needs_history for r in monitor.rules)
     # A breach's diagnosis looks back too, for its onset and for unstable queries.
     last = state.latest.rules.values() if state.latest else ()
     breached = faults or any(rule.verdict is Verdict.BREACH for rule in last)

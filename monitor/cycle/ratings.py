@@ -1,11 +1,13 @@
 """A monitor with its stored ratings. Each run reads them anew, so all replicas use the same."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import Connection
 
 from monitor.config.models import Monitor
-from monitor.judgments.ratings import find_moves, standing, with_ratings
+from monitor.judgments.moves import find_moves
+from monitor.judgments.ratings import standing, with_ratings
 from monitor.model.judgments import Judgments
 from monitor.model.rating import Rating
 from monitor.model.run import Run
@@ -39,9 +41,9 @@ class RatingsCache:
             return monitor
         return replace(monitor, judgments=self._merged[2], unrated=unrated)
 
-    def follow(self, monitor: Monitor, run: Run) -> Run:
+    def follow(self, monitor: Monitor, run: Run, earlier: Sequence[Run]) -> Run:
         """The run, judged with the ratings of any documents that it returned under new ids."""
-        self._moves = tuple(find_moves(standing(self.stored), run, run.started_at))
+        self._moves = tuple(find_moves(standing(self.stored), run, earlier))
         return replace(run, judgments=self.apply(monitor).judgments) if self._moves else run
 
     def save(self, connection: Connection, monitor: Monitor) -> None:

@@ -79,9 +79,10 @@ def evaluate_and_commit(
 ) -> tuple[RunResult, StoredMonitor]:
     """Judge a run, and store it with its alert state and messages, all or nothing."""
     monitor = recorder.monitor
-    run = recorder.ratings.follow(monitor, run)
     with recorder.transaction(claim, now) as transaction:
         history = transaction.history
+        run = recorder.ratings.follow(monitor, run, history.runs)
+        recorder.ratings.save(transaction.connection, monitor)
         run = _prepared(run, claim, history, now)
         result = evaluate(run, history, monitor.rules, monitor.measures, monitor.policy.max_failed)
         result = transaction.write_run(result)

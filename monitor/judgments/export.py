@@ -9,7 +9,10 @@ from monitor.model.judgments import Judgments, Query
 
 
 def native_entries(judgments: Judgments) -> list[dict[str, Any]]:
-    return [entry for query in judgments.queries for entry in _entries(judgments, query)]
+    entries = [entry for query in judgments.queries for entry in _entries(judgments, query)]
+    if entries and judgments.retired_ids:
+        entries[0]["retired_ids"] = sorted(judgments.retired_ids)
+    return entries
 
 
 def _entries(judgments: Judgments, query: Query) -> Iterator[dict[str, Any]]:

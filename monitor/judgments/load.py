@@ -9,6 +9,7 @@ from monitor.judgments.detect import read_file
 from monitor.judgments.formats.trec import SMART_TOPICS
 from monitor.judgments.merge import merge
 from monitor.judgments.parsed import Origin, ParsedFile, ParsedQuery
+from monitor.judgments.retired import without_retired
 from monitor.judgments.source import Candidate, JudgmentSource
 from monitor.judgments.values import are_few, as_seen, quote, quoted_list, unpadded
 from monitor.model.errors import InputError, Problem
@@ -69,7 +70,7 @@ def load_judgments(sources: Sequence[JudgmentSource], *, need_text: bool = True)
         },
     )
     return LoadedJudgments(
-        judgments,
+        without_retired(judgments, {doc for parsed in sources_read for doc in parsed.retired}),
         files=tuple(dict.fromkeys(path for parsed in sources_read for path in parsed.files)),
         format=" + ".join(formats),
         notes=tuple(note for parsed in sources_read for note in parsed.notes),

@@ -113,6 +113,7 @@ class ParsedFile:
         self.choices: Candidate = {}
         # Set for the files that `pool` and `judge` write, which only copy their queries' text.
         self.from_pool = False
+        self.retired: set[str] = set()
         self.entries: dict[tuple[str, str], ParsedQuery] = {}
         self._duplicates: dict[
             tuple[int, str], tuple[ParsedQuery, dict[str, float], list[float]]

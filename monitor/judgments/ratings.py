@@ -3,14 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
 
 from monitor.judgments.parsed import Origin
 from monitor.judgments.retired import without_retired
 from monitor.model.judgments import LONGEST_PASSAGE, Judgments, Passage, Query, Vote, is_relevant
-from monitor.model.measure import FINAL
 from monitor.model.rating import Rating, RatingKind
-from monitor.model.run import Run
 
 
 def standing(ratings: Sequence[Rating]) -> list[Rating]:
@@ -36,15 +33,15 @@ def _with_present_ids(ratings: Sequence[Rating]) -> Iterator[tuple[Rating, str]]
 def for_queries(judgments: Judgments, ratings: Iterable[Rating]) -> Iterator[Rating]:
     """The ratings of the set's queries, with the ids that it gives them.
 
-    A query is known by its text, as a file's ids may be renumbered or used again.
+    A query is known by its text and the fields sent with it, as a file's ids may be renumbered.
     """
-    texts = {query.id: query.text for query in judgments.queries}
-    ids = {query.text: query.id for query in reversed(judgments.queries)}
+    by_text: defaultdict[str, list[Query]] = defaultdict(list)
+    for query in judgments.queries:
+        by_text[query.text].append(query)
     for rating in ratings:
-        if texts.get(rating.query_id) == rating.query:
-            yield rating
-        elif rating.query in ids:
-            yield replace(rating, query_id=ids[rating.query])
+        ids = [q.id for q in by_text[rating.query] if rating.fields.items() <= q.fields.items()]
+        if ids:
+            yield rating if rating.query_id in ids else replace(rating, query_id=ids[0])
 
 
 def takes_passages(judgments: Judgments, query_id: str) -> bool:
@@ -63,16 +60,19 @@ def with_ratings(judgments: Judgments, ratings: Sequence[Rating]) -> Judgments:
     merged = _with_new_ids(merged, ratings)
     merged = _with_grades(merged, by_kind[RatingKind.GRADE])
     merged = _with_forbidden(merged, by_kind[RatingKind.FORBIDDEN])
-    gone = judgments.retired_ids | {rating.doc for rating in by_kind[RatingKind.GONE]}
-    merged = without_retired(merged, gone)
+    merged = without_retired(merged, {rating.doc for rating in by_kind[RatingKind.GONE]})
     still_empty = (query for query in judgments.retired if not merged.relevant(query))
     return replace(merged, retired=merged.retired.union(still_empty))
 
 
 def _with_queries(judgments: Judgments, added: Sequence[Rating]) -> Judgments:
-    new = {one.query_id: Query(one.query_id, one.query, one.fields) for one in added}
-    for known in for_queries(judgments, added):
-        new.pop(known.query, None)  # a file has taken it up, and an added query's id is its text
+    """Leaves out an added query that a file has since taken up."""
+    texts = {query.text for query in judgments.queries}
+    new = {
+        one.query_id: Query(one.query_id, one.query, one.fields)
+        for one in added
+        if one.query not in texts or not any(for_queries(judgments, [one]))
+    }
     queries = [query for query in new.values() if query.id not in judgments.positions]
     grades = {**judgments.grades, **{query.id: {} for query in queries}}
     return replace(judgments, queries=(*judgments.queries, *queries), grades=grades)
@@ -140,22 +140,3 @@ def disagreements(
         if len({vote.grade for vote in votes}) > 1:
             found[pair] = votes
     return found
-
-
-def find_moves(current: Iterable[Rating], run: Run, now: datetime) -> list[Rating]:
-    """The rated documents whose text this run returned under another id, and not under theirs."""
-    rated = {(one.doc, one.text) for one in current if one.text and one.kind is not RatingKind.GONE}
-    if not rated:
-        return []
-    hits = {(doc, document.text) for doc, document in run.documents.items()}
-    hits.update(hit for answer in run.answers.get(FINAL, {}).values() for hit in answer.chunks)
-    missing = sorted(rated - hits)
-    texts = {text for _, text in missing}
-    new_ids = defaultdict(list)
-    for doc, text in sorted(hit for hit in hits - rated if hit[1] in texts):
-        new_ids[text].append(doc)
-    return [
-        Rating("", "", doc, text, 1, "", now, kind=RatingKind.MOVED, moved_to=new_ids[text].pop(0))
-        for doc, text in missing
-        if new_ids[text]
-    ]

@@ -20,7 +20,7 @@ def parse_retired(text: str) -> list[str]:
 
 def without_retired(judgments: Judgments, retired: Set[str]) -> Judgments:
     """The judgments without these documents, marking the queries that had no other to find."""
-    if not retired:
+    if not (retired := retired | judgments.retired_ids):
         return judgments
     changed = [query for query, grades in judgments.grades.items() if grades.keys() & retired]
     grades = dict(judgments.grades)

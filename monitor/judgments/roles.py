@@ -107,8 +107,11 @@ class _RoleFinder:
         if judged := roles.doc or roles.passage or roles.contains:
             self._find_scope(judged)
             roles.grades = self._find_grades(judged)
-        elif not self._parsed.queries_only and "doc" not in self._set:
+            return roles
+        if not self._parsed.queries_only and "doc" not in self._set:
             self._explain_only_queries()
+        if not self._parsed.source.queries:
+            self._find_scope(None)
         return roles
 
     def _resolve(self, role: str, name: str) -> None:
@@ -368,14 +371,14 @@ class _RoleFinder:
         is_binary = words <= {"0", "1", *GRADE_WORDS} and words != {"1"}
         return is_binary or len(self._usual(names.DOC)) > 1
 
-    def _find_scope(self, judged: Column) -> None:
+    def _find_scope(self, judged: Column | None) -> None:
         """In an ungraded file, one text under two values of a field is two queries."""
         if self._roles.id or self._graded() or self._parsed.from_pool:
             return
         self._roles.scope = [
             column
             for column in self._fields()
-            if column.words & names.SCOPE_WORDS or judged.key in names.DOC_LISTS
+            if column.words & names.SCOPE_WORDS or (judged and judged.key in names.DOC_LISTS)
             if not names.ABOUT_DOCUMENT.fullmatch(column.key) and self._varies(column)
         ]
 

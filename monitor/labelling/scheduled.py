@@ -63,7 +63,7 @@ class ScheduledJudge:
         try:
             if plan := await self._db.read(self._plan, monitor):
                 async with HttpClient(self._settings, secrets) as client:
-                    await self._grade(plan, client)
+                    await self._grade(monitor, plan, client)
         except RequestError as error:
             log.warning("the model failed", extra={"monitor": self._name, "error": str(error)})
             await self._db.write(self._change, partial(replace, error=str(error)))
@@ -94,14 +94,14 @@ class ScheduledJudge:
         checks = self._failed_last([*sample][state.checked :])[:checks_due]
         return GradingPlan(self._failed_last(items), {c: sample[c] for c in checks}, people.scale())
 
-    async def _grade(self, plan: GradingPlan, client: HttpClient) -> None:
+    async def _grade(self, monitor: Monitor, plan: GradingPlan, client: HttpClient) -> None:
         write = self._db.write
         model = ChatModel(self._settings, client, plan.scale, partial(write, self._count_call))
         for item, by_people in plan.sample.items():
             grade = await self._ask(model, item)
             await write(self._change, partial(_checked, item, by_people, grade, plan.scale))
         for item in () if await write(self._withdraw_if_poor) else plan.items:
-            await write(self._store, item, await self._ask(model, item))
+            await write(self._store, monitor, item, await self._ask(model, item))
 
     async def _ask(self, model: ChatModel, item: PoolItem) -> float | None:
         try:
@@ -134,9 +134,12 @@ class ScheduledJudge:
         judge = change(self._today(stored.state))
         monitors.save(connection, stored, replace(stored.state, judge=judge))
 
-    def _store(self, connection: Connection, item: PoolItem, grade: float | None) -> None:
+    def _store(
+        self, connection: Connection, monitor: Monitor, item: PoolItem, grade: float | None
+    ) -> None:
+        fields = monitor.sent_with(self._ratings.apply(monitor).judgments.query(item.query_id))
         rated = item.query_id, item.query, item.doc_id, item.text, grade
-        rating = Rating(*rated, self._settings.model, self._clock(), by_model=True)
+        rating = Rating(*rated, self._settings.model, self._clock(), by_model=True, fields=fields)
         add_ratings(connection, self._name, [rating])
 
     def _withdraw_if_poor(self, connection: Connection) -> bool:

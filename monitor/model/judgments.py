@@ -3,7 +3,10 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
+
+from monitor.model.ids import TEXT_ID
 
 FieldValue = str | tuple[str, ...]
 NO_GROUP = "(none)"
@@ -98,6 +101,13 @@ class Judgments:
     def by_text(self) -> frozenset[str]:
         """The queries that every measure scores by passages, as they have no relevant id."""
         return frozenset(query_id for query_id in self.passages if not self.relevant(query_id))
+
+    @cached_property
+    def needs_ids(self) -> bool:
+        """Whether a relevant or forbidden document is known by the id that its retriever gives."""
+        graded = (doc for grades in self.grades.values() for doc, grade in grades.items() if grade)
+        docs = chain(graded, *self.forbidden.values())
+        return not all(doc.startswith(TEXT_ID) for doc in docs)
 
     @property
     def lists_forbidden(self) -> bool:

@@ -13,7 +13,7 @@ class RatingKind(StrEnum):
     FORBIDDEN = "forbidden"  # the query must never return the document
     GONE = "gone"  # the document no longer exists
     QUERY = "query"  # adds the query to the set
-    MOVED = "moved"  # a run found the text of a rated document under the id `moved_to`
+    MOVED = "moved"  # a run showed that the text of a rated document now has the id `moved_to`
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,8 @@ class Rating:
 
     It replaces the earlier ones with its `key`, and a `grade` of None takes those back. Kinds other
     than a grade have the grade 1. Where passages judge the query, `passage` is `text` or the part
-    that the rater selected. `fields` are those of an added query. A model's name is its `rater`.
+    that the rater selected. `fields` are all those of an added query, and otherwise the ones that
+    were sent with the query. A model's name is its `rater`.
     """
 
     query_id: str
@@ -41,5 +42,6 @@ class Rating:
     @property
     def key(self) -> tuple[object, ...]:
         # Several chunks may have one document's id, and each may hold a passage.
-        result = self.query_id, self.query, self.doc, self.passage and self.text
-        return self.kind.value, *result, self.rater, self.by_model
+        query = self.query_id, self.query, *sorted(self.fields.items())
+        result = self.doc, self.passage and self.text
+        return self.kind.value, *query, *result, self.rater, self.by_model

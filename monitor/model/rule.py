@@ -209,6 +209,7 @@ class RuleStatus:
     event: RunEvent | None = None
     delayed: bool = False
     faults: frozenset[int] = frozenset()
+    flagged_hits: int = 0
     cause: Cause | None = None
 
     @property

@@ -10,7 +10,7 @@ from monitor.model.secrets import Secrets
 from monitor.net.errors import RequestError
 from monitor.net.redaction import Redactor
 from monitor.retrievers.embedding import EmbedSettings
-from monitor.retrievers.placeholders import QueryRequest, names_in, unknown_fields
+from monitor.retrievers.placeholders import QueryRequest, field_names, names_in, unknown_fields
 from monitor.retrievers.pool import RateSettings
 from monitor.retrievers.reading import ReplyPaths
 from monitor.retrievers.replies import Reply
@@ -67,10 +67,14 @@ class RetrieverSettings(ReplyPaths, RateSettings):
         """The names of the placeholders in use."""
         return set(names_in([self.templates(), self.embed and self.embed.input]))
 
-    def check(self, judgments: Judgments) -> list[str]:
-        """Faults that show without sending anything."""
+    def query_fields(self) -> set[str]:
+        """The fields of a query that shape its request."""
+        return field_names(self.placeholders())
+
+    def check(self, judgments: Judgments | None) -> list[str]:
+        """Faults that show without sending anything. A live source's queries are not known yet."""
         names = self.placeholders()
-        faults = unknown_fields(names, judgments)
+        faults = unknown_fields(field_names(names), judgments) if judgments else []
         if not names - {"k", "nonce"}:
             faults.append('every query would send the same request; put "{{query}}" into it')
         if "vector" in names and not self.embed:

@@ -24,20 +24,41 @@ _STEPS = ("subexpression", "index_expression", "flatten", "projection", "filter_
 
 
 class _Interpreter(TreeInterpreter):
-    """JMESPath, allowing that a query's fields are always text, and that SQL's false is 0."""
+    """JMESPath, allowing that numbers and truth values come as text, and that SQL's false is 0."""
 
     def visit_comparator(self, node: Any, value: Any) -> Any:
         left, right = (self.visit(child, value) for child in node["children"])
+        if node["value"] not in ("eq", "ne") and all(map(_is_number, (left, right))):
+            left = _typed(left)
         sides = [
             {"type": "literal", "value": _like(*two)} for two in [(left, right), (right, left)]
         ]
         return super().visit_comparator(node | {"children": sides}, value)
 
+    def visit_function_expression(self, node: Any, value: Any) -> Any:
+        if node["value"] == "contains" and len(node["children"]) == 2:
+            items, wanted = (self.visit(child, value) for child in node["children"])
+            if isinstance(items, list):
+                return any(_like(item, wanted) == _like(wanted, item) for item in items)
+        return super().visit_function_expression(node, value)
+
     def visit_not_expression(self, node: Any, value: Any) -> bool:
-        return not self.visit(node["children"][0], value)
+        return self._is_false(self.visit(node["children"][0], value))
 
     def _is_false(self, value: Any) -> bool:
-        return not value
+        return not _typed(value)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(_typed(value), Number)
+
+
+def _typed(value: Any) -> Any:
+    """The number or truth value that a text spells, or else the value itself."""
+    if isinstance(value := _only_item(value), str):
+        with suppress(ValueError, RecursionError):
+            return spelled if isinstance(spelled := json.loads(value.lower()), Number) else value
+    return value
 
 
 def _like(value: Any, other: Any) -> Any:
@@ -46,8 +67,7 @@ def _like(value: Any, other: Any) -> Any:
         return value
     value, other = _only_item(value), _only_item(other)
     if isinstance(value, str) and isinstance(other, Number):
-        with suppress(ValueError):
-            return json.loads(value.lower())
+        return _typed(value)
     return value if isinstance(value, str | Number | list | dict | None) else str(value)
 
 
@@ -86,6 +106,10 @@ class Flag:
         return [(plain_keys(path) or ())[1:] for path in self._paths if _names(path)[0] == root]
 
     @property
+    def query_fields(self) -> set[str]:
+        return {keys[0] for keys in self.keys_under("fields") if keys}
+
+    @property
     def unmatched(self) -> str:
         """Why the results so far are not to be trusted, or nothing."""
         paths = (".".join(_names(paths[0])) for paths in self._unmatched)
@@ -104,7 +128,7 @@ class Flag:
                     paths for paths in self._unmatched if not any(_has(scope, p) for p in paths)
                 ]
             try:
-                if _INTERPRETER.visit(self._test, scope):
+                if _typed(_INTERPRETER.visit(self._test, scope)):
                     flagged.append(at)
             except WRONG_TYPE:
                 problem = f"`{self.expression}` met a value that is missing or of the wrong type"

@@ -59,9 +59,12 @@ class ServiceSettings(RetrieverSettings, HttpSettings):
         """The reply, with its hits as a list."""
         return data
 
-    def check(self, judgments: Judgments) -> list[str]:
+    def query_fields(self) -> set[str]:
+        return super().query_fields() | ({self.auth.by} if self.auth and self.auth.by else set())
+
+    def check(self, judgments: Judgments | None) -> list[str]:
         faults = super().check(judgments)
-        for query in judgments.queries:
+        for query in judgments.queries if judgments else ():
             if self.auth and (problem := self.auth.problem(query.fields)):
                 return [*faults, f"the query {truncate(query.id)!r} {problem}"]
         return faults

@@ -99,16 +99,17 @@ def known_placeholders(template: T) -> T:
     return template
 
 
-def unknown_fields(names: set[str], judgments: Judgments) -> list[str]:
-    wanted = sorted(name.removeprefix(FIELDS) for name in names if name.startswith(FIELDS))
-    if not wanted:
-        return []
-    known = {field for query in judgments.queries for field in query.fields}
+def field_names(placeholders: set[str]) -> set[str]:
+    return {name.removeprefix(FIELDS) for name in placeholders if name.startswith(FIELDS)}
+
+
+def unknown_fields(wanted: set[str], judgments: Judgments) -> list[str]:
+    known = {field for query in judgments.queries for field in query.fields} if wanted else set()
     there = f"their fields are {', '.join(sorted(known))}" if known else "they have no fields"
     return [
-        f"{{{{fields.{field}}}}} names a field that no query has; {there}"
-        for field in wanted
-        if field not in known
+        f"{{{{fields.{field}}}}} names a field that no query has; {there}. A column that differs "
+        "between the rows of one query is no field, unless you give those rows their own ids"
+        for field in sorted(wanted - known)
     ]
 
 

@@ -12,9 +12,8 @@ from uuid import UUID
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from monitor.model.alert import short_hash
 from monitor.model.answer import Answer, Outcome
-from monitor.model.ids import are_canonical, canonical_id
+from monitor.model.ids import TEXT_ID, are_canonical, canonical_id, text_id
 from monitor.model.judgments import LONGEST_HIT, Document, Query
 from monitor.model.measure import TOP_SCORE, TOTAL
 from monitor.net.errors import RequestError
@@ -31,7 +30,6 @@ _LONGEST_TITLE = 300
 _LONGEST_FIELD = 2000
 _PAGE_CAPS = (25, 50, 100)
 _SCORE_DIGITS = 4  # every run's top scores are stored
-_HASHED = "text:"  # starts an id that is made from a hit's text
 # Databases refuse NUL, and a lone surrogate has no UTF-8 form.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
@@ -248,7 +246,7 @@ class RankingReader:
             hit_ids = tuple([self._hit_id(hit, exact) for hit in top])
         if len(hits) == 1 and hit_ids:
             _refuse_packed_hits(
-                texts[0] if texts and hit_ids[0].startswith(_HASHED) else hit_ids[0]
+                texts[0] if texts and hit_ids[0].startswith(TEXT_ID) else hit_ids[0]
             )
         if not are_canonical(hit_ids):
             hit_ids = tuple(map(canonical_id, hit_ids))
@@ -307,7 +305,7 @@ class RankingReader:
         """A hit that has no id, or is nothing but text, gets one made from its text."""
         value = self._id.find(hit) if isinstance(hit, dict | list) else hit
         if value in (None, "", text):
-            return _HASHED + short_hash(text)
+            return text_id(text)
         return self._hit_id(hit, exact)
 
     def _hit_id(self, hit: Any, exact: bool) -> str:

@@ -91,7 +91,7 @@ class SqlSettings(RetrieverSettings):
     def templates(self) -> Any:
         return self.statement
 
-    def check(self, judgments: Judgments) -> list[str]:
+    def check(self, judgments: Judgments | None) -> list[str]:
         faults = super().check(judgments)
         if self.session and not self.url.startswith("postgresql"):
             faults.append("`set` works only with PostgreSQL")

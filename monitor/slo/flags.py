@@ -30,9 +30,11 @@ def explain_flags(rule: Rule, status: RuleStatus, run: Run) -> RuleStatus:
         ]
     found = flag_results(run, measure, queries)
     if status.verdict is Verdict.BREACH:
-        return replace(
-            status, reason=describe_flagged(run, measure, found), cause=Cause.FLAGGED_HITS
+        reason, count = (
+            describe_flagged(run, measure, found),
+            sum(len(f.hits) for f in found.values()),
         )
+        return replace(status, reason=reason, flagged_hits=count, cause=Cause.FLAGGED_HITS)
     if problems := [one.problem for one in found.values() if one.problem]:
         return replace(status, reason=f"For {counted(len(problems), 'query')}, {problems[0]}.")
     return status
@@ -61,6 +63,9 @@ def describe_flagged(run: Run, measure: Measure, found: Mapping[str, FlagResult]
     for query in list(hits)[:_NAMED]:
         named = [f"{truncate(doc, _LONGEST_ID)} at rank {at}" for at, doc in hits[query][:_NAMED]]
         which = " ".join([", ".join(named), *and_more(len(named), len(hits[query]))])
-        text = " ".join((run.judgments.query(query).text or query).split())
-        sentences.append(f'"{truncate(text)}" returned {which}.')
+        asked = run.judgments.query(query)
+        text = " ".join((asked.text or query).split())
+        is_shared = sum(one.text == asked.text for one in run.judgments.queries) > 1
+        whose = f" ({truncate(query)})" if is_shared else ""
+        sentences.append(f'"{truncate(text)}"{whose} returned {which}.')
     return " ".join(sentences)

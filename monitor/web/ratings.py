@@ -98,7 +98,7 @@ def _checked(
     elif asked.passage:
         raise HttpError(400, "Passages do not judge this query, so leave `passage` out.")
     said = query.id, query.text, asked.doc, text, asked.grade, asked.rater, context.now
-    return [Rating(*said, kind=asked.kind, passage=passage)]
+    return [Rating(*said, kind=asked.kind, passage=passage, fields=rated.monitor.sent_with(query))]
 
 
 def _text_of(connection: Connection, context: RequestContext, asked: _RatingRequest) -> str:
@@ -117,11 +117,13 @@ def _is_shown_as(text: str, excerpt: str) -> bool:
 def _taken_back(
     connection: Connection, context: RequestContext, asked: _RatingRequest
 ) -> list[Rating]:
-    rated, wanted = read_rated(connection, context.monitor()), (asked.kind, asked.doc, asked.rater)
+    """Raters take back their own ratings, but anyone may remove an added query."""
+    rated = read_rated(connection, context.monitor())
     return [
         replace(one, grade=None, rated_at=context.now)
         for one in standing(rated.ratings)
-        if (one.kind, one.doc, one.rater) == wanted and not one.by_model
+        if (one.kind, one.doc) == (asked.kind, asked.doc) and not one.by_model
+        if one.rater == asked.rater or one.kind is RatingKind.QUERY
         if not one.passage or _is_shown_as(one.text, asked.text)
         if any(
             each.query_id == asked.query_id for each in for_queries(rated.monitor.judgments, [one])
@@ -156,24 +158,29 @@ async def add_query(request: web.Request) -> web.Response:
         shown(monitor, query.id, doc, rank, text, run.documents.get(doc))
         for rank, (doc, text) in enumerate(hits[:_LIVE_RESULTS], 1)
     ]
+    earlier = {
+        one.doc: one.grade
+        for one in for_queries(known, standing(rated.ratings))
+        if (one.kind, one.query_id, one.rater) == (RatingKind.GRADE, query.id, asked.rater)
+        if not (one.by_model or one.passage)
+    }
     reply = {"query_id": query.id, "query": query.text, "added": is_new, "results": results}
-    return json_reply(reply, status=201 if is_new else 200)
+    return json_reply(reply | {"earlier": earlier}, status=201 if is_new else 200)
 
 
 def _query(rated: Rated, asked: _QueryRequest) -> Query:
     """The set's own query with this text and these fields, or else a new one."""
-    judgments, text, choices = (
-        rated.monitor.judgments,
-        as_seen(asked.query),
-        field_choices(rated.unrated),
-    )
+    judgments, text, choices = rated.monitor.judgments, as_seen(asked.query), field_choices(rated)
     for name, value in asked.fields.items():
-        if value not in choices.get(name, ()):
+        if name not in choices or value not in choices[name].values:
             raise HttpError(400, f"No query of the set has this value in `{truncate(name)}`.")
     same_text = [query for query in judgments.queries if query.text == text]
     for query in same_text:
         if all(value in query.groups(name) for name, value in asked.fields.items()):
             return query
+    for name, choice in choices.items():
+        if choice.is_required and name not in asked.fields:
+            raise HttpError(400, f"Choose a value for `{truncate(name)}`, as every query has one.")
     scope = ", ".join(f"{name}={value}" for name, value in asked.fields.items()) or "added"
     is_taken = same_text or text in judgments.positions
     return Query(f"{text} [{scope}]" if is_taken else text, text, asked.fields)

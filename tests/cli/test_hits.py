@@ -69,6 +69,16 @@ def test_a_leak_is_explained_from_the_database_and_resolves(watch):
     assert "no hit is flagged" in watch.told[1]
 
 
+def test_a_leak_that_triples_is_told_again_and_only_once(watch):
+    watch.configure("never(other_tenant)")
+    for queries, told in [(2, 1), (5, 1), (6, 2), (12, 2)]:
+        watch.base.leak(*(f"q{n}" for n in range(queries)))
+        for _ in range(4):
+            watch.run()
+        assert len(watch.told) == told
+    assert "6 hits are flagged" in watch.told[1]
+
+
 @pytest.mark.parametrize("judged", [False, True])
 def test_no_other_alert_quotes_a_flagged_hit(watch, judged):
     passages = [q | {"passages": [f"Part 1 of what {q['tenant']} has written"]} for q in QUERIES]

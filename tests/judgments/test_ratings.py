@@ -42,6 +42,25 @@ def test_a_rating_stays_with_its_querys_text_when_a_file_renumbers_them():
     assert with_ratings(renumbered, [rating("new", 1)]).grades == {"q": {}, "r": {"new": 1}}
 
 
+def test_a_rating_never_passes_to_another_tenants_query_with_the_same_text():
+    def merged(**tenants):
+        queries = tuple(Query(id_, "refunds", {"tenant": name}) for id_, name in tenants.items())
+        given = [rating("new", 1, fields={"tenant": "globex"})]
+        return with_ratings(Judgments(queries, {query: {} for query in tenants}), given).grades
+
+    assert merged(q="acme", r="globex") == {"q": {}, "r": {"new": 1}}
+    assert merged(p="acme") == {"p": {}}
+
+
+def test_a_list_of_queries_may_ask_one_text_for_two_tenants(tmp_path):
+    loaded = load(write(tmp_path, "q.csv", "query,tenant\nrefund,acme\nrefund,globex\ntax,acme\n"))
+    assert [(query.text, query.fields["tenant"]) for query in loaded.judgments.queries] == [
+        ("refund", "acme"),
+        ("refund", "globex"),
+        ("tax", "acme"),
+    ]
+
+
 def test_a_files_grade_moves_with_a_rated_document():
     moved = rating("filed", 1, kind=RatingKind.MOVED, moved_to="fresh")
     assert with_ratings(FILE, [rating("filed", 2), moved]).grades["q"] == {"fresh": 2}
@@ -100,6 +119,7 @@ def sets(draw):
         draw(st.sampled_from([None, 2.0])),
         passages,
         forbidden=some(st.tuples(st.sampled_from(["d9", "a, b"]))),
+        retired_ids=draw(st.frozensets(st.sampled_from(["d8", "08", "x, y"]))),
         expect_nothing=frozenset(some(st.none())),
         labelled_by={pair: "model-labelled" for pair in pairs if draw(st.booleans())},
     )

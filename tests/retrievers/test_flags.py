@@ -34,6 +34,11 @@ def marked(expression, *hits):
     [
         ("hit.v != fields.tenant", [7, "7", ["7"], [7], 8, "07", None, ["7", "8"]], [5, 6, 7, 8]),
         ("hit.v > fields.most", [19.5, 100, None], [2]),
+        ("hit.v > fields.most", ["120.00", "9.00", ["20"]], [1, 3]),
+        ("hit.v < '2030-02'", ["2030-01-31", "2030-03-01"], [1]),
+        ("!contains(hit.v, fields.tenant)", [[7, 8], ["7"], [8], ["07"]], [3, 4]),
+        ("!hit.v", [[False], "false", "False", "0", [True], "true", "no"], [1, 2, 3, 4]),
+        ("hit.v", [[False], "false", [True], "[" * 5000], [3, 4]),
         ("hit.v != fields.paid", [True, False], [2]),
         ("hit.v != fields.key", [UUID(int=1), UUID(int=2)], [2]),
         ("!hit.v", [True, 1, False, 0, None], [3, 4, 5]),

@@ -88,6 +88,11 @@ async def test_skip_undo_marks_an_added_query_and_rating_in_place(site, page):
     await expect(part(page, "title")).to_have_text("10 gift cards-a")
     await page.keyboard.press("1")
     assert [one.doc for one in await saved(site, page)][2:] == ["", "10 gift cards-a"]
+    await page.get_by_label("Query", exact=True).fill("10 gift cards")
+    await page.keyboard.press("Enter")
+    await expect(part(page, "title")).to_have_text("10 gift cards-a")
+    await page.keyboard.type("0u")
+    assert (await saved(site, page))[-1].grade == 1
 
     await page.goto(f"{site.url}/query?monitor=help&id=q1")
     button = page.locator("[data-doc=q1-b]").get_by_role("button", name="Not relevant")

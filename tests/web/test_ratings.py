@@ -127,6 +127,29 @@ async def test_a_relevant_hit_or_its_selected_part_becomes_a_passage(site, doc):
     assert await mean(site, "precision@3") == pytest.approx(2 / 3)
 
 
+@pytest.mark.parametrize("grade", [0, 1])
+@pytest.mark.parametrize("labels", [{}, {"passages": ["Refunds take five days."]}], ids=len)
+async def test_hits_without_ids_still_need_none_once_they_are_rated(site, labels, grade):
+    site.search.ranker = lambda _: [{"text": "Refunds take five days."}, {"text": "We ship daily."}]
+    judged = [{"id": "q0", "query": "refunds", **labels}]
+    await site.start(with_hits(site, judged, rules=[], measures=["results@3"]))
+    first = (await site.ask(QUEUE)).json["queue"][0]
+    assert (await rate(site, first["doc"], grade, text=first["text"])).status == 201
+    assert await mean(site, "results@3") == 2
+
+
+@pytest.mark.parametrize("reader", ["request", "flag"])
+async def test_an_added_query_needs_the_fields_that_are_read(site, reader):
+    section = site.monitor(flags={"odd": "hit != fields.template"} if reader == "flag" else {})
+    section["retriever"]["params"] |= {"t": "{{fields.template}}"} if reader == "request" else {}
+    await site.start(section)
+    body = {"query": "salaries", "rater": "ana"}
+    assert "value for `template`" in (await site.ask(QUERIES, "POST", json=body)).json["error"]
+    added = await site.ask(QUERIES, "POST", json=body | {"fields": {"template": "odd"}})
+    sent = {"template": "odd"} if reader == "request" else {}
+    assert added.json["results"][0]["query_fields"] == sent
+
+
 async def test_an_added_query_shows_its_live_results_and_joins_the_next_run(site):
     async def add(query, **fields):
         body = {"query": query, "rater": "ana", "fields": fields}
@@ -145,7 +168,7 @@ async def test_an_added_query_shows_its_live_results_and_joins_the_next_run(site
     await rate(site, "gift cards-a", 1, "gift cards")
     assert await mean(site) == pytest.approx((20 + 1 / 3) / 21)
     assert (await entry(site, "gift cards"))["fields"] == {"template": "odd"}
-    await rate(site, "", None, "gift cards", kind="query")
+    await rate(site, "", None, "gift cards", rater="ben", kind="query")
     assert len((await site.ask(JUDGMENTS)).json) == 21
 
 
@@ -185,19 +208,24 @@ async def test_an_incident_links_to_the_queue_and_shows_the_ratings_that_ended_i
 
 async def test_the_export_scores_the_same_as_a_file_and_as_a_live_source(site):
     site.search.ranker = only({"q0", "q1"}, bad)
-    await site.start(password="for-on-call")
+    keys = {"measures": ["precision@3", "forbidden@3"]}
+    await site.start(site.monitor(**keys), password="for-on-call")
+    await rate(site, "stray-2", 1, kind="gone", headers=ADMIN)
     await rate(site, "stray-1", 1, headers=ADMIN)
     await rate(site, "q1-a", 0, "q1", headers=ADMIN)
     expected = (await site.ask("/api/monitors/help/run", "POST", headers=ADMIN)).json["measures"]
 
     def gate(judgments):
         config = site.folder / "gate" / "gate.yaml"
-        config.write_text(json.dumps({"monitors": [site.monitor(judgments=judgments)]}))
+        section = site.monitor(judgments=judgments, **keys)
+        section["retriever"]["params"]["template"] = "{{fields.template}}"
+        config.write_text(json.dumps({"monitors": [section]}))
         return command("check", config, "--json").json["monitors"][0]["measures"]
 
+    assert expected["forbidden@3"] == pytest.approx(2 / 20)
     exported = site.folder / "gate" / "merged.yaml"
     done = command("judgments", "export", site.folder / "monitor.yaml", "-o", exported)
-    assert "20 queries, with 2 stored ratings" in done.out
+    assert "20 queries, with 3 stored ratings" in done.out
     assert "0 (ana), 1 (the judgments)" in done.out
     for source in (exported.name, {"url": site.url + JUDGMENTS, "headers": ADMIN}):
         assert await site.daemon.db.call(gate, source) == expected

@@ -17,11 +17,13 @@ from monitor.judgments.values import (
     list_of,
     mapping_of,
     quoted_list,
+    text_of,
 )
 
 _NOT_QUERIES = {Kind.MAPPING, Kind.FLAG, Kind.FILE}
 _MOST_HEADINGS = 50
-_RELEVANT_FROM = "relevant_from"  # the setting, which an exported set carries in its entries
+# Settings of the whole set, which an export carries in its entries.
+_SETTINGS = ("relevant_from", "retired_ids")
 _INPUTS = ("inputs", "input", "vars", "request")
 _RECORD_KEYS = {*_INPUTS, *names.QUERY_ID, *names.TURNS, "text"}
 _QUERY_COLUMNS = ("query", "queries", "question", "questions", "userinput")
@@ -119,15 +121,16 @@ def _read_items(parsed: ParsedFile, items: list[tuple[Location, Any]]) -> None:
             # `Query` in one entry and `query` in the next are the same key.
             record = {spellings.setdefault(k.strip().casefold(), k): v for k, v in record.items()}
             as_spelled.update(record)
-        if _RELEVANT_FROM in record:
+        if not record.keys().isdisjoint(_SETTINGS):
             record = dict(record)
-            least = record.pop(_RELEVANT_FROM)
+            least, retired = (record.pop(key, None) for key in _SETTINGS)
+            parsed.retired.update(text_of(doc, "an id") for doc in list_of(retired, "retired ids"))
             if parsed.source.relevant_from is None:
                 parsed.source = parsed.source._replace(relevant_from=grade_of(least))
         rows.append((parsed.place, record))
     if rows:
         parsed.place = rows[0][0]
-        keys = [key for key in spellings.values() if key != _RELEVANT_FROM]
+        keys = [key for key in spellings.values() if key not in _SETTINGS]
         read_records(parsed, Records(keys, lambda: iter(rows)))
 
 

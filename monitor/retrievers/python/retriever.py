@@ -62,7 +62,7 @@ class PythonSettings(RetrieverSettings):
     def templates(self) -> Any:
         return ["{{query}}", "{{k}}", "{{vector}}" if self.embed else "", self.args]
 
-    def check(self, judgments: Judgments) -> list[str]:
+    def check(self, judgments: Judgments | None) -> list[str]:
         faults = super().check(judgments)
         # Only the top module is looked for: finding one inside it would run the user's code.
         module = re.split(r"[.:]", self.object)[0]

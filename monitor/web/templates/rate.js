@@ -158,7 +158,8 @@ class RatingPage {
 
   undo() {
     const step = this.steps.pop();
-    if (step.rating) this.outbox.add({ ...step.rating, grade: null });
+    const grade = step.rating?.kind ? null : (step.current.earlier ?? null);
+    if (step.rating) this.outbox.add({ ...step.rating, grade });
     this.returnTo(step);
   }
 
@@ -202,11 +203,11 @@ class RatingPage {
     notice.textContent = "Asking the retriever…";
     try {
       const asked = { query: form.elements.query.value, fields, rater: rater ?? askForName() };
-      const { results, added } = await call(this.addresses.queryAddress, asked);
+      const { results, added, earlier } = await call(this.addresses.queryAddress, asked);
       const outcome = added ? "The query was added." : "The set already has this query.";
       notice.textContent = results.length ? outcome : `${outcome} It has no results.`;
       results.forEach((result) => this.verdicts.delete(this.key(result)));
-      this.results = results;
+      this.results = results.map((result) => ({ ...result, earlier: earlier[result.doc] }));
       form.elements.query.value = "";
       document.activeElement.blur();
       this.moveOn();
@@ -237,7 +238,9 @@ class RatingPage {
     const facts = [["Rank", current.rank], ["Id", current.doc], ...Object.entries(current.fields)];
     const image = Object.assign(new Image(), { alt: "" });
     part("query").textContent = current.query;
-    part("place").textContent = `Result ${place + 1} of ${this.results.length} for this query`;
+    const sent = Object.entries(current.query_fields).map((pair) => pair.join(": "));
+    const position = `Result ${place + 1} of ${this.results.length} for this query`;
+    part("place").textContent = [position, ...sent].join(" · ");
     part("title").textContent = current.title || current.doc;
     part("text").textContent = current.text;
     part("text").scrollTop = 0;
@@ -266,7 +269,7 @@ for (const status of document.querySelectorAll(".saving")) {
   document.querySelectorAll("[data-queue]").forEach((root) => new RatingPage(root, outbox));
   for (const button of document.querySelectorAll("[data-take-back]")) {
     const rating = JSON.parse(button.dataset.takeBack);
-    button.hidden = rating.rater !== rater;
+    button.hidden = rating.rater !== rater && rating.kind !== "query";
     button.addEventListener("click", () => {
       outbox.add({ ...rating, grade: null });
       button.replaceWith("Taken back");

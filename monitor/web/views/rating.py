@@ -12,8 +12,9 @@ from monitor.config.models import Monitor
 from monitor.judgments.export import native_entries
 from monitor.judgments.ratings import disagreements, for_queries, standing, takes_passages
 from monitor.labelling.pool import scale_of
-from monitor.model.judgments import Document, Judgments, Vote, is_relevant
+from monitor.model.judgments import Document, FieldValue, Judgments, Vote, is_relevant
 from monitor.model.rating import Rating, RatingKind
+from monitor.retrievers.flags import Flag
 from monitor.scoring.cache import per_judgments
 from monitor.web.context import Paged, RequestContext
 from monitor.web.rated import Rated, read_rated, recent_runs
@@ -42,10 +43,14 @@ class Level:
 
 @dataclass(frozen=True)
 class Result:
-    """A result as a rater sees it. With `takes_passage`, its text becomes one if it is relevant."""
+    """A result as a rater sees it. With `takes_passage`, its text becomes one if it is relevant.
+
+    `query_fields` were sent with the query, and `fields` are the document's.
+    """
 
     query_id: str
     query: str
+    query_fields: Mapping[str, FieldValue]
     doc: str
     rank: int | None
     title: str
@@ -74,12 +79,18 @@ class Disagreement(NamedTuple):
     votes: Sequence[Vote]
 
 
+class Choice(NamedTuple):
+    """The values that a field of an added query may take."""
+
+    values: Sequence[str]
+    is_required: bool
+
+
 @dataclass(frozen=True)
 class RatingPage:
-    """`choices` has the values that each field of an added query may take."""
-
     queue: QueueView
-    choices: Mapping[str, Sequence[str]]
+    choices: Mapping[str, Choice]
+    added: Sequence[Rating]
     disagreements: Paged[Disagreement]
     latest: Sequence[Rating]
     shows_images: bool
@@ -126,9 +137,11 @@ def shown(
         fields.pop(name) if allowed and _WEB_ADDRESS.match(fields.get(name, "")) else ""
         for name, allowed in (("image", shows_images(monitor)), ("link", True))
     )
-    query, takes_passage = judgments.query(query_id).text, takes_passages(judgments, query_id)
-    text = text or found.text
-    return Result(query_id, query, doc, rank, found.title, text, image, link, fields, takes_passage)
+    query = judgments.query(query_id)
+    hit = doc, rank, found.title, text or found.text, image, link, fields
+    return Result(
+        query_id, query.text, monitor.sent_with(query), *hit, takes_passages(judgments, query_id)
+    )
 
 
 def queue_view(connection: Connection, context: RequestContext, limit: int = 100) -> QueueView:
@@ -154,13 +167,15 @@ def rating_page(connection: Connection, context: RequestContext) -> RatingPage:
     disputed = disagreements(rated.unrated, rated.ratings)
     pairs = context.paged(list(disputed), _LISTED)
     found = archive.documents(doc for _, doc in pairs.rows) if archive else {}
+    given = _by_people(rated)[::-1]
     return RatingPage(
         queue_view(connection, context, _ROUND),
-        field_choices(rated.unrated),
+        field_choices(rated),
+        [one for one in given if one.kind is RatingKind.QUERY],
         pairs.map(
             lambda p: Disagreement(shown(monitor, *p, None, "", found.get(p[1])), disputed[p])
         ),
-        _by_people(rated)[: -_LISTED - 1 : -1],
+        [one for one in given if one.kind is not RatingKind.QUERY][:_LISTED],
         shows_images(monitor),
         context.rater_only,
     )
@@ -178,14 +193,27 @@ def in_place(rated: Rated, query_ids: Iterable[str]) -> InPlace:
     return InPlace(scale(rated.unrated), given)
 
 
+def field_choices(rated: Rated) -> dict[str, Choice]:
+    """The set's own values only, so that a rater cannot reach another tenant or index.
+
+    A field is required if a request or a flag reads it, and every query of the set has it.
+    """
+    monitor, queries = rated.monitor, rated.unrated.queries
+    read = monitor.sent_fields.union(*(Flag(*flag).query_fields for flag in monitor.flags.items()))
+    return {
+        name: Choice(values, name in read and all(name in query.fields for query in queries))
+        for name, values in _field_values(rated.unrated).items()
+        if name in read or len(values) <= _MOST_CHOICES
+    }
+
+
 @per_judgments
-def field_choices(unrated: Judgments) -> dict[str, list[str]]:
-    """The set's own values only, so that a rater cannot reach another tenant or index."""
+def _field_values(unrated: Judgments) -> dict[str, list[str]]:
     values: defaultdict[str, set[str]] = defaultdict(set)
     for query in unrated.queries:
         for name in query.fields:
             values[name].update(query.groups(name))
-    return {name: sorted(known) for name, known in values.items() if len(known) <= _MOST_CHOICES}
+    return {name: sorted(known) for name, known in values.items()}
 
 
 def _by_people(rated: Rated) -> list[Rating]:
