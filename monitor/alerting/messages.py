@@ -111,7 +111,8 @@ def judgments_degraded(context: AlertContext, began_at: datetime) -> dict[str, s
         lines = [*context.source_faults, f"Began {format_time(began_at)}."]
         return _words(f"{context.monitor}: the judgments cannot be fully refreshed", lines)
     if not context.shrunk_from:
-        return _words(f"{context.monitor}: the judgments have {counted(now, 'query')} again", [])
+        summary = f"the judgments are in order again, with {counted(now, 'query')}"
+        return _words(f"{context.monitor}: {summary}", [])
     lines = [
         f"Since {format_time(began_at)} the other queries are missing or have no relevant "
         "document, so no rule would notice if they broke.",

@@ -32,6 +32,7 @@ from monitor.judgments.values import setting
 from monitor.model.alert import short_hash
 from monitor.model.errors import InputError, Problem
 from monitor.model.judgments import Judgments
+from monitor.model.measure import FINAL
 from monitor.model.secrets import Secrets
 from monitor.model.spot_check import describe_load
 from monitor.onboarding.discovery import Discovery, discover, identify
@@ -214,7 +215,8 @@ def _measure_and_write(prober: Prober, reading: Reading, found: Discovery, outpu
         reading = reading_of(without_shared_titles(reading.made, first_run.run))
         first_run = first_run.only(reading.judgments)
 
-    plan = RulePlan(reading.judgments, reading.loaded.origins, found.has_text)
+    is_ranked = any(len(one.chunks) > 1 for one in first_run.run.answers[FINAL].values())
+    plan = RulePlan(reading.judgments, reading.loaded.origins, found.has_text, is_ranked)
     entry = _judgments_entry(reading, made_path, output)
     text = draft_config(_config_id(output), name, entry, found, first_run, plan)
     if reading.made:

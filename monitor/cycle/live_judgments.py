@@ -113,10 +113,13 @@ class LiveJudgmentsCache:
     ) -> SourceCopy:
         version = hashlib.sha256(content).hexdigest()
         if isinstance(source, RetiredFeed):
-            count = len(source.read_ids(content))
-            if not count and old and old.size >= _LONG_LIST and not self._any_size:
-                raise InputError(f"it has become empty; {_IF_INTENDED}")
-            return SourceCopy(content, version, count, now)
+            ids = source.read_ids(content)
+            is_sudden = len(ids) < 2 and old and old.size >= _LONG_LIST and not self._any_size
+            # An error of one word, such as "Unauthorized", reads as an id.
+            if is_sudden and old and ids.isdisjoint(source.read_ids(old.content)):
+                what = "one unknown word" if ids else "empty"
+                raise InputError(f"it has become {what}; {_IF_INTENDED}")
+            return SourceCopy(content, version, len(ids), now)
         if old is None or self._any_size:
             return SourceCopy(content, version, sum(size_of(source, content)), now)
         if old.version == version:
@@ -132,7 +135,10 @@ class LiveJudgmentsCache:
         found = [copies.get(key) for key, _ in self._sources]
         versions = [copy.version if copy else None for copy in found]
         if self._merged is None or self._merged[0] != versions:
-            judgments, skipped = self._live.load([copy.content if copy else None for copy in found])
+            live = self._live
+            if live.feed and not found[-1] and self._last_run:  # as after its URL was edited
+                live = replace(live, retired=self._last_run.retired_ids)
+            judgments, skipped = live.load([copy.content if copy else None for copy in found])
             asked = (stage.settings for stage in self._monitor.stages)
             retrievers = (one for one in asked if isinstance(one, RetrieverSettings))
             if faults := [fault for one in retrievers for fault in one.check(judgments)]:

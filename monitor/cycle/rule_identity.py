@@ -4,6 +4,7 @@ All of these are stored under `Rule.key`, which holds the severity and the name.
 what it measures, so when its key changes, they move to the new key.
 """
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -13,6 +14,7 @@ from typing import NamedTuple, TypeVar
 
 from monitor.alerting.state_machine import alert_key
 from monitor.model.alert import AlertName
+from monitor.model.regression import RegressionState
 from monitor.model.rule import Rule
 from monitor.store.monitors import MonitorState, RuleRecord
 
@@ -128,16 +130,30 @@ def _identity(key: str, record: RuleRecord) -> _Identity:
 
 
 def _inherit(state: MonitorState, new: Iterable[Rule]) -> MonitorState:
-    """Start a new rule from one that measures the same, or it might learn from an incident."""
+    """Start a new rule from one that measures the same, or it might learn from an incident.
+
+    Failing that, one that has an open fault in another measure of the same stage will do.
+    """
     if not (learning := [rule for rule in new if rule.needs_history]):
         return state
-    siblings = {record: key for key, record in reversed(list(state.rules.items()))}
+    known = [(state.rules[k], one) for k, one in state.rule_states.items() if k in state.rules]
+    siblings = dict(reversed(known))
+    breached = {
+        _without_measure(record): learned
+        for record, learned in known
+        if not record.removed_at and isinstance(learned, RegressionState) and learned.is_open
+    }
     inherited = {
-        rule.key: state.rule_states[sibling]
+        rule.key: learned
         for rule in learning
-        if (sibling := siblings.get(_record(rule), "")) in state.rule_states
+        if (learned := siblings.get(_record(rule)) or breached.get(_without_measure(_record(rule))))
     }
     return replace(state, rule_states={**state.rule_states, **inherited})
+
+
+def _without_measure(record: RuleRecord) -> tuple[str, str]:
+    """`no_regression(first.ndcg@10)` gives `no_regression(first.`."""
+    return re.sub(r"[^.(]+\)$", "", record.subject), record.where
 
 
 def _record(rule: Rule) -> RuleRecord:

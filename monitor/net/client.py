@@ -55,6 +55,7 @@ class Response(NamedTuple):
     status: int
     body: bytes
     headers: Mapping[str, str]
+    url: URL
 
 
 class HttpClient:
@@ -196,7 +197,7 @@ class HttpClient:
             raise timeout_error(self._settings.timeout) from None
         except (aiohttp.ClientError, HttpProcessingError, OSError, ValueError) as error:
             raise transport_error(error, url) from None
-        return Response(response.status, body, response.headers)
+        return Response(response.status, body, response.headers, url)
 
     async def _read(self, response: aiohttp.ClientResponse, until: Until | None) -> bytes:
         body, most = bytearray(), self._settings.max_reply

@@ -1,6 +1,7 @@
 """Fetching all that a URL gives: through redirects to other hosts, and over several pages."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import orjson
@@ -14,11 +15,19 @@ from monitor.net.settings import HttpSettings
 _MOST_HOSTS = 5
 _MOST_PAGES = 2000
 _NEXT_LINK = re.compile(r'<([^>]+)>[^,<]*;\s*rel="?next\b', re.IGNORECASE)
-# Where a JSON reply says that it has more pages, besides its top level.
-_HOLDERS = ("meta", "pagination", "links")
-_PAGE_COUNTS = ("totalPages", "total_pages")
-_CURSORS = {"next_cursor": "cursor", "nextCursor": "cursor", "nextPageToken": "pageToken"}
-_HAS_MORE = ("has_more", "hasMore")
+# The keys with which JSON says that it has more pages, in lower case and without punctuation.
+_HOLDER = re.compile(r"meta(data)?|pagination|paging|pageinfo|links|next")
+_NEXT = re.compile(r"(odata)?next(page)?(url|uri|link|href)?")
+_PAGE = re.compile(r"(current)?page|pagenumber")
+_PAGE_COUNT = re.compile(r"(total|num)?pages|pagecount|lastpage")
+_MORE = re.compile(r"has(more|next)(page)?|next(page|cursor|token|offset).*")
+# The parameter that takes each cursor.
+_CURSORS = {
+    "next_cursor": "cursor",
+    "nextCursor": "cursor",
+    "nextPageToken": "pageToken",
+    "next_page_token": "page_token",
+}
 
 
 async def download(url: str, settings: HttpSettings, secrets: Secrets) -> bytes:
@@ -59,38 +68,57 @@ async def _get(url: URL, settings: HttpSettings, secrets: Secrets) -> Response:
 
 
 def _next_page(url: URL, page: Response) -> URL | None:
-    said = _paging(page)
+    paging = dict(_paging(_json_object(page.body)))
+
+    def said(name: re.Pattern[str], kind: type) -> Any:
+        values = (value for key, value in paging.items() if name.fullmatch(_plain(key)))
+        return next((value for value in values if value and type(value) is kind), None)
+
     link = _NEXT_LINK.search(",".join(v for k, v in page.headers.items() if k.lower() == "link"))
-    if isinstance(target := link[1] if link else said.get("next"), str) and target:
+    if target := link[1] if link else said(_NEXT, str):
         try:
-            return url.join(URL(target))
+            return (page.url if page.url.origin() == url.origin() else url).join(URL(target))
         except ValueError:
             raise RequestError("the link to its next page is not a URL") from None
-    number, counts = said.get("page"), [said[key] for key in _PAGE_COUNTS if key in said]
-    if isinstance(number, int) and counts and isinstance(counts[0], int):
-        return url.update_query(page=number + 1) if number < counts[0] else None
+    number, count = said(_PAGE, int), said(_PAGE_COUNT, int)
+    if number and count:
+        return url.update_query(page=number + 1) if number < count else None
     for key, parameter in _CURSORS.items():
-        if said.get(key):
-            return url.update_query({parameter: str(said[key])})
-    if any(said.get(key) is True for key in _HAS_MORE):
+        if paging.get(key):
+            return url.update_query({parameter: str(paging[key])})
+    if any(said(_MORE, kind) for kind in (bool, int, str)):
         raise RequestError("it has more pages, and gives no link, page count or cursor for them")
     return None
 
 
-def _paging(page: Response) -> dict[str, Any]:
+def _paging(data: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The values at the top of a reply, and in the objects that describe its pages."""
+    for key, value in data.items():
+        if isinstance(value, dict) and _HOLDER.fullmatch(_plain(key)):
+            yield from _paging(value, key if key == "next" else "")
+        else:
+            yield prefix + key, value
+
+
+def _plain(key: str) -> str:
+    return re.sub(r"[\W_]", "", key.lower())
+
+
+def _json_object(body: bytes) -> dict[str, Any]:
     try:
-        data = orjson.loads(page.body) if page.body.lstrip().startswith(b"{") else {}
+        return dict(orjson.loads(body)) if body.lstrip().startswith(b"{") else {}
     except orjson.JSONDecodeError:
         return {}
-    holders = [data, *(data[key] for key in _HOLDERS if isinstance(data.get(key), dict))]
-    return {key: value for holder in holders for key, value in holder.items()}
 
 
 def _json(page: Response) -> Any:
     try:
-        return orjson.loads(page.body)
+        data = orjson.loads(page.body)
     except orjson.JSONDecodeError:
         raise RequestError("it has several pages, and one of them is not JSON") from None
+    if isinstance(data, dict) and (data.get("error") or data.get("errors")):
+        raise RequestError("one of its pages reports an error")
+    return data
 
 
 def _extend(whole: Any, page: Any) -> None:
@@ -99,7 +127,7 @@ def _extend(whole: Any, page: Any) -> None:
         whole += page
     elif isinstance(whole, dict) and isinstance(page, dict):
         for key, value in whole.items():
-            if isinstance(value, list | dict) and key not in _HOLDERS:
+            if isinstance(value, list | dict) and not _HOLDER.fullmatch(_plain(key)):
                 _extend(value, page.get(key))
     else:
         raise RequestError("its pages differ in shape")

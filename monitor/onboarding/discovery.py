@@ -184,7 +184,7 @@ async def _first_working_request(prober: Prober, given: Section) -> WorkingReque
     if set(names_in(given)) - {"k"}:
         prober.check(given)
     errors: dict[str, RequestError] = {}
-    unmatched = None
+    unmatched, answered = None, False
     for method, section in _usual_requests(given, errors):
         if method in errors and errors[method].status in _CLOSED:
             continue
@@ -196,8 +196,14 @@ async def _first_working_request(prober: Prober, given: Section) -> WorkingReque
         if ids := find_ids(samples, prober.judgments):
             return WorkingRequest(section, samples, ids)
         unmatched = unmatched or mismatch(samples, prober.judgments)
+        answered |= any(sample.raw.is_stream for sample in samples)
     if unmatched:
         raise InputError(prober.secrets.redact(unmatched))
+    if answered:
+        raise InputError(
+            "the service streams its reply, but no one list of sources that depends on the query "
+            "was found in it; write the retriever by hand, with `hits` and `until`"
+        )
     if refused := next(filter(None, map(credentials_error, errors.values())), None):
         raise refused
     answers = "".join(f" {method} gave: {error}." for method, error in errors.items())

@@ -37,11 +37,15 @@ class ProposedRule(NamedTuple):
 
 @dataclass(frozen=True)
 class RulePlan:
-    """What a set of queries can tell, and so what to measure and to watch."""
+    """What a set of queries can tell, and so what to measure and to watch.
+
+    A reply that joins its hits into one text has no order, and is not `is_ranked`.
+    """
 
     judgments: Judgments
     origins: frozenset[Origin]
     has_text: bool
+    is_ranked: bool = True
 
     @property
     def is_probes(self) -> bool:
@@ -62,6 +66,8 @@ class RulePlan:
 
     @property
     def measures(self) -> tuple[Measure, ...]:
+        if self._has_passages and not (self.is_ranked or self._has_ids):
+            return _COVERAGE, Measure(WORDS, _CONTEXT)
         if self.is_probes:
             return _HIT_RATE, _MRR
         by_text = [Measure(kind, _CONTEXT) for kind in ("recall", "mrr", WORDS)]
@@ -97,7 +103,7 @@ class RulePlan:
         yield ProposedRule("share(retries > 0) <= 5%", "failures that retries hide")
 
     def _watched(self) -> list[Measure]:
-        if self.is_probes:
+        if self.is_probes and _MRR in self.measures:
             return [_MRR]
         if self._is_mostly_unjudged and scorable(self.judgments).sum() < FEW_QUERIES:
             return []

@@ -7,7 +7,7 @@ from typing import Any
 
 from monitor.net.errors import RequestError
 from monitor.onboarding.reply_paths import FROM_JSON, Computed, Sample, jmespath, lists, words_of
-from monitor.retrievers.replies import JsonPath, Reply, dig, parse
+from monitor.retrievers.replies import JsonPath, Reply, Steps, dig, parse
 from monitor.retrievers.streams import END_OF_REPLY, KIND_KEYS, Event, is_end, kind_at
 
 _DEEPEST = 12
@@ -64,7 +64,7 @@ def _lists_in_stream(events: list[Event]) -> Iterator[tuple[str, list[Any]]]:
     for event in events:
         kind = _kind_test(event)
         for steps, items in lists(event):
-            if items and all(isinstance(step, str) for step in steps):
+            if items and _may_be_sources(steps):
                 parts[f"[{kind and '?'}{kind}].{jmespath(steps)}[]"].append(items)
         for key in _id_keys(event)[:1]:
             parts[f"[?{jmespath((key,))}]"].append([event])
@@ -78,6 +78,12 @@ def _lists_in_stream(events: list[Event]) -> Iterator[tuple[str, list[Any]]]:
             yield Computed(path), together
         elif path.endswith("[]") and all(part == first for part in later):
             yield Computed(path), first
+
+
+def _may_be_sources(steps: Steps) -> bool:
+    """A chat in OpenAI's format puts all that it says into `choices[0]`, which is no source."""
+    keys = steps[2:] if steps[:1] == ("choices",) else steps
+    return bool(keys) and all(isinstance(step, str) for step in keys)
 
 
 def _are_sources(items: list[Any]) -> bool:

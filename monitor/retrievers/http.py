@@ -105,7 +105,7 @@ class HttpRetriever(Retriever):
     async def fetch(self, asks: Sequence[QueryRequest]) -> Sequence[Reply | RequestError]:
         request = self._request(asks[0])
         with Stopwatch() as watch:
-            status, body, _ = await self._client.send(request, self._stop())
+            status, body, *_ = await self._client.send(request, self._stop())
         reply = self._read(body, watch)
         return [reply._replace(fault="HTTP 206 Partial Content") if status == 206 else reply]
 

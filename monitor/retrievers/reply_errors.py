@@ -19,7 +19,7 @@ _KEY_KINDS = re.compile(
     | (?P<failed>failed)
     | (?P<success>(is)?(success|successful|succeeded|ok))
     | (?P<status>(response|result|http)?(status|code|statuscode))
-    | (?P<outcome>state|result|outcome)
+    | (?P<outcome>state|result|outcome|finishreason)
     | (?P<header>meta|metadata|header|responseheader)
     | (?P<message>(status)?(message|msg|reason|details?|description))
     """,

@@ -66,7 +66,10 @@ class EventReader:
     def check(self, ignored: Container[str], *, needs_end: bool) -> None:
         """Raises `RequestError` if the stream reports an error, or was cut short."""
         for event in self.events:
-            if error := reported_error(event, ignored) or _error_by_kind(event, ignored):
+            # A step inside a workflow may fail and be made up for, so only the end's data counts.
+            data = event.get("data") if "data" not in ignored and is_end(event) else None
+            errors = (reported_error(one, ignored) for one in (event, data))
+            if error := next(filter(None, errors), "") or _error_by_kind(event, ignored):
                 raise RequestError(error)
         if self.is_damaged:
             raise RequestError("the stream was cut short inside an event", retryable=True)

@@ -8,6 +8,7 @@ samples are compared with, so one change starts one run.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from monitor.model.measure import FINAL, LATENCY, RESULTS, Floats, Measure
 from monitor.model.rule import Rule, Verdict
 from monitor.model.run import History, Run, RunSummary
 from monitor.scoring.answers import score_run, still_asked
+from monitor.scoring.statistics import distribution
 from monitor.slo.verdict import judge_threshold
 
 # For each kind of change, in words, its size for each query: from 0 to 1, or NaN if not compared.
@@ -26,7 +28,7 @@ Changes = Mapping[str, Floats]
 
 # A sample's mean change must pass the usual one by so many standard errors, and by this much.
 _Z, _LEAST_CHANGE = 3.0, 0.01
-# A few timings cannot decide a percentile, so their mean must also have moved by this factor.
+# A few timings cannot decide a percentile, so their median must also have moved by this factor.
 _LATENCY_FACTOR = 1.5
 
 
@@ -39,10 +41,18 @@ class SpotChecker:
         self._rules = [rule for rule in rules if rule.key in latest.rules]
         self._history, self._latest = history, latest
         self._seen: Answers = {stage: {} for stage in self.last.answers}
+        self._timed: Mapping[str, Mapping[str, float]] = {}
 
     def reason_to_run(self, sample: Run) -> str:
         """Why a run should start now, or "". The samples since the last run also count together."""
         self._seen = _merged(self._seen, sample.answers)
+        self._timed = {
+            stage: {
+                **self._timed.get(stage, {}),
+                **dict(zip(sample.judgments.query_ids, sample.known_latencies(stage), strict=True)),
+            }
+            for stage in sample.latencies
+        }
         return next(self._reasons(sample), "")
 
     def _reasons(self, sample: Run) -> Iterator[str]:
@@ -74,25 +84,33 @@ class SpotChecker:
 
     def _latency_reasons(self, sample: Run) -> Iterator[str]:
         for rule in self._rules:
-            measure, bound = rule.expect.measure, rule.expect.threshold
-            usual = self._latest.latencies.get(measure.stage)
-            if not (bound and usual and measure.kind == LATENCY):
-                continue
-            seconds = sample.known_latencies(measure.stage)
-            ratio = _mean(seconds) / usual.mean
-            if ratio > _LATENCY_FACTOR or 0 < ratio < 1 / _LATENCY_FACTOR:
-                of_all = replace(rule, by=None, where={})
-                verdict = judge_threshold(of_all, bound, sample.judgments, seconds).verdict
-                if verdict not in (self._latest.rules[rule.key].verdict, Verdict.UNKNOWN):
+            was_breached = self._latest.rules[rule.key].verdict is Verdict.BREACH
+            for verdict in self._latency_verdicts(rule, sample):
+                if verdict is (Verdict.PASS if was_breached else Verdict.BREACH):
                     yield f"{rule.name} may now {verdict}"
+
+    def _latency_verdicts(self, rule: Rule, sample: Run) -> Iterator[Verdict]:
+        """What the timings since the run prove, and what the sample says if all are different."""
+        measure, bound = rule.expect.measure, rule.expect.threshold
+        if not (bound and measure.kind == LATENCY):
+            return
+        timed = [self._timed[measure.stage].get(one, np.nan) for one in self.judgments.query_ids]
+        yield judge_threshold(rule, bound, self.judgments, np.array(timed)).verdict
+        seconds = sample.known_latencies(measure.stage)
+        usual, now = self._latest.latencies.get(measure.stage), distribution(seconds)
+        medians = [one.quantiles[0.5] for one in (usual, now) if one]
+        if now and (not usual or max(medians) > _LATENCY_FACTOR * min(medians)):
+            of_all = replace(rule, by=None, where={})
+            yield judge_threshold(of_all, bound, sample.judgments, seconds).verdict
 
     @cached_property
     def _usual(self) -> Changes:
-        """The middling one of the latest changes from run to run, so that no one change sets it."""
+        """The least change between two recent runs, so that a fault and its end are no noise."""
         runs = self._history.runs
-        steps = [self._changes(runs[:at], runs[at]) for at in range(1, len(runs))[-USUAL_STEPS:]]
+        pairs = combinations(range(len(runs))[-USUAL_STEPS - 1 :], 2)
+        steps = [self._changes(runs[: old + 1], runs[new]) for old, new in pairs]
         return {
-            kind: sorted((step[kind] for step in steps), key=_mean)[(len(steps) - 1) // 2]
+            kind: min((step[kind] for step in steps), key=_mean)
             for kind in (steps[0] if steps else ())
         }
 

@@ -247,3 +247,12 @@ def test_an_edit_that_can_change_a_verdict_makes_the_monitor_due(watch, edit, is
         write_judgments(watch.folder, 21)
     watch.configure(**{} if edit == "judgments" else edit)
     assert (watch.recorder.claim(watch.now) is not NoRun.NOT_DUE) == is_due
+
+
+@pytest.mark.parametrize("measure", ["ndcg@5", "recall@10", "precision@3"])
+def test_another_measure_does_not_make_an_open_fault_the_baseline(sqlite_timeline, measure):
+    sqlite_timeline.configure(rules=[REGRESSION])
+    sqlite_timeline.run(*[good] * 3, *[bad] * 15)
+    sqlite_timeline.configure(rules=[f"no_regression({measure})"])
+    assert sqlite_timeline.run(bad, bad).verdict == "breach"
+    assert sqlite_timeline.run(good, good).verdict == "pass"

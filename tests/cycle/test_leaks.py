@@ -81,7 +81,7 @@ def test_a_dropped_tenant_filter_pages_once_and_names_the_hit(
         assert "Confidential" not in daemon.output
     (page,) = (request.body.decode() for request in receiver.requests)
     assert "critical" in page
-    assert '\\"refunds\\" returned acme-refunds at rank 1' in page
+    assert '\\"refunds\\" (globex:refunds) returned acme-refunds at rank 1' in page
     assert "Confidential" not in page
 
 

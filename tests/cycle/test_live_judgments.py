@@ -386,6 +386,14 @@ def page_of(data, **headers):
         ),
         ({"next": "/ratings?offset=12"}, {"next": None}, {}, "offset=12"),
         ({"next_cursor": "abc"}, {}, {}, "cursor=abc"),
+        ({"next_page_token": "abc"}, {}, {}, "page_token=abc"),
+        ({"meta": {"current_page": 1, "total_pages": 2}}, {}, {}, "page=2"),
+        ({"meta": {"pagination": {"page": 1, "pageCount": 2}}}, {}, {}, "page=2"),
+        ({"page": 1, "pages": 2, "next_page": 2}, {"page": 2, "pages": 2}, {}, "page=2"),
+        ({"next_page_url": "?p=2"}, {"next_page_url": None}, {}, "p=2"),
+        ({"paging": {"next": "?p=2"}}, {}, {}, "p=2"),
+        ({"links": {"self": {"href": "?p=1"}, "next": {"href": "?p=2"}}}, {}, {}, "p=2"),
+        ({"@odata.nextLink": "?p=2"}, {}, {}, "p=2"),
         ({}, {}, {"Link": '</ratings?p=9>; rel="last", </ratings?p=2>; rel="next"'}, "p=2"),
     ],
 )
@@ -406,6 +414,9 @@ def test_a_source_is_read_to_its_last_page(watched, more, last, headers, asked):
         ({"next": "/ratings"}, None, "pages repeat"),
         ({"next": "http://other.invalid/ratings"}, None, "another host"),
         ({"has_more": True}, None, "has more pages"),
+        ({"pageInfo": {"hasNextPage": True}}, None, "has more pages"),
+        ({"next_offset": 15}, None, "has more pages"),
+        ({"next": "?page=2"}, page_of({"data": [], "error": "slow down"}), "reports an error"),
     ],
 )
 def test_a_first_page_is_never_taken_for_the_whole_set(watched, more, second, reason):
@@ -414,6 +425,13 @@ def test_a_first_page_is_never_taken_for_the_whole_set(watched, more, second, re
     run = watched.record()
     assert run["queries"]["scored"] == 20
     assert reason in " ".join(run["notes"])
+
+
+def test_the_next_page_is_relative_to_where_a_redirect_led(watched):
+    first, last = page_of({"data": items(0, 9), "next": "all?p=2"}), page_of({"data": items(9, 20)})
+    watched.source.script(Reply(302, headers={"Location": "/v2/all"}), first, last)
+    assert watched.record()["queries"]["scored"] == 20
+    assert watched.source.requests[2].path == "/v2/all?p=2"
 
 
 def test_a_redirect_to_another_host_is_followed_without_credentials(watched):

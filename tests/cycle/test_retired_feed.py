@@ -62,6 +62,7 @@ def test_a_document_counts_only_while_the_feed_does_not_list_it(shop):
     [
         (Reply(503, "busy"), "HTTP 503"),
         (Reply(body="Please sign in"), "neither JSON nor one id on each line"),
+        (Reply(body="Unauthorized"), "one unknown word"),
         (Reply(body="[]"), "it has become empty"),
         (Reply(body=json.dumps([f"q{n}-a" for n in range(7)])), "7 of the 8 relevant"),
     ],
@@ -72,6 +73,14 @@ def test_a_failing_feed_keeps_its_last_good_copy_and_warns(shop, reply, reason):
     assert shop.record(2) == ("pass", 6)
     assert shop.heard() == [("firing", DEGRADED)]
     assert reason in shop.receiver.alerts[0]["annotations"]["description"]
+
+
+def test_a_feed_whose_new_address_fails_keeps_what_was_retired(shop):
+    shop.record()
+    shop.feed.default = Reply(401)
+    shop.write({"url": f"{shop.feed.url}/new-token", "retries": 0})
+    assert shop.record(3) == ("pass", 6)
+    assert shop.heard() == [("firing", DEGRADED)]
 
 
 def test_an_empty_feed_can_be_accepted(shop):

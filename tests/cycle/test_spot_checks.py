@@ -1,8 +1,10 @@
 """Spot checks between hourly runs, through the database and a search service."""
 
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from datetime import timedelta
 
+import numpy as np
 import pytest
 
 from monitor.config.load import load_config
@@ -12,6 +14,8 @@ from monitor.cycle.run import evaluate_and_commit, run_monitor
 from monitor.cycle.timing import ask_for_run, stale_at
 from monitor.model.errors import InputError
 from monitor.model.incident import Deploy
+from monitor.model.measure import FINAL
+from monitor.model.run import Run
 from monitor.model.schedule import Trigger
 from monitor.replay import Replayer
 from monitor.store import monitors
@@ -89,6 +93,57 @@ async def test_a_fault_and_its_end_each_start_a_run_and_its_standing_starts_none
     replicas.search.ranker = good
     assert runs(await replicas.play(5)) == [("spot_check", 30), ("recheck", 32)]
     assert not replicas.state.firing
+
+
+@pytest.mark.parametrize("fault", [bad, down])
+async def test_a_blip_does_not_make_its_fault_look_like_noise(replicas, fault):
+    await replicas.play(1)
+    replicas.search.ranker = fault
+    await replicas.play(5)
+    replicas.search.ranker = good
+    assert runs(await replicas.play(10)) == [("recheck", 7)]
+    replicas.search.ranker = fault
+    assert runs(await replicas.play(8)) == [("spot_check", 20), ("recheck", 22)]
+
+
+def latency_reasons(timeline, before, now, lag=0.0):
+    """What each check of one rotation says. `before` and `now` are the queries' seconds."""
+    timeline.configure(**HOURLY, rules=["p90(latency) <= 300ms"])
+    run, recorder = timeline.replay(good), timeline.recorder
+    timed = replace(run, latencies={FINAL: np.array(before)}, lag=lag)
+    for trigger in (None, Trigger.MANUAL):  # a breach is confirmed first
+        evaluate_and_commit(recorder, recorder.claim(START, trigger), timed, START)
+    checker, reasons = recorder.claim(START + 5 * MINUTE).checker, []
+    for slot in range(1, 11):
+        sample = timeline.monitor.spot_check.sample(run.judgments, START + 5 * slot * MINUTE)
+        seconds = np.array([now[run.judgments.positions[query]] for query in sample.query_ids])
+        answers = {query: run.answers[FINAL][query] for query in sample.query_ids}
+        reasons.append(checker.reason_to_run(Run(sample, {FINAL: answers}, {FINAL: seconds})))
+    return [reason.removeprefix("p90(latency) may now ") for reason in reasons]
+
+
+FAST, SLOW = [0.05] * QUERIES, [0.9] * QUERIES
+SLOW_TAIL = [0.35] * 3 + [0.25] * (QUERIES - 3)
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "lag", "first", "last"),
+    [
+        (FAST, SLOW, 0, "breach", "breach"),
+        (FAST, SLOW, 0.2, "breach", "breach"),
+        (SLOW, FAST, 0, "pass", "pass"),
+        ([0.25] * QUERIES, SLOW_TAIL, 0, "", "breach"),
+        (SLOW_TAIL, [0.25] * QUERIES, 0, "", "pass"),
+    ],
+)
+def test_a_change_of_latency_starts_a_run(sqlite_timeline, before, now, lag, first, last):
+    reasons = latency_reasons(sqlite_timeline, before, now, lag)
+    assert (reasons[0], reasons[-1]) == (first, last)
+
+
+def test_a_slow_tail_that_stands_starts_none(sqlite_timeline):
+    tail = [0.9] * 3 + FAST[3:]
+    assert not any(latency_reasons(sqlite_timeline, tail, tail))
 
 
 def test_only_one_process_makes_a_check(timeline):

@@ -80,6 +80,13 @@ SHAPES = {
         lambda hits: ndjson(*({"obj": {"type": "docs", "docs": [h]}} for h in hits), *CHUNKS, DONE),
         {"hits": "[?obj.type == 'docs'].obj.docs[]", "until": "choices != `null`"},
     ),
+    "inside a chat's choices": (
+        lambda hits: sse({"choices": [{"delta": {"citations": hits}}]}, *CHUNKS, "[DONE]"),
+        {
+            "hits": "[].choices[0].delta.citations[]",
+            "until": "choices != `null`",
+        },
+    ),
     "a hit on each line": (lambda hits: ndjson(*hits), {"hits": "[?id]", "until": "end_of_reply"}),
     "hits that have types of their own": (
         lambda hits: ndjson(*(hit | {"type": "ab"[n % 2]} for n, hit in enumerate(hits))),
@@ -136,6 +143,16 @@ def test_it_tries_the_messages_of_a_chat_and_gives_a_slow_one_time(monkeypatch):
     assert found["timeout"] == "1m"
 
 
+def test_hits_that_come_joined_into_one_text_get_no_measure_of_their_order():
+    rows = [
+        {"query": f"help with {w}", "passages": [ARTICLES[search(w)[0]]]}
+        for w in ("refund", "login")
+    ]
+    Path("golden.json").write_text(json.dumps(rows))
+    with chat(lambda hits: {"content": [{"text": "\n---\n".join(h["text"] for h in hits)}]}) as api:
+        assert init(api.url, file="golden.json")["measures"] == ["coverage@5", "words@5"]
+
+
 def test_the_words_of_an_answer_are_not_taken_for_hits():
     Path("queries.txt").write_text("help with refund\nhelp with login\n")
 
@@ -145,7 +162,7 @@ def test_the_words_of_an_answer_are_not_taken_for_hits():
     with chat(answer) as server:
         done = command("init", "--url", server.url, "queries.txt")
     assert done.status == 2
-    assert "no request brought results" in done.err
+    assert "no one list of sources" in done.err
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,8 @@ async def test_a_whole_stream_without_sources_is_an_empty_answer():
         (b"event: error\ndata: index gone\n\n" + sse(DONE), UNTIL, "index gone"),
         (sse(TOKEN) + b'{"error": {"message": "index gone"}}', UNTIL, "index gone"),
         (b'{\n "error": "index gone"\n}', UNTIL, "index gone"),
+        (sse({"event": "workflow_finished", "data": {"error": "index gone"}}), UNTIL, "index gone"),
+        (sse({"type": "finish", "finishReason": "error"}, "[DONE]"), UNTIL, "`finishReason`"),
         (sse({"type": "abort"}, "[DONE]"), UNTIL, "abort"),
         (b"<html>", UNTIL, "not JSON: it is HTML"),
         (b"Yes.\nIt is so.\n", None, "not JSON"),
