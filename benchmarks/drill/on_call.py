@@ -63,17 +63,13 @@ class OnCall:
         self._history = History()
         self._alerts: Mapping[str, AlertState] = {}
         self._runs = self._shrunk_from = 0
+        self.is_unsettled = False  # whether the daemon would recheck
 
     @property
     def firing(self) -> set[str]:
         """The names of the rules whose alerts fire."""
         keys = {key for key, state in self._alerts.items() if state.alert}
         return {rule.name for rule in self.rules if breach_key(rule) in keys}
-
-    @property
-    def is_unsettled(self) -> bool:
-        """Whether the daemon would recheck."""
-        return any(state.streak.unsettled for state in self._alerts.values())
 
     def spot_checker(self) -> SpotChecker:
         return SpotChecker(self.rules, self._history, summarise(self._result))
@@ -93,7 +89,7 @@ class OnCall:
         )
         step = AlertStep(self._alerts, _ROUTING, now)
         step.observe(conditions(context, AlertPolicy()))
-        self._alerts, self._result = step.states, result
+        self._alerts, self._result, self.is_unsettled = step.states, result, step.is_unsettled
         standing = {rule.key for rule in self.rules if step.states[breach_key(rule)].began_at}
         faults = {key: fault for key, fault in faults.items() if key in standing}
         self._history = replace(history_after(result, history), faults=faults)

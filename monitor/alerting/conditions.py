@@ -13,6 +13,7 @@ from monitor.model.judgments import Judgments
 from monitor.model.rule import OWN_FAULT, Rule, RuleStatus, Verdict
 from monitor.model.run import History, RunResult
 from monitor.scoring.answers import scorable
+from monitor.slo.groups import is_minimum, wants_high_scores
 
 Describe = Callable[[datetime], Mapping[str, str]]
 
@@ -97,13 +98,14 @@ def broken_condition(
 
 
 def _monitor_conditions(context: AlertContext, policy: AlertPolicy) -> Iterator[Condition]:
-    yield _condition(
+    outage = _condition(
         AlertName.UNAVAILABLE,
         context.monitor,
         policy,
         _verdict(context.result.unavailable),
         partial(messages.unavailable, context, policy.max_failed),
     )
+    yield replace(outage, count=context.result.counts.failed)
     failing = _condition(
         AlertName.QUERIES_FAILING,
         context.monitor,
@@ -144,7 +146,8 @@ def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> I
         passed_groups=frozenset(g.group for g in status.groups if g.verdict is Verdict.PASS),
         fault=context.faults[rule.key].id if rule.key in context.faults else "",
         faults=status.faults - {OWN_FAULT},
-        flagged_hits=status.flagged_hits,
+        count=status.flagged_hits,
+        score=_score(rule, status),
     )
     undecided = _condition(
         AlertName.UNDECIDED,
@@ -165,6 +168,13 @@ def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> I
             _verdict(budget.at_risk, muted=budget.left is None),
             partial(messages.budget_at_risk, context.monitor, rule, budget),
         )
+
+
+def _score(rule: Rule, status: RuleStatus) -> float | None:
+    """The value of a rule about ranking, turned so that more is better."""
+    if status.value is None or status.cause or not wants_high_scores(rule.expect):
+        return None
+    return status.value if is_minimum(rule.expect.threshold) else 1 - status.value
 
 
 def _verdict(breached: bool, *, muted: bool = False) -> Verdict:

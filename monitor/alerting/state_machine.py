@@ -24,7 +24,8 @@ class Condition:
     """What one run says about one alert. `describe` takes the time when it began to breach.
 
     `seen_at` is the start of the run. Alerts with one `fault` are one incident. `faults` numbers
-    the rule's separate faults, and `edited` says that the config changed since the last run.
+    the rule's separate faults. A breach's size is a `count` of flagged hits or failed queries, or
+    the `score` of a rule about ranking. `edited` says that the config changed since the last run.
     """
 
     key: str
@@ -38,8 +39,13 @@ class Condition:
     seen_at: datetime | None = None
     fault: str = ""
     faults: frozenset[int] = frozenset()
-    flagged_hits: int = 0
+    count: int = 0
+    score: float | None = None
     edited: bool = False
+
+    @property
+    def extent(self) -> Extent:
+        return Extent(self.faults, self.breached_groups, self.count, self.score)
 
 
 @dataclass(frozen=True)
@@ -104,7 +110,7 @@ class AlertStep:
         self._routing = routing
         self._now = now
         self._messages: list[Notification] = []
-        self._before = list(self.states.values())
+        self._before = dict(self.states)
         self._conditions: dict[str, Condition] = {}
         self._worse: set[str] = set()  # incidents
         self._regraded: dict[str, list[Alert]] = defaultdict(list)  # before the edit, by incident
@@ -117,7 +123,7 @@ class AlertStep:
         which is already acknowledged.
         """
         still_open, closings = _pages(self.states.values()), []
-        for (destination, key), holders in _pages(self._before).items():
+        for (destination, key), holders in _pages(self._before.values()).items():
             last = holders[0].notified[destination]
             if last.page and (destination, key) not in still_open:
                 ended = [
@@ -129,10 +135,19 @@ class AlertStep:
         return [*closings, *self._messages]
 
     @property
+    def is_unsettled(self) -> bool:
+        """Whether an alert, its end or its worsening waits for another run to confirm it."""
+        return any(
+            (state := self.states[key]).streak.unsettled
+            or state.extent.beyond > self._before.get(key, AlertState()).extent.beyond
+            for key in self._conditions
+        )
+
+    @property
     def unsilenced_incidents(self) -> set[str]:
         """Those whose own silences end with this step: they have resolved, or got worse."""
-        ended = {one.incident for one in self._before} - {s.incident for s in self.states.values()}
-        return (ended | self._ended_silences) - {""}
+        was, now = ({s.incident for s in of.values()} for of in (self._before, self.states))
+        return (was - now | self._ended_silences) - {""}
 
     def observe(self, conditions: Sequence[Condition]) -> None:
         """Count one run."""
@@ -142,7 +157,8 @@ class AlertStep:
         for condition in conditions:
             state = self.states[condition.key]
             if state.incident in self._worse:  # its other rules must not page for it again
-                self.states[condition.key] = replace(state, extent=replace(state.extent, steady=0))
+                extent = state.extent.told(condition.extent, self._now)
+                self.states[condition.key] = replace(state, extent=extent)
             if state.alert:
                 self._announce(condition)
         self.notify_new_destinations()
@@ -202,9 +218,13 @@ class AlertStep:
     def _extent(self, state: AlertState, condition: Condition) -> Extent:
         if condition.verdict is not Verdict.BREACH:
             return replace(state.extent, beyond=0)
-        now = Extent(condition.faults, condition.breached_groups, hits=condition.flagged_hits)
         extent, is_worse = extend(
-            state.extent, now, edited=condition.edited, confirm=condition.fire_after
+            state.extent,
+            condition.extent,
+            self._now,
+            is_firing=state.alert is not None,
+            edited=condition.edited,
+            confirm=condition.fire_after,
         )
         if is_worse and state.alert and not self._mark_worse(state):
             return state.extent  # so that it is news when the window ends
@@ -288,7 +308,9 @@ class AlertStep:
     def _notify(self, key: str, route: Route, reason: Reason) -> None:
         state = self.states[key]
         assert state.alert is not None
-        self._messages.append(route.notification(reason, state.alert, state.page_key))
+        message = route.notification(reason, state.alert, state.page_key)
+        is_worse = reason is Reason.UPDATED and state.incident in self._worse
+        self._messages.append(replace(message, is_worse=is_worse))
         self._note(key, route, LastNotified(route.receiver, self._now))
 
     def _note(self, key: str, route: Route, last: LastNotified) -> None:
@@ -298,13 +320,13 @@ class AlertStep:
     def _notify_incident(self, route: Route, incident: str, part: Mapping[str, Alert]) -> None:
         """Put the route's part of an incident on one page, and tell it if there is news."""
         held = (one.notified.get(route.destination) for one in self.states.values())
-        was_held = (one.notified.get(route.destination) for one in self._before)
+        was_held = (one.notified.get(route.destination) for one in self._before.values())
         last = next(
             (n for n in (*held, *was_held) if n and n.page and n.page.incident == incident), None
         )
         alerts = sorted(part.values(), key=lambda alert: alert.severity_rank)
         earlier = page = last.page if last else None
-        is_worse = incident in self._worse and not self._has_newer_fault(route, incident)
+        is_worse = incident in self._worse and not self._is_told_by_another(route, incident, part)
         reason = None
         if page is None or is_worse or self._has_new_severity(page, alerts[0]):
             first_key = self.states[min(part, key=lambda key: part[key].severity_rank)].firing
@@ -328,16 +350,27 @@ class AlertStep:
         was_edited = any(old.severity_rank == rank for old in self._regraded[page.incident])
         return lead.severity_rank != rank if was_edited else lead.severity_rank < rank
 
-    def _has_newer_fault(self, route: Route, incident: str) -> bool:
-        """Whether another rule has just been breached, and pages this route for the same thing."""
-        return any(
-            condition.fault
-            and self._is_breached(key)
-            and self.states[key].incident != incident
-            and self.states[key].extent.runs <= condition.fire_after + 1
-            and matches(route.match, condition.labels)
-            for key, condition in self._conditions.items()
-        )
+    def _is_told_by_another(self, route: Route, incident: str, part: Mapping[str, Alert]) -> bool:
+        """Whether the same fall in ranking pages this route as loudly through another incident.
+
+        That one has just begun or, if it has got worse too, comes first.
+        """
+        if any(self._conditions[key].score is None for key in part if self._is_breached(key)):
+            return False
+        rank = min(alert.severity_rank for alert in part.values())
+        for key, condition in self._conditions.items():
+            other = self.states[key]
+            if not (other.alert and condition.score is not None and self._is_breached(key)):
+                continue
+            if other.silenced or other.incident == incident:
+                continue
+            is_new = other.extent.runs <= condition.fire_after + 1
+            is_first = (other.alert.severity_rank, other.incident) < (rank, incident)
+            is_news = is_first if other.incident in self._worse else is_new
+            is_loud = other.alert.severity_rank <= rank and matches(route.match, other.alert.labels)
+            if is_news and is_loud:
+                return True
+        return False
 
     def _is_breached(self, key: str) -> bool:
         return key in self._conditions and self._conditions[key].verdict is Verdict.BREACH

@@ -93,6 +93,8 @@ def _accept(
         names = ", ".join(monitor.name for monitor, _, _ in chosen)
         raise InputError(f"a change is accepted for one monitor; choose with --monitor: {names}")
     monitor, state, rules = chosen[0]
+    if rules and state.latest and state.latest.unavailable:
+        raise InputError("too many queries failed in the latest run, so it cannot be the normal")
     shrunk = judgments_wait(state) and rule_name is None
     archive = Archive(connection, monitor)
     if seen_run is not None:

@@ -91,8 +91,9 @@ class ContextSize:
 class Comparison:
     """The differences over the `compared` queries, which both sides answered in full.
 
-    The treatment fails the gate if there are `reasons`. `broken`, `fixed` and `k` are those of
-    `Breakage`, and `overlap` is its mean. Unless it is `judged`, no measure says which is better.
+    The treatment fails the gate if there are `reasons`, and does not pass it if a `never` rule is
+    `undecided`. `broken`, `fixed` and `k` are those of `Breakage`, and `overlap` is its mean.
+    Unless it is `judged`, no measure says which is better.
     """
 
     differences: tuple[Difference, ...]
@@ -110,6 +111,7 @@ class Comparison:
     overlap: float
     most_changed: tuple[NamedQuery, ...]
     words: ContextSize | None
+    undecided: tuple[str, ...] = ()
 
     @property
     def worse(self) -> bool:
@@ -146,19 +148,21 @@ def compare(
         for side in (before, after)
     )
     p_values = [randomisation_p_value(each[~np.isnan(each)]) for each in changes.values()]
+    judged = any(measure.needs_judgments for measure in changes)
     differences = {
-        m: _difference(judgments, m, before[m], after[m], p_value, adjusted, alpha)
+        m: _difference(judgments, m, before[m], after[m], p_value, adjusted, alpha, judged=judged)
         for m, p_value, adjusted in zip(changes, p_values, holm(p_values), strict=True)
     }
     compared = int((~np.isnan(list(changes.values()))).any(axis=0).sum())
-    judged = any(measure.needs_judgments for measure in changes)
     breakage = find_breakage(judgments, control, treatment, measures)
     overlaps = breakage.overlaps
     words = _context_size(judgments, control, treatment, measures, breakage.k)
     notes = [f"Control: {note}" for note in stage_notes(judgments, control, measures)]
     notes += [f"Treatment: {note}" for note in stage_notes(judgments, treatment, measures)]
     deciding = [
-        measure for measure in changes if measure.needs_judgments == judged and not measure.is_flag
+        measure
+        for measure in changes
+        if measure.needs_judgments == judged and not measure.is_unwanted
     ]
     coverages = [measure for measure in changes if measure.kind == COVERAGE]
     if coverages and coverages != deciding and _is_rechunked(words, overlaps):
@@ -176,7 +180,7 @@ def compare(
         tuple(NamedQuery(query, judgments.query(query).text) for query in queries)
         for queries in (breakage.broken, breakage.fixed, changed)
     )
-    flagged = [m for m in changes if m.is_flag and differences[m].finding is Finding.WORSE]
+    flagged = [m for m in changes if m.is_unwanted and differences[m].finding is Finding.WORSE]
     reasons = _reasons([differences[m] for m in deciding], breakage, max_drop, judged=judged)
     return Comparison(
         differences=tuple(differences.values()),
@@ -273,9 +277,13 @@ def _difference(
     p_value: float,
     adjusted: float,
     alpha: float,
+    *,
+    judged: bool,
 ) -> Difference:
+    """Where no measure is `judged`, a win is just a rise."""
     paired = np.flatnonzero(~np.isnan(before + after))
     changes = _changes(before, after)[paired]
+    gains = -changes if measure.is_unwanted and judged else changes
 
     def biggest(moves: Floats) -> Iterator[QueryDifference]:
         order = np.argsort(-moves, kind="stable")[:_BIGGEST_SHOWN]
@@ -287,8 +295,8 @@ def _difference(
         finding = Finding.UNCHANGED
     elif adjusted > alpha:
         finding = Finding.UNCLEAR
-    elif measure.needs_judgments or measure.is_flag:
-        finding = Finding.BETTER if (changes.mean() > 0) != measure.is_flag else Finding.WORSE
+    elif measure.needs_judgments or measure.is_unwanted:
+        finding = Finding.BETTER if (changes.mean() > 0) != measure.is_unwanted else Finding.WORSE
     else:
         finding = Finding.HIGHER if changes.mean() > 0 else Finding.LOWER
     return Difference(
@@ -300,11 +308,11 @@ def _difference(
         interval=confidence_interval(changes, 1 - alpha),
         p_value=p_value,
         adjusted_p_value=adjusted,
-        wins=int((changes > 0).sum()),
-        ties=int((changes == 0).sum()),
-        losses=int((changes < 0).sum()),
-        gained=tuple(biggest(changes)),
-        lost=tuple(biggest(-changes)),
+        wins=int((gains > 0).sum()),
+        ties=int((gains == 0).sum()),
+        losses=int((gains < 0).sum()),
+        gained=tuple(biggest(gains)),
+        lost=tuple(biggest(-gains)),
     )
 
 
@@ -362,9 +370,12 @@ def compare_runs(
         judgments, before, after, measures, alpha=alpha, max_drop=max_drop, scores=scores
     )
     # One such hit is too many, however far from significant.
-    nevers = [rule for rule in control.rules if rule.expect.is_never]
-    judged = evaluate(replace(runs[1], judgments=judgments), History(), nevers).rules
-    leaks = [
-        f"{rule.name} is breached: {s.reason}" for rule, s in judged if s.verdict is Verdict.BREACH
-    ]
-    return replace(found, notes=(*notes, *found.notes), reasons=(*leaks, *found.reasons))
+    rules = (*control.rules, *treatment.rules)
+    nevers = {rule.name: rule for rule in rules if rule.expect.is_never}
+    judged = evaluate(replace(runs[1], judgments=judgments), History(), [*nevers.values()]).rules
+    leaks, undecided = (
+        tuple(f"{rule.name} {outcome}: {s.reason}" for rule, s in judged if s.verdict is verdict)
+        for verdict, outcome in ((Verdict.BREACH, "is breached"), (Verdict.UNKNOWN, "is unknown"))
+    )
+    reasons = (*leaks, *found.reasons)
+    return replace(found, notes=(*notes, *found.notes), reasons=reasons, undecided=undecided)

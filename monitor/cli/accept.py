@@ -44,10 +44,11 @@ def accept(
         return
     for one in accepted:
         subject = one.rule or "the judgments"
-        figure = f"at {shown(one.value)}" if one.rule else f"with {shown(one.value)} queries"
+        figure = f", at {shown(one.value)}" if one.rule else f", with {shown(one.value)} queries"
+        figure = "" if one.value is None else figure
         alert = ", and its alert is resolved" if one.resolved else ""
         print_line(
-            f"{one.monitor}: run {one.run_id} is the new normal of {subject}, {figure}{alert}."
+            f"{one.monitor}: run {one.run_id} is the new normal of {subject}{figure}{alert}."
         )
     if not accepted:
         print_line("Nothing to accept: no no_regression rule is breached or firing.")

@@ -89,7 +89,7 @@ def compare(
         print_blocks([title, *body], as_markdown=markdown)
     if found.reasons:
         raise SystemExit(ExitStatus.BREACH)
-    raise SystemExit(ExitStatus.UNKNOWN if unavailable else ExitStatus.PASS)
+    raise SystemExit(ExitStatus.UNKNOWN if unavailable or found.undecided else ExitStatus.PASS)
 
 
 def _compare_files(

@@ -16,6 +16,8 @@ _QUERIES_SHOWN = 10
 def outcome(found: Comparison, *, unavailable: bool) -> Line:
     if found.reasons:
         return Line([Styled("Fail: ", "bold red"), " ".join(found.reasons)])
+    if found.undecided:
+        return Line([Styled("Unknown: ", "bold yellow"), " ".join(found.undecided)])
     if unavailable:
         why = "A side failed more queries than its max_failed."
         return Line([Styled("Unknown: ", "bold red"), why])

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
@@ -148,6 +148,26 @@ def rank(run: Run, judgments: Judgments, view: View) -> Ranking:
     top_scores = score_run(run, judgments, Measure(TOP_SCORE, stage=measure.stage))
     top_scores = np.where([bool(answer.ids) for answer in answers], top_scores, np.nan)
     return Ranking(run.run_id, judgments, view, answers, scores, top_scores)
+
+
+@per_run
+def rank_with_old_ids(run: Run, judgments: Judgments, view: View) -> Ranking:
+    """A run from before a re-ingest, with the scores that it had under the ids of its time."""
+    then = dict(zip(run.judgments.query_ids, rank(run, run.judgments, view).scores, strict=True))
+    ranking = rank(run, judgments, view)
+    scores = [then.get(query, np.nan) for query in judgments.query_ids]
+    return replace(ranking, scores=np.where(ranking.answered, scores, np.nan))
+
+
+@per_run
+def judged_answers(run: Run, judgments: Judgments, stage: str) -> int:
+    """How many of the run's answers hold an id that the judgments know."""
+    answers = in_order(judgments, still_asked(run, judgments, stage))
+    grades, retired = map(judgments.grades.__getitem__, judgments.query_ids), judgments.retired_ids
+    return sum(
+        not (graded.keys().isdisjoint(one.ids) and retired.isdisjoint(one.ids))
+        for graded, one in zip(grades, answers, strict=True)
+    )
 
 
 def ranks_in(docs: Docs, other: Docs) -> Ranks:

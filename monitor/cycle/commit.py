@@ -30,7 +30,7 @@ from monitor.cycle.live_judgments import LiveJudgmentsCache
 from monitor.cycle.ratings import RatingsCache
 from monitor.cycle.reconcile import begin_step, end_step, follow_rule_edits
 from monitor.cycle.rule_identity import moved_keys, record_rules
-from monitor.cycle.timing import next_spot_check
+from monitor.cycle.timing import checks_lapsed_at, next_spot_check
 from monitor.model.alert import AlertName
 from monitor.model.incident import Fault, Firing
 from monitor.model.rule import Rule, RuleStatus, Span
@@ -49,7 +49,7 @@ from monitor.store.errors import LeaseLostError
 from monitor.store.events import add_firing, deploy_before
 from monitor.store.leases import LeaseOwner
 from monitor.store.monitors import MonitorState, StoredMonitor
-from monitor.store.series import extend_span, spans_during
+from monitor.store.series import end_span, extend_span, spans_during
 from monitor.store.writer import RunWriter
 
 log = logging.getLogger(__name__)
@@ -219,7 +219,8 @@ class Recorder:
             return Claim(wanted.trigger, now)
         recheck_at = stored.state.recheck_at
         recheck_is_due = recheck_at and wait_is_over(recheck_at, self.monitor.recheck, now)
-        if recheck_is_due or is_edited(self.monitor, stored.state.latest):
+        has_lapsed = checks_lapsed_at(self.monitor, stored.state, now)
+        if recheck_is_due or has_lapsed or is_edited(self.monitor, stored.state.latest):
             return Claim(Trigger.RECHECK, now)
         return None
 
@@ -295,8 +296,7 @@ class RunTransaction:
             add_firing(
                 connection, self.stored.id, fired.incident, self._firing(key, fired, context)
             )
-        unsettled = any(step.states[condition.key].streak.unsettled for condition in found)
-        recheck_at = self.now + monitor.recheck if unsettled else None
+        recheck_at = self.now + monitor.recheck if step.is_unsettled else None
         faults = {key: fault for key, fault in faults.items() if _is_standing(state, key)}
         return replace(
             state,
@@ -331,6 +331,10 @@ class RunTransaction:
         """Record how long the verdict stands, and give the status with the rule's budget."""
         connection, start = self.connection, self.claim.started_at
         rule_id = self.writer.series(connection, "rule", [rule.key])[rule.key]
+        # Without a daemon, as under cron, no spot check is expected.
+        lapsed_at = checks_lapsed_at(self.monitor, self.stored.state, start)
+        if lapsed_at and self.claim.trigger is not Trigger.MANUAL:
+            end_span(connection, rule_id, lapsed_at)
         extend_span(connection, rule_id, Span(start, self.monitor.stale_at(start), status.verdict))
         if rule.objective is None:
             return status

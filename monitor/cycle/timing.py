@@ -36,6 +36,13 @@ def stale_at(monitor: Monitor, state: MonitorState, now: datetime) -> datetime:
     return min(by_runs, min(max(_last_asked(state)), now) + allowed)
 
 
+def checks_lapsed_at(monitor: Monitor, state: MonitorState, now: datetime) -> datetime | None:
+    """Since when a monitor with spot checks has not been watched, if it is not."""
+    if monitor.spot_check and state.latest and (at := stale_at(monitor, state, now)) < now:
+        return at
+    return None
+
+
 def ask_for_run(connection: Connection, name: str, deploy: Deploy) -> None:
     """Ask for a run, unless one has started since the deploy. Requests that wait count as one."""
     stored = monitors.find(connection, name, locking=True)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 from monitor.model.ids import text_id
@@ -47,7 +48,8 @@ def find_moves(current: Sequence[Rating], run: Run, earlier: Sequence[Run]) -> l
         to = new_id(doc, text) if (doc, text) in followed else None
         if to or doc in reused:
             said = "", "", doc, text, 1, "", run.started_at
-            moves.append(Rating(*said, kind=RatingKind.MOVED, moved_to=to or text_id(text)))
+            move = Rating(*said, kind=RatingKind.MOVED, moved_to=to or text_id(text))
+            moves.append(replace(move, id_reused=doc in reused))
     return moves
 
 

@@ -39,9 +39,17 @@ def for_queries(judgments: Judgments, ratings: Iterable[Rating]) -> Iterator[Rat
     for query in judgments.queries:
         by_text[query.text].append(query)
     for rating in ratings:
-        ids = [q.id for q in by_text[rating.query] if rating.fields.items() <= q.fields.items()]
+        ids = [query.id for query in by_text[rating.query] if _has_fields(query, rating)]
         if ids:
             yield rating if rating.query_id in ids else replace(rating, query_id=ids[0])
+
+
+def _has_fields(query: Query, rating: Rating) -> bool:
+    """A field that the query lacks may have been renamed."""
+    return all(
+        query.fields[name] == value if name in query.fields else value in query.fields.values()
+        for name, value in rating.fields.items()
+    )
 
 
 def takes_passages(judgments: Judgments, query_id: str) -> bool:
@@ -66,23 +74,31 @@ def with_ratings(judgments: Judgments, ratings: Sequence[Rating]) -> Judgments:
 
 
 def _with_queries(judgments: Judgments, added: Sequence[Rating]) -> Judgments:
-    """Leaves out an added query that a file has since taken up."""
+    """Leaves out an added query that a file has since taken up.
+
+    A file of pooled results names it without its fields, so the added one keeps those.
+    """
     texts = {query.text for query in judgments.queries}
-    new = {
-        one.query_id: Query(one.query_id, one.query, one.fields)
-        for one in added
-        if one.query not in texts or not any(for_queries(judgments, [one]))
-    }
-    queries = [query for query in new.values() if query.id not in judgments.positions]
-    grades = {**judgments.grades, **{query.id: {} for query in queries}}
-    return replace(judgments, queries=(*judgments.queries, *queries), grades=grades)
+    queries = {query.id: query for query in judgments.queries}
+    for one in added:
+        filed = queries.get(one.query_id)
+        if filed and filed.text == one.query:
+            queries[filed.id] = filed._replace(fields={**one.fields, **filed.fields})
+        elif not (filed or (one.query in texts and any(for_queries(judgments, [one])))):
+            queries[one.query_id] = Query(one.query_id, one.query, one.fields)
+    grades = {query_id: judgments.grades.get(query_id, {}) for query_id in queries}
+    return replace(judgments, queries=tuple(queries.values()), grades=grades)
 
 
 def _with_new_ids(judgments: Judgments, ratings: Sequence[Rating]) -> Judgments:
-    """A file's grade for a rated result moves with it, or the old id would count as missing."""
+    """A file's grade for a rated result moves with it, or the old id would count as missing.
+
+    If that id went to another document, the file may mean that one by now, so its grade stays.
+    """
+    reused = {(one.doc, one.text) for one in ratings if one.id_reused}
     new_ids: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for rating, doc in _with_present_ids(ratings):
-        if doc != rating.doc:
+        if doc != rating.doc and (rating.doc, rating.text) not in reused:
             new_ids[rating.query][rating.doc] = doc
     grades = dict(judgments.grades)
     for query in judgments.queries:

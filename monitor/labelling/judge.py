@@ -22,7 +22,7 @@ from monitor.model.rating import Rating
 from monitor.model.run import Run
 from monitor.net.client import HttpClient
 from monitor.net.errors import RequestError
-from monitor.scoring.unrated import depth_of, rated_measures, results, unrated
+from monitor.scoring.unrated import allowed, depth_of, rated_measures, unrated
 
 _FAILURES_TO_STOP = 5
 # No other pair would fare better.
@@ -124,7 +124,7 @@ class PeoplesJudgments:
         depths = {one.stage: depth_of(one) for one in rated_measures(self._monitor.measures)}
         left = {(e.query_id, e.doc) for e in returned(judgments, runs, depths, unrated)}
         left |= self._by_models
-        found = returned(judgments, runs, depths, results)
+        found = returned(judgments, runs, depths, allowed)
         entries = [entry for entry in found if (entry.query_id, entry.doc) not in left]
         random.Random(seed).shuffle(entries)
         # A hit with no grade of its own holds a passage.

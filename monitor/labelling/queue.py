@@ -33,7 +33,7 @@ Pick = Callable[[Judgments, str, Answer, int], list[Result]]
 
 
 class Entry(NamedTuple):
-    """A result of a query. It has the hit's `text` only where passages judge the query.
+    """A result of a query. `text` is what the hit had for this query, as with a highlight.
 
     `seen` is the share of the runs that returned it, and `current` says that the latest did.
     `rank` is where it last stood, and `best_rank` the highest that it stood.
@@ -171,7 +171,9 @@ def returned(
             for age, (answer, count) in enumerate(usable.items()):
                 picked = reversed(pick(judgments, query.id, answer, depth))
                 for doc, result in {one.doc: one for one in picked}.items():
-                    places.setdefault(doc, (result, age == 0))
+                    if doc not in places:
+                        text = result.text or next((t for d, t in answer.chunks if d == doc), "")
+                        places[doc] = result._replace(text=text), age == 0
                     times[doc] += count
                     best[doc] = min(best.get(doc, depth), result.rank)
             for doc, (result, current) in places.items():

@@ -88,7 +88,8 @@ class ScheduledJudge:
             if (item.title or item.text) and (item.query, item.doc_id) not in declined
         ]
         people, sample = PeoplesJudgments(monitor, self._ratings.stored), {}
-        if items and checks_due:
+        given = (one for one in self._ratings.stored if one.by_model and one.rater == state.model)
+        if checks_due and (items or (state.agreement is None and any(given))):
             size, seed = 2 * self._daily_checks, state.day.toordinal()
             sample = people.sample(recent.runs, archive.documents, size, seed)
         checks = self._failed_last([*sample][state.checked :])[:checks_due]

@@ -84,7 +84,7 @@ class Notification:
 
     All messages about one page have its `page_key`. Those that speak for a whole incident have its
     id in `incident`. If single alerts share a page, all but the last resolve with
-    `page_stays_open`.
+    `page_stays_open`. An update of a single alert says whether its incident `is_worse`.
     """
 
     receiver: str
@@ -94,6 +94,7 @@ class Notification:
     page_stays_open: bool = False
     destination: str = ""
     incident: str = ""
+    is_worse: bool = False
 
     @property
     def subject(self) -> object:

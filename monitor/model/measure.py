@@ -51,6 +51,11 @@ class Measure(NamedTuple):
         return self.kind not in (*SCORES, LATENCY, OVERLAP, *COUNTS, *REPORTED)
 
     @property
+    def is_unwanted(self) -> bool:
+        """Whether it counts hits that should not be there."""
+        return self.is_flag or self.kind == DUPLICATES
+
+    @property
     def is_count(self) -> bool:
         """Whether its values are plain numbers, which may pass 1."""
         return self.is_scored and not self.needs_judgments

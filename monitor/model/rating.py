@@ -38,6 +38,7 @@ class Rating:
     passage: str = ""
     fields: Mapping[str, FieldValue] = field(default_factory=dict)
     moved_to: str = ""
+    id_reused: bool = False  # a move left `doc` to another document
 
     @property
     def key(self) -> tuple[object, ...]:

@@ -16,11 +16,13 @@ _MOST_HOSTS = 5
 _MOST_PAGES = 2000
 _NEXT_LINK = re.compile(r'<([^>]+)>[^,<]*;\s*rel="?next\b', re.IGNORECASE)
 # The keys with which JSON says that it has more pages, in lower case and without punctuation.
-_HOLDER = re.compile(r"meta(data)?|pagination|paging|pageinfo|links|next")
+_HOLDER = re.compile(r"(response)?meta(data)?|pagination|paging|pageinfo|links|next")
 _NEXT = re.compile(r"(odata)?next(page)?(url|uri|link|href)?")
-_PAGE = re.compile(r"(current)?page|pagenumber")
-_PAGE_COUNT = re.compile(r"(total|num)?pages|pagecount|lastpage")
-_MORE = re.compile(r"has(more|next)(page)?|next(page|cursor|token|offset).*")
+_PAGE = re.compile(r"(current)?page|(page)?number")
+_PAGE_COUNT = re.compile(r"(total|num|nb)?pages|pagecount|lastpage")
+_HAS_MORE = re.compile(r"has(more|next)(page)?")
+_OTHER_NEXT = re.compile(r"next((page|cursor|token|offset).*)?")
+_OFFSET, _LIMIT, _TOTAL = map(re.compile, ("offset", "limit", "total(count|items)?"))
 # The parameter that takes each cursor.
 _CURSORS = {
     "next_cursor": "cursor",
@@ -33,7 +35,7 @@ _CURSORS = {
 async def download(url: str, settings: HttpSettings, secrets: Secrets) -> bytes:
     """The content. Pages of JSON are joined into one, as if the server had sent it whole."""
     first = await _get(at := URL(url), settings, secrets)
-    if (following := _next_page(at, first)) is None:
+    if (following := _next_page(at, first, 1)) is None:
         return first.body
     whole, size, seen = _json(first), len(first.body), {at}
     while following:
@@ -47,7 +49,7 @@ async def download(url: str, settings: HttpSettings, secrets: Secrets) -> bytes:
             limit = settings.max_reply.human_readable()
             raise RequestError(f"its pages are larger than `max_reply` ({limit})")
         _extend(whole, _json(page))
-        following = _next_page(following, page)
+        following = _next_page(following, page, len(seen))
     return orjson.dumps(whole)
 
 
@@ -67,26 +69,32 @@ async def _get(url: URL, settings: HttpSettings, secrets: Secrets) -> Response:
     raise RequestError("too many redirects")
 
 
-def _next_page(url: URL, page: Response) -> URL | None:
+def _next_page(url: URL, page: Response, pages_read: int) -> URL | None:
     paging = dict(_paging(_json_object(page.body)))
 
-    def said(name: re.Pattern[str], kind: type) -> Any:
-        values = (value for key, value in paging.items() if name.fullmatch(_plain(key)))
-        return next((value for value in values if value and type(value) is kind), None)
+    def said(name: re.Pattern[str]) -> list[Any]:
+        return [value for key, value in paging.items() if name.fullmatch(_plain(key))]
 
-    link = _NEXT_LINK.search(",".join(v for k, v in page.headers.items() if k.lower() == "link"))
-    if target := link[1] if link else said(_NEXT, str):
+    def number(name: re.Pattern[str]) -> int | None:
+        return next((int(value) for value in said(name) if str(value).isdecimal()), None)
+
+    if False in said(_HAS_MORE):
+        return None
+    links = _NEXT_LINK.findall(",".join(v for k, v in page.headers.items() if k.lower() == "link"))
+    if target := next((one for one in (*links, *said(_NEXT)) if one and type(one) is str), None):
         try:
             return (page.url if page.url.origin() == url.origin() else url).join(URL(target))
         except ValueError:
             raise RequestError("the link to its next page is not a URL") from None
-    number, count = said(_PAGE, int), said(_PAGE_COUNT, int)
-    if number and count:
-        return url.update_query(page=number + 1) if number < count else None
+    at, count, offset, limit, total = map(number, (_PAGE, _PAGE_COUNT, _OFFSET, _LIMIT, _TOTAL))
+    if at is not None and count:  # some services count from 0
+        return url.update_query(page=at + 1) if max(at, pages_read) < count else None
     for key, parameter in _CURSORS.items():
         if paging.get(key):
             return url.update_query({parameter: str(paging[key])})
-    if any(said(_MORE, kind) for kind in (bool, int, str)):
+    if offset is not None and limit and total:
+        return url.update_query(offset=offset + limit) if offset + limit < total else None
+    if any(said(_HAS_MORE) + said(_OTHER_NEXT)) or (count or 0) > pages_read:
         raise RequestError("it has more pages, and gives no link, page count or cursor for them")
     return None
 

@@ -28,8 +28,8 @@ class _Interpreter(TreeInterpreter):
 
     def visit_comparator(self, node: Any, value: Any) -> Any:
         left, right = (self.visit(child, value) for child in node["children"])
-        if node["value"] not in ("eq", "ne") and all(map(_is_number, (left, right))):
-            left = _typed(left)
+        if node["value"] not in ("eq", "ne") and None not in (left, right):
+            left, right = _ordered(left, right)
         sides = [
             {"type": "literal", "value": _like(*two)} for two in [(left, right), (right, left)]
         ]
@@ -49,8 +49,18 @@ class _Interpreter(TreeInterpreter):
         return not _typed(value)
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(_typed(value), Number)
+def _ordered(*sides: Any) -> list[Any]:
+    """Two numbers, or two texts such as dates. Raises `TypeError` for "$900" against "500"."""
+    values = [_as_number(_only_item(side)) for side in sides]
+    if len({isinstance(value, float) for value in values}) > 1:
+        raise TypeError("a number cannot be compared with this")
+    return values
+
+
+def _as_number(value: Any) -> Any:
+    with suppress(TypeError, ValueError, OverflowError):
+        return float(value)
+    return value
 
 
 def _typed(value: Any) -> Any:
@@ -66,6 +76,8 @@ def _like(value: Any, other: Any) -> Any:
     if isinstance(value, list) and isinstance(other, list):
         return value
     value, other = _only_item(value), _only_item(other)
+    if isinstance(other, bool) and _typed(value) in (0, 1):
+        return bool(_typed(value))
     if isinstance(value, str) and isinstance(other, Number):
         return _typed(value)
     return value if isinstance(value, str | Number | list | dict | None) else str(value)

@@ -27,14 +27,18 @@ def results(judgments: Judgments, query_id: str, answer: Answer, depth: int) -> 
     return [Result(rank, doc) for rank, doc in enumerate(answer.ids[:depth], 1)]
 
 
+def allowed(judgments: Judgments, query_id: str, answer: Answer, depth: int) -> list[Result]:
+    """The results down to `depth` that are not flagged, forbidden or gone."""
+    flagged = (doc for flag in answer.flags for _, doc in flag.hits)
+    barred, retired = {*judgments.forbidden.get(query_id, ()), *flagged}, judgments.retired_ids
+    found = results(judgments, query_id, answer, depth)
+    return [one for one in found if not (one.doc in barred or one.doc in retired)]
+
+
 def unrated(judgments: Judgments, query_id: str, answer: Answer, depth: int) -> list[Result]:
-    """The results down to `depth` that have no grade or passage, and are not forbidden or gone."""
-    grades, forbidden = judgments.grades[query_id], judgments.forbidden.get(query_id, ())
-    found = [
-        one
-        for one in results(judgments, query_id, answer, depth)
-        if not (one.doc in grades or one.doc in forbidden or one.doc in judgments.retired_ids)
-    ]
+    """The `allowed` results that have no grade or passage."""
+    grades = judgments.grades[query_id]
+    found = [one for one in allowed(judgments, query_id, answer, depth) if one.doc not in grades]
     if found and query_id in judgments.by_text and answer.texts:
         relevant = match_answer(judgments, query_id, answer.texts).relevant
         return [one for one in found if not relevant[one.rank - 1]]

@@ -28,8 +28,9 @@ Changes = Mapping[str, Floats]
 
 # A sample's mean change must pass the usual one by so many standard errors, and by this much.
 _Z, _LEAST_CHANGE = 3.0, 0.01
-# A few timings cannot decide a percentile, so their median must also have moved by this factor.
-_LATENCY_FACTOR = 1.5
+# A few timings cannot decide a percentile, so their median must also have moved by this factor,
+# and by more than a fast service's jitter.
+_LATENCY_FACTOR, _JITTER_SECONDS = 1.5, 0.01
 
 
 class SpotChecker:
@@ -99,7 +100,7 @@ class SpotChecker:
         seconds = sample.known_latencies(measure.stage)
         usual, now = self._latest.latencies.get(measure.stage), distribution(seconds)
         medians = [one.quantiles[0.5] for one in (usual, now) if one]
-        if now and (not usual or max(medians) > _LATENCY_FACTOR * min(medians)):
+        if now and (not usual or max(medians) > _LATENCY_FACTOR * min(medians) + _JITTER_SECONDS):
             of_all = replace(rule, by=None, where={})
             yield judge_threshold(of_all, bound, sample.judgments, seconds).verdict
 

@@ -7,6 +7,8 @@ from monitor.store.errors import NoDatabaseError, UnusableDatabaseError
 from monitor.store.schema import REVISION, Moment
 
 _VERSION = "SELECT version_num FROM alembic_version"
+# How the name of a daemon's lease starts, in schema 0001 and in later ones.
+_DAEMONS = ("daemon/", "replica/")
 
 
 def is_current(connection: Connection, *, must_exist: bool = False) -> bool:
@@ -43,7 +45,7 @@ def check_no_older_daemon(connection: Connection) -> None:
     now = connection.execute(select(func.current_timestamp(type_=Moment()))).scalar_one()
     # By position, since the column's name differs between releases.
     leases = connection.exec_driver_sql("SELECT * FROM leases").all()
-    if any(name.startswith("daemon/") and ends > now.timestamp() for name, _, ends, *_ in leases):
+    if any(name.startswith(_DAEMONS) and ends > now.timestamp() for name, _, ends, *_ in leases):
         raise UnusableDatabaseError(
             "a daemon of an older release is using this database, and migrating it would stop "
             "that daemon. Upgrade the daemon first, or run this command with its release"

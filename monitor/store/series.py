@@ -152,6 +152,13 @@ def extend_span(connection: Connection, rule_id: int, span: Span) -> None:
     connection.execute(insert(spans), {"series_id": rule_id, **row})
 
 
+def end_span(connection: Connection, rule_id: int, end: datetime) -> None:
+    """Let the last verdict stand no longer than this."""
+    last = connection.execute(_LAST, {"rule": rule_id}).first()
+    if last and last.started_at < end < last.ended_at:
+        connection.execute(_SET_END, {"span": last.id, "ended_at": end})
+
+
 def spans_during(
     connection: Connection, rule_id: int, start: datetime, end: datetime
 ) -> list[Span]:

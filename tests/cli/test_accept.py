@@ -3,7 +3,7 @@ import shlex
 from tests.support.commands import command
 from tests.support.daemon import DaemonProcess
 from tests.support.processes import free_port
-from tests.support.watched import bad, good, monitor_section, only
+from tests.support.watched import bad, down, good, monitor_section, only
 
 REGRESSION = "no_regression(ndcg@10)"
 LEARNT = [good] * 10
@@ -35,6 +35,13 @@ def test_the_command_in_an_alert_is_refused_once_more_has_broken(desk):
     assert desk.pages == [("firing", REGRESSION)]
     desk.record(bad)
     assert desk("accept", "--run", 13).status == 0
+
+
+def test_a_run_in_which_the_retriever_was_down_cannot_be_accepted(desk):
+    desk.configure(rules=[REGRESSION])
+    desk.record(*LEARNT, bad, bad, down)
+    assert "too many queries failed" in desk("accept").err
+    assert desk.record(bad)["status"] == "breach"
 
 
 def test_the_resolve_the_history_and_the_report_give_the_reason(desk):

@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pytest
@@ -69,11 +70,12 @@ def test_a_leak_is_explained_from_the_database_and_resolves(watch):
     assert "no hit is flagged" in watch.told[1]
 
 
-def test_a_leak_that_triples_is_told_again_and_only_once(watch):
+@pytest.mark.parametrize("runs", [1, 4])
+def test_a_leak_that_triples_is_told_again_and_only_once(watch, runs):
     watch.configure("never(other_tenant)")
     for queries, told in [(2, 1), (5, 1), (6, 2), (12, 2)]:
         watch.base.leak(*(f"q{n}" for n in range(queries)))
-        for _ in range(4):
+        for _ in range(runs):
             watch.run()
         assert len(watch.told) == told
     assert "6 hits are flagged" in watch.told[1]
@@ -153,6 +155,41 @@ def test_one_hit_of_a_never_rule_fails_the_gate(watch):
     compared = command("compare", watch.path, 1, "kb")
     assert compared.status == 1
     assert "leak-1" in compared.out
+
+
+def test_the_gate_does_not_pass_a_never_rule_that_it_could_not_check(watch):
+    watch.configure("results@10 >= 1", flags={})
+    watch.run()
+    watch.run()
+    watch.configure("never(other_tenant)")
+    compared = command("compare", watch.path, 1, 2)
+    assert compared.status == 3
+    assert "never(other_tenant) is unknown" in compared.out
+
+
+def test_the_gate_applies_the_treatments_own_never_rule(watch):
+    watch.configure("never(other_tenant)")
+    config = json.loads(watch.path.read_text())
+    config["monitors"].append(config["monitors"][0] | {"name": "live", "rules": [], "flags": {}})
+    watch.path.write_text(json.dumps(config))
+    watch.base.leak("q3")
+    assert command("compare", watch.path, "live", "kb").status == 1
+
+
+def test_more_duplicates_fail_the_gate(watch):
+    watch.configure("duplicates@5 <= 0.1", paths={"text": None})
+    watch.run()
+    watch.base.change = lambda _, hits: [hits[0], *hits]
+    assert "duplicates@5 is significantly higher" in command("compare", watch.path, 1, "kb").out
+
+
+def test_the_pool_has_each_querys_own_text_and_no_flagged_hit(watch):
+    watch.configure("never(other_tenant)")
+    watch.base.change = lambda _, hits: [hits[0] | {"id": "handbook"}, foreign_hit()]
+    watch.run()
+    rows = list(csv.DictReader(command("pool", watch.path).out.splitlines()))
+    assert {row["docid"] for row in rows} == {"handbook"}
+    assert all(row["doc_text"].endswith(f"{row['query']}.") for row in rows)
 
 
 def test_runs_from_before_a_flag_are_unknown_to_it(watch):

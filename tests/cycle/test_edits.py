@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from datetime import timedelta
 
 import pytest
@@ -256,3 +257,25 @@ def test_another_measure_does_not_make_an_open_fault_the_baseline(sqlite_timelin
     sqlite_timeline.configure(rules=[f"no_regression({measure})"])
     assert sqlite_timeline.run(bad, bad).verdict == "breach"
     assert sqlite_timeline.run(good, good).verdict == "pass"
+
+
+def renamed(ranker):
+    return lambda query: [f"v2/{doc}" for doc in ranker(query)]
+
+
+@pytest.mark.parametrize("clean_runs", [0, 1, 5])
+def test_new_ids_in_the_index_and_the_judgments_hide_no_fault(watch, clean_runs):
+    watch.configure(rules=[REGRESSION])
+    watch.run(good, good, good)
+    path = watch.folder / "judgments.json"
+    path.write_text(re.sub(r'"(q\d+-[abc])"', r'"v2/\1"', path.read_text()))
+    watch.configure(rules=[REGRESSION])
+    for _ in range(clean_runs):
+        assert watch.run(renamed(good)).verdict == "pass"
+    assert [watch.run(renamed(bad)).verdict for _ in range(3)] == ["breach"] * 3
+
+
+def test_a_fault_after_an_improvement_is_not_repaired_by_being_better_than_before(watch):
+    watch.configure(rules=[REGRESSION])
+    watch.run(*[lambda query: [f"{query}-{n}" for n in range(3)]] * 3, good, good)
+    assert [watch.run(bad).verdict for _ in range(3)] == ["breach"] * 3

@@ -148,6 +148,45 @@ def test_a_new_fault_under_an_old_one_is_an_incident_of_its_own(watch):
     assert (new.deploy.label, new.lead.baseline_run) == ("v2", 15)
 
 
+def pages(watch):
+    return [severity for reason, _, severity in pager(watch) if reason == "fired"]
+
+
+@pytest.mark.parametrize(
+    ("watched", "old", "new"),
+    [
+        (rule("no_regression(ndcg@10)"), first(8), lambda _: []),
+        (rule(PRECISION, by="template"), only(EVEN, bad), bad),
+        (rule(PRECISION), first(2, down), down),
+    ],
+    ids=["half the score", "a further group", "a wider outage"],
+)
+def test_an_hourly_monitor_tells_of_a_worsening_in_its_next_run_and_recheck(
+    watch, watched, old, new
+):
+    configure(watch, watched)
+    watch.run(good, good, old, old)
+    watch.run(new, after=timedelta(hours=1))
+    assert watch.stored.state.recheck_at
+    watch.run(*[new] * 5)
+    assert pages(watch) == ["critical"] * 2
+    assert [message.is_worse for message in watch.messages("webhook")].count(True) == 1
+
+
+def test_a_milder_rule_does_not_swallow_the_worsening_of_a_critical_one(watch):
+    configure(watch, rule(PRECISION), rule("recall@3 >= 0.5", "warning"))
+    watch.run(good, *[first(4)] * 6, *[bad] * 4)
+    assert sorted(pages(watch)) == ["critical", "critical", "warning"]
+
+
+def test_one_fault_that_worsens_two_incidents_pages_once(watch):
+    configure(watch, rule("no_regression(ndcg@10)"), rule("recall@3 >= 0.7"))
+    watch.run(good, good, *[first(8)] * 6, *[first(16)] * 6)
+    assert len(pages(watch)) == 2
+    watch.run(*[nothing_relevant] * 6)
+    assert len(pages(watch)) == 3
+
+
 @pytest.mark.parametrize(
     ("watched", "old", "new"),
     [

@@ -161,6 +161,15 @@ def test_a_monitor_goes_stale_when_its_checks_stop(sqlite_timeline):
     assert at == START + 16 * MINUTE
 
 
+def test_time_without_checks_is_not_measured_and_ends_with_a_run(sqlite_timeline):
+    timeline, back = sqlite_timeline, START + 50 * MINUTE
+    timeline.configure(**HOURLY, rules=[{"expect": "precision@3 >= 0.9", "objective": "99%"}])
+    recorder = timeline.recorder
+    for now in (START, back):
+        result, _ = evaluate_and_commit(recorder, recorder.claim(now), timeline.replay(good), now)
+    assert result.rules[0][1].budget.coverage == pytest.approx(16 * MINUTE / timedelta(days=30))
+
+
 def test_a_deploy_during_a_run_gets_a_run_of_its_own_and_an_old_one_gets_none(timeline):
     recorder = timeline.recorder
     claim = recorder.claim(START)

@@ -38,6 +38,18 @@ async def test_an_alert_that_is_renewed_fires_once_and_resolves_once(alertmanage
     assert alertmanager.alerts() == []
 
 
+async def test_a_worsening_reaches_alertmanagers_own_receivers(alertmanager, receiver):
+    fired = firing()
+    await send(peers(alertmanager.url), fired)
+    receiver.wait_for(1)
+    worse = replace(fired.alert, annotations={"summary": "Now nothing is found"})
+    await send(peers(alertmanager.url), *[replace(fired, alert=worse, is_worse=True)] * 2)
+    receiver.wait_for(2)
+    assert receiver.alerts[1]["annotations"]["summary"] == "Now nothing is found"
+    assert receiver.alerts[1]["labels"].items() > LABELS.items()
+    assert len(alertmanager.alerts()) == 2
+
+
 async def test_a_renewal_extends_the_lease(alertmanager):
     fired = firing()
     async with peers(alertmanager.url).open() as sender:

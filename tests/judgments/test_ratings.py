@@ -52,6 +52,22 @@ def test_a_rating_never_passes_to_another_tenants_query_with_the_same_text():
     assert merged(p="acme") == {"p": {}}
 
 
+def test_a_rating_outlasts_a_new_name_for_a_field():
+    renamed = Judgments((Query("q", "refunds", {"org": "acme"}),), {"q": {}})
+    given = [rating("new", 1, fields={"tenant": "acme"})]
+    assert with_ratings(renamed, given).grades == {"q": {"new": 1}}
+
+
+def test_a_pool_file_does_not_take_the_fields_from_an_added_query():
+    added = rating("", 1, kind=RatingKind.QUERY, fields={"tenant": "acme"})
+    assert with_ratings(FILE, [added]).queries == (Query("q", "refunds", {"tenant": "acme"}),)
+
+
+def test_a_files_grade_stays_on_an_id_that_went_to_another_document():
+    moved = rating("filed", 1, kind=RatingKind.MOVED, moved_to="fresh", id_reused=True)
+    assert with_ratings(FILE, [rating("filed", 2), moved]).grades["q"] == {"filed": 1, "fresh": 2}
+
+
 def test_a_list_of_queries_may_ask_one_text_for_two_tenants(tmp_path):
     loaded = load(write(tmp_path, "q.csv", "query,tenant\nrefund,acme\nrefund,globex\ntax,acme\n"))
     assert [(query.text, query.fields["tenant"]) for query in loaded.judgments.queries] == [

@@ -104,6 +104,20 @@ def test_grades_are_stored_as_the_models_and_nothing_is_asked_twice(judged):
     assert judged.work() == 0
 
 
+def test_documents_that_are_gone_do_not_count_as_peoples_relevant_ones(judged):
+    judged.timeline.configure(retired=["stray"])
+    judged.work()
+    assert judged.state.agreement == 1
+
+
+def test_a_model_that_has_emptied_the_queue_unchecked_is_still_checked(judged):
+    judged.work()
+    timeline = judged.timeline
+    stored = timeline.read(monitors.find, "help")
+    timeline.write(monitors.save, stored, replace(stored.state, judge=None))
+    assert (judged.work(), judged.state.agreement) == (20, 1)
+
+
 @pytest.mark.parametrize("always", ["0", "1"])
 def test_a_model_that_always_says_the_same_grades_nothing(judged, always):
     judged.model.default = completion(always)

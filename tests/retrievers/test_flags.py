@@ -35,6 +35,9 @@ def marked(expression, *hits):
         ("hit.v != fields.tenant", [7, "7", ["7"], [7], 8, "07", None, ["7", "8"]], [5, 6, 7, 8]),
         ("hit.v > fields.most", [19.5, 100, None], [2]),
         ("hit.v > fields.most", ["120.00", "9.00", ["20"]], [1, 3]),
+        ("hit.v > fields.most", ["0900", "1e1"], [1]),
+        ("hit.v == `false`", [0, "0", "false", 1, 2, ""], [1, 2, 3]),
+        ("hit.v != `true`", [1, "1", 0], [3]),
         ("hit.v < '2030-02'", ["2030-01-31", "2030-03-01"], [1]),
         ("!contains(hit.v, fields.tenant)", [[7, 8], ["7"], [8], ["07"]], [3, 4]),
         ("!hit.v", [[False], "false", "False", "0", [True], "true", "no"], [1, 2, 3, 4]),
@@ -61,6 +64,11 @@ def test_what_a_flag_marks(expression, values, ranks):
 )
 def test_a_path_that_matches_nothing_is_noticed(expression):
     assert "never matched" in marked(expression, {"v": '{"x": 1}'})[1]
+
+
+@pytest.mark.parametrize("price", ["1,299.00", "$900", [900, 950]])
+def test_a_price_that_is_no_number_is_not_taken_for_a_low_one(price):
+    assert "wrong type" in marked("hit.v > fields.most", {"v": price})[1]
 
 
 def test_a_hit_that_cannot_be_tested_hides_no_other():

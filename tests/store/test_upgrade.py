@@ -231,10 +231,11 @@ def test_a_command_that_only_reads_migrates_it_and_stores_no_run(installation):
     assert installation.sql("SELECT count(*) FROM runs") == [(18,)]
 
 
-def test_only_the_daemon_migrates_under_a_replica_of_the_first_release(installation):
+@pytest.mark.parametrize("lease", ["daemon/old", "replica/old"], ids=["0.1", "0.2"])
+def test_only_the_daemon_migrates_under_a_replica_of_an_earlier_release(installation, lease):
     installation.restore()
     ends = datetime.now(UTC).timestamp() + 600
-    installation.sql(f"INSERT INTO leases VALUES ('daemon/old', 'old', {ends}, '{{}}')")
+    installation.sql(f"INSERT INTO leases VALUES ('{lease}', 'old', {ends}, '{{}}')")
     for name, *options in (["check", "--record"], ["history"]):
         refused = command(name, installation.config, *options)
         assert "Upgrade the daemon first" in " ".join(refused.err.split())

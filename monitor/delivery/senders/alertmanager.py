@@ -30,7 +30,8 @@ log = logging.getLogger(__name__)
 # As long as Prometheus's own: three renewals, a minute apart, may be missed.
 LEASE = timedelta(minutes=4)
 # An alert that ends inside `group_wait`, or the `group_interval` of a busy group, reaches nobody.
-TEST_LEASE = timedelta(minutes=10)
+BRIEF_LEASE = timedelta(minutes=10)
+_UPDATE = "retrieval_update"
 # Seconds that slower peers get after one has accepted. The next renewal brings them up to date.
 GRACE = 2.0
 _API = "/api/v2"
@@ -112,7 +113,13 @@ class AlertmanagerSender(Sender):
         self._peers = [_api(url) for url in urls]
 
     async def send(self, notification: Notification) -> None:
-        await self.renew([notification.alert], datetime.now(UTC))
+        alert, now = notification.alert, datetime.now(UTC)
+        body = [_posted(alert, now, LEASE)]
+        if notification.is_worse:
+            # Alertmanager passes on only new labels, and not new annotations.
+            labels = {**alert.labels, _UPDATE: short_hash(alert.annotations)}
+            body.append(_posted(replace(alert, labels=labels, starts_at=now), now, BRIEF_LEASE))
+        await self._on_any_peer(partial(self._post, "alerts", body))
 
     async def renew(self, alerts: Sequence[Alert], now: datetime) -> None:
         if not alerts:
@@ -179,7 +186,7 @@ class AlertmanagerSender(Sender):
 
     async def send_test(self, test: Notification) -> None:
         """Left to expire. Every peer must accept it, since one that is mistyped is no spare."""
-        body = [_posted(test.alert, datetime.now(UTC), TEST_LEASE)]
+        body = [_posted(test.alert, datetime.now(UTC), BRIEF_LEASE)]
         if failures := await self._on_all_peers(partial(self._post, "alerts", body), None):
             accepted = len(self._peers) - len(failures)
             error = _joined(failures)

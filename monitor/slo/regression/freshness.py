@@ -16,6 +16,9 @@ from monitor.text import format_duration, format_time
 
 # Enough to recognise last week's index, with a batch each night.
 _CHANGES_KEPT = 12
+# Under a steady ingest no change is unusual, so what comes in this time counts as one. It is over
+# a day, so that a nightly batch does not count twice.
+_ONE_CHANGE = timedelta(hours=30)
 # Going back fewer changes than this is a rollback.
 _SEVERAL_CHANGES = 3
 # New documents are usual once they have come this often.
@@ -48,7 +51,9 @@ def _with_change(runs: RuleRuns, state: FreshnessState, last: int) -> FreshnessS
         old, newest = (runs.compare([run]).moved for run in state.went_back)
         return state if old < newest else replace(state, went_back=())
     changes = (*state.changes, last)
-    if runs.compare([last]).is_unusual:
+    kept_at = runs.by_id[state.changes[-1]].started_at if state.changes else None
+    is_due = kept_at is None or runs.present.started_at - kept_at >= _ONE_CHANGE
+    if is_due or runs.compare([last]).is_unusual:
         if (old_run := _returned_to(runs, changes)) is not None:
             return replace(state, went_back=(old_run, last))
         state = replace(state, changes=changes[-_CHANGES_KEPT:])

@@ -16,8 +16,6 @@ from monitor.slo.regression.runs import RuleRuns
 TOGETHER = 3
 # Drift is looked for again and again, against several runs, so chance has more tries.
 _DRIFT = Limits(GRADUAL, z=3.5, over_time=True)
-# An earlier run with more of its results replaced than this is too old to show an undone change.
-_ALIKE = 0.25
 
 
 class _Trial(NamedTuple):
@@ -90,7 +88,7 @@ def _is_undoing(
     # Drift is measured from an anchor, and the runs since then hold part of it already.
     kept = {*state.earlier, *(anchor.run for anchor in state.anchors)}
     return any(
-        loss.is_back(runs.now, runs.ranked([run])) and runs.compare([run]).replaced <= _ALIKE
+        loss.is_back(runs.now, runs.ranked([run])) and runs.resembles(run)
         for run in kept
         if run < loss.change.before[0].run_id
     )

@@ -51,7 +51,7 @@ def check_recovery(runs: RuleRuns, state: RegressionState, fault: Regression) ->
         gone = first.taken[first.struck & waited_for[first.change.at]]
 
     fault, missing = replace(fault, excused=False), float(gone.sum())
-    references = [runs.ranked(before) for before in _references(state, fault)]
+    references = [runs.ranked(before) for before in _references(runs, state, fault)]
     if any(loss.is_back(runs.now, one, missing) for one in references) or _is_made_up(runs, loss):
         if moved := _moved_on(runs, state, fault, at):
             return moved
@@ -80,11 +80,11 @@ def _loss(runs: RuleRuns, fault: Regression, among: Flags) -> Loss:
     return loss_of(fault.signal, runs.compare(fault.before, fault.after, among))
 
 
-def _references(state: RegressionState, fault: Regression) -> list[Sequence[int]]:
+def _references(runs: RuleRuns, state: RegressionState, fault: Regression) -> list[Sequence[int]]:
     """The runs before a fault may hold the start of it, or an older fault, so others count too."""
     older = [one.before for one in state.regressions if one.before[0] < fault.before[0]]
-    last_change = [(run,) for run in state.earlier if run < fault.before[0]][-1:]
-    return [fault.before, *older, *last_change]
+    last_change = [run for run in state.earlier if run < fault.before[0]][-1:]
+    return [fault.before, *older, *((run,) for run in last_change if runs.resembles(run))]
 
 
 def _is_undone_by_edit(first: Loss, today: Loss, missing: Flags) -> bool:

@@ -7,12 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from monitor.comparison.comparison import USUAL_STEPS, Comparison
-from monitor.comparison.ranking import Ranking, View, rank
+from monitor.comparison.ranking import Ranking, View, judged_answers, rank, rank_with_old_ids
 from monitor.model.judgments import Judgments
 from monitor.model.rule import Rule
 from monitor.model.run import Run
 from monitor.scoring.index import Flags, Ints
 from monitor.slo.groups import is_outage, select_groups, selected
+
+# An earlier run with more of its results replaced than this is too old to show an undone change.
+_ALIKE = 0.25
+# If the judgments know ids in under this share of the answers that they did, the ids have changed.
+_FEW = 0.1
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,10 @@ class RuleRuns:
         return select_groups(self.rule, self.judgments) if self.rule.by else {}
 
     def ranked(self, run_ids: Iterable[int]) -> list[Ranking]:
-        return [rank(self.by_id[run_id], self.judgments, self._view) for run_id in run_ids]
+        return [
+            (rank_with_old_ids if self._has_old_ids(run) else rank)(run, self.judgments, self._view)
+            for run in map(self.by_id.__getitem__, run_ids)
+        ]
 
     def compare(
         self, before: Sequence[int], after: Sequence[int] = (), among: Flags | None = None
@@ -72,6 +80,9 @@ class RuleRuns:
             return False
         return old.answers.get(stage) == new.answers.get(stage)
 
+    def resembles(self, run_id: int) -> bool:
+        return self.compare([run_id]).replaced <= _ALIKE
+
     def flags(self, positions: Ints | Sequence[int]) -> Flags:
         flags = np.zeros(len(self.judgments.queries), np.bool_)
         flags[positions] = True
@@ -83,6 +94,14 @@ class RuleRuns:
     def as_judged_in(self, run_id: int) -> "RuleRuns":
         judgments = self.by_id[run_id].judgments
         return self if judgments is self.judgments else replace(self, judgments=judgments)
+
+    def _has_old_ids(self, run: Run) -> bool:
+        """Whether the index has since got new ids, and the judgments have followed it."""
+        if run.judgments is self.judgments or self._view.by_text:
+            return False
+        views = (run, self.judgments), (run, run.judgments), (self.present, self.judgments)
+        still, then, now = (judged_answers(*one, self._view.measure.stage) for one in views)
+        return still < _FEW * min(then, now)
 
     @cached_property
     def _view(self) -> View:

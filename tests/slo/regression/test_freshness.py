@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
@@ -60,6 +61,14 @@ def test_last_weeks_index_breaches_until_the_alias_is_put_right():
     assert (status.verdict, status.cause) == ("breach", "stale_index")
     assert monitor.verdicts(on_day(2), 30) == {"breach"}
     assert monitor.verdicts(on_day(11), 3) == {"pass"}
+
+
+def test_last_weeks_index_breaches_under_a_steady_ingest_too():
+    monitor = lived([])
+    for step in range(9 * 4):
+        monitor.now += timedelta(hours=6)
+        assert monitor.run(on_day(step)).verdict == "pass"
+    assert monitor.run(on_day(2 * 4)).cause == "stale_index"
 
 
 @pytest.mark.parametrize("day", [8, 7])
