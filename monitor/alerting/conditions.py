@@ -10,10 +10,10 @@ from monitor.alerting.messages import FAILING_RUNS, AlertContext
 from monitor.alerting.state_machine import Condition, alert_key
 from monitor.model.alert import AlertName, AlertPolicy
 from monitor.model.judgments import Judgments
-from monitor.model.rule import OWN_FAULT, Rule, RuleStatus, Verdict
+from monitor.model.rule import OWN_FAULT, Rule, RuleStatus, Statistic, Verdict
 from monitor.model.run import History, RunResult
 from monitor.scoring.answers import scorable
-from monitor.slo.groups import is_minimum, wants_high_scores
+from monitor.slo.groups import wants_high_scores
 
 Describe = Callable[[datetime], Mapping[str, str]]
 
@@ -147,7 +147,8 @@ def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> I
         fault=context.faults[rule.key].id if rule.key in context.faults else "",
         faults=status.faults - {OWN_FAULT},
         count=status.flagged_hits,
-        score=_score(rule, status),
+        score=_mean_score(rule, status),
+        is_about_ranking=wants_high_scores(rule.expect) and not status.cause,
     )
     undecided = _condition(
         AlertName.UNDECIDED,
@@ -170,11 +171,12 @@ def _rule_conditions(context: AlertContext, rule: Rule, status: RuleStatus) -> I
         )
 
 
-def _score(rule: Rule, status: RuleStatus) -> float | None:
-    """The value of a rule about ranking, turned so that more is better."""
-    if status.value is None or status.cause or not wants_high_scores(rule.expect):
-        return None
-    return status.value if is_minimum(rule.expect.threshold) else 1 - status.value
+def _mean_score(rule: Rule, status: RuleStatus) -> float | None:
+    """The rule's value, if that is a mean from 0 to 1. Other statistics jump with one query."""
+    expect = rule.expect
+    is_mean = expect.threshold is None or expect.statistic is Statistic.MEAN
+    is_score = expect.is_bare or (expect.measure.needs_judgments and wants_high_scores(expect))
+    return status.value if is_mean and is_score else None
 
 
 def _verdict(breached: bool, *, muted: bool = False) -> Verdict:

@@ -25,7 +25,7 @@ class Condition:
 
     `seen_at` is the start of the run. Alerts with one `fault` are one incident. `faults` numbers
     the rule's separate faults. A breach's size is a `count` of flagged hits or failed queries, or
-    the `score` of a rule about ranking. `edited` says that the config changed since the last run.
+    a mean `score`. `edited` says that the config changed since the last run.
     """
 
     key: str
@@ -41,6 +41,7 @@ class Condition:
     faults: frozenset[int] = frozenset()
     count: int = 0
     score: float | None = None
+    is_about_ranking: bool = False
     edited: bool = False
 
     @property
@@ -297,7 +298,9 @@ class AlertStep:
             self.states[condition.key] = replace(state, silenced=silenced)
             return
         has_new_groups = not condition.breached_groups <= state.notified_groups.keys()
-        has_news = has_new_groups or state.incident in self._worse
+        if is_worse := state.incident in self._worse:
+            state = replace(state, alert=replace(alert, worsenings=alert.worsenings + 1))
+        has_news = has_new_groups or is_worse
         groups = {**state.notified_groups, **dict.fromkeys(condition.breached_groups, 0)}
         self.states[condition.key] = replace(
             state, page_key=state.page_key or state.firing, notified_groups=groups, silenced=False
@@ -308,9 +311,7 @@ class AlertStep:
     def _notify(self, key: str, route: Route, reason: Reason) -> None:
         state = self.states[key]
         assert state.alert is not None
-        message = route.notification(reason, state.alert, state.page_key)
-        is_worse = reason is Reason.UPDATED and state.incident in self._worse
-        self._messages.append(replace(message, is_worse=is_worse))
+        self._messages.append(route.notification(reason, state.alert, state.page_key))
         self._note(key, route, LastNotified(route.receiver, self._now))
 
     def _note(self, key: str, route: Route, last: LastNotified) -> None:
@@ -355,12 +356,12 @@ class AlertStep:
 
         That one has just begun or, if it has got worse too, comes first.
         """
-        if any(self._conditions[key].score is None for key in part if self._is_breached(key)):
+        if not all(self._conditions[k].is_about_ranking for k in part if self._is_breached(k)):
             return False
         rank = min(alert.severity_rank for alert in part.values())
         for key, condition in self._conditions.items():
             other = self.states[key]
-            if not (other.alert and condition.score is not None and self._is_breached(key)):
+            if not (other.alert and condition.is_about_ranking and self._is_breached(key)):
                 continue
             if other.silenced or other.incident == incident:
                 continue

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 _STEADY_RUNS, _STEADY_FOR = 2, timedelta(minutes=15)
 # Three times the count is news however soon it comes. So is half the score, after that wait.
 _COUNT_FACTOR, _SCORE_FACTOR = 3, 0.5
+_LEAST_FALL = 0.2  # or a score near 0 would halve again and again
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,9 @@ def extend(
     """Count a breached run. True if the breach has now gone further for `confirm` runs."""
     known = replace(known, runs=known.runs + 1)
     if edited:  # an edit changes the groups and the size without any fault
-        known = replace(known, groups=seen.groups)
-    if edited or not is_firing or (known.score is None and not known.count):
+        count, score = max(known.count, seen.count), _lower(known.score, seen.score)
+        known = replace(known, groups=seen.groups, count=count, score=score)
+    if not is_firing or (known.score is None and not known.count):
         known = replace(known, count=seen.count, score=seen.score)
     is_wider = not (seen.faults <= known.faults and seen.groups <= known.groups)
     is_old = known.spread_at is not None and now - known.spread_at >= _STEADY_FOR
@@ -59,8 +61,8 @@ def extend(
 
 
 def _is_far_worse(known: Extent, seen: Extent) -> bool:
-    if known.score and seen.score is not None:
-        return seen.score <= _SCORE_FACTOR * known.score
+    if known.score is not None and seen.score is not None:
+        return seen.score <= min(_SCORE_FACTOR * known.score, known.score - _LEAST_FALL)
     return seen.count >= _COUNT_FACTOR * known.count > 0
 
 

@@ -152,21 +152,31 @@ def rank(run: Run, judgments: Judgments, view: View) -> Ranking:
 
 @per_run
 def rank_with_old_ids(run: Run, judgments: Judgments, view: View) -> Ranking:
-    """A run from before a re-ingest, with the scores that it had under the ids of its time."""
-    then = dict(zip(run.judgments.query_ids, rank(run, run.judgments, view).scores, strict=True))
-    ranking = rank(run, judgments, view)
-    scores = [then.get(query, np.nan) for query in judgments.query_ids]
+    """A run from before a re-ingest, with the scores that it had under the ids of its time.
+
+    A query has none if more than the ids of its judgments have changed.
+    """
+    old, ranking = run.judgments, rank(run, judgments, view)
+    then = dict(zip(old.query_ids, rank(run, old, view).scores, strict=True))
+
+    def grades(of: Judgments, query: str) -> list[float]:
+        return sorted(of.grades[query][doc] for doc in of.relevant(query))
+
+    scores = [
+        then[query] if query in then and grades(old, query) == grades(judgments, query) else np.nan
+        for query in judgments.query_ids
+    ]
     return replace(ranking, scores=np.where(ranking.answered, scores, np.nan))
 
 
 @per_run
-def judged_answers(run: Run, judgments: Judgments, stage: str) -> int:
-    """How many of the run's answers hold an id that the judgments know."""
-    answers = in_order(judgments, still_asked(run, judgments, stage))
-    grades, retired = map(judgments.grades.__getitem__, judgments.query_ids), judgments.retired_ids
-    return sum(
-        not (graded.keys().isdisjoint(one.ids) and retired.isdisjoint(one.ids))
-        for graded, one in zip(grades, answers, strict=True)
+def judged_queries(run: Run, judgments: Judgments, stage: str) -> frozenset[str]:
+    """The queries for which the run's answer holds an id that the judgments know."""
+    answers, retired = still_asked(run, judgments, stage), judgments.retired_ids
+    return frozenset(
+        query
+        for query, one in zip(judgments.query_ids, in_order(judgments, answers), strict=True)
+        if not (judgments.grades[query].keys().isdisjoint(one.ids) and retired.isdisjoint(one.ids))
     )
 
 

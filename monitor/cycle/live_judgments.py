@@ -114,9 +114,14 @@ class LiveJudgmentsCache:
         version = hashlib.sha256(content).hexdigest()
         if isinstance(source, RetiredFeed):
             ids = source.read_ids(content)
-            is_sudden = len(ids) < 2 and old and old.size >= _LONG_LIST and not self._any_size
             # An error of one word, such as "Unauthorized", reads as an id.
-            if is_sudden and old and ids.isdisjoint(source.read_ids(old.content)):
+            is_short = len(ids) < 2 and not self._any_size
+            if (
+                is_short
+                and old
+                and old.size >= _LONG_LIST
+                and not ids & source.read_ids(old.content)
+            ):
                 what = "one unknown word" if ids else "empty"
                 raise InputError(f"it has become {what}; {_IF_INTENDED}")
             return SourceCopy(content, version, len(ids), now)

@@ -33,14 +33,17 @@ def _with_present_ids(ratings: Sequence[Rating]) -> Iterator[tuple[Rating, str]]
 def for_queries(judgments: Judgments, ratings: Iterable[Rating]) -> Iterator[Rating]:
     """The ratings of the set's queries, with the ids that it gives them.
 
-    A query is known by its text and the fields sent with it, as a file's ids may be renumbered.
+    A file's ids may be renumbered. So unless a query still has its id and a text of its own, it is
+    known by its text and the fields sent with it.
     """
     by_text: defaultdict[str, list[Query]] = defaultdict(list)
     for query in judgments.queries:
         by_text[query.text].append(query)
     for rating in ratings:
-        ids = [query.id for query in by_text[rating.query] if _has_fields(query, rating)]
-        if ids:
+        same_text = by_text[rating.query]
+        if [query.id for query in same_text] == [rating.query_id]:
+            yield rating
+        elif ids := [query.id for query in same_text if _has_fields(query, rating)]:
             yield rating if rating.query_id in ids else replace(rating, query_id=ids[0])
 
 

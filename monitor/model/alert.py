@@ -41,6 +41,7 @@ class Alert:
     starts_at: datetime
     ends_at: datetime | None = None
     link: str = ""
+    worsenings: int = 0  # how often its incident has got worse while it fired
 
     @property
     def fingerprint(self) -> str:
@@ -84,7 +85,7 @@ class Notification:
 
     All messages about one page have its `page_key`. Those that speak for a whole incident have its
     id in `incident`. If single alerts share a page, all but the last resolve with
-    `page_stays_open`. An update of a single alert says whether its incident `is_worse`.
+    `page_stays_open`.
     """
 
     receiver: str
@@ -94,7 +95,6 @@ class Notification:
     page_stays_open: bool = False
     destination: str = ""
     incident: str = ""
-    is_worse: bool = False
 
     @property
     def subject(self) -> object:

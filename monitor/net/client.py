@@ -37,7 +37,6 @@ Until = Callable[[bytes], bool]
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MOST_REDIRECTS = 5
 _LONGEST_RETRYING = 120.0
-_SHORTEST_PATH_TOKEN = 20
 
 
 class Request(NamedTuple):
@@ -243,7 +242,6 @@ def _secrets_in(request: Request) -> Iterator[str]:
     url = URL(request.url, encoded=True)
     yield from header_secrets(request.headers)
     yield from (url.raw_path_qs, url.raw_path, url.path, url.raw_query_string)
-    yield from (part for part in url.parts if len(part) >= _SHORTEST_PATH_TOKEN)
     yield from url_secrets(url)
     with suppress(orjson.JSONDecodeError):
         yield from named_secrets(orjson.loads(request.body or b""))

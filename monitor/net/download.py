@@ -19,7 +19,7 @@ _NEXT_LINK = re.compile(r'<([^>]+)>[^,<]*;\s*rel="?next\b', re.IGNORECASE)
 _HOLDER = re.compile(r"(response)?meta(data)?|pagination|paging|pageinfo|links|next")
 _NEXT = re.compile(r"(odata)?next(page)?(url|uri|link|href)?")
 _PAGE = re.compile(r"(current)?page|(page)?number")
-_PAGE_COUNT = re.compile(r"(total|num|nb)?pages|pagecount|lastpage")
+_PAGE_COUNT = re.compile(r"(total|num|nb)pages|pagecount|lastpage")
 _HAS_MORE = re.compile(r"has(more|next)(page)?")
 _OTHER_NEXT = re.compile(r"next((page|cursor|token|offset).*)?")
 _OFFSET, _LIMIT, _TOTAL = map(re.compile, ("offset", "limit", "total(count|items)?"))
@@ -70,7 +70,8 @@ async def _get(url: URL, settings: HttpSettings, secrets: Secrets) -> Response:
 
 
 def _next_page(url: URL, page: Response, pages_read: int) -> URL | None:
-    paging = dict(_paging(_json_object(page.body)))
+    data = _json_object(page.body)
+    paging = dict(_paging(data))
 
     def said(name: re.Pattern[str]) -> list[Any]:
         return [value for key, value in paging.items() if name.fullmatch(_plain(key))]
@@ -81,12 +82,15 @@ def _next_page(url: URL, page: Response, pages_read: int) -> URL | None:
     if False in said(_HAS_MORE):
         return None
     links = _NEXT_LINK.findall(",".join(v for k, v in page.headers.items() if k.lower() == "link"))
-    if target := next((one for one in (*links, *said(_NEXT)) if one and type(one) is str), None):
+    links += [one for one in said(_NEXT) if one and isinstance(one, str) and not one.isdecimal()]
+    if links:
         try:
-            return (page.url if page.url.origin() == url.origin() else url).join(URL(target))
+            return (page.url if page.url.origin() == url.origin() else url).join(URL(links[0]))
         except ValueError:
             raise RequestError("the link to its next page is not a URL") from None
     at, count, offset, limit, total = map(number, (_PAGE, _PAGE_COUNT, _OFFSET, _LIMIT, _TOTAL))
+    if "page" in paging and not count:  # alone, `pages` may be about something else
+        count = number(re.compile("pages"))
     if at is not None and count:  # some services count from 0
         return url.update_query(page=at + 1) if max(at, pages_read) < count else None
     for key, parameter in _CURSORS.items():
@@ -94,7 +98,12 @@ def _next_page(url: URL, page: Response, pages_read: int) -> URL | None:
             return url.update_query({parameter: str(paging[key])})
     if offset is not None and limit and total:
         return url.update_query(offset=offset + limit) if offset + limit < total else None
-    if any(said(_HAS_MORE) + said(_OTHER_NEXT)) or (count or 0) > pages_read:
+    is_whole = any(isinstance(one, list) and len(one) == total for one in data.values())
+    if (
+        any(said(_HAS_MORE))
+        or (not is_whole and any(said(_OTHER_NEXT)))
+        or (count or 0) > pages_read
+    ):
         raise RequestError("it has more pages, and gives no link, page count or cursor for them")
     return None
 
@@ -104,7 +113,7 @@ def _paging(data: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]
     for key, value in data.items():
         if isinstance(value, dict) and _HOLDER.fullmatch(_plain(key)):
             yield from _paging(value, key if key == "next" else "")
-        else:
+        elif not isinstance(value, list | dict):
             yield prefix + key, value
 
 

@@ -14,6 +14,7 @@ from monitor.text import truncate
 _LONGEST_EXCERPT = 200
 _LONGEST_READ = 20_000
 _REMEMBERED = 16
+_SHORTEST_PATH_TOKEN = 20
 _SECRET_NAME = re.compile(r"key|token|secret|passw|pwd|auth|credential|sig|cookie|^code$", re.I)
 _PLAIN_HEADERS = {"accept", "accept-encoding", "accept-language", "content-type", "user-agent"}
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]+")
@@ -74,6 +75,7 @@ def basic_token(username: str, password: str) -> str:
 
 def url_secrets(url: URL) -> Iterator[str]:
     yield from named_secrets(url.query)
+    yield from (part for part in url.parts if len(part) >= _SHORTEST_PATH_TOKEN)
     if url.user or url.password:
         yield url.password or url.user or ""
         yield basic_token(url.user or "", url.password or "")

@@ -43,10 +43,14 @@ class _Interpreter(TreeInterpreter):
         return super().visit_function_expression(node, value)
 
     def visit_not_expression(self, node: Any, value: Any) -> bool:
-        return self._is_false(self.visit(node["children"][0], value))
+        return _is_false(self.visit(node["children"][0], value))
 
     def _is_false(self, value: Any) -> bool:
-        return not _typed(value)
+        return _is_false(value)
+
+
+def _is_false(value: Any) -> bool:
+    return not value or _typed(value) is False
 
 
 def _ordered(*sides: Any) -> list[Any]:
@@ -140,7 +144,7 @@ class Flag:
                     paths for paths in self._unmatched if not any(_has(scope, p) for p in paths)
                 ]
             try:
-                if _typed(_INTERPRETER.visit(self._test, scope)):
+                if not _is_false(_INTERPRETER.visit(self._test, scope)):
                     flagged.append(at)
             except WRONG_TYPE:
                 problem = f"`{self.expression}` met a value that is missing or of the wrong type"

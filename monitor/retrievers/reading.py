@@ -340,12 +340,17 @@ class RankingReader:
                 title = _display_text(self._title, hits[at], _LONGEST_TITLE)
                 text = texts[at] if at < len(texts) else _display_text(self._text, hits[at])
                 fields = {
-                    name: value
+                    name: self._without_token(value)
                     for name, path in self._show.items()
                     if (value := _display_text(path, hits[at], _LONGEST_FIELD))
                 }
                 if title or text or fields:
                     self.documents[document] = Document(title, text, fields)
+
+    def _without_token(self, shown: str) -> str:
+        """A service may put the caller's key into the links that it returns."""
+        address, mark, query = shown.partition("?")
+        return address + mark + self._redactor.redact(query) if query else shown
 
     def _no_list(self, data: Any) -> str:
         path = self._hits.expression

@@ -8,7 +8,6 @@ samples are compared with, so one change starts one run.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from monitor.comparison.ranking import NOTHING, TOP, View, rank
 from monitor.model.answer import Answers, Outcome
 from monitor.model.judgments import Judgments
 from monitor.model.measure import FINAL, LATENCY, RESULTS, Floats, Measure
+from monitor.model.regression import RegressionState
 from monitor.model.rule import Rule, Verdict
 from monitor.model.run import History, Run, RunSummary
 from monitor.scoring.answers import score_run, still_asked
@@ -28,6 +28,8 @@ Changes = Mapping[str, Floats]
 
 # A sample's mean change must pass the usual one by so many standard errors, and by this much.
 _Z, _LEAST_CHANGE = 3.0, 0.01
+# More failures than this are no noise.
+_OUTAGE = 0.1
 # A few timings cannot decide a percentile, so their median must also have moved by this factor,
 # and by more than a fast service's jitter.
 _LATENCY_FACTOR, _JITTER_SECONDS = 1.5, 0.01
@@ -75,13 +77,10 @@ class SpotChecker:
 
     def _threshold_reasons(self, patched: Run) -> Iterator[str]:
         """One answer can decide a rule such as `never`, however noisy the others are."""
+        was, now = self._verdicts(self.last), self._verdicts(patched)
         for rule in self._rules:
-            measure, bound = rule.expect.measure, rule.expect.threshold
-            if bound and measure.is_scored:
-                scores = (score_run(run, self.judgments, measure) for run in (self.last, patched))
-                was, now = (judge_threshold(rule, bound, self.judgments, one) for one in scores)
-                if now.verdict not in (was.verdict, Verdict.UNKNOWN):
-                    yield f"{rule.name} may now {now.verdict}"
+            if now.get(rule.key) not in (was.get(rule.key), Verdict.UNKNOWN):
+                yield f"{rule.name} may now {now[rule.key]}"
 
     def _latency_reasons(self, sample: Run) -> Iterator[str]:
         for rule in self._rules:
@@ -106,13 +105,34 @@ class SpotChecker:
 
     @cached_property
     def _usual(self) -> Changes:
-        """The least change between two recent runs, so that a fault and its end are no noise."""
-        runs = self._history.runs
-        pairs = combinations(range(len(runs))[-USUAL_STEPS - 1 :], 2)
-        steps = [self._changes(runs[: old + 1], runs[new]) for old, new in pairs]
+        """The middling one of the latest changes from run to run, so that no one change sets it.
+
+        Only runs in the last one's condition count, or a brief fault would pass for noise.
+        """
+        recent = self._history.runs[-2 * USUAL_STEPS :]
+        runs = [run for run in recent if self._condition(run) == self._condition(self.last)]
+        steps = [self._changes(runs[:at], runs[at]) for at in range(1, len(runs))[-USUAL_STEPS:]]
         return {
-            kind: min((step[kind] for step in steps), key=_mean)
+            kind: sorted((step[kind] for step in steps), key=_mean)[(len(steps) - 1) // 2]
             for kind in (steps[0] if steps else ())
+        }
+
+    def _condition(self, run: Run) -> tuple[object, ...]:
+        """Whether it was an outage, or showed a fault that has ended, and what it breached."""
+        states = (s for s in self._history.rule_states.values() if isinstance(s, RegressionState))
+        ended = (fault for state in states for fault in state.regressions if not fault.is_open)
+        breached = [rule for rule, one in self._verdicts(run).items() if one is Verdict.BREACH]
+        is_outage = _mean(self._failed(run, FINAL)) > _OUTAGE
+        return is_outage, any(run.run_id in fault.after for fault in ended), breached
+
+    def _verdicts(self, run: Run) -> dict[str, Verdict]:
+        """Of the thresholds that answers decide, by the rule's key."""
+        return {
+            rule.key: judge_threshold(
+                rule, bound, self.judgments, score_run(run, self.judgments, rule.expect.measure)
+            ).verdict
+            for rule in self._rules
+            if (bound := rule.expect.threshold) and rule.expect.measure.is_scored
         }
 
     @cached_property

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from datetime import timedelta
 from typing import Annotated, TypeVar
 from urllib.parse import parse_qsl
 
@@ -175,6 +176,10 @@ def _plain(value: object) -> object:
         return value.as_json()
     if isinstance(value, Mapping):
         return dict(value)
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    if isinstance(value, frozenset):
+        return sorted(value)
     if named := getattr(value, "_asdict", None):
         return named()
     raise TypeError(type(value))

@@ -281,3 +281,16 @@ def test_mistakes_are_named(watch, rule, flags, message):
     with pytest.raises(InputError) as raised:
         load_config(watch.path).one("kb")
     assert message in str(raised.value)
+
+
+def test_a_token_that_the_service_repeats_is_not_stored(watch):
+    in_path, in_header = "Zq-path-token-of-some-length", "the-key-in-a-header"
+    paths = {"url": f"{watch.base.server.url}/{in_path}", "headers": {"X-Key": in_header}}
+    watch.configure("results@10 >= 1", paths=paths | {"show": {"link": "url"}})
+    refusal = Reply(body=json.dumps({"error": f"no access to /{in_path}"}))
+    link = {"url": f"https://kb.example.com/a?token={in_header}"}
+    watch.base.change = lambda query, hits: refusal if query == "q0" else [hits[0] | link]
+    assert watch.run()["failures"]["q0"].endswith("no access to /***")
+    stored = watch.path.with_name("monitor.db").read_bytes()
+    assert b"a?token=***" in stored
+    assert not [secret for secret in (in_path, in_header) if secret.encode() in stored]

@@ -275,6 +275,18 @@ def test_new_ids_in_the_index_and_the_judgments_hide_no_fault(watch, clean_runs)
     assert [watch.run(renamed(bad)).verdict for _ in range(3)] == ["breach"] * 3
 
 
+@pytest.mark.parametrize(("kept", "rename"), [(1, lambda ranker: ranker), (20, renamed)])
+def test_more_relevant_documents_alert_nobody_whatever_else_is_edited(watch, kept, rename):
+    rules = ["no_regression(recall@3)"]
+    watch.configure(rules=rules)
+    watch.run(good, good, good)
+    ids = [f"q{n}" if n < kept else f"new{n}" for n in range(20)]
+    rows = [{"id": q, "query": f"about {q}", "relevant": [*rename(good)(q), "x", "y"]} for q in ids]
+    (watch.folder / "judgments.json").write_text(json.dumps(rows))
+    watch.configure(rules=rules)
+    assert "breach" not in {watch.run(rename(good)).verdict for _ in range(4)}
+
+
 def test_a_fault_after_an_improvement_is_not_repaired_by_being_better_than_before(watch):
     watch.configure(rules=[REGRESSION])
     watch.run(*[lambda query: [f"{query}-{n}" for n in range(3)]] * 3, good, good)

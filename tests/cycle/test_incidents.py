@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from monitor.alerting.worsening import Extent, extend
 from monitor.cycle.reconcile import accept
 from monitor.model.incident import Deploy
 from monitor.model.schedule import Window
@@ -170,7 +171,15 @@ def test_an_hourly_monitor_tells_of_a_worsening_in_its_next_run_and_recheck(
     assert watch.stored.state.recheck_at
     watch.run(*[new] * 5)
     assert pages(watch) == ["critical"] * 2
-    assert [message.is_worse for message in watch.messages("webhook")].count(True) == 1
+    assert watch.messages("webhook")[-1].alert.worsenings == 1
+
+
+@pytest.mark.parametrize(
+    ("told", "now", "is_worse"), [(0.8, 0.4, True), (0.8, 0.5, False), (0.1, 0, False)]
+)
+def test_a_score_is_worse_if_it_halves_and_falls_far(told, now, is_worse):
+    known, seen = Extent(score=told, runs=5, steady=2), Extent(score=now)
+    assert extend(known, seen, START, is_firing=True, edited=False, confirm=1)[1] is is_worse
 
 
 def test_a_milder_rule_does_not_swallow_the_worsening_of_a_critical_one(watch):

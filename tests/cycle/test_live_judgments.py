@@ -389,7 +389,7 @@ def page_of(data, **headers):
         ({"next_page_token": "abc"}, {}, {}, "page_token=abc"),
         ({"meta": {"current_page": 1, "total_pages": 2}}, {}, {}, "page=2"),
         ({"meta": {"pagination": {"page": 1, "pageCount": 2}}}, {}, {}, "page=2"),
-        ({"page": 1, "pages": 2, "next_page": 2}, {"page": 2, "pages": 2}, {}, "page=2"),
+        ({"page": 1, "pages": 2, "next_page": "2"}, {"page": 2, "pages": 2}, {}, "page=2"),
         ({"next_page_url": "?p=2"}, {"next_page_url": None}, {}, "p=2"),
         ({"page": 0, "nbPages": 2}, {"page": 1, "nbPages": 2}, {}, "page=1"),
         ({"number": "1", "totalPages": 2}, {}, {}, "page=2"),
@@ -431,6 +431,15 @@ def test_a_first_page_is_never_taken_for_the_whole_set(watched, more, second, re
     run = watched.record()
     assert run["queries"]["scored"] == 20
     assert reason in " ".join(run["notes"])
+
+
+@pytest.mark.parametrize(
+    "more",
+    [{"metadata": {"pages": 212}}, {"total": 20, "next_offset": 20}, {"number": 4, "pages": 40}],
+)
+def test_one_page_is_whole_whatever_else_it_counts(watched, more):
+    watched.source.script(page_of({"data": items(0, 20)} | more))
+    assert (watched.record()["queries"]["scored"], len(watched.source.requests)) == (20, 1)
 
 
 def test_the_next_page_is_relative_to_where_a_redirect_led(watched):

@@ -106,6 +106,17 @@ async def test_a_blip_does_not_make_its_fault_look_like_noise(replicas, fault):
     assert runs(await replicas.play(8)) == [("spot_check", 20), ("recheck", 22)]
 
 
+def test_a_regression_that_has_ended_is_no_noise_either(sqlite_timeline):
+    timeline = sqlite_timeline
+    timeline.configure(**HOURLY, rules=["no_regression(ndcg@10)"])
+    evaluate_and_commit(
+        timeline.recorder, timeline.recorder.claim(START), timeline.replay(good), START
+    )
+    timeline.run(bad, good)
+    checker = timeline.recorder.claim(timeline.now + 5 * MINUTE).checker
+    assert checker.reason_to_run(timeline.replay(bad))
+
+
 def latency_reasons(timeline, before, now, lag=0.0):
     """What each check of one rotation says. `before` and `now` are the queries' seconds."""
     timeline.configure(**HOURLY, rules=["p90(latency) <= 300ms"])

@@ -42,12 +42,15 @@ async def test_a_worsening_reaches_alertmanagers_own_receivers(alertmanager, rec
     fired = firing()
     await send(peers(alertmanager.url), fired)
     receiver.wait_for(1)
-    worse = replace(fired.alert, annotations={"summary": "Now nothing is found"})
-    await send(peers(alertmanager.url), *[replace(fired, alert=worse, is_worse=True)] * 2)
+    words = {"summary": "Now nothing is found"}
+    worse = replace(fired, alert=replace(fired.alert, annotations=words, worsenings=1))
+    await send(peers(alertmanager.url), worse, worse)
     receiver.wait_for(2)
     assert receiver.alerts[1]["annotations"]["summary"] == "Now nothing is found"
     assert receiver.alerts[1]["labels"].items() > LABELS.items()
     assert len(alertmanager.alerts()) == 2
+    await send(peers(alertmanager.url), resolved(worse))
+    assert alertmanager.alerts() == []
 
 
 async def test_a_renewal_extends_the_lease(alertmanager):

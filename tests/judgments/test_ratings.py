@@ -50,12 +50,13 @@ def test_a_rating_never_passes_to_another_tenants_query_with_the_same_text():
 
     assert merged(q="acme", r="globex") == {"q": {}, "r": {"new": 1}}
     assert merged(p="acme") == {"p": {}}
+    assert merged(q="Globex Inc.") == {"q": {"new": 1}}
 
 
 def test_a_rating_outlasts_a_new_name_for_a_field():
-    renamed = Judgments((Query("q", "refunds", {"org": "acme"}),), {"q": {}})
+    renamed = Judgments((Query("r", "refunds", {"org": "acme"}),), {"r": {}})
     given = [rating("new", 1, fields={"tenant": "acme"})]
-    assert with_ratings(renamed, given).grades == {"q": {"new": 1}}
+    assert with_ratings(renamed, given).grades == {"r": {"new": 1}}
 
 
 def test_a_pool_file_does_not_take_the_fields_from_an_added_query():

@@ -29,6 +29,24 @@ async def test_a_run_on_request_gives_the_verdict_and_the_cause(site):
     assert (unanswered["status"], unanswered["state"]) == ("unknown", "unavailable")
 
 
+@pytest.mark.parametrize("ranker", [good, bad, down])
+async def test_every_call_that_reads_gives_json_in_every_state(site, ranker):
+    grouped = {"expect": "precision@3 >= 0.9", "by": "template", "objective": "99%"}
+    await site.start(site.monitor(rules=[grouped, "no_regression", "stays_fresh"], fire_after=1))
+    await site.run(good, bad, ranker)
+    listed = (await site.ask("/api/monitors")).json["monitors"][0]
+    values = {
+        "monitor": "help",
+        "run": listed["run_id"],
+        "incident": listed["alerts"][0]["incident"],
+    }
+    routes = [f"/api/monitors/{{monitor}}{end}" for end in ("", "/queue", "/judgments")]
+    routes += ["/api/runs/{run}", "/api/incidents/{incident}", "/api/query"]
+    replies = {r: await site.ask(r.format(**values) + "?monitor=help&id=q1") for r in routes}
+    assert {route: reply.status for route, reply in replies.items()} == dict.fromkeys(replies, 200)
+    assert replies["/api/runs/{run}"].json.keys() >= {"rules", "measures", "spread", "table"}
+
+
 async def test_trends_carry_values_gaps_and_events_on_either_database(site, database_url):
     await site.start(site.monitor(fire_after=1), site.monitor(name="other"), database=database_url)
     await site.run(good, bad, down, good, good)

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 # As long as Prometheus's own: three renewals, a minute apart, may be missed.
 LEASE = timedelta(minutes=4)
 # An alert that ends inside `group_wait`, or the `group_interval` of a busy group, reaches nobody.
-BRIEF_LEASE = timedelta(minutes=10)
+TEST_LEASE = timedelta(minutes=10)
 _UPDATE = "retrieval_update"
 # Seconds that slower peers get after one has accepted. The next renewal brings them up to date.
 GRACE = 2.0
@@ -113,18 +113,12 @@ class AlertmanagerSender(Sender):
         self._peers = [_api(url) for url in urls]
 
     async def send(self, notification: Notification) -> None:
-        alert, now = notification.alert, datetime.now(UTC)
-        body = [_posted(alert, now, LEASE)]
-        if notification.is_worse:
-            # Alertmanager passes on only new labels, and not new annotations.
-            labels = {**alert.labels, _UPDATE: short_hash(alert.annotations)}
-            body.append(_posted(replace(alert, labels=labels, starts_at=now), now, BRIEF_LEASE))
-        await self._on_any_peer(partial(self._post, "alerts", body))
+        await self.renew([notification.alert], datetime.now(UTC))
 
     async def renew(self, alerts: Sequence[Alert], now: datetime) -> None:
         if not alerts:
             return
-        body = [_posted(alert, now, LEASE) for alert in alerts]
+        body = [_posted(one, now, LEASE) for alert in alerts for one in _with_copies(alert)]
         await self._on_any_peer(partial(self._post, "alerts", body))
 
     async def set_silences(
@@ -186,7 +180,7 @@ class AlertmanagerSender(Sender):
 
     async def send_test(self, test: Notification) -> None:
         """Left to expire. Every peer must accept it, since one that is mistyped is no spare."""
-        body = [_posted(test.alert, datetime.now(UTC), BRIEF_LEASE)]
+        body = [_posted(test.alert, datetime.now(UTC), TEST_LEASE)]
         if failures := await self._on_all_peers(partial(self._post, "alerts", body), None):
             accepted = len(self._peers) - len(failures)
             error = _joined(failures)
@@ -262,6 +256,12 @@ def _posted_silence(silence: AlertSilence, author: str) -> dict[str, object]:
         "createdBy": author,
         "comment": silence.comment,
     }
+
+
+def _with_copies(alert: Alert) -> list[Alert]:
+    """One more for each worsening, as Alertmanager passes on new labels and not new words."""
+    numbers = map(str, range(1, alert.worsenings + 1))
+    return [alert, *(replace(alert, labels={**alert.labels, _UPDATE: n}) for n in numbers)]
 
 
 def _posted(alert: Alert, now: datetime, lease: timedelta) -> dict[str, object]:

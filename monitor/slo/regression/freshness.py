@@ -21,6 +21,7 @@ _CHANGES_KEPT = 12
 _ONE_CHANGE = timedelta(hours=30)
 # Going back fewer changes than this is a rollback.
 _SEVERAL_CHANGES = 3
+_OTHER_DOCUMENTS = 0.01  # of the results
 # New documents are usual once they have come this often.
 _USUAL_GAINS = 7
 # A wait this many times the longest is a stop. A nightly batch may thus skip a long weekend.
@@ -68,7 +69,9 @@ def _returned_to(runs: RuleRuns, changes: Sequence[int]) -> int | None:
     if len(since) <= _SEVERAL_CHANGES:
         return None
     step = median(runs.compare([old], [new]).moved for old, new in pairwise(since))
-    return since[0] if 2 * distances[nearest] < step else None
+    # Ties can fall back into an old order by chance, but an old index has other documents.
+    has_other_documents = runs.compare(changes[-1:]).replaced >= _OTHER_DOCUMENTS
+    return since[0] if has_other_documents and 2 * distances[nearest] < step else None
 
 
 def _with_gain(runs: RuleRuns, state: FreshnessState) -> FreshnessState:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from monitor.comparison.comparison import USUAL_STEPS, Comparison
-from monitor.comparison.ranking import Ranking, View, judged_answers, rank, rank_with_old_ids
+from monitor.comparison.ranking import Ranking, View, judged_queries, rank, rank_with_old_ids
 from monitor.model.judgments import Judgments
 from monitor.model.rule import Rule
 from monitor.model.run import Run
@@ -100,8 +100,8 @@ class RuleRuns:
         if run.judgments is self.judgments or self._view.by_text:
             return False
         views = (run, self.judgments), (run, run.judgments), (self.present, self.judgments)
-        still, then, now = (judged_answers(*one, self._view.measure.stage) for one in views)
-        return still < _FEW * min(then, now)
+        still, then, now = (judged_queries(*one, self._view.measure.stage) for one in views)
+        return len(still & then & now) < _FEW * len(then & now)
 
     @cached_property
     def _view(self) -> View:

@@ -40,6 +40,14 @@ def test_a_still_corpus_passes_from_the_first_run_though_its_results_jitter():
         assert monitor.run(jittered).verdict == "pass"
 
 
+def test_ties_that_swap_are_no_old_index():
+    monitor, chance = lived([]), random.Random(1)
+    for _ in range(200):
+        swapped = [f"q{n}" for n in range(6) if chance.random() < 0.5]
+        monitor.now += timedelta(hours=1)
+        assert monitor.run(changed(GOOD, swapped, lambda r: [r[1], r[0], *r[2:]])).verdict == "pass"
+
+
 def test_batches_that_stop_breach_after_five_times_the_usual_wait_until_one_comes():
     monitor = lived([*range(10), 9, 9, 9, 9])
     monitor.run(on_day(9))
