@@ -86,7 +86,6 @@ def outage_status(runs: RuleRuns) -> RuleStatus:
 def _status(runs: RuleRuns, state: RegressionState, step: Step) -> RuleStatus:
     """The worst verdict, and of several faults the newest, which is the news."""
     standings = [one for one in step.standings if one.verdict is not Verdict.PASS]
-    standings.sort(key=lambda one: -one.regression.before[-1])
     standings.sort(key=lambda one: (one.verdict.rank, -one.regression.number))
     lead = next(iter(standings), None)
     before = lead.regression.before if lead else state.window
