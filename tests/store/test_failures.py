@@ -35,7 +35,8 @@ def sql(file, statement):
 
 
 def assert_pages_as_stale(daemon, receiver):
-    receiver.wait_for(1, timeout=90)
+    # Two failed runs and the delivery may each wait out a call to a frozen server.
+    daemon.wait_for(lambda: receiver.accepted, "the alert", timeout=150)
     assert receiver.alerts[0]["labels"]["alertname"] == "RetrievalMonitorStale"
     assert not daemon.is_ready()
 

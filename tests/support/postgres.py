@@ -17,6 +17,7 @@ from tests.support.processes import (
     free_port,
     scratch_folder,
     unless_offline,
+    wait_for,
 )
 
 
@@ -52,8 +53,12 @@ class Postgres(Process):
     @contextmanager
     def frozen(self):
         """All of its processes stand still, so connections stay open and nothing answers."""
-        with frozen(self.pid), frozen(*(one.pid for one in psutil.Process(self.pid).children())):
-            yield
+        server = psutil.Process(self.pid)
+        with frozen(self.pid):
+            # Until it has stopped, it may still start a process that would go on answering.
+            wait_for(lambda: server.status() == psutil.STATUS_STOPPED, "PostgreSQL to stop")
+            with frozen(*(one.pid for one in server.children())):
+                yield
 
     def _client(self, program, *arguments):
         address = ["-h", "127.0.0.1", "-p", str(self.port), "-U", "postgres"]
