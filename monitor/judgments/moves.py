@@ -22,8 +22,8 @@ def find_moves(current: Sequence[Rating], run: Run, earlier: Sequence[Run]) -> l
     missing = sorted(rated - now)
     if not missing:
         return []
-    ids_of = defaultdict(list)
-    for doc, text in sorted(now - rated):
+    texts, ids_of = {text for _, text in missing}, defaultdict(list)
+    for doc, text in sorted(hit for hit in now - rated if hit[1] in texts):
         ids_of[text].append(doc)
     past = cache(lambda back: _hits(earlier[-1 - back]))
 

@@ -66,10 +66,8 @@ class EventReader:
     def check(self, ignored: Container[str], *, needs_end: bool) -> None:
         """Raises `RequestError` if the stream reports an error, or was cut short."""
         for event in self.events:
-            # A step inside a workflow may fail and be made up for, so only the end's data counts.
-            data = event.get("data") if "data" not in ignored and is_end(event) else None
-            errors = (reported_error(one, ignored) for one in (event, data))
-            if error := next(filter(None, errors), "") or _error_by_kind(event, ignored):
+            error = reported_error(event, ignored) or _error_at_end(event, ignored)
+            if error := error or _error_by_kind(event, ignored):
                 raise RequestError(error)
         if self.is_damaged:
             raise RequestError("the stream was cut short inside an event", retryable=True)
@@ -121,6 +119,12 @@ def is_end(event: Event) -> bool:
 
 def kind_at(keys: tuple[str, ...], event: Event) -> str:
     return kind if isinstance(kind := dig(event, *keys), str) else ""
+
+
+def _error_at_end(event: Event, ignored: Container[str]) -> str:
+    """A step inside a workflow may fail and be made up for, so only the end's data counts."""
+    error = "" if "data" in ignored else reported_error(event.get("data"), ignored)
+    return error if error and is_end(event) else ""
 
 
 def _error_by_kind(event: Event, ignored: Container[str]) -> str:

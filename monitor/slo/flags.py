@@ -30,10 +30,8 @@ def explain_flags(rule: Rule, status: RuleStatus, run: Run) -> RuleStatus:
         ]
     found = flag_results(run, measure, queries)
     if status.verdict is Verdict.BREACH:
-        reason, count = (
-            describe_flagged(run, measure, found),
-            sum(len(f.hits) for f in found.values()),
-        )
+        reason = describe_flagged(run, measure, found)
+        count = sum(len(one.hits) for one in found.values())
         return replace(status, reason=reason, flagged_hits=count, cause=Cause.FLAGGED_HITS)
     if problems := [one.problem for one in found.values() if one.problem]:
         return replace(status, reason=f"For {counted(len(problems), 'query')}, {problems[0]}.")

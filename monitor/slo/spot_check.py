@@ -109,8 +109,8 @@ class SpotChecker:
 
         Only runs in the last one's condition count, or a brief fault would pass for noise.
         """
-        recent = self._history.runs[-2 * USUAL_STEPS :]
-        runs = [run for run in recent if self._condition(run) == self._condition(self.last)]
+        recent, condition = self._history.runs[-2 * USUAL_STEPS :], self._condition(self.last)
+        runs = [run for run in recent if self._condition(run) == condition]
         steps = [self._changes(runs[:at], runs[at]) for at in range(1, len(runs))[-USUAL_STEPS:]]
         return {
             kind: sorted((step[kind] for step in steps), key=_mean)[(len(steps) - 1) // 2]
